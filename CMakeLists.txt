@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(nnrun VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NNRUN_TESTS "Build the tests" ON)
+option(NNRUN_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+include(GNUInstallDirs)
+
+# The build tree has the layout of an installation, so one rule finds the plugins in both.
+set(NNRUN_PLUGIN_DIR lib/nnrun)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Contraction would change results, on the host too.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
+                    -Wno-missing-field-initializers $<$<BOOL:${NNRUN_WERROR}>:-Werror>)
+
+add_subdirectory(core)
+add_subdirectory(sdk)
+add_subdirectory(plugins)
+add_subdirectory(apps)
+if(NNRUN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

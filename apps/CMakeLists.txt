@@ -1,0 +1,2 @@
+add_subdirectory(nnrun)
+add_subdirectory(nnconform)

@@ -1,0 +1,3 @@
+foreach(folder reference cpu gpu opencl cuda)
+  add_subdirectory(${folder})
+endforeach()
