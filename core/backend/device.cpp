@@ -1,0 +1,115 @@
+#include "backend/device.hpp"
+
+#include "backend/discovery.hpp"
+#include "base/error.hpp"
+#include "program/catalog.hpp"
+
+namespace nnrun {
+namespace {
+
+bool contains(uint64_t set, uint32_t member) { return (set & NNRUN_BIT(member)) != 0; }
+
+void require_support(const Device& device, const Program& program) {
+  const nnrun_plugin& table = device.plugin().table();
+  const DeviceInfo& info = device.info();
+  if (!contains(table.arithmetic_versions, NNRUN_ARITHMETIC_VERSION)) {
+    throw SystemError("backend {}: it lacks arithmetic version {}", table.name,
+                      NNRUN_ARITHMETIC_VERSION);
+  }
+  for (const nnrun_instruction& instruction : program.instructions()) {
+    if (!contains(table.opcodes, instruction.opcode)) {
+      throw SystemError("backend {}: it lacks the instruction {}", table.name,
+                        opcode_name(instruction.opcode));
+    }
+    const bool applies = instruction.opcode == NNRUN_MAP || instruction.opcode == NNRUN_REDUCE;
+    if (applies && !contains(table.functions, instruction.function)) {
+      throw SystemError("backend {}: it lacks the function {}", table.name,
+                        function_info(instruction.function).name);
+    }
+  }
+  for (const nnrun_buffer& buffer : program.buffers()) {
+    if (!contains(info.types, buffer.type)) {
+      throw SystemError("backend {}: {} has no {}", table.name, info.name, type_name(buffer.type));
+    }
+    if ((program.flags() & NNRUN_FAST_MATH) == 0 && !info.inexact[buffer.type].empty()) {
+      throw SystemError(R"(backend {}: {} can't compute {} exactly: {}. It can run math = "fast")",
+                        table.name, info.name, type_name(buffer.type), info.inexact[buffer.type]);
+    }
+  }
+}
+
+std::vector<nnrun_memory*> binding_table(const Program& program, const Bindings& bindings) {
+  std::vector<nnrun_memory*> table;
+  for (const nnrun_buffer& buffer : program.buffers()) {
+    const auto bound = bindings.find(static_cast<int32_t>(table.size()));
+    const bool given = bound != bindings.end();
+    if (given != (buffer.storage == NNRUN_BOUND) ||
+        (given && bound->second.bytes() < buffer.count * nnrun_type_size(buffer.type))) {
+      throw std::logic_error(fmt::format("buffer {} is wrongly bound", table.size()));
+    }
+    table.push_back(given ? bound->second.handle() : nullptr);
+  }
+  return table;
+}
+
+}  // namespace
+
+Device::Device(Plugin plugin, uint32_t index, uint32_t threads) {
+  const std::vector<DeviceInfo> devices = plugin.devices();
+  if (index >= devices.size()) {
+    throw SystemError("backend {}: there is no device {}; it has {}, numbered from 0",
+                      plugin.name(), index, devices.size());
+  }
+  const std::filesystem::path cache = cache_folder();
+  const std::string own_cache = (cache / plugin.name()).string();
+  const nnrun_device_options options{.size = sizeof(options),
+                                     .threads = threads,
+                                     .cache_folder = cache.empty() ? nullptr : own_cache.c_str()};
+  nnrun_device* opened = nullptr;
+  nnrun_error error{};
+  plugin.check(plugin.table().open(index, &options, &opened, &error), error);
+  std::shared_ptr<nnrun_device> handle(opened, plugin.table().close);
+  state_ = std::make_shared<const State>(State{std::move(plugin), devices[index], handle});
+}
+
+Memory Device::allocate(uint64_t bytes) const { return {*this, bytes}; }
+
+Executable Device::prepare(Program& program, const Bindings& bindings) const {
+  return {*this, program, bindings};
+}
+
+void Device::finish() const { call(&nnrun_plugin::finish); }
+
+Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(bytes) {
+  nnrun_memory* allocated = nullptr;
+  device.call(&nnrun_plugin::allocate, bytes, &allocated);
+  handle_.reset(allocated, [device](nnrun_memory* memory) {
+    device.plugin().table().release(device.handle(), memory);
+  });
+}
+
+void Memory::write_bytes(std::span<const std::byte> source, uint64_t offset) const {
+  device_.call(&nnrun_plugin::write, handle(), offset, source.data(), source.size());
+}
+
+void Memory::read_bytes(std::span<std::byte> destination, uint64_t offset) const {
+  device_.call(&nnrun_plugin::read, handle(), offset, destination.data(), destination.size());
+}
+
+Executable::Executable(const Device& device, Program& program, const Bindings& bindings)
+    : device_(device) {
+  const nnrun_program view = program.view();
+  require_support(device, program);
+  nnrun_executable* prepared = nullptr;
+  device.call(&nnrun_plugin::prepare, &view, binding_table(program, bindings).data(), &prepared);
+  // The deleter holds the bindings, so that they are released after it has run.
+  handle_.reset(prepared, [device, bindings](nnrun_executable* executable) {
+    device.plugin().table().discard(device.handle(), executable);
+  });
+}
+
+void Executable::run(uint64_t first, uint64_t end) const {
+  device_.call(&nnrun_plugin::run, handle_.get(), first, end);
+}
+
+}  // namespace nnrun

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backend/plugin.hpp"
+#include "program/program.hpp"
+
+// Handles on a plugin's objects. Copies share the object, and each keeps alive what it depends on,
+// so the ABI's lifetime rules hold by construction. Failures throw SystemError.
+namespace nnrun {
+
+class Memory;
+class Executable;
+
+/// The memory of each bound buffer, by the buffer's index (`Operand::buffer`).
+using Bindings = std::map<int32_t, Memory>;
+
+class Device {
+ public:
+  Device(Plugin plugin, uint32_t index, uint32_t threads = 0);
+
+  const Plugin& plugin() const { return state_->plugin; }
+  const DeviceInfo& info() const { return state_->info; }
+  nnrun_device* handle() const { return state_->handle.get(); }
+
+  Memory allocate(uint64_t bytes) const;
+  /// Refuses, by name, a program that needs what the plugin or the device lacks.
+  Executable prepare(Program& program, const Bindings& bindings) const;
+  void finish() const;
+
+  /// Calls a function of the plugin's table on this device, and checks its status.
+  template <typename Function, typename... Args>
+  void call(Function nnrun_plugin::* function, Args... args) const {
+    nnrun_error error;
+    error.message[0] = '\0';
+    plugin().check((plugin().table().*function)(handle(), args..., &error), error);
+  }
+
+ private:
+  struct State {
+    Plugin plugin;
+    DeviceInfo info;
+    std::shared_ptr<nnrun_device> handle;
+  };
+  std::shared_ptr<const State> state_;
+};
+
+class Memory {
+ public:
+  uint64_t bytes() const { return bytes_; }
+  nnrun_memory* handle() const { return handle_.get(); }
+
+  void write_bytes(std::span<const std::byte> source, uint64_t offset = 0) const;
+  void read_bytes(std::span<std::byte> destination, uint64_t offset = 0) const;
+
+  template <typename T>
+  void write(const std::vector<T>& values) const {
+    write_bytes(std::as_bytes(std::span(values)));
+  }
+  template <typename T>
+  std::vector<T> read() const {
+    std::vector<T> values(bytes_ / sizeof(T));
+    read_bytes(std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
+ private:
+  friend class Device;
+  Memory(const Device& device, uint64_t bytes);
+
+  Device device_;
+  uint64_t bytes_;
+  std::shared_ptr<nnrun_memory> handle_;
+};
+
+class Executable {
+ public:
+  /// May return before the work is done. The range is that of the program's ranged loop.
+  void run(uint64_t first = 0, uint64_t end = UINT64_MAX) const;
+
+ private:
+  friend class Device;
+  Executable(const Device& device, Program& program, const Bindings& bindings);
+
+  Device device_;
+  std::shared_ptr<nnrun_executable> handle_;
+};
+
+}  // namespace nnrun
