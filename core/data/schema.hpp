@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/job.hpp"
+
+namespace nnrun {
+
+/// Between the user's units and the network's, in f64.
+struct Scaling {
+  double offset = 0;
+  double divisor = 1;
+
+  double apply(double value) const { return (value - offset) / divisor; }
+  double undo(double scaled) const { return scaled * divisor + offset; }
+  bool operator==(const Scaling&) const = default;
+};
+
+struct InputColumn {
+  std::string name;
+  /// Of a text column, sorted bytewise: each is one network input, 0 or 1. "" is the missing cell.
+  std::vector<std::string> categories;
+  Scaling scaling;
+  /// Of a number column's training rows.
+  double low = 0, high = 0, mean = 0;
+
+  bool is_text() const { return !categories.empty(); }
+  std::size_t width() const { return is_text() ? categories.size() : 1; }
+  bool operator==(const InputColumn&) const = default;
+};
+
+struct TargetColumn {
+  std::string name;
+  Scaling scaling;  ///< `scaling.undo` turns a network's output into the user's units
+
+  bool operator==(const TargetColumn&) const = default;
+};
+
+/// How a user's columns become a network's inputs and outputs. It is part of the stored model, so
+/// it depends on the training rows alone and holds no path.
+struct Schema {
+  Task task = Task::regression;
+  MissingRule missing = MissingRule::drop;
+  std::vector<InputColumn> inputs;
+  std::vector<TargetColumn> targets;  ///< Classification has one
+  std::vector<std::string> labels;    ///< The classes, sorted bytewise
+  std::vector<std::string> time_columns;
+
+  std::size_t input_width() const;
+  std::size_t output_width() const {
+    return task == Task::classification ? labels.size() : targets.size();
+  }
+  bool operator==(const Schema&) const = default;
+};
+
+nlohmann::json schema_to_json(const Schema& schema);
+/// Throws an InputError that starts with `file` unless `json` is a whole and consistent schema.
+Schema schema_from_json(const nlohmann::json& json, std::string_view file);
+
+}  // namespace nnrun
