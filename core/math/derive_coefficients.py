@@ -5,7 +5,7 @@ changes results, and so needs a new arithmetic version.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -37,6 +37,11 @@ class Polynomial:
     exact: tuple[int, ...] = ()
 
 
+def evaluate(coefficients: Sequence[Real], x: Real) -> Real:
+    """The constant term comes first."""
+    return sum(c * x**k for k, c in enumerate(coefficients))
+
+
 def alternating_peaks(errors: list[Real], count: int) -> list[int]:
     """Finds `count` peaks of alternating sign, the largest one among them."""
     runs = groupby(range(len(errors)), key=lambda i: errors[i] > 0)
@@ -47,15 +52,15 @@ def alternating_peaks(errors: list[Real], count: int) -> list[int]:
 
 
 def remez(xs: list[Real], ys: list[Real], weights: list[Real], terms: int) -> list[Real]:
-    """Minimises the largest weighted error on a grid. The constant term comes first."""
+    """Minimises the largest weighted error on a grid."""
     reference = [(2 * i + 1) * len(xs) // (2 * terms + 2) for i in range(terms + 1)]
     for _ in range(50):
         rows = [
             [xs[i] ** k for k in range(terms)] + [(-1) ** row / weights[i]]
             for row, i in enumerate(reference)
         ]
-        *coefficients, _level = mp.lu_solve(rows, [ys[i] for i in reference])
-        errors = [w * (mp.polyval(coefficients[::-1], x) - y) for x, y, w in zip(xs, ys, weights)]
+        coefficients = list(mp.lu_solve(rows, [ys[i] for i in reference]))[:terms]
+        errors = [weights[i] * (evaluate(coefficients, x) - ys[i]) for i, x in enumerate(xs)]
         previous, reference = reference, alternating_peaks(errors, terms + 1)
         if reference == previous:
             return coefficients
@@ -71,16 +76,15 @@ def fit(p: Polynomial, width: int) -> tuple[list[Real], Real]:
     """Returns the coefficients as they are stored, and the weighted error that they leave."""
     nodes = [mp.cospi(mp.mpf(2 * i + 1) / (2 * GRID_POINTS)) for i in range(GRID_POINTS)]
     xs = [(p.low + p.high) / 2 + (p.low - p.high) / 2 * node for node in nodes]
-    ys = [p.target(x) for x in xs]
     known = len(p.exact)
     fitted = remez(
         xs,
-        [(y - mp.polyval(p.exact[::-1], x)) / x**known for x, y in zip(xs, ys)],
+        [(p.target(x) - evaluate(p.exact, x)) / x**known for x in xs],
         [abs(p.weight(x) * x**known) for x in xs],
         p.degree + 1 - known,
     )
     stored = [rounded(c, width) for c in (*p.exact, *fitted)]
-    return stored, max(abs(p.weight(x) * (mp.polyval(stored[::-1], x) - y)) for x, y in zip(xs, ys))
+    return stored, max(abs(p.weight(x) * (evaluate(stored, x) - p.target(x))) for x in xs)
 
 
 def erfc_limit(width: int) -> int:
@@ -138,6 +142,7 @@ def polynomials(width: int) -> list[Polynomial]:
             mp.mpf(-0.5),
             mp.mpf(0.5),
             5 if single else 11,
+            exact=(1,),
         ),
         Polynomial(
             "tanh",

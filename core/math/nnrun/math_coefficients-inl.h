@@ -41,14 +41,14 @@ NNM_FUNCTION NNM_REAL NNM_NAME(sigmoid_polynomial)(NNM_REAL x) {
 }
 
 // 2^x
-// on [-0.5, 0.5]; adds a relative error of 2^-22.6.
+// on [-0.5, 0.5]; adds a relative error of 2^-23.1.
 NNM_FUNCTION NNM_REAL NNM_NAME(exp2_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(0x1.5c08ecp-10f);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3d0c52p-7f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b6e4p-5f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebf918p-3f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62e428p-1f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.000002p+0f));
+  NNM_REAL p = NNM_SPLAT(0x1.5bba1ap-10f);
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3cea86p-7f));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b752p-5f));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebf9bcp-3f));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62e42ap-1f));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1p+0f));
   return p;
 }
 
@@ -137,18 +137,18 @@ NNM_FUNCTION NNM_REAL NNM_NAME(sigmoid_polynomial)(NNM_REAL x) {
 }
 
 // 2^x
-// on [-0.5, 0.5]; adds a relative error of 2^-54.7.
+// on [-0.5, 0.5]; adds a relative error of 2^-55.0.
 NNM_FUNCTION NNM_REAL NNM_NAME(exp2_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(0x1.e7aa098dbd69dp-32);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.e620fb4ecfb7dp-28));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.b526788f4e384p-24));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62bfc3c1e418ap-20));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ffcbfba7b695dp-17));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.43091310bf5d2p-13));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.5d87fe78cf274p-10));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3b2ab6fb9f413p-7));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b08d7049fd1p-5));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebfbdff82c5adp-3));
+  NNM_REAL p = NNM_SPLAT(0x1.e79bc8fb710e6p-32);
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.e61b4f6421343p-28));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.b5267cd33c3ap-24));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62bfc79d697fep-20));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ffcbfba987644p-17));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.4309130ed8c22p-13));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.5d87fe78cd6b8p-10));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3b2ab6fba011ap-7));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b08d7049fe8p-5));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebfbdff82c5a4p-3));
   p = NNM_FMA(p, x, NNM_SPLAT(0x1.62e42fefa39efp-1));
   p = NNM_FMA(p, x, NNM_SPLAT(0x1p+0));
   return p;
