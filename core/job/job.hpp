@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,6 +18,7 @@ enum class Task { regression, classification };
 enum class SplitRule { automatic, random, time };
 enum class MissingRule { drop, error, mean };
 enum class Header { automatic, present, absent };
+enum class DateOrder { automatic, day_first, month_first };
 enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
 
 /// From the job's name for a column to the name that one file has for it.
@@ -73,6 +73,7 @@ struct TableSettings {
   Setting<Header> header;
   Setting<Encoding> encoding;
   Setting<std::int64_t> skip_rows;
+  Setting<DateOrder> date_order;
 };
 
 struct DataSettings {
@@ -107,8 +108,6 @@ struct TrainSettings {
   Setting<double> checkpoint_every;  ///< Seconds; 0 is after every epoch
 };
 
-struct JobDocument;
-
 /// Every key of a job. keys.cpp has a line for each, with its default and its range.
 struct Job {
   Setting<std::uint64_t> seed;
@@ -118,9 +117,6 @@ struct Job {
   DataSettings data;
   ModelSettings model;
   TrainSettings train;
-
-  /// The values as they were written.
-  std::shared_ptr<const JobDocument> document;
 };
 
 /// A key from the command line. It beats the file, and its paths start at the current folder.

@@ -1,0 +1,213 @@
+#include "job/job.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/nearest_name.hpp"
+#include "job/keys.hpp"
+#include "job/value.hpp"
+
+namespace nnrun {
+namespace {
+
+namespace fs = std::filesystem;
+using Keys = std::vector<JobKey>;
+using GivenValues = std::map<std::string, JobValue>;
+
+std::string last_part(const std::string& key) { return key.substr(key.rfind('.') + 1); }
+
+/// "train" of "train.epochs"; empty at the top level.
+std::string table_of(const std::string& key) {
+  return key.substr(0, key.find('.') == key.npos ? 0 : key.rfind('.'));
+}
+
+[[noreturn]] void refuse_unknown(const JobValue& value, const Keys& keys) {
+  std::vector<std::string> names;
+  for (const JobKey& key : keys) {
+    if (last_part(key.name) == last_part(value.key)) {
+      const std::string table = table_of(key.name);
+      value.refuse(fmt::format("unknown key; did you mean {}? It belongs {}", key.name,
+                               table.empty() ? "above the first table" : "under [" + table + "]"));
+    }
+    names.push_back(key.name);
+  }
+  value.refuse(
+      fmt::format("unknown key; the nearest known key is {}", nearest_name(value.key, names)));
+}
+
+/// Files `value`, or the members of a table such as [train], under their keys.
+void collect(const JobValue& value, const Keys& keys, GivenValues& given) {
+  if (std::ranges::find(keys, value.key, &JobKey::name) != keys.end()) {
+    given[value.key] = value;
+    return;
+  }
+  std::vector<std::string> tables;
+  for (const JobKey& key : keys) {
+    const std::string table = table_of(key.name);
+    if (!table.empty() && (tables.empty() || tables.back() != table)) tables.push_back(table);
+  }
+  const bool is_table = value.kind == JobValue::Kind::table;
+  if (std::ranges::find(tables, value.key) != tables.end()) {
+    if (!is_table) value.expected(fmt::format("the table [{}]", value.key));
+    for (const JobValue& member : value.items) collect(member, keys, given);
+  } else if (is_table && table_of(value.key).empty()) {
+    value.refuse("unknown table; " + suggest_name(value.key, tables));
+  } else {
+    refuse_unknown(value, keys);
+  }
+}
+
+/// Puts `part`, such as data.scale.inputs, into the table that `whole` is.
+void set_part(JobValue& whole, JobValue part) {
+  if (whole.kind != JobValue::Kind::table) {
+    part.refuse(
+        fmt::format("{} isn't a table at {}, so set it as a whole", whole.key, whole.where));
+  }
+  const std::size_t start = whole.key.size() + 1;
+  const std::string name = part.key.substr(start, part.key.find('.', start) - start);
+  auto member = std::ranges::find(whole.items, name, &JobValue::name);
+  if (member == whole.items.end()) {
+    member = whole.items.insert(member,
+                                {.name = name, .key = whole.key + "." + name, .where = part.where});
+  }
+  if (member->key != part.key) return set_part(*member, std::move(part));
+  part.name = name;
+  *member = std::move(part);
+}
+
+void apply(const Override& option, const Keys& keys, GivenValues& given) {
+  const std::string where = option.where.empty() ? "--set " + option.key : option.where;
+  const JobValue value = read_option_value(option.value, option.key, where);
+  for (const JobKey& key : keys) {
+    if (!option.key.starts_with(key.name + ".")) continue;
+    const JobValue empty_table{.key = key.name, .where = where};
+    return set_part(given.try_emplace(key.name, empty_table).first->second, value);
+  }
+  collect(value, keys, given);
+}
+
+/// What no single value shows.
+void check_together(const Job& job, std::string_view file) {
+  const DataSettings& data = job.data;
+  if (!data.train.given()) {
+    throw InputError("{}{}data.train is missing; it names the training data", file,
+                     file.empty() ? "" : ": ");
+  }
+  if (data.validation->fraction + data.test->fraction >= 1) {
+    (data.test.given() ? data.test : data.validation)
+        .refuse(fmt::format("validation ({}) and test ({}) leave no rows to train on",
+                            data.validation->fraction, data.test->fraction));
+  }
+  if (data.time->size() > 2) data.time.refuse("expected one column, or a date and a time of day");
+  std::vector<std::int64_t> devices = *job.backend.devices;
+  std::ranges::sort(devices);
+  if (devices.empty()) job.backend.devices.refuse("the list names no device");
+  if (const auto twice = std::ranges::adjacent_find(devices); twice != devices.end()) {
+    job.backend.devices.refuse(fmt::format("device {} is listed twice", *twice));
+  }
+}
+
+Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file) {
+  Job job;
+  const Keys keys = keys_of(job);
+  GivenValues given;
+  for (const JobValue& value : document.items) collect(value, keys, given);
+  for (const Override& option : overrides) apply(option, keys, given);
+  for (const JobKey& key : keys) {
+    key.setting->key = key.name;
+    if (const auto value = given.find(key.name); value != given.end()) {
+      key.setting->where = value->second.where;
+      key.read(value->second);
+    } else if (key.default_text) {
+      key.read(read_option_value(key.default_text, key.name, ""));
+    }
+  }
+  job.train.schedule_epochs.choose(*job.train.epochs);
+  check_together(job, file);
+  return job;
+}
+
+fs::path resolved(const fs::path& path) {
+  const fs::path absolute = fs::absolute(path.empty() ? "." : path);
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(absolute, error);
+  return error ? absolute.lexically_normal() : real;
+}
+
+/// Relative where the two share a folder below the root, so that they can move together.
+std::string seen_from(const fs::path& folder, const fs::path& file) {
+  const fs::path from = resolved(folder), to = resolved(file.parent_path()) / file.filename();
+  const auto shared = std::distance(from.begin(), std::ranges::mismatch(from, to).in1);
+  return (shared > 1 ? to.lexically_relative(from) : to).string();
+}
+
+bool is_listed_default(const JobKey& key) {
+  return key.default_text && !key.setting->given() && key.setting->used;
+}
+
+std::vector<KeyValue> all_values(Job job, const form::PathSpelling& spell) {
+  std::vector<KeyValue> values;
+  for (const JobKey& key : keys_of(job, spell)) values.push_back({key.name, key.write()});
+  return values;
+}
+
+}  // namespace
+
+Override parse_override(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  std::string_view key = assignment.substr(0, equals);
+  while (key.ends_with(' ')) key.remove_suffix(1);
+  if (equals == assignment.npos || key.empty()) {
+    throw InputError("--set {}: expected key=value, such as train.epochs=5", assignment);
+  }
+  std::string_view value = assignment.substr(equals + 1);
+  while (value.size() > 1 && value.starts_with(' ')) value.remove_prefix(1);
+  return {std::string(key), std::string(value)};
+}
+
+Job load_job(const fs::path& file, std::span<const Override> overrides) {
+  return read_job(read_job_file(file), overrides, file.string());
+}
+
+Job make_job(std::span<const Override> overrides) { return read_job({}, overrides, ""); }
+
+std::vector<KeyValue> defaults_used(const Job& job) {
+  Job copy = job;
+  std::vector<KeyValue> defaults;
+  for (const JobKey& key : keys_of(copy, [](const fs::path& file) { return file.string(); })) {
+    if (is_listed_default(key)) defaults.push_back({key.name, key.write()});
+  }
+  return defaults;
+}
+
+std::string job_text(const Job& job, const fs::path& folder) {
+  Job copy = job;
+  std::string text = "# The commented keys show the defaults that were chosen.\n", table;
+  const auto spell = [&](const fs::path& file) { return seen_from(folder, file); };
+  for (const JobKey& key : keys_of(copy, spell)) {
+    if (!key.setting->given() && !is_listed_default(key)) continue;
+    if (table != table_of(key.name)) {
+      table = table_of(key.name);
+      text += fmt::format("\n[{}]\n", table);
+    }
+    text += fmt::format("{}{} = {}\n", key.setting->given() ? "" : "# ", last_part(key.name),
+                        key.write());
+  }
+  return text;
+}
+
+std::vector<KeyChange> changed_keys(const Job& before, const Job& after) {
+  const auto in_full = [](const fs::path& file) { return resolved(file).string(); };
+  const auto left_out = [](const fs::path&) { return std::string(); };
+  const auto old_values = all_values(before, in_full), new_values = all_values(after, in_full);
+  const auto old_rest = all_values(before, left_out), new_rest = all_values(after, left_out);
+  std::vector<KeyChange> changes;
+  for (std::size_t i = 0; i < old_values.size(); ++i) {
+    if (old_values[i].value == new_values[i].value) continue;
+    changes.push_back({old_values[i].key, old_values[i].value, new_values[i].value,
+                       old_rest[i].value == new_rest[i].value});
+  }
+  return changes;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,79 @@
+#include "job/keys.hpp"
+
+namespace nnrun {
+
+std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
+  using namespace form;
+  std::vector<JobKey> keys;
+  const auto key = [&](const char* name, auto& setting, const auto& form, const char* fallback) {
+    keys.push_back({name, fallback, &setting,
+                    [&setting, form](const JobValue& value) { setting.value = form.read(value); },
+                    [&setting, form] { return form.write(setting.value); }});
+  };
+  const Whole any_seed{0, std::numeric_limits<std::int64_t>::max()};
+  const List<Column> columns;
+  const Choice<Encoding> encodings{{"auto", "utf-8", "utf-16le", "utf-16be", "windows-1252"}};
+  const Choice<DateOrder> date_orders{{"auto", "dmy", "mdy"}};
+  BackendSettings& backend = job.backend;
+  DataSettings& data = job.data;
+  ModelSettings& model = job.model;
+  TrainSettings& train = job.train;
+
+  key("seed", job.seed, any_seed, "1");
+  key("precision", job.precision, Choice<Precision>{{"f32", "f64"}}, "f32");
+  key("math", job.math, Choice<MathMode>{{"exact", "fast"}}, "exact");
+
+  key("backend.name", backend.name, Name{}, "auto");
+  key("backend.devices", backend.devices, List<Whole>{{0, 4095}}, "[0]");
+  key("backend.threads", backend.threads, Whole{0, 4096}, "0");
+
+  key("data.train", data.train, Sources{spell}, nullptr);
+  key("data.validation", data.validation, FractionOrSources{{spell}}, "0.15");
+  key("data.test", data.test, FractionOrSources{{spell}}, "0.15");
+  key("data.split", data.split, Choice<SplitRule>{{"auto", "random", "time"}}, "auto");
+  key("data.split_seed", data.split_seed, any_seed, "0");
+  key("data.targets", data.targets, columns, nullptr);
+  key("data.inputs", data.inputs, columns, nullptr);
+  key("data.ignore", data.ignore, columns, nullptr);
+  key("data.categorical", data.categorical, columns, nullptr);
+  key("data.time", data.time, columns, nullptr);
+  key("data.sample_weight", data.sample_weight, Column{}, nullptr);
+  key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");
+  key("data.scale", data.scale, Scale{}, "standard");
+  key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean"}}, "drop");
+  key("data.delimiter", data.table.delimiter, Character{",;\t |:"}, nullptr);
+  key("data.decimal", data.table.decimal, Character{".,"}, nullptr);
+  key("data.header", data.table.header, HeaderFlag{}, nullptr);
+  key("data.encoding", data.table.encoding, encodings, nullptr);
+  key("data.skip_rows", data.table.skip_rows, Whole{0}, nullptr);
+  key("data.date_order", data.table.date_order, date_orders, nullptr);
+
+  key("model.hidden", model.hidden, List<Whole>{{1, 1 << 20}}, "[]");
+  key("model.activation", model.activation, Name{}, "tanh");
+  key("model.output_activation", model.output_activation, Name{}, "linear");
+  key("model.dropout", model.dropout, fraction, "0");
+
+  key("train.optimizer", train.optimizer, Name{}, "auto");
+  key("train.loss", train.loss, Name{}, "mse");
+  key("train.huber_delta", train.huber_delta, positive, "1");
+  key("train.epochs", train.epochs, Whole{1}, "100");
+  key("train.batch", train.batch, Batch{}, "auto");
+  key("train.learning_rate", train.learning_rate, positive, "1e-3");
+  key("train.patience", train.patience, Whole{0}, "10");
+  key("train.shards", train.shards, Whole{1, 4096}, "16");
+  key("train.momentum", train.momentum, fraction, "0");
+  key("train.beta1", train.beta1, fraction, "0.9");
+  key("train.beta2", train.beta2, fraction, "0.999");
+  key("train.epsilon", train.epsilon, positive, "1e-8");
+  key("train.weight_decay", train.weight_decay, not_negative, "0");
+  key("train.clip_norm", train.clip_norm, not_negative, "0");
+  key("train.schedule", train.schedule, Name{}, "constant");
+  key("train.schedule_epochs", train.schedule_epochs, Whole{1}, "100");
+  key("train.warmup_epochs", train.warmup_epochs, Whole{0}, "0");
+  key("train.decay", train.decay, factor, "0.1");
+  key("train.decay_every", train.decay_every, Whole{1}, "30");
+  key("train.checkpoint_every", train.checkpoint_every, not_negative, "60");
+  return keys;
+}
+
+}  // namespace nnrun
