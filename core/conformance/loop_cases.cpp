@@ -1,0 +1,162 @@
+// NNRUN_LOOP: nesting, local buffers, ranges and repeated runs.
+#include "conformance/suite.hpp"
+
+namespace nnrun::conformance {
+namespace {
+
+constexpr Shape line{1, 19};
+const Extent width{Axis::n, line.n};
+
+/// Neither forgets nor blows up, and no two steps commute.
+void advance(Draft& draft, const Operand& state, const Operand& input) {
+  draft.program().map(NNRUN_FMA, line, state, {state, draft.number(-0.999), input});
+}
+
+void empty_loops(Draft& draft) {
+  for (const uint32_t flags : {0U, uint32_t{NNRUN_INDEPENDENT}}) {
+    const Operand untouched = draft.output({width});
+    draft.program().loop(0, flags, [&](Axis) {
+      draft.program().map(NNRUN_COPY, line, untouched, {draft.number(1)});
+    });
+    draft.program().loop(3, flags, [](Axis) {});
+  }
+  draft.trial.local(draft.type, 0);
+}
+
+void carried_state(Draft& draft) {
+  const Operand state = draft.local(draft.type, {width});
+  draft.program().map(NNRUN_COPY, line, state, {draft.number(0)});
+  draft.program().loop(23, 0, [&](Axis time) {
+    advance(draft, state, draft.input({{time, 23}, width}, Layout::reversed));
+    draft.program().map(NNRUN_COPY, line, draft.output({{time, 23}, width}), {state});
+  });
+}
+
+/// Each step reads what the step before wrote, in the opposite order.
+void recurrence(Draft& draft) {
+  draft.program().loop(35, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand history = draft.input({{row, 35}, {Axis::m, 10}, width}).along(Axis::m, 0);
+    draft.program().loop(9, 0, [&](Axis time) {
+      const Operand now = history.along(time, line.n);
+      draft.program().map(NNRUN_TANH, line, now.at(line.n),
+                          {now.at(line.n - 1).along(Axis::n, -1)});
+    });
+  });
+}
+
+void nest(Draft& draft, Extents loops, Extents independent) {
+  constexpr int64_t count = 2;
+  if (loops.size() == NNRUN_MAX_DEPTH) {
+    loops.push_back(width);
+    independent.push_back(width);
+    advance(draft, draft.input(independent), draft.input(loops));
+    return;
+  }
+  const bool is_independent = loops.size() % 3 != 1;
+  draft.program().loop(count, is_independent ? NNRUN_INDEPENDENT : 0, [&](Axis axis) {
+    loops.push_back({axis, count});
+    if (is_independent) independent.push_back({axis, count});
+    nest(draft, loops, independent);
+  });
+}
+
+/// The inner sum's result is a term of the outer one, as a sequence's gradient is of a batch's.
+void nested_sums(Draft& draft) {
+  const Operand total = draft.output(extents_of({5, line.n}));
+  draft.program().loop(11, NNRUN_INDEPENDENT, [&](Axis outer) {
+    const Operand part = draft.local(draft.type, extents_of({5, line.n}));
+    draft.program().loop(13, NNRUN_INDEPENDENT, [&](Axis inner) {
+      const Operand a = draft.input({{outer, 11}, {inner, 13}, {Axis::m, 5}});
+      const Operand b = draft.input({{outer, 11}, {inner, 13}, width});
+      draft.program().matmul({5, line.n}, {13, 4, true}, part, a, b);
+    });
+    draft.program().reduce(NNRUN_ADD, {5, line.n}, {11, 2, true}, total, part);
+  });
+}
+
+/// Terms that don't step along the loop are still added once for each iteration.
+void repeated_terms(Draft& draft) {
+  const Operand out = draft.output({width});
+  const Operand terms = draft.input({width});
+  draft.program().loop(37, NNRUN_INDEPENDENT, [&](Axis) {
+    draft.program().reduce(NNRUN_ADD, line, {37, 5, true}, out, terms);
+  });
+}
+
+/// One chain, paused after each slab of rows.
+void slabs(Draft& draft) {
+  const Shape shape{7, line.n};
+  const Operand sum = draft.local(draft.type, extents_of(shape));
+  draft.program().map(NNRUN_COPY, shape, sum, {draft.number(0)});
+  draft.program().loop(4, 0, [&](Axis slab) {
+    draft.program().loop(21, NNRUN_INDEPENDENT, [&](Axis row) {
+      const Operand x = draft.local(draft.type, {width});
+      draft.program().map(NNRUN_TANH, line, x, {draft.input({{slab, 4}, {row, 21}, width})});
+      draft.program().matmul(shape, {21, 21, true, sum}, sum, x.along(Axis::n, 0).along(Axis::m),
+                             x);
+    });
+  });
+  draft.program().map(NNRUN_COPY, shape, draft.output(extents_of(shape)), {sum});
+}
+
+/// Members around a ranged loop, with work before and after it that every run does in full.
+void ranged(Draft& draft, int64_t steps, std::vector<Range> runs) {
+  draft.trial.runs = std::move(runs);
+  advance(draft, draft.input({width}), draft.number(0.3));
+  draft.program().loop(3, NNRUN_INDEPENDENT, [&](Axis member) {
+    const Operand state = draft.input({{member, 3}, width});
+    draft.program().loop(steps, NNRUN_RANGED, [&](Axis step) {
+      const Operand number = draft.local(Type::i32, {width});
+      const Operand push = draft.local(draft.type, {width});
+      draft.program().iota(line, number, Operand().along(step, 3).along(Axis::n));
+      draft.program().map(NNRUN_CONVERT, line, push, {number});
+      draft.program().map(NNRUN_SQRT, line, push, {push});
+      advance(draft, state, push);
+      draft.program().map(NNRUN_COPY, line, draft.output({{step, steps}, {member, 3}, width}),
+                          {state});
+    });
+    advance(draft, state, draft.number(0.7));
+  });
+}
+
+void add_runs(Suite& suite, const std::string& group, int64_t steps,
+              const std::vector<Range>& runs) {
+  suite.begin_pack("run/" + group, Type::f32);
+  suite.add("members", [=](Draft& draft) { ranged(draft, steps, runs); });
+}
+
+}  // namespace
+
+void add_loop_cases(Suite& suite) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    if (type == Type::f64 && !suite.reaches(Level::standard)) continue;
+    suite.begin_pack("loop", type);
+    suite.add("empty", empty_loops);
+    suite.add("carried-state", carried_state);
+    suite.add("recurrence", recurrence);
+    suite.add("deepest", [](Draft& draft) { nest(draft, {}, {}); });
+    suite.add("nested-sums", nested_sums);
+    suite.add("repeated-terms", repeated_terms);
+    suite.add("slabs", slabs);
+  }
+  add_runs(suite, "ranges", 12,
+           {{0, 2},
+            {2, 3},
+            {5, 5},
+            {7, 4},
+            {1, 4},
+            {10, UINT64_MAX},
+            {12, 20},
+            {uint64_t{1} << 32, (uint64_t{1} << 32) + 6}});
+  if (!suite.reaches(Level::standard)) return;
+  add_runs(suite, "many-steps", suite.by_level(0, 1500, 20'000), {Range{}});
+  add_runs(suite, "many-runs", 2, std::vector<Range>(suite.by_level(0, 400, 5000)));
+  suite.begin_pack("run/no-ranged-loop", Type::f32);
+  suite.add("ignores-the-range", [](Draft& draft) {
+    draft.trial.runs = {{0, 0}, {5, 6}, Range{}};
+    const Operand state = draft.input({width});
+    draft.program().loop(3, 0, [&](Axis) { advance(draft, state, draft.number(0.3)); });
+  });
+}
+
+}  // namespace nnrun::conformance

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "nnrun/abi.h"
+
+namespace nnrun::conformance {
+
+/// An index along each axis.
+using Point = std::array<int64_t, NNRUN_AXIS_COUNT>;
+
+inline int64_t element_at(const nnrun_operand& operand, const Point& point) {
+  int64_t element = operand.offset;
+  for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) element += operand.stride[axis] * point[axis];
+  return element;
+}
+
+inline bool has_flag(const nnrun_instruction& instruction, uint32_t flag) {
+  return (instruction.flags & flag) != 0;
+}
+
+}  // namespace nnrun::conformance

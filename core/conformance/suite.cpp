@@ -1,0 +1,35 @@
+#include "conformance/suite.hpp"
+
+namespace nnrun::conformance {
+
+Trial Case::trial() const {
+  Draft draft(name, type);
+  write(draft);
+  return std::move(draft.trial);
+}
+
+void Suite::begin_pack(const std::string& group, Type type) {
+  pack_ = group + "/" + name_of(type);
+  type_ = type;
+}
+
+void Suite::add(const std::string& name, std::function<void(Draft&)> write) {
+  cases.push_back({pack_ + "/" + name, pack_, type_, std::move(write)});
+}
+
+void Suite::add_check(const std::string& name, Type type,
+                      std::function<Result(const Bench&)> check) {
+  cases.push_back({name, name, type, nullptr, std::move(check)});
+}
+
+std::vector<Case> all_cases(Level level, uint64_t seed) {
+  Suite suite(level, seed);
+  // Simple before intricate, so that the first failure is the one nearest to its cause.
+  for (const auto add : {add_abi_cases, add_map_cases, add_index_cases, add_sum_cases,
+                         add_loop_cases, add_random_cases}) {
+    add(suite);
+  }
+  return std::move(suite.cases);
+}
+
+}  // namespace nnrun::conformance

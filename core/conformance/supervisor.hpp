@@ -1,0 +1,20 @@
+#pragma once
+
+#include "conformance/examiner.hpp"
+
+namespace nnrun::conformance {
+
+struct Supervision {
+  /// Child processes; 0 runs the cases in this one, with no time limit.
+  size_t workers = 1;
+  /// The cases after that many failures are not run; 0 for no limit.
+  size_t most_failures = 0;
+  /// Hears of each failure as soon as it is known.
+  std::function<void(size_t index, const Result&)> on_failure;
+};
+
+/// A result for each case. The first case runs alone, and the others only if the plugin loaded.
+std::vector<Result> run_cases(const Subject& subject, std::span<const Case> cases,
+                              const Supervision& supervision);
+
+}  // namespace nnrun::conformance
