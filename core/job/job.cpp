@@ -196,6 +196,10 @@ std::string job_text(const Job& job, const fs::path& folder) {
   return text;
 }
 
+std::vector<KeyValue> values_without_paths(const Job& job) {
+  return all_values(job, [](const fs::path&) { return std::string(); });
+}
+
 std::vector<KeyChange> changed_keys(const Job& before, const Job& after) {
   const auto in_full = [](const fs::path& file) { return resolved(file).string(); };
   const auto left_out = [](const fs::path&) { return std::string(); };

@@ -147,6 +147,9 @@ std::vector<KeyValue> defaults_used(const Job& job);
 /// comments.
 std::string job_text(const Job& job, const std::filesystem::path& folder);
 
+/// Every key, given or not, with the names of files left out: what a resumed run must keep.
+std::vector<KeyValue> values_without_paths(const Job& job);
+
 struct KeyChange {
   std::string key, before, after;
   bool only_paths = false;  ///< The key names other files, and is otherwise the same

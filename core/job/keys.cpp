@@ -56,7 +56,7 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("train.optimizer", train.optimizer, Name{}, "auto");
   key("train.loss", train.loss, Name{}, "mse");
   key("train.huber_delta", train.huber_delta, positive, "1");
-  key("train.epochs", train.epochs, Whole{1}, "100");
+  key("train.epochs", train.epochs, Whole{0}, "100");
   key("train.batch", train.batch, Batch{}, "auto");
   key("train.learning_rate", train.learning_rate, positive, "1e-3");
   key("train.patience", train.patience, Whole{0}, "10");
@@ -72,7 +72,7 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("train.warmup_epochs", train.warmup_epochs, Whole{0}, "0");
   key("train.decay", train.decay, factor, "0.1");
   key("train.decay_every", train.decay_every, Whole{1}, "30");
-  key("train.checkpoint_every", train.checkpoint_every, not_negative, "60");
+  key("train.checkpoint_every", train.checkpoint_every, not_negative, "30");
   return keys;
 }
 
