@@ -4,7 +4,7 @@ function(nnrun_add_core_library name)
   target_include_directories(nnrun_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core)
 endfunction()
 
-foreach(folder abi math base job data program backend network optimizer store report training
+foreach(folder abi math base job data program backend graph network optimizer store report training
                conformance)
   add_subdirectory(${folder})
 endforeach()

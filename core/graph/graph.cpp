@@ -1,0 +1,122 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace nnrun {
+namespace {
+
+using Kind = Node::Kind;
+
+bool same_result(const Node& a, const Node& b) {
+  if (a.kind != b.kind || a.type != b.type) return false;
+  if (a.kind == Kind::map || a.kind == Kind::reduce) {
+    return a.function == b.function && a.inputs == b.inputs;
+  }
+  return a.source.buffer == NNRUN_CONSTANT && b.source.buffer == NNRUN_CONSTANT &&
+         a.width == b.width && a.source.constant == b.source.constant &&
+         std::signbit(a.source.constant) == std::signbit(b.source.constant);
+}
+
+Value reduce(uint32_t function, Value a) {
+  if (a.width() == 1) return a;
+  return a.graph().add({.kind = Kind::reduce,
+                        .type = a.node().type,
+                        .inputs = {a.id(), Node::none, Node::none},
+                        .function = function,
+                        .learns = function == NNRUN_ADD && a.node().learns});
+}
+
+}  // namespace
+
+const Node& Value::node() const { return graph_->nodes()[id_]; }
+
+int64_t Value::width() const { return node().width; }
+
+Value Graph::add(Node node) {
+  const auto twin =
+      std::ranges::find_if(nodes_, [&](const Node& earlier) { return same_result(earlier, node); });
+  const auto id = static_cast<int>(twin - nodes_.begin());
+  if (twin == nodes_.end()) {
+    node.label = label_;
+    nodes_.push_back(std::move(node));
+  }
+  return value(id);
+}
+
+Value Graph::view(const Operand& first, int64_t width) {
+  return add({.kind = Kind::view, .type = first.element_type(), .width = width, .source = first});
+}
+
+Value Graph::parameter(const Operand& first, int64_t rows, int64_t columns) {
+  return add({.kind = Kind::parameter,
+              .type = first.element_type(),
+              .width = columns,
+              .source = first,
+              .rows = rows,
+              .learns = true});
+}
+
+Value Graph::gather(const Operand& table, int64_t rows, int64_t columns, Value index) {
+  return add({.kind = Kind::gather,
+              .type = table.element_type(),
+              .width = columns,
+              .inputs = {index.id(), Node::none, Node::none},
+              .source = table,
+              .rows = rows});
+}
+
+Value Graph::iota(int64_t width) { return add({.kind = Kind::iota, .width = width}); }
+
+Value apply(uint32_t function, std::initializer_list<Value> inputs) {
+  const Value* known =
+      std::ranges::find_if(inputs, [](const Value& input) { return input.graph_ != nullptr; });
+  if (known == inputs.end()) throw std::logic_error("a function of numbers alone has no graph");
+  Graph& graph = known->graph();
+  Node node{.kind = Kind::map, .type = known->node().type, .function = function};
+  const bool compares = function == NNRUN_LESS || function == NNRUN_EQUAL;
+  for (size_t place = 0; Value input : inputs) {
+    if (input.graph_ == nullptr) input = graph.view(constant(node.type, input.number_));
+    if (input.width() != node.width && std::min(input.width(), node.width) != 1) {
+      throw std::logic_error("values of different widths meet");
+    }
+    const bool is_test = compares || (function == NNRUN_SELECT && place == 0);
+    node.learns = node.learns || (input.node().learns && !is_test);
+    node.width = std::max(node.width, input.width());
+    node.inputs.at(place++) = input.id();
+  }
+  return graph.add(std::move(node));
+}
+
+Value convert(Value a, Type type) {
+  return a.graph().add({.kind = Kind::map,
+                        .type = type,
+                        .width = a.width(),
+                        .inputs = {a.id(), Node::none, Node::none},
+                        .function = NNRUN_CONVERT});
+}
+
+Value matmul(Value x, Value matrix, bool transposed) {
+  return x.graph().add({.kind = Kind::matmul,
+                        .type = x.node().type,
+                        .width = transposed ? matrix.node().rows : matrix.width(),
+                        .inputs = {x.id(), matrix.id(), Node::none},
+                        .transposed = transposed,
+                        .learns = true});
+}
+
+Value sum(Value a) { return reduce(NNRUN_ADD, a); }
+
+Value largest(Value a) { return reduce(NNRUN_MAX, a); }
+
+Value with_derivative(Value result, Value input, Derivative derivative) {
+  return result.graph().add({.kind = Kind::custom,
+                             .type = result.node().type,
+                             .width = result.width(),
+                             .inputs = {result.id(), input.id(), Node::none},
+                             .learns = input.node().learns,
+                             .derivative = std::move(derivative)});
+}
+
+}  // namespace nnrun

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "program/program.hpp"
+
+namespace nnrun {
+
+class Graph;
+struct Node;
+
+/// A vector that each row has one of. A width of 1 repeats to fit any other.
+class Value {
+ public:
+  /// A number takes the graph and the type of the values that it meets.
+  Value(double number) : number_(number) {}
+
+  Graph& graph() const { return *graph_; }
+  int id() const { return id_; }
+  /// Valid until the graph grows.
+  const Node& node() const;
+  int64_t width() const;
+
+ private:
+  friend class Graph;
+  friend Value apply(uint32_t function, std::initializer_list<Value> inputs);
+  Value(Graph* graph, int id) : graph_(graph), id_(id) {}
+
+  Graph* graph_ = nullptr;
+  int id_ = -1;
+  double number_ = 0;
+};
+
+/// Turns the loss's derivative by a result into its derivative by an input.
+using Derivative = std::function<Value(Value delta)>;
+
+struct Node {
+  enum class Kind { view, parameter, gather, iota, map, reduce, matmul, custom };
+  static constexpr int none = -1;
+
+  Kind kind = Kind::view;
+  Type type = Type::i32;
+  int64_t width = 1;
+  std::array<int, 3> inputs{none, none, none};
+  uint32_t function = 0;    ///< Of a map or a reduction
+  Operand source;           ///< The first element of a view, a parameter or a gathered table
+  int64_t rows = 1;         ///< Of a parameter or a gathered table
+  bool transposed = false;  ///< Of a matmul
+  bool learns = false;      ///< It has a derivative by some parameter
+  Derivative derivative;    ///< Of a custom node, which stands for inputs[0]: that by inputs[1]
+  std::string label;
+};
+
+/// What one row computes, in single assignment. Nodes follow their inputs.
+class Graph {
+ public:
+  Graph() = default;
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  /// `width` consecutive elements of the program around the graph, or a constant.
+  Value view(const Operand& first, int64_t width = 1);
+  /// A row-major tensor to differentiate by: a matrix for `matmul`, or with one row a vector.
+  Value parameter(const Operand& first, int64_t rows, int64_t columns);
+  /// Row `index` of a row-major table.
+  Value gather(const Operand& table, int64_t rows, int64_t columns, Value index);
+  /// 0, 1, 2... as i32.
+  Value iota(int64_t width);
+
+  /// Names the nodes that follow.
+  void set_label(std::string label) { label_ = std::move(label); }
+  /// Returns an earlier map or reduction where one computes the same.
+  Value add(Node node);
+  Value value(int id) { return {this, id}; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+
+ private:
+  std::vector<Node> nodes_;
+  std::string label_;
+};
+
+/// An elementwise function of nnrun/abi.h. At least one input is more than a number.
+Value apply(uint32_t function, std::initializer_list<Value> inputs);
+Value convert(Value a, Type type);
+/// The row vector `x` times a parameter, or times its transpose.
+Value matmul(Value x, Value matrix, bool transposed = false);
+/// Over a value's features.
+Value sum(Value a);
+/// Over a value's features; a constant to differentiation.
+Value largest(Value a);
+/// `result`, differentiated as a function of `input` alone, by `derivative`.
+Value with_derivative(Value result, Value input, Derivative derivative);
+
+inline Value operator-(Value a) { return apply(NNRUN_NEGATE, {a}); }
+inline Value operator+(Value a, Value b) { return apply(NNRUN_ADD, {a, b}); }
+inline Value operator-(Value a, Value b) { return apply(NNRUN_SUBTRACT, {a, b}); }
+inline Value operator*(Value a, Value b) { return apply(NNRUN_MULTIPLY, {a, b}); }
+inline Value operator/(Value a, Value b) { return apply(NNRUN_DIVIDE, {a, b}); }
+inline Value abs(Value a) { return apply(NNRUN_ABS, {a}); }
+inline Value exp(Value a) { return apply(NNRUN_EXP, {a}); }
+inline Value less(Value a, Value b) { return apply(NNRUN_LESS, {a, b}); }
+inline Value equal(Value a, Value b) { return apply(NNRUN_EQUAL, {a, b}); }
+inline Value fma(Value a, Value b, Value c) { return apply(NNRUN_FMA, {a, b, c}); }
+inline Value select(Value test, Value a, Value b) { return apply(NNRUN_SELECT, {test, a, b}); }
+/// These two pass a NaN in `a` on.
+inline Value at_least(Value a, Value low) { return apply(NNRUN_MAX, {a, low}); }
+inline Value at_most(Value a, Value high) { return apply(NNRUN_MIN, {a, high}); }
+
+}  // namespace nnrun

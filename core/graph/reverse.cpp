@@ -1,0 +1,116 @@
+#include "graph/reverse.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <stdexcept>
+
+#include "program/catalog.hpp"
+
+namespace nnrun {
+namespace {
+
+using Kind = Node::Kind;
+
+/// The derivative by input `place` of y = function(in...), given that by y.
+Value chain_rule(uint32_t function, size_t place, const std::vector<Value>& in, Value y,
+                 Value delta) {
+  const auto second_if = [&](Value test, size_t second) {
+    return place == second ? select(test, delta, 0) : select(test, 0, delta);
+  };
+  switch (function) {
+    case NNRUN_ADD: return delta;
+    case NNRUN_SUBTRACT: return place == 0 ? delta : -delta;
+    case NNRUN_NEGATE: return -delta;
+    case NNRUN_MULTIPLY: return delta * in[1 - place];
+    case NNRUN_FMA: return place == 2 ? delta : delta * in[1 - place];
+    case NNRUN_DIVIDE: return place == 0 ? delta / in[1] : -(delta / in[1] * y);
+    case NNRUN_ABS: return delta * (less(0, in[0]) - less(in[0], 0));
+    case NNRUN_SQRT: return delta / (y + y);
+    case NNRUN_EXP: return delta * y;
+    case NNRUN_LOG: return delta / in[0];
+    case NNRUN_LOG1P: return delta / (in[0] + 1);
+    case NNRUN_TANH: return delta * fma(-y, y, 1);
+    case NNRUN_SIGMOID: return delta * (y * (1 - y));
+    case NNRUN_ERFC: return delta * (exp(-in[0] * in[0]) * (-2 * std::numbers::inv_sqrtpi));
+    case NNRUN_MIN: return second_if(less(in[1], in[0]), 1);
+    case NNRUN_MAX: return second_if(less(in[0], in[1]), 1);
+    case NNRUN_SELECT: return second_if(in[0], 1);
+    default: throw std::logic_error(std::string(function_info(function).name) + " has no slope");
+  }
+}
+
+class ReversePass {
+ public:
+  ReversePass(Value loss, Value seed) : graph_(loss.graph()), deltas_(loss.id() + 1) {
+    deltas_.back() = seed;
+  }
+
+  std::vector<RowGradient> run() {
+    for (int id = static_cast<int>(deltas_.size()) - 1; id >= 0; --id) {
+      if (deltas_[id]) visit(graph_.value(id), *deltas_[id]);
+    }
+    const auto order = [](const RowGradient& gradient) { return gradient.parameter.id(); };
+    std::ranges::sort(gradients_, {}, order);
+    if (std::ranges::adjacent_find(gradients_, {}, order) != gradients_.end()) {
+      throw std::logic_error("a matrix is used twice in one row");
+    }
+    return std::move(gradients_);
+  }
+
+ private:
+  void visit(Value y, Value delta) {
+    const Node node = y.node();  // A copy, since the graph grows.
+    std::vector<Value> in;
+    for (const int id : node.inputs) {
+      if (id != Node::none) in.push_back(graph_.value(id));
+    }
+    graph_.set_label(node.label + " backward");
+    switch (node.kind) {
+      case Kind::parameter: gradients_.push_back({y, std::nullopt, delta}); break;
+      case Kind::map: visit_map(node.function, in, y, delta); break;
+      case Kind::reduce: accumulate(in[0], delta); break;
+      case Kind::custom: accumulate(in[1], node.derivative(delta)); break;
+      case Kind::matmul:
+        if (node.transposed) throw std::logic_error("a backward pass has no derivative");
+        gradients_.push_back({in[1], in[0], delta});
+        accumulate(in[0], matmul(delta, in[1], true));
+        break;
+      default: break;
+    }
+  }
+
+  void visit_map(uint32_t function, const std::vector<Value>& in, Value y, Value delta) {
+    // A square: both factors' terms in one product.
+    if (function == NNRUN_MULTIPLY && in[0].id() == in[1].id()) {
+      accumulate(in[0], (delta + delta) * in[0]);
+      return;
+    }
+    for (size_t place = function == NNRUN_SELECT ? 1 : 0; place < in.size(); ++place) {
+      if (!in[place].node().learns) continue;
+      Value term = chain_rule(function, place, in, y, delta);
+      if (in[place].width() < y.width()) {
+        term = term.width() == 1 ? term * static_cast<double>(y.width()) : sum(term);
+      }
+      accumulate(in[place], term);
+    }
+  }
+
+  void accumulate(Value input, Value term) {
+    if (!input.node().learns) return;
+    std::optional<Value>& delta = deltas_[input.id()];
+    delta = delta ? *delta + term : term;
+  }
+
+  Graph& graph_;
+  /// By node. One of width 1 stands for the same derivative by each feature.
+  std::vector<std::optional<Value>> deltas_;
+  std::vector<RowGradient> gradients_;
+};
+
+}  // namespace
+
+std::vector<RowGradient> differentiate(Value loss, Value seed) {
+  return ReversePass(loss, seed).run();
+}
+
+}  // namespace nnrun
