@@ -1,0 +1,24 @@
+#include "network/activation.hpp"
+
+#include "network/activations/gelu.hpp"
+#include "network/activations/leaky_relu.hpp"
+#include "network/activations/relu.hpp"
+#include "network/activations/softplus.hpp"
+
+namespace nnrun {
+
+std::span<const Activation> all_activations() {
+  using enum Activation::Start;
+  static constexpr Activation table[] = {
+      {"linear", "purelin", [](Value x) { return x; }, glorot},
+      {"tanh", "tansig", [](Value x) { return apply(NNRUN_TANH, {x}); }, glorot, -1},
+      {"sigmoid", "logsig", [](Value x) { return apply(NNRUN_SIGMOID, {x}); }, glorot, 0},
+      {"relu", "poslin", activations::relu, he, 0},
+      {"leaky_relu", "", activations::leaky_relu, he},
+      {"softplus", "", activations::softplus, he, 0},
+      {"gelu", "", activations::gelu, he, 0},
+  };
+  return table;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "network/network.hpp"
+
+namespace nnrun {
+
+/// The network's flat array before training: matrices uniform by the rule of Glorot and Bengio
+/// (2010) or of He et al. (2015), hidden biases uniform within 1 / sqrt(inputs), output biases 0.
+std::vector<double> initial_weights(const Network& network, uint64_t seed);
+
+}  // namespace nnrun

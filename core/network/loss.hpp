@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "graph/graph.hpp"
+
+namespace nnrun {
+
+/// A row's outputs beside what they should be.
+struct Comparison {
+  Value output;
+  Value target;           ///< A real for each output, or the index of a class
+  bool has_gaps = false;  ///< Some targets are NaN, for missing
+  double huber_delta = 1;
+
+  /// Output minus target; 0 where the target is missing.
+  Value error() const;
+};
+
+struct Loss {
+  std::string_view name;
+  /// A loss for each target, which is 0 where the error is.
+  Value (*of)(const Comparison& row);
+  bool for_classes = false;
+};
+
+std::span<const Loss> all_losses();
+
+}  // namespace nnrun

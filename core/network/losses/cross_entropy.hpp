@@ -1,0 +1,18 @@
+#pragma once
+
+#include "network/forward.hpp"
+#include "network/loss.hpp"
+
+namespace nnrun::losses {
+
+/// Minus the logarithm of the probability that softmax gives the row's class.
+inline Value cross_entropy(const Comparison& row) {
+  const Softmax parts = softmax(row.output);
+  const Value classes = row.output.graph().iota(row.output.width());
+  const Value is_class = convert(equal(classes, row.target), row.output.node().type);
+  const Value picked = sum(select(is_class, parts.shifted, 0));
+  return with_derivative(apply(NNRUN_LOG, {parts.total}) - picked, row.output,
+                         [=](Value delta) { return (parts.probabilities - is_class) * delta; });
+}
+
+}  // namespace nnrun::losses
