@@ -8,6 +8,10 @@
 
 namespace nnrun {
 
+inline std::size_t element_size(Precision precision) {
+  return precision == Precision::f32 ? sizeof(float) : sizeof(double);
+}
+
 /// Row-major numbers in a job's precision.
 class Matrix {
  public:
@@ -33,9 +37,7 @@ class Matrix {
   }
 
  private:
-  std::size_t size_bytes() const {
-    return rows_ * columns_ * (precision_ == Precision::f32 ? sizeof(float) : sizeof(double));
-  }
+  std::size_t size_bytes() const { return rows_ * columns_ * element_size(precision_); }
 
   template <typename Real>
   Real* elements() const {

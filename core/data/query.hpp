@@ -22,7 +22,7 @@ struct TextColumn {
 struct Query {
   std::size_t rows = 0;
   Matrix inputs;                 ///< Scaled, rows x `Schema::input_width()`
-  std::vector<bool> answerable;  ///< False for a row with a missing input; its inputs are zeros
+  std::vector<bool> answerable;  ///< False for a row that lacks an input; its inputs are finite
   std::vector<TextColumn> time;  ///< The schema's time columns that the file has
   Remarks remarks;
 };

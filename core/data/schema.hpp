@@ -50,6 +50,7 @@ struct Schema {
   std::vector<std::string> labels;    ///< The classes, sorted bytewise
   std::vector<std::string> time_columns;
 
+  std::vector<std::string> column_names() const;
   std::size_t input_width() const;
   std::size_t output_width() const {
     return task == Task::classification ? labels.size() : targets.size();
@@ -58,7 +59,7 @@ struct Schema {
 };
 
 nlohmann::json schema_to_json(const Schema& schema);
-/// Throws an InputError that starts with `file` unless `json` is a whole and consistent schema.
-Schema schema_from_json(const nlohmann::json& json, std::string_view file);
+/// Throws an InputError that starts with `file` unless `stored` is a whole and consistent schema.
+Schema schema_from_json(const nlohmann::json& stored, std::string_view file);
 
 }  // namespace nnrun

@@ -1,0 +1,80 @@
+#include "data/columns.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/nearest_name.hpp"
+
+namespace nnrun {
+
+std::string folded(std::string_view name) {
+  if (name.size() > 1 && name.starts_with('#')) name.remove_prefix(1);
+  std::string kept;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    if (name.substr(i).starts_with("\u00A0")) {
+      ++i;
+    } else if (std::string_view(" _\t\r\n").find(c) == name.npos) {
+      kept += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+  }
+  return kept;
+}
+
+ColumnFinder::ColumnFinder(const RowReader& reader, const Renames& renames)
+    : reader_(reader), renames_(renames) {
+  for (std::size_t i = 0; i < reader.columns().size(); ++i) {
+    exact_.emplace(reader.columns()[i].name, i);
+    folded_.emplace(folded(reader.columns()[i].name), i);
+  }
+  for (const auto& [ours, theirs] : renames) {
+    if (!find(ours)) throw InputError("{}", explain_absence(ours));
+  }
+}
+
+const std::string& ColumnFinder::in_file(const std::string& name) const {
+  const auto renamed = renames_.find(name);
+  return renamed == renames_.end() ? name : renamed->second;
+}
+
+std::optional<std::size_t> ColumnFinder::find(const std::string& name) const {
+  const std::string& wanted = in_file(name);
+  const auto [first, end] =
+      exact_.contains(wanted) ? exact_.equal_range(wanted) : folded_.equal_range(folded(wanted));
+  if (first == end) return std::nullopt;
+  if (const auto second = std::next(first); second != end) {
+    throw InputError("{}: columns {} and {} are both named {}", reader_.origin().file,
+                     std::min(first->second, second->second) + 1,
+                     std::max(first->second, second->second) + 1, in_quotes(wanted));
+  }
+  return first->second;
+}
+
+std::string ColumnFinder::explain_absence(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const FileColumn& column : reader_.columns()) names.push_back(column.name);
+  const bool may_have_header = reader_.origin().has_lines && !reader_.has_header();
+  return fmt::format(
+      "{} has no column {}; {}{}", reader_.origin().file, in_quotes(in_file(name)),
+      suggest_name(in_file(name), names),
+      may_have_header ? ". If its first row holds names, set data.header = true" : "");
+}
+
+std::string ColumnFinder::name_of(std::size_t column) const {
+  for (const auto& [ours, theirs] : renames_) {
+    if (find(ours) == column) return ours;
+  }
+  const std::string& name = reader_.columns()[column].name;
+  return renames_.contains(name) ? "" : name;
+}
+
+void ColumnFinder::check_renames(const std::vector<std::string>& used) const {
+  for (const auto& [ours, theirs] : renames_) {
+    if (std::ranges::find(used, ours) != used.end()) continue;
+    throw InputError("{}: column {} is to stand for {}, which isn't in use; {}",
+                     reader_.origin().file, in_quotes(theirs), in_quotes(ours),
+                     suggest_name(ours, used));
+  }
+}
+
+}  // namespace nnrun

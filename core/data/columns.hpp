@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "data/files/reader.hpp"
+
+namespace nnrun {
+
+/// In lower case, without blanks, '_' and a leading '#': what is left to tell two names apart.
+std::string folded(std::string_view name);
+
+/// Finds the job's columns in one file. An exact name wins over one that is equal when folded.
+class ColumnFinder {
+ public:
+  ColumnFinder(const RowReader& reader, const Renames& renames);
+
+  std::optional<std::size_t> find(const std::string& name) const;
+  /// Why `find` failed, with the nearest name.
+  std::string explain_absence(const std::string& name) const;
+  /// The job's name for a column; empty where a rename has given that name to another.
+  std::string name_of(std::size_t column) const;
+  /// A rename that applies to none of the `used` names is a mistake that would go unnoticed.
+  void check_renames(const std::vector<std::string>& used) const;
+
+ private:
+  using Index = std::unordered_multimap<std::string, std::size_t>;
+
+  const std::string& in_file(const std::string& name) const;
+
+  const RowReader& reader_;
+  const Renames& renames_;
+  Index exact_, folded_;
+};
+
+}  // namespace nnrun

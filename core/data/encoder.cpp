@@ -1,0 +1,91 @@
+#include "data/encoder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+
+#include "base/error.hpp"
+
+namespace nnrun {
+
+double largest_in(Precision precision) { return precision == Precision::f32 ? FLT_MAX : DBL_MAX; }
+
+std::vector<std::optional<std::size_t>> ranks_among(std::span<const std::string> words,
+                                                    std::span<const std::string> sorted) {
+  std::vector<std::optional<std::size_t>> ranks(words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto found = std::ranges::lower_bound(sorted, words[i]);
+    if (found != sorted.end() && *found == words[i]) ranks[i] = found - sorted.begin();
+  }
+  return ranks;
+}
+
+void refuse_too_large(const std::string& place, const std::string& column, double value) {
+  throw InputError("{}: {} in column {} is too large for the precision, as data.scale scales it",
+                   place, value, in_quotes(column));
+}
+
+InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places)
+    : schema_(schema),
+      raw_(raw),
+      places_(places),
+      scaled_(schema.inputs.size()),
+      unknown_(schema.inputs.size()) {
+  for (std::size_t i = 0; i < schema.inputs.size(); ++i) {
+    const InputColumn& column = schema.inputs[i];
+    const Scaling scaling = column.is_text() ? Scaling{} : column.scaling;
+    offsets_.push_back(scaling.offset);
+    divisors_.push_back(scaling.divisor);
+    means_.push_back(column.mean);
+    categories_.push_back(ranks_among(raw.words(i), column.categories));
+  }
+  if (std::ranges::any_of(schema.inputs, &InputColumn::is_text))
+    expanded_.resize(schema.input_width());
+}
+
+void InputEncoder::encode(std::size_t row, std::span<const double> values, Matrix& out,
+                          std::size_t out_row) {
+  const double largest = largest_in(out.precision());
+  std::uint64_t signs = 0;  // Of the room left below `largest`: a form that vectorises.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i], mean = means_[i];
+    scaled_[i] = Scaling{offsets_[i], divisors_[i]}.apply(std::isnan(value) ? mean : value);
+    signs |= std::bit_cast<std::uint64_t>(largest - std::abs(scaled_[i]));
+  }
+  for (std::size_t i = 0; signs >> 63 && i < values.size(); ++i) {
+    if (std::abs(scaled_[i]) > largest)
+      refuse_too_large(places_(row), schema_.inputs[i].name, values[i]);
+  }
+  if (!expanded_.empty()) expand(row);
+  out.set_row(out_row, expanded_.empty() ? scaled_ : expanded_);
+}
+
+void InputEncoder::expand(std::size_t row) {
+  std::ranges::fill(expanded_, 0.0);
+  for (std::size_t i = 0, first = 0; i < scaled_.size(); first += schema_.inputs[i++].width()) {
+    if (!schema_.inputs[i].is_text()) {
+      expanded_[first] = scaled_[i];
+      continue;
+    }
+    const auto word = static_cast<std::size_t>(scaled_[i]);
+    if (const auto category = categories_[i][word]) {
+      expanded_[first + *category] = 1;
+    } else {
+      unknown_[i].add([&] { return in_quotes(raw_.words(i)[word]) + " at " + places_(row); });
+    }
+  }
+}
+
+void InputEncoder::warn_of_unknown_categories(Remarks& remarks) const {
+  for (std::size_t i = 0; i < unknown_.size(); ++i) {
+    if (!unknown_[i]) continue;
+    remarks.warnings.push_back(
+        fmt::format("column {}: {}", in_quotes(schema_.inputs[i].name),
+                    unknown_[i].describe(
+                        "row", "with a category that no training row has, read as none of them")));
+  }
+}
+
+}  // namespace nnrun

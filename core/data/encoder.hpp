@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/matrix.hpp"
+#include "data/raw_columns.hpp"
+#include "data/schema.hpp"
+#include "data/tally.hpp"
+
+namespace nnrun {
+
+/// The largest finite number of a precision.
+double largest_in(Precision precision);
+
+/// Each word's index among the `sorted` ones, if it is there.
+std::vector<std::optional<std::size_t>> ranks_among(std::span<const std::string> words,
+                                                    std::span<const std::string> sorted);
+
+[[noreturn]] void refuse_too_large(const std::string& place, const std::string& column,
+                                   double value);
+
+/// Turns raw rows into a network's inputs. Training and prediction share it, so they can't differ.
+class InputEncoder {
+ public:
+  InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places);
+
+  /// Writes raw row `row` as row `out_row` of `out`. A missing number becomes the training mean.
+  void encode(std::size_t row, std::span<const double> values, Matrix& out, std::size_t out_row);
+  void warn_of_unknown_categories(Remarks& remarks) const;
+
+ private:
+  void expand(std::size_t row);
+
+  const Schema& schema_;
+  const RawColumns& raw_;
+  const RowPlaces& places_;
+  std::vector<double> offsets_, divisors_, means_, scaled_, expanded_;
+  std::vector<std::vector<std::optional<std::size_t>>> categories_;
+  std::vector<Tally> unknown_;
+};
+
+}  // namespace nnrun

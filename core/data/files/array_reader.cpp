@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "base/error.hpp"
+#include "data/files/array_header.hpp"
+#include "data/files/reader.hpp"
+
+namespace nnrun {
+namespace {
+
+/// IEEE 754 binary16.
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator double() const {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const double special = fraction ? std::numeric_limits<double>::quiet_NaN() : HUGE_VAL;
+    const double size = exponent == 31  ? special
+                        : exponent == 0 ? fraction * 0x1p-24
+                                        : (fraction + 1024) * 0x1p-25 * (1 << exponent);
+    return bits >> 15 ? -size : size;
+  }
+};
+
+using Widen = void (*)(const char* elements, std::span<double> out);
+
+template <typename Element, bool Swap>
+void widen(const char* elements, std::span<double> out) {
+  for (double& value : out) {
+    std::array<char, sizeof(Element)> bytes;
+    std::memcpy(bytes.data(), elements, bytes.size());
+    if (Swap) std::ranges::reverse(bytes);
+    value = static_cast<double>(std::bit_cast<Element>(bytes));
+    elements += bytes.size();
+  }
+}
+
+/// For the one of `Elements` that has the header's size.
+template <typename... Elements>
+Widen widen_among(const ArrayHeader& header) {
+  const bool swap = header.big_endian != (std::endian::native == std::endian::big);
+  for (const auto& [size, function] : {std::pair<std::size_t, Widen>(
+           sizeof(Elements), swap ? &widen<Elements, true> : &widen<Elements, false>)...}) {
+    if (size == header.element_size) return function;
+  }
+  return nullptr;
+}
+
+Widen widen_for(const ArrayHeader& header) {
+  if (header.kind == 'f') return widen_among<Half, float, double>(header);
+  if (header.kind == 'i') return widen_among<int8_t, int16_t, int32_t, int64_t>(header);
+  return widen_among<uint8_t, uint16_t, uint32_t, uint64_t>(header);
+}
+
+/// One file's rows as f64.
+class Array {
+ public:
+  explicit Array(std::unique_ptr<InputFile> file)
+      : file_(std::move(file)),
+        header_(read_array_header(*file_)),
+        widen_(widen_for(header_)),
+        width_(header_.width()) {
+    if (!widen_) {
+      throw InputError("{}: there are no numbers of {} bytes", name(), header_.element_size);
+    }
+    if (header_.fortran_order) load_columns();
+  }
+
+  const std::string& name() const { return file_->name(); }
+  std::size_t rows() const { return header_.rows(); }
+  std::size_t width() const { return width_; }
+  bool is_real() const { return header_.kind == 'f'; }
+
+  void read_row(std::size_t row, double* out) {
+    if (!header_.fortran_order) return widen_(take(width_).data(), {out, width_});
+    for (std::size_t column = 0; column < width_; ++column) {
+      widen_(&whole_[(column_starts_[column] + row) * header_.element_size], {out + column, 1});
+    }
+  }
+
+  DataFile finish() {
+    if (!file_->peek().empty()) {
+      throw InputError("{}: there is more data than the header's {} rows", name(), rows());
+    }
+    return {.path = name(), .sha256 = file_->sha256()};
+  }
+
+ private:
+  std::string_view take(std::size_t elements) {
+    const std::string_view bytes = file_->take(elements * header_.element_size);
+    if (bytes.size() < elements * header_.element_size) {
+      throw InputError("{}: the file is cut short; its header promises {} rows of {}", name(),
+                       rows(), width_);
+    }
+    return bytes;
+  }
+
+  /// A row of a Fortran array is spread over the whole file. Columns are numbered as in C order.
+  void load_columns() {
+    whole_ = take(rows() * width_);
+    column_starts_ = {0};
+    std::size_t stride = rows();
+    for (const std::size_t extent : std::span(header_.shape).subspan(1)) {
+      std::vector<std::size_t> starts;
+      for (const std::size_t start : column_starts_) {
+        for (std::size_t i = 0; i < extent; ++i) starts.push_back(start + i * stride);
+      }
+      column_starts_ = std::move(starts);
+      stride *= extent;
+    }
+  }
+
+  std::unique_ptr<InputFile> file_;
+  ArrayHeader header_;
+  Widen widen_;
+  std::size_t width_;
+  std::string_view whole_;
+  std::vector<std::size_t> column_starts_;
+};
+
+class ArrayReader : public RowReader {
+ public:
+  ArrayReader(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y) {
+    origin_ = {.file = x->name(), .has_lines = false};
+    add(std::move(x), 'x');
+    if (y) add(std::move(y), 'y');
+    row_.resize(columns_.size());
+  }
+
+  bool next() override {
+    if (rows_read_ == arrays_[0].rows()) return false;
+    double* out = row_.data();
+    for (Array& array : arrays_) {
+      array.read_row(rows_read_, out);
+      out += array.width();
+    }
+    ++rows_read_;
+    return true;
+  }
+
+  std::size_t line() const override { return rows_read_; }
+
+  bool numbers(std::span<const std::size_t> columns, double* out) override {
+    const double* row = row_.data();
+    for (const std::size_t column : columns) *out++ = row[column];
+    if (std::ranges::none_of(arrays_, &Array::is_real)) return true;
+    bool complete = true;
+    for (const std::size_t column : columns) {
+      if (std::isinf(row[column])) {
+        throw InputError("{}: row {}: {} is infinite", arrays_[columns_[column].is_target].name(),
+                         rows_read_, columns_[column].name);
+      }
+      complete &= !std::isnan(row[column]);
+    }
+    return complete;
+  }
+
+  std::string_view text(std::size_t column) override {
+    double value = 0;
+    text_ = numbers({&column, 1}, &value) ? fmt::format("{}", value + 0.0) : "";
+    return text_;
+  }
+
+  std::vector<DataFile> finish() override {
+    std::vector<DataFile> files;
+    files.reserve(arrays_.size());
+    for (Array& array : arrays_) files.push_back(array.finish());
+    return files;
+  }
+
+ private:
+  void add(std::unique_ptr<InputFile> file, char letter) {
+    const Array& array = arrays_.emplace_back(std::move(file));
+    if (array.rows() != arrays_[0].rows()) {
+      throw InputError("{}: it has {} rows, but {} has {}", array.name(), array.rows(),
+                       arrays_[0].name(), arrays_[0].rows());
+    }
+    for (std::size_t i = 1; i <= array.width(); ++i) {
+      columns_.push_back({.name = letter + std::to_string(i), .is_target = letter == 'y'});
+    }
+  }
+
+  std::vector<Array> arrays_;
+  std::vector<double> row_;
+  std::string text_;
+  std::size_t rows_read_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y) {
+  return std::make_unique<ArrayReader>(std::move(x), std::move(y));
+}
+
+}  // namespace nnrun

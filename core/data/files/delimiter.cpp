@@ -1,0 +1,101 @@
+#include "data/files/delimiter.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "data/files/cells.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr std::size_t rows_for_delimiter = 100;
+constexpr std::string_view delimiters_by_preference = "\t;| ,";
+
+std::vector<Record> without_comments(std::vector<Record> rows) {
+  if (!std::ranges::all_of(rows, &Record::starts_with_hash)) {
+    std::erase_if(rows, [](const Record& row) { return row.starts_with_hash; });
+  }
+  return rows;
+}
+
+/// A point for each row of the usual width, and up to one more for its share of numbers and dates.
+double regularity(const std::vector<Record>& rows, char delimiter) {
+  const std::size_t width = usual_width(rows);
+  if (width < 2) return 0;
+  double score = 0;
+  for (const Record& row : rows) {
+    if (row.flaw || row.cells.size() != width) continue;
+    const auto values = std::ranges::count_if(
+        row.cells, [](std::string_view cell) { return kind_of(cell) != CellKind::text; });
+    const bool ambiguous_words = delimiter == ' ' && values == 0;
+    score += (ambiguous_words ? 0.9 : 1) + static_cast<double>(values) / static_cast<double>(width);
+  }
+  return score;
+}
+
+/// One name above numbers, which may have decimal commas, or above dates.
+bool is_single_column(const std::vector<Record>& lines) {
+  if (lines.size() < 2 || usual_width(lines) > 1) return false;
+  const auto is_text = [](const Record& line) { return kind_of(line.cells[0]) == CellKind::text; };
+  return is_text(lines[0]) && lines[0].cells[0].find_first_of(",\t|") == std::string_view::npos &&
+         std::none_of(lines.begin() + 1, lines.end(), is_text);
+}
+
+}  // namespace
+
+std::size_t usual_width(std::span<const Record> rows) {
+  std::map<std::size_t, std::size_t> counts;
+  std::size_t usual = 1, most = 0;
+  for (const Record& row : rows) {
+    if (row.cells.size() > 1 && ++counts[row.cells.size()] >= most) {
+      usual = row.cells.size();
+      most = counts[usual];
+    }
+  }
+  return usual;
+}
+
+char find_delimiter(const RecordReader& records) {
+  const auto sample = [&](char delimiter) {
+    return without_comments(records.sample(delimiter, rows_for_delimiter));
+  };
+  if (is_single_column(sample(';'))) return ';';
+  char best = ',';
+  double best_score = 0;
+  for (const char delimiter : delimiters_by_preference) {
+    const double score = regularity(sample(delimiter), delimiter);
+    if (score > best_score) {
+      best = delimiter;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+char find_decimal(std::span<const Record> rows, char delimiter, const std::string& file) {
+  std::size_t points = 0, commas = 0, doubtful_line = 0;
+  std::string_view doubtful;
+  // Only where semicolons part the cells is 1.234 often a whole number.
+  const std::string_view doubtful_marks = delimiter == ';' ? ",." : ",";
+  for (const Record& row : rows) {
+    for (const std::string_view cell : row.cells) {
+      if (cell.find_first_of(",.") == cell.npos) continue;
+      const auto with_point = parse_number(cell, '.'), with_comma = parse_number(cell, ',');
+      points += with_point && !with_comma;
+      commas += with_comma && !with_point;
+      if (with_point && with_comma && doubtful.empty() &&
+          cell.find_first_of(doubtful_marks) != cell.npos) {
+        doubtful = cell;
+        doubtful_line = row.line;
+      }
+    }
+  }
+  if (points + commas > 0) return commas > points ? ',' : '.';
+  if (doubtful.empty()) return 0;
+  throw InputError(
+      "{}:{}: {} may have decimals or thousands; set data.decimal to \".\" or \",\" to settle it",
+      file, doubtful_line, in_quotes(doubtful));
+}
+
+}  // namespace nnrun

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/files/reader.hpp"
+#include "data/files/records.hpp"
+
+namespace nnrun {
+
+/// How a text table is arranged, as its first rows show it.
+struct Layout {
+  char delimiter = ',';
+  char decimal = 0;                 ///< 0 where no cell has shown it
+  std::optional<Record> header;     ///< Its cells last until the records move on
+  std::vector<FileColumn> columns;  ///< Without their names
+  std::size_t last_head_line = 0;   ///< Records that start after it are data
+
+  /// A line that starts with '#' is a row only where it can be one.
+  bool is_comment(const Record& record) const;
+};
+
+Layout find_layout(RecordReader& records, const TableSettings& settings, const std::string& file,
+                   Remarks& remarks);
+
+}  // namespace nnrun

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "data/files/cells.hpp"
+#include "data/files/input_file.hpp"
+#include "job/job.hpp"
+
+namespace nnrun {
+
+/// A column of a file, as its first rows show it.
+struct FileColumn {
+  std::string name;  ///< "column3" or "x3" where the file gives none
+  CellKind kind = CellKind::number;
+  bool is_named = false;
+  bool is_nearly_empty = false;
+  bool is_target = false;  ///< It comes from a source's `y`
+};
+
+/// Where rows come from, for messages.
+struct Origin {
+  std::string file;
+  bool has_lines = true;
+
+  /// "a.csv:12" or "a.npy: row 12"
+  std::string place(std::size_t line) const {
+    return file + (has_lines ? ":" : ": row ") + std::to_string(line);
+  }
+};
+
+/// The rows of one source, read once and in order. A file format implements this and nothing else.
+class RowReader {
+ public:
+  virtual ~RowReader() = default;
+
+  const std::vector<FileColumn>& columns() const { return columns_; }
+  const Origin& origin() const { return origin_; }
+  bool has_header() const { return has_header_; }
+  std::string place() const { return origin_.place(line()); }
+
+  virtual bool next() = 0;
+  /// The current row's line, or its number from 1.
+  virtual std::size_t line() const = 0;
+  /// Finite numbers, and NaN for missing cells. True if none is missing.
+  virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
+  /// UTF-8, empty for a missing cell. It lasts until the next call.
+  virtual std::string_view text(std::size_t column) = 0;
+  /// After the last row: the files that were read, without their keys.
+  virtual std::vector<DataFile> finish() = 0;
+
+ protected:
+  std::vector<FileColumn> columns_;
+  Origin origin_;
+  bool has_header_ = false;
+};
+
+/// One source for each file that a glob matches, sorted bytewise.
+std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting);
+
+/// The content tells the format, not the name.
+std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
+                                       Remarks& remarks);
+
+std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
+                                      const TableSettings& settings, Remarks& remarks);
+/// `y` may be null.
+std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y);
+
+}  // namespace nnrun

@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+#include "data/files/layout.hpp"
+#include "data/files/reader.hpp"
+#include "data/tally.hpp"
+
+namespace nnrun {
+namespace {
+
+class TableReader : public RowReader {
+ public:
+  TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings, Remarks& remarks)
+      : file_(std::move(file)),
+        records_(*file_, *settings.encoding),
+        layout_(find_layout(records_, settings, file_->name(), remarks)),
+        remarks_(remarks),
+        must_be_utf8_(*settings.encoding == Encoding::utf8) {
+    origin_ = {file_->name()};
+    columns_ = layout_.columns;
+    has_header_ = layout_.header.has_value();
+    if (has_header_) record_ = *layout_.header;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      FileColumn& column = columns_[i];
+      if (i < record_.cells.size())
+        column.name = decoded(header_cells_.emplace_back(record_.cells[i]));
+      column.is_named = !column.name.empty();
+      if (!column.is_named) column.name = fmt::format("column{}", i + 1);
+    }
+    if (!has_header_) note("there is no header, so the columns are column1, column2 and so on");
+    if (layout_.decimal == ',') note("numbers are read with a decimal comma");
+  }
+
+  bool next() override {
+    while (records_.next(layout_.delimiter, record_)) {
+      if (is_row()) return true;
+    }
+    return false;
+  }
+
+  std::size_t line() const override { return record_.line; }
+
+  bool numbers(std::span<const std::size_t> columns, double* out) override {
+    const char decimal = layout_.decimal ? layout_.decimal : '.';
+    bool complete = true;
+    for (const std::size_t column : columns) {
+      if (!parse_plain_number(record_.cells[column], decimal, *out) || !std::isfinite(*out)) {
+        *out = unusual_number(column);
+        complete &= !std::isnan(*out);
+      }
+      ++out;
+    }
+    return complete;
+  }
+
+  std::string_view text(std::size_t column) override {
+    const std::string_view cell = decoded(record_.cells[column]);
+    return is_missing(cell) ? "" : cell;
+  }
+
+  std::vector<DataFile> finish() override {
+    if (comments_) note("passed over " + comments_.describe("comment line"));
+    if (repeated_headers_) note("passed over " + repeated_headers_.describe("repeated header"));
+    return {{.path = file_->name(), .sha256 = file_->sha256()}};
+  }
+
+ private:
+  void note(std::string_view text) {
+    remarks_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
+  }
+
+  bool is_row() {
+    if (record_.line <= layout_.last_head_line) return false;
+    if (record_.is_blank() && !record_.flaw) {
+      // In a table of one column, an empty line is how a missing cell is written.
+      record_.cells[0] = {};
+      return columns_.size() == 1 && !records_.only_blanks_left();
+    }
+    const auto here = [&] { return fmt::format("line {}", record_.line); };
+    if (layout_.is_comment(record_)) {
+      comments_.add(here);
+      return false;
+    }
+    if (record_.flaw) throw InputError("{}: {}", place(), record_.flaw);
+    if (repeats_header()) {
+      repeated_headers_.add(here);
+      return false;
+    }
+    if (record_.cells.size() == columns_.size()) return true;
+    const std::size_t used = record_.used_width();
+    if (used > columns_.size() || (used > 0 && record_.cells.size() < columns_.size())) {
+      throw InputError("{}: {}, but the table has {}", place(),
+                       counted(used > columns_.size() ? used : record_.cells.size(), "cell"),
+                       counted(columns_.size(), "column"));
+    }
+    return used > 0;
+  }
+
+  /// Files that were joined end to end.
+  bool repeats_header() const {
+    if (!has_header_ || record_.cells.size() < header_cells_.size()) return false;
+    const bool same = std::equal(
+        header_cells_.rbegin(), header_cells_.rend(),
+        record_.cells.rend() - std::ssize(header_cells_),
+        [](std::string_view name, std::string_view cell) { return name == trimmed(cell); });
+    return same && std::ranges::any_of(header_cells_, [](std::string_view name) {
+             return kind_of(name) == CellKind::text;
+           });
+  }
+
+  /// In UTF-8, without doubled quotes. Windows-1252 shows itself only in a cell that isn't UTF-8.
+  std::string_view decoded(std::string_view cell) {
+    if (record_.has_doubled_quote) {
+      unquoted_.clear();
+      for (std::size_t i = 0; i < cell.size(); i += cell.substr(i, 2) == "\"\"" ? 2 : 1)
+        unquoted_ += cell[i];
+      cell = unquoted_;
+    }
+    if (is_utf8(cell)) return trimmed(cell);
+    if (!windows_) {
+      windows_.emplace(Encoding::windows1252);
+      note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));
+    }
+    converted_.clear();
+    if (must_be_utf8_ || !windows_->decode(cell, converted_)) {
+      throw InputError("{}: the text is not UTF-8; data.encoding names the encoding", place());
+    }
+    return trimmed(converted_);
+  }
+
+  double unusual_number(std::size_t column) {
+    const std::string_view cell = decoded(record_.cells[column]);
+    if (is_missing_number(cell)) return std::numeric_limits<double>::quiet_NaN();
+    const auto with_point = parse_number(cell, '.'), with_comma = parse_number(cell, ',');
+    const auto value = layout_.decimal == ',' ? with_comma : with_point;
+    const bool doubtful = !layout_.decimal && with_comma && with_comma != with_point;
+    if (value && std::isfinite(*value) && !doubtful) return *value;
+    const char* cause =
+        value && !std::isfinite(*value) ? "is not a finite number"
+        : with_point || with_comma
+            ? "doesn't have the decimal mark of the first rows; data.decimal names it"
+            : "is not a number; data.categorical lists columns to be read as text";
+    throw InputError("{}: {} in column {} {}", place(), in_quotes(cell),
+                     in_quotes(columns_[column].name), cause);
+  }
+
+  std::unique_ptr<InputFile> file_;
+  RecordReader records_;
+  Layout layout_;
+  Remarks& remarks_;
+  bool must_be_utf8_;
+  Record record_;
+  std::vector<std::string> header_cells_;
+  Tally comments_, repeated_headers_;
+  std::optional<Decoder> windows_;
+  std::string unquoted_, converted_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
+                                      const TableSettings& settings, Remarks& remarks) {
+  return std::make_unique<TableReader>(std::move(file), settings, remarks);
+}
+
+}  // namespace nnrun

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "data/collect.hpp"
+#include "data/dataset.hpp"
+#include "data/partition.hpp"
+
+namespace nnrun {
+
+/// Categories, labels and scaling, from the training rows alone.
+Schema fit_schema(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
+                  std::optional<TargetRange> target_range, Remarks& remarks);
+
+}  // namespace nnrun

@@ -1,0 +1,76 @@
+#include "data/raw_columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr std::size_t most_categories = 100'000;
+
+}  // namespace
+
+std::size_t Dictionary::number_of(std::string_view word) {
+  if (const auto known = numbers_.find(word); known != numbers_.end()) return known->second;
+  numbers_.emplace(word, words_.size());
+  words_.emplace_back(word);
+  return words_.size() - 1;
+}
+
+RawColumns::RawColumns(const NamedColumns& columns)
+    : columns_(columns),
+      positions_(columns.size()),
+      dictionaries_(columns.size()),
+      row_(columns.size()),
+      store_(columns.size()) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].is_text) text_columns_.push_back(i);
+  }
+  locate(columns);
+}
+
+void RawColumns::locate(const NamedColumns& columns) {
+  std::ranges::transform(columns, positions_.begin(), &NamedColumn::position);
+}
+
+bool RawColumns::read(RowReader& reader) {
+  bool complete = true;
+  std::size_t next = 0;
+  const auto read_numbers_up_to = [&](std::size_t end) {
+    complete &= reader.numbers(std::span(positions_).subspan(next, end - next), row_.data() + next);
+    next = end + 1;
+  };
+  for (const std::size_t column : text_columns_) {
+    read_numbers_up_to(column);
+    const std::size_t number = dictionaries_[column].number_of(reader.text(positions_[column]));
+    if (number == most_categories) {
+      throw InputError(
+          "{}: column {} has more than {} different texts; data.ignore leaves a column out",
+          reader.place(), in_quotes(columns_[column].name), most_categories);
+    }
+    row_[column] = static_cast<double>(number);
+  }
+  read_numbers_up_to(row_.size());
+  return complete;
+}
+
+const std::string& RawColumns::first_missing() const {
+  const auto missing = std::ranges::find_if(row_, [](double value) { return std::isnan(value); });
+  return columns_[static_cast<std::size_t>(missing - row_.begin())].name;
+}
+
+void RowPlaces::add(std::size_t line) {
+  const bool continues = !runs_.empty() && runs_.back().origin + 1 == origins_.size() &&
+                         line - runs_.back().first_line == rows_ - runs_.back().first_row;
+  if (!continues) runs_.push_back({rows_, origins_.size() - 1, line});
+  ++rows_;
+}
+
+std::string RowPlaces::operator()(std::size_t row) const {
+  const Run& run = std::ranges::upper_bound(runs_, row, {}, &Run::first_row)[-1];
+  return origins_[run.origin].place(run.first_line + row - run.first_row);
+}
+
+}  // namespace nnrun

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace nnrun {
+
+/// "1 row", "2 rows"
+inline std::string counted(std::size_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+/// Counts something that happens to many rows, for one message that names the first.
+class Tally {
+ public:
+  /// `describe_case` is called for the first case alone.
+  void add(const auto& describe_case) {
+    if (count_++ == 0) first_ = describe_case();
+  }
+
+  explicit operator bool() const { return count_ > 0; }
+  std::size_t count() const { return count_; }
+
+  /// "3 rows <what> (the first: a.csv:12)"
+  std::string describe(std::string_view noun, std::string_view what = "") const {
+    return counted(count_, noun) + (what.empty() ? "" : " ") + std::string(what) +
+           (count_ == 1 ? " (" : " (the first: ") + first_ + ")";
+  }
+
+ private:
+  std::size_t count_ = 0;
+  std::string first_;
+};
+
+}  // namespace nnrun

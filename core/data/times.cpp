@@ -1,0 +1,160 @@
+#include "data/times.hpp"
+
+#include <date/date.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <span>
+
+namespace nnrun {
+namespace {
+
+constexpr std::string_view months[] = {"january",   "february", "march",    "april",
+                                       "may",       "june",     "july",     "august",
+                                       "september", "october",  "november", "december"};
+constexpr std::string_view weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                         "friday", "saturday", "sunday"};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
+
+/// A run of digits, or a month's name.
+struct Part {
+  int value = 0;
+  std::size_t digits = 0;
+};
+
+/// date::parse goes through a stream and tries one format, far too slowly for a cell of every row.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : text_(text) {}
+
+  bool at_end() const { return text_.empty(); }
+
+  bool take(std::string_view characters) {
+    if (at_end() || characters.find(text_[0]) == characters.npos) return false;
+    text_.remove_prefix(1);
+    return true;
+  }
+
+  void skip(std::string_view characters) {
+    while (take(characters)) continue;
+  }
+
+  Part number(std::size_t most_digits) {
+    Part part;
+    for (; part.digits < most_digits && !at_end() && is_digit(text_[0]); ++part.digits) {
+      part.value = 10 * part.value + (text_[0] - '0');
+      text_.remove_prefix(1);
+    }
+    return part;
+  }
+
+  /// The position from 1 of the name that the next word is, or shortens to three letters or more.
+  int word(std::span<const std::string_view> names) {
+    const std::string_view letters(text_.begin(), std::ranges::find_if_not(text_, is_letter));
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const std::string_view start = names[i].substr(0, std::max<std::size_t>(letters.size(), 3));
+      if (!std::ranges::equal(letters, start, {}, [](char c) { return c | 32; })) continue;
+      text_.remove_prefix(letters.size());
+      return static_cast<int>(i) + 1;
+    }
+    return 0;
+  }
+
+  int word(std::initializer_list<std::string_view> names) { return word(std::span(names)); }
+
+ private:
+  std::string_view text_;
+};
+
+std::optional<double> seconds_of(Part year, Part month, Part day) {
+  if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
+  const auto day_of_year = date::year(year.value) / month.value / day.value;
+  const bool plausible =
+      (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits <= 2;
+  if (!plausible || day.digits == 0 || !day_of_year.ok()) return std::nullopt;
+  return 86400.0 * date::sys_days(day_of_year).time_since_epoch().count();
+}
+
+std::optional<double> scan_date(Scanner& scanner, DateOrder order) {
+  if (scanner.word(weekdays)) scanner.skip("., ");
+  std::array<Part, 3> parts;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const bool named = parts[0].digits == 0 || (i == 2 && parts[1].digits == 0);
+    const bool punctuated = i == 0 || scanner.take(named ? "-/., " : "-/.");
+    scanner.skip(" ");
+    parts[i] = scanner.number(4);
+    if (parts[i].digits > 0 && !punctuated) return std::nullopt;
+    if (parts[i].digits == 0) parts[i].value = scanner.word(months);
+    if (parts[i].digits == 0 && parts[i].value == 0) return std::nullopt;
+    if (parts[i].digits > 0) scanner.word({"st", "nd", "rd", "th"});
+    if (i == 1 && parts[0].digits == 4 && parts[1].digits != 1 && scanner.at_end()) {
+      return seconds_of(parts[0], parts[1], {1, 1});
+    }
+  }
+  const auto [first, second, third] = parts;
+  if (first.digits == 4) return seconds_of(first, second, third);
+  const bool month_first =
+      first.digits == 0 || (second.digits > 0 && order == DateOrder::month_first);
+  return month_first ? seconds_of(third, first, second) : seconds_of(third, second, first);
+}
+
+std::optional<double> scan_clock(Scanner& scanner) {
+  Part hour = scanner.number(2);
+  if (hour.digits == 0 || !scanner.take(":")) return std::nullopt;
+  const Part minute = scanner.number(2);
+  const Part second = scanner.take(":") ? scanner.number(2) : Part{0, 2};
+  double fraction = 0;
+  if (scanner.take(".,")) {
+    Part part = scanner.number(9);
+    for (; part.digits < 9; ++part.digits) part.value *= 10;
+    fraction = part.value / 1e9;
+  }
+  scanner.skip(" ");
+  if (const int half = scanner.word({"am", "pm"})) {
+    if (hour.value > 12) return std::nullopt;
+    hour.value = hour.value % 12 + 12 * (half - 1);
+  }
+  const int whole = 3600 * hour.value + 60 * minute.value + second.value;
+  const bool valid =
+      minute.digits == 2 && second.digits == 2 && minute.value < 60 && second.value <= 60;
+  return valid && whole <= 86400 ? std::optional(whole + fraction) : std::nullopt;
+}
+
+/// Seconds ahead of UTC.
+std::optional<double> scan_offset(Scanner& scanner) {
+  scanner.skip(" ");
+  scanner.word({"z", "utc", "gmt"});
+  const int sign = scanner.take("+") ? 1 : scanner.take("-") ? -1 : 0;
+  if (sign == 0) return 0;
+  const Part hours = scanner.number(2);
+  scanner.take(":");
+  const Part minutes = scanner.number(2);
+  if (hours.digits == 0 || hours.value > 23 || minutes.value > 59) return std::nullopt;
+  return sign * (3600 * hours.value + 60 * minutes.value);
+}
+
+}  // namespace
+
+std::optional<double> parse_time(std::string_view text, DateOrder order) {
+  Scanner scanner(text);
+  const auto day = scan_date(scanner, order);
+  if (day && scanner.at_end()) return day;
+  if (day) {
+    scanner.skip("T_, ");
+  } else {
+    scanner = Scanner(text);
+  }
+  const auto clock = scan_clock(scanner);
+  const auto offset = scan_offset(scanner);
+  if (!clock || !offset || !scanner.at_end()) return std::nullopt;
+  return day.value_or(0) + *clock - *offset;
+}
+
+bool is_date_or_time(std::string_view text) {
+  return parse_time(text, DateOrder::day_first) || parse_time(text, DateOrder::month_first);
+}
+
+}  // namespace nnrun

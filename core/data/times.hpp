@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "job/job.hpp"
+
+namespace nnrun {
+
+/// Seconds since 1970 in UTC, or since midnight for a time of day alone. A time without an offset
+/// counts as UTC, so the machine's zone changes nothing. `order` settles dates such as 1/2/2024,
+/// and `automatic` reads them day first.
+std::optional<double> parse_time(std::string_view text, DateOrder order);
+
+/// With the day or the month first.
+bool is_date_or_time(std::string_view text);
+
+}  // namespace nnrun
