@@ -121,7 +121,7 @@ class SchemaFitter {
     return scaling;
   }
 
-  /// Identifiers, and one thing in two spellings.
+  /// Identifiers, numbers among texts, and one thing in two spellings.
   void check_words(const std::string& name, const ColumnSummary& summary) {
     const std::size_t different = summary.words.size();
     if (different >= fewest_rows_to_judge && 2 * different > summary.count) {
@@ -130,11 +130,22 @@ class SchemaFitter {
                       "free text; data.ignore leaves a column out",
                       in_quotes(name), different, summary.count));
     }
+    const auto is = [](CellKind kind) {
+      return [kind](const std::string& word) { return kind_of(word) == kind; };
+    };
+    const auto number = std::ranges::find_if(summary.words, is(CellKind::number));
+    const auto text = std::ranges::find_if(summary.words, is(CellKind::text));
+    if (number != summary.words.end() && text != summary.words.end() &&
+        !settings_.categorical.given()) {
+      warn(fmt::format(
+          "column {} has numbers such as {} among texts such as {}; all are read as text",
+          in_quotes(name), in_quotes(*number), in_quotes(*text)));
+    }
     std::map<std::string, std::string_view> spellings;
     for (const std::string& word : summary.words) {
-      const auto number = parse_number(word, '.');
+      const auto value = parse_number(word, '.');
       const auto [known, is_new] =
-          spellings.emplace(number ? fmt::format("{}", *number) : folded(word), word);
+          spellings.emplace(value ? fmt::format("{}", *value) : folded(word), word);
       if (is_new) continue;
       return warn(fmt::format("column {} has both {} and {}, which count as different",
                               in_quotes(name), in_quotes(known->second), in_quotes(word)));

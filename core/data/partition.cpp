@@ -70,9 +70,11 @@ void split_at_random(const RawData& data, const DataSettings& settings, std::vec
   std::iota(by_label.begin(), by_label.end(), 0);
   std::ranges::sort(by_label, [&](std::size_t a, std::size_t b) { return labels[a] < labels[b]; });
   std::vector<Quota> quotas(labels.size());
+std::size_t to_hold_out = 0;
   for (std::size_t rows_before = 0; const std::size_t label : by_label) {
     quotas[label] = quota_of(sizes[label], rows_before, settings);
     rows_before += sizes[label];
+to_hold_out += quotas[label].validation + quotas[label].test;
   }
 
   constexpr std::int32_t purpose = 0x53504C54;  // "SPLT": no other use of a seed draws these.
@@ -80,9 +82,10 @@ void split_at_random(const RawData& data, const DataSettings& settings, std::vec
   const std::int32_t key =
       nnrun_random(static_cast<std::int32_t>(seed), static_cast<std::int32_t>(seed >> 32), purpose);
   const auto size = static_cast<std::int32_t>(classes.size());
-  for (std::int32_t position = 0; position < size; ++position) {
+  for (std::int32_t position = 0; to_hold_out > 0; ++position) {
     const auto row = static_cast<std::size_t>(nnrun_shuffle(key, position, size));
     parts[row] = quotas[classes[row]].take();
+to_hold_out -= parts[row] != Part::train;
   }
 }
 

@@ -95,9 +95,9 @@ CellKind kind_of(std::string_view cell) {
   if (is_missing_number(cell)) return CellKind::missing;
   if (is_number(cell)) return CellKind::number;
   if (is_date_or_time(cell)) return CellKind::date;
-  const Words signs = {"%", "$", "\u20AC", "\u00A3"};
-  const bool has_sign = take_prefix(cell, signs) || take_suffix(cell, signs);
-  return has_sign && is_number(cell) ? CellKind::number : CellKind::text;
+  const Words signs = {"%", "$", "\u20AC", "\u00A3", "(", ")", "-"};
+  const bool before = take_prefix(cell, signs), after = take_suffix(cell, signs);
+return (before || after) && is_number(cell) ? CellKind::number : CellKind::text;
 }
 
 std::string in_quotes(std::string_view cell) {

@@ -36,7 +36,7 @@ double regularity(const std::vector<Record>& rows, char delimiter) {
 
 /// One name above numbers, which may have decimal commas, or above dates.
 bool is_single_column(const std::vector<Record>& lines) {
-  if (lines.size() < 2 || usual_width(lines) > 1) return false;
+  if (lines.size() < 2 || usual_width(lines) > 1 || lines[1].flaw) return false;
   const auto is_text = [](const Record& line) { return kind_of(line.cells[0]) == CellKind::text; };
   return is_text(lines[0]) && lines[0].cells[0].find_first_of(",\t|") == std::string_view::npos &&
          std::none_of(lines.begin() + 1, lines.end(), is_text);

@@ -17,6 +17,11 @@ std::size_t filled_cells(const Record& row) {
   return row.cells.size() - std::ranges::count(row.cells, std::string_view());
 }
 
+/// #N/A, #DIV/0!, #NAME? and the like.
+bool is_spreadsheet_error(std::string_view cell) {
+  return cell.find(' ') == cell.npos && (cell == "#N/A" || cell.ends_with('!') || cell.ends_with('?'));
+}
+
 /// Each column is what most of its cells are.
 std::vector<FileColumn> survey_columns(Rows rows, std::size_t width) {
   std::vector<std::array<std::size_t, 4>> counts(width);
@@ -89,14 +94,21 @@ class HeadFinder {
     return values == 0 && (words > 0 || (!fits(row) && filled_cells(row) == 1));
   }
 
+  /// Below the header a lone word may be a damaged cell, unless brackets mark it as a unit.
+  bool is_remark_below_header(const Record& row) const {
+    const auto is_bracketed = [](std::string_view cell) {
+      return cell.starts_with('[') || cell.starts_with('(');
+    };
+    return is_remark(row) && (count(row).words > 1 || std::ranges::any_of(row.cells, is_bracketed));
+  }
+
   /// A damaged first row of a table without names must not pass for its header.
   void check_names(const Record& header) const {
     const auto [words, values] = count(header);
     const auto has_decimals = [](std::string_view cell) {
       return kind_of(cell) == CellKind::number && cell.find_first_of(".,") != cell.npos;
     };
-    if (values < words || (values == words && !std::ranges::any_of(header.cells, has_decimals)))
-      return;
+    if (values <= words && !std::ranges::any_of(header.cells, has_decimals)) return;
     throw InputError(
         "{}:{}: this row mixes words and numbers, so it may be names or data; set data.header to "
         "true or false",
@@ -152,7 +164,7 @@ std::optional<Record> commented_header(Rows sample, std::size_t first_line,
   names.cells[0] = trimmed(names.cells[0].substr(1));
   if (names.cells[0].empty() && names.cells.size() > head.width())
     names.cells.erase(names.cells.begin());
-  return head.can_be_header(names) ? std::optional(names) : std::nullopt;
+  return head.can_be_header(names) && head.is_remark(names) ? std::optional(names) : std::nullopt;
 }
 
 /// Sets `layout.header` and returns the index of the first row of data.
@@ -165,7 +177,7 @@ std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Header wan
     if (wanted == Header::automatic) head.check_names(rows[*header]);
     layout.header = rows[*header];
     first = *header + 1;
-    while (first < plain_data && head.is_remark(rows[first])) ++first;
+    while (first < plain_data && head.is_remark_below_header(rows[first])) ++first;
     return first;
   }
   layout.header = commented_header(sample, rows[0].line, head);
@@ -175,6 +187,15 @@ std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Header wan
   }
   if (wanted == Header::present && first < rows.size()) layout.header = rows[first++];
   return first;
+}
+
+/// pandas heads unnamed columns with 0, 1, 2 and so on.
+bool counts_from_zero(const Record& row) {
+  const auto names = std::span(row.cells).subspan(row.cells[0].empty() ? 1 : 0);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != std::to_string(i)) return false;
+  }
+  return names.size() > 2;
 }
 
 void remark_on_head(Rows above, const Layout& layout, const std::string& file, Remarks& remarks) {
@@ -193,9 +214,8 @@ bool Layout::is_comment(const Record& record) const {
   if (!record.starts_with_hash) return false;
   const bool fits = record.cells.size() >= columns.size() && record.used_width() <= columns.size();
   if (!fits) return true;
-  // Spreadsheets write their errors as #N/A, #DIV/0! and #NAME?.
   const std::string_view first = record.cells[0];
-  if (is_missing(first) || first.ends_with('!') || first.ends_with('?')) return false;
+if (is_spreadsheet_error(first)) return false;
   return columns[0].kind != CellKind::text || first == "#" || first.starts_with("# ");
 }
 
@@ -208,7 +228,7 @@ Layout find_layout(RecordReader& records, const TableSettings& settings, const s
   // Where every row starts with '#', that is part of the first cell.
   const auto marked = std::ranges::count_if(rows, &Record::starts_with_hash);
   if (rows.size() - marked > 1 || (marked > 0 && !rows.back().starts_with_hash)) {
-    std::erase_if(rows, [](const Record& row) { return row.starts_with_hash; });
+    std::erase_if(rows, [](const Record& row) { return row.starts_with_hash && !is_spreadsheet_error(row.cells[0]); });
   }
   if (rows.empty()) throw InputError("{}: the file has no rows", file);
   if (rows[0].flaw && rows.size() == 1)
@@ -220,6 +240,12 @@ Layout find_layout(RecordReader& records, const TableSettings& settings, const s
   if (data.empty())
     throw InputError("{}:{}: there are no rows below this line", file, rows.back().line);
   remark_on_head(Rows(rows).first(first), layout, file, remarks);
+
+  if (!layout.header && !settings.header.given() && counts_from_zero(data[0])) {
+    remarks.warnings.push_back(
+        fmt::format("{}:{}: read as data; if these numbers are names, set data.header = true", file,
+                    data[0].line));
+  }
 
   const std::size_t named = layout.header ? layout.header->used_width() : 0;
   layout.columns = survey_columns(data, std::max({head.width(), named, std::size_t{1}}));

@@ -10,6 +10,13 @@
 namespace nnrun {
 namespace {
 
+/// Spreadsheets often end in a row of sums.
+bool names_a_total(std::string_view cell) {
+  if (cell.empty() || cell[0] < 'A') return false;
+  return cell == "Total" || cell == "TOTAL" || cell == "total" || cell == "Totals" ||
+         cell == "Grand Total" || cell == "Sum" || cell == "Average";
+}
+
 class TableReader : public RowReader {
  public:
   TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings, Remarks& remarks)
@@ -35,7 +42,9 @@ class TableReader : public RowReader {
 
   bool next() override {
     while (records_.next(layout_.delimiter, record_)) {
-      if (is_row()) return true;
+      if (!is_row()) continue;
+      if (names_a_total(record_.cells[0])) totals_.add([&] { return place(); });
+      return true;
     }
     return false;
   }
@@ -63,6 +72,9 @@ class TableReader : public RowReader {
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
     if (repeated_headers_) note("passed over " + repeated_headers_.describe("repeated header"));
+    if (totals_.count() == 1)
+      remarks_.warnings.push_back(
+          totals_.describe("row", "that looks like a total is read as data"));
     return {{.path = file_->name(), .sha256 = file_->sha256()}};
   }
 
@@ -76,8 +88,10 @@ class TableReader : public RowReader {
     if (record_.is_blank() && !record_.flaw) {
       // In a table of one column, an empty line is how a missing cell is written.
       record_.cells[0] = {};
-      return columns_.size() == 1 && !records_.only_blanks_left();
+      in_gap_ = columns_.size() == 1 && (in_gap_ || !records_.only_blanks_left());
+      return in_gap_;
     }
+    in_gap_ = false;
     const auto here = [&] { return fmt::format("line {}", record_.line); };
     if (layout_.is_comment(record_)) {
       comments_.add(here);
@@ -151,9 +165,10 @@ class TableReader : public RowReader {
   Layout layout_;
   Remarks& remarks_;
   bool must_be_utf8_;
+  bool in_gap_ = false;  ///< Among empty lines that more rows follow
   Record record_;
   std::vector<std::string> header_cells_;
-  Tally comments_, repeated_headers_;
+  Tally comments_, repeated_headers_, totals_;
   std::optional<Decoder> windows_;
   std::string unquoted_, converted_;
 };
