@@ -5,6 +5,7 @@
 
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
+#include "conformance/accuracy.hpp"
 #include "conformance/report.hpp"
 #include "conformance/supervisor.hpp"
 #include "options.hpp"
@@ -29,6 +30,11 @@ std::vector<Case> selected_cases(const ConformOptions& options) {
                       : options.level == "long" ? Level::thorough
                                                 : Level::standard;
   std::vector<Case> cases = all_cases(level, options.seed);
+  if (!options.evaluation.empty()) {
+    cases.resize(1);
+    std::ranges::move(evaluation_cases(options.evaluation[0], options.evaluation[1]),
+                      std::back_inserter(cases));
+  }
   const std::string loading = cases.front().name;
   std::erase_if(cases,
                 [&](const Case& it) { return it.name != loading && !is_selected(options, it); });
@@ -55,6 +61,9 @@ std::string replay_command(const ConformOptions& options, const std::string& sel
   if (options.threads != usual.threads) command += fmt::format(" --threads {}", options.threads);
   if (options.level != usual.level) command += " --level " + options.level;
   if (options.seed != usual.seed) command += fmt::format(" --seed {}", options.seed);
+  if (!options.evaluation.empty()) {
+    command += fmt::format(" --eval {} {}", options.evaluation[0], options.evaluation[1]);
+  }
   return command;
 }
 
@@ -96,7 +105,12 @@ ExitCode conform(const ConformOptions& options, const std::string& self) {
         Report{options.plugin, device, replay_command(options, self, device), cases});
     run_report(options, report);
     if (report.count(Verdict::unavailable) > 0) break;
-    if (!options.json && !(options.quiet && report.passed())) print(summary_text(report));
+    if (options.json) continue;
+    if (!options.evaluation.empty()) {
+      print(details_text(report));
+    } else if (!options.quiet || !report.passed()) {
+      print(summary_text(report));
+    }
   }
   if (options.json) print(json_text(reports));
   if (!options.junit.empty()) write_junit(options.junit, reports);

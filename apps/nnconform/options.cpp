@@ -23,6 +23,10 @@ std::optional<ConformOptions> parse_options(int argc, char** argv) {
   app.add_option("--exclude", options.exclusions, "Not the cases whose names hold this; repeatable")
       ->allow_extra_args(false);
   app.add_option("--case", options.one_case, "Print and run one case, or one pack of cases");
+  app.add_option("--eval", options.evaluation,
+                 "Show one value beside the true one: --eval tanh 0.0595")
+      ->expected(2)
+      ->allow_extra_args(false);
   app.add_flag("--list", options.list, "Print the cases' names, and run nothing");
   app.add_option("--jobs", options.jobs, "Worker processes")->check(CLI::Range(1, 256));
   app.add_flag("--in-process", options.in_process, "No workers and no time limit, for debuggers")

@@ -1,15 +1,21 @@
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
 
 # Runs small programs under guard. nnrun's start-up check needs no more than this.
-nnrun_add_core_library(trial elements.cpp trial.cpp)
-target_link_libraries(nnrun_trial PUBLIC nnrun_backend)
+nnrun_add_core_library(trial elements.cpp known_answers.cpp trial.cpp)
+target_link_libraries(nnrun_trial PUBLIC nnrun_backend PRIVATE nnrun::math)
 
 nnrun_add_core_library(
   conformance
-  abi_cases.cpp diagnosis.cpp draft.cpp examiner.cpp index_cases.cpp loop_cases.cpp map_cases.cpp
-  random_cases.cpp random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp shrink.cpp
-  suite.cpp sum_cases.cpp supervisor.cpp worker.cpp)
-target_link_libraries(nnrun_conformance PUBLIC nnrun_trial PRIVATE nlohmann_json::nlohmann_json)
+  abi_cases.cpp abi_program_cases.cpp accuracy.cpp diagnosis.cpp draft.cpp examiner.cpp
+  index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp random_cases.cpp
+  random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp shrink.cpp suite.cpp
+  sum_cases.cpp supervisor.cpp worker.cpp)
+target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
+target_link_libraries(nnrun_conformance PUBLIC nnrun_trial
+                      PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${MPFR_LIBRARY})
 # The time goes into the plugins, so optimising this code would only slow the build.
 target_compile_options(nnrun_conformance PRIVATE -O0)
 set_source_files_properties(draft.cpp rules.cpp PROPERTIES COMPILE_OPTIONS -O2)

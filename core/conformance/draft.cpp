@@ -93,6 +93,19 @@ Elements random_elements(Dice& dice, Type type, int64_t count, Fill fill, double
   return elements;
 }
 
+Elements varied_elements(Dice& dice, Elements first, int64_t samples) {
+  for (const auto& [fill, scale] : {std::pair{Fill::plain, 1},
+                                    {Fill::plain, 12},
+                                    {Fill::plain, 800},
+                                    {Fill::spread, 1},
+                                    {Fill::any_bits, 1},
+                                    {Fill::tiny, 1}}) {
+    const Elements more = random_elements(dice, first.type(), samples, fill, scale);
+    first.bytes().insert(first.bytes().end(), more.bytes().begin(), more.bytes().end());
+  }
+  return first;
+}
+
 Operand Draft::bound(Type of, const Extents& extents, Fill fill, Layout layout, double scale) {
   const Placement placement = place(extents, layout);
   return placement.in(trial.input(random_elements(dice, of, placement.count, fill, scale)));

@@ -36,6 +36,8 @@ inline Extents extents_of(Shape shape) { return {{Axis::m, shape.m}, {Axis::n, s
 /// Zeros, infinities, NaN, the ends of each range and the places where functions change their ways.
 std::vector<double> special_values(Type type);
 Elements random_elements(Dice& dice, Type type, int64_t count, Fill fill, double scale = 1);
+/// `first`, then `samples` of each kind of value that a math function should meet.
+Elements varied_elements(Dice& dice, Elements first, int64_t samples);
 
 /// A trial being written. Each of its methods makes a buffer just large enough for the view.
 struct Draft {

@@ -3,6 +3,7 @@
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "conformance/diagnosis.hpp"
+#include "conformance/rules.hpp"
 #include "conformance/shrink.hpp"
 
 namespace nnrun::conformance {
@@ -91,6 +92,9 @@ void Examiner::examine_programs(const std::vector<size_t>& task) {
   for (const size_t index : suspects) {
     const Trial alone = cases_[index].trial();
     std::optional<Result> failure = judge(alone);
+    if (const std::string rule = failure ? broken_rule(alone) : ""; !rule.empty()) {
+      failure->cause = "a bug in nnconform, not in the plugin: its program breaks a rule: " + rule;
+    }
     const bool needs_pack = !failure && task.size() > 1;
     if (needs_pack) {
       failure = judge(pack).value_or(Result{

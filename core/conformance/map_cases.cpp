@@ -22,17 +22,7 @@ Elements arguments(Draft& draft, int input, int64_t samples) {
     const size_t choice[] = {pair, pair / special.size(), draft.dice.bits()};
     values.push_back(special[choice[input] % special.size()]);
   }
-  Elements all(draft.type, values);
-  for (const auto& [fill, scale] : {std::pair{Fill::plain, 1},
-                                    {Fill::plain, 12},
-                                    {Fill::plain, 800},
-                                    {Fill::spread, 1},
-                                    {Fill::any_bits, 1},
-                                    {Fill::tiny, 1}}) {
-    const Elements more = random_elements(draft.dice, draft.type, samples, fill, scale);
-    all.bytes().insert(all.bytes().end(), more.bytes().begin(), more.bytes().end());
-  }
-  return all;
+  return varied_elements(draft.dice, {draft.type, values}, samples);
 }
 
 void add_function(Suite& suite, const std::string& name, uint32_t function, Type result) {

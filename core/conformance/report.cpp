@@ -124,6 +124,14 @@ std::string summary_text(const Report& report) {
                      skip_lines(report), verdict);
 }
 
+std::string details_text(const Report& report) {
+  std::string text;
+  for (const Result& result : report.results) {
+    if (result.verdict == Verdict::passed) text += result.detail + "\n";
+  }
+  return text + skip_lines(report);
+}
+
 std::string junit_text(const std::vector<Report>& reports) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"nnconform\">\n";
   for (const Report& report : reports) {

@@ -25,6 +25,8 @@ struct Report {
 std::string failure_text(const Report& report, size_t index, const Result& result);
 /// All but the failures, which are printed as they come.
 std::string summary_text(const Report& report);
+/// What the cases that didn't fail have to show.
+std::string details_text(const Report& report);
 std::string json_text(const std::vector<Report>& reports);
 std::string junit_text(const std::vector<Report>& reports);
 

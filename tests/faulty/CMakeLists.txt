@@ -1,0 +1,16 @@
+# Plugins with one fault each, as nnrun-<fault>.so in this folder of the build.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(faulty_parts STATIC faults.cpp plugin.cpp)
+target_link_libraries(faulty_parts PUBLIC nnrun_reference_kernels)
+
+nnrun_add_plugin(not_a_plugin not_a_plugin.c)
+add_custom_target(faulty_plugins DEPENDS nnrun_not_a_plugin)
+foreach(fault vendor_tanh unfused_fma sum_order flushed_subnormals lost_negative_zero skipped_launch
+              unwritten_tail out_of_bounds changed_input late_drift crash hang wrong_abi
+              missing_function ignored_range changed_rounding no_driver no_f64)
+  nnrun_add_plugin(${fault} entry.cpp)
+  target_compile_definitions(nnrun_${fault} PRIVATE FAULT="${fault}")
+  target_link_libraries(nnrun_${fault} PRIVATE faulty_parts)
+  add_dependencies(faulty_plugins nnrun_${fault})
+endforeach()
