@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+if(NOT TARGET nnrun::sdk)
+  project(nnrun-cuda LANGUAGES C CXX)
+  find_package(nnrun-sdk REQUIRED)
+  add_subdirectory(../gpu gpu)
+endif()
+
+find_package(CUDAToolkit 12 QUIET)
+if(NOT TARGET CUDA::nvrtc)
+  message(STATUS "Leaving out the cuda backend: no CUDA Toolkit 12 or later with NVRTC was found")
+  return()
+endif()
+
+# The part that needs no GPU.
+add_library(nnrun_nvrtc STATIC compiler.cpp)
+set_target_properties(nnrun_nvrtc PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(nnrun_nvrtc PUBLIC nnrun_gpu CUDA::nvrtc)
+
+nnrun_add_plugin(cuda device.cpp driver.cpp executable.cpp plugin.cpp)
+target_link_libraries(nnrun_cuda PRIVATE nnrun_nvrtc ${CMAKE_DL_LIBS})
+set_target_properties(nnrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

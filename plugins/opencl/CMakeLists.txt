@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.22)
+if(NOT TARGET nnrun::sdk)
+  project(nnrun-opencl LANGUAGES C CXX)
+  find_package(nnrun-sdk REQUIRED)
+  add_subdirectory(../gpu gpu)
+endif()
+
+find_package(OpenCL QUIET)
+if(NOT OpenCL_FOUND)
+  message(STATUS "Leaving out the opencl backend: no OpenCL headers and ICD loader were found")
+  return()
+endif()
+
+nnrun_add_plugin(opencl check.cpp compiler.cpp device.cpp hardware.cpp plugin.cpp)
+target_compile_definitions(nnrun_opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(nnrun_opencl PRIVATE nnrun_gpu OpenCL::OpenCL)

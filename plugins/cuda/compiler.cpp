@@ -1,0 +1,89 @@
+#include "cuda/compiler.hpp"
+
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "sdk/backend.hpp"
+
+namespace nnrun::cuda {
+namespace {
+
+void check(nvrtcResult result) {
+  if (result == NVRTC_SUCCESS) return;
+  throw sdk::Failure(NNRUN_FAILED, fmt::format("NVRTC failed: {}", nvrtcGetErrorString(result)));
+}
+
+/// In ascending order.
+std::vector<int> known_architectures() {
+  int count = 0;
+  check(nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> architectures(count);
+  check(nvrtcGetSupportedArchs(architectures.data()));
+  return architectures;
+}
+
+template <typename GetSize, typename Get>
+std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
+  size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+}  // namespace
+
+std::string compiler_version() {
+  int major = 0;
+  int minor = 0;
+  check(nvrtcVersion(&major, &minor));
+  return fmt::format("NVRTC {}.{}", major, minor);
+}
+
+void require_architecture(int architecture) {
+  const int oldest = known_architectures().front();
+  if (architecture >= oldest) return;
+  throw sdk::Failure(
+      NNRUN_UNSUPPORTED,
+      fmt::format("this GPU has compute capability {}.{}, and {} starts at {}.{}; build nnrun with "
+                  "CUDA 12, or use --backend=opencl",
+                  architecture / 10, architecture % 10, compiler_version(), oldest / 10,
+                  oldest % 10));
+}
+
+std::string compile(const std::string& source, int architecture, const std::string& device,
+                    const gpu::KernelCache& cache) {
+  require_architecture(architecture);
+  // For a GPU newer than NVRTC, the driver finishes the job from PTX.
+  const std::vector<int> known = known_architectures();
+  const int nearest = *(std::ranges::upper_bound(known, architecture) - 1);
+  const bool native = nearest == architecture;
+  const std::string target =
+      fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", nearest);
+  const std::array options{target.c_str(),    "--fmad=false",     "--ftz=false",
+                           "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"};
+  std::string key = fmt::format("{}\n{}\n", device, compiler_version());
+  for (const char* option : options) key += fmt::format("{}\n", option);
+  key += source;
+  if (std::optional<std::string> image = cache.find(key)) return std::move(*image);
+
+  nvrtcProgram program = nullptr;
+  check(nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            nvrtcDestroyProgram);
+  if (nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+    throw sdk::Failure(NNRUN_FAILED,
+                       "NVRTC could not compile the kernels: " +
+                           fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+  }
+  std::string image = native ? fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
+                             : fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
+  cache.store(key, image);
+  return image;
+}
+
+}  // namespace nnrun::cuda

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "cuda/driver.hpp"
+#include "gpu/kernel_cache.hpp"
+#include "gpu/target.hpp"
+#include "sdk/backend.hpp"
+
+namespace nnrun::cuda {
+
+void describe_device(uint32_t index, nnrun_device_info& info);
+
+/// A GPU and the one stream that all its work goes through.
+class Device final : public sdk::Device {
+ public:
+  Device(uint32_t index, const char* cache_folder);
+  ~Device() override;
+
+  std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override;
+  std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
+                                           std::span<sdk::Memory* const> bindings) override;
+  void finish() override;
+
+  /// Makes the device's context the calling thread's while it lives.
+  class Current {
+   public:
+    explicit Current(const Device& device) { driver().cuCtxPushCurrent(device.context_); }
+    Current(const Current&) = delete;
+    ~Current() { driver().cuCtxPopCurrent(nullptr); }
+  };
+
+  CUstream stream() const { return stream_; }
+  const gpu::Target& target() const { return target_; }
+  /// An image for cuModuleLoadData.
+  std::string compile(const std::string& source) const;
+
+ private:
+  CUdevice device_;
+  int architecture_;
+  std::string identity_;
+  gpu::Target target_;
+  gpu::KernelCache cache_;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+};
+
+class Memory final : public sdk::Memory {
+ public:
+  Memory(Device& device, uint64_t bytes);
+  ~Memory() override;
+
+  CUdeviceptr address() const { return address_; }
+  void write(uint64_t offset, const void* source, uint64_t bytes) override;
+  void read(uint64_t offset, void* destination, uint64_t bytes) override;
+
+ private:
+  Device& device_;
+  CUdeviceptr address_ = 0;
+};
+
+}  // namespace nnrun::cuda

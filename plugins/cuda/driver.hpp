@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+// The CUDA driver, loaded when first needed, so that the plugin loads and can explain itself on a
+// machine without one.
+namespace nnrun::cuda {
+
+#define NNRUN_CUDA_FUNCTIONS(X)  \
+  X(cuCtxPopCurrent)             \
+  X(cuCtxPushCurrent)            \
+  X(cuDeviceGet)                 \
+  X(cuDeviceGetAttribute)        \
+  X(cuDeviceGetCount)            \
+  X(cuDeviceGetName)             \
+  X(cuDevicePrimaryCtxRelease)   \
+  X(cuDevicePrimaryCtxRetain)    \
+  X(cuDeviceTotalMem)            \
+  X(cuDriverGetVersion)          \
+  X(cuGetErrorString)            \
+  X(cuGraphDestroy)              \
+  X(cuGraphExecDestroy)          \
+  X(cuGraphInstantiateWithFlags) \
+  X(cuGraphLaunch)               \
+  X(cuInit)                      \
+  X(cuLaunchKernelEx)            \
+  X(cuMemAlloc)                  \
+  X(cuMemFree)                   \
+  X(cuMemcpyDtoHAsync)           \
+  X(cuMemcpyHtoDAsync)           \
+  X(cuModuleGetFunction)         \
+  X(cuModuleLoadData)            \
+  X(cuModuleUnload)              \
+  X(cuStreamBeginCapture)        \
+  X(cuStreamCreate)              \
+  X(cuStreamDestroy)             \
+  X(cuStreamEndCapture)          \
+  X(cuStreamSynchronize)
+
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define NNRUN_DECLARE(function) decltype(&::function) function;
+  NNRUN_CUDA_FUNCTIONS(NNRUN_DECLARE)
+#undef NNRUN_DECLARE
+};
+
+/// Initialised. Throws sdk::Failure with the reason where there is no driver or GPU.
+const Driver& driver();
+
+/// Throws sdk::Failure unless `result` is CUDA_SUCCESS. `doing` completes "while ...".
+void check(CUresult result, std::string_view doing);
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* object) const { (driver().*Destroy)(object); }
+};
+template <typename Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+}  // namespace nnrun::cuda

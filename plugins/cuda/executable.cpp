@@ -1,0 +1,111 @@
+#include "cuda/executable.hpp"
+
+#include <deque>
+
+#include "gpu/module.hpp"
+
+namespace nnrun::cuda {
+namespace {
+
+/// A graph takes memory and time to build for each of its launches.
+constexpr double most_launches_in_graph = 1 << 16;
+
+class Executable final : public sdk::Executable {
+ public:
+  Executable(Device& device, const nnrun_program& program, std::span<sdk::Memory* const> bindings)
+      : device_(device), module_(gpu::generate(program, device.target())) {
+    if (module_.kernels.empty()) return;
+    addresses_.reserve(bindings.size() + module_.scratch_bytes.size());
+    for (sdk::Memory* memory : bindings) {
+      addresses_.push_back(memory == nullptr ? 0 : static_cast<Memory*>(memory)->address());
+    }
+    for (const uint64_t bytes : module_.scratch_bytes) {
+      addresses_.push_back(scratch_.emplace_back(device, bytes).address());
+    }
+    load(device.compile(module_.source));
+    const double launches = module_.launches();
+    if (launches > 1 && launches <= most_launches_in_graph) record_graph();
+  }
+
+  ~Executable() override {
+    const Device::Current current(device_);
+    driver().cuStreamSynchronize(device_.stream());
+    graph_.reset();
+    code_.reset();
+  }
+
+  void run(uint64_t first, uint64_t end) override {
+    const Device::Current current(device_);
+    if (graph_ && module_.is_whole(first, end)) {
+      check(driver().cuGraphLaunch(graph_.get(), device_.stream()), "launching a graph");
+    } else {
+      launch_each(first, end);
+    }
+  }
+
+ private:
+  void load(const std::string& image) {
+    CUmodule code = nullptr;
+    check(driver().cuModuleLoadData(&code, image.data()), "loading kernels");
+    code_.reset(code);
+    for (const gpu::Kernel& kernel : module_.kernels) {
+      check(driver().cuModuleGetFunction(&functions_.emplace_back(), code, kernel.name.c_str()),
+            "loading kernels");
+    }
+  }
+
+  void launch_each(uint64_t first, uint64_t end) {
+    // The next kernel may start while this one runs; the kernels themselves wait for results.
+    CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), &overlap, 0};
+    std::vector<void*> arguments;
+    module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
+      const gpu::Kernel& kernel = module_.kernels[index];
+      arguments.clear();
+      for (const int memory : kernel.memories) arguments.push_back(&addresses_[memory]);
+      for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
+      config.gridDimX = static_cast<unsigned>(kernel.work_groups);
+      config.blockDimX = kernel.threads;
+      check(driver().cuLaunchKernelEx(&config, functions_[index], arguments.data(), nullptr),
+            "launching a kernel");
+      config.numAttrs = device_.target().overlaps_launches ? 1 : 0;
+    });
+  }
+
+  void record_graph() {
+    constexpr std::string_view doing = "building a graph";
+    CUgraph graph = nullptr;
+    check(driver().cuStreamBeginCapture(device_.stream(), CU_STREAM_CAPTURE_MODE_RELAXED), doing);
+    try {
+      launch_each(0, UINT64_MAX);
+    } catch (const sdk::Failure&) {
+      driver().cuStreamEndCapture(device_.stream(), &graph);
+      if (graph != nullptr) driver().cuGraphDestroy(graph);
+      throw;
+    }
+    check(driver().cuStreamEndCapture(device_.stream(), &graph), doing);
+    const Owned<CUgraph, &Driver::cuGraphDestroy> recording(graph);
+    CUgraphExec instance = nullptr;
+    check(driver().cuGraphInstantiateWithFlags(&instance, graph, 0), doing);
+    graph_.reset(instance);
+  }
+
+  Device& device_;
+  gpu::Module module_;
+  std::deque<Memory> scratch_;
+  std::vector<CUdeviceptr> addresses_;
+  Owned<CUmodule, &Driver::cuModuleUnload> code_;
+  std::vector<CUfunction> functions_;
+  Owned<CUgraphExec, &Driver::cuGraphExecDestroy> graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<sdk::Executable> make_executable(Device& device, const nnrun_program& program,
+                                                 std::span<sdk::Memory* const> bindings) {
+  const Device::Current current(device);
+  return std::make_unique<Executable>(device, program, bindings);
+}
+
+}  // namespace nnrun::cuda

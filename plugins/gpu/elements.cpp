@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include "gpu/fused.hpp"
+#include "gpu/piece.hpp"
+#include "gpu/sums.hpp"
+#include "gpu/tiling.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+using sdk::divide_up;
+
+class ElementWriter {
+ public:
+  ElementWriter(const sdk::Group& group, const sdk::Plan& plan, const Target& target)
+      : group_(group), plan_(plan), target_(target), sum_(group.nodes.front()) {}
+
+  Piece write() {
+    piece_.threads = target_.threads;
+    if (!sum_.is_sum()) {
+      write_map();
+      return piece_;
+    }
+    tiling_ = choose_tiling(group_, target_);
+    piece_.work_groups = tiling_.work_groups;
+    piece_.pool_bytes = tiling_.pool_bytes;
+    piece_.resident = tiling_.resident;
+    piece_.duration = tiling_.group_cycles;
+    tiling_.tile ? write_tiled(*tiling_.tile) : write_direct();
+    return piece_;
+  }
+
+ private:
+  void write_map() {
+    const FusedCode fused = fuse(group_, plan_, piece_.buffers);
+    const int64_t points = sdk::volume(group_.extents);
+    piece_.description = "map";
+    piece_.work_groups = divide_up(points, target_.threads);
+    piece_.code = fill("map.cl", {{"THREADS", target_.threads},
+                                  {"POINTS", points},
+                                  {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
+                                  {"LOADS", fused.declarations + fused.loads},
+                                  {"FINISH", fused.finish}});
+  }
+
+  std::string join_slices(int apart) const {
+    Fillings fillings = describe_sum(sum_, tiling_.slices);
+    fillings.emplace("APART", apart);
+    return fill("join_slices.cl", fillings);
+  }
+
+  void write_direct() {
+    const FusedCode fused = fuse(group_, plan_, piece_.buffers);
+    const int outputs = target_.threads / tiling_.slices;
+    Fillings fillings = describe_sum(sum_, tiling_.slices);
+    fillings.insert({
+        {"OUTPUTS", outputs},
+        {"POINTS", sdk::volume(group_.extents)},
+        {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
+        {"LOADS", fmt::format("{}if (finishes) {{\n{}}}", fused.declarations, fused.loads)},
+        {"SUM_BLOCKS",
+         sum_slice(sum_, {"sum", element(sum_.in[0]), element(sum_.in[1]), element(sum_.in[2]),
+                          tiling_.slices, target_.unrolls ? 32 : 1})},
+        {"JOIN_SLICES", join_slices(outputs)},
+        {"FINISH", fused.finish},
+    });
+    piece_.description = fmt::format("direct sum in {} slices", tiling_.slices);
+    piece_.code = fill("direct_sum.cl", fillings);
+  }
+
+  /// Whether some step has terms past a block's end.
+  bool is_ragged(const Tile& tile) const {
+    return sum_.block % tile.depth != 0 || tiling_.steps * tile.depth * tiling_.slices != sum_.k;
+  }
+
+  /// For tile_fetch.cl and tile_deposit.cl.
+  Fillings describe_operand(const Tile& tile, bool is_a) const {
+    const Operand& operand = sum_.in[is_a ? 0 : 1];
+    const int axis = is_a ? tiling_.row_axis : tiling_.column_axis;
+    const int side = is_a ? tile.rows : tile.columns;
+    const int64_t extent = group_.extents[axis];
+    const bool along_k = std::abs(operand.stride[NNRUN_AXIS_K]) < std::abs(operand.stride[axis]);
+    const bool in_quads = side * tile.depth >= 4 * tile.workers() &&
+                          loads_in_quads(operand, along_k ? NNRUN_AXIS_K : axis) &&
+                          (along_k ? sum_.k % 4 == 0 && sum_.block % 4 == 0 : extent % 4 == 0);
+    const int width = in_quads ? 4 : 1;
+    return {{"TYPE", type_name(operand.type)},
+            {"ELEMENT", element(operand)},
+            {"AXIS", axis_name(axis)},
+            {"SIDE", side},
+            {"EXTENT", extent},
+            {"LAST", extent - (along_k ? 1 : width)},
+            {"ALONG_K", along_k},
+            {"WIDTH", width},
+            {"SHARES", side * tile.depth / width / tile.workers()},
+            {"RAGGED", is_ragged(tile)},
+            {"CORNER", is_a ? "first_row" : "first_column"},
+            {"FETCHED", is_a ? "a_fetched" : "b_fetched"},
+            {"LINE", is_a ? "A_LINE" : "B_LINE"},
+            {"OFFSET", is_a ? "0" : "DEPTH * A_LINE"},
+            {"PADDING", literal(operand.type, is_a ? -0.0 : 0.0)}};
+  }
+
+  std::string inside_result(const Tile& tile) const {
+    std::string condition = "true";
+    for (const auto& [axis, side] :
+         {std::pair(tiling_.row_axis, tile.rows), std::pair(tiling_.column_axis, tile.columns)}) {
+      const int64_t extent = group_.extents[axis];
+      if (extent % side != 0) condition += fmt::format(" && {} < {}", axis_name(axis), extent);
+    }
+    return condition;
+  }
+
+  /// Finishes several places, and reads for all of them before it writes for any.
+  std::string finish_places(const Tile& tile, int together) {
+    std::string loads;
+    std::string finishes;
+    for (int number = 0; number < together; ++number) {
+      const FusedCode fused = fuse(group_, plan_, piece_.buffers, fmt::format("_{}", number));
+      const std::string place = fill("tile_place.cl", {{"NUMBER", number},
+                                                       {"THREADS", target_.threads},
+                                                       {"ROW", axis_name(tiling_.row_axis)},
+                                                       {"COLUMN", axis_name(tiling_.column_axis)},
+                                                       {"INSIDE", inside_result(tile)}});
+      loads += fmt::format("{}{{\n{}if (finishes) {{\n{}}}\n}}\n", fused.declarations, place,
+                           fused.loads);
+      finishes += fmt::format("{{\n{}if (finishes) {{\n{} sum;\n{}{}}}\n}}\n", place,
+                              type_name(sum_.out.type), join_slices(tile.pass()), fused.finish);
+    }
+    return loads + finishes;
+  }
+
+  void write_tiled(const Tile& tile) {
+    const Fillings a = describe_operand(tile, true);
+    const Fillings b = describe_operand(tile, false);
+    std::vector<int> batch_axes = moving_axes(group_.extents);
+    std::erase(batch_axes, tiling_.row_axis);
+    std::erase(batch_axes, tiling_.column_axis);
+    const int together = std::clamp(tile.pass() / target_.threads, 1, target_.unrolls ? 4 : 2);
+    const std::string continued =
+        fmt::format("({} ? {} : 0)", inside_result(tile), element(sum_.in[2]));
+
+    Fillings fillings = describe_sum(sum_, tiling_.slices);
+    fillings.insert({
+        {"THREADS", target_.threads},
+        {"ROWS", tile.rows},
+        {"COLUMNS", tile.columns},
+        {"DEPTH", tile.depth},
+        {"OWN_ROWS", tile.own_rows},
+        {"OWN_COLUMNS", tile.own_columns},
+        {"ROW_RUN", tile.row_run()},
+        {"COLUMN_RUN", tile.column_run()},
+        {"ROW", axis_name(tiling_.row_axis)},
+        {"COLUMN", axis_name(tiling_.column_axis)},
+        {"ROW_TILES", divide_up(group_.extents[tiling_.row_axis], tile.rows)},
+        {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},
+        {"LOCATE", locate(batch_axes, group_.extents)},
+        {"STEPS", tiling_.steps},
+        {"UNROLL", target_.unrolls ? tile.depth : 1},
+        {"START", chain_start(sum_, continued)},
+        {"FETCH", fill("tile_fetch.cl", a) + fill("tile_fetch.cl", b)},
+        {"DEPOSIT", fill("tile_deposit.cl", a) + fill("tile_deposit.cl", b)},
+        {"TOGETHER", together},
+        {"FINISH_PLACES", finish_places(tile, together)},
+    });
+    piece_.description =
+        fmt::format("matmul in {} slices, tile {}x{}x{}, {}x{} a thread", tiling_.slices, tile.rows,
+                    tile.columns, tile.depth, tile.own_rows, tile.own_columns);
+    piece_.code = fill("tiled_matmul.cl", fillings);
+  }
+
+  const sdk::Group& group_;
+  const sdk::Plan& plan_;
+  const Target& target_;
+  const Node& sum_;
+  Tiling tiling_;
+  Piece piece_;
+};
+
+}  // namespace
+
+Piece write_elements(const sdk::Group& group, const sdk::Plan& plan, const Target& target) {
+  return ElementWriter(group, plan, target).write();
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "sdk/tree.hpp"
+
+// Kernel text for values. In it, buffer 7 is the pointer b7, and the axes are the variables m, n, k
+// and i0, i1... for the loops.
+namespace nnrun::gpu {
+
+using sdk::Node;
+using sdk::Operand;
+
+/// What stands for m, n and k.
+struct Point {
+  std::string m = "m";
+  std::string n = "n";
+  std::string k = "k";
+};
+
+std::string type_name(uint32_t type);
+std::string axis_name(int axis);
+/// Bit-exact, whatever the value.
+std::string literal(uint32_t type, double value);
+
+/// The operand's element in its buffer, as an lvalue.
+std::string element(const Operand& operand, const Point& point = {});
+
+/// The result of a node that is no sum, given the values of those inputs that are no terms.
+std::string result_of(const Node& node, const std::array<std::string, 3>& inputs,
+                      const Point& point = {});
+
+/// Declares the variables of `axes`, fastest first, from the variable `point`, which it uses up.
+std::string locate(const std::vector<int>& axes, const sdk::Extents& extents);
+/// The axes whose extent isn't 1, in the order n, m, and the loops from the inside out.
+std::vector<int> moving_axes(const sdk::Extents& extents);
+
+/// Whether four elements along `axis`, from any multiple of four, are one aligned load.
+bool loads_in_quads(const Operand& operand, int axis);
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,214 @@
+// Puts the pieces of a plan together as kernels.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "gpu/expressions.hpp"
+#include "gpu/module.hpp"
+#include "gpu/piece.hpp"
+#include "gpu/sources.hpp"
+#include "sdk/backend.hpp"
+#include "sdk/slots.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+/// Pieces that share a launch, each with its own run of work-groups.
+struct Bundle {
+  std::vector<Piece> pieces;
+  std::set<int> buffers;
+  std::vector<int> loops;
+  bool is_rows = false;
+};
+
+/// Where a buffer starts.
+struct Address {
+  int memory = 0;
+  uint64_t offset = 0;
+};
+
+std::string summary_of(const sdk::Group& group) {
+  const Node& first = group.nodes.front();
+  std::string name = first.name;
+  std::ranges::replace_if(name, [](char c) { return c < ' ' || c > '~' || c == '\\'; }, ' ');
+  return fmt::format("instruction {} on ({})", first.index, name);
+}
+
+class Generator {
+ public:
+  Generator(const nnrun_program& program, const Target& target)
+      : target_(target), plan_(sdk::make_plan(sdk::parse(program), row_policy(target))) {}
+
+  Module generate() {
+    module_.steps = schedule(plan_.stages, {});
+    place_buffers();
+    module_.source = prelude();
+    for (const Bundle& bundle : bundles_) write_kernel(bundle);
+    return std::move(module_);
+  }
+
+ private:
+  std::vector<Step> schedule(const std::vector<sdk::Stage>& stages, const std::vector<int>& loops) {
+    std::vector<Step> steps;
+    for (const sdk::Stage& stage : stages) {
+      if (stage.is_loop()) {
+        std::vector<int> inner = loops;
+        inner.push_back(stage.axis - NNRUN_AXIS_LOOP);
+        steps.push_back({-1, schedule(stage.body, inner), inner.back(), stage.count, stage.ranged});
+        continue;
+      }
+      const size_t first = bundles_.size();
+      for (const sdk::Group& group : stage.groups) add_to_wave(group, first, loops);
+      for (size_t kernel = first; kernel < bundles_.size(); ++kernel) {
+        steps.push_back({.kernel = static_cast<int>(kernel)});
+      }
+    }
+    return steps;
+  }
+
+  void add_to_wave(const sdk::Group& group, size_t first, const std::vector<int>& loops) {
+    const bool is_rows = group.kind == sdk::Group::Kind::rows;
+    Piece piece = (is_rows ? write_rows : write_elements)(group, plan_, target_);
+    piece.description = fmt::format("{}: {}", summary_of(group), piece.description);
+    const auto has_room = [&](const Bundle& bundle) {
+      std::set<int> buffers = bundle.buffers;
+      buffers.insert(piece.buffers.begin(), piece.buffers.end());
+      return !is_rows && !bundle.is_rows &&
+             std::ssize(buffers) + NNRUN_MAX_DEPTH <= target_.most_arguments;
+    };
+    auto bundle =
+        std::find_if(bundles_.begin() + static_cast<int64_t>(first), bundles_.end(), has_room);
+    if (bundle == bundles_.end())
+      bundle = bundles_.insert(bundle, {.loops = loops, .is_rows = is_rows});
+    bundle->buffers.insert(piece.buffers.begin(), piece.buffers.end());
+    // The longest work-groups start first, and the short ones fill the gaps.
+    const auto place =
+        std::ranges::upper_bound(bundle->pieces, piece.duration, std::greater(), &Piece::duration);
+    bundle->pieces.insert(place, std::move(piece));
+  }
+
+  /// Small slots share one scratch block, to save arguments. Large ones stand alone, since a device
+  /// may limit a single allocation.
+  void place_buffers() {
+    constexpr uint64_t large = 16 << 20;
+    constexpr uint64_t alignment = 256;
+    std::vector<bool> needs_memory(plan_.buffers.size());
+    for (const Bundle& bundle : bundles_) {
+      for (const int buffer : bundle.buffers) needs_memory[buffer] = true;
+    }
+    const sdk::Slots slots = sdk::assign_slots(plan_, needs_memory);
+    const int first_block = static_cast<int>(plan_.buffers.size());
+    std::vector<Address> of_slot;
+    std::vector<uint64_t>& blocks = module_.scratch_bytes;
+    for (const uint64_t bytes : slots.bytes) {
+      if (blocks.empty() || blocks.back() >= large) blocks.push_back(0);
+      of_slot.push_back({first_block + static_cast<int>(blocks.size()) - 1, blocks.back()});
+      blocks.back() += (bytes + alignment - 1) / alignment * alignment;
+    }
+    for (int buffer = 0; const int slot : slots.of_buffer) {
+      addresses_.push_back(slot < 0 ? Address{buffer} : of_slot[slot]);
+      ++buffer;
+    }
+  }
+
+  bool needs_wide_indices() const {
+    // With room for a last work-group's overhang, and for a sum's blocks padded to a power of two.
+    constexpr int64_t limit = INT32_MAX / 4;
+    bool wide = std::ranges::any_of(plan_.buffers,
+                                    [](const sdk::Buffer& it) { return it.total_count > limit; });
+    sdk::for_each_wave(plan_.stages, [&](const sdk::Stage& wave) {
+      for (const sdk::Group& group : wave.groups) {
+        wide |= sdk::volume(group.extents) > limit;
+        sdk::for_each_leaf(group.nodes, [&](const Node& node) { wide |= node.k > limit; });
+      }
+    });
+    return wide;
+  }
+
+  std::string prelude() const {
+    const bool is_cuda = target_.dialect == Dialect::cuda;
+    std::string text(embedded_file(is_cuda ? "dialect_cuda.cu" : "dialect_opencl.cl"));
+    if (!target_.has_f64) text += "#define NNRUN_MATH_NO_F64\n";
+    if (!target_.divides_exactly) text += embedded_file("exact_divide.cl");
+    text += with_includes("common.cl");
+    return text + (needs_wide_indices()
+                       ? "typedef int64 index_t;\ntypedef nnrun_uint64 unsigned_index_t;\n"
+                       : "typedef int index_t;\ntypedef nnrun_uint32 unsigned_index_t;\n");
+  }
+
+  void write_kernel(const Bundle& bundle) {
+    Kernel kernel{.name = fmt::format("kernel_{}", module_.kernels.size()),
+                  .work_groups = 0,
+                  .threads = bundle.pieces.front().threads,
+                  .loops = bundle.loops};
+    std::string parameters;
+    std::string pointers;
+    for (const int buffer : bundle.buffers) {
+      const Address& address = addresses_[buffer];
+      if (std::ranges::count(kernel.memories, address.memory) == 0) {
+        kernel.memories.push_back(address.memory);
+        parameters += fmt::format(", GLOBAL char* memory{}", address.memory);
+      }
+      pointers += fmt::format("GLOBAL {0}* const b{1} = (GLOBAL {0}*)(memory{2} + {3});\n",
+                              type_name(plan_.buffers[buffer].type), buffer, address.memory,
+                              address.offset);
+    }
+    for (const int depth : bundle.loops) parameters += fmt::format(", int i{}", depth);
+
+    std::string branches;
+    int64_t pool_bytes = 4;
+    int resident = 1;
+    for (const Piece& piece : bundle.pieces) {
+      branches += fmt::format(
+          "{}if (work_group < {}) {{\n// {}\nconst index_t group = work_group - {};\n{}}}\n",
+          branches.empty() ? "" : "else ", kernel.work_groups + piece.work_groups,
+          piece.description, kernel.work_groups, piece.code);
+      kernel.work_groups += piece.work_groups;
+      pool_bytes = std::max(pool_bytes, piece.pool_bytes);
+      resident = std::max(resident, piece.resident);
+    }
+    if (kernel.work_groups > INT32_MAX ||
+        std::ssize(kernel.memories) + std::ssize(kernel.loops) > target_.most_arguments) {
+      throw sdk::Failure(NNRUN_UNSUPPORTED, bundle.pieces.front().description +
+                                                ": too many work-groups or buffers for one kernel");
+    }
+    module_.source += fill("kernel.cl", {{"NAME", kernel.name},
+                                         {"THREADS", kernel.threads},
+                                         {"RESIDENT", resident},
+                                         {"PARAMETERS", parameters.erase(0, 2)},
+                                         {"POOL_WORDS", pool_bytes / 4},
+                                         {"WORK_GROUPS", kernel.work_groups},
+                                         {"POINTERS", pointers},
+                                         {"OVERLAPS", target_.overlaps_launches},
+                                         {"PIECES", branches}});
+    module_.kernels.push_back(std::move(kernel));
+  }
+
+  const Target& target_;
+  sdk::Plan plan_;
+  std::vector<Bundle> bundles_;
+  std::vector<Address> addresses_;
+  Module module_;
+};
+
+void save_source(const std::string& folder, const std::string& source, Dialect dialect) {
+  const std::string file = fmt::format("{}/{:016x}.{}", folder, std::hash<std::string>()(source),
+                                       dialect == Dialect::cuda ? "cu" : "cl");
+  if (!(std::ofstream(file) << source << std::flush)) {
+    throw sdk::Failure(NNRUN_FAILED, "NNRUN_KERNEL_DIR: can't write " + file);
+  }
+}
+
+}  // namespace
+
+Module generate(const nnrun_program& program, const Target& target) {
+  Module module = Generator(program, target).generate();
+  if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
+    save_source(folder, module.source, target.dialect);
+  }
+  return module;
+}
+
+}  // namespace nnrun::gpu

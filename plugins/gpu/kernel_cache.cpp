@@ -1,0 +1,61 @@
+// A file is a line with a checksum of the rest, the whole key, a zero byte, and the binary.
+#include "gpu/kernel_cache.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+#include <sstream>
+
+namespace nnrun::gpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hash_of(std::string_view bytes) {
+  return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
+}
+
+}  // namespace
+
+fs::path KernelCache::file_of(const std::string& key) const {
+  return folder_ / (hash_of(key) + ".kernels");
+}
+
+std::optional<std::string> KernelCache::find(const std::string& key) const {
+  if (!is_on()) return std::nullopt;
+  std::ifstream file(file_of(key), std::ios::binary);
+  if (!file) return std::nullopt;
+  std::string checksum;
+  std::getline(file, checksum);
+  std::ostringstream stream;
+  stream << file.rdbuf();
+  const std::string rest = std::move(stream).str();
+  if (checksum != hash_of(rest)) {
+    fmt::print(stderr, "warning: {} is damaged; compiling its kernels again\n",
+               file_of(key).string());
+    return std::nullopt;
+  }
+  if (!rest.starts_with(key + '\0')) return std::nullopt;
+  return rest.substr(key.size() + 1);
+}
+
+void KernelCache::store(const std::string& key, const std::string& binary) const {
+  if (!is_on()) return;
+  static std::atomic<int> stores = 0;
+  const std::string rest = key + '\0' + binary;
+  const fs::path draft = fmt::format("{}.{}-{}", file_of(key).string(), getpid(), stores++);
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  std::ofstream file(draft, std::ios::binary);
+  file << hash_of(rest) << '\n' << rest;
+  file.close();
+  if (file) fs::rename(draft, file_of(key), error);
+  if (!file || error) {
+    fs::remove(draft, error);
+    fmt::print(stderr, "warning: can't keep compiled kernels in {}\n", folder_.string());
+  }
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,18 @@
+// What the kernels need, as OpenCL C 1.2 spells it.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define KERNEL(threads, resident) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define GLOBAL __global
+#define SHARED __local
+#define SHARED_ARRAY(type, name, count) __local type name[count] __attribute__((aligned(32)))
+#define THREAD_ID get_local_id(0)
+#define GROUP_ID get_group_id(0)
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+// For a row's threads, which may also have passed values through global memory.
+#define ROW_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+typedef long int64;
+#define square_root_f32 sqrt
+#define square_root_f64 sqrt
+#define double_quad double4
+#define float_quad float4

@@ -1,0 +1,25 @@
+// A sum that reads its terms straight from memory. Each point has $SLICES threads, which take equal
+// subtrees of its blocks.
+const int place = thread % $OUTPUTS;
+const int slice = $SLICES == 1 ? 0 : thread / $OUTPUTS;
+index_t point = group * $OUTPUTS + place;
+const bool inside = point < $POINTS;
+const bool finishes = inside && slice == 0;
+$LOCATE
+// Asked for now, these arrive while the sum runs.
+$LOADS
+$TYPE sum = 0;
+if (inside) {
+  $SUM_BLOCKS
+}
+#if $SLICES > 1
+SHARED $TYPE* const results = (SHARED $TYPE*)pool;
+results[thread] = sum;
+BARRIER();
+if (finishes) {
+  $JOIN_SLICES
+}
+#endif
+if (finishes) {
+  $FINISH
+}

@@ -1,0 +1,7 @@
+// A thread for each point.
+index_t point = group * $THREADS + thread;
+if (point < $POINTS) {
+  $LOCATE
+  $LOADS
+  $FINISH
+}

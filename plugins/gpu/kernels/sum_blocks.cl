@@ -1,0 +1,29 @@
+// Sets $SUM to the tree over $BLOCKS blocks, from block $FIRST on. Blocks past the end count as
+// $NOTHING, which changes no bit of what it is combined with.
+{
+  $TYPE pending[$LEVELS];
+#pragma unroll 1
+  for (int block = 0; block < $BLOCKS; ++block) {
+    const index_t first = (index_t)($FIRST + block) * $BLOCK;
+    $SUM = first < $TERMS || first == 0 ? $START : $NOTHING;
+    if (first + $BLOCK <= $TERMS) {
+#pragma unroll $UNROLL
+      for (int term = 0; term < $BLOCK; ++term) {
+        const index_t k = first + term;
+        $SUM = $STEP;
+      }
+    } else if ($TERMS % $BLOCK != 0 && first < $TERMS) {
+      for (int term = 0; term < $TERMS % $BLOCK; ++term) {
+        const index_t k = first + term;
+        $SUM = $STEP;
+      }
+    }
+    // Like a carry in binary counting: each low 1 of `block` is a finished subtree to its left.
+    // The last block takes up all that are pending.
+    int level = 0;
+    for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
+      if (carry & 1) $SUM = $COMBINE(pending[level], $SUM);
+    }
+    if (block < $BLOCKS - 1) pending[level] = $SUM;
+  }
+}

@@ -1,0 +1,18 @@
+// Reads this thread's share of one operand's next tile into registers. Places past an edge repeat
+// the last one, and their results are dropped. Terms past a block's end are padded so that their
+// products are -0, which changes no sum.
+#pragma unroll
+for (int share = 0; share < $SHARES; ++share) {
+  const int piece = worker + share * WORKERS;
+  const int across = $ALONG_K ? piece / (DEPTH / $WIDTH) : piece % ($SIDE / $WIDTH) * $WIDTH;
+  const int deep = $ALONG_K ? piece % (DEPTH / $WIDTH) * $WIDTH : piece / ($SIDE / $WIDTH);
+  const index_t wanted = $CORNER + across;
+  const index_t $AXIS = $EXTENT % $SIDE == 0 ? wanted : LEAST(wanted, $LAST);
+  const index_t k = next_k + deep;
+  if (!$RAGGED || k < next_end) {
+    LOAD$WIDTH(GLOBAL, $TYPE, $FETCHED + share * $WIDTH, &$ELEMENT);
+  } else {
+#pragma unroll
+    for (int lane = 0; lane < $WIDTH; ++lane) $FETCHED[share * $WIDTH + lane] = $PADDING;
+  }
+}

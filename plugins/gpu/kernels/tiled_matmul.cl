@@ -1,0 +1,130 @@
+// A matmul whose work-group computes one ROWS x COLUMNS tile of the result, DEPTH terms a step,
+// through two alternating tiles of each operand in shared memory. The group's threads form $SLICES
+// slices, which take equal subtrees of the blocks. In a slice, each worker keeps OWN_ROWS x
+// OWN_COLUMNS chains in registers, in runs of adjacent rows and columns.
+enum {
+  ROWS = $ROWS,
+  COLUMNS = $COLUMNS,
+  DEPTH = $DEPTH,
+  OWN_ROWS = $OWN_ROWS,
+  OWN_COLUMNS = $OWN_COLUMNS,
+  ROW_RUN = $ROW_RUN,
+  COLUMN_RUN = $COLUMN_RUN,
+  DOWN = ROWS / OWN_ROWS,
+  ACROSS = COLUMNS / OWN_COLUMNS,
+  WORKERS = DOWN * ACROSS,
+  A_LINE = ROWS + 4,
+  B_LINE = COLUMNS + 4,
+  HALF = DEPTH * (A_LINE + B_LINE),
+  STEPS_IN_BLOCK = ($BLOCK + DEPTH - 1) / DEPTH,
+  // Neighbouring threads cover a patch 8 wide, so that they share reads of both operands.
+  PATCH = ACROSS < 8 ? ACROSS : 8,
+  PASS = DOWN * ROW_RUN * COLUMNS
+};
+const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
+const int worker = $SLICES == 1 ? thread : thread % WORKERS;
+const int own_row = worker / PATCH % DOWN * ROW_RUN;
+const int own_column = (worker / PATCH / DOWN * PATCH + worker % PATCH) * COLUMN_RUN;
+const index_t first_column = group % $COLUMN_TILES * COLUMNS;
+const index_t first_row = group / $COLUMN_TILES % $ROW_TILES * ROWS;
+index_t point = group / $COLUMN_TILES / $ROW_TILES;
+$LOCATE
+
+SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * 2 * HALF;
+$TYPE a_fetched[ROWS * DEPTH / WORKERS];
+$TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
+$TYPE chains[OWN_ROWS * OWN_COLUMNS];
+$TYPE pending[$LEVELS][OWN_ROWS * OWN_COLUMNS];
+const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
+index_t next_k = slice_start;
+index_t next_end = LEAST(slice_start + $BLOCK, $TERMS);
+int next_half = 0;
+$FETCH
+$DEPOSIT
+BARRIER();
+
+int step = 0;
+#pragma unroll 1
+for (int block = 0; block < $BLOCKS; ++block) {
+  const bool block_exists = $SLICES == 1 || slice_start + (index_t)block * $BLOCK < $TERMS;
+#pragma unroll
+  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+    const int row = chain / OWN_COLUMNS;
+    const int column = chain % OWN_COLUMNS;
+    const index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
+    const index_t $COLUMN =
+        first_column + column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN;
+    chains[chain] = !block_exists ? $NOTHING : $START;
+  }
+
+  const int block_end = LEAST((block + 1) * STEPS_IN_BLOCK, $STEPS);
+#pragma unroll 1
+  for (; step < block_end; ++step) {
+    const bool more = step + 1 < $STEPS;
+    const index_t next_block = slice_start + (index_t)((step + 1) / STEPS_IN_BLOCK) * $BLOCK;
+    next_k = $BLOCK % DEPTH == 0 ? next_k + DEPTH : next_block + (step + 1) % STEPS_IN_BLOCK * DEPTH;
+    next_end = $BLOCK % DEPTH == 0 ? $TERMS : LEAST(next_block + $BLOCK, $TERMS);
+    if (more) {
+      $FETCH
+    }
+    const SHARED $TYPE* const a_tile = tiles + next_half * HALF + own_row;
+    const SHARED $TYPE* const b_tile = tiles + next_half * HALF + DEPTH * A_LINE + own_column;
+#pragma unroll $UNROLL
+    for (int deep = 0; deep < DEPTH; ++deep) {
+      $TYPE a[OWN_ROWS], b[OWN_COLUMNS];
+#pragma unroll
+      for (int row = 0; row < OWN_ROWS; row += ROW_RUN) {
+        LOAD$ROW_RUN(SHARED, $TYPE, a + row, a_tile + deep * A_LINE + row * DOWN);
+      }
+#pragma unroll
+      for (int column = 0; column < OWN_COLUMNS; column += COLUMN_RUN) {
+        LOAD$COLUMN_RUN(SHARED, $TYPE, b + column, b_tile + deep * B_LINE + column * ACROSS);
+      }
+#pragma unroll
+      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+        chains[chain] = $FMA(a[chain / OWN_COLUMNS], b[chain % OWN_COLUMNS], chains[chain]);
+      }
+    }
+    next_half ^= 1;
+    if (more) {
+      $DEPOSIT
+    }
+    BARRIER();
+  }
+
+  // The tree over blocks, as in sum_blocks.cl.
+  int level = 0;
+  for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
+    if (!(carry & 1)) continue;
+#pragma unroll
+    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+      chains[chain] = pending[level][chain] + chains[chain];
+    }
+  }
+  if (block < $BLOCKS - 1) {
+#pragma unroll
+    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) pending[level][chain] = chains[chain];
+  }
+}
+
+// The results pass through shared memory, a run of rows at a time, so that the fused instructions
+// stand in the code once and neighbouring threads touch neighbouring elements.
+SHARED $TYPE* const results = (SHARED $TYPE*)pool;
+#pragma unroll 1
+for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
+#pragma unroll
+  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+    const int row = chain / OWN_COLUMNS;
+    const int column = chain % OWN_COLUMNS;
+    if (row / ROW_RUN != pass) continue;
+    results[slice * PASS + (own_row + row % ROW_RUN) * COLUMNS +
+            column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN] =
+        chains[chain];
+  }
+  BARRIER();
+#pragma unroll 1
+  for (int first_place = thread; first_place < PASS; first_place += $THREADS * $TOGETHER) {
+    $FINISH_PLACES
+  }
+  BARRIER();
+}

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpu/target.hpp"
+#include "nnrun/abi.h"
+
+namespace nnrun::gpu {
+
+struct Kernel {
+  std::string name;
+  int64_t work_groups = 1;
+  int threads = 1;
+  /// Its first arguments are these memories: a buffer's index stands for its binding, and the
+  /// numbers after the buffers for the module's scratch blocks.
+  std::vector<int> memories;
+  /// Then comes an int32 for each of these depths: the iteration of the loop there.
+  std::vector<int> loops;
+};
+
+/// A launch, or else a loop over steps.
+struct Step {
+  int kernel = -1;
+  std::vector<Step> body;
+  int depth = 0;
+  int64_t count = 0;
+  bool ranged = false;
+};
+
+using Iterations = std::array<int32_t, NNRUN_MAX_DEPTH>;
+
+/// A program as kernels, which run one after another.
+struct Module {
+  std::string source;
+  std::vector<Kernel> kernels;
+  std::vector<uint64_t> scratch_bytes;
+  std::vector<Step> steps;
+
+  /// The arguments are those of the ABI's `run`.
+  void for_each_launch(uint64_t first, uint64_t end,
+                       const std::function<void(int kernel, const Iterations&)>& launch) const;
+  /// The number of launches in a whole run.
+  double launches() const;
+  /// Whether the range is all of the ranged loop, or there is none.
+  bool is_whole(uint64_t first, uint64_t end) const;
+};
+
+/// With NNRUN_KERNEL_DIR set, it also saves the source there.
+Module generate(const nnrun_program& program, const Target& target);
+
+}  // namespace nnrun::gpu

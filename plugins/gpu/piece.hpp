@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "gpu/target.hpp"
+#include "sdk/plan.hpp"
+
+namespace nnrun::gpu {
+
+/// The part of a kernel that runs one group of a plan. It may use the variables `thread` and
+/// `group`, which count from 0, and the shared array `pool`.
+struct Piece {
+  std::string code;
+  std::string description;  ///< How it works, for a reader of the source.
+  int64_t work_groups = 1;
+  int threads = 1;
+  int64_t pool_bytes = 0;
+  int resident = 1;       ///< How many work-groups a compute unit should have registers for.
+  double duration = 0;    ///< Of one work-group; only for comparing pieces.
+  std::set<int> buffers;  ///< Those that it needs in global memory.
+};
+
+/// These work on a group of the kind in their name.
+Piece write_elements(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+
+/// What `write_rows` takes.
+sdk::Policy row_policy(const Target& target);
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "gpu/piece.hpp"
+#include "gpu/row_values.hpp"
+#include "gpu/sums.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+/// Enough threads that the widest value has one element in each.
+int threads_for(const sdk::Group& group, const Target& target) {
+  int64_t widest = 32;
+  sdk::for_each_leaf(group.nodes,
+                     [&](const Node& node) { widest = std::max(widest, node.m * node.n); });
+  return static_cast<int>(
+      std::min<uint64_t>(std::bit_ceil(static_cast<uint64_t>(widest)), target.threads));
+}
+
+class RowWriter {
+ public:
+  RowWriter(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
+            const std::set<int>& read_back)
+      : group_(group),
+        target_(target),
+        threads_(threads_for(group, target)),
+        memory_(plan, target, threads_, read_back),
+        values_(group, target, threads_, memory_, code_) {
+    for (const Node& node : group.nodes) write_node(node);
+  }
+
+  const std::set<int>& buffers_read() const { return memory_.buffers_read(); }
+
+  Piece finish() {
+    const int axis = row_axis(group_);
+    const int64_t rows = group_.extents[axis];
+    const int64_t others = sdk::volume(group_.extents) / rows;
+    // More teams than fit on the device at once would only read the weights more often.
+    const int64_t room = int64_t{target_.compute_units} * std::max(512 / threads_, 1);
+    const int64_t teams = has_loop_ ? rows : std::clamp<int64_t>(room / others, 1, rows);
+    if (teams < rows) code_.body += memory_.settle();
+    std::vector<int> outer_axes = moving_axes(group_.extents);
+    std::erase(outer_axes, axis);
+
+    Piece piece{.description = fmt::format("rows, {} threads each", threads_),
+                .work_groups = teams * others,
+                .threads = threads_,
+                .buffers = memory_.global_buffers()};
+    piece.code = fill("rows.cl", {{"SHARED_BUFFERS", memory_.declare_shared(piece.pool_bytes)},
+                                  {"TEAMS", teams},
+                                  {"LOCATE", locate(outer_axes, group_.extents)},
+                                  // A lone row has no axis, and a loop outside may have this one.
+                                  {"ROW", rows > 1 ? axis_name(axis) : "lone_row"},
+                                  {"ROWS", rows},
+                                  {"BEFORE_ROWS", code_.before_rows},
+                                  {"ROW_START", code_.row_start},
+                                  {"BODY", code_.body}});
+    return piece;
+  }
+
+ private:
+  void write_node(const Node& node) {
+    if (node.is_loop()) {
+      write_loop(node);
+    } else {
+      values_.write(node, node.is_sum() ? sum(node) : map(node));
+    }
+  }
+
+  void write_loop(const Node& loop) {
+    has_loop_ = true;
+    values_.enter_loop(loop);
+    std::string before = std::exchange(code_.body, {});
+    ++depth_;
+    for (const Node& node : loop.children) write_node(node);
+    --depth_;
+    values_.leave_loop();
+    if (depth_ == 0) before += std::exchange(code_.before_loop, {});
+    code_.body =
+        fmt::format("{0}#pragma unroll 1\nfor (index_t {1} = 0; {1} < {2}; ++{1}) {{\n{3}}}\n",
+                    before, axis_name(loop.axis()), loop.count, code_.body);
+  }
+
+  Slots map(Node node) {
+    std::array<Slots, 3> inputs;
+    for (int input = 0; input < 3; ++input) {
+      inputs[input] =
+          values_.read(node, node.is_term(input) ? Operand{NNRUN_UNUSED} : node.in[input]);
+    }
+    if (node.opcode == NNRUN_GATHER) node.in[0] = values_.read_in_place(node.in[0]);
+    Slots results;
+    for (int slot = 0; slot < values_.slots_of(node.m, node.n); ++slot) {
+      results.push_back(values_.new_name());
+      code_.body += fmt::format("const {} {} = {};\n", type_name(node.out.type), results.back(),
+                                result_of(node, {inputs[0][slot], inputs[1][slot], inputs[2][slot]},
+                                          values_.point_of(node.m, node.n, slot)));
+    }
+    return results;
+  }
+
+  Slots sum(const Node& node) {
+    bool needs_unrolling = false;
+    const Slots c = values_.read(node, node.in[2]);
+    const Slots a = values_.read_term(node, node.in[0], needs_unrolling);
+    const Slots b = node.is_term(1) ? values_.read_term(node, node.in[1], needs_unrolling) : a;
+    values_.begin_sum();
+    const int64_t unroll = !target_.unrolls ? 1 : needs_unrolling ? node.k : 32;
+    Slots results;
+    for (size_t slot = 0; slot < c.size(); ++slot) {
+      results.push_back(values_.new_name());
+      code_.body += fmt::format("{} {};\n", type_name(node.out.type), results.back());
+      code_.body += sum_slice(node, {results.back(), a[slot], b[slot], c[slot], 1, unroll});
+    }
+    return results;
+  }
+
+  const sdk::Group& group_;
+  const Target& target_;
+  int threads_;
+  RowCode code_;
+  RowMemory memory_;
+  RowValues values_;
+  int depth_ = 0;
+  bool has_loop_ = false;
+};
+
+}  // namespace
+
+Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target) {
+  // A first draft shows which private buffers are read back from memory.
+  const RowWriter draft(group, plan, target, {});
+  return RowWriter(group, plan, target, draft.buffers_read()).finish();
+}
+
+sdk::Policy row_policy(const Target& target) {
+  const int64_t widest = int64_t{most_slots} * target.threads;
+  return {.is_light = [widest](const Node& node, int64_t rows, bool in_loop) {
+    if (node.m * node.n > widest) return false;
+    if (!node.is_sum()) return true;
+    // Each row reads all the weights for itself. That beats a launch while there are few of either,
+    // and beats a launch for each step of a loop for far longer.
+    const int64_t products = node.m * node.n * node.k;
+    if (in_loop) return products <= 1 << 18;
+    return node.k <= 1024 && (products <= 1 << 12 || (products <= 1 << 14 && rows <= 1024));
+  }};
+}
+
+}  // namespace nnrun::gpu

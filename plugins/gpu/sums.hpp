@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gpu/expressions.hpp"
+#include "gpu/sources.hpp"
+
+namespace nnrun::gpu {
+
+/// What the kernel files need to know of a sum that is cut into `slices` equal subtrees, a power of
+/// two: $TYPE, $TERMS, $BLOCK, $BLOCKS (of a slice), $LEVELS, $SLICES, $COMBINE, $FMA, $NOTHING.
+Fillings describe_sum(const Node& sum, int slices);
+
+/// The blocks in one of `slices` equal subtrees.
+int64_t blocks_in_slice(const Node& sum, int slices);
+
+/// What a chain starts at, where `continued` is the value of its c.
+std::string chain_start(const Node& sum, const std::string& continued);
+
+/// One slice of a sum, by one thread.
+struct SliceSum {
+  std::string result;  ///< The variable to set.
+  std::string a, b;    ///< The terms at k.
+  std::string c;
+  int slices = 1;  ///< If there are several, the variable `slice` says which.
+  int64_t unroll = 1;
+};
+std::string sum_slice(const Node& sum, const SliceSum& slice);
+
+}  // namespace nnrun::gpu

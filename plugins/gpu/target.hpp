@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace nnrun::gpu {
+
+enum class Dialect { opencl, cuda };
+
+/// What the generator may assume of a device. None of it can change a result.
+struct Target {
+  Dialect dialect = Dialect::opencl;
+  int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
+  int64_t shared_bytes = 32 << 10;  ///< For one work-group.
+  int compute_units = 1;
+  int most_arguments = 128;  ///< Of a kernel.
+  bool has_f64 = true;
+  bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
+  bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.
+  /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
+  bool overlaps_launches = false;
+};
+
+}  // namespace nnrun::gpu

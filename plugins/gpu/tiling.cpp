@@ -1,0 +1,141 @@
+#include "gpu/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "gpu/sums.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+using sdk::divide_up;
+
+constexpr auto tiles = std::to_array<Tile>({
+    {128, 128, 16, 8, 8},
+    {128, 128, 8, 8, 8},
+    {128, 64, 16, 8, 4},
+    {64, 64, 16, 4, 4},
+    {64, 64, 8, 4, 4},
+    {64, 32, 32, 4, 2},
+    {32, 32, 32, 2, 2},
+    {32, 32, 16, 4, 4},
+    {64, 16, 32, 4, 1},
+    {32, 16, 16, 4, 2},
+    {16, 32, 16, 2, 4},
+    {16, 16, 32, 2, 2},
+    {16, 16, 16, 2, 2},
+    {16, 16, 64, 1, 1},
+});
+
+// The model's compute unit, in cycles. It issues four instructions of 32 threads a cycle, and one
+// of them may be a load that touches a line of 128 bytes.
+constexpr double memory_latency = 700;
+constexpr double threads_in_issue = 32;
+constexpr int direct_loads_in_flight = 32;
+constexpr int most_slices = 32;
+
+/// Fills in the times of work-groups that each keep a unit `busy`, and last at least `latency`.
+void add_times(Tiling& tiling, double busy, double latency, const Target& target) {
+  const auto on_a_unit = static_cast<double>(divide_up(tiling.work_groups, target.compute_units));
+  const double rounds = std::ceil(on_a_unit / std::max(tiling.resident, 2));
+  tiling.group_cycles = busy + latency;
+  tiling.cycles = std::hypot(on_a_unit * busy, rounds * latency);
+}
+
+/// The lines that 32 neighbouring points touch in one load.
+double lines_touched(const Operand& term, const sdk::Extents& extents) {
+  double lines = 1;
+  double points = threads_in_issue;
+  for (const int axis : moving_axes(extents)) {
+    const double span = std::clamp(static_cast<double>(extents[axis]), 1.0, std::max(points, 1.0));
+    const double bytes = std::abs(static_cast<double>(term.stride[axis])) *
+                         static_cast<double>(nnrun_type_size(term.type));
+    lines *= std::clamp(span * bytes / 128, 1.0, span);
+    points /= span;
+  }
+  return lines;
+}
+
+Tiling direct_tiling(const sdk::Group& group, const Target& target) {
+  const Node& sum = group.nodes.front();
+  const int64_t points = sdk::volume(group.extents);
+  const int64_t threads_to_fill = int64_t{target.compute_units} * 2048;
+  Tiling tiling;
+  while (tiling.slices < std::min<int64_t>({sum.blocks(), most_slices, target.threads}) &&
+         points * tiling.slices < threads_to_fill) {
+    tiling.slices *= 2;
+  }
+  tiling.work_groups = divide_up(points, target.threads / tiling.slices);
+  if (tiling.slices > 1) {
+    tiling.pool_bytes = target.threads * static_cast<int64_t>(nnrun_type_size(sum.out.type));
+  }
+  const int64_t terms = blocks_in_slice(sum, tiling.slices) * sum.block;
+  const double lines =
+      lines_touched(sum.in[0], group.extents) + lines_touched(sum.in[1], group.extents);
+  add_times(tiling, static_cast<double>(terms) * lines * 2 * target.threads / threads_in_issue,
+            static_cast<double>(divide_up(terms, direct_loads_in_flight)) * memory_latency, target);
+  return tiling;
+}
+
+/// The longest axis, other than `taken`, along which `operand` stands still; -1 if there is none.
+int longest_axis_without(const Operand& operand, const sdk::Extents& extents, int taken) {
+  int longest = -1;
+  for (const int axis : moving_axes(extents)) {
+    if (axis == taken || operand.stride[axis] != 0) continue;
+    if (longest < 0 || extents[axis] > extents[longest]) longest = axis;
+  }
+  return longest;
+}
+
+std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& group,
+                            const Target& target) {
+  const Node& sum = group.nodes.front();
+  const auto size = static_cast<int64_t>(nnrun_type_size(sum.out.type));
+  const int64_t chain_bytes = size * tile.own_rows * tile.own_columns;
+  tiling.tile = tile;
+  tiling.slices = target.threads / tile.workers();
+  tiling.pool_bytes =
+      tiling.slices * size * std::max(2 * tile.depth * (tile.rows + tile.columns + 8), tile.pass());
+  if (tiling.slices == 0 || tiling.pool_bytes > target.shared_bytes) return std::nullopt;
+
+  const int64_t steps_in_block = divide_up(sum.block, tile.depth);
+  const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
+  tiling.steps = tiling.slices == 1
+                     ? (sum.blocks() - 1) * steps_in_block + divide_up(last_block, tile.depth)
+                     : blocks_in_slice(sum, tiling.slices) * steps_in_block;
+  const int64_t rows = group.extents[tiling.row_axis];
+  const int64_t columns = group.extents[tiling.column_axis];
+  tiling.work_groups = sdk::volume(group.extents) / rows / columns * divide_up(rows, tile.rows) *
+                       divide_up(columns, tile.columns);
+  tiling.resident = chain_bytes <= 256 ? 2 : 1;
+
+  const double words = static_cast<double>(size) / 4;
+  const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
+  const double loads = (tile.own_rows + tile.own_columns) * words / 2 + fetches * words * 2;
+  const double issues = (tile.own_rows * tile.own_columns * words + loads) / 4;
+  const auto steps = static_cast<double>(tiling.steps);
+  add_times(tiling,
+            steps * tile.depth * std::max(issues, loads) * target.threads / threads_in_issue,
+            (steps + 1) * memory_latency, target);
+  return tiling;
+}
+
+}  // namespace
+
+Tiling choose_tiling(const sdk::Group& group, const Target& target) {
+  const Node& sum = group.nodes.front();
+  Tiling best = direct_tiling(group, target);
+  if (sum.opcode != NNRUN_MATMUL || sum.k == 0) return best;
+  Tiling axes;
+  axes.column_axis = longest_axis_without(sum.in[0], group.extents, -1);
+  axes.row_axis = longest_axis_without(sum.in[1], group.extents, axes.column_axis);
+  if (axes.row_axis < 0 || axes.column_axis < 0) return best;
+  for (const Tile& tile : tiles) {
+    const std::optional<Tiling> candidate = tiled(axes, tile, group, target);
+    if (candidate && candidate->cycles < best.cycles) best = *candidate;
+  }
+  return best;
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "gpu/target.hpp"
+#include "sdk/plan.hpp"
+
+// Picks how a group that starts with a sum is spread over threads, by a rough model of its time.
+namespace nnrun::gpu {
+
+/// The shape of a work-group's part in kernels/tiled_matmul.cl.
+struct Tile {
+  int rows, columns, depth;
+  int own_rows, own_columns;
+
+  int workers() const { return rows / own_rows * (columns / own_columns); }
+  int row_run() const { return own_rows < 4 ? own_rows : 4; }
+  int column_run() const { return own_columns < 4 ? own_columns : 4; }
+  /// The results that pass through shared memory at once.
+  int pass() const { return rows / own_rows * row_run() * columns; }
+};
+
+struct Tiling {
+  std::optional<Tile> tile;  ///< Without one, it is kernels/direct_sum.cl.
+  int row_axis = 0;          ///< With a tile: a steps along it, and b doesn't.
+  int column_axis = 0;       ///< And the other way round.
+  int slices = 1;
+  int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
+  int64_t work_groups = 1;
+  int64_t pool_bytes = 0;
+  int resident = 1;
+  double group_cycles = 0;
+  double cycles = 0;
+};
+
+Tiling choose_tiling(const sdk::Group& group, const Target& target);
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,183 @@
+#include "opencl/device.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "gpu/module.hpp"
+#include "opencl/compiler.hpp"
+
+namespace nnrun::opencl {
+namespace {
+
+/// One in-order queue, and the work on it whose outcome is still unknown.
+class Connection {
+ public:
+  explicit Connection(const Hardware& hardware)
+      : hardware_(hardware),
+        context_(create<Context>("opening the device", clCreateContext, nullptr, 1U, &hardware.id,
+                                 nullptr, nullptr)),
+        queue_(create<Queue>("opening the device", clCreateCommandQueue, context_.get(),
+                             hardware.id, cl_command_queue_properties{0})) {}
+  ~Connection() { clFinish(queue()); }
+
+  const Hardware& hardware() const { return hardware_; }
+  cl_context context() const { return context_.get(); }
+  cl_command_queue queue() const { return queue_.get(); }
+
+  /// Keeps a command's event for `settle`, with the bytes that the command reads.
+  void watch(cl_event event, std::vector<char> bytes = {}) {
+    unsettled_.push_back({Event(event), std::move(bytes)});
+    // Waiting now and then bounds the queue, which some drivers let grow without end.
+    if (unsettled_.size() > most_unsettled) settle(most_unsettled / 2);
+  }
+
+  /// Waits for all but the latest commands. Only an event tells that a kernel failed: clFinish may
+  /// succeed regardless.
+  void settle(size_t latest = 0) {
+    for (; unsettled_.size() > latest; unsettled_.pop_front()) {
+      cl_event event = unsettled_.front().event.get();
+      check(clWaitForEvents(1, &event), "running kernels");
+    }
+  }
+
+ private:
+  static constexpr size_t most_unsettled = 2048;
+  struct Command {
+    Event event;
+    std::vector<char> bytes;
+  };
+
+  const Hardware& hardware_;
+  Context context_;
+  Queue queue_;
+  std::deque<Command> unsettled_;
+};
+
+class Memory final : public sdk::Memory {
+ public:
+  Memory(Connection& connection, uint64_t bytes) : sdk::Memory(bytes), connection_(connection) {
+    const Hardware& hardware = connection.hardware();
+    if (bytes > hardware.largest_allocation) {
+      throw sdk::Failure(NNRUN_OUT_OF_MEMORY,
+                         fmt::format("{} bytes are needed in one piece, and {} allows {}", bytes,
+                                     hardware.info.name, hardware.largest_allocation));
+    }
+    buffer_ = create<Buffer>("allocating memory", clCreateBuffer, connection.context(),
+                             cl_mem_flags{CL_MEM_READ_WRITE}, std::max<size_t>(bytes, 4), nullptr);
+  }
+
+  cl_mem handle() const { return buffer_.get(); }
+
+  void write(uint64_t offset, const void* source, uint64_t bytes) override {
+    // A small write goes out from a copy, so that the host needn't wait for the device.
+    const bool waits = bytes > 1 << 16;
+    const auto* first = static_cast<const char*>(source);
+    std::vector<char> copy(first, waits ? first : first + bytes);
+    cl_event event = nullptr;
+    check(clEnqueueWriteBuffer(connection_.queue(), handle(), waits ? CL_TRUE : CL_FALSE, offset,
+                               bytes, waits ? first : copy.data(), 0, nullptr, &event),
+          "writing to the device");
+    connection_.watch(event, std::move(copy));
+  }
+
+  void read(uint64_t offset, void* destination, uint64_t bytes) override {
+    check(clFlush(connection_.queue()), "running kernels");
+    connection_.settle();
+    check(clEnqueueReadBuffer(connection_.queue(), handle(), CL_TRUE, offset, bytes, destination, 0,
+                              nullptr, nullptr),
+          "reading from the device");
+  }
+
+ private:
+  Connection& connection_;
+  Buffer buffer_;
+};
+
+class Executable final : public sdk::Executable {
+ public:
+  Executable(Connection& connection, const gpu::KernelCache& cache, const nnrun_program& program,
+             std::span<sdk::Memory* const> bindings)
+      : connection_(connection), module_(gpu::generate(program, connection.hardware().target)) {
+    if (module_.kernels.empty()) return;
+    std::vector<sdk::Memory*> memories(bindings.begin(), bindings.end());
+    for (const uint64_t bytes : module_.scratch_bytes) {
+      memories.push_back(&scratch_.emplace_back(connection, bytes));
+    }
+    program_ = compile(connection.context(), connection.hardware(), cache, module_.source);
+    for (const gpu::Kernel& kernel : module_.kernels) {
+      kernels_.push_back(
+          create<Kernel>("loading kernels", clCreateKernel, program_.get(), kernel.name.c_str()));
+      for (cl_uint index = 0; const int memory : kernel.memories) {
+        cl_mem handle = static_cast<Memory*>(memories[memory])->handle();
+        check(clSetKernelArg(kernels_.back().get(), index++, sizeof(cl_mem),
+                             static_cast<const void*>(&handle)),
+              "binding memory");
+      }
+    }
+  }
+
+  void run(uint64_t first, uint64_t end) override {
+    module_.for_each_launch(first, end, [this](int index, const gpu::Iterations& iterations) {
+      launch(module_.kernels[index], kernels_[index].get(), iterations);
+    });
+    check(clFlush(connection_.queue()), "running kernels");
+  }
+
+ private:
+  void launch(const gpu::Kernel& kernel, cl_kernel handle, const gpu::Iterations& iterations) {
+    auto index = static_cast<cl_uint>(kernel.memories.size());
+    for (const int depth : kernel.loops) {
+      check(clSetKernelArg(handle, index++, sizeof(cl_int), &iterations[depth]), "launching");
+    }
+    const auto threads = static_cast<size_t>(kernel.threads);
+    const size_t all_threads = threads * static_cast<size_t>(kernel.work_groups);
+    cl_event event = nullptr;
+    check(clEnqueueNDRangeKernel(connection_.queue(), handle, 1, nullptr, &all_threads, &threads, 0,
+                                 nullptr, &event),
+          "launching a kernel");
+    connection_.watch(event);
+  }
+
+  Connection& connection_;
+  gpu::Module module_;
+  std::deque<Memory> scratch_;
+  Program program_;
+  std::vector<Kernel> kernels_;
+};
+
+class Device final : public sdk::Device {
+ public:
+  Device(const Hardware& hardware, const char* cache_folder)
+      : connection_(hardware), cache_(cache_folder) {}
+
+  std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
+    return std::make_unique<Memory>(connection_, bytes);
+  }
+
+  std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
+                                           std::span<sdk::Memory* const> bindings) override {
+    return std::make_unique<Executable>(connection_, cache_, program, bindings);
+  }
+
+  void finish() override {
+    connection_.settle();
+    check(clFinish(connection_.queue()), "running kernels");
+  }
+
+ private:
+  Connection connection_;
+  gpu::KernelCache cache_;
+};
+
+}  // namespace
+
+std::unique_ptr<sdk::Device> open_device(const Hardware& hardware, const char* cache_folder) {
+  if (!hardware.unusable.empty()) {
+    throw sdk::Failure(NNRUN_UNSUPPORTED,
+                       fmt::format("{} can't be used: {}", hardware.info.name, hardware.unusable));
+  }
+  return std::make_unique<Device>(hardware, cache_folder);
+}
+
+}  // namespace nnrun::opencl
