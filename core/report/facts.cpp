@@ -1,0 +1,35 @@
+#include "report/facts.hpp"
+
+#include <fmt/core.h>
+
+namespace nnrun {
+
+std::string facts_text(const std::vector<Fact>& facts) {
+  constexpr size_t topic_width = 12, text_width = 88;
+  std::string lines;
+  for (const Fact& fact : facts) {
+    std::string_view topic = fact.topic, rest = fact.text;
+    while (!rest.empty()) {
+      size_t end = rest.size() <= text_width ? rest.npos : rest.rfind(' ', text_width);
+      if (end == rest.npos && rest.size() > text_width) end = rest.find(' ');
+      lines += fmt::format("{:{}} {}\n", topic, topic_width - 1, rest.substr(0, end));
+      rest = end == rest.npos ? "" : rest.substr(end + 1);
+      topic = "";
+    }
+  }
+  return lines;
+}
+
+std::string size_text(uint64_t bytes) {
+  constexpr const char* units[] = {"kB", "MB", "GB", "TB", "PB"};
+  double size = static_cast<double>(bytes) / 1000;
+  size_t unit = 0;
+  for (; size >= 999.5 && unit + 1 < std::size(units); ++unit) size /= 1000;
+  return fmt::format("{:.3g} {}", size, units[unit]);
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace nnrun

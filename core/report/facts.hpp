@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nnrun {
+
+struct Fact {
+  std::string topic, text;
+};
+
+/// Two columns, with long texts wrapped.
+std::string facts_text(const std::vector<Fact>& facts);
+/// One object. A topic that comes several times has its texts on lines of their own.
+std::string facts_json(const std::vector<Fact>& facts);
+
+/// "1.5 GB"
+std::string size_text(uint64_t bytes);
+/// "1 epoch", "2 epochs"
+std::string counted(int64_t count, std::string_view noun);
+
+}  // namespace nnrun

@@ -1,0 +1,79 @@
+// The JSON forms of the reports, in one file because the library is slow to compile.
+#include <nlohmann/json.hpp>
+
+#include "nnrun/abi.h"
+#include "report/facts.hpp"
+#include "report/summary.hpp"
+
+namespace nnrun {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A path or a driver's name need not be UTF-8.
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json json_of(const Scores& scores) {
+  Json json;
+  for (const auto& [name, value] : scores) json[name] = value;
+  return json;
+}
+
+Json json_of(const std::vector<Metrics>& splits) {
+  Json json{{"train", nullptr}, {"validation", nullptr}, {"test", nullptr}};
+  for (const Metrics& metrics : splits) {
+    Json& own = json[metrics.split] = json_of(metrics.overall);
+    own["rows"] = metrics.rows;
+    for (const auto& [name, scores] : metrics.per_target) own["per_target"][name] = json_of(scores);
+  }
+  return json;
+}
+
+Json json_of(const std::vector<DataFile>& files) {
+  Json json = Json::array();
+  for (const DataFile& file : files) {
+    json.push_back({{"key", file.key}, {"path", file.path.string()}, {"sha256", file.sha256}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string facts_json(const std::vector<Fact>& facts) {
+  Json json;
+  for (const auto& [topic, text] : facts) {
+    json[topic] = json.contains(topic) ? json[topic].get<std::string>() + "\n" + text : text;
+  }
+  return text_of(json);
+}
+
+std::string summary_json(const Summary& summary) {
+  const Json member{{"seed", summary.seed}, {"fingerprint", summary.fingerprint}};
+  return text_of({
+      {"fingerprint", summary.fingerprint},
+      {"folder", summary.folder.string()},
+      {"backend", summary.backend},
+      {"device", summary.device},
+      {"optimizer", summary.optimizer},
+      {"loss", summary.loss},
+      {"precision", summary.precision},
+      {"math", summary.math},
+      {"parameters", summary.parameters},
+      {"epochs_run", summary.epochs_run},
+      {"best_epoch", summary.best_epoch},
+      {"stop", summary.stop},
+      {"steps_per_epoch", summary.steps_per_epoch},
+      {"seconds_per_step", summary.seconds_per_step ? Json(*summary.seconds_per_step) : Json()},
+      {"members", Json::array({member})},
+      {"metrics", json_of(summary.metrics)},
+      {"nnrun_version", NNRUN_VERSION},
+      {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
+      {"backend_version", summary.backend_version},
+      {"driver", summary.driver},
+      {"data", json_of(summary.files)},
+  });
+}
+
+}  // namespace nnrun

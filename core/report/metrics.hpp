@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "data/dataset.hpp"
+
+namespace nnrun {
+
+/// "rmse" and "mae" in the user's units, or "accuracy". NaN where there was nothing to score.
+using Scores = std::vector<std::pair<std::string, double>>;
+
+/// Every row counts alike, whatever its weight. Missing targets are left out.
+struct Metrics {
+  std::string split;
+  size_t rows = 0;
+  Scores overall;
+  std::vector<std::pair<std::string, Scores>> per_target;
+};
+
+/// `outputs` are the network's for the split's rows: scaled targets, or probabilities.
+Metrics measure(std::string name, const Schema& schema, const Split& split,
+                std::span<const double> outputs);
+
+/// The first of the most probable.
+size_t likeliest_class(std::span<const double> probabilities);
+
+}  // namespace nnrun

@@ -1,0 +1,17 @@
+#include "training/device_choice.hpp"
+
+#include "backend/discovery.hpp"
+
+namespace nnrun {
+
+void settle_backend(BackendSettings& backend) {
+  if (*backend.name == "auto") backend.name.value = "cpu";
+  if (backend.devices->size() > 1) backend.devices.refuse("a run can use only one device");
+}
+
+Device open_device(const BackendSettings& backend) {
+  return {load_plugin(*backend.name), static_cast<uint32_t>(backend.devices->front()),
+          static_cast<uint32_t>(*backend.threads)};
+}
+
+}  // namespace nnrun

@@ -1,0 +1,136 @@
+#include "training/epoch_loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "report/stopwatch.hpp"
+#include "training/checkpointing.hpp"
+#include "training/interruption.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr size_t validation_part = 1;
+constexpr double seconds_between_history_writes = 1;
+
+Executable prepare_keeping(const Plan& plan, Workspace& workspace) {
+  NamedProgram program(*plan.job.math == MathMode::fast);
+  const int64_t size = plan.network.flat_size();
+  const auto all_of = [&](const char* name) {
+    return program.named(name, plan.type(), size).along(Axis::n);
+  };
+  const Operand weights = all_of(array::weights);
+  program.set_label("keep the best");
+  program.map(NNRUN_COPY, {1, size}, all_of(array::best_weights), {weights});
+  return workspace.prepare(program);
+}
+
+}  // namespace
+
+EpochLoop::EpochLoop(const Plan& plan, Workspace& workspace, Trainer& trainer,
+                     const Evaluator& evaluator)
+    : plan_(plan),
+      workspace_(workspace),
+      trainer_(trainer),
+      evaluator_(evaluator),
+      state_(trainer.state()),
+      validation_mass_(total_mass(plan.data.validation)) {
+  state_.emplace_back(array::weights);
+  if (!plan.validates()) return;
+  state_.emplace_back(array::best_weights);
+  keep_best_ = prepare_keeping(plan, workspace);
+  keep_best_->run();
+}
+
+void EpochLoop::restore(const Checkpoint& checkpoint) {
+  restore_arrays(checkpoint, workspace_, state_);
+  history_ = checkpoint.history;
+}
+
+void EpochLoop::run_epoch() {
+  const int64_t epoch = history_.epochs() + 1;
+  const EpochResult result = trainer_.run_epoch(epoch - 1);
+  if (!std::isfinite(result.loss)) diverge(epoch, "the training loss is");
+  if (!plan_.validates()) return history_.add({result.loss, std::nullopt, result.digest});
+
+  const Stopwatch validation;
+  const double loss = evaluator_.loss(validation_part) / validation_mass_;
+  if (!std::isfinite(loss)) diverge(epoch, "the validation loss is");
+  history_.add({result.loss, loss, result.digest});
+  if (history_.best_epoch() == epoch) keep_best_->run();
+  seconds_aside_ += validation.seconds();
+}
+
+EpochLoop::Outcome EpochLoop::run(const RunFolder& folder, Console& console) {
+  HistoryFile file(folder / run_file::history);
+  file.catch_up(history_);
+  const int64_t first_epoch = history_.epochs() + 1;
+  Stopwatch timed, since_checkpoint, since_history;
+  try {
+    while (stop_reason() == nullptr && stop_signal() == 0) {
+      run_epoch();
+      const EpochRecord& latest = history_.records().back();
+      console.progress({history_.epochs(), *plan_.job.train.epochs, latest.train_loss,
+                        latest.validation_loss, stop_reason() != nullptr});
+      if (since_history.lap(seconds_between_history_writes)) file.catch_up(history_);
+      if (since_checkpoint.seconds() >= *plan_.job.train.checkpoint_every) {
+        const Stopwatch saving;
+        save(folder);
+        seconds_aside_ += saving.seconds();
+        since_checkpoint = {};
+      }
+      if (history_.epochs() == first_epoch) {
+        timed = {};
+        seconds_aside_ = 0;
+      }
+    }
+  } catch (const DivergenceError&) {
+    file.catch_up(history_);
+    throw;
+  }
+  file.catch_up(history_);
+  const double timed_seconds = timed.seconds() - seconds_aside_;
+  save(folder);
+  if (stop_reason() == nullptr) {
+    throw Error(static_cast<ExitCode>(128 + stop_signal()),
+                fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
+                            history_.epochs(), folder.path().string()));
+  }
+  Outcome outcome{stop_reason()};
+  if (const int64_t steps = (history_.epochs() - first_epoch) * trainer_.steps_per_epoch();
+      steps > 0) {
+    outcome.seconds_per_step = timed_seconds / static_cast<double>(steps);
+  }
+  return outcome;
+}
+
+std::vector<double> EpochLoop::best_weights() const {
+  return workspace_[plan_.validates() ? array::best_weights : array::weights].read();
+}
+
+const char* EpochLoop::stop_reason() const {
+  const int64_t patience = *plan_.job.train.patience;
+  if (patience > 0 && history_.epochs() - history_.best_epoch() >= patience) return "patience";
+  return history_.epochs() >= *plan_.job.train.epochs ? "epochs" : nullptr;
+}
+
+void EpochLoop::save(const RunFolder& folder) const {
+  Checkpoint checkpoint = take_checkpoint(plan_, workspace_, state_, history_);
+  // An epoch's last step can ruin the weights after its loss was taken.
+  for (const auto& [name, array] : checkpoint.arrays) {
+    if (!std::ranges::all_of(array.values, [](double value) { return std::isfinite(value); })) {
+      diverge(history_.epochs(), fmt::format("a value in {} is", name));
+    }
+  }
+  save_checkpoint(folder / run_file::checkpoint, std::move(checkpoint));
+}
+
+void EpochLoop::diverge(int64_t epoch, std::string_view what) const {
+  throw DivergenceError(
+      "training diverged in epoch {}: {} not finite. Try a train.learning_rate below {}, or "
+      "train.clip_norm = 1, and look for huge or unscaled values in the data",
+      epoch, what, *plan_.job.train.learning_rate);
+}
+
+}  // namespace nnrun

@@ -1,0 +1,149 @@
+#include "training/epoch_program.hpp"
+
+#include <algorithm>
+
+#include "graph/lowering.hpp"
+#include "network/forward.hpp"
+#include "optimizer/clipping.hpp"
+#include "training/epoch_result.hpp"
+#include "training/rows.hpp"
+
+namespace nnrun {
+namespace {
+
+class EpochWriter {
+ public:
+  EpochWriter(NamedProgram& program, const Plan& plan)
+      : program_(program),
+        plan_(plan),
+        model_(network_on_rows(plan)),
+        type_(plan.type()),
+        batch_(plan.batch()),
+        steps_(plan.steps()),
+        weights_(model_.weights(program)),
+        keys_(program.named(array::keys, Type::i32, std::ssize(plan.network.layers()))),
+        scalars_(program.named(array::scalars, type_, steps_ * scalars_per_step(plan))),
+        is_real_(program.named(array::is_real, type_, steps_ * batch_)),
+        step_losses_(program.named("step_losses", type_, steps_)),
+        order_(program.local(Type::i32, steps_ * batch_)) {}
+
+  void write() {
+    write_order();
+    const std::optional<Operand> shares =
+        masses_vary(plan_) ? std::optional(write_shares()) : std::nullopt;
+    program_.set_label("steps");
+    program_.loop(steps_, NNRUN_RANGED, [&](Axis step) {
+      const Operand scalars = scalars_.along(step, scalars_per_step(plan_));
+      std::vector<TensorView> gradients;
+      program_.set_label("rows");
+      program_.loop(batch_, NNRUN_INDEPENDENT, [&](Axis row) {
+        gradients = write_row(step, row, shares ? shares->along(step) : scalars);
+      });
+      write_updates(gradients, scalars.at(1));
+    });
+    program_.set_label("epoch loss");
+    const Operand loss = program_.local(type_, 1);
+    program_.reduce(NNRUN_ADD, {}, {steps_, sum_block}, loss, step_losses_.along(Axis::k));
+    write_epoch_result(program_, loss, weights_, plan_.network.flat_size());
+  }
+
+ private:
+  /// The row at each place. Those that pad the last batch repeat its last row.
+  void write_order() {
+    program_.set_label("shuffle");
+    const Shape places{1, steps_ * batch_};
+    const Operand order = order_.along(Axis::n);
+    const auto rows = static_cast<double>(plan_.train_rows());
+    program_.iota(places, order, Operand().along(Axis::n));
+    program_.map(NNRUN_MIN, places, order, {order, constant(Type::i32, rows - 1)});
+    program_.map(NNRUN_SHUFFLE, places, order, {keys_, order, constant(Type::i32, rows)});
+  }
+
+  /// For each step, 1 over its rows' mass; 0 for a batch without any.
+  Operand write_shares() {
+    program_.set_label("batch masses");
+    const Shape places{1, steps_ * batch_};
+    const Operand zero = constant(type_, 0);
+    const Operand table = program_.named(array::masses, type_, plan_.train_rows());
+    const Operand masses = program_.local(type_, places.n);
+    const Operand each = masses.along(Axis::n);
+    program_.gather(places, each, table.along(Axis::k), plan_.train_rows(), order_.along(Axis::n));
+    program_.map(NNRUN_SELECT, places, each, {is_real_.along(Axis::n), each, zero});
+
+    const Shape steps{1, steps_};
+    const Operand totals = program_.local(type_, steps_).along(Axis::n);
+    const Operand shares = program_.local(type_, steps_);
+    const Operand share = shares.along(Axis::n);
+    program_.reduce(NNRUN_ADD, steps, {batch_, sum_block}, totals,
+                    masses.along(Axis::n, batch_).along(Axis::k));
+    program_.map(NNRUN_DIVIDE, steps, share, {constant(type_, 1), totals});
+    program_.map(NNRUN_SELECT, steps, share, {totals, share, zero});
+    return shares;
+  }
+
+  /// Returns each parameter's gradient over the batch.
+  std::vector<TensorView> write_row(Axis step, Axis row, const Operand& share) {
+    Graph graph;
+    const Value index = graph.view(order_.along(step, batch_).along(row));
+    const Value inputs = model_.inputs(program_, index);
+    const RowLoss row_loss(program_, plan_, index);
+    const double rate = *plan_.job.model.dropout;
+    const auto dropout = rate > 0 ? std::optional(Dropout{rate, keys_.at(1), index}) : std::nullopt;
+    const Value output = forward(plan_.network, weights_, inputs, dropout);
+    const Value loss = row_loss.of(output, graph.view(is_real_.along(step, batch_).along(row)));
+    const std::vector<RowGradient> gradients = differentiate(loss, graph.view(share));
+
+    const Lowering lowered(program_, {&loss, 1}, gradients);
+    constexpr int64_t shortest_block = 32;
+    const Terms rows{.count = batch_,
+                     .block = std::max(shortest_block, divide_up(batch_, *plan_.job.train.shards)),
+                     .across = true};
+    std::vector<TensorView> totals;
+    totals.reserve(gradients.size());
+    for (const RowGradient& gradient : gradients) {
+      totals.push_back(lowered.sum_across(gradient, rows));
+    }
+    program_.set_label("step loss");
+    program_.reduce(NNRUN_ADD, {}, rows, step_losses_.along(step), lowered.operand(loss));
+    return totals;
+  }
+
+  void write_updates(std::span<const TensorView> gradients, const Operand& scalars) {
+    const double limit = *plan_.job.train.clip_norm;
+    const Operand factor = limit > 0 ? clipping_factor(program_, gradients, limit) : Operand();
+    for (size_t tensor = 0; const Parameter& parameter : plan_.network.parameters()) {
+      const TensorView& gradient = gradients[tensor++];
+      const auto part_of = [&](const Operand& flat) {
+        return TensorView{flat.at(parameter.offset), gradient.shape}.elements();
+      };
+      TensorUpdate update{.program = program_,
+                          .shape = gradient.shape,
+                          .gradient = gradient.elements(),
+                          .weights = part_of(weights_),
+                          .scalars = scalars};
+      for (const std::string& name : plan_.rule->moments()) {
+        update.moments.push_back(part_of(program_.named(name, type_, plan_.network.flat_size())));
+      }
+      program_.set_label(parameter.name + " update");
+      if (limit > 0) update.gradient = update.map(NNRUN_MULTIPLY, {update.gradient, factor});
+      plan_.rule->write(update);
+    }
+  }
+
+  NamedProgram& program_;
+  const Plan& plan_;
+  NetworkOnRows model_;
+  Type type_;
+  int64_t batch_, steps_;
+  Operand weights_, keys_, scalars_, is_real_, step_losses_, order_;
+};
+
+}  // namespace
+
+NamedProgram epoch_program(const Plan& plan) {
+  NamedProgram program(*plan.job.math == MathMode::fast);
+  EpochWriter(program, plan).write();
+  return program;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "training/plan.hpp"
+#include "training/workspace.hpp"
+
+namespace nnrun {
+
+/// The arrays that the host fills for an epoch's program.
+namespace array {
+/// i32, each epoch: the shuffle's key, then a dropout key for each hidden layer.
+inline constexpr const char* keys = "keys";
+/// Each epoch, `scalars_per_step` for each step: 1 over its number of targets, then the rule's.
+inline constexpr const char* scalars = "scalars";
+/// Once, for each place in each batch: 0 where it only pads the last batch, else 1.
+inline constexpr const char* is_real = "is_real";
+/// Once, if `masses_vary`: each training row's `row_mass`.
+inline constexpr const char* masses = "masses";
+}  // namespace array
+
+inline int64_t scalars_per_step(const Plan& plan) {
+  return 1 + static_cast<int64_t>(plan.rule->scalar_count());
+}
+
+/// What a batch's mean divides by then depends on which rows it has, and is left to the device.
+inline bool masses_vary(const Plan& plan) {
+  return !plan.data.train.weights.empty() || plan.data.train.missing_targets > 0;
+}
+
+/// One epoch of a first-order method: the shuffle, a ranged loop over the steps, and an EpochResult
+/// with the sum of the rows' losses. Running its steps in several ranges changes nothing.
+NamedProgram epoch_program(const Plan& plan);
+
+}  // namespace nnrun

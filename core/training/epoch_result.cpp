@@ -1,0 +1,48 @@
+#include "training/epoch_result.hpp"
+
+#include <array>
+#include <bit>
+
+#include "graph/lowering.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr const char* result_name = "epoch_result";
+enum Word { loss_low, loss_high, digest_low, digest_high, word_count };
+
+/// Each half sums a hash of every weight's bits and place. Integer sums have no order.
+void write_digest(Program& program, const Operand& out, const Operand& weights, int64_t count) {
+  const Shape shape{2, count};
+  const auto words = [&] { return TensorView{program.local(Type::i32, 2 * count), shape}; };
+  const Operand low = words().elements(), high = words().elements(), key = words().elements();
+  const TensorView hashes = words();
+  program.map(NNRUN_LOW_BITS, shape, low, {weights.along(Axis::n)});
+  program.map(NNRUN_HIGH_BITS, shape, high, {weights.along(Axis::n)});
+  program.iota(shape, key, Operand().along(Axis::m).along(Axis::n, 2));
+  program.map(NNRUN_RANDOM, shape, hashes.elements(), {key, low, high});
+  program.reduce(NNRUN_ADD, {2, 1}, {count, sum_block}, out.along(Axis::m),
+                 hashes.first.along(Axis::m, count).along(Axis::k));
+}
+
+}  // namespace
+
+void write_epoch_result(NamedProgram& program, const Operand& loss, const Operand& weights,
+                        int64_t count) {
+  const Operand result = program.named(result_name, Type::i32, word_count);
+  program.map(NNRUN_LOW_BITS, {}, result.at(loss_low), {loss});
+  program.map(NNRUN_HIGH_BITS, {}, result.at(loss_high), {loss});
+  program.set_label("digest");
+  write_digest(program, result.at(digest_low), weights, count);
+}
+
+EpochResult read_epoch_result(const Workspace& workspace, Type type) {
+  std::array<uint32_t, word_count> words{};
+  workspace[result_name].memory.read_bytes(std::as_writable_bytes(std::span(words)));
+  const auto pair = [&](Word low) { return uint64_t{words[low + 1]} << 32 | words[low]; };
+  const double loss = type == Type::f32 ? std::bit_cast<float>(words[loss_low])
+                                        : std::bit_cast<double>(pair(loss_low));
+  return {loss, pair(digest_low)};
+}
+
+}  // namespace nnrun

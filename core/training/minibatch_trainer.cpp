@@ -1,0 +1,64 @@
+#include "training/minibatch_trainer.hpp"
+
+#include <algorithm>
+
+#include "network/random_key.hpp"
+#include "optimizer/schedule.hpp"
+#include "training/epoch_program.hpp"
+#include "training/rows.hpp"
+
+namespace nnrun {
+
+MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
+    : plan_(plan),
+      workspace_(workspace),
+      program_(epoch_program(plan)),
+      executable_(workspace.prepare(program_)),
+      mass_(total_mass(plan.data.train)),
+      keys_(workspace[array::keys].size()),
+      scalars_(workspace[array::scalars].size()) {
+  std::vector<double> each_row(plan.train_rows(), 1);
+  workspace[array::is_real].write(each_row);
+  if (!masses_vary(plan)) return;
+  for (size_t row = 0; row < each_row.size(); ++row) each_row[row] = row_mass(plan.data.train, row);
+  workspace[array::masses].write(each_row);
+}
+
+void MinibatchTrainer::compute_tables(int64_t epoch) {
+  const uint64_t seed = *plan_.job.seed;
+  keys_[0] = random_key(seed, RandomUse::shuffle, epoch);
+  for (size_t layer = 0; layer + 1 < keys_.size(); ++layer) {
+    keys_[layer + 1] = random_key(seed, RandomUse::dropout, epoch, layer);
+  }
+  const double rate = learning_rate(plan_.job.train, epoch);
+  const int64_t steps = plan_.steps(), batch = plan_.batch(), width = scalars_per_step(plan_);
+  const int64_t targets = std::ssize(plan_.data.schema.targets);
+  for (int64_t step = 0; step < steps; ++step) {
+    const std::span<double> own = std::span(scalars_).subspan(step * width, width);
+    const int64_t rows = std::min(batch, plan_.train_rows() - step * batch);
+    own[0] = 1 / static_cast<double>(rows * targets);
+    plan_.rule->compute_scalars(epoch * steps + step + 1, rate, own.subspan(1));
+  }
+  tables_epoch_ = epoch;
+}
+
+void MinibatchTrainer::begin_epoch(int64_t epoch) {
+  if (tables_epoch_ != epoch) compute_tables(epoch);
+  workspace_[array::keys].memory.write(keys_);
+  workspace_[array::scalars].write(scalars_);
+}
+
+EpochResult MinibatchTrainer::result() const {
+  EpochResult result = read_epoch_result(workspace_, plan_.type());
+  result.loss /= mass_;
+  return result;
+}
+
+EpochResult MinibatchTrainer::run_epoch(int64_t epoch) {
+  begin_epoch(epoch);
+  run_steps(0, plan_.steps());
+  compute_tables(epoch + 1);  // While a GPU is still at work.
+  return result();
+}
+
+}  // namespace nnrun

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "data/dataset.hpp"
+#include "job/job.hpp"
+#include "network/loss.hpp"
+#include "network/network.hpp"
+#include "optimizer/optimizer.hpp"
+
+namespace nnrun {
+
+inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+/// A job with its data read and every default chosen. It doesn't depend on a device.
+struct Plan {
+  Job job;
+  Dataset data;
+  Network network;
+  const Loss* loss;
+  std::unique_ptr<UpdateRule> rule;
+
+  Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }
+  int64_t train_rows() const { return static_cast<int64_t>(data.train.rows); }
+  int64_t batch() const;
+  int64_t steps() const { return divide_up(train_rows(), batch()); }
+  bool validates() const { return data.validation.rows > 0; }
+};
+
+/// Throws InputError, at the key's line, for a job that can't be run as it is written.
+Plan make_plan(Job job);
+
+}  // namespace nnrun

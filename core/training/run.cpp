@@ -1,0 +1,169 @@
+#include "training/run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "program/catalog.hpp"
+#include "store/model.hpp"
+#include "training/checkpointing.hpp"
+#include "training/device_choice.hpp"
+#include "training/epoch_loop.hpp"
+#include "training/interruption.hpp"
+#include "training/minibatch_trainer.hpp"
+#include "training/plan_text.hpp"
+
+namespace nnrun {
+namespace {
+
+namespace fs = std::filesystem;
+
+Plan plan_aloud(Job job, Console& console) {
+  Plan plan = make_plan(std::move(job));
+  for (const std::string& warning : plan.data.remarks.warnings) console.warn(warning);
+  return plan;
+}
+
+Device device_for(const Plan& plan) {
+  Device device = open_device(plan.job.backend);
+  const uint64_t needed = memory_needed(plan), there = device.info().memory_bytes;
+  if (there != 0 && needed > there) {
+    throw SystemError(
+        "backend {}: the job needs about {}, and {} has {}; try a smaller train.batch "
+        "or model.hidden",
+        device.plugin().name(), size_text(needed), device.info().name, size_text(there));
+  }
+  return device;
+}
+
+Workspace announce_and_load(const Plan& plan, Console& console) {
+  Device device = device_for(plan);
+  console.note(facts_text(describe(plan, device)));
+  return load_workspace(plan, std::move(device));
+}
+
+/// A plan made ready on its device. Whatever a device can refuse, it has refused by then.
+class Run {
+ public:
+  Run(const Plan& plan, Console& console)
+      : plan_(plan),
+        console_(console),
+        workspace_(announce_and_load(plan, console)),
+        trainer_(plan, workspace_),
+        evaluator_(Evaluation(plan), workspace_),
+        loop_(plan, workspace_, trainer_, evaluator_) {}
+
+  void restore(const Checkpoint& checkpoint) { loop_.restore(checkpoint); }
+
+  Summary complete(const RunFolder& folder) {
+    catch_stop_signals();
+    replace_file(folder / run_file::job, job_text(plan_.job, folder.path()));
+    Summary summary = summarize(loop_.run(folder, console_));
+    summary.folder = folder.path();
+
+    const Model model{plan_.type(), plan_.data.schema, plan_.network, loop_.best_weights()};
+    workspace_[array::weights].write(model.weights);
+    add_metrics(summary);
+    const std::string bytes = encode_model(model);
+    summary.fingerprint = Sha256().add(bytes).finish();
+    replace_file(folder / run_file::model, bytes);
+    replace_file(folder / run_file::summary, summary_json(summary));
+    return summary;
+  }
+
+ private:
+  Summary summarize(const EpochLoop::Outcome& outcome) const {
+    const Device& device = workspace_.device();
+    return {.backend = device.plugin().name(),
+            .backend_version = device.plugin().version(),
+            .device = device.info().name,
+            .driver = device.info().driver,
+            .optimizer = *plan_.job.train.optimizer,
+            .loss = *plan_.job.train.loss,
+            .precision = std::string(type_name(static_cast<uint32_t>(plan_.type()))),
+            .math = *plan_.job.math == MathMode::fast ? "fast" : "exact",
+            .seed = *plan_.job.seed,
+            .parameters = plan_.network.parameter_count(),
+            .epochs_run = loop_.history().epochs(),
+            .best_epoch = loop_.history().best_epoch(),
+            .steps_per_epoch = trainer_.steps_per_epoch(),
+            .stop = outcome.stop,
+            .seconds_per_step = outcome.seconds_per_step,
+            .files = plan_.data.files};
+  }
+
+  void add_metrics(Summary& summary) const {
+    constexpr const char* names[] = {"train", "validation", "test"};
+    const auto splits = splits_of(plan_.data);
+    for (size_t part = 0; part < splits.size(); ++part) {
+      if (splits[part]->rows == 0) continue;
+      const std::vector<double> outputs = evaluator_.outputs(part);
+      const auto is_finite = [](double output) { return std::isfinite(output); };
+      if (part == 0 && !std::ranges::all_of(outputs, is_finite)) {
+        loop_.diverge(summary.best_epoch, "an output for a training row is");
+      }
+      summary.metrics.push_back(measure(names[part], plan_.data.schema, *splits[part], outputs));
+    }
+  }
+
+  const Plan& plan_;
+  Console& console_;
+  Workspace workspace_;
+  MinibatchTrainer trainer_;
+  Evaluator evaluator_;
+  EpochLoop loop_;
+};
+
+}  // namespace
+
+std::vector<Fact> check(Job job, Console& console) {
+  const Plan plan = plan_aloud(std::move(job), console);
+  return describe(plan, device_for(plan));
+}
+
+Summary train(Job job, const Destination& destination, Console& console) {
+  const bool must_be_free = !destination.overwrite && !destination.folder.empty();
+  if (must_be_free) require_no_run(destination.folder);
+  const Plan plan = plan_aloud(std::move(job), console);
+  Run run(plan, console);
+  const RunFolder folder(destination.folder);
+  // Again, now that it is locked: another run may have come and gone meanwhile.
+  if (must_be_free) require_no_run(folder.path());
+  folder.clear();
+  return run.complete(folder);
+}
+
+Summary resume(const fs::path& folder, std::vector<Override> overrides, Console& console) {
+  if (std::error_code absent; !fs::exists(folder / run_file::job, absent)) {
+    throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
+  }
+  const RunFolder locked(folder);
+  std::optional<Checkpoint> checkpoint;
+  if (fs::exists(locked / run_file::checkpoint)) {
+    checkpoint = load_checkpoint(locked / run_file::checkpoint);
+  } else if (fs::exists(locked / run_file::model)) {
+    throw InputError("{}: can't resume: its {} is gone", folder.string(), run_file::checkpoint);
+  } else {
+    console.warn("the run ended before its first checkpoint, so it starts from the beginning");
+  }
+  Job job = load_job(locked / run_file::job, overrides);
+  if (checkpoint && !job.train.schedule_epochs.given()) {
+    if (const std::optional<Override> schedule = first_schedule(*checkpoint)) {
+      overrides.push_back(*schedule);
+      job = load_job(locked / run_file::job, overrides);
+    }
+  }
+  const Plan plan = plan_aloud(std::move(job), console);
+  if (checkpoint) require_resumable(plan, *checkpoint);
+  Run run(plan, console);
+  if (checkpoint) {
+    run.restore(*checkpoint);
+    console.note(
+        facts_text({{"resuming", fmt::format("after epoch {}", checkpoint->history.epochs())}}));
+    checkpoint.reset();
+  }
+  return run.complete(locked);
+}
+
+}  // namespace nnrun
