@@ -1,0 +1,160 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr const char* overview =
+    "Trains neural networks. One job file gives one model, byte for byte, on every backend.";
+
+constexpr const char* examples = R"(Examples:
+  nnrun job.toml                          train; "train" is the default command
+  nnrun houses.csv --targets price        train on a table, with defaults
+  nnrun job.toml --backend=cuda --set train.epochs=5
+  nnrun resume runs/001 --set train.epochs=200
+  nnrun predict runs/001 new.csv > answers.csv
+
+"nnrun COMMAND --help" lists a command's options.
+
+Exit status: 0 done; 2 bad usage, job or data; 3 a backend, device or disk failed;
+4 training diverged; 128+n stopped by signal n, after a checkpoint.)";
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "nnrun " NNRUN_VERSION);
+    app_.require_subcommand(1);
+
+    CLI::App& train = add_command(Command::train, "train", "Train a job file, or a table");
+    add_job_options(train);
+    train.add_option("--out", parsed_.out, "The run folder; by default a new one under runs/")
+        ->type_name("DIR");
+    train.add_flag("--overwrite", parsed_.overwrite, "Replace the run that the folder holds");
+
+    add_job_options(add_command(Command::check, "check", "Show what training would do"));
+
+    CLI::App& resume = add_command(Command::resume, "resume", "Go on from a run's checkpoint");
+    resume.add_option("RUN", parsed_.file, "The run folder")->required();
+    add_settings(resume);
+    add_json(resume);
+
+    add_predict_options(add_command(Command::predict, "predict", "Print a model's answers as CSV"));
+    add_command(Command::backends, "backends", "List the backends and their devices");
+    app_.footer(examples);
+  }
+
+  Arguments parse(std::vector<std::string> words) {
+    if (words.empty()) throw InputError("a job file or a command is needed\n\n{}", app_.help());
+    put_command_first(words);
+    std::ranges::reverse(words);
+    try {
+      app_.parse(words);
+    } catch (const CLI::CallForHelp&) {
+      return {.command = Command::print, .text = app_.help()};
+    } catch (const CLI::CallForVersion& version) {
+      return {.command = Command::print, .text = fmt::format("{}\n", version.what())};
+    } catch (const CLI::ParseError& error) {
+      throw InputError("{}; see nnrun --help", error.what());
+    }
+    parsed_.overrides.insert(parsed_.overrides.end(), shorthands_.begin(), shorthands_.end());
+    return parsed_;
+  }
+
+ private:
+  /// Options may stand before the command, and "train" may be left out.
+  void put_command_first(std::vector<std::string>& words) {
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      if (std::ranges::find(commands_, *word) != commands_.end()) {
+        std::rotate(words.begin(), word, word + 1);
+        return;
+      }
+      if (!word->starts_with('-')) break;
+      const CLI::Option* option = app_.get_subcommand("train")->get_option_no_throw(*word);
+      const bool takes_next = option != nullptr && option->get_items_expected_max() > 0;
+      if (takes_next && word + 1 != words.end()) ++word;
+    }
+    if (app_.get_option_no_throw(words.front()) == nullptr || !words.front().starts_with('-')) {
+      words.insert(words.begin(), "train");
+    }
+  }
+
+  CLI::App& add_command(Command command, const std::string& name, const std::string& purpose) {
+    commands_.push_back(name);
+    return *app_.add_subcommand(name, purpose)->callback([=, this] { parsed_.command = command; });
+  }
+
+  /// An option that stands for a key of the job.
+  void add_shorthand(CLI::App& command, const std::string& option, const std::string& key,
+                     const std::string& value_name, const std::string& purpose) {
+    const auto keep = [=, this](const std::string& value) {
+      shorthands_.push_back({key, value, option});
+    };
+    command.add_option_function<std::string>(option, keep, purpose)->type_name(value_name);
+  }
+
+  void add_repeatable(CLI::App& command, const std::string& option, const std::string& value_name,
+                      const std::string& purpose, std::function<void(const std::string&)> keep) {
+    command.add_option(option, purpose)
+        ->type_name(value_name)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each(std::move(keep));
+  }
+
+  void add_settings(CLI::App& command) {
+    add_shorthand(command, "--backend", "backend.name", "NAME", "One that `nnrun backends` lists");
+    add_shorthand(command, "--devices", "backend.devices", "N", "The backend's device, from 0");
+    add_shorthand(command, "--threads", "backend.threads", "N", "The most CPU threads; 0 for all");
+    add_repeatable(
+        command, "--set", "KEY=VALUE", "A key of the job file; repeatable",
+        [this](const std::string& text) { parsed_.overrides.push_back(parse_override(text)); });
+    command.add_flag("--quiet", parsed_.quiet, "Show only results, warnings and errors");
+  }
+
+  void add_json(CLI::App& command) {
+    command.add_flag("--json", parsed_.json, "Print the result as one JSON object");
+  }
+
+  void add_job_options(CLI::App& command) {
+    command.add_option("JOB", parsed_.file, "A job file (.toml), or a table")->required();
+    add_shorthand(command, "--targets", "data.targets", "A,B", "The columns to predict");
+    add_shorthand(command, "--inputs", "data.inputs", "A,B", "The columns to predict them from");
+    add_settings(command);
+    add_json(command);
+  }
+
+  void add_predict_options(CLI::App& command) {
+    command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
+    command.add_option("DATA", parsed_.query, "A table or an array")->required();
+    add_repeatable(command, "--column", "MODEL=DATA", "A column's other name in DATA; repeatable",
+                   [this](const std::string& text) { add_rename(text); });
+    command.add_flag("--probabilities", parsed_.probabilities, "Add each class's probability");
+    add_settings(command);
+  }
+
+  void add_rename(const std::string& text) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals == text.npos || equals + 1 == text.size()) {
+      throw InputError("--column {}: expected the model's name, =, and the file's name", text);
+    }
+    if (!parsed_.columns.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
+      throw InputError("--column {}: that column already has another name", text);
+    }
+  }
+
+  CLI::App app_{overview, "nnrun"};
+  std::vector<std::string> commands_;
+  std::vector<Override> shorthands_;
+  Arguments parsed_;
+};
+
+}  // namespace
+
+Arguments parse_arguments(std::vector<std::string> words) {
+  return Parser().parse(std::move(words));
+}
+
+}  // namespace nnrun

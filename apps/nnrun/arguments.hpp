@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/job.hpp"
+
+namespace nnrun {
+
+enum class Command { print, train, check, resume, predict, backends };
+
+struct Arguments {
+  Command command = Command::train;
+  std::string text;   ///< To print: the help or the version
+  std::string file;   ///< A job, a table, a run folder or a model
+  std::string query;  ///< The data to predict from
+  std::vector<Override> overrides;
+  std::string out;
+  Renames columns;
+  bool overwrite = false;
+  bool probabilities = false;
+  bool json = false;
+  bool quiet = false;
+};
+
+/// Throws InputError for bad usage.
+Arguments parse_arguments(std::vector<std::string> words);
+
+}  // namespace nnrun
