@@ -1,5 +1,9 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NNRUN_PLUGIN_DIR})
 
-foreach(folder reference cpu gpu opencl cuda)
-  add_subdirectory(${folder})
+add_subdirectory(gpu EXCLUDE_FROM_ALL)
+foreach(name reference cpu opencl cuda)
+  add_subdirectory(${name})
+  if(TARGET nnrun_${name})
+    install(TARGETS nnrun_${name} DESTINATION ${NNRUN_PLUGIN_DIR})
+  endif()
 endforeach()

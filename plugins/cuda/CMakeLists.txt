@@ -12,10 +12,10 @@ if(NOT TARGET CUDA::nvrtc)
 endif()
 
 # The part that needs no GPU.
-add_library(nnrun_nvrtc STATIC compiler.cpp)
-set_target_properties(nnrun_nvrtc PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(nnrun_nvrtc PUBLIC nnrun_gpu CUDA::nvrtc)
+add_library(nnrun_cuda_compiler STATIC compiler.cpp)
+set_target_properties(nnrun_cuda_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc)
 
 nnrun_add_plugin(cuda device.cpp driver.cpp executable.cpp plugin.cpp)
-target_link_libraries(nnrun_cuda PRIVATE nnrun_nvrtc ${CMAKE_DL_LIBS})
+target_link_libraries(nnrun_cuda PRIVATE nnrun_cuda_compiler ${CMAKE_DL_LIBS})
 set_target_properties(nnrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

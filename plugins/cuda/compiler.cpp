@@ -44,6 +44,11 @@ std::string compiler_version() {
   return fmt::format("NVRTC {}.{}", major, minor);
 }
 
+gpu::Target target_for(int architecture, int multiprocessors) {
+  return {.dialect = gpu::Dialect::cuda, .shared_bytes = 48 << 10, .compute_units = multiprocessors,
+          .most_arguments = 512, .overlaps_launches = architecture >= 90};
+}
+
 void require_architecture(int architecture) {
   const int oldest = known_architectures().front();
   if (architecture >= oldest) return;

@@ -52,11 +52,7 @@ Device::Device(uint32_t index, const char* cache_folder)
     : device_(device_at(index)),
       architecture_(10 * attribute(device_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                     attribute(device_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-      target_{.dialect = gpu::Dialect::cuda,
-              .shared_bytes = attribute(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
-              .compute_units = attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-              .most_arguments = 512,
-              .overlaps_launches = architecture_ >= 90},
+      target_(target_for(architecture_, attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))),
       cache_(cache_folder) {
   require_architecture(architecture_);
   nnrun_device_info info{};

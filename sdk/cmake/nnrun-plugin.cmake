@@ -9,3 +9,10 @@ function(nnrun_add_plugin name)
     "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
   set_target_properties(nnrun_${name} PROPERTIES PREFIX "" OUTPUT_NAME nnrun-${name})
 endfunction()
+
+# nnrun_add_conformance_test(<name> [<option for nnconform>...])
+#
+# Adds the test <name>.conformance, which runs nnconform on the plugin as it was built.
+function(nnrun_add_conformance_test name)
+  add_test(NAME ${name}.conformance COMMAND nnrun::nnconform $<TARGET_FILE:nnrun_${name}> ${ARGN})
+endfunction()

@@ -1,0 +1,56 @@
+// A backend that compiles each program's CUDA kernels with NVRTC, for the oldest kind of GPU and
+// for Hopper, and then runs the program as `reference` does. It needs no GPU.
+#include "cuda/compiler.hpp"
+#include "gpu/module.hpp"
+#include "reference/executable.hpp"
+#include "sdk/host_memory.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr int turing = 75;
+constexpr int hopper = 90;
+
+class Device final : public sdk::Device {
+ public:
+  explicit Device(int architecture) : architecture_(architecture) {}
+
+ private:
+  std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
+    return std::make_unique<sdk::HostMemory>(bytes);
+  }
+
+  std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
+                                           std::span<sdk::Memory* const> bindings) override {
+    const gpu::Module module = gpu::generate(program, cuda::target_for(architecture_, 132));
+    if (cuda::compile(module.source, architecture_, "", gpu::KernelCache(nullptr)).empty()) {
+      throw sdk::Failure(NNRUN_FAILED, "NVRTC gave no code");
+    }
+    return reference::make_executable(program, bindings);
+  }
+
+  int architecture_;
+};
+
+class Backend final : public sdk::Backend {
+  uint32_t count_devices() override { return 2; }
+
+  void describe(uint32_t index, nnrun_device_info& info) override {
+    info.types = sdk::all_types;
+    sdk::set_text(info.name, index == 0 ? "compiler for Hopper" : "compiler for Turing");
+    sdk::set_text(info.driver, cuda::compiler_version());
+  }
+
+  std::unique_ptr<sdk::Device> open(uint32_t index,
+                                    const nnrun_device_options& /*options*/) override {
+    return std::make_unique<Device>(index == 0 ? hopper : turing);
+  }
+};
+
+}  // namespace
+}  // namespace nnrun
+
+const nnrun_plugin* nnrun_plugin_entry() {
+  static nnrun::Backend backend;
+  return nnrun::sdk::export_plugin("nvrtc", backend);
+}
