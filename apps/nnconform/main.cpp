@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
@@ -61,6 +63,7 @@ std::string replay_command(const ConformOptions& options, const std::string& sel
   if (options.threads != usual.threads) command += fmt::format(" --threads {}", options.threads);
   if (options.level != usual.level) command += " --level " + options.level;
   if (options.seed != usual.seed) command += fmt::format(" --seed {}", options.seed);
+  if (options.timeout != usual.timeout) command += fmt::format(" --timeout {}", options.timeout);
   if (!options.evaluation.empty()) {
     command += fmt::format(" --eval {} {}", options.evaluation[0], options.evaluation[1]);
   }
@@ -76,12 +79,19 @@ void run_report(const ConformOptions& options, Report& report) {
   const Subject subject{options.plugin, report.device, options.threads,
                         std::chrono::duration<double>(options.timeout)};
   Supervision supervision{options.in_process ? 0 : options.jobs, options.max_failures};
-  if (!options.json) {
-    supervision.on_failure = [&](size_t index, const Result& result) {
+  const bool counts_aloud = isatty(STDERR_FILENO) != 0 && !options.quiet;
+  const auto show_progress = [&](const std::string& text) {
+    if (counts_aloud) fmt::print(stderr, "\r\033[K{}", text);
+  };
+  size_t done = 0;
+  supervision.on_result = [&](size_t index, const Result& result) {
+    show_progress("");
+    if (result.verdict == Verdict::failed && !options.json)
       print(failure_text(report, index, result));
-    };
-  }
+    show_progress(fmt::format("{} of {} cases", ++done, report.cases.size()));
+  };
   report.results = run_cases(subject, report.cases, supervision);
+  show_progress("");
 }
 
 void write_junit(const std::string& path, const std::vector<Report>& reports) {

@@ -201,7 +201,6 @@ void add_abi_cases(Suite& suite) {
   add_abi_check(suite, "bad-ranges", bad_ranges);
   add_abi_check(suite, "zero-bytes", zero_bytes);
   add_abi_check(suite, "failed-allocation", failed_allocation);
-  add_abi_program_cases(suite);
 }
 
 }  // namespace nnrun::conformance

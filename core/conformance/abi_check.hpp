@@ -39,6 +39,4 @@ Handle* untouched() {
   return reinterpret_cast<Handle*>(&marker);
 }
 
-void add_abi_program_cases(Suite& suite);
-
 }  // namespace nnrun::conformance

@@ -167,11 +167,12 @@ std::string arithmetic_cause(const nnrun_instruction& it, const Arguments& argum
 std::string lateness(const Trial& trial) {
   constexpr int64_t many = 50;
   if (std::ssize(trial.runs) > many) {
-    return fmt::format("an error that appears late: only after {} runs", trial.runs.size());
+    return fmt::format("an error that appears late: the smallest case takes {} runs",
+                       trial.runs.size());
   }
   for (const nnrun_instruction& it : trial.program.instructions()) {
     if (it.count > many && !has_flag(it, NNRUN_INDEPENDENT)) {
-      return fmt::format("an error that appears late: only after {} steps", it.count);
+      return fmt::format("an error that appears late: the smallest case takes {} steps", it.count);
     }
   }
   return {};
@@ -191,51 +192,65 @@ std::string argument_text(const Arguments& arguments) {
   return text;
 }
 
-void explain_value(const Trial& trial, const Outcome& actual, const Difference& difference,
-                   Element right, Result& result) {
-  const Elements& before = trial.contents[difference.buffer];
-  const Element given = actual.contents[difference.buffer][difference.index];
-  const Writer writer = writer_of(trial.program, difference);
-  const auto computing = std::ranges::count_if(
-      trial.program.instructions(), [](const auto& it) { return it.opcode != NNRUN_LOOP; });
-  if (!trial.writes(difference.buffer)) {
-    result.cause = "an input was changed";
-  } else if (writer.instruction == nullptr) {
-    result.cause = "a stray write, to an element that no instruction names";
-  } else if (given.bits == Elements(given.type, 1, poison)[0].bits) {
-    result.cause = actual.contents[difference.buffer].bytes() == before.bytes()
-                       ? "the poison is still there in all of a result: a launch was skipped"
-                       : "the poison is still there in part of a result: a tail was left unwritten";
-  } else if (result.cause = lateness(trial); result.cause.empty() && computing == 1) {
+Symptom symptom_of(const Trial& trial, const Outcome& actual, const Difference& difference) {
+  const Elements& after = actual.contents[difference.buffer];
+  if (difference.index < 0 || difference.index >= after.count()) return Symptom::breach;
+  if (!trial.writes(difference.buffer)) return Symptom::changed_input;
+  if (writer_of(trial.program, difference).instruction == nullptr) return Symptom::stray_write;
+  if (after[difference.index].bits != Elements(after.type(), 1, poison)[0].bits)
+    return Symptom::wrong_value;
+  return after.bytes() == trial.contents[difference.buffer].bytes() ? Symptom::nothing_written
+                                                                    : Symptom::unwritten_part;
+}
+
+std::string cause_of(Symptom symptom) {
+  switch (symptom) {
+    case Symptom::breach: return "a guard was overwritten: a write out of bounds";
+    case Symptom::changed_input: return "an input was changed";
+    case Symptom::stray_write: return "a stray write, to an element that no instruction names";
+    case Symptom::nothing_written:
+      return "the poison is still there in all of a result: a launch was skipped";
+    case Symptom::unwritten_part:
+      return "the poison is still there in part of a result: a tail was left unwritten";
+    default: return "a wrong value";
+  }
+}
+
+/// Narrows the cause of a wrong value where it can.
+void explain_value(const Trial& trial, const Difference& difference, Element right, Element given,
+                   Result& result) {
+  const auto computes = [](const nnrun_instruction& it) { return it.opcode != NNRUN_LOOP; };
+  std::string cause = lateness(trial);
+  if (cause.empty() && std::ranges::count_if(trial.program.instructions(), computes) > 1) {
+    cause =
+        "a wrong value, found only with several instructions: look at how they are fused and "
+        "ordered";
+  } else if (cause.empty()) {
+    const Writer writer = writer_of(trial.program, difference);
     const Arguments arguments = arguments_of(trial, writer);
     result.detail += argument_text(arguments);
-    result.cause = arithmetic_cause(*writer.instruction, arguments, right, given);
+    cause = arithmetic_cause(*writer.instruction, arguments, right, given);
   }
-  if (!result.cause.empty()) return;
-  result.cause = computing == 1
-                     ? "an instruction gives a wrong value"
-                     : "a wrong value that took several instructions to show: look at how "
-                       "they are fused and ordered";
+  if (!cause.empty()) result.cause = cause;
 }
 
 }  // namespace
 
 Result diagnose(const Trial& trial, const Outcome& expected, const Outcome& actual,
                 const Difference& difference) {
-  Result result{Verdict::failed};
+  const Symptom symptom = symptom_of(trial, actual, difference);
+  Result result{.verdict = Verdict::failed, .cause = cause_of(symptom), .symptom = symptom};
   const auto [buffer, index, wrong_count] = difference;
-  const int64_t count = trial.contents[buffer].count();
-  if (index < 0 || index >= count) {
-    result.cause = "a guard was overwritten: a write out of bounds";
-    result.detail =
-        fmt::format("b{}[{}] was written, and b{} has {} elements\n", buffer, index, buffer, count);
+  if (symptom == Symptom::breach) {
+    result.detail = fmt::format("b{0}[{1}] was written, and b{0} has {2} elements\n", buffer, index,
+                                trial.contents[buffer].count());
   } else {
     const Element right = expected.contents[buffer][index];
     const Element given = actual.contents[buffer][index];
     result.detail =
         fmt::format("b{}[{}], the first of {} wrong: {}\n  expected  {}\n  got       {}\n", buffer,
                     index, wrong_count, distance_text(right, given), right.text(), given.text());
-    explain_value(trial, actual, difference, right, result);
+    if (symptom == Symptom::wrong_value) explain_value(trial, difference, right, given, result);
   }
   result.detail += "in this program:\n" + trial.text();
   return result;

@@ -11,14 +11,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::string_view call_failed = "a call failed: ";
-
 Result failure_of(const std::exception& error) {
   // A compiler's log runs to many lines.
   const std::string message = error.what();
   const size_t line_end = std::min(message.find('\n'), message.size());
-  return {Verdict::failed, std::string(call_failed) + message.substr(0, line_end),
-          line_end == message.size() ? "" : message.substr(line_end + 1) + "\n"};
+  return {.verdict = Verdict::failed,
+          .cause = "a call failed: " + message.substr(0, line_end),
+          .detail = line_end == message.size() ? "" : message.substr(line_end + 1) + "\n",
+          .symptom = Symptom::failed_call};
 }
 
 /// Only f64 is optional.
@@ -127,18 +127,21 @@ std::optional<Result> Examiner::judge(const Trial& trial) {
 }
 
 Result Examiner::smallest_failure(const Trial& trial, Result failure) {
-  const bool is_error = failure.cause.starts_with(call_failed);
   const auto fails_alike = [&](const Trial& smaller) {
     std::optional<Result> found = judge(smaller);
-    if (!found || found->verdict != Verdict::failed ||
-        found->cause.starts_with(call_failed) != is_error) {
+    if (!found || found->verdict != Verdict::failed || found->symptom != failure.symptom)
       return false;
-    }
     failure = std::move(*found);
     return true;
   };
-  shrink(trial, fails_alike,
-         Clock::now() + std::chrono::duration_cast<Clock::duration>(subject_.time_limit / 4));
+  const auto deadline =
+      Clock::now() + std::chrono::duration_cast<Clock::duration>(subject_.time_limit / 4);
+  shrink(trial, fails_alike, deadline);
+  if (Clock::now() > deadline) {
+    failure.detail +=
+        "Shrinking ran out of time; a longer --timeout may find a smaller case and a better "
+        "cause.\n";
+  }
   return failure;
 }
 

@@ -101,6 +101,7 @@ size_t Report::count(Verdict verdict) const {
 bool Report::passed() const { return count(Verdict::failed) == 0 && count(Verdict::passed) > 1; }
 
 std::string Report::replay(size_t index, const Result& result) const {
+  if (index == 0) return command;  // Loading is part of every run.
   return fmt::format("{} --case {}", command,
                      result.needs_pack ? cases[index].pack : cases[index].name);
 }

@@ -26,12 +26,24 @@ struct Accuracy {
   int64_t samples = 0;
 };
 
+/// How a program failed. A smaller program stands for it only if it fails in the same way.
+enum class Symptom : uint8_t {
+  wrong_value,
+  failed_call,
+  breach,
+  changed_input,
+  stray_write,
+  nothing_written,
+  unwritten_part
+};
+
 struct Result {
   Verdict verdict = Verdict::not_run;
   std::string cause;   ///< Of a failure or skip, in one sentence.
   std::string detail;  ///< Whole lines: the evidence, or what a check has to show.
   /// It takes the cases that share a program with this one to see the failure.
   bool needs_pack = false;
+  Symptom symptom = Symptom::wrong_value;
   double seconds = 0;
   std::vector<Accuracy> accuracy;
 };
@@ -82,6 +94,7 @@ class Suite {
 };
 
 void add_abi_cases(Suite& suite);
+void add_abi_program_cases(Suite& suite);
 void add_known_answer_cases(Suite& suite);
 void add_map_cases(Suite& suite);
 void add_index_cases(Suite& suite);

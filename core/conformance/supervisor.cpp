@@ -90,9 +90,8 @@ class Ledger {
 
   void record(size_t index, const Result& result) {
     results_[index] = result;
-    if (result.verdict != Verdict::failed) return;
-    ++failures_;
-    if (supervision_.on_failure) supervision_.on_failure(index, result);
+    if (result.verdict == Verdict::failed) ++failures_;
+    supervision_.on_result(index, result);
   }
 
   std::span<const Case> cases_;

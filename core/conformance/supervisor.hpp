@@ -9,8 +9,8 @@ struct Supervision {
   size_t workers = 1;
   /// The cases after that many failures are not run; 0 for no limit.
   size_t most_failures = 0;
-  /// Hears of each failure as soon as it is known.
-  std::function<void(size_t index, const Result&)> on_failure;
+  /// Hears of each result as soon as it is known.
+  std::function<void(size_t index, const Result&)> on_result;
 };
 
 /// A result for each case. The first case runs alone, and the others only if the plugin loaded.

@@ -5,7 +5,8 @@ add_library(faulty_parts STATIC faults.cpp plugin.cpp)
 target_link_libraries(faulty_parts PUBLIC nnrun_reference_kernels)
 
 nnrun_add_plugin(not_a_plugin not_a_plugin.c)
-add_custom_target(faulty_plugins DEPENDS nnrun_not_a_plugin)
+add_custom_target(faulty_plugins)
+add_dependencies(faulty_plugins nnrun_not_a_plugin)
 foreach(fault vendor_tanh unfused_fma sum_order flushed_subnormals lost_negative_zero skipped_launch
               unwritten_tail out_of_bounds changed_input late_drift crash hang wrong_abi
               missing_function ignored_range changed_rounding no_driver no_f64)
@@ -14,3 +15,8 @@ foreach(fault vendor_tanh unfused_fma sum_order flushed_subnormals lost_negative
   target_link_libraries(nnrun_${fault} PRIVATE faulty_parts)
   add_dependencies(faulty_plugins nnrun_${fault})
 endforeach()
+
+nnrun_add_unit_test(faulty SOURCES faulty_test.cpp)
+target_compile_definitions(faulty_tests PRIVATE NNCONFORM="$<TARGET_FILE:nnconform>"
+                                                FAULTY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(faulty_tests nnconform faulty_plugins)
