@@ -1,0 +1,27 @@
+# This folder also builds alone, against an installed SDK.
+if(NOT TARGET nnrun::sdk)
+  cmake_minimum_required(VERSION 3.22)
+  project(nnrun-cpu LANGUAGES C CXX)
+  find_package(nnrun-sdk REQUIRED)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+find_package(TBB QUIET)
+find_package(hwy QUIET)
+if(NOT TBB_FOUND OR NOT hwy_FOUND)
+  message(STATUS "Leaving out the cpu backend: it needs oneTBB (libtbb-dev) and Highway (libhwy-dev)")
+  return()
+endif()
+
+nnrun_add_plugin(cpu
+  kernels/maps.cpp kernels/moves.cpp kernels/sums.cpp kernels/targets.cpp
+  across.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp plugin.cpp row_tile.cpp rows.cpp step.cpp storage.cpp
+  strategy.cpp team.cpp tiling.cpp writer.cpp)
+target_include_directories(nnrun_cpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(nnrun_cpu PRIVATE nnrun::sdk_cpp TBB::tbb hwy::hwy)
+# SSE has no fma, and SVE's vectors can't stand in arrays. Emulated vectors are no faster than
+# scalars here.
+target_compile_definitions(nnrun_cpu PRIVATE HWY_BROKEN_EMU128=1
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_SCALAR))")

@@ -1,0 +1,163 @@
+#include "cpu/element_layout.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/element_sum.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+using sdk::Node;
+using sdk::Operand;
+
+class Arranger {
+ public:
+  Arranger(const sdk::Group& group, const Context& context)
+      : context_(context), layout_{.group = group, .unit = lane_unit(context.target, group.nodes)} {
+    for (Node& node : layout_.group.nodes) {
+      for (Operand* operand : {&node.out, &node.in[0], &node.in[1], &node.in[2]}) {
+        const bool is_pattern = node.opcode == NNRUN_IOTA && operand == &node.in[0];
+        const bool in_memory = operand->buffer >= 0 && !context.storage.is_private(*operand);
+        if (is_pattern || in_memory) operands_.push_back(operand);
+      }
+    }
+  }
+
+  ElementLayout arrange() {
+    while (merge_two_axes()) continue;
+    choose_axes();
+    const bool is_product = is_matrix_product(head(), layout_.row_axis, layout_.lane_axis);
+    is_product&& extent(layout_.row_axis) > 1 ? cut_product() : cut_strips();
+    return std::move(layout_);
+  }
+
+ private:
+  const Node& head() const { return layout_.group.nodes.front(); }
+  int64_t& extent(int axis) { return layout_.group.extents[axis]; }
+
+  bool merge_two_axes() {
+    for (int inner = 0; inner < NNRUN_AXIS_COUNT; ++inner) {
+      for (int outer = 0; outer < NNRUN_AXIS_COUNT; ++outer) {
+        const auto goes_on = [&](const Operand* operand) {
+          return uint64_t(operand->stride[outer]) ==
+                 uint64_t(operand->stride[inner]) * extent(inner);
+        };
+        if (inner == outer || extent(inner) == 1 || extent(outer) == 1) continue;
+        if (!std::ranges::all_of(operands_, goes_on)) continue;
+        extent(inner) *= std::exchange(extent(outer), 1);
+        for (Operand* operand : operands_) operand->stride[outer] = 0;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// What it takes to bring a vector of an operand into lanes, beyond a load.
+  double moving_cycles(const Operand& operand, int row_axis, int lane_axis) const {
+    if (operand.stride[lane_axis] == 0 || operand.stride[lane_axis] == 1) return 0;
+    return operand.stride[row_axis] == 1 ? 3 : 2 * static_cast<double>(layout_.unit);
+  }
+
+  double cycles_with(int row_axis, int lane_axis) {
+    const bool is_product = is_matrix_product(head(), row_axis, lane_axis);
+    const int64_t rows = head().is_sum() && !is_product ? 1 : extent(row_axis);
+    const int64_t vectors = sdk::divide_up(extent(lane_axis), layout_.unit);
+    const auto reuse = static_cast<double>(std::min<int64_t>(rows, 256));
+    const auto k = static_cast<double>(head().k);
+    // Each call costs something, and so does each row of it.
+    const double overhead = (2 + 30 / reuse) / static_cast<double>(vectors);
+    double cycles = 0;
+    for (const Node& node : layout_.group.nodes) cycles += cycles_per_vector(node) + overhead;
+    for (const Operand* operand : operands_) {
+      const bool is_term =
+          head().is_sum() && (operand == &head().in[0] || operand == &head().in[1]);
+      if (!is_term) {
+        cycles += moving_cycles(*operand, row_axis, lane_axis);
+      } else if (operand->stride[lane_axis] != 0) {
+        cycles += k * (1 + moving_cycles(*operand, NNRUN_AXIS_K, lane_axis)) / reuse;
+      }
+    }
+    const int64_t lines = sdk::volume(layout_.group.extents) / extent(lane_axis);
+    return cycles * static_cast<double>(vectors) * static_cast<double>(lines);
+  }
+
+  void choose_axes() {
+    std::vector<int> axes{NNRUN_AXIS_N, NNRUN_AXIS_M};
+    for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) {
+      if (extent(axis) > 1) axes.push_back(axis);
+    }
+    layout_.cycles = std::numeric_limits<double>::infinity();
+    for (const int lane_axis : axes) {
+      for (const int row_axis : axes) {
+        if (row_axis == lane_axis || cycles_with(row_axis, lane_axis) >= layout_.cycles) continue;
+        layout_.cycles = cycles_with(row_axis, lane_axis);
+        layout_.row_axis = row_axis;
+        layout_.lane_axis = lane_axis;
+      }
+    }
+  }
+
+  /// The tiles that each plane of rows and lanes must have for all threads to get one.
+  int64_t wanted_tiles() {
+    const int64_t planes =
+        sdk::volume(layout_.group.extents) / extent(layout_.row_axis) / extent(layout_.lane_axis);
+    return sdk::divide_up(useful_threads(layout_.cycles, context_.threads), planes);
+  }
+
+  /// Large tiles, since each packs its own factors, in a number that the threads can share evenly.
+  void cut_product() {
+    const int64_t rows = extent(layout_.row_axis);
+    const int64_t lanes = extent(layout_.lane_axis);
+    const int64_t panel =
+        std::max(layout_.unit,
+                 context_.target.panel_vectors * vector_lanes(context_.target, head().out.type));
+    const int64_t wanted = wanted_tiles();
+    int64_t row_cuts = sdk::divide_up(rows, 516);
+    int64_t lane_cuts = sdk::divide_up(lanes, head().out.type == NNRUN_F64 ? 128 : 256);
+    while (true) {
+      layout_.rows = piece_size(rows, row_cuts, 6);
+      layout_.lanes = piece_size(lanes, lane_cuts, panel);
+      const int64_t tiles = row_cuts * lane_cuts;
+      if (tiles % wanted == 0 || tiles >= 4 * wanted) return;
+      if (layout_.lanes > panel && 2 * layout_.lanes > layout_.rows) {
+        ++lane_cuts;
+      } else if (layout_.rows > 6) {
+        ++row_cuts;
+      } else {
+        return;
+      }
+    }
+  }
+
+  void cut_strips() {
+    const int64_t rows = extent(layout_.row_axis);
+    const int64_t lanes = extent(layout_.lane_axis);
+    const int64_t wanted = wanted_tiles();
+    const bool transposes = std::ranges::any_of(operands_, [&](const Operand* operand) {
+      return moving_cycles(*operand, layout_.row_axis, layout_.lane_axis) > 0;
+    });
+    const int64_t most_lanes = transposes && (rows > 1 || head().is_sum()) ? 32 : strip_elements;
+    const int64_t lane_cuts =
+        std::max(sdk::divide_up(lanes, most_lanes), sdk::divide_up(wanted, rows));
+    layout_.lanes = piece_size(lanes, lane_cuts, std::max<int64_t>(layout_.unit, 16));
+    if (head().is_sum()) return;
+    const int64_t most_rows = strip_elements / round_up(layout_.lanes, layout_.unit);
+    const int64_t row_cuts =
+        std::max(sdk::divide_up(rows, most_rows), sdk::divide_up(wanted, lane_cuts));
+    layout_.rows = piece_size(rows, row_cuts, 1);
+  }
+
+  const Context& context_;
+  ElementLayout layout_;
+  /// Those whose strides matter: a private value just follows the tile.
+  std::vector<Operand*> operands_;
+};
+
+}  // namespace
+
+ElementLayout lay_out(const sdk::Group& group, const Context& context) {
+  return Arranger(group, context).arrange();
+}
+
+}  // namespace nnrun::cpu

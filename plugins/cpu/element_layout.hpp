@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cpu/job.hpp"
+
+namespace nnrun::cpu {
+
+/// The elements of each value that a strip keeps in the nearest cache.
+inline constexpr int64_t strip_elements = 1024;
+
+/// An element group, with its axes merged where they can be, and cut into tiles.
+struct ElementLayout {
+  sdk::Group group;
+  int row_axis = NNRUN_AXIS_M;
+  int lane_axis = NNRUN_AXIS_N;
+  int64_t rows = 1;  ///< With `lanes`, the size of a tile that isn't at an edge.
+  int64_t lanes = 1;
+  int64_t unit = 1;  ///< Lanes are padded to a multiple of this.
+  double cycles = 0;
+};
+
+ElementLayout lay_out(const sdk::Group& group, const Context& context);
+
+}  // namespace nnrun::cpu

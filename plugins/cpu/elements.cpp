@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <map>
+
+#include "cpu/element_layout.hpp"
+#include "cpu/element_sum.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+using sdk::Node;
+using sdk::Operand;
+
+/// Writes the steps for the tiles of one size.
+class ElementWriter {
+ public:
+  ElementWriter(const ElementLayout& layout, const Context& context)
+      : layout_(layout),
+        storage_(context.storage),
+        scratch_(storage_.scratch_start()),
+        writer_(context.target, scratch_) {
+    for (const Node& node : layout.group.nodes) {
+      for (const Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
+        if (storage_.is_private(operand)) last_users_[key_of(operand)] = &node;
+      }
+    }
+  }
+
+  Steps write(const Tile& tile) {
+    const Node& head = layout_.group.nodes.front();
+    if (!head.is_sum()) {
+      write_strip(tile);
+      return writer_.finish();
+    }
+    Views views;
+    for (int input = 0; input < 3; ++input) views.in[input] = view_of(head.in[input], tile);
+    sums_ = write_element_sum(writer_, head, tile, views);
+    sums_.stride[strip_axis] = sums_.tile.row;
+    in_strips_ = true;
+    const int64_t rows = std::clamp<int64_t>(strip_elements / tile.padded_lanes, 1, tile.rows);
+    const int64_t whole = tile.rows / rows * rows;
+    writer_.loop(strip_axis, 0, whole, rows, [&] { write_strip(tile.with_rows(rows)); });
+    if (whole < tile.rows) {
+      writer_.loop(strip_axis, whole, tile.rows, rows,
+                   [&] { write_strip(tile.with_rows(tile.rows - whole)); });
+    }
+    return writer_.finish();
+  }
+
+  uint64_t arena_bytes() const { return scratch_.end(); }
+
+ private:
+  /// In a group, views that start at one element and pass a value on are the same view.
+  using Key = std::pair<int32_t, int64_t>;
+  static Key key_of(const Operand& operand) { return {operand.buffer, operand.offset}; }
+
+  View view_of(const Operand& operand, const Tile& tile) {
+    if (storage_.is_private(operand)) {
+      const auto [value, is_new] = values_.try_emplace(key_of(operand));
+      if (is_new) value->second = writer_.allocate(operand.type, tile);
+      return value->second;
+    }
+    View view = storage_.view(operand);
+    view.tile = {view.stride[layout_.row_axis], view.stride[layout_.lane_axis]};
+    if (in_strips_) view.stride[strip_axis] = view.tile.row;
+    return view;
+  }
+
+  void write_strip(const Tile& strip) {
+    for (const Node& node : layout_.group.nodes) {
+      if (!node.is_sum()) {
+        Views views{view_of(node.out, strip)};
+        for (int input = 0; input < 3; ++input) views.in[input] = view_of(node.in[input], strip);
+        writer_.elementwise(node, strip, views);
+      } else if (storage_.is_private(node.out)) {
+        values_[key_of(node.out)] = sums_;
+      } else {
+        writer_.copy(strip, view_of(node.out, strip), sums_);
+      }
+      writer_.release_temporaries();
+      std::erase_if(values_, [&](const auto& value) {
+        if (last_users_.at(value.first) != &node) return false;
+        if (!in_strips_ || value.second.origin != sums_.origin) scratch_.release(value.second);
+        return true;
+      });
+    }
+  }
+
+  const ElementLayout& layout_;
+  Storage& storage_;
+  Scratch scratch_;
+  Writer writer_;
+  std::map<Key, const Node*> last_users_;
+  std::map<Key, View> values_;
+  View sums_;
+  bool in_strips_ = false;
+};
+
+}  // namespace
+
+Job compile_elements(const sdk::Group& group, const Context& context) {
+  const ElementLayout layout = lay_out(group, context);
+  const sdk::Extents& space = layout.group.extents;
+  sdk::Extents tile = sdk::unit_extents;
+  tile[layout.row_axis] = layout.rows;
+  tile[layout.lane_axis] = layout.lanes;
+  const Tiling tiling(space, tile);
+  Job job{.tiles = tiling.count(), .cycles = layout.cycles};
+
+  // Tiles at a ragged edge have steps of their own.
+  const std::array<int, 2> axes{layout.row_axis, layout.lane_axis};
+  const std::array<int64_t, 2> edges{space[axes[0]] / layout.rows * layout.rows,
+                                     space[axes[1]] / layout.lanes * layout.lanes};
+  std::array<Steps, 4> variants;
+  for (size_t variant = 0; variant < variants.size(); ++variant) {
+    const int64_t rows = (variant & 1) != 0 ? space[axes[0]] - edges[0] : layout.rows;
+    const int64_t lanes = (variant & 2) != 0 ? space[axes[1]] - edges[1] : layout.lanes;
+    if (rows == 0 || lanes == 0) continue;
+    ElementWriter writer(layout, context);
+    variants[variant] = writer.write({rows, lanes, round_up(lanes, layout.unit)});
+    job.arena_bytes = std::max(job.arena_bytes, writer.arena_bytes());
+  }
+  job.run = [tiling, axes, edges, steps = std::move(variants)](Frame& frame, int64_t number) {
+    frame.index[axes[0]] = frame.index[axes[1]] = 0;
+    tiling.locate(number, frame);
+    const int variant =
+        (frame.index[axes[0]] == edges[0] ? 1 : 0) + (frame.index[axes[1]] == edges[1] ? 2 : 0);
+    run_steps(steps[variant], frame);
+  };
+  return job;
+}
+
+}  // namespace nnrun::cpu

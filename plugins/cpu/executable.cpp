@@ -1,0 +1,160 @@
+#include "cpu/executable.hpp"
+
+#include <algorithm>
+
+#include "cpu/job.hpp"
+#include "cpu/tiling.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+/// Jobs that don't depend on each other, dealt out to as many threads as they can keep busy.
+class Wave {
+ public:
+  Wave(std::vector<Job> jobs, int threads, Team& team, Storage& storage)
+      : jobs_(std::move(jobs)), team_(&team), storage_(&storage) {
+    double cycles = 0;
+    uint64_t arena_bytes = 0;
+    for (const Job& job : jobs_) {
+      cycles += job.cycles;
+      arena_bytes = std::max(arena_bytes, job.arena_bytes);
+    }
+    deal(cycles, useful_threads(cycles, threads));
+    // Inside a member, the wave runs on whichever thread has that member.
+    storage.reserve_arenas(threads == 1 ? team.size() : static_cast<int>(ends_.size()),
+                           arena_bytes);
+  }
+
+  void operator()(Frame& frame) const {
+    if (ends_.size() == 1) {
+      for (const Task& task : tasks_) run(task, frame);
+      return;
+    }
+    team_->run(ends_, [this, &frame](uint32_t task, int seat) {
+      Frame own = frame;
+      own.index[arena_axis] = storage_->arena(seat);
+      run(tasks_[task], own);
+    });
+  }
+
+ private:
+  struct Task {
+    size_t job;
+    int64_t first_tile;
+    int64_t end_tile;
+  };
+
+  void deal(double cycles, int seats) {
+    // A long wave has spare tasks, for threads that finish early to take over.
+    constexpr double least_task_cycles = 20000;
+    const double seat_cycles = cycles / seats;
+    const double task_cycles = std::max(std::min(seat_cycles, least_task_cycles), seat_cycles / 64);
+    double dealt = 0;
+    for (size_t index = 0; index < jobs_.size(); ++index) {
+      const Job& job = jobs_[index];
+      const double tile_cycles = job.cycles / static_cast<double>(job.tiles);
+      const auto size = static_cast<int64_t>(
+          std::clamp(task_cycles / tile_cycles, 1.0, static_cast<double>(job.tiles)));
+      for (int64_t tile = 0; tile < job.tiles; tile += size) {
+        const int64_t count = std::min(size, job.tiles - tile);
+        const double own = static_cast<double>(count) * tile_cycles;
+        const auto next_seat = static_cast<double>(ends_.size());
+        if (ends_.empty() || dealt + own / 2 > next_seat * seat_cycles) ends_.push_back(0);
+        tasks_.push_back({index, tile, tile + count});
+        ends_.back() = static_cast<uint32_t>(tasks_.size());
+        dealt += own;
+      }
+    }
+    ends_.erase(ends_.begin() + std::min<ptrdiff_t>(seats, std::ssize(ends_)) - 1, ends_.end() - 1);
+  }
+
+  void run(const Task& task, Frame& frame) const {
+    const Job& job = jobs_[task.job];
+    for (int64_t tile = task.first_tile; tile < task.end_tile; ++tile) job.run(frame, tile);
+  }
+
+  std::vector<Job> jobs_;
+  std::vector<Task> tasks_;
+  std::vector<uint32_t> ends_;
+  Team* team_;
+  Storage* storage_;
+};
+
+class Executable final : public sdk::Executable {
+ public:
+  Executable(const Strategy& strategy, std::span<sdk::Memory* const> bindings, const Target& target,
+             Team& team)
+      : team_(team), storage_(strategy, bindings) {
+    double cycles = 0;
+    steps_ = compile(strategy.plan.stages, {target, strategy, storage_, team.size()}, cycles);
+    storage_.allocate_arenas();
+  }
+
+  void run(uint64_t first, uint64_t end) override {
+    Frame frame{.first = first, .end = end};
+    frame.index[arena_axis] = storage_.arena(0);
+    run_steps(steps_, frame);
+  }
+
+ private:
+  /// Adds what the stages take to `cycles`.
+  Steps compile(const std::vector<sdk::Stage>& stages, const Context& context, double& cycles) {
+    Steps steps;
+    for (const sdk::Stage& stage : stages) {
+      if (stage.is_loop() && !context.strategy.is_member_loop(stage)) {
+        steps.push_back(compile_loop(stage, context, cycles));
+        continue;
+      }
+      std::vector<Job> jobs;
+      if (stage.is_loop()) jobs.push_back(compile_members(stage, context));
+      for (const sdk::Group& group : stage.groups) {
+        const bool has_rows = group.kind == sdk::Group::Kind::rows;
+        jobs.push_back(has_rows ? compile_rows(group, context) : compile_elements(group, context));
+      }
+      for (const Job& job : jobs) cycles += job.cycles;
+      steps.emplace_back(Wave(std::move(jobs), context.threads, team_, storage_));
+    }
+    return steps;
+  }
+
+  Step compile_loop(const sdk::Stage& loop, const Context& context, double& cycles) {
+    double body_cycles = 0;
+    Steps steps = compile(loop.body, context, body_cycles);
+    cycles += body_cycles * static_cast<double>(loop.count);
+    return [body = std::move(steps), axis = loop.axis, count = static_cast<uint64_t>(loop.count),
+            ranged = loop.ranged](Frame& frame) {
+      const uint64_t end = ranged ? std::min(count, frame.end) : count;
+      for (uint64_t iteration = ranged ? frame.first : 0; iteration < end; ++iteration) {
+        frame.index[axis] = static_cast<int64_t>(iteration);
+        run_steps(body, frame);
+      }
+    };
+  }
+
+  Job compile_members(const sdk::Stage& loop, Context context) {
+    context.threads = 1;
+    double cycles = 0;
+    Steps steps = compile(loop.body, context, cycles);
+    return {.tiles = loop.count,
+            .cycles = cycles * static_cast<double>(loop.count),
+            .run = [body = std::move(steps), axis = loop.axis](Frame& frame, int64_t member) {
+              frame.index[axis] = member;
+              run_steps(body, frame);
+            }};
+  }
+
+  Team& team_;
+  Storage storage_;
+  Steps steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<sdk::Executable> make_executable(const nnrun_program& program,
+                                                 std::span<sdk::Memory* const> bindings,
+                                                 const Target& target, Team& team) {
+  return std::make_unique<Executable>(choose_strategy(program, team.size()), bindings, target,
+                                      team);
+}
+
+}  // namespace nnrun::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cpu/storage.hpp"
+
+namespace nnrun::cpu {
+
+/// A group, cut into tiles that any thread may run in any order.
+struct Job {
+  int64_t tiles = 0;
+  double cycles = 0;  ///< A rough estimate, for all of them.
+  uint64_t arena_bytes = 0;
+  std::function<void(Frame& frame, int64_t tile)> run;
+};
+
+struct Context {
+  const Target& target;
+  const Strategy& strategy;
+  Storage& storage;
+  int threads = 1;
+};
+
+/// Vectors run along the axis of the group that suits it best, a strip at a time through all nodes.
+Job compile_elements(const sdk::Group& group, const Context& context);
+
+/// Vectors run across the rows, so each lane takes one row through the body, whatever its widths.
+Job compile_rows(const sdk::Group& group, const Context& context);
+
+}  // namespace nnrun::cpu

@@ -1,0 +1,62 @@
+// Binds the shared math functions to Highway's vectors. Part of maps.cpp, inside its namespaces.
+
+template <typename V>
+HWY_INLINE auto to_bits(V x) {
+  return hn::BitCast(hn::RebindToUnsigned<hn::DFromV<V>>(), x);
+}
+
+template <typename V>
+HWY_INLINE auto from_bits(V bits) {
+  return hn::BitCast(hn::RebindToFloat<hn::DFromV<V>>(), bits);
+}
+
+HWY_INLINE Vector<uint32_t> multiply_high(Vector<uint32_t> a, Vector<uint32_t> b) {
+#if HWY_TARGET == HWY_SCALAR
+  return splat(nnrun_multiply_high(hn::GetLane(a), hn::GetLane(b)));
+#else
+  const Tag<uint32_t> tag;
+  const auto even = hn::ShiftRight<32>(hn::MulEven(a, b));
+  const auto odd = hn::MulEven(hn::DupOdd(a), hn::DupOdd(b));
+  return hn::OddEven(hn::BitCast(tag, odd), hn::BitCast(tag, even));
+#endif
+}
+
+#define NNM_FUNCTION [[maybe_unused]] HWY_INLINE
+#define NNM_NAME(name) exact_##name
+
+#define NNM_REAL Vector<hwy::FloatFromSize<NNM_WIDTH / 8>>
+#define NNM_BITS Vector<hwy::UnsignedFromSize<NNM_WIDTH / 8>>
+#define NNM_SPLAT splat<hwy::FloatFromSize<NNM_WIDTH / 8>>
+#define NNM_BITS_SPLAT splat<hwy::UnsignedFromSize<NNM_WIDTH / 8>>
+#define NNM_ADD hn::Add
+#define NNM_SUB hn::Sub
+#define NNM_MUL hn::Mul
+#define NNM_DIV hn::Div
+#define NNM_FMA fused_multiply_add
+#define NNM_LESS hn::Lt
+#define NNM_EQUAL hn::Eq
+#define NNM_SELECT hn::IfThenElse
+#define NNM_TO_BITS to_bits
+#define NNM_FROM_BITS from_bits
+#define NNM_BITS_ADD hn::Add
+#define NNM_BITS_SUB hn::Sub
+#define NNM_BITS_AND hn::And
+#define NNM_BITS_OR hn::Or
+#define NNM_SHIFT_LEFT(bits, count) hn::ShiftLeft<count>(bits)
+#define NNM_SHIFT_RIGHT(bits, count) hn::ShiftRight<count>(bits)
+
+#define NNM_WIDTH 32
+#include "nnrun/math_real-inl.h"
+#undef NNM_WIDTH
+#define NNM_WIDTH 64
+// NOLINTNEXTLINE(readability-duplicate-include): once for each precision
+#include "nnrun/math_real-inl.h"
+#undef NNM_WIDTH
+
+#define NNM_WORD Vector<uint32_t>
+#define NNM_WORD_SPLAT splat<uint32_t>
+#define NNM_WORD_ADD hn::Add
+#define NNM_WORD_XOR hn::Xor
+#define NNM_WORD_MUL hn::Mul
+#define NNM_WORD_MUL_HIGH multiply_high
+#include "nnrun/math_philox-inl.h"

@@ -1,0 +1,74 @@
+// What all kernels share. Highway includes this once for each target.
+#if defined(NNRUN_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNRUN_CPU_SIMD_INL_H
+#undef NNRUN_CPU_SIMD_INL_H
+#else
+#define NNRUN_CPU_SIMD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cmath>
+
+#include "cpu/kernels/kernels.hpp"
+#include "nnrun/abi.h"
+
+// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define NNRUN_UNROLLED _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace nnrun::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Tag = hn::ScalableTag<T>;
+template <typename T>
+using Vector = hn::Vec<Tag<T>>;
+template <typename T>
+inline constexpr int64_t lanes_of = hn::MaxLanes(Tag<T>());
+
+/// With 6 rows, a product's sums fill three quarters of the 16 or 32 registers.
+inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+
+template <typename T>
+HWY_INLINE Vector<T> load(const T* from) {
+  return hn::LoadU(Tag<T>(), from);
+}
+
+template <typename T>
+HWY_INLINE void store(Vector<T> vector, T* to) {
+  hn::StoreU(vector, Tag<T>(), to);
+}
+
+template <typename T>
+HWY_INLINE Vector<T> splat(T value) {
+  return hn::Set(Tag<T>(), value);
+}
+
+template <typename V>
+HWY_INLINE V fused_multiply_add(V a, V b, V c) {
+#if HWY_TARGET == HWY_SCALAR
+  // Highway's rounds twice here.
+  return splat(std::fma(hn::GetLane(a), hn::GetLane(b), hn::GetLane(c)));
+#else
+  return hn::MulAdd(a, b, c);
+#endif
+}
+
+/// The ABI's maximum. Highway's treats NaN and zeros as the target likes.
+template <typename V>
+HWY_INLINE V greater_of(V a, V b) {
+  return hn::IfThenElse(hn::Lt(a, b), b, a);
+}
+
+TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);
+TileKernel find_copy(uint32_t type, const TileShape& shape);
+TileKernel find_gather(uint32_t type, const TileShape& shape);
+void iota(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
+SumKernel find_sum(SumKind kind, uint32_t type);
+
+}  // namespace nnrun::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,68 @@
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "sdk/backend.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/targets.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/simd-inl.h"
+
+namespace nnrun::cpu::HWY_NAMESPACE {
+
+constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
+                                : HWY_TARGET == HWY_AVX2 ? "avx2"
+                                : HWY_TARGET == HWY_NEON ? "neon"
+                                                         : "portable",
+                        .lanes_of_32_bits = lanes_of<float>,
+                        .lanes_of_64_bits = lanes_of<double>,
+                        .panel_vectors = panel_vectors,
+                        .map = find_map,
+                        .copy = find_copy,
+                        .gather = find_gather,
+                        .iota = iota,
+                        .sum = find_sum};
+
+}  // namespace nnrun::cpu::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace nnrun::cpu {
+namespace {
+
+/// Best first.
+std::vector<const Target*> usable_targets() {
+  [[maybe_unused]] const int64_t supported = hwy::SupportedTargets();
+  std::vector<const Target*> targets;
+#if HWY_TARGETS & HWY_AVX3
+  if ((supported & HWY_AVX3) != 0) targets.push_back(&N_AVX3::target);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if ((supported & HWY_AVX2) != 0) targets.push_back(&N_AVX2::target);
+#endif
+#if HWY_TARGETS & HWY_NEON
+  if ((supported & HWY_NEON) != 0) targets.push_back(&N_NEON::target);
+#endif
+#if HWY_TARGETS & HWY_SCALAR
+  targets.push_back(&N_SCALAR::target);
+#endif
+  return targets;
+}
+
+}  // namespace
+
+const Target& choose_target() {
+  const char* const setting = std::getenv("NNRUN_CPU_TARGET");
+  const std::string wanted = setting == nullptr ? "" : setting;
+  std::string names;
+  for (const Target* target : usable_targets()) {
+    if (wanted.empty() || target->name == wanted) return *target;
+    names += (names.empty() ? "" : ", ") + std::string(target->name);
+  }
+  throw sdk::Failure(NNRUN_UNSUPPORTED, "NNRUN_CPU_TARGET is '" + wanted +
+                                            "', but this machine can only run: " + names);
+}
+
+}  // namespace nnrun::cpu
+#endif

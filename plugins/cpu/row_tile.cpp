@@ -1,0 +1,141 @@
+#include "cpu/row_tile.hpp"
+
+#include <algorithm>
+
+namespace nnrun::cpu {
+namespace {
+
+constexpr int m_axis = NNRUN_AXIS_M;
+constexpr int n_axis = NNRUN_AXIS_N;
+constexpr int k_axis = NNRUN_AXIS_K;
+
+bool same_place(const View& a, const View& b) {
+  return a.origin == b.origin && a.in_arena == b.in_arena && a.stride == b.stride &&
+         a.tile.lane == b.tile.lane;
+}
+
+/// Folds m into n if every operand goes on from one m to the next as it does along n.
+Box merged(const sdk::Node& node, Views& views) {
+  const std::array all{&views.out, &views.in[0], &views.in[1], &views.in[2]};
+  const auto goes_on = [&](const View* view) {
+    return uint64_t(view->stride[m_axis]) == uint64_t(view->stride[n_axis]) * node.n;
+  };
+  if (!std::ranges::all_of(all, goes_on)) return {node.m, node.n, 1};
+  for (View* view : all) view->take(m_axis);
+  return {1, node.m * node.n, 1};
+}
+
+}  // namespace
+
+void RowTile::write(const sdk::Node& node, Views views) {
+  node.is_sum() ? sum(node, views) : elementwise(node, views);
+  writer_.release_temporaries();
+}
+
+void RowTile::over(const Box& box, const std::function<void(int axis, const Tile& tile)>& body) {
+  const int longest = static_cast<int>(std::ranges::max_element(box) - box.begin());
+  for (int axis = 0; axis <= k_axis; ++axis) {
+    if (axis == longest || box[axis] == 1) continue;
+    Box rest = box;
+    rest[axis] = 1;
+    return writer_.loop(axis, 0, box[axis], 1, [&] { over(rest, body); });
+  }
+  body(longest, tile_.with_rows(box[longest]));
+}
+
+void RowTile::elementwise(const sdk::Node& node, Views views) {
+  over(merged(node, views), [&](int axis, const Tile& tile) {
+    views.out = views.out.rows_along(axis);
+    for (View& in : views.in) in = in.rows_along(axis);
+    writer_.elementwise(node, tile, views);
+  });
+}
+
+void RowTile::copy(const Box& box, const View& out, const View& in) {
+  over(box, [&](int axis, const Tile& tile) {
+    writer_.copy(tile, out.rows_along(axis), in.rows_along(axis));
+  });
+}
+
+View RowTile::temporary(uint32_t type, const Box& box, int64_t copies) {
+  const int64_t count = copies * box[m_axis] * box[n_axis] * box[k_axis];
+  View view = writer_.temporary(writer_.allocate(type, tile_.with_rows(count)));
+  int64_t stride = tile_.padded_lanes;
+  for (const int axis : {n_axis, m_axis, k_axis}) {
+    if (box[axis] > 1) view.stride[axis] = std::exchange(stride, stride * box[axis]);
+  }
+  return view;
+}
+
+View RowTile::in_vectors(const sdk::Node& node, const View& term) {
+  if (tile_.suits(term) || node.k == 0) return term;
+  Box box{node.m, node.n, node.k};
+  for (int axis = 0; axis <= k_axis; ++axis) box[axis] = term.stride[axis] == 0 ? 1 : box[axis];
+  const View staged = temporary(term.type, box, 1);
+  copy(box, staged, term);
+  return staged;
+}
+
+void RowTile::sum(const sdk::Node& node, Views views) {
+  const Box box{node.m, node.n, 1};
+  const bool in_place = node.blocks() == 1 && tile_.suits(views.out);
+  const View out =
+      in_place ? views.out : temporary(node.out.type, box, stack_levels(node.blocks()));
+  if (node.has(NNRUN_CONTINUE) && !same_place(out, views.in[2])) copy(box, out, views.in[2]);
+  SumShape shape = shape_of_sum(node);
+  shape.out_level = node.m * node.n * tile_.padded_lanes;
+  if (node.opcode == NNRUN_REDUCE) {
+    call_sum(node, shape, out, View(), views.in[0]);
+  } else {
+    call_sum(node, shape, out, views.in[0], views.in[1]);
+  }
+  if (!in_place) copy(box, views.out, out);
+}
+
+void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b) {
+  const bool is_matmul = node.opcode == NNRUN_MATMUL;
+  const SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
+  // Shared weights become the kernel's rows of numbers.
+  const bool swaps = is_matmul && b.tile.lane == 0;
+  if (swaps) std::swap(a, b);
+  const int a_axis = swaps ? n_axis : m_axis;
+  const int b_axis = swaps ? m_axis : n_axis;
+  if (kind == SumKind::lanewise) a = in_vectors(node, a);
+  b = in_vectors(node, b);
+
+  Box left{node.m, node.n, 1};
+  const int64_t width = vector_lanes(writer_.target(), out.type);
+  if (is_matmul) {
+    shape.rows = std::exchange(left[a_axis], 1);
+    shape.a_row = a.take(a_axis);
+    shape.out_row = out.take(a_axis);
+  }
+  if (kind == SumKind::product || (!is_matmul && node.n == 1)) {
+    shape.columns = tile_.padded_lanes / width;
+    shape.out_column = width;
+    shape.b_column = is_matmul ? writer_.target().panel_vectors * width : width;
+  } else {
+    shape.repeats = tile_.padded_lanes / width;
+    shape.columns = std::exchange(left[b_axis], 1);
+    shape.out_column = out.take(b_axis);
+    shape.b_column = b.take(b_axis);
+  }
+  shape.a_k = a.take(k_axis);
+  shape.b_k = b.take(k_axis);
+
+  // A long sum goes in chunks, so that all patches find its terms in cache.
+  const int64_t chunk = kind == SumKind::product ? 256 : 32;
+  const Step step = [kernel = writer_.target().sum(kind, out.type), shape, chunk, k = node.k,
+                     bytes = out.element_bytes, to = Address(out), first = Address(a),
+                     second = Address(b)](Frame& frame) {
+    for (int64_t term = 0; term == 0 || term < k; term += chunk) {
+      kernel(shape, {term, std::min(chunk, k - term), term + chunk >= k}, to(frame),
+             first(frame) + term * shape.a_k * bytes, second(frame) + term * shape.b_k * bytes);
+    }
+  };
+  const int axis = left[m_axis] > 1 ? m_axis : n_axis;
+  if (left[axis] == 1) return writer_.add(step);
+  writer_.loop(axis, 0, left[axis], 1, [&] { writer_.add(step); });
+}
+
+}  // namespace nnrun::cpu

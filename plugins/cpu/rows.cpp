@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cpu/across.hpp"
+#include "cpu/row_tile.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+using sdk::Node;
+using sdk::Operand;
+
+/// Writes the steps that take a tile of rows through a group's body.
+class BodyWriter {
+ public:
+  BodyWriter(const Context& context, Scratch scratch, int axis, const Tile& tile)
+      : context_(context),
+        scratch_(std::move(scratch)),
+        writer_(context.target, scratch_),
+        axis_(axis),
+        tile_(tile) {}
+
+  Steps write(const std::vector<Node>& nodes, const std::vector<AcrossSum>& sums) {
+    sums_ = &sums;
+    write_body(nodes);
+    return writer_.finish();
+  }
+
+  uint64_t arena_bytes() const { return scratch_.end(); }
+
+ private:
+  const sdk::Buffer& buffer(int32_t index) const { return context_.strategy.plan.buffers[index]; }
+
+  /// The private buffers that `node` uses and that last beyond it, if it is a loop.
+  std::set<int32_t> values_of(const Node& node) const {
+    std::set<int32_t> values;
+    sdk::for_each_leaf({node}, [&](const Node& leaf) {
+      for (const Operand& operand : {leaf.out, leaf.in[0], leaf.in[1], leaf.in[2]}) {
+        if (context_.storage.is_private(operand) && buffer(operand.buffer).depth <= node.depth) {
+          values.insert(operand.buffer);
+        }
+      }
+    });
+    return values;
+  }
+
+  /// A private buffer has scratch from its first use to its last, unless an outer body keeps it.
+  void write_body(const std::vector<Node>& nodes) {
+    std::map<int32_t, const Node*> last_users;
+    for (const Node& node : nodes) {
+      for (const int32_t value : values_of(node)) {
+        if (!values_.contains(value)) last_users[value] = &node;
+      }
+    }
+    for (const Node& node : nodes) {
+      const std::set<int32_t> used = values_of(node);
+      for (const int32_t value : used) {
+        if (values_.contains(value)) continue;
+        values_[value] =
+            writer_.allocate(buffer(value).type, tile_.with_rows(buffer(value).own_count));
+      }
+      write_node(node);
+      for (const int32_t value : used) {
+        if (!last_users.contains(value) || last_users[value] != &node) continue;
+        // The sums across rows recognise their terms by address.
+        if (!node.has(NNRUN_ACROSS)) scratch_.release(values_.extract(value).mapped());
+      }
+    }
+  }
+
+  void write_node(const Node& node) {
+    if (node.is_loop()) {
+      return writer_.loop(node.axis(), 0, node.count, 1, [&] { write_body(node.children); });
+    }
+    Views views{view_of(node.out), {view_of(node.in[0]), view_of(node.in[1]), view_of(node.in[2])}};
+    if (!node.has(NNRUN_ACROSS)) return RowTile(writer_, tile_).write(node, views);
+    const auto sum =
+        std::ranges::find(*sums_, node.index, [](const AcrossSum& it) { return it.node().index; });
+    sum->write_tile(writer_, tile_.lanes, views, turned_);
+  }
+
+  /// A private buffer has each of its elements for all lanes, then the next.
+  View view_of(const Operand& operand) const {
+    if (!context_.storage.is_private(operand)) {
+      View view = context_.storage.view(operand);
+      view.tile.lane = view.stride[axis_];
+      return view;
+    }
+    const Operand own = buffer(operand.buffer).within_copy(operand);
+    View view = values_.at(operand.buffer);
+    view.origin += own.offset * tile_.padded_lanes * view.element_bytes;
+    for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) {
+      view.stride[axis] = own.stride[axis] * tile_.padded_lanes;
+    }
+    return view;
+  }
+
+  const Context& context_;
+  Scratch scratch_;
+  Writer writer_;
+  int axis_;
+  Tile tile_;
+  const std::vector<AcrossSum>* sums_ = nullptr;
+  std::map<int32_t, View> values_;
+  std::vector<std::pair<View, View>> turned_;
+};
+
+double cycles_of(const std::vector<Node>& nodes) {
+  double cycles = 0;
+  for (const Node& node : nodes) {
+    cycles += node.is_loop() ? static_cast<double>(node.count) * cycles_of(node.children)
+                             : 8 + static_cast<double>(node.m * node.n) * cycles_per_vector(node);
+  }
+  return cycles;
+}
+
+/// A thread takes a share of the rows, a tile at a time. No tile spans two blocks of a sum.
+struct RowCuts {
+  int axis = 0;
+  int64_t rows = 0;
+  int64_t share = 0;
+  int64_t block = 0;
+  int64_t tile = 0;
+
+  std::set<int64_t> tile_sizes() const {
+    std::set<int64_t> sizes{std::min(tile, block), block % tile, rows % block % tile};
+    sizes.erase(0);
+    return sizes;
+  }
+};
+
+RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, double cycles) {
+  RowCuts cuts{.axis = NNRUN_AXIS_COUNT - 1};
+  while (group.extents[cuts.axis] == 1) --cuts.axis;
+  cuts.rows = group.extents[cuts.axis];
+  const int64_t most = std::max<int64_t>(unit, 32);
+  const Node& last = group.nodes.back();
+  if (last.has(NNRUN_ACROSS)) {
+    cuts.share = context.strategy.rows_in_share.at(last.index);
+    cuts.block = last.block;
+    cuts.tile = piece_size(cuts.block, sdk::divide_up(cuts.block, most), unit);
+    return cuts;
+  }
+  const int64_t planes = sdk::volume(group.extents) / cuts.rows;
+  const int64_t wanted = sdk::divide_up(useful_threads(cycles, context.threads), planes);
+  const bool has_loop = std::ranges::any_of(group.nodes, &Node::is_loop);
+  const int64_t tiles = round_up(sdk::divide_up(cuts.rows, has_loop ? 2 * unit : most), wanted);
+  cuts.share = cuts.block = cuts.tile = piece_size(cuts.rows, tiles, unit);
+  return cuts;
+}
+
+}  // namespace
+
+Job compile_rows(const sdk::Group& group, const Context& context) {
+  const int64_t unit = lane_unit(context.target, group.nodes);
+  const int64_t vectors = sdk::divide_up(sdk::volume(group.extents), unit);
+  Job job{.cycles = cycles_of(group.nodes) * static_cast<double>(vectors)};
+  const RowCuts cuts = cut_rows(group, context, unit, job.cycles);
+
+  Scratch scratch(context.storage.scratch_start());
+  std::vector<AcrossSum> sums;
+  Writer results(context.target, scratch);
+  for (const Node& node : group.nodes) {
+    if (!node.has(NNRUN_ACROSS)) continue;
+    sums.emplace_back(node, context, scratch).write_result(results, context.storage);
+  }
+  std::map<int64_t, Steps> tiles;
+  for (const int64_t size : cuts.tile_sizes()) {
+    BodyWriter writer(context, scratch, cuts.axis, {1, size, round_up(size, unit)});
+    tiles[size] = writer.write(group.nodes, sums);
+    job.arena_bytes = std::max(job.arena_bytes, writer.arena_bytes());
+  }
+
+  sdk::Extents share = sdk::unit_extents;
+  share[cuts.axis] = cuts.share;
+  const Tiling tiling(group.extents, share);
+  job.tiles = tiling.count();
+  job.run = [cuts, tiling, tiles = std::move(tiles), store = results.finish()](Frame& frame,
+                                                                               int64_t number) {
+    tiling.locate(number, frame);
+    const int64_t first = frame.index[cuts.axis];
+    const int64_t count = std::min(cuts.share, cuts.rows - first);
+    for (int64_t row = 0; row < count; row += frame.rows.count) {
+      const int64_t size = std::min({cuts.tile, cuts.block - row % cuts.block, count - row});
+      frame.index[cuts.axis] = first + row;
+      frame.rows = {row, size, row + size == count};
+      run_steps(tiles.find(size)->second, frame);
+    }
+    frame.index[strip_axis] = first / cuts.share;
+    run_steps(store, frame);
+  };
+  return job;
+}
+
+}  // namespace nnrun::cpu

@@ -1,0 +1,245 @@
+#include "cpu/strategy.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "cpu/tiling.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+using sdk::Node;
+
+/// Beyond these, a product by shared weights is better off as a packed matrix product. A
+/// sequential loop raises the bar, since threads would have to meet in each of its iterations.
+constexpr double most_weights = 128 * 128;
+constexpr double most_weights_in_loop = 512 * 512;
+/// The most elements that a row may have in one operand, since a tile keeps them for all its lanes.
+constexpr double most_elements = 1 << 22;
+/// Between packed products, only values this narrow gain from having their rows in lanes.
+constexpr double narrow = 32;
+constexpr int64_t fewest_rows = 4;
+
+double product(int64_t a, int64_t b, int64_t c = 1) {
+  return static_cast<double>(a) * static_cast<double>(b) * static_cast<double>(c);
+}
+
+bool holds(const Node& loop, const std::function<bool(const Node&)>& is_wanted) {
+  return std::ranges::any_of(loop.children, [&](const Node& child) {
+    return is_wanted(child) || holds(child, is_wanted);
+  });
+}
+
+bool is_independent(const Node& node) { return node.is_loop() && node.has(NNRUN_INDEPENDENT); }
+
+bool is_across(const Node& node) { return !node.is_loop() && node.has(NNRUN_ACROSS); }
+
+void find_member_loops(const std::vector<Node>& nodes, int threads, std::vector<Node>& found) {
+  for (const Node& node : nodes) {
+    if (!is_independent(node)) {
+      find_member_loops(node.children, threads, found);
+    } else if (2 * node.count > threads && std::ranges::none_of(node.children, is_across) &&
+               holds(node, [](const Node& inner) {
+                 return is_independent(inner) || inner.has(NNRUN_RANGED);
+               })) {
+      found.push_back(node);
+    }
+  }
+}
+
+sdk::Tree parse_as_sequential(nnrun_program program, const std::vector<Node>& loops) {
+  std::vector<nnrun_instruction> instructions;
+  instructions.reserve(program.instruction_count);
+  for (size_t index = 0; index < program.instruction_count; ++index) {
+    instructions.push_back(*nnrun_instruction_at(&program, index));
+  }
+  for (const Node& loop : loops) instructions[loop.index].flags &= ~uint32_t{NNRUN_INDEPENDENT};
+  program.instructions = instructions.data();
+  program.instruction_stride = sizeof(nnrun_instruction);
+  return sdk::parse(program);
+}
+
+bool lies_in(const Node& loop, int index) {
+  return loop.index <= index && index <= loop.index + int64_t{loop.body};
+}
+
+/// The elements of a product's factor that all rows share.
+double weights_of(const Node& node, int row_axis) {
+  if (node.opcode != NNRUN_MATMUL || is_across(node)) return 0;
+  if (node.in[1].stride[row_axis] == 0) return product(node.n, node.k);
+  return node.in[0].stride[row_axis] == 0 ? product(node.m, node.k) : 0;
+}
+
+double largest_operand(const Node& node) {
+  if (!node.is_sum()) return product(node.m, node.n);
+  const int64_t k = std::max<int64_t>(node.k, 1);
+  if (node.opcode == NNRUN_REDUCE) return product(node.m, node.n, k);
+  return std::max({product(node.m, node.n), product(node.m, k), product(node.n, k)});
+}
+
+/// Decides, for each innermost independent loop, what runs in row groups.
+class Chooser {
+ public:
+  Chooser(Strategy& strategy, sdk::Tree& tree) : strategy_(strategy), tree_(tree) {}
+
+  void visit(std::vector<Node>& nodes, int threads, const sdk::Extents& lockstep) {
+    for (size_t at = 0; at < nodes.size(); ++at) {
+      Node& node = nodes[at];
+      if (!node.is_loop()) continue;
+      if (is_independent(node) && !holds(node, is_independent)) {
+        const std::vector<Node> joins = choose(node, threads, lockstep);
+        nodes.insert(nodes.begin() + std::ptrdiff_t(at + 1), joins.begin(), joins.end());
+        continue;
+      }
+      sdk::Extents inner = lockstep;
+      if (is_independent(node)) inner[node.axis()] = node.count;
+      const bool is_member = std::ranges::count(strategy_.member_loops, node.index, &Node::index);
+      visit(node.children, is_member ? 1 : threads, inner);
+    }
+  }
+
+  sdk::Policy policy() const {
+    return {
+        .is_light = [this](const Node& node, int64_t, bool) { return light_.contains(node.index); },
+        .keeps_sums =
+            [this](const Node& loop) {
+              return strategy_.rows_in_share.contains(loop.children.back().index);
+            }};
+  }
+
+ private:
+  /// Returns the nodes that must follow the loop.
+  std::vector<Node> choose(Node& loop, int threads, const sdk::Extents& lockstep) {
+    if (loop.count < fewest_rows) return {};
+    const bool has_loop = holds(loop, &Node::is_loop);
+    const bool is_wide = holds(loop, [&](const Node& node) {
+      return weights_of(node, loop.axis()) > (has_loop ? most_weights_in_loop : most_weights);
+    });
+    bool keeps_sums = !has_loop && is_across(loop.children.back());
+    double cycles = 0;
+    sdk::for_each_leaf(loop.children, [&](const Node& node) {
+      cycles += product(node.m, node.n, loop.count) * cycles_per_vector(node) / 8;
+      if (is_across(node)) {
+        keeps_sums = keeps_sums && !node.has(NNRUN_CONTINUE) &&
+                     node.block == loop.children.back().block &&
+                     product(node.m, node.n) <= most_weights;
+      } else if (largest_operand(node) <= (is_wide ? narrow : most_elements)) {
+        light_.insert(node.index);
+      } else {
+        keeps_sums = false;
+      }
+    });
+    // A tile never spans two blocks, so short ones would leave most lanes empty.
+    if (!keeps_sums || loop.children.back().block < fewest_rows) return {};
+    const int64_t wanted = sdk::divide_up(useful_threads(cycles, threads), sdk::volume(lockstep));
+    const int64_t blocks = loop.children.back().blocks();
+    if (blocks < std::min<int64_t>(wanted, 8) && loop.children.back().block > 128) return {};
+    return share_sums(loop, blocks_in_share(blocks, wanted), lockstep);
+  }
+
+  /// The power of two that lets the threads finish first; the larger the fewer results to join.
+  static int64_t blocks_in_share(int64_t blocks, int64_t threads) {
+    const auto time = [&](int64_t size) {
+      const int64_t shares = sdk::divide_up(blocks, size);
+      return 16 * std::min(blocks, sdk::divide_up(shares, threads) * size) + shares;
+    };
+    int64_t best = 1;
+    for (int64_t size = 2; size < 2 * blocks; size *= 2)
+      best = time(size) <= time(best) ? size : best;
+    return best;
+  }
+
+  std::vector<Node> share_sums(Node& loop, int64_t blocks, const sdk::Extents& lockstep) {
+    std::vector<Node> joins;
+    for (Node& sum : loop.children) {
+      if (!is_across(sum)) continue;
+      strategy_.rows_in_share[sum.index] = blocks * sum.block;
+      const int64_t shares = sdk::divide_up(sum.blocks(), blocks);
+      if (shares == 1) continue;
+      Node join = sdk::lift_out_of_loop(sum);
+      sum.out = add_subtotals(sum, shares, lockstep);
+      join.function = sum.opcode == NNRUN_REDUCE ? sum.function : uint32_t{NNRUN_ADD};
+      join.opcode = NNRUN_REDUCE;
+      join.flags = joins_subtrees;
+      join.k = shares;
+      join.block = 1;
+      join.in[0] = sum.out;
+      join.in[0].stride[NNRUN_AXIS_K] = share_stride(sum);
+      join.in[1] = {.buffer = NNRUN_UNUSED};
+      joins.push_back(join);
+    }
+    return joins;
+  }
+
+  sdk::Operand add_subtotals(const Node& sum, int64_t shares, const sdk::Extents& lockstep) {
+    sdk::Operand out{.buffer = static_cast<int32_t>(tree_.buffers.size()), .type = sum.out.type};
+    out.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
+    out.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
+    const int64_t own_count = shares * share_stride(sum);
+    int64_t count = own_count;
+    for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
+      if (lockstep[axis] > 1) out.stride[axis] = std::exchange(count, count * lockstep[axis]);
+    }
+    tree_.buffers.push_back({out.type, true, sum.depth - 1, own_count, count});
+    return out;
+  }
+
+  Strategy& strategy_;
+  sdk::Tree& tree_;
+  std::set<int> light_;
+};
+
+std::vector<bool> find_member_buffers(const sdk::Tree& tree, const std::vector<Node>& loops) {
+  std::vector<bool> found(tree.buffers.size());
+  sdk::for_each_leaf(tree.nodes, [&](const Node& node) {
+    for (const Node& loop : loops) {
+      if (!lies_in(loop, node.index)) continue;
+      for (const sdk::Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
+        if (operand.buffer < 0) continue;
+        found[operand.buffer] = tree.buffers[operand.buffer].depth > loop.depth;
+      }
+    }
+  });
+  return found;
+}
+
+/// Scratch holds only what is new at each point of its group.
+void unmark_outer_buffers(sdk::Plan& plan) {
+  sdk::for_each_wave(plan.stages, [&](const sdk::Stage& wave) {
+    for (const sdk::Group& group : wave.groups) {
+      sdk::for_each_leaf(group.nodes, [&](const Node& node) {
+        for (const sdk::Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
+          if (operand.buffer >= 0 && plan.buffers[operand.buffer].depth < group.nodes[0].depth) {
+            plan.is_private[operand.buffer] = false;
+          }
+        }
+      });
+    }
+  });
+}
+
+}  // namespace
+
+int64_t share_stride(const Node& sum) { return round_up(sum.m * sum.n, 16); }
+
+bool Strategy::is_member_loop(const sdk::Stage& stage) const {
+  const sdk::Stage* first = &stage;
+  while (first->is_loop()) first = &first->body.front();
+  return std::ranges::any_of(member_loops, [&](const Node& loop) {
+    return loop.axis() == stage.axis && lies_in(loop, first->groups.front().nodes.front().index);
+  });
+}
+
+Strategy choose_strategy(const nnrun_program& program, int threads) {
+  Strategy strategy;
+  find_member_loops(sdk::parse(program).nodes, threads, strategy.member_loops);
+  sdk::Tree tree = parse_as_sequential(program, strategy.member_loops);
+  Chooser chooser(strategy, tree);
+  chooser.visit(tree.nodes, threads, sdk::unit_extents);
+  strategy.belongs_to_member = find_member_buffers(tree, strategy.member_loops);
+  strategy.plan = sdk::make_plan(std::move(tree), chooser.policy());
+  unmark_outer_buffers(strategy.plan);
+  return strategy;
+}
+
+}  // namespace nnrun::cpu

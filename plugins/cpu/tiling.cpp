@@ -1,0 +1,44 @@
+#include "cpu/tiling.hpp"
+
+#include <algorithm>
+
+namespace nnrun::cpu {
+
+double cycles_per_vector(const sdk::Node& node) {
+  if (node.has(NNRUN_ACROSS)) return 0.5;
+  if (node.opcode == NNRUN_MATMUL) return 1 + 0.5 * static_cast<double>(node.k);
+  if (node.opcode == NNRUN_REDUCE) return 1 + 2 * static_cast<double>(node.k);
+  if (node.opcode != NNRUN_MAP) return 3;
+  switch (node.function) {
+    case NNRUN_SQRT:
+    case NNRUN_DIVIDE: return 5;
+    case NNRUN_EXP:
+    case NNRUN_LOG:
+    case NNRUN_LOG1P:
+    case NNRUN_TANH:
+    case NNRUN_SIGMOID:
+    case NNRUN_ERFC: return 14;
+    case NNRUN_RANDOM: return 50;
+    case NNRUN_SHUFFLE: return 100;
+    default: return 1;
+  }
+}
+
+int useful_threads(double cycles, int threads) {
+  constexpr double least_share = 4000;
+  return static_cast<int>(std::clamp<double>(cycles / least_share, 1, threads));
+}
+
+Tiling::Tiling(const sdk::Extents& space, const sdk::Extents& tile) {
+  // Inner axes count fastest, so that successive tiles tend to be neighbours in memory.
+  const auto cut = [&](int axis) {
+    if (space[axis] == 1) return;
+    cuts_.push_back({axis, tile[axis], sdk::divide_up(space[axis], tile[axis])});
+    count_ *= cuts_.back().pieces;
+  };
+  cut(NNRUN_AXIS_N);
+  cut(NNRUN_AXIS_M);
+  for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) cut(axis);
+}
+
+}  // namespace nnrun::cpu

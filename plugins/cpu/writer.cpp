@@ -1,0 +1,138 @@
+#include "cpu/writer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace nnrun::cpu {
+namespace {
+
+TileShape shape_of(const Tile& tile, const Views& views) {
+  return {.rows = tile.rows,
+          .lanes = tile.lanes,
+          .padded_lanes = views.out.is_padded ? tile.padded_lanes : 0,
+          .out = views.out.tile,
+          .in = {views.in[0].tile, views.in[1].tile, views.in[2].tile}};
+}
+
+/// Makes one long row of rows that follow each other in every operand.
+void join_rows(TileShape& shape) {
+  const auto follow = [&](const Strides& strides) {
+    return strides.row == strides.lane * shape.lanes;
+  };
+  if (!follow(shape.out) || !std::ranges::all_of(shape.in, follow)) return;
+  shape.lanes *= std::exchange(shape.rows, 1);
+}
+
+}  // namespace
+
+int64_t lane_unit(const Target& target, const std::vector<sdk::Node>& nodes) {
+  int64_t unit = 1;
+  sdk::for_each_leaf(nodes, [&](const sdk::Node& node) {
+    unit = std::max(unit, vector_lanes(target, node.out.type));
+    if (node.opcode == NNRUN_MAP) unit = std::max(unit, vector_lanes(target, node.in[0].type));
+    if (node.opcode == NNRUN_GATHER) unit = target.lanes_of_32_bits;
+  });
+  return unit;
+}
+
+int64_t stack_levels(int64_t blocks) {
+  return static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(blocks)));
+}
+
+SumShape shape_of_sum(const sdk::Node& node) {
+  const bool is_max = kind_of_sum(node, false) == SumKind::max;
+  const double zero = node.has(joins_subtrees) ? -0.0 : 0.0;
+  return {.block = node.block,
+          .start = is_max ? -std::numeric_limits<double>::infinity() : zero,
+          .continues = node.has(NNRUN_CONTINUE)};
+}
+
+SumKind kind_of_sum(const sdk::Node& node, bool both_vary) {
+  if (node.opcode == NNRUN_MATMUL) return both_vary ? SumKind::lanewise : SumKind::product;
+  return node.function == NNRUN_MAX ? SumKind::max : SumKind::add;
+}
+
+void Writer::loop(int axis, int64_t first, int64_t end, int64_t stride,
+                  const std::function<void()>& body) {
+  Steps outer = finish();
+  body();
+  Steps inner = std::exchange(steps_, std::move(outer));
+  add([=, steps = std::move(inner)](Frame& frame) {
+    for (int64_t index = first; index < end; index += stride) {
+      frame.index[axis] = index;
+      run_steps(steps, frame);
+    }
+  });
+}
+
+void Writer::elementwise(const sdk::Node& node, const Tile& tile, Views views) {
+  TileShape shape = shape_of(tile, views);
+  if (node.opcode == NNRUN_IOTA) {
+    call(target_.iota, shape, views);
+  } else if (node.opcode == NNRUN_GATHER) {
+    shape.table_size = node.k;
+    shape.table_stride = views.in[0].take(NNRUN_AXIS_K);
+    call(target_.gather(node.out.type, shape), shape, views);
+  } else if (node.function == NNRUN_COPY) {
+    copy(tile, views.out, views.in[0]);
+  } else {
+    for (size_t input = 0; input < views.in.size(); ++input) {
+      if (node.in[input].buffer == NNRUN_UNUSED) views.in[input] = {};
+    }
+    map(node.function, tile, views);
+  }
+}
+
+void Writer::map(uint32_t function, const Tile& tile, Views views) {
+  const auto arity =
+      std::ranges::count_if(views.in, [](const View& in) { return in.element_bytes != 0; });
+  uint32_t repeated = 0;
+  for (int input = 0; input < arity; ++input) {
+    View& in = views.in[input];
+    if (in.tile.lane == 0 && arity > 1) {
+      repeated |= 1U << input;
+    } else if (!tile.suits(in)) {
+      const Tile needed = tile.with_rows(in.tile.row == 0 ? 1 : tile.rows);
+      const View staged = temporary(allocate(in.type, needed));
+      copy(needed, staged, in);
+      in = staged;
+    }
+  }
+  const View out = views.out;
+  if (!tile.suits(out)) views.out = temporary(allocate(out.type, tile));
+
+  TileShape shape = shape_of(tile, views);
+  shape.lanes = tile.padded_lanes;
+  join_rows(shape);
+  call(target_.map(function, views.in[0].type, out.type, repeated), shape, views);
+  if (!tile.suits(out)) copy(tile, out, views.out);
+}
+
+void Writer::copy(const Tile& tile, const View& out, const View& in) {
+  const Views views{out, {in}};
+  TileShape shape = shape_of(tile, views);
+  if (out.is_padded && tile.suits(in)) shape.lanes = tile.padded_lanes;
+  if (shape.padded_lanes <= shape.lanes) join_rows(shape);
+  call(target_.copy(out.type, shape), shape, views);
+}
+
+void Writer::call(TileKernel kernel, const TileShape& shape, const Views& views) {
+  add([kernel, shape, out = Address(views.out), a = Address(views.in[0]), b = Address(views.in[1]),
+       c = Address(views.in[2])](Frame& frame) {
+    kernel(shape, out(frame), a(frame), b(frame), c(frame));
+  });
+}
+
+View Writer::allocate(uint32_t type, const Tile& tile) {
+  View view = scratch_.allocate(type, tile.rows * tile.padded_lanes);
+  view.tile = {tile.rows > 1 ? tile.padded_lanes : 0, 1};
+  return view;
+}
+
+void Writer::release_temporaries() {
+  for (const View& view : temporaries_) scratch_.release(view);
+  temporaries_.clear();
+}
+
+}  // namespace nnrun::cpu

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "cpu/job.hpp"
+#include "cpu/tiling.hpp"
+
+namespace nnrun::cpu {
+
+struct Tile {
+  int64_t rows = 1;
+  int64_t lanes = 1;
+  int64_t padded_lanes = 1;  ///< Whole vectors of each type in use.
+
+  Tile with_rows(int64_t count) const { return {count, lanes, padded_lanes}; }
+  /// Whether a kernel that knows only whole vectors can work on `view` where it lies.
+  bool suits(const View& view) const {
+    return view.tile.lane == 1 && (view.is_padded || lanes == padded_lanes);
+  }
+};
+
+/// A leaf's operands.
+struct Views {
+  View out;
+  std::array<View, 3> in;
+};
+
+/// The lanes of a vector of the narrowest type among `nodes`.
+int64_t lane_unit(const Target& target, const std::vector<sdk::Node>& nodes);
+
+/// The tiles that a sum of `blocks` needs on its stack.
+int64_t stack_levels(int64_t blocks);
+
+/// A sum's shape as far as its node gives it.
+SumShape shape_of_sum(const sdk::Node& node);
+
+/// The kind of a REDUCE, or of a MATMUL whose factors do or don't both differ from lane to lane.
+SumKind kind_of_sum(const sdk::Node& node, bool both_vary);
+
+/// Writes a tile's steps. An operand that doesn't suit a kernel goes through a temporary.
+class Writer {
+ public:
+  Writer(const Target& target, Scratch& scratch) : target_(target), scratch_(scratch) {}
+
+  const Target& target() const { return target_; }
+  Scratch& scratch() { return scratch_; }
+  Steps finish() { return std::move(steps_); }
+
+  void add(Step step) { steps_.push_back(std::move(step)); }
+  /// Repeats the steps that `body` adds, with the frame's `axis` going from `first` up to `end`.
+  void loop(int axis, int64_t first, int64_t end, int64_t stride,
+            const std::function<void()>& body);
+
+  /// A MAP, IOTA or GATHER.
+  void elementwise(const sdk::Node& node, const Tile& tile, Views views);
+  void copy(const Tile& tile, const View& out, const View& in);
+
+  /// Scratch for a tile.
+  View allocate(uint32_t type, const Tile& tile);
+  /// Marks scratch for `release_temporaries`.
+  View temporary(const View& view) { return temporaries_.emplace_back(view); }
+  void release_temporaries();
+
+ private:
+  void map(uint32_t function, const Tile& tile, Views views);
+  void call(TileKernel kernel, const TileShape& shape, const Views& views);
+
+  const Target& target_;
+  Scratch& scratch_;
+  Steps steps_;
+  std::vector<View> temporaries_;
+};
+
+}  // namespace nnrun::cpu
