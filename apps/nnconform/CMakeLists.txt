@@ -6,3 +6,8 @@ target_compile_options(nnconform PRIVATE -O0)
 # Every plugin is held against this one.
 add_dependencies(nnconform nnrun_reference)
 install(TARGETS nnconform)
+
+# For a deliberate change to what training computes.
+add_custom_target(update_digests
+  COMMAND nnconform reference --digests > training_digests.inc
+  COMMAND ${CMAKE_COMMAND} -E copy training_digests.inc ${PROJECT_SOURCE_DIR}/core/conformance)

@@ -10,6 +10,7 @@
 #include "conformance/accuracy.hpp"
 #include "conformance/report.hpp"
 #include "conformance/supervisor.hpp"
+#include "conformance/training_cases.hpp"
 #include "options.hpp"
 
 namespace nnrun {
@@ -100,6 +101,11 @@ void write_junit(const std::string& path, const std::vector<Report>& reports) {
 }
 
 ExitCode conform(const ConformOptions& options, const std::string& self) {
+  if (options.digests) {
+    print(
+        training_digests({load_plugin(options.plugin), options.devices.front(), options.threads}));
+    return ExitCode::done;
+  }
   const std::vector<Case> cases = selected_cases(options);
   for (const Case& it : cases) {
     if (options.list && is_selected(options, it)) print(it.name + "\n");

@@ -28,6 +28,8 @@ std::optional<ConformOptions> parse_options(int argc, char** argv) {
       ->expected(2)
       ->allow_extra_args(false);
   app.add_flag("--list", options.list, "Print the cases' names, and run nothing");
+  app.add_flag("--digests", options.digests,
+               "Print the digests of the training runs, to be stored");
   app.add_option("--jobs", options.jobs, "Worker processes")->check(CLI::Range(1, 256));
   app.add_flag("--in-process", options.in_process, "No workers and no time limit, for debuggers")
       ->excludes("--jobs");

@@ -18,6 +18,7 @@ struct ConformOptions {
   std::string one_case;
   std::vector<std::string> evaluation;  ///< A function and its argument.
   bool list = false;
+  bool digests = false;
   size_t jobs = 1;
   bool in_process = false;
   double timeout = 120;

@@ -12,10 +12,11 @@ nnrun_add_core_library(
   abi_cases.cpp abi_program_cases.cpp accuracy.cpp diagnosis.cpp draft.cpp examiner.cpp
   index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp random_cases.cpp
   random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp shrink.cpp suite.cpp
-  sum_cases.cpp supervisor.cpp worker.cpp)
+  sum_cases.cpp supervisor.cpp training_cases.cpp worker.cpp)
 target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(nnrun_conformance PUBLIC nnrun_trial
-                      PRIVATE nlohmann_json::nlohmann_json Threads::Threads ${MPFR_LIBRARY})
+                      PRIVATE nnrun_training nlohmann_json::nlohmann_json Threads::Threads
+                              ${MPFR_LIBRARY})
 # The time goes into the plugins, so optimising this code would only slow the build.
 target_compile_options(nnrun_conformance PRIVATE -O0)
 set_source_files_properties(draft.cpp rules.cpp PROPERTIES COMPILE_OPTIONS -O2)

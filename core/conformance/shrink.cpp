@@ -118,11 +118,15 @@ class Shrinker {
       : best_(std::move(trial)), fails_(std::move(fails)), deadline_(deadline) {}
 
   Trial run() {
-    find_first_wrong_instruction();
+    bisect();
     for (int before = -1; before != successes_;) {
       before = successes_;
       drop_runs();
       drop_instructions();
+      for (size_t index = 0; index + 1 < size(); ++index) {
+        if (best_.program.instructions()[index].opcode == NNRUN_LOOP) continue;
+        attempt([&](Trial& trial) { end_at(trial, index); });
+      }
       for (size_t index = size(); index-- > 0;) narrow_instruction(index);
     }
     attempt([](Trial&) {});
@@ -143,7 +147,9 @@ class Shrinker {
     return true;
   }
 
-  void find_first_wrong_instruction() {
+  /// Looks for the first wrong instruction. It may stop at a later one, since a right result can
+  /// follow a wrong one.
+  void bisect() {
     for (size_t low = 0; low + 1 < size();) {
       const size_t middle = (low + size() - 1) / 2;
       if (!attempt([&](Trial& trial) { end_at(trial, middle); })) low = middle + 1;

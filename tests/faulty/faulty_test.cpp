@@ -82,6 +82,12 @@ TEST(Nnconform, ShrinksARandomProgramToOneElement) {
                 1, {"matches the C library's tanh", "1 ULP apart", "0 tanh f32 1x1"});
 }
 
+TEST(Nnconform, NamesTheEpochInWhichTrainingDrifts) {
+  expect_output(nnconform(faulty("late_drift") + "--filter training/f32/brief"), 0, {"PASSED"});
+  expect_output(nnconform(faulty("late_drift") + "--filter training/f32/adam"), 1,
+                {"in epoch 34, steps 298 to 306"});
+}
+
 TEST(Nnconform, SkipsF64AloudButFailsIfNothingRan) {
   expect_output(nnconform(faulty("no_f64") + "--level quick"), 0,
                 {"SKIPPED", "has no f64", "PASSED"});

@@ -1,0 +1,156 @@
+// Whole training runs, on the path that nnrun takes, against stored digests.
+#include "conformance/training_cases.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "conformance/suite.hpp"
+#include "training/epoch_loop.hpp"
+#include "training/minibatch_trainer.hpp"
+#include "training/rows.hpp"
+
+namespace nnrun::conformance {
+namespace {
+
+struct TrainingJob {
+  const char* name;
+  Type type;
+  Level level;
+  int rows;
+  /// As `--set` takes them, with blanks between.
+  const char* keys;
+
+  std::string case_name() const { return fmt::format("training/{}/{}", name_of(type), name); }
+};
+
+constexpr std::array jobs{
+    TrainingJob{"brief", Type::f32, Level::quick, 24,
+                "data.targets=y data.validation=0 model.hidden=5 train.batch=16 train.epochs=2"},
+    TrainingJob{"adam", Type::f32, Level::standard, 400,
+                "data.targets=y model.hidden=32,32 train.batch=33 train.epochs=80"},
+    TrainingJob{"classes", Type::f32, Level::standard, 500,
+                "data.targets=label model.hidden=150,70 model.activation=relu model.dropout=0.2 "
+                "train.optimizer=adamw train.clip_norm=0.5 train.batch=200 train.epochs=4"},
+    TrainingJob{"sgd", Type::f64, Level::standard, 200,
+                "data.targets=y model.hidden=7,33 model.activation=gelu train.optimizer=sgd "
+                "train.loss=huber train.schedule=cosine train.batch=7 train.epochs=12"},
+    TrainingJob{"thousands", Type::f32, Level::thorough, 2000,
+                "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
+};
+
+/// A table in a temporary file. Whole numbers only, so that nothing can round otherwise elsewhere.
+class GeneratedTable {
+ public:
+  explicit GeneratedTable(int rows)
+      : path_((std::filesystem::temp_directory_path() / "nnconform-XXXXXX.csv").string()) {
+    const int descriptor = mkstemps(path_.data(), 4);
+    if (descriptor >= 0) close(descriptor);
+    std::ofstream file(path_);
+    file << "a,b,c,y,label\n";
+    Dice dice("table");
+    for (int row = 0; row < rows; ++row) {
+      const std::array x{dice.between(-99, 99), dice.between(-99, 99), dice.between(0, 999)};
+      const int64_t y = x[0] * x[1] + 3 * x[2] + dice.between(-50, 50);
+      file << fmt::format("{},{},{},{},{}\n", x[0], x[1], x[2], y,
+                          y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
+    }
+    if (!file.flush()) throw SystemError("{}: can't be written", path_);
+  }
+  GeneratedTable(const GeneratedTable&) = delete;
+  ~GeneratedTable() { unlink(path_.c_str()); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+Plan plan_of(const TrainingJob& job) {
+  const GeneratedTable table(job.rows);
+  std::vector<Override> keys{{"data.train", table.path()},
+                             {"data.inputs", "a,b,c"},
+                             {"precision", name_of(job.type)},
+                             {"train.patience", "0"}};
+  std::istringstream words(job.keys);
+  for (std::string word; words >> word;) keys.push_back(parse_override(word));
+  return make_plan(make_job(keys));
+}
+
+/// For each epoch, a digest of its losses and of the weights after it.
+using Trace = std::vector<std::string>;
+
+Trace trace_of(const Plan& plan, const Device& device) {
+  Workspace workspace = load_workspace(plan, device);
+  MinibatchTrainer trainer(plan, workspace);
+  const Evaluator evaluator(Evaluation(plan), workspace);
+  EpochLoop loop(plan, workspace, trainer, evaluator);
+  Trace trace;
+  while (loop.history().epochs() < *plan.job.train.epochs) {
+    loop.run_epoch();
+    const EpochRecord& record = loop.history().records().back();
+    const std::vector<double> weights = workspace[array::weights].read();
+    trace.push_back(Sha256()
+                        .add(fmt::format("{} {} {}", record.train_loss,
+                                         record.validation_loss.value_or(0), record.digest))
+                        .add(std::as_bytes(std::span(weights)))
+                        .finish());
+  }
+  return trace;
+}
+
+std::string digest_of(const Trace& trace) {
+  Sha256 all;
+  for (const std::string& epoch : trace) all.add(epoch);
+  return all.finish().substr(0, 32);
+}
+
+Result check_training(const TrainingJob& job, const Bench& bench) {
+  std::map<std::string, std::string> stored{
+#include "conformance/training_digests.inc"
+  };
+  const Plan plan = plan_of(job);
+  const Trace trace = trace_of(plan, bench.device);
+  if (digest_of(trace) == stored[job.case_name()]) return {Verdict::passed};
+  const std::string detail = fmt::format("stored  {}\ngot     {}\njob     {}\n",
+                                         stored[job.case_name()], digest_of(trace), job.keys);
+  const Trace right = trace_of(plan, bench.reference);
+  if (trace == right) {
+    return {Verdict::failed,
+            "the plugin agrees with reference, but not with the stored digest: the host's part of "
+            "training has changed",
+            detail + "If that is meant, build the target update_digests.\n"};
+  }
+  const int64_t epoch = std::ranges::mismatch(trace, right).in1 - trace.begin();
+  return {Verdict::failed,
+          fmt::format("training first differs from reference in epoch {}, steps {} to {}",
+                      epoch + 1, epoch * plan.steps() + 1, (epoch + 1) * plan.steps()),
+          detail};
+}
+
+}  // namespace
+
+void add_training_cases(Suite& suite) {
+  for (const TrainingJob& job : jobs) {
+    if (!suite.reaches(job.level)) continue;
+    suite.add_check(job.case_name(), job.type,
+                    [job](const Bench& bench) { return check_training(job, bench); });
+  }
+}
+
+std::string training_digests(const Device& device) {
+  std::string text =
+      "// Written by `nnconform reference --digests`, which the target update_digests runs.\n";
+  for (const TrainingJob& job : jobs) {
+    text += fmt::format("{{\"{}\", \"{}\"}},\n", job.case_name(),
+                        digest_of(trace_of(plan_of(job), device)));
+  }
+  return text;
+}
+
+}  // namespace nnrun::conformance
