@@ -32,7 +32,8 @@ class Parser {
     CLI::App& train = add_command(Command::train, "train", "Train a job file, or a table");
     add_job_options(train);
     train.add_option("--out", parsed_.out, "The run folder; by default a new one under runs/")
-        ->type_name("DIR");
+        ->type_name("DIR")
+        ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
     train.add_flag("--overwrite", parsed_.overwrite, "Replace the run that the folder holds");
 
     add_job_options(add_command(Command::check, "check", "Show what training would do"));

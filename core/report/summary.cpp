@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "report/facts.hpp"
 
 namespace nnrun {
@@ -20,6 +22,9 @@ std::string ending_text(const Summary& summary) {
   if (summary.stop == "patience") text += ", until the validation loss stopped falling";
   if (summary.best_epoch != summary.epochs_run) {
     text += fmt::format("; the model is that of epoch {}", summary.best_epoch);
+  } else if (summary.epochs_run > 0 &&
+             std::ranges::count(summary.metrics, "validation", &Metrics::split) > 0) {
+    text += "; the last was the best, so more may help";
   }
   return text;
 }

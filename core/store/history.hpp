@@ -33,14 +33,15 @@ class History {
 class HistoryFile {
  public:
   /// Starts the file anew, so that rows past the checkpoint that a run resumes from are gone.
-  explicit HistoryFile(const std::filesystem::path& path);
+  HistoryFile(const std::filesystem::path& path, const History& history);
 
   /// Appends the records that the file lacks.
   void catch_up(const History& history);
+  void sync() const { file_.sync(); }
 
  private:
   OpenFile file_;
-  int64_t rows_ = 0;
+  int64_t rows_;
 };
 
 }  // namespace nnrun

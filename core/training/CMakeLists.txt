@@ -7,6 +7,7 @@ nnrun_add_core_library(
   epoch_result.cpp
   evaluator.cpp
   interruption.cpp
+  memory_need.cpp
   minibatch_trainer.cpp
   plan.cpp
   plan_text.cpp

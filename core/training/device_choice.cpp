@@ -1,5 +1,7 @@
 #include "training/device_choice.hpp"
 
+#include <cfenv>
+
 #include "backend/discovery.hpp"
 
 namespace nnrun {
@@ -10,8 +12,11 @@ void settle_backend(BackendSettings& backend) {
 }
 
 Device open_device(const BackendSettings& backend) {
-  return {load_plugin(*backend.name), static_cast<uint32_t>(backend.devices->front()),
-          static_cast<uint32_t>(*backend.threads)};
+  Device device(load_plugin(*backend.name), static_cast<uint32_t>(backend.devices->front()),
+                static_cast<uint32_t>(*backend.threads));
+  // Merely loading a library that was built with fast math makes this thread flush subnormals.
+  std::fesetenv(FE_DFL_ENV);
+  return device;
 }
 
 }  // namespace nnrun

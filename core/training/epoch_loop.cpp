@@ -63,46 +63,49 @@ void EpochLoop::run_epoch() {
 }
 
 EpochLoop::Outcome EpochLoop::run(const RunFolder& folder, Console& console) {
-  HistoryFile file(folder / run_file::history);
-  file.catch_up(history_);
-  const int64_t first_epoch = history_.epochs() + 1;
-  Stopwatch timed, since_checkpoint, since_history;
+  HistoryFile file(folder / run_file::history, history_);
+  std::optional<double> seconds_per_step;
   try {
-    while (stop_reason() == nullptr && stop_signal() == 0) {
-      run_epoch();
-      const EpochRecord& latest = history_.records().back();
-      console.progress({history_.epochs(), *plan_.job.train.epochs, latest.train_loss,
-                        latest.validation_loss, stop_reason() != nullptr});
-      if (since_history.lap(seconds_between_history_writes)) file.catch_up(history_);
-      if (since_checkpoint.seconds() >= *plan_.job.train.checkpoint_every) {
-        const Stopwatch saving;
-        save(folder);
-        seconds_aside_ += saving.seconds();
-        since_checkpoint = {};
-      }
-      if (history_.epochs() == first_epoch) {
-        timed = {};
-        seconds_aside_ = 0;
-      }
-    }
+    seconds_per_step = run_epochs(folder, file, console);
   } catch (const DivergenceError&) {
     file.catch_up(history_);
     throw;
   }
-  file.catch_up(history_);
-  const double timed_seconds = timed.seconds() - seconds_aside_;
   save(folder);
+  file.sync();
   if (stop_reason() == nullptr) {
     throw Error(static_cast<ExitCode>(128 + stop_signal()),
                 fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
                             history_.epochs(), folder.path().string()));
   }
-  Outcome outcome{stop_reason()};
-  if (const int64_t steps = (history_.epochs() - first_epoch) * trainer_.steps_per_epoch();
-      steps > 0) {
-    outcome.seconds_per_step = timed_seconds / static_cast<double>(steps);
+  return {stop_reason(), seconds_per_step};
+}
+
+std::optional<double> EpochLoop::run_epochs(const RunFolder& folder, HistoryFile& file,
+                                            Console& console) {
+  const int64_t first_epoch = history_.epochs() + 1;
+  Stopwatch since_first_epoch, since_checkpoint, since_history;
+  while (stop_reason() == nullptr && stop_signal() == 0) {
+    run_epoch();
+    const EpochRecord& latest = history_.records().back();
+    console.progress({history_.epochs(), *plan_.job.train.epochs, latest.train_loss,
+                      latest.validation_loss, stop_reason() != nullptr});
+    if (since_history.lap(seconds_between_history_writes)) file.catch_up(history_);
+    if (since_checkpoint.seconds() >= *plan_.job.train.checkpoint_every) {
+      const Stopwatch saving;
+      save(folder);
+      seconds_aside_ += saving.seconds();
+      since_checkpoint = {};
+    }
+    if (history_.epochs() == first_epoch) {
+      since_first_epoch = {};
+      seconds_aside_ = 0;
+    }
   }
-  return outcome;
+  file.catch_up(history_);
+  const int64_t steps = (history_.epochs() - first_epoch) * trainer_.steps_per_epoch();
+  if (steps <= 0) return std::nullopt;
+  return (since_first_epoch.seconds() - seconds_aside_) / static_cast<double>(steps);
 }
 
 std::vector<double> EpochLoop::best_weights() const {

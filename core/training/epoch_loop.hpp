@@ -38,6 +38,8 @@ class EpochLoop {
   [[noreturn]] void diverge(int64_t epoch, std::string_view what) const;
 
  private:
+  /// Returns the seconds per step, if more than one epoch ran.
+  std::optional<double> run_epochs(const RunFolder& folder, HistoryFile& file, Console& console);
   const char* stop_reason() const;
   void save(const RunFolder& folder) const;
 

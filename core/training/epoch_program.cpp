@@ -48,14 +48,14 @@ class EpochWriter {
   }
 
  private:
-  /// The row at each place. Those that pad the last batch repeat its last row.
+  /// The row at each place. The shuffle clamps, so those that pad the last batch repeat its last
+  /// row.
   void write_order() {
     program_.set_label("shuffle");
     const Shape places{1, steps_ * batch_};
     const Operand order = order_.along(Axis::n);
     const auto rows = static_cast<double>(plan_.train_rows());
     program_.iota(places, order, Operand().along(Axis::n));
-    program_.map(NNRUN_MIN, places, order, {order, constant(Type::i32, rows - 1)});
     program_.map(NNRUN_SHUFFLE, places, order, {keys_, order, constant(Type::i32, rows)});
   }
 

@@ -1,10 +1,14 @@
 #include "training/interruption.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <ctime>
+#include <string_view>
 
 namespace nnrun {
 namespace {
@@ -20,6 +24,10 @@ extern "C" void on_stop_signal(int signal) {
   int64_t first_ms = 0;
   if (first_request_ms.compare_exchange_strong(first_ms, now_ms)) {
     requested = signal;
+    constexpr std::string_view notice = "\nstopping after this epoch; signal again to quit now\n";
+    const int interrupted_errno = errno;
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, notice.data(), notice.size());
+    errno = interrupted_errno;
   } else if (now_ms - first_ms >= 1000) {
     std::_Exit(128 + signal);
   }

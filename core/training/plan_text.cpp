@@ -3,26 +3,10 @@
 #include <fmt/core.h>
 
 #include "program/catalog.hpp"
-#include "training/epoch_program.hpp"
-#include "training/evaluator.hpp"
+#include "training/memory_need.hpp"
 
 namespace nnrun {
 namespace {
-
-uint64_t bytes_of(const nnrun_buffer& buffer) {
-  return buffer.count * nnrun_type_size(buffer.type);
-}
-
-uint64_t row_bytes(NamedProgram& program) {
-  program.view();  // Finds the owners.
-  uint64_t bytes = 0;
-  for (const nnrun_buffer& buffer : program.buffers()) {
-    if (buffer.owner < 0) continue;
-    const nnrun_instruction& loop = program.instructions()[buffer.owner];
-    if ((loop.flags & NNRUN_INDEPENDENT) != 0) bytes += bytes_of(buffer) * loop.count;
-  }
-  return bytes;
-}
 
 std::string listed(const std::vector<std::string>& names) {
   constexpr size_t most = 12;
@@ -77,24 +61,11 @@ std::string defaults_text(const Job& job) {
 
 }  // namespace
 
-uint64_t memory_needed(const Plan& plan) {
-  NamedProgram programs[] = {epoch_program(plan), Evaluation(plan).program};
-  std::map<std::string, uint64_t> arrays;
-  uint64_t bytes = 0;
-  for (NamedProgram& program : programs) {
-    bytes += row_bytes(program);
-    for (const auto& [name, first] : program.names()) {
-      arrays[name] = bytes_of(program.buffers()[first.buffer]);
-    }
-  }
-  for (const auto& [name, size] : arrays) bytes += size;
-  // The gradient, and the best weights.
-  return bytes + arrays[array::weights] * (plan.validates() ? 2 : 1);
-}
-
 std::vector<Fact> describe(const Plan& plan, const Device& device) {
   const Dataset& data = plan.data;
+  const MemoryNeed memory = memory_need(plan);
   std::vector<Fact> facts;
+  facts.reserve(data.remarks.notes.size());
   for (const std::string& note : data.remarks.notes) facts.push_back({"data", note});
   facts.insert(facts.end(),
                {{"inputs", inputs_text(data.schema)},
@@ -105,7 +76,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                 {"training", training_text(plan)},
                 {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                         device.info().index, device.info().name)},
-                {"memory", "about " + size_text(memory_needed(plan))},
+                {"memory", "about " + size_text(memory.arrays + memory.rows)},
                 {"defaults", defaults_text(plan.job)}});
   return facts;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "backend/device.hpp"
@@ -8,9 +7,6 @@
 #include "training/plan.hpp"
 
 namespace nnrun {
-
-/// The bytes that training takes on a device, if its backend keeps every value of every row.
-uint64_t memory_needed(const Plan& plan);
 
 /// The data, the network, the method, the device, and every default that was chosen.
 std::vector<Fact> describe(const Plan& plan, const Device& device);

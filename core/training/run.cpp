@@ -11,6 +11,7 @@
 #include "training/device_choice.hpp"
 #include "training/epoch_loop.hpp"
 #include "training/interruption.hpp"
+#include "training/memory_need.hpp"
 #include "training/minibatch_trainer.hpp"
 #include "training/plan_text.hpp"
 
@@ -27,12 +28,11 @@ Plan plan_aloud(Job job, Console& console) {
 
 Device device_for(const Plan& plan) {
   Device device = open_device(plan.job.backend);
-  const uint64_t needed = memory_needed(plan), there = device.info().memory_bytes;
+  const uint64_t needed = memory_need(plan).arrays, there = device.info().memory_bytes;
   if (there != 0 && needed > there) {
-    throw SystemError(
-        "backend {}: the job needs about {}, and {} has {}; try a smaller train.batch "
-        "or model.hidden",
-        device.plugin().name(), size_text(needed), device.info().name, size_text(there));
+    throw SystemError("backend {}: the data and the network need {}, and {} has {}",
+                      device.plugin().name(), size_text(needed), device.info().name,
+                      size_text(there));
   }
   return device;
 }

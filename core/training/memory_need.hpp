@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "training/plan.hpp"
+
+namespace nnrun {
+
+/// The bytes that training takes on a device.
+struct MemoryNeed {
+  uint64_t arrays = 0;  ///< Data, weights and state, which every backend holds
+  uint64_t rows = 0;    ///< A batch's values and their gradient, of which a backend may keep less
+};
+
+MemoryNeed memory_need(const Plan& plan);
+
+}  // namespace nnrun
