@@ -1,0 +1,70 @@
+"""Predictions come back in the user's names, units and labels."""
+
+import math
+
+import pytest
+
+
+def test_answers_are_those_that_the_metrics_scored(nnrun):
+    summary = nnrun.train("--out=run", data__test="data.csv")
+    header, *answers = nnrun.predict("run/model.safetensors", "data.csv")
+    errors = [float(answer[0]) - row[2] for answer, row in zip(answers, nnrun.rows, strict=True)]
+    assert header == ["y"]
+    scores = summary["metrics"]["test"]
+    assert scores["rmse"] == pytest.approx(math.sqrt(sum(e * e for e in errors) / 100), rel=1e-13)
+    assert scores["mae"] == pytest.approx(sum(map(abs, errors)) / 100, rel=1e-13)
+
+
+def test_a_rows_answer_does_not_depend_on_the_other_rows(nnrun):
+    nnrun.train("--out=run")
+    answers = nnrun.predict("run", "data.csv")[1:]
+    for rows, expected in [(nnrun.rows[7:8], answers[7:8]), (nnrun.rows * 200, answers * 200)]:
+        nnrun.write_table("asked.csv", ["a", "b", "y"], rows)
+        assert nnrun.predict("run", "asked.csv")[1:] == expected
+
+
+def test_columns_are_found_by_name(nnrun):
+    nnrun.train("--out=run")
+    answers = nnrun.predict("run", "data.csv")
+    nnrun.write_table("swapped.csv", ["b", "a"], [[b, a] for a, b, _ in nnrun.rows])
+    assert nnrun.predict("run", "swapped.csv") == answers
+    nnrun.write_table("renamed.csv", ["a", "other"], [row[:2] for row in nnrun.rows])
+    assert nnrun.predict("--column", "b=other", "run", "renamed.csv") == answers
+    assert '"b"' in nnrun("predict", "run", "renamed.csv", status=2).stderr
+    assert "not classes" in nnrun("predict", "run", "data.csv", "--probabilities", status=2).stderr
+    assert "no use" in nnrun("predict", "run", "data.csv", train__epochs=3, status=2).stderr
+
+
+def test_a_row_without_an_answer_keeps_its_place_and_time(nnrun):
+    times = [f"2020-01-01T{index // 60:02}:{index % 60:02}:00" for index in range(100)]
+    rows = [[time, *row] for time, row in zip(times, nnrun.rows, strict=True)]
+    nnrun.write_table("data.csv", ["when", "a", "b", "y"], rows)
+    nnrun.train("--out=run", data__time="when")
+    nnrun.write_table("timed.csv", ["when", "a", "b"], [[times[0], "", 1], [times[1], 1, 1]])
+    header, unanswered, answered = nnrun.predict("run", "timed.csv")
+    assert (header, unanswered, answered[0]) == (["when", "y"], [times[0], ""], times[1])
+    nnrun.write_table("plain.csv", ["a", "b"], [["", 1], [1, 1]])
+    assert nnrun.predict("run", "plain.csv") == [["y"], [""], answered[1:]]
+
+
+def test_a_constant_column_is_named_and_harmless(nnrun):
+    nnrun.write_table("data.csv", ["five", "a", "b", "y"], [[5, *row] for row in nnrun.rows])
+    assert "five" in nnrun("job.toml", "--out=run", "--quiet").stderr
+    assert all(math.isfinite(float(row[0])) for row in nnrun.predict("run", "data.csv")[1:])
+
+
+@pytest.mark.parametrize("labels", [["1", "2", "3"], ["off", "on"], ['a "b", c', "zwölf"]])
+def test_labels_come_back(nnrun, labels):
+    truth = [labels[index * len(labels) // 90] for index in range(90)]
+    rows = [[labels.index(label) + index / 900, label] for index, label in enumerate(truth)]
+    nnrun.write_table("data.csv", ["a", "y"], rows)
+    summary = nnrun.train("--out=run", data__task="classification", train__epochs=60)
+    assert (summary["loss"], summary["metrics"]["test"]["accuracy"]) == ("cross_entropy", 1)
+    assert nnrun.predict("run", "data.csv") == [["y"], *([label] for label in truth)]
+    header, *answers = nnrun.predict("run", "data.csv", "--probabilities")
+    assert header == ["y", *(f"p_{label}" for label in labels)]
+    for label, *shares in answers:
+        assert sum(map(float, shares)) == pytest.approx(1, abs=1e-6)
+        assert float(shares[labels.index(label)]) > 0.5
+    keys = dict(data__task="classification", train__loss="mae")
+    assert "doesn't suit classes" in nnrun("job.toml", status=2, **keys).stderr
