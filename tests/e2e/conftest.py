@@ -52,7 +52,9 @@ class Nnrun:
         return [self.program, *map(str, words), *options]
 
     def __call__(self, *words, status=0, **keys):
-        done = subprocess.run(self.command(*words, **keys), capture_output=True, text=True)
+        done = subprocess.run(
+            self.command(*words, **keys), capture_output=True, text=True, check=False
+        )
         assert done.returncode == status, done.stderr
         return done
 

@@ -64,7 +64,7 @@ def test_bad_usage(nnrun, words, status, complaint):
 
 @pytest.mark.parametrize("activation", ["relu", "linear", "gelu"])
 def test_divergence_ends_the_run(nnrun, activation):
-    keys = dict(train__optimizer="sgd", train__learning_rate=50, model__activation=activation)
+    keys = {"train__optimizer": "sgd", "train__learning_rate": 50, "model__activation": activation}
     message = nnrun("job.toml", "--out=run", status=4, **keys).stderr
     assert f"diverged in epoch {len(nnrun.history('run')) + 1}" in message
     assert "train.learning_rate" in message
@@ -73,7 +73,12 @@ def test_divergence_ends_the_run(nnrun, activation):
 
 @pytest.mark.parametrize("rate", [1e30, 1e39])
 def test_divergence_in_the_very_last_step_leaves_no_model(nnrun, rate):
-    keys = dict(train__epochs=1, train__batch="full", data__validation=0, model__activation="relu")
+    keys = {
+        "train__epochs": 1,
+        "train__batch": "full",
+        "data__validation": 0,
+        "model__activation": "relu",
+    }
     nnrun("job.toml", "--out=run", status=4, train__learning_rate=rate, **keys)
     assert not Path("run/model.safetensors").exists()
 
@@ -99,6 +104,7 @@ def test_a_failed_write_leaves_the_last_good_state(nnrun):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
         capture_output=True,
         text=True,
+        check=False,
     )
     assert done.returncode == 3 and "can't write" in done.stderr
     assert [Path("run", name).read_bytes() for name in kept] == before
@@ -109,5 +115,7 @@ def test_a_failed_write_leaves_the_last_good_state(nnrun):
 
 def test_output_that_is_lost_is_an_error(nnrun):
     with open("data.csv") as unwritable:
-        done = subprocess.run(nnrun.command("backends"), stdout=unwritable, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            nnrun.command("backends"), stdout=unwritable, stderr=subprocess.PIPE, check=False
+        )
     assert done.returncode == 3 and b"can't write the output" in done.stderr

@@ -66,5 +66,5 @@ def test_labels_come_back(nnrun, labels):
     for label, *shares in answers:
         assert sum(map(float, shares)) == pytest.approx(1, abs=1e-6)
         assert float(shares[labels.index(label)]) > 0.5
-    keys = dict(data__task="classification", train__loss="mae")
+    keys = {"data__task": "classification", "train__loss": "mae"}
     assert "doesn't suit classes" in nnrun("job.toml", status=2, **keys).stderr

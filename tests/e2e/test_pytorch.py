@@ -30,15 +30,19 @@ LOSSES = {
     "cross_entropy": lambda y, t: F.cross_entropy(y, t[:, 0].long(), reduction="none")[:, None],
 }
 CASES = [
-    ("tanh", "mse", dict(optimizer="sgd")),
-    ("relu", "mae", dict(optimizer="sgd", momentum=0.9, weight_decay=0.01, schedule="step")),
-    ("gelu", "cross_entropy", dict(optimizer="sgd", momentum=0.5, clip_norm=0.2)),
-    ("tanh", "mse", dict(optimizer="adam")),
-    ("relu", "cross_entropy", dict(optimizer="adam", weight_decay=0.01, schedule="cosine")),
-    ("sigmoid", "huber", dict(optimizer="adam", beta1=0.5, beta2=0.9, epsilon=1e-3)),
-    ("softplus", "mse", dict(optimizer="adamw", clip_norm=0.3, schedule="linear")),
-    ("leaky_relu", "huber", dict(optimizer="adamw", weight_decay=0.1, schedule="cosine")),
-    ("linear", "mse", dict(optimizer="adamw")),
+    ("tanh", "mse", {"optimizer": "sgd"}),
+    (
+        "relu",
+        "mae",
+        {"optimizer": "sgd", "momentum": 0.9, "weight_decay": 0.01, "schedule": "step"},
+    ),
+    ("gelu", "cross_entropy", {"optimizer": "sgd", "momentum": 0.5, "clip_norm": 0.2}),
+    ("tanh", "mse", {"optimizer": "adam"}),
+    ("relu", "cross_entropy", {"optimizer": "adam", "weight_decay": 0.01, "schedule": "cosine"}),
+    ("sigmoid", "huber", {"optimizer": "adam", "beta1": 0.5, "beta2": 0.9, "epsilon": 1e-3}),
+    ("softplus", "mse", {"optimizer": "adamw", "clip_norm": 0.3, "schedule": "linear"}),
+    ("leaky_relu", "huber", {"optimizer": "adamw", "weight_decay": 0.1, "schedule": "cosine"}),
+    ("linear", "mse", {"optimizer": "adamw"}),
 ]
 
 

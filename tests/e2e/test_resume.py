@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-ENDLESS = dict(train__epochs=10**8, train__patience=0)
+ENDLESS = {"train__epochs": 10**8, "train__patience": 0}
 
 
 @contextlib.contextmanager
@@ -35,10 +35,10 @@ def assert_equals_unbroken_run(nnrun, folder, epochs, **keys):
 @pytest.mark.parametrize(
     "keys",
     [
-        dict(train__optimizer="sgd", data__validation=0),
-        dict(train__optimizer="sgd", train__momentum=0.9, train__schedule="step"),
-        dict(train__optimizer="adam", model__dropout=0.2, precision="f64"),
-        dict(train__optimizer="adamw", train__schedule="cosine", train__schedule_epochs=20),
+        {"train__optimizer": "sgd", "data__validation": 0},
+        {"train__optimizer": "sgd", "train__momentum": 0.9, "train__schedule": "step"},
+        {"train__optimizer": "adam", "model__dropout": 0.2, "precision": "f64"},
+        {"train__optimizer": "adamw", "train__schedule": "cosine", "train__schedule_epochs": 20},
     ],
 )
 def test_ten_and_ten_epochs_equal_twenty(nnrun, keys):

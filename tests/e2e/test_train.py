@@ -21,7 +21,7 @@ def test_a_run_leaves_its_folder_and_summary(nnrun):
     assert summary["fingerprint"] == hashlib.sha256(model).hexdigest()
     assert summary["members"][0]["fingerprint"] == summary["fingerprint"]
     assert summary["data"][0]["sha256"] == hashlib.sha256(Path("data.csv").read_bytes()).hexdigest()
-    expected = dict(backend="reference", optimizer="adam", precision="f32", math="exact")
+    expected = {"backend": "reference", "optimizer": "adam", "precision": "f32", "math": "exact"}
     expected.update(parameters=25, epochs_run=60, stop="epochs", arithmetic_version=1)
     assert {key: summary[key] for key in expected} == expected
     assert summary["seconds_per_step"] > 0
@@ -55,7 +55,7 @@ def test_check_shows_the_plan_and_writes_nothing(nnrun):
 
 
 def test_the_model_is_that_of_the_best_epoch(nnrun):
-    keys = dict(train__learning_rate=0.2, train__patience=5)
+    keys = {"train__learning_rate": 0.2, "train__patience": 5}
     stopped = nnrun.train("--out=stopped", train__epochs=500, **keys)
     best = stopped["best_epoch"]
     losses = [float(row["validation_loss"]) for row in nnrun.history("stopped")]
@@ -70,8 +70,13 @@ def test_the_model_is_that_of_the_best_epoch(nnrun):
 def test_a_short_last_batch_counts_for_its_rows_alone(nnrun):
     # With inputs of 0 and no hidden layer, the first output is 0, and this rate leaves it there.
     nnrun.write_table("data.csv", ["a", "y"], [[0, 0]] * 4 + [[0, math.sqrt(10)]])
-    keys = dict(precision="f64", model__hidden="[]", train__batch=4, train__learning_rate=1e-100)
-    data = dict(data__scale="none", data__validation="data.csv", data__test=0)
+    keys = {
+        "precision": "f64",
+        "model__hidden": "[]",
+        "train__batch": 4,
+        "train__learning_rate": 1e-100,
+    }
+    data = {"data__scale": "none", "data__validation": "data.csv", "data__test": 0}
     summary = nnrun.train("--out=run", **keys, **data)
     for row in nnrun.history("run"):
         assert [float(row["train_loss"]), float(row["validation_loss"])] == pytest.approx([2, 2])
