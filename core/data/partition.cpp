@@ -32,7 +32,7 @@ std::size_t share_of(std::size_t rows, double fraction) {
 /// of the class where there are enough: training first, then validation.
 Quota quota_of(std::size_t rows, std::size_t rows_before, const DataSettings& settings) {
   const auto wanted = [&](double fraction) -> std::size_t {
-    if (fraction == 0) return 0;
+    if (fraction == 0 || rows == 0) return 0;
     const std::size_t share =
         share_of(rows_before + rows, fraction) - share_of(rows_before, fraction);
     return std::max<std::size_t>(share, 1);
@@ -70,11 +70,11 @@ void split_at_random(const RawData& data, const DataSettings& settings, std::vec
   std::iota(by_label.begin(), by_label.end(), 0);
   std::ranges::sort(by_label, [&](std::size_t a, std::size_t b) { return labels[a] < labels[b]; });
   std::vector<Quota> quotas(labels.size());
-std::size_t to_hold_out = 0;
+  std::size_t to_hold_out = 0;
   for (std::size_t rows_before = 0; const std::size_t label : by_label) {
     quotas[label] = quota_of(sizes[label], rows_before, settings);
     rows_before += sizes[label];
-to_hold_out += quotas[label].validation + quotas[label].test;
+    to_hold_out += quotas[label].validation + quotas[label].test;
   }
 
   constexpr std::int32_t purpose = 0x53504C54;  // "SPLT": no other use of a seed draws these.
@@ -85,7 +85,7 @@ to_hold_out += quotas[label].validation + quotas[label].test;
   for (std::int32_t position = 0; to_hold_out > 0; ++position) {
     const auto row = static_cast<std::size_t>(nnrun_shuffle(key, position, size));
     parts[row] = quotas[classes[row]].take();
-to_hold_out -= parts[row] != Part::train;
+    to_hold_out -= parts[row] != Part::train;
   }
 }
 

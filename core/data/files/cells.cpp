@@ -97,7 +97,7 @@ CellKind kind_of(std::string_view cell) {
   if (is_date_or_time(cell)) return CellKind::date;
   const Words signs = {"%", "$", "\u20AC", "\u00A3", "(", ")", "-"};
   const bool before = take_prefix(cell, signs), after = take_suffix(cell, signs);
-return (before || after) && is_number(cell) ? CellKind::number : CellKind::text;
+  return (before || after) && is_number(cell) ? CellKind::number : CellKind::text;
 }
 
 std::string in_quotes(std::string_view cell) {

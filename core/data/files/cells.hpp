@@ -21,8 +21,8 @@ bool parse_plain_number(std::string_view cell, char decimal, double& value);
 /// Also as people write it: "+5", a typeset minus, and thousands in groups of three.
 std::optional<double> parse_number(std::string_view cell, char decimal);
 
-/// What a cell is meant as, with either decimal mark. "12%", "$5" and "(5)" count as numbers, so that
-/// they are refused rather than taken for categories.
+/// What a cell is meant as, with either decimal mark. "12%", "$5" and "(5)" count as numbers, so
+/// that they are refused rather than taken for categories.
 CellKind kind_of(std::string_view cell);
 
 /// For messages: in quotes, and cut short.

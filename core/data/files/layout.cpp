@@ -19,7 +19,8 @@ std::size_t filled_cells(const Record& row) {
 
 /// #N/A, #DIV/0!, #NAME? and the like.
 bool is_spreadsheet_error(std::string_view cell) {
-  return cell.find(' ') == cell.npos && (cell == "#N/A" || cell.ends_with('!') || cell.ends_with('?'));
+  return cell.find(' ') == cell.npos &&
+         (cell == "#N/A" || cell.ends_with('!') || cell.ends_with('?'));
 }
 
 /// Each column is what most of its cells are.
@@ -215,7 +216,7 @@ bool Layout::is_comment(const Record& record) const {
   const bool fits = record.cells.size() >= columns.size() && record.used_width() <= columns.size();
   if (!fits) return true;
   const std::string_view first = record.cells[0];
-if (is_spreadsheet_error(first)) return false;
+  if (is_spreadsheet_error(first)) return false;
   return columns[0].kind != CellKind::text || first == "#" || first.starts_with("# ");
 }
 
@@ -228,7 +229,9 @@ Layout find_layout(RecordReader& records, const TableSettings& settings, const s
   // Where every row starts with '#', that is part of the first cell.
   const auto marked = std::ranges::count_if(rows, &Record::starts_with_hash);
   if (rows.size() - marked > 1 || (marked > 0 && !rows.back().starts_with_hash)) {
-    std::erase_if(rows, [](const Record& row) { return row.starts_with_hash && !is_spreadsheet_error(row.cells[0]); });
+    std::erase_if(rows, [](const Record& row) {
+      return row.starts_with_hash && !is_spreadsheet_error(row.cells[0]);
+    });
   }
   if (rows.empty()) throw InputError("{}: the file has no rows", file);
   if (rows[0].flaw && rows.size() == 1)
