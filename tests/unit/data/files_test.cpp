@@ -1,0 +1,216 @@
+#include <zlib.h>
+
+#include <random>
+
+#include "base/sha256.hpp"
+#include "data/times.hpp"
+#include "unit/data/data_test.hpp"
+
+namespace nnrun {
+namespace {
+
+using namespace std::string_literals;
+using FilesTest = DataTest;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+std::string gzipped(std::string_view bytes) {
+  gzFile file = gzopen("packed", "wb1");
+  gzwrite(file, bytes.data(), static_cast<unsigned>(bytes.size()));
+  gzclose(file);
+  std::ifstream stream("packed", std::ios::binary);
+  return {std::istreambuf_iterator<char>(stream), {}};
+}
+
+std::string npy(std::string_view type, std::string_view shape, const std::string& data,
+                bool fortran = false) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
+                  fortran ? "True" : "False", shape);
+  return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + data;
+}
+
+TEST_F(FilesTest, EverySpellingOfATableGivesItsNumbers) {
+  const std::string clean = "a,b,y\n1.5,-2,3\n1234.5,5,6\n";
+  const Strings spellings = {clean,
+                             "\xEF\xBB\xBF"
+                             "a,b,y\r\n1.5,-2,3\r\n1234.5,5,6",
+                             "a\tb\ty\r1.5\t-2\t3\r1234.5\t5\t6\r",
+                             "a;b;y\n1,5;-2;3\n1.234,5;5;6\n",
+                             "a|b|y\n1.5|\u22122|+3\n1 234.5|5|6e0\n",
+                             "  a   b \ty\n 1.5  -2 \t3 \n1234.5 5 6\n\n",
+                             "\"a\",\"b\",\"y\"\n\"1.5\",\"-2\",\"3\"\n\"1,234.5\",\"5\",\"6\"\n",
+                             "a, b, Y ,\n\n1.5, -2, 3,\n,,,\n1234.5, 5, 6,\n",
+                             "Meter export, June\n\n" + clean,
+                             "Export,,\n,,\na,b,y\nkW,kW,V\n1.5,-2,3\n1234.5,5,6\n",
+                             "# by hand\na,b,y\n1.5,-2,3\n#9,9,9\n1234.5,5,6\n# end\n",
+                             "# a b y\n1.5 -2 3\n1234.5 5 6\n",
+                             ",a,b,y\n0,1.5,-2,3\n1,1234.5,5,6\n",
+                             "when,a,b,y\n2024-01-01 10:00,1.5,-2,3\n2024-01-01 11:00,1234.5,5,6\n",
+                             "a,b,y\n1.5,-2,3\na,b,y\n1234.5,5,6\n",
+                             utf16(clean, false),
+                             utf16(clean, true).substr(2),
+                             gzipped(clean),
+                             gzipped(clean.substr(0, 9)) + gzipped(clean.substr(9))};
+  for (const std::string& text : spellings) {
+    SCOPED_TRACE(text);
+    const Dataset data = load_plain(text);
+    EXPECT_EQ(elements(data.train.inputs), (Numbers{1.5, -2, 1234.5, 5}));
+    EXPECT_EQ(data.train.measured, (Numbers{3, 6}));
+    EXPECT_EQ(data.schema.column_names(), (Strings{"a", "b", "y"}));
+    EXPECT_EQ(data.files.at(0).sha256, Sha256().add(text).finish());
+  }
+  for (const char* text : {"1.5,-2,3\n1234.5,5,6\n", "1,5 -2 3\n1234,5 5 6\n"}) {
+    EXPECT_EQ(elements(load_plain(text, {"data.targets=3"}).train.inputs),
+              (Numbers{1.5, -2, 1234.5, 5}));
+  }
+}
+
+TEST_F(FilesTest, TextKeepsItsQuotesLineBreaksAndAccents) {
+  const Dataset data = load_plain(
+      "a,y\n1,\"x, \"\"y\"\"\"\n2,\"two\nlines\"\n3,K\xFC"
+      "che\n4,#4\n");
+  EXPECT_EQ(data.schema.labels, (Strings{"#4", "Küche", "two\nlines", "x, \"y\""}));
+  EXPECT_EQ(load_plain("c,y\n#f00,1\n#0f0,2\n").schema.inputs[0].categories,
+            (Strings{"#0f0", "#f00"}));
+  EXPECT_EQ(load_plain("c,y\nred,1\n#0f0,2\nblue,3\n").train.rows, 3U);
+}
+
+TEST_F(FilesTest, BadFilesNameLineAndCause) {
+  const std::string start = "a,b,y\n1.5,2,3\n4.5,5,6\n";
+  const Cases cases = {
+      {start + "7,oops,9\n", "t:4: \"oops\" in column \"b\" is not a number"},
+      {"a,b,y\noops,2,3\n4,5,6\n7,8,9\n", "t:2: \"oops\""},
+      {"a,y\noops,on\n4,off\n7,on\n", "t:2: \"oops\""},
+      {start + "#DIV/0!,8,9\n", "t:4: \"#DIV/0!\""},
+      {start + "7,1e999,9\n", "t:4: \"1e999\" in column \"b\" is not a finite number"},
+      {start + "7,\"8,5\",9\n", "t:4: \"8,5\" in column \"b\" doesn't have the decimal mark"},
+      {start + "7,8\n", "t:4: 2 cells, but the table has 3 columns"},
+      {start + "7,8,9,10\n", "t:4: 4 cells"},
+      {start + "7,\"8,9\n1,2,3\n", "t:4: a quote is never closed"},
+      {start + "7,\0,9\n"s, "t:4: this is not text"},
+      {"a,y\n\"one\ntwo\",1\nx,2\nx,inf\n", "t:5: \"inf\""},
+      {"a,y\n5%,1\n6%,2\n", "t:2: \"5%\""},
+      {"a,y\n1,5,2,5\n3,5,4,5\n", "t:1: 2 cells, but the rows below have 4"},
+      {"a;y\n1,234;2\n", "t:2: \"1,234\" may have decimals or thousands; set data.decimal"},
+      {"#REF!,x,2.5\n1,2,3\n4,5,6\n", "t:1: this row mixes words and numbers"},
+      {"a,a,y\n1,2,3\n", "columns 1 and 2 are both named \"a\""},
+      {"a,yy\n1,2\n", "t has no column \"y\"; known: a, yy"},
+      {"a,b,y\n", "t:1: there are no rows below this line"},
+      {"", "t: the file is empty"},
+      {"PK\x03\x04", "this is a zip archive"},
+      {gzipped(start).substr(0, 20), "t: the gzip data is cut short"},
+      {npy("<c8", "1,", "12345678"), "only integers, booleans and floats"},
+      {npy("<f4", "9999999999, 9999999999", ""), "the array is too large"}};
+  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
+}
+
+TEST_F(FilesTest, KeysSettleWhatIsAmbiguous) {
+  const auto first = [](const Dataset& data) { return data.train.inputs.at(0, 0); };
+  EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=,"})), 1.234);
+  EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=."})), 1234);
+  EXPECT_EQ(first(load_plain("10,20\n1,2\n", {"data.header=true", "data.targets='20'"})), 1);
+  EXPECT_EQ(first(load_plain("7,8\n\"\na:y\n1:2\n", {"data.skip_rows=2", "data.delimiter=:"})), 1);
+  EXPECT_TRUE(warns(load_plain("0,1,2\n5,6,7\n", {"data.targets=3"}).remarks, "data.header"));
+}
+
+TEST_F(FilesTest, RowsSurviveEveryBufferBoundary) {
+  std::string text = "a,t,y\r\n";
+  Numbers expected;
+  for (int row = 0; row < 120'000; ++row) {
+    // Bytes first, then f32, then f64: the store widens twice.
+    expected.push_back(row < 50'000 ? row % 256 : row < 90'000 ? row + 0.5 : row + 0.1);
+    text += fmt::format("{},\"x\r\ny\",{}\r\n", row, expected.back());
+  }
+  EXPECT_EQ(load_plain(gzipped(text)).train.measured, expected);
+  EXPECT_TRUE(refuses([&] { load_plain(utf16(text + "x,x,1", false)); }, "t:240002: \"x\""));
+}
+
+TEST_F(FilesTest, ArraysOfAnyTypeOrderAndLayout) {
+  write("y", "\0\0\x08\1\0\0\0\2\7\3"s);
+  const auto load_x = [](const std::string& bytes) {
+    return load_plain(bytes,
+                      {"data.train={x='t', y='y'}", "data.targets=y1", "data.task=classification"});
+  };
+  const Strings arrays = {npy("|u1", "2, 2", "\1\2\3\4"),
+                          npy("|i1", "2, 1, 2", "\1\3\2\4", true),
+                          npy(">i2", "2, 2", "\0\1\0\2\0\3\0\4"s),
+                          npy("<f2", "2, 2", "\0\x3C\0\x40\0\x42\0\x44"s),
+                          npy(">f4", "2, 2", "\x3F\x80\0\0\x40\0\0\0\x40\x40\0\0\x40\x80\0\0"s),
+                          gzipped("\0\0\x0B\2\0\0\0\2\0\0\0\2\0\1\0\2\0\3\0\4"s)};
+  for (const std::string& bytes : arrays) {
+    const Dataset data = load_x(bytes);
+    EXPECT_EQ(elements(data.train.inputs), (Numbers{1, 2, 3, 4}));
+    EXPECT_EQ(data.schema.labels, (Strings{"3", "7"}));
+    EXPECT_EQ(data.train.classes, (std::vector{1, 0}));
+  }
+  EXPECT_EQ(elements(load_x(npy("|u1", "2, 2, 2", "\1\5\3\7\2\6\4\x08", true)).train.inputs),
+            (Numbers{1, 2, 3, 4, 5, 6, 7, 8}));
+  const Cases cases = {{npy("|u1", "2, 2", "\1\2\3"), "t: the file is cut short"},
+                       {npy("|u1", "2,", "\1\2\3"), "t: there is more data"},
+                       {npy("|u1", "3,", "\1\2\3"), "y: it has 2 rows, but t has 3"},
+                       {npy("<f2", "2,", "\0\0\0\x7C"s), "t: row 2: x1 is infinite"}};
+  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_x(bad.first); }, bad.second));
+}
+
+TEST_F(FilesTest, DamagedFilesLoadOrAreRefused) {
+  const Strings originals = {
+      "# c\nt,a,b,y\n2024-01-01,1.5,\"x\",3\n2024-01-02,NA,z,6\n2024-01-03,2,z,7\n",
+      npy("<i2", "2, 2", "abcdefgh", true)};
+  const std::string alphabet = ",;\t \"\n\r#.-019e()\0\xFF"s;
+  std::mt19937 random(1);
+  int loaded = 0, refused = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string bytes = originals[trial % 2];
+    for (int edit = 0; edit <= trial % 5; ++edit) {
+      const std::size_t at = random() % (bytes.size() + 1), length = random() % 2 * (random() % 20);
+      bytes.replace(at, length, 1, alphabet[random() % alphabet.size()]);
+    }
+    try {
+      loaded += load(bytes, {"data.targets=2"}).train.rows > 0;
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_EQ(loaded + refused, 2000);
+  EXPECT_GT(loaded, 20);
+}
+
+TEST(Times, UsualSpellingsGiveOneInstant) {
+  for (const char* text :
+       {"2024-03-05T14:30:00Z", "2024-03-05 14:30", "2024/3/5 15:30:00.000+01:00",
+        "2024-03-05T09:00:00-0530", "05.03.2024 14:30", "5/3/24 2:30 PM", "5-Mar-2024 14:30:00 UTC",
+        "Tue, 05 Mar 2024 14:30:00 GMT", "March 5th, 2024, 2:30 pm"}) {
+    EXPECT_EQ(parse_time(text, DateOrder::day_first), 1709649000) << text;
+  }
+  EXPECT_EQ(parse_time("3/5/2024 14:30", DateOrder::month_first), 1709649000);
+  EXPECT_EQ(parse_time("12:00:01.25 am", DateOrder::automatic), 1.25);
+  for (const char* text :
+       {"2023-02-29", "25:00", "1.5", "18-25", "May", "2024-01-01 noon", "1.300.2020", ""}) {
+    EXPECT_FALSE(is_date_or_time(text)) << text;
+  }
+}
+
+TEST_F(FilesTest, RealTablesLoadAsTheyAre) {
+  const std::string folder = NNRUN_REAL_DATA;
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "there is no folder " << folder;
+  const struct {
+    std::string file, target;
+    std::size_t rows, inputs;
+  } tables[] = {{"cascaded_tanks.csv", "yEst", 1024, 3},
+                {"concrete.txt", "9", 1030, 8},
+                {"energy.txt", "9", 768, 8},
+                {"winequality-red.csv", "quality", 1599, 11},
+                {"penguins.csv", "species", 342, 7},
+                {"penguins_raw.csv", "Species", 330, 15},
+                {"household_power.txt", "Voltage", 40959, 6},
+                {"ukdale_2013-0?.csv.gz", "Kettle", 87840, 4}};
+  for (const auto& [file, target, rows, inputs] : tables) {
+    const Dataset data =
+        load_plain("", {fmt::format("data.train={}/{}", folder, file), "data.targets=" + target});
+    EXPECT_EQ(data.train.rows, rows) << file;
+    EXPECT_EQ(data.schema.inputs.size(), inputs) << file;
+  }
+}
+
+}  // namespace
+}  // namespace nnrun
