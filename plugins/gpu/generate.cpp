@@ -20,7 +20,7 @@ struct Bundle {
   std::vector<Piece> pieces;
   std::set<int> buffers;
   std::vector<int> loops;
-  bool is_rows = false;
+  bool is_closed = false;
 };
 
 /// Where a buffer starts.
@@ -72,16 +72,17 @@ class Generator {
     const bool is_rows = group.kind == sdk::Group::Kind::rows;
     Piece piece = (is_rows ? write_rows : write_elements)(group, plan_, target_);
     piece.description = fmt::format("{}: {}", summary_of(group), piece.description);
+    const bool stands_alone = is_rows || (piece.pool_bytes > 0 && !target_.takes_branched_barriers);
     const auto has_room = [&](const Bundle& bundle) {
       std::set<int> buffers = bundle.buffers;
       buffers.insert(piece.buffers.begin(), piece.buffers.end());
-      return !is_rows && !bundle.is_rows &&
+      return !stands_alone && !bundle.is_closed &&
              std::ssize(buffers) + NNRUN_MAX_DEPTH <= target_.most_arguments;
     };
     auto bundle =
         std::find_if(bundles_.begin() + static_cast<int64_t>(first), bundles_.end(), has_room);
     if (bundle == bundles_.end())
-      bundle = bundles_.insert(bundle, {.loops = loops, .is_rows = is_rows});
+      bundle = bundles_.insert(bundle, {.loops = loops, .is_closed = stands_alone});
     bundle->buffers.insert(piece.buffers.begin(), piece.buffers.end());
     // The longest work-groups start first, and the short ones fill the gaps.
     const auto place =
@@ -161,10 +162,12 @@ class Generator {
     int64_t pool_bytes = 4;
     int resident = 1;
     for (const Piece& piece : bundle.pieces) {
-      branches += fmt::format(
-          "{}if (work_group < {}) {{\n// {}\nconst index_t group = work_group - {};\n{}}}\n",
-          branches.empty() ? "" : "else ", kernel.work_groups + piece.work_groups,
-          piece.description, kernel.work_groups, piece.code);
+      if (&piece != &bundle.pieces.front()) branches += "else ";
+      if (&piece != &bundle.pieces.back()) {
+        branches += fmt::format("if (work_group < {}) ", kernel.work_groups + piece.work_groups);
+      }
+      branches += fmt::format("{{\n// {}\nconst index_t group = work_group - {};\n{}}}\n",
+                              piece.description, kernel.work_groups, piece.code);
       kernel.work_groups += piece.work_groups;
       pool_bytes = std::max(pool_bytes, piece.pool_bytes);
       resident = std::max(resident, piece.resident);

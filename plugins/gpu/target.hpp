@@ -16,6 +16,9 @@ struct Target {
   bool has_f64 = true;
   bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
   bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.
+  /// Whether a barrier may stand in a branch that a whole work-group takes. OpenCL allows it, but
+  /// compilers for CPUs cut kernels apart at barriers, and PoCL 3.1 then gets wrong results.
+  bool takes_branched_barriers = true;
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
 };
