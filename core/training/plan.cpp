@@ -78,8 +78,13 @@ int64_t Plan::batch() const {
 
 Plan make_plan(Job job) {
   // Whatever needs no data is checked first, since reading can take long.
+  const bool picks_backend = *job.backend.name == "auto";
+  const bool picks_optimizer = *job.train.optimizer == "auto";
   settle_backend(job.backend);
   std::unique_ptr<UpdateRule> rule = settle_optimizer(job.train);
+  std::vector<std::string> automatic;
+  if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
+  if (picks_optimizer) automatic.push_back("the optimizer is " + *job.train.optimizer);
   named_by(job.train.loss, all_losses());
   named_by(job.model.activation, all_activations());
 
@@ -95,7 +100,8 @@ Plan make_plan(Job job) {
     if (*job.train.patience != 0)
       job.train.patience.refuse("there are no validation rows to watch");
   }
-  return {std::move(job), std::move(data), std::move(network), &loss, std::move(rule)};
+  return {std::move(job), std::move(data), std::move(network),
+          &loss,          std::move(rule), std::move(automatic)};
 }
 
 }  // namespace nnrun

@@ -19,6 +19,7 @@ struct Plan {
   Network network;
   const Loss* loss;
   std::unique_ptr<UpdateRule> rule;
+  std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
 
   Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }
   int64_t train_rows() const { return static_cast<int64_t>(data.train.rows); }

@@ -29,6 +29,7 @@ std::string inputs_text(const Schema& schema) {
 
 std::string targets_text(const Schema& schema) {
   std::vector<std::string> names;
+  names.reserve(schema.targets.size());
   for (const TargetColumn& column : schema.targets) names.push_back(column.name);
   if (schema.task == Task::regression) return listed(names) + " (regression)";
   return fmt::format("{} (classes: {})", listed(names), listed(schema.labels));
@@ -77,6 +78,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                 {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                         device.info().index, device.info().name)},
                 {"memory", "about " + size_text(memory.arrays + memory.rows)},
+                {"auto", listed(plan.automatic)},
                 {"defaults", defaults_text(plan.job)}});
   return facts;
 }
