@@ -48,10 +48,12 @@ void split_by_time(const RawData& data, const DataSettings& settings, std::vecto
   std::vector<std::uint32_t> order(data.train_end);
   std::iota(order.begin(), order.end(), 0);
   if (!data.times.empty()) {
-    std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return data.times[row]; });
+    std::ranges::sort(order, {},
+                      [&](std::uint32_t row) { return std::pair(data.times[row], row); });
   }
   Quota quota = quota_of(order.size(), 0, settings);
-  for (auto row = order.rbegin(); row != order.rend(); ++row) parts[*row] = quota.take();
+  std::ranges::reverse(order);
+  for (const std::uint32_t row : order) parts[row] = quota.take();
 }
 
 void split_at_random(const RawData& data, const DataSettings& settings, std::vector<Part>& parts) {

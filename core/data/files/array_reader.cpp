@@ -77,7 +77,7 @@ class Array {
   bool is_real() const { return header_.kind == 'f'; }
 
   void read_row(std::size_t row, double* out) {
-    if (!header_.fortran_order) return widen_(take(width_).data(), {out, width_});
+    if (!header_.fortran_order) return widen_(&take(width_).front(), {out, width_});
     for (std::size_t column = 0; column < width_; ++column) {
       widen_(&whole_[(column_starts_[column] + row) * header_.element_size], {out + column, 1});
     }
