@@ -88,9 +88,10 @@ void centre(Scope& scope) {
 /// Integers that tell the iterations of the open loops apart.
 Value counter(const Scope& scope, Shape shape, Operand pattern) {
   int64_t step = shape.m;
-  for (auto loop = scope.loops().rbegin(); loop != scope.loops().rend(); ++loop) {
-    pattern = pattern.along(loop->axis, step);
-    step *= loop->count;
+  for (size_t depth = scope.loops().size(); depth-- > 0;) {
+    const auto [axis, count] = scope.loops()[depth];
+    pattern = pattern.along(axis, step);
+    step *= count;
   }
   const Value result = scope.blank(Type::i32, shape);
   scope.program().iota(shape, result.view, pattern);

@@ -9,7 +9,8 @@ add_custom_target(faulty_plugins)
 add_dependencies(faulty_plugins nnrun_not_a_plugin)
 foreach(fault vendor_tanh unfused_fma sum_order flushed_subnormals lost_negative_zero skipped_launch
               unwritten_tail out_of_bounds changed_input late_drift crash hang wrong_abi
-              missing_function ignored_range changed_rounding no_driver no_f64)
+              missing_function ignored_range changed_rounding crowded_crash crowded_skip no_driver
+              no_f64)
   nnrun_add_plugin(${fault} entry.cpp)
   target_compile_definitions(nnrun_${fault} PRIVATE FAULT="${fault}")
   target_link_libraries(nnrun_${fault} PRIVATE faulty_parts)

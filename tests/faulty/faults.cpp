@@ -83,6 +83,16 @@ void crash(Task& task) {
   task.execute();
 }
 
+/// A table with room for 40 buffers, which only a pack of cases overflows.
+void crowded_crash(Task& task) {
+  if (task.buffers.size() > 40) std::abort();
+  task.execute();
+}
+
+void crowded_skip(Task& task) {
+  if (task.it.out.buffer < 40) task.execute();
+}
+
 void hang(Task& task) {
   while (task.it.opcode == NNRUN_GATHER) std::this_thread::sleep_for(std::chrono::seconds(1));
   task.execute();
@@ -132,6 +142,8 @@ const std::array faults{
     Fault{"changed_input", changed_input},
     Fault{"late_drift", late_drift},
     Fault{"crash", crash},
+    Fault{"crowded_crash", crowded_crash},
+    Fault{"crowded_skip", crowded_skip},
     Fault{"hang", hang},
     Fault{.name = "wrong_abi", .edit_table = [](nnrun_plugin& table) { ++table.abi_major; }},
     Fault{.name = "missing_function", .edit_table = missing_function},

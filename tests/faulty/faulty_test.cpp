@@ -66,6 +66,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Fault{"late_drift", "late: the smallest case takes 300 steps", "--filter run/"},
                     Fault{"crash", "gather-rows: a crash: signal 11"},
                     Fault{"hang", "gather-rows: a hang", "--filter i32/gather-rows --timeout 1"},
+                    Fault{"crowded_crash", "a crash: signal 6", "--level quick --filter map/"},
+                    Fault{"crowded_skip", "a launch was skipped", "--level quick --filter map/"},
                     Fault{"wrong_abi", "it has ABI version 2.0"},
                     Fault{"not_a_plugin", "not an nnrun plugin"},
                     Fault{"missing_function", "a required feature is missing: erfc"},
