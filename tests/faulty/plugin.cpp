@@ -10,14 +10,14 @@ namespace nnrun::faulty {
 namespace {
 
 /// The label of the instruction that `with_step_marker` adds.
-constexpr std::string_view step_marker = "a step begins";
+constexpr const char* step_marker = "a step begins";
 
 /// Kernels don't see loops, so the ranged loop gets a first instruction that stands for a step.
 std::vector<nnrun_instruction> with_step_marker(const nnrun_program& program,
                                                 std::vector<nnrun_buffer>& buffers) {
-  std::vector<nnrun_instruction> instructions;
+  std::vector<nnrun_instruction> instructions(program.instruction_count);
   for (size_t index = 0; index < program.instruction_count; ++index) {
-    instructions.push_back(*nnrun_instruction_at(&program, index));
+    instructions[index] = *nnrun_instruction_at(&program, index);
   }
   const auto ranged = std::ranges::find_if(
       instructions, [](const nnrun_instruction& it) { return (it.flags & NNRUN_RANGED) != 0; });
@@ -36,7 +36,7 @@ std::vector<nnrun_instruction> with_step_marker(const nnrun_program& program,
                        .block = 1,
                        .out = {.buffer = static_cast<int32_t>(buffers.size()), .type = NNRUN_I32},
                        .in = {unused, unused, unused},
-                       .label = step_marker.data()});
+                       .label = step_marker});
   buffers.push_back({.count = 1, .type = NNRUN_I32, .storage = NNRUN_LOCAL, .owner = place});
   return instructions;
 }
@@ -52,9 +52,9 @@ class Device final : public sdk::Device {
 
   std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
                                            std::span<sdk::Memory* const> bindings) override {
-    std::vector<nnrun_buffer> buffers;
+    std::vector<nnrun_buffer> buffers(program.buffer_count);
     for (size_t index = 0; index < program.buffer_count; ++index) {
-      buffers.push_back(*nnrun_buffer_at(&program, index));
+      buffers[index] = *nnrun_buffer_at(&program, index);
     }
     const std::vector<nnrun_instruction> instructions = with_step_marker(program, buffers);
     std::vector<sdk::Memory*> memories(bindings.begin(), bindings.end());
@@ -73,7 +73,7 @@ class Device final : public sdk::Device {
         [kernel = fault_.kernel, steps = uint64_t{0}](const nnrun_instruction& it,
                                                       reference::Buffers data) mutable {
           Task task{it, data, steps};
-          if (it.label == step_marker) {
+          if (std::string_view(it.label) == step_marker) {
             ++steps;
           } else {
             kernel(task);
