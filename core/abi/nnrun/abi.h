@@ -7,7 +7,7 @@
  *
  * Versions: a minor version only adds enumerators, extensions, and fields at the ends of structs.
  * Structs carry their size and arrays their stride. Either side accepts a larger struct and a
- * newer minor version. Another major version, or version zero, is refused. */
+ * newer minor version. The host refuses a table of another major version, zero included. */
 #ifndef NNRUN_ABI_H
 #define NNRUN_ABI_H
 
@@ -292,7 +292,7 @@ typedef struct nnrun_plugin {
   nnrun_status (*allocate)(nnrun_device* device, uint64_t bytes, nnrun_memory** memory,
                            nnrun_error* error);
   void (*release)(nnrun_device* device, nnrun_memory* memory);
-  /* Offsets are in bytes. A range that leaves the memory gives NNRUN_INVALID. */
+  /* Offsets are in bytes. A range may be empty; one that leaves the memory gives NNRUN_INVALID. */
   nnrun_status (*write)(nnrun_device* device, nnrun_memory* memory, uint64_t offset,
                         const void* source, uint64_t bytes, nnrun_error* error);
   nnrun_status (*read)(nnrun_device* device, nnrun_memory* memory, uint64_t offset,
@@ -306,7 +306,8 @@ typedef struct nnrun_plugin {
                           nnrun_memory* const* bindings, nnrun_executable** executable,
                           nnrun_error* error);
   void (*discard)(nnrun_device* device, nnrun_executable* executable);
-  /* Runs the whole program, its ranged loop over those of its iterations in [first, end). */
+  /* Runs the whole program, its ranged loop over those of its iterations in [first, end),
+   * which may be none. A program without such a loop ignores the range. */
   nnrun_status (*run)(nnrun_device* device, nnrun_executable* executable, uint64_t first,
                       uint64_t end, nnrun_error* error);
   /* Waits for all earlier calls. */
