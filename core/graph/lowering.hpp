@@ -10,6 +10,8 @@ namespace nnrun {
 
 /// The block length of every sum but those across rows. It is part of the arithmetic version.
 inline constexpr int64_t sum_block = 256;
+/// A sum of more weights than this into one number has two levels, so that it runs in parallel.
+inline constexpr int64_t longest_flat_sum = 16384;
 
 /// A contiguous row-major tensor of a program.
 struct TensorView {

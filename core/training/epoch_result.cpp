@@ -11,6 +11,21 @@ namespace {
 constexpr const char* result_name = "epoch_result";
 enum Word { loss_low, loss_high, digest_low, digest_high, word_count };
 
+/// Adds each row of `terms` into a few thousand lanes, which a GPU can work on side by side.
+TensorView fold_into_lanes(Program& program, const TensorView& terms) {
+  constexpr int64_t lanes = 4096;
+  const auto [rows, count] = terms.shape;
+  const TensorView folded{program.local(Type::i32, rows * lanes), {rows, lanes}};
+  const auto fold = [&](int64_t first, int64_t end, int64_t depth) {
+    if (first == end) return;
+    program.reduce(NNRUN_ADD, {terms.shape.m, end - first}, {depth, depth},
+                   folded.elements().at(first), terms.elements().at(first).along(Axis::k, lanes));
+  };
+  fold(0, count % lanes, count / lanes + 1);
+  fold(count % lanes, lanes, count / lanes);
+  return folded;
+}
+
 /// Each half sums a hash of every weight's bits and place. Integer sums have no order.
 void write_digest(Program& program, const Operand& out, const Operand& weights, int64_t count) {
   const Shape shape{2, count};
@@ -21,8 +36,9 @@ void write_digest(Program& program, const Operand& out, const Operand& weights, 
   program.map(NNRUN_HIGH_BITS, shape, high, {weights.along(Axis::n)});
   program.iota(shape, key, Operand().along(Axis::m).along(Axis::n, 2));
   program.map(NNRUN_RANDOM, shape, hashes.elements(), {key, low, high});
-  program.reduce(NNRUN_ADD, {2, 1}, {count, sum_block}, out.along(Axis::m),
-                 hashes.first.along(Axis::m, count).along(Axis::k));
+  const TensorView terms = count > longest_flat_sum ? fold_into_lanes(program, hashes) : hashes;
+  program.reduce(NNRUN_ADD, {2, 1}, {terms.shape.n, sum_block}, out.along(Axis::m),
+                 terms.first.along(Axis::m, terms.shape.n).along(Axis::k));
 }
 
 }  // namespace
