@@ -32,6 +32,8 @@ class EpochLoop {
   Outcome run(const RunFolder& folder, Console& console);
 
   const History& history() const { return history_; }
+  /// Null while the job has more epochs to run.
+  const char* stop_reason() const;
   /// Those of the best validation epoch, or without one the latest.
   std::vector<double> best_weights() const;
   /// Throws the DivergenceError "... <what> not finite", with a hint.
@@ -40,7 +42,6 @@ class EpochLoop {
  private:
   /// Returns the seconds per step, if more than one epoch ran.
   std::optional<double> run_epochs(const RunFolder& folder, HistoryFile& file, Console& console);
-  const char* stop_reason() const;
   void save(const RunFolder& folder) const;
 
   const Plan& plan_;

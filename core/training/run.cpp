@@ -37,42 +37,53 @@ Device device_for(const Plan& plan) {
   return device;
 }
 
-Workspace announce_and_load(const Plan& plan, Console& console) {
+Workspace announce_and_load(const Plan& plan, Console& console, const DeviceCheck& device_check) {
   Device device = device_for(plan);
   console.note(facts_text(describe(plan, device)));
+  if (device_check) device_check(plan, device);
   return load_workspace(plan, std::move(device));
 }
 
 /// A plan made ready on its device. Whatever a device can refuse, it has refused by then.
 class Run {
  public:
-  Run(const Plan& plan, Console& console)
+  Run(const Plan& plan, Workspace workspace)
       : plan_(plan),
-        console_(console),
-        workspace_(announce_and_load(plan, console)),
+        workspace_(std::move(workspace)),
         trainer_(plan, workspace_),
         evaluator_(Evaluation(plan), workspace_),
         loop_(plan, workspace_, trainer_, evaluator_) {}
 
   void restore(const Checkpoint& checkpoint) { loop_.restore(checkpoint); }
 
-  Summary complete(const RunFolder& folder) {
+  Summary complete(const RunFolder& folder, Console& console) {
     catch_stop_signals();
     replace_file(folder / run_file::job, job_text(plan_.job, folder.path()));
-    Summary summary = summarize(loop_.run(folder, console_));
+    Summary summary = summarize(loop_.run(folder, console));
     summary.folder = folder.path();
-
-    const Model model{plan_.type(), plan_.data.schema, plan_.network, loop_.best_weights()};
-    workspace_[array::weights].write(model.weights);
-    add_metrics(summary);
-    const std::string bytes = encode_model(model);
-    summary.fingerprint = Sha256().add(bytes).finish();
-    replace_file(folder / run_file::model, bytes);
+    replace_file(folder / run_file::model, conclude(summary));
     replace_file(folder / run_file::summary, summary_json(summary));
     return summary;
   }
 
+  Rehearsal rehearse(const GoOn& go_on) {
+    while (go_on(loop_.history(), loop_.stop_reason() != nullptr)) loop_.run_epoch();
+    Rehearsal rehearsal{summarize({}), loop_.best_weights()};
+    conclude(rehearsal.summary);
+    return rehearsal;
+  }
+
  private:
+  /// Adds the metrics and the fingerprint, and returns the model's bytes.
+  std::string conclude(Summary& summary) {
+    const Model model{plan_.type(), plan_.data.schema, plan_.network, loop_.best_weights()};
+    workspace_[array::weights].write(model.weights);
+    add_metrics(summary);
+    std::string bytes = encode_model(model);
+    summary.fingerprint = Sha256().add(bytes).finish();
+    return bytes;
+  }
+
   Summary summarize(const EpochLoop::Outcome& outcome) const {
     const Device& device = workspace_.device();
     return {.backend = device.plugin().name(),
@@ -108,7 +119,6 @@ class Run {
   }
 
   const Plan& plan_;
-  Console& console_;
   Workspace workspace_;
   MinibatchTrainer trainer_;
   Evaluator evaluator_;
@@ -122,19 +132,21 @@ std::vector<Fact> check(Job job, Console& console) {
   return describe(plan, device_for(plan));
 }
 
-Summary train(Job job, const Destination& destination, Console& console) {
+Summary train(Job job, const Destination& destination, Console& console,
+              const DeviceCheck& device_check) {
   const bool must_be_free = !destination.overwrite && !destination.folder.empty();
   if (must_be_free) require_no_run(destination.folder);
   const Plan plan = plan_aloud(std::move(job), console);
-  Run run(plan, console);
+  Run run(plan, announce_and_load(plan, console, device_check));
   const RunFolder folder(destination.folder);
   // Again, now that it is locked: another run may have come and gone meanwhile.
   if (must_be_free) require_no_run(folder.path());
   folder.clear();
-  return run.complete(folder);
+  return run.complete(folder, console);
 }
 
-Summary resume(const fs::path& folder, std::vector<Override> overrides, Console& console) {
+Summary resume(const fs::path& folder, std::vector<Override> overrides, Console& console,
+               const DeviceCheck& device_check) {
   if (std::error_code absent; !fs::exists(folder / run_file::job, absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
   }
@@ -147,23 +159,30 @@ Summary resume(const fs::path& folder, std::vector<Override> overrides, Console&
   } else {
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
-  Job job = load_job(locked / run_file::job, overrides);
-  if (checkpoint && !job.train.schedule_epochs.given()) {
-    if (const std::optional<Override> schedule = first_schedule(*checkpoint)) {
-      overrides.push_back(*schedule);
-      job = load_job(locked / run_file::job, overrides);
-    }
-  }
-  const Plan plan = plan_aloud(std::move(job), console);
+  const Plan plan = plan_aloud(job_of_run(folder, std::move(overrides), checkpoint), console);
   if (checkpoint) require_resumable(plan, *checkpoint);
-  Run run(plan, console);
+  Run run(plan, announce_and_load(plan, console, device_check));
   if (checkpoint) {
     run.restore(*checkpoint);
     console.note(
         facts_text({{"resuming", fmt::format("after epoch {}", checkpoint->history.epochs())}}));
     checkpoint.reset();
   }
-  return run.complete(locked);
+  return run.complete(locked, console);
+}
+
+Job job_of_run(const fs::path& folder, std::vector<Override> overrides,
+               const std::optional<Checkpoint>& checkpoint) {
+  Job job = load_job(folder / run_file::job, overrides);
+  if (!checkpoint || job.train.schedule_epochs.given()) return job;
+  const std::optional<Override> schedule = first_schedule(*checkpoint);
+  if (!schedule) return job;
+  overrides.push_back(*schedule);
+  return load_job(folder / run_file::job, overrides);
+}
+
+Rehearsal rehearse(const Plan& plan, const Device& device, const GoOn& go_on) {
+  return Run(plan, load_workspace(plan, device)).rehearse(go_on);
 }
 
 }  // namespace nnrun

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "backend/device.hpp"
 #include "job/job.hpp"
 #include "report/console.hpp"
 #include "report/facts.hpp"
 #include "report/summary.hpp"
+#include "store/checkpoint.hpp"
+#include "training/plan.hpp"
 
 // From a job to a finished run folder.
 namespace nnrun {
@@ -17,13 +22,32 @@ struct Destination {
   bool overwrite = false;
 };
 
+/// Refuses a device by throwing, before anything is trained or written.
+using DeviceCheck = std::function<void(const Plan&, const Device&)>;
+
 /// What `train` would do. It reads the data and opens the device, and writes nothing.
 std::vector<Fact> check(Job job, Console& console);
 
-Summary train(Job job, const Destination& destination, Console& console);
+Summary train(Job job, const Destination& destination, Console& console,
+              const DeviceCheck& device_check = {});
 
 /// Goes on from the folder's checkpoint, with its job.toml and these changes to it.
 Summary resume(const std::filesystem::path& folder, std::vector<Override> overrides,
-               Console& console);
+               Console& console, const DeviceCheck& device_check = {});
+
+/// A run's job.toml with these changes, and with the schedule of its first start.
+Job job_of_run(const std::filesystem::path& folder, std::vector<Override> overrides,
+               const std::optional<Checkpoint>& checkpoint);
+
+struct Rehearsal {
+  Summary summary;  ///< Without a folder, a reason to stop or a speed
+  std::vector<double> weights;
+};
+
+/// Asked before each epoch. `job_ends` says whether `train` would stop here.
+using GoOn = std::function<bool(const History& history, bool job_ends)>;
+
+/// Trains as `train` does, but prints and writes nothing.
+Rehearsal rehearse(const Plan& plan, const Device& device, const GoOn& go_on);
 
 }  // namespace nnrun
