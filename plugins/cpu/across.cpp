@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/subtotals.hpp"
+
 namespace nnrun::cpu {
 
 AcrossSum::AcrossSum(const sdk::Node& node, const Context& context, Scratch& scratch)

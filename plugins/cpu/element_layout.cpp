@@ -113,16 +113,17 @@ class Arranger {
         std::max(layout_.unit,
                  context_.target.panel_vectors * vector_lanes(context_.target, head().out.type));
     const int64_t wanted = wanted_tiles();
-    int64_t row_cuts = sdk::divide_up(rows, 516);
+    // A chunk of the packed factor is then 256 KiB, and is packed once for up to 1,032 rows.
+    int64_t row_cuts = sdk::divide_up(rows, 1032);
     int64_t lane_cuts = sdk::divide_up(lanes, head().out.type == NNRUN_F64 ? 128 : 256);
     while (true) {
-      layout_.rows = piece_size(rows, row_cuts, 6);
+      layout_.rows = piece_size(rows, row_cuts, patch_rows);
       layout_.lanes = piece_size(lanes, lane_cuts, panel);
       const int64_t tiles = row_cuts * lane_cuts;
       if (tiles % wanted == 0 || tiles >= 4 * wanted) return;
       if (layout_.lanes > panel && 2 * layout_.lanes > layout_.rows) {
         ++lane_cuts;
-      } else if (layout_.rows > 6) {
+      } else if (layout_.rows > patch_rows) {
         ++row_cuts;
       } else {
         return;
@@ -137,7 +138,8 @@ class Arranger {
     const bool transposes = std::ranges::any_of(operands_, [&](const Operand* operand) {
       return moving_cycles(*operand, layout_.row_axis, layout_.lane_axis) > 0;
     });
-    const int64_t most_lanes = transposes && (rows > 1 || head().is_sum()) ? 32 : strip_elements;
+    // Each lane then reads a stream of its own, and the hardware follows only so many.
+    const int64_t most_lanes = transposes && (rows > 1 || head().is_sum()) ? 16 : strip_elements;
     const int64_t lane_cuts =
         std::max(sdk::divide_up(lanes, most_lanes), sdk::divide_up(wanted, rows));
     layout_.lanes = piece_size(lanes, lane_cuts, std::max<int64_t>(layout_.unit, 16));

@@ -3,159 +3,134 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cpu/factor.hpp"
+
 namespace nnrun::cpu {
 namespace {
 
 constexpr int64_t kib = 1024;
-/// The rows of a product's scalar factor that are packed at once.
-constexpr int64_t slab_rows = 48;
-
-/// One factor of a sum: where a chunk of its terms lies, after packing it if need be.
-class Factor {
- public:
-  /// `across` is the stride between the tile's lanes or rows, whichever this factor differs in.
-  Factor(View view, int64_t across)
-      : type_(view.type),
-        bytes_(view.element_bytes),
-        from_{view.take(NNRUN_AXIS_K), across},
-        source_(view),
-        packed_(View()) {}
-
-  int64_t k_stride() const { return from_.row; }
-  bool is_packed() const { return panel_ > 0; }
-
-  /// Packs panels of `panel` lanes, each with `chunk` terms one after another.
-  void pack_panels(Writer& writer, int64_t chunk, int64_t panel, int64_t padded_lanes) {
-    allocate(writer, chunk * round_up(padded_lanes, panel));
-    panel_ = panel;
-    chunk_ = chunk;
-    padded_lanes_ = padded_lanes;
-  }
-
-  /// Packs a slab with its terms adjacent, and its rows `pitch` apart.
-  void pack_slab(Writer& writer, int64_t pitch) {
-    allocate(writer, slab_rows * pitch);
-    panel_ = pitch;
-  }
-
-  const void* vectors(const Frame& frame, const Terms& terms, int64_t lanes) const {
-    const std::byte* const from = source_(frame) + terms.first * from_.row * bytes_;
-    if (!is_packed()) return from;
-    std::byte* const to = packed_(frame);
-    // Either way round, the source is read in long runs.
-    const int64_t step = std::abs(from_.lane) == 1 && lanes > panel_ ? 8 : chunk_;
-    for (int64_t term = 0; term < terms.count; term += step) {
-      for (int64_t lane = 0; lane < lanes; lane += panel_) {
-        const TileShape shape{.rows = std::min(step, terms.count - term),
-                              .lanes = std::min(panel_, lanes - lane),
-                              .padded_lanes = std::min(panel_, padded_lanes_ - lane),
-                              .out = {panel_, 1},
-                              .in = {from_}};
-        copy(shape, to + (lane * chunk_ + term * panel_) * bytes_,
-             from + (term * from_.row + lane * from_.lane) * bytes_);
-      }
-    }
-    return to;
-  }
-
-  const void* scalars(const Frame& frame, const Terms& terms, int64_t row, int64_t rows) const {
-    const std::byte* const from =
-        source_(frame) + (terms.first * from_.row + row * from_.lane) * bytes_;
-    if (!is_packed()) return from;
-    copy({.rows = rows,
-          .lanes = terms.count,
-          .out = {panel_, 1},
-          .in = {Strides{from_.lane, from_.row}}},
-         packed_(frame), from);
-    return packed_(frame);
-  }
-
- private:
-  void allocate(Writer& writer, int64_t count) {
-    target_ = &writer.target();
-    packed_ = Address(writer.temporary(writer.scratch().allocate(type_, count)));
-  }
-
-  void copy(const TileShape& shape, void* to, const void* from) const {
-    target_->copy(type_, shape)(shape, to, from, nullptr, nullptr);
-  }
-
-  uint32_t type_;
-  int64_t bytes_;
-  Strides from_;
-  Address source_;
-  Address packed_;
-  const Target* target_ = nullptr;
-  int64_t panel_ = 0;
-  int64_t chunk_ = 0;
-  int64_t padded_lanes_ = 0;
-};
 
 class ElementSum {
  public:
   /// `a` is the same in all lanes, unless the sum is lanewise. A REDUCE has none.
-  ElementSum(Writer& writer, const sdk::Node& node, const Tile& tile, const View& a, const View& b,
-             const View& out)
+  ElementSum(Writer& writer, const sdk::Node& node, const Tile& tile, const View& a, const View& b)
       : tile_(tile),
         k_(node.k),
-        bytes_(out.element_bytes),
+        bytes_(b.element_bytes),
         kind_(kind_of_sum(node, a.tile.lane != 0)),
-        kernel_(writer.target().sum(kind_, out.type)),
+        kernel_(writer.target().sum(kind_, b.type)),
         shape_(shape_of_sum(node)),
         a_(a, kind_ == SumKind::lanewise ? a.tile.lane : a.tile.row),
         b_(b, b.tile.lane),
-        out_(out) {
-    const int64_t width = vector_lanes(writer.target(), out.type);
+        out_(View()) {
+    const int64_t width = vector_lanes(writer.target(), b.type);
     (kind_ == SumKind::lanewise ? shape_.repeats : shape_.columns) = tile.padded_lanes / width;
-    shape_.out_row = out.tile.row;
+    shape_.out_row = tile.padded_lanes;
     shape_.out_column = width;
-    shape_.out_level = tile.rows * out.tile.row;
-    arrange_vectors(writer, b, width);
+    arrange_b(writer, b, width);
+    // Where one chunk finishes the sums, a thin slab passes them on before they leave the cache.
+    slab_rows_ = std::min<int64_t>(tile.rows, k_ <= chunk_ ? 24 : 48);
+    patches_ = sdk::divide_up(slab_rows_, patch_rows) *
+               sdk::divide_up(shape_.columns, writer.target().panel_vectors);
     arrange_a(writer, a);
   }
 
-  void operator()(const Frame& frame) const {
+  View allocate_results(Writer& writer, const sdk::Node& node) {
+    const bool all_rows_wait = k_ > chunk_ || shape_.continues;
+    // The extra lines keep the levels from competing for one place in the cache.
+    shape_.out_level = (all_rows_wait ? tile_.rows : slab_rows_) * shape_.out_row + 80;
+    View out =
+        writer.scratch().allocate(node.out.type, stack_levels(node.blocks()) * shape_.out_level);
+    out.tile = {shape_.out_row, 1};
+    View slab = out;
+    slab.stride[slab_axis] = all_rows_wait ? shape_.out_row : 0;
+    out_ = Address(slab);
+    results_ = slab;
+    return out;
+  }
+
+  void add_followers(Writer& writer, const Followers& followers) {
+    const auto steps_for = [&](int64_t rows) {
+      return writer.record([&] { followers.write(results_, tile_.with_rows(rows)); });
+    };
+    after_slab_ = steps_for(slab_rows_);
+    if (tile_.rows % slab_rows_ != 0) after_thin_slab_ = steps_for(tile_.rows % slab_rows_);
+    looks_ahead_ = followers.outgrow_cache && tile_.rows > patch_rows && k_ >= 32;
+    for (const View& view : followers.streams) {
+      streams_.push_back(
+          {Address(view), view.tile.row * view.element_bytes, tile_.lanes * view.element_bytes});
+    }
+  }
+
+  void operator()(Frame& frame) const {
     SumShape shape = shape_;
-    Terms terms;
-    do {
-      terms.count = std::min(chunk_, k_ - terms.first);
-      terms.are_last = terms.first + terms.count == k_;
+    for (int64_t first = 0; first == 0 || first < k_; first += chunk_) {
+      Terms terms = chunk_at(first);
       const void* const b = b_.vectors(frame, terms, tile_.lanes);
-      for (int64_t row = 0; row < tile_.rows; row += slab_rows) {
-        shape.rows = std::min(slab_rows, tile_.rows - row);
+      for (int64_t row = 0; row < tile_.rows; row += slab_rows_) {
+        frame.index[slab_axis] = row;
+        frame.index[strip_axis] = 0;
+        shape.rows = rows_at(row);
         const void* const a = kind_ == SumKind::lanewise
                                   ? a_.vectors(frame, terms, tile_.lanes)
                                   : a_.scalars(frame, terms, row, shape.rows);
-        kernel_(shape, terms, out_(frame) + row * shape.out_row * bytes_, a, b);
+        Lookahead lookahead;
+        terms.lookahead = looks_ahead_ ? &look_ahead(lookahead, frame, terms, row) : nullptr;
+        kernel_(shape, terms, out_(frame), a, b);
+        if (!terms.are_last) continue;
+        run_steps(shape.rows == slab_rows_ ? after_slab_ : after_thin_slab_, frame);
       }
-      terms.first += terms.count;
-    } while (!terms.are_last);
+    }
   }
 
  private:
+  struct Stream {
+    Address first;
+    int64_t stride;
+    int64_t bytes;
+  };
+
+  Terms chunk_at(int64_t first) const {
+    return {first, std::min(chunk_, k_ - first), first + chunk_ >= k_};
+  }
+  int64_t rows_at(int64_t row) const { return std::min(slab_rows_, tile_.rows - row); }
+
+  /// The next slab's scalars, and what this slab's followers touch.
+  Lookahead& look_ahead(Lookahead& lookahead, const Frame& frame, const Terms& terms,
+                        int64_t row) const {
+    if (row + slab_rows_ < tile_.rows) {
+      lookahead.add(a_.slab(frame, terms, row + slab_rows_, rows_at(row + slab_rows_)));
+    } else if (!terms.are_last) {
+      lookahead.add(a_.slab(frame, chunk_at(terms.first + chunk_), 0, slab_rows_));
+    }
+    for (const Stream& stream : streams_) {
+      if (terms.are_last)
+        lookahead.add({stream.first(frame), stream.stride, rows_at(row), stream.bytes});
+    }
+    lookahead.spread_over(patches_);
+    return lookahead;
+  }
+
   bool is_compact(const Factor& factor) const {
     return std::abs(factor.k_stride()) * k_ * bytes_ <= 16 * kib;
   }
 
-  void arrange_vectors(Writer& writer, const View& b, int64_t width) {
+  void arrange_b(Writer& writer, const View& b, int64_t width) {
     const int64_t row_bytes = tile_.padded_lanes * bytes_;
     const int64_t panel = kind_ == SumKind::product ? writer.target().panel_vectors * width : width;
+    // Packing into panels pays only if several patches use them.
+    const bool is_reused = tile_.rows > patch_rows;
     chunk_ = std::clamp<int64_t>(k_, 1, row_bytes > kib ? 64 : 256);
-    // Packing pays only if several strips of rows use it.
-    if (tile_.suits(b) && (tile_.rows <= 6 || is_compact(b_))) {
-      // The prefetcher can follow only a few rows at a time.
+    shape_.b_column = panel;
+    if (tile_.suits(b) && (!is_reused || is_compact(b_))) {
+      // The hardware's prefetcher can follow only a few rows at a time.
       if (!is_compact(b_) && row_bytes > 256) chunk_ = std::min<int64_t>(chunk_, 8);
       shape_.b_k = b_.k_stride();
-      shape_.b_column = panel;
-    } else if (kind_ == SumKind::product && tile_.rows > 6) {
-      shape_.b_k = std::min(panel, tile_.padded_lanes);
-      shape_.b_column = panel * chunk_;
-      b_.pack_panels(writer, chunk_, shape_.b_k, tile_.padded_lanes);
-    } else {
-      shape_.b_k = tile_.padded_lanes;
-      shape_.b_column = panel;
-      b_.pack_panels(writer, chunk_, shape_.b_k, tile_.padded_lanes);
+      return;
     }
+    shape_.b_k = is_reused ? std::min(panel, tile_.padded_lanes) : tile_.padded_lanes;
+    if (is_reused) shape_.b_column = panel * chunk_;
+    b_.pack_panels(writer, chunk_, shape_.b_k, tile_.padded_lanes);
   }
 
   void arrange_a(Writer& writer, const View& a) {
@@ -164,12 +139,11 @@ class ElementSum {
     if (kind_ == SumKind::lanewise && !tile_.suits(a)) {
       shape_.a_k = tile_.padded_lanes;
       a_.pack_panels(writer, chunk_, shape_.a_k, tile_.padded_lanes);
-    } else if (kind_ == SumKind::product && std::abs(shape_.a_k) > 4 && !is_compact(a_) &&
-               tile_.rows > 1) {
+    } else if (tile_.rows > 1 && std::abs(shape_.a_k) > 4 && !is_compact(a_)) {
       // An odd pitch in cache lines keeps the rows from evicting each other.
       shape_.a_row = round_up(chunk_, 32) + 16;
       shape_.a_k = 1;
-      a_.pack_slab(writer, shape_.a_row);
+      a_.pack_slab(writer, slab_rows_, shape_.a_row);
     }
   }
 
@@ -177,11 +151,17 @@ class ElementSum {
   int64_t k_;
   int64_t bytes_;
   int64_t chunk_ = 1;
+  int64_t slab_rows_ = 1;
+  int64_t patches_ = 1;  ///< In a slab.
+  bool looks_ahead_ = false;
   SumKind kind_;
   SumKernel kernel_;
   SumShape shape_;
   Factor a_, b_;
+  View results_;
   Address out_;
+  Steps after_slab_, after_thin_slab_;
+  std::vector<Stream> streams_;
 };
 
 }  // namespace
@@ -194,21 +174,19 @@ bool is_matrix_product(const sdk::Node& node, int row_axis, int lane_axis) {
          (fits(node.in[0], node.in[1]) || fits(node.in[1], node.in[0]));
 }
 
-View write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, Views views) {
-  const int64_t pitch = tile.padded_lanes;
-  View out =
-      writer.scratch().allocate(node.out.type, stack_levels(node.blocks()) * tile.rows * pitch);
-  out.tile = {pitch, 1};
-  if (node.has(NNRUN_CONTINUE)) writer.copy(tile, out, views.in[2]);
-
+void write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, Views views,
+                       const Followers& followers) {
   View& a = views.in[0];
   View& b = views.in[1];
   if (node.opcode == NNRUN_REDUCE) b = std::exchange(a, View());
   const bool b_differs_in_rows = tile.rows > 1 && b.tile.row != 0;
   if (a.tile.lane != 0 ? b.tile.lane == 0 : b_differs_in_rows) std::swap(a, b);
-  writer.add(ElementSum(writer, node, tile, a, b, out));
-  writer.release_temporaries();
-  return out;
+
+  ElementSum sum(writer, node, tile, a, b);
+  const View results = sum.allocate_results(writer, node);
+  if (node.has(NNRUN_CONTINUE)) writer.copy(tile, results, views.in[2]);
+  sum.add_followers(writer, followers);
+  writer.add(std::move(sum));
 }
 
 }  // namespace nnrun::cpu

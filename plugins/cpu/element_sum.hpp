@@ -8,9 +8,20 @@ namespace nnrun::cpu {
 /// the other in all rows. Other sums take one row at a time.
 bool is_matrix_product(const sdk::Node& node, int row_axis, int lane_axis);
 
-/// Writes the steps of the sum at the head of an element group, and returns the scratch in which
-/// they leave the tile's results. Terms pass through cache a chunk at a time, packed where their
-/// strides would hinder the kernel.
-View write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, Views views);
+/// The nodes that ride on a sum.
+struct Followers {
+  /// Writes their steps for a slab of the tile's rows, which starts at the frame's `slab_axis`.
+  std::function<void(const View& sums, const Tile& slab)> write;
+  /// The memory that they go through.
+  std::vector<View> streams;
+  /// Whether that and the terms are too large to be found in cache, and worth asking for early.
+  bool outgrow_cache = false;
+};
+
+/// Writes the steps of the sum at the head of an element group. Its terms pass through the cache a
+/// chunk at a time, packed where their strides would hinder the kernel. Each slab of results goes
+/// to the followers as soon as it is finished.
+void write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, Views views,
+                       const Followers& followers);
 
 }  // namespace nnrun::cpu

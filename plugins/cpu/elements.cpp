@@ -33,16 +33,14 @@ class ElementWriter {
     }
     Views views;
     for (int input = 0; input < 3; ++input) views.in[input] = view_of(head.in[input], tile);
-    sums_ = write_element_sum(writer_, head, tile, views);
-    sums_.stride[strip_axis] = sums_.tile.row;
     in_strips_ = true;
-    const int64_t rows = std::clamp<int64_t>(strip_elements / tile.padded_lanes, 1, tile.rows);
-    const int64_t whole = tile.rows / rows * rows;
-    writer_.loop(strip_axis, 0, whole, rows, [&] { write_strip(tile.with_rows(rows)); });
-    if (whole < tile.rows) {
-      writer_.loop(strip_axis, whole, tile.rows, rows,
-                   [&] { write_strip(tile.with_rows(tile.rows - whole)); });
-    }
+    const sdk::Extents& space = layout_.group.extents;
+    const int64_t rows = sdk::volume(space) / space[layout_.lane_axis];
+    write_element_sum(
+        writer_, head, tile, views,
+        {.write = [&](const View& sums, const Tile& slab) { write_slab(sums, slab); },
+         .streams = streams(tile),
+         .outgrow_cache = std::max(head.k, space[layout_.lane_axis]) > (1 << 19) / rows});
     return writer_.finish();
   }
 
@@ -61,8 +59,34 @@ class ElementWriter {
     }
     View view = storage_.view(operand);
     view.tile = {view.stride[layout_.row_axis], view.stride[layout_.lane_axis]};
-    if (in_strips_) view.stride[strip_axis] = view.tile.row;
+    if (in_strips_) view.stride[slab_axis] = view.stride[strip_axis] = view.tile.row;
     return view;
+  }
+
+  std::vector<View> streams(const Tile& tile) {
+    std::vector<View> found;
+    for (const Node& node : layout_.group.nodes) {
+      for (const Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
+        if (operand.buffer < 0 || storage_.is_private(operand)) continue;
+        const View view = view_of(operand, tile);
+        const bool is_stream = view.tile.lane == 1 && view.tile.row != 0;
+        if (is_stream && view.stride[NNRUN_AXIS_K] == 0 && std::ranges::count(found, view) == 0) {
+          found.push_back(view);
+        }
+      }
+    }
+    return found;
+  }
+
+  void write_slab(const View& sums, const Tile& slab) {
+    sums_ = sums;
+    sums_.stride[strip_axis] = sums.tile.row;
+    const int64_t rows = std::clamp<int64_t>(strip_elements / slab.padded_lanes, 1, slab.rows);
+    const int64_t whole = slab.rows / rows * rows;
+    writer_.loop(strip_axis, 0, whole, rows, [&] { write_strip(slab.with_rows(rows)); });
+    if (whole == slab.rows) return;
+    writer_.loop(strip_axis, whole, slab.rows, rows,
+                 [&] { write_strip(slab.with_rows(slab.rows - whole)); });
   }
 
   void write_strip(const Tile& strip) {

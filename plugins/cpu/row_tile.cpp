@@ -8,6 +8,8 @@ namespace {
 constexpr int m_axis = NNRUN_AXIS_M;
 constexpr int n_axis = NNRUN_AXIS_N;
 constexpr int k_axis = NNRUN_AXIS_K;
+/// The terms of a long lanewise sum that are in cache at once.
+constexpr int64_t chunk = 8;
 
 bool same_place(const View& a, const View& b) {
   return a.origin == b.origin && a.in_arena == b.in_arena && a.stride == b.stride &&
@@ -23,6 +25,37 @@ Box merged(const sdk::Node& node, Views& views) {
   if (!std::ranges::all_of(all, goes_on)) return {node.m, node.n, 1};
   for (View* view : all) view->take(m_axis);
   return {1, node.m * node.n, 1};
+}
+
+Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
+                 const View& b) {
+  return [=, to = Address(out), first = Address(a), second = Address(b)](Frame& frame) {
+    kernel(shape, {.count = k}, to(frame), first(frame), second(frame));
+  };
+}
+
+/// The terms of a long lanewise sum were saved over many steps, far apart and long ago. They go a
+/// few at a time, so that all patches find them in cache, while the next few are on their way.
+Step sum_in_chunks(SumKernel kernel, const SumShape& shape, int64_t k, const Tile& tile,
+                   const View& out, const View& a, const View& b) {
+  const int64_t bytes = out.element_bytes;
+  const int64_t a_run = shape.a_row == tile.padded_lanes ? shape.rows * shape.a_row : 0;
+  const int64_t b_run = shape.b_column == tile.padded_lanes ? shape.columns * shape.b_column : 0;
+  const int64_t patches = sdk::divide_up(shape.rows * shape.columns * shape.repeats, 16);
+  return [=, to = Address(out), first = Address(a), second = Address(b)](Frame& frame) {
+    for (int64_t term = 0; term < k; term += chunk) {
+      const int64_t next = std::min(term + chunk, k);
+      const int64_t ahead = std::min(chunk, k - next);
+      Lookahead lookahead;
+      lookahead.add(
+          {second(frame) + next * shape.b_k * bytes, shape.b_k * bytes, ahead, b_run * bytes});
+      lookahead.add(
+          {first(frame) + next * shape.a_k * bytes, shape.a_k * bytes, ahead, a_run * bytes});
+      lookahead.spread_over(patches);
+      kernel(shape, {term, next - term, next == k, &lookahead}, to(frame),
+             first(frame) + term * shape.a_k * bytes, second(frame) + term * shape.b_k * bytes);
+    }
+  };
 }
 
 }  // namespace
@@ -123,16 +156,10 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
   shape.a_k = a.take(k_axis);
   shape.b_k = b.take(k_axis);
 
-  // A long sum goes in chunks, so that all patches find its terms in cache.
-  const int64_t chunk = kind == SumKind::product ? 256 : 32;
-  const Step step = [kernel = writer_.target().sum(kind, out.type), shape, chunk, k = node.k,
-                     bytes = out.element_bytes, to = Address(out), first = Address(a),
-                     second = Address(b)](Frame& frame) {
-    for (int64_t term = 0; term == 0 || term < k; term += chunk) {
-      kernel(shape, {term, std::min(chunk, k - term), term + chunk >= k}, to(frame),
-             first(frame) + term * shape.a_k * bytes, second(frame) + term * shape.b_k * bytes);
-    }
-  };
+  const SumKernel kernel = writer_.target().sum(kind, out.type);
+  const Step step = kind == SumKind::lanewise && node.k > 2 * chunk
+                        ? sum_in_chunks(kernel, shape, node.k, tile_, out, a, b)
+                        : sum_at_once(kernel, shape, node.k, out, a, b);
   const int axis = left[m_axis] > 1 ? m_axis : n_axis;
   if (left[axis] == 1) return writer_.add(step);
   writer_.loop(axis, 0, left[axis], 1, [&] { writer_.add(step); });

@@ -12,9 +12,10 @@
 // A prepared program is lists of steps, each a kernel with its shape and addresses worked out.
 namespace nnrun::cpu {
 
-/// Two axes beside the ABI's: the first row of a strip of a tile, and the address of the running
-/// thread's own memory.
-inline constexpr int strip_axis = NNRUN_AXIS_COUNT;
+/// Axes beside the ABI's: the first row of a slab of a tile and of a strip of that slab, and the
+/// address of the running thread's own memory.
+inline constexpr int slab_axis = NNRUN_AXIS_COUNT;
+inline constexpr int strip_axis = slab_axis + 1;
 inline constexpr int arena_axis = strip_axis + 1;
 using Indices = std::array<int64_t, arena_axis + 1>;
 
@@ -43,6 +44,8 @@ struct View {
   Indices stride{};        ///< From tile to tile, along the frame's axes.
   Strides tile;            ///< Within one.
 
+  /// Whether it names memory: an unused operand doesn't, nor does the pattern of an iota.
+  bool is_used() const { return element_bytes > 1; }
   /// Returns the stride along `axis`, and leaves the stepping to the caller.
   int64_t take(int axis) { return std::exchange(stride[axis], 0); }
   /// The same view, with a whole axis as the rows of its tile.
@@ -51,27 +54,26 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
-/// Finds the first element of a view's tile.
+/// Finds the first element of a view's tile. It is small, since steps share the cache with data.
 class Address {
  public:
   explicit Address(const View& view);
 
   std::byte* operator()(const Frame& frame) const {
-    uint64_t address = origin_ + first_[0].at(frame) + first_[1].at(frame);
-    for (const Term& term : others_) address += term.at(frame);
+    uint64_t address = origin_ + (in_arena_ ? frame.index[arena_axis] : 0);
+    for (const Term& term : terms_) address += term.bytes * frame.index[term.axis];
     return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
  private:
   struct Term {
-    uint64_t bytes = 0;
-    int axis = 0;
-    uint64_t at(const Frame& frame) const { return bytes * frame.index[axis]; }
+    uint64_t bytes;
+    int axis;
   };
 
   uint64_t origin_;
-  std::array<Term, 2> first_;  ///< Few views have more.
-  std::vector<Term> others_;
+  bool in_arena_;
+  std::vector<Term> terms_;
 };
 
 }  // namespace nnrun::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cpu/subtotals.hpp"
 #include "cpu/tiling.hpp"
 
 namespace nnrun::cpu {
@@ -83,18 +84,22 @@ class Chooser {
   Chooser(Strategy& strategy, sdk::Tree& tree) : strategy_(strategy), tree_(tree) {}
 
   void visit(std::vector<Node>& nodes, int threads, const sdk::Extents& lockstep) {
-    for (size_t at = 0; at < nodes.size(); ++at) {
-      Node& node = nodes[at];
-      if (!node.is_loop()) continue;
-      if (is_independent(node) && !holds(node, is_independent)) {
-        const std::vector<Node> joins = choose(node, threads, lockstep);
-        nodes.insert(nodes.begin() + std::ptrdiff_t(at + 1), joins.begin(), joins.end());
+    for (Node& node : std::exchange(nodes, {})) {
+      if (gains_from_split_blocks(node, lockstep)) {
+        std::ranges::move(split_into_blocks(node, lockstep, tree_.buffers), back_inserter(nodes));
         continue;
       }
-      sdk::Extents inner = lockstep;
-      if (is_independent(node)) inner[node.axis()] = node.count;
-      const bool is_member = std::ranges::count(strategy_.member_loops, node.index, &Node::index);
-      visit(node.children, is_member ? 1 : threads, inner);
+      std::vector<Node> joins;
+      if (is_independent(node) && !holds(node, is_independent)) {
+        joins = choose(node, threads, lockstep);
+      } else if (node.is_loop()) {
+        sdk::Extents inner = lockstep;
+        if (is_independent(node)) inner[node.axis()] = node.count;
+        const bool is_member = std::ranges::count(strategy_.member_loops, node.index, &Node::index);
+        visit(node.children, is_member ? 1 : threads, inner);
+      }
+      nodes.push_back(std::move(node));
+      std::ranges::move(joins, back_inserter(nodes));
     }
   }
 
@@ -155,33 +160,9 @@ class Chooser {
       if (!is_across(sum)) continue;
       strategy_.rows_in_share[sum.index] = blocks * sum.block;
       const int64_t shares = sdk::divide_up(sum.blocks(), blocks);
-      if (shares == 1) continue;
-      Node join = sdk::lift_out_of_loop(sum);
-      sum.out = add_subtotals(sum, shares, lockstep);
-      join.function = sum.opcode == NNRUN_REDUCE ? sum.function : uint32_t{NNRUN_ADD};
-      join.opcode = NNRUN_REDUCE;
-      join.flags = joins_subtrees;
-      join.k = shares;
-      join.block = 1;
-      join.in[0] = sum.out;
-      join.in[0].stride[NNRUN_AXIS_K] = share_stride(sum);
-      join.in[1] = {.buffer = NNRUN_UNUSED};
-      joins.push_back(join);
+      if (shares > 1) joins.push_back(split_into_shares(sum, shares, lockstep, tree_.buffers));
     }
     return joins;
-  }
-
-  sdk::Operand add_subtotals(const Node& sum, int64_t shares, const sdk::Extents& lockstep) {
-    sdk::Operand out{.buffer = static_cast<int32_t>(tree_.buffers.size()), .type = sum.out.type};
-    out.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
-    out.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
-    const int64_t own_count = shares * share_stride(sum);
-    int64_t count = own_count;
-    for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
-      if (lockstep[axis] > 1) out.stride[axis] = std::exchange(count, count * lockstep[axis]);
-    }
-    tree_.buffers.push_back({out.type, true, sum.depth - 1, own_count, count});
-    return out;
   }
 
   Strategy& strategy_;
@@ -219,8 +200,6 @@ void unmark_outer_buffers(sdk::Plan& plan) {
 }
 
 }  // namespace
-
-int64_t share_stride(const Node& sum) { return round_up(sum.m * sum.n, 16); }
 
 bool Strategy::is_member_loop(const sdk::Stage& stage) const {
   const sdk::Stage* first = &stage;

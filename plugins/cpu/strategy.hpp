@@ -7,10 +7,6 @@
 
 namespace nnrun::cpu {
 
-/// A flag of our own, on a REDUCE whose terms are subtrees of another sum. Its chains start at -0,
-/// which leaves every term as it is.
-inline constexpr uint32_t joins_subtrees = 1U << 31;
-
 /// How a program is to be run.
 struct Strategy {
   sdk::Plan plan;
@@ -25,9 +21,6 @@ struct Strategy {
 
   bool is_member_loop(const sdk::Stage& stage) const;
 };
-
-/// The elements from the result of one share to the next. No two lie in one cache line.
-int64_t share_stride(const sdk::Node& sum);
 
 Strategy choose_strategy(const nnrun_program& program, int threads);
 

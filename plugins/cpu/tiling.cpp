@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "cpu/subtotals.hpp"
+
 namespace nnrun::cpu {
 
 double cycles_per_vector(const sdk::Node& node) {
   if (node.has(NNRUN_ACROSS)) return 0.5;
   if (node.opcode == NNRUN_MATMUL) return 1 + 0.5 * static_cast<double>(node.k);
+  // Subtotals come from other cores.
+  if (node.has(joins_subtrees)) return 12 * static_cast<double>(node.k);
   if (node.opcode == NNRUN_REDUCE) return 1 + 2 * static_cast<double>(node.k);
   if (node.opcode != NNRUN_MAP) return 3;
   switch (node.function) {
@@ -19,7 +23,7 @@ double cycles_per_vector(const sdk::Node& node) {
     case NNRUN_SIGMOID:
     case NNRUN_ERFC: return 14;
     case NNRUN_RANDOM: return 50;
-    case NNRUN_SHUFFLE: return 100;
+    case NNRUN_SHUFFLE: return 60;
     default: return 1;
   }
 }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <limits>
 
+#include "cpu/subtotals.hpp"
+
 namespace nnrun::cpu {
 namespace {
 
@@ -53,12 +55,15 @@ SumKind kind_of_sum(const sdk::Node& node, bool both_vary) {
   return node.function == NNRUN_MAX ? SumKind::max : SumKind::add;
 }
 
-void Writer::loop(int axis, int64_t first, int64_t end, int64_t stride,
-                  const std::function<void()>& body) {
+Steps Writer::record(const std::function<void()>& body) {
   Steps outer = finish();
   body();
-  Steps inner = std::exchange(steps_, std::move(outer));
-  add([=, steps = std::move(inner)](Frame& frame) {
+  return std::exchange(steps_, std::move(outer));
+}
+
+void Writer::loop(int axis, int64_t first, int64_t end, int64_t stride,
+                  const std::function<void()>& body) {
+  add([=, steps = record(body)](Frame& frame) {
     for (int64_t index = first; index < end; index += stride) {
       frame.index[axis] = index;
       run_steps(steps, frame);
@@ -77,16 +82,12 @@ void Writer::elementwise(const sdk::Node& node, const Tile& tile, Views views) {
   } else if (node.function == NNRUN_COPY) {
     copy(tile, views.out, views.in[0]);
   } else {
-    for (size_t input = 0; input < views.in.size(); ++input) {
-      if (node.in[input].buffer == NNRUN_UNUSED) views.in[input] = {};
-    }
     map(node.function, tile, views);
   }
 }
 
 void Writer::map(uint32_t function, const Tile& tile, Views views) {
-  const auto arity =
-      std::ranges::count_if(views.in, [](const View& in) { return in.element_bytes != 0; });
+  const auto arity = std::ranges::count_if(views.in, &View::is_used);
   uint32_t repeated = 0;
   for (int input = 0; input < arity; ++input) {
     View& in = views.in[input];
@@ -118,10 +119,15 @@ void Writer::copy(const Tile& tile, const View& out, const View& in) {
 }
 
 void Writer::call(TileKernel kernel, const TileShape& shape, const Views& views) {
-  add([kernel, shape, out = Address(views.out), a = Address(views.in[0]), b = Address(views.in[1]),
-       c = Address(views.in[2])](Frame& frame) {
-    kernel(shape, out(frame), a(frame), b(frame), c(frame));
-  });
+  const auto call_with = [&](auto... in) {
+    add([kernel, out = Address(views.out), in..., shape](Frame& frame) {
+      const std::array<const void*, 3> inputs{in(frame)...};
+      kernel(shape, out(frame), inputs[0], inputs[1], inputs[2]);
+    });
+  };
+  const auto& [a, b, c] = views.in;
+  if (c.is_used()) return call_with(Address(a), Address(b), Address(c));
+  b.is_used() ? call_with(Address(a), Address(b)) : call_with(Address(a));
 }
 
 View Writer::allocate(uint32_t type, const Tile& tile) {

@@ -45,6 +45,8 @@ class Writer {
   Steps finish() { return std::move(steps_); }
 
   void add(Step step) { steps_.push_back(std::move(step)); }
+  /// The steps that `body` adds, which are then none of this writer's.
+  Steps record(const std::function<void()>& body);
   /// Repeats the steps that `body` adds, with the frame's `axis` going from `first` up to `end`.
   void loop(int axis, int64_t first, int64_t end, int64_t stride,
             const std::function<void()>& body);

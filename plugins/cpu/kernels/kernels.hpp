@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "cpu/kernels/lookahead.hpp"
+
 // The SIMD kernels. Each works on a tile of rows x lanes, with vectors along the lanes. All that
 // is known when a program is prepared comes in a shape, and a call adds the addresses. Strides
 // count elements.
@@ -39,6 +41,9 @@ enum class SumKind {
   max
 };
 
+/// The rows of results that a product keeps in registers.
+inline constexpr int patch_rows = 6;
+
 struct SumShape {
   int64_t rows = 1;
   int64_t columns = 1;
@@ -61,6 +66,7 @@ struct Terms {
   int64_t first = 0;
   int64_t count = 0;
   bool are_last = true;
+  Lookahead* lookahead = nullptr;
 };
 
 using SumKernel = void (*)(const SumShape& shape, const Terms& terms, void* out, const void* a,

@@ -121,18 +121,6 @@ void convert(const TileShape& shape, void* out, const void* a, const void*, cons
   }
 }
 
-void shuffle(const TileShape& shape, void* out, const void* a, const void* b, const void* c) {
-  for (int64_t row = 0; row < shape.rows; ++row) {
-    for (int64_t lane = 0; lane < shape.lanes; ++lane) {
-      const auto in = [&](const void* tile, const Strides& strides) {
-        return static_cast<const int32_t*>(tile)[row * strides.row + lane * strides.lane];
-      };
-      static_cast<int32_t*>(out)[row * shape.out.row + lane] =
-          nnrun_shuffle(in(a, shape.in[0]), in(b, shape.in[1]), in(c, shape.in[2]));
-    }
-  }
-}
-
 template <typename From>
 TileKernel find_conversion(uint32_t out_type) {
   if (out_type == NNRUN_F32) return convert<NNRUN_CONVERT, From, float>;
@@ -183,7 +171,7 @@ TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_
   if (type == NNRUN_F32) return find_real<float>(function, out_type, repeated);
   if (type == NNRUN_F64) return find_real<double>(function, out_type, repeated);
   if (function == NNRUN_RANDOM) return variant<NNRUN_RANDOM, uint32_t, 3>(repeated);
-  if (function == NNRUN_SHUFFLE) return shuffle;
+  if (function == NNRUN_SHUFFLE) return repeated == 5 ? shuffle_alike : shuffle_each;
   return find_common<int32_t, uint32_t>(function, out_type, repeated);
 }
 

@@ -18,9 +18,37 @@ struct Progress {
   int64_t terms = 0;    ///< Of the block under way.
 };
 
+/// Hides how a pointer came about. The compiler would rather work out all of a patch's addresses
+/// beforehand, and then run out of registers for them.
+template <typename T>
+HWY_INLINE T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+template <SumKind Kind, typename T>
+HWY_INLINE int64_t out_offset(const SumShape& shape, int64_t column) {
+  return column * (Kind == SumKind::product ? lanes_of<T> : shape.out_column);
+}
+
+template <SumKind Kind, typename T>
+HWY_INLINE int64_t b_offset(const SumShape& shape, uint64_t column) {
+  if (Kind != SumKind::product) return static_cast<int64_t>(column) * shape.b_column;
+  return static_cast<int64_t>(column / panel_vectors) * shape.b_column +
+         static_cast<int64_t>(column % panel_vectors) * lanes_of<T>;
+}
+
 template <SumKind Kind, typename T, int Rows, int Columns>
 class Patch {
  public:
+  /// The whole of a sum that has one block, and starts afresh.
+  static HWY_INLINE void run_block(const SumShape& shape, int64_t count, T* out, const T* a,
+                                   const T* b) {
+    Patch patch(shape);
+    patch.chain(shape, count, a, b);
+    patch.save(shape, out);
+  }
+
   /// Adds `terms` to the sums at `out`.
   static HWY_INLINE void run(const SumShape& shape, const Terms& terms, Progress done, T* out,
                              const T* a, const T* b) {
@@ -29,12 +57,19 @@ class Patch {
       const int64_t count = std::min(left, shape.block - done.terms);
       const int level = std::popcount(done.blocks);
       T* top = out + level * shape.out_level;
-      Patch patch(shape, done.terms > 0 || shape.continues ? top : nullptr);
-      patch.chain(shape, count, a, b);
+      Patch patch(shape);
+      if (done.terms > 0 || shape.continues) patch.template take<false>(shape, top);
       left -= count;
       int merges = done.terms + count == shape.block ? std::countr_one(done.blocks) : 0;
       if (left == 0 && terms.are_last) merges = level;
-      for (; merges > 0; --merges) patch.merge(shape, top -= shape.out_level);
+      // Subtrees from earlier chunks have left the nearer caches.
+      if (Kind == SumKind::product && terms.lookahead != nullptr && count == terms.count) {
+        for (int below = merges > 0 ? 1 : 0; below <= merges; ++below) {
+          prefetch(shape, top - below * shape.out_level);
+        }
+      }
+      patch.chain(shape, count, a, b);
+      for (; merges > 0; --merges) patch.template take<true>(shape, top -= shape.out_level);
       patch.save(shape, top);
       done = {done.blocks + 1, 0};
     } while (left > 0);
@@ -47,38 +82,35 @@ class Patch {
     return Kind == SumKind::max ? greater_of(a, b) : hn::Add(a, b);
   }
 
-  static HWY_INLINE int64_t out_offset(const SumShape& shape, int row, int column) {
-    return row * shape.out_row +
-           column * (Kind == SumKind::product ? lanes_of<T> : shape.out_column);
-  }
-
-  static HWY_INLINE int64_t b_offset(const SumShape& shape, int column) {
-    if (Kind != SumKind::product) return column * shape.b_column;
-    return column / panel_vectors * shape.b_column + column % panel_vectors * lanes_of<T>;
-  }
-
-  HWY_INLINE Patch(const SumShape& shape, const T* paused) {
-    const Vector<T> start = splat(static_cast<T>(shape.start));
-    NNRUN_UNROLLED
-    for (int i = 0; i < Rows * Columns; ++i) sums_[i] = start;
-    if (paused == nullptr) return;
-    NNRUN_UNROLLED
-    for (int i = 0; i < Rows * Columns; ++i) {
-      sums_[i] = load(paused + out_offset(shape, i / Columns, i % Columns));
+  static HWY_INLINE void prefetch(const SumShape& shape, const T* sums) {
+    for (int row = 0; row < Rows; ++row, sums += shape.out_row) {
+      for (int64_t at = 0; at < Columns * lanes_of<T>; at += 64 / sizeof(T)) {
+        __builtin_prefetch(sums + at);
+      }
     }
   }
 
+  explicit HWY_INLINE Patch(const SumShape& shape) {
+    const Vector<T> start = splat(static_cast<T>(shape.start));
+    NNRUN_UNROLLED
+    for (int i = 0; i < Rows * Columns; ++i) sums_[i] = start;
+  }
+
   HWY_INLINE void chain(const SumShape& shape, int64_t count, const T*& a, const T*& b) {
-    for (; count > 0; --count, a += shape.a_k, b += shape.b_k) {
+    // Two bases reach six rows with the scales that an address can have.
+    constexpr int rows_of_base = 3;
+    const T* upper = opaque(a + rows_of_base * shape.a_row);
+    for (; count > 0; --count, a += shape.a_k, upper += shape.a_k, b += shape.b_k) {
       Vector<T> terms[Columns];
       NNRUN_UNROLLED
       for (int column = 0; column < Columns; ++column) {
-        terms[column] = load(b + b_offset(shape, column));
+        terms[column] = load(b + b_offset<Kind, T>(shape, column));
       }
       NNRUN_UNROLLED
       for (int i = 0; i < Rows * Columns; ++i) {
         if constexpr (multiplies) {
-          const T* const from = a + i / Columns * shape.a_row;
+          const int row = i / Columns;
+          const T* const from = (row < rows_of_base ? a : upper) + row % rows_of_base * shape.a_row;
           const Vector<T> factor = Kind == SumKind::product ? splat(*from) : load(from);
           sums_[i] = fused_multiply_add(factor, terms[i % Columns], sums_[i]);
         } else {
@@ -88,10 +120,14 @@ class Patch {
     }
   }
 
-  HWY_INLINE void merge(const SumShape& shape, const T* earlier) {
+  /// Takes up a paused chain, or merges an earlier subtree.
+  template <bool Merges>
+  HWY_INLINE void take(const SumShape& shape, const T* from) {
     NNRUN_UNROLLED
     for (int i = 0; i < Rows * Columns; ++i) {
-      sums_[i] = combine(load(earlier + out_offset(shape, i / Columns, i % Columns)), sums_[i]);
+      if (i > 0 && i % Columns == 0) from = opaque(from + shape.out_row);
+      const Vector<T> earlier = load(from + out_offset<Kind, T>(shape, i % Columns));
+      sums_[i] = Merges ? combine(earlier, sums_[i]) : earlier;
     }
   }
 
@@ -99,7 +135,8 @@ class Patch {
     const SumShape shape = given;  // No store can change a copy.
     NNRUN_UNROLLED
     for (int i = 0; i < Rows * Columns; ++i) {
-      store(sums_[i], out + out_offset(shape, i / Columns, i % Columns));
+      if (i > 0 && i % Columns == 0) out = opaque(out + shape.out_row);
+      store(sums_[i], out + out_offset<Kind, T>(shape, i % Columns));
     }
   }
 
@@ -110,13 +147,18 @@ class Patch {
 template <SumKind Kind, typename T, int Rows, int Columns>
 HWY_NOINLINE void sum_strip(const SumShape& shape, const Terms& terms, Progress done, T* out,
                             const T* a, const T* b, int64_t column) {
+  using Sums = Patch<Kind, T, Rows, Columns>;
+  const bool is_one_block = Kind == SumKind::product && terms.first == 0 &&
+                            terms.count <= shape.block && !shape.continues;
+  for (; is_one_block && column + Columns <= shape.columns; column += Columns) {
+    if (terms.lookahead != nullptr) terms.lookahead->step();
+    Sums::run_block(shape, terms.count, out + out_offset<Kind, T>(shape, column), a,
+                    b + b_offset<Kind, T>(shape, column));
+  }
   for (; column + Columns <= shape.columns; column += Columns) {
-    const bool in_panels = Kind == SumKind::product;
-    const int64_t b_offset =
-        in_panels ? column / panel_vectors * shape.b_column + column % panel_vectors * lanes_of<T>
-                  : column * shape.b_column;
-    const int64_t out_offset = column * (in_panels ? lanes_of<T> : shape.out_column);
-    Patch<Kind, T, Rows, Columns>::run(shape, terms, done, out + out_offset, a, b + b_offset);
+    if (terms.lookahead != nullptr) terms.lookahead->step();
+    Sums::run(shape, terms, done, out + out_offset<Kind, T>(shape, column), a,
+              b + b_offset<Kind, T>(shape, column));
   }
   if constexpr (Columns > 1) {
     if (column < shape.columns) {
@@ -160,7 +202,7 @@ SumKernel find_real_sum(SumKind kind) {
   // Without vectors a chain is a series of calls, and nothing stays in registers anyway.
   constexpr bool has_vectors = HWY_TARGET != HWY_SCALAR;
   switch (kind) {
-    case SumKind::product: return sum < SumKind::product, T, has_vectors ? 6 : 1 > ;
+    case SumKind::product: return sum < SumKind::product, T, has_vectors ? patch_rows : 1 > ;
     case SumKind::lanewise: return sum < SumKind::lanewise, T, has_vectors ? 4 : 1 > ;
     case SumKind::add: return sum<SumKind::add, T, 1>;
     default: return sum<SumKind::max, T, 1>;

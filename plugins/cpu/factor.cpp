@@ -1,0 +1,76 @@
+#include "cpu/factor.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace nnrun::cpu {
+
+Factor::Factor(View view, int64_t across)
+    : type_(view.type),
+      bytes_(view.element_bytes),
+      from_{view.take(NNRUN_AXIS_K), across},
+      source_(view),
+      packed_(View()) {}
+
+void Factor::pack_panels(Writer& writer, int64_t chunk, int64_t panel, int64_t padded_lanes) {
+  allocate(writer, chunk * round_up(padded_lanes, panel));
+  pitch_ = panel;
+  chunk_ = chunk;
+  padded_lanes_ = padded_lanes;
+}
+
+const void* Factor::vectors(const Frame& frame, const Terms& terms, int64_t lanes) const {
+  if (packer_ == nullptr) return source(frame, terms.first, 0);
+  std::byte* const to = packed_(frame);
+  // Either way round, the source is read in long runs.
+  const int64_t step = std::abs(from_.lane) == 1 && lanes > pitch_ ? 16 : chunk_;
+  for (int64_t term = 0; term < terms.count; term += step) {
+    const std::byte* const from = source(frame, terms.first + term, 0);
+    for (int64_t lane = 0; lane < lanes; lane += pitch_) {
+      const TileShape shape{.rows = std::min(step, terms.count - term),
+                            .lanes = std::min(pitch_, lanes - lane),
+                            .padded_lanes = std::min(pitch_, padded_lanes_ - lane),
+                            .out = {pitch_, 1},
+                            .in = {from_}};
+      copy(shape, to + (lane * chunk_ + term * pitch_) * bytes_, from + lane * from_.lane * bytes_);
+    }
+  }
+  return to;
+}
+
+void Factor::pack_slab(Writer& writer, int64_t rows, int64_t pitch) {
+  allocate(writer, rows * pitch);
+  pitch_ = pitch;
+}
+
+const void* Factor::scalars(const Frame& frame, const Terms& terms, int64_t row,
+                            int64_t rows) const {
+  const std::byte* const from = source(frame, terms.first, row);
+  if (packer_ == nullptr) return from;
+  const Strides turned{from_.lane, from_.row};
+  copy({.rows = rows, .lanes = terms.count, .out = {pitch_, 1}, .in = {turned}}, packed_(frame),
+       from);
+  return packed_(frame);
+}
+
+Lookahead::Region Factor::slab(const Frame& frame, const Terms& terms, int64_t row,
+                               int64_t rows) const {
+  const std::byte* const first = source(frame, terms.first, row);
+  if (from_.row == 1) return {first, from_.lane * bytes_, rows, terms.count * bytes_};
+  return {first, from_.row * bytes_, from_.lane == 1 ? terms.count : 0, rows * bytes_};
+}
+
+void Factor::allocate(Writer& writer, int64_t count) {
+  packer_ = &writer.target();
+  packed_ = Address(writer.scratch().allocate(type_, count));
+}
+
+const std::byte* Factor::source(const Frame& frame, int64_t term, int64_t across) const {
+  return source_(frame) + (term * from_.row + across * from_.lane) * bytes_;
+}
+
+void Factor::copy(const TileShape& shape, void* to, const void* from) const {
+  packer_->copy(type_, shape)(shape, to, from, nullptr, nullptr);
+}
+
+}  // namespace nnrun::cpu

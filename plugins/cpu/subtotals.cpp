@@ -1,0 +1,76 @@
+#include "cpu/subtotals.hpp"
+
+#include "cpu/tiling.hpp"
+
+namespace nnrun::cpu {
+namespace {
+
+using sdk::Node;
+
+/// A REDUCE with the result of `sum`, whose terms are `count` subtotals, `stride` apart in a new
+/// buffer.
+Node join_of(Node sum, int64_t count, int64_t stride, const sdk::Extents& lockstep,
+             std::vector<sdk::Buffer>& buffers) {
+  sdk::Operand terms{.buffer = static_cast<int32_t>(buffers.size()), .type = sum.out.type};
+  terms.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
+  terms.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
+  terms.stride[NNRUN_AXIS_K] = stride;
+  int64_t total = count * stride;
+  for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
+    if (lockstep[axis] > 1) terms.stride[axis] = std::exchange(total, total * lockstep[axis]);
+  }
+  buffers.push_back({terms.type, true, sum.depth, count * stride, total});
+
+  if (sum.opcode == NNRUN_MATMUL) sum.function = NNRUN_ADD;
+  sum.opcode = NNRUN_REDUCE;
+  sum.flags = joins_subtrees;
+  sum.k = count;
+  sum.block = 1;
+  sum.in[0] = terms;
+  sum.in[1] = {.buffer = NNRUN_UNUSED};
+  return sum;
+}
+
+}  // namespace
+
+int64_t share_stride(const Node& sum) { return round_up(sum.m * sum.n, 16); }
+
+Node split_into_shares(Node& sum, int64_t shares, const sdk::Extents& lockstep,
+                       std::vector<sdk::Buffer>& buffers) {
+  Node join = join_of(sdk::lift_out_of_loop(sum), shares, share_stride(sum), lockstep, buffers);
+  sum.out = join.in[0];
+  sum.out.stride[NNRUN_AXIS_K] = 0;
+  return join;
+}
+
+bool gains_from_split_blocks(const Node& node, const sdk::Extents& lockstep) {
+  return node.is_sum() && node.flags == 0 && node.block > 1 && node.blocks() >= 8 &&
+         node.m * node.n < 4 && sdk::volume(lockstep) < 4;
+}
+
+std::vector<Node> split_into_blocks(const Node& sum, const sdk::Extents& lockstep,
+                                    std::vector<sdk::Buffer>& buffers) {
+  const int64_t results = sum.m * sum.n;
+  const Node join = join_of(sum, sum.blocks(), results, lockstep, buffers);
+  const int64_t whole_blocks = sum.k / sum.block;
+  Node whole = sum;
+  whole.k = sum.block;
+  whole.out = join.in[0];
+  whole.out.stride[NNRUN_AXIS_K] = 0;
+  Node rest = whole;
+  rest.k = sum.k % sum.block;
+  rest.out.offset = whole_blocks * results;
+
+  const int free_axis = sum.n == 1 ? NNRUN_AXIS_N : NNRUN_AXIS_M;
+  (sum.n == 1 ? whole.n : whole.m) = whole_blocks;
+  whole.out.stride[free_axis] = results;
+  for (int input = 0; sum.is_term(input); ++input) {
+    const int64_t stride = sum.in[input].stride[NNRUN_AXIS_K] * sum.block;
+    whole.in[input].stride[free_axis] = stride;
+    rest.in[input].offset += whole_blocks * stride;
+  }
+  if (rest.k == 0) return {whole, join};
+  return {whole, rest, join};
+}
+
+}  // namespace nnrun::cpu
