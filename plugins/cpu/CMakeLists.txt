@@ -16,13 +16,13 @@ if(NOT TBB_FOUND OR NOT hwy_FOUND)
 endif()
 
 nnrun_add_plugin(cpu
-  kernels/maps.cpp kernels/moves.cpp kernels/shuffles.cpp kernels/sums.cpp kernels/targets.cpp
+  kernels/maps.cpp kernels/moves.cpp kernels/random.cpp kernels/sums.cpp kernels/targets.cpp
   across.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp plugin.cpp row_tile.cpp rows.cpp step.cpp storage.cpp
   strategy.cpp subtotals.cpp team.cpp tiling.cpp writer.cpp)
 target_include_directories(nnrun_cpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(nnrun_cpu PRIVATE nnrun::sdk_cpp TBB::tbb hwy::hwy)
 # This one leaves its vectors to the compiler.
-set_source_files_properties(kernels/shuffles.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(kernels/random.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # SSE has no fma, and SVE's vectors can't stand in arrays. Emulated vectors are no faster than
 # scalars here.
 target_compile_definitions(nnrun_cpu PRIVATE HWY_BROKEN_EMU128=1

@@ -28,7 +28,7 @@ class Arranger {
     while (merge_two_axes()) continue;
     choose_axes();
     const bool is_product = is_matrix_product(head(), layout_.row_axis, layout_.lane_axis);
-    is_product&& extent(layout_.row_axis) > 1 ? cut_product() : cut_strips();
+    (is_product && extent(layout_.row_axis) > 1) ? cut_product() : cut_strips();
     return std::move(layout_);
   }
 

@@ -16,7 +16,8 @@ using sdk::Node;
 constexpr double most_weights = 128 * 128;
 constexpr double most_weights_in_loop = 512 * 512;
 /// The most elements that a row may have in one operand, since a tile keeps them for all its lanes.
-constexpr double most_elements = 1 << 22;
+constexpr double most_elements = 1 << 16;
+constexpr double most_elements_in_loop = 1 << 22;
 /// Between packed products, only values this narrow gain from having their rows in lanes.
 constexpr double narrow = 32;
 constexpr int64_t fewest_rows = 4;
@@ -120,6 +121,7 @@ class Chooser {
     const bool is_wide = holds(loop, [&](const Node& node) {
       return weights_of(node, loop.axis()) > (has_loop ? most_weights_in_loop : most_weights);
     });
+    const double largest = is_wide ? narrow : has_loop ? most_elements_in_loop : most_elements;
     bool keeps_sums = !has_loop && is_across(loop.children.back());
     double cycles = 0;
     sdk::for_each_leaf(loop.children, [&](const Node& node) {
@@ -128,7 +130,7 @@ class Chooser {
         keeps_sums = keeps_sums && !node.has(NNRUN_CONTINUE) &&
                      node.block == loop.children.back().block &&
                      product(node.m, node.n) <= most_weights;
-      } else if (largest_operand(node) <= (is_wide ? narrow : most_elements)) {
+      } else if (largest_operand(node) <= largest) {
         light_.insert(node.index);
       } else {
         keeps_sums = false;

@@ -20,7 +20,7 @@ namespace {
 
 /// Some processors fetch cache lines in pairs.
 constexpr size_t unshared = 128;
-constexpr uint32_t most_seats = 1024;
+constexpr uint32_t most_seats = 256;
 constexpr int spins_in_a_row = 256;
 constexpr std::chrono::microseconds patience{500};
 
@@ -48,7 +48,8 @@ class Team::State {
  public:
   explicit State(int threads) : seats_(threads), arena_(threads) {
     if (threads > tbb::info::default_concurrency()) {
-      oversubscription_.emplace(tbb::global_control::max_allowed_parallelism, threads);
+      // TBB obeys the lowest of all limits, so each device asks for the same.
+      oversubscription_.emplace(tbb::global_control::max_allowed_parallelism, most_seats);
     }
   }
 

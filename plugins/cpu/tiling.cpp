@@ -22,7 +22,7 @@ double cycles_per_vector(const sdk::Node& node) {
     case NNRUN_TANH:
     case NNRUN_SIGMOID:
     case NNRUN_ERFC: return 14;
-    case NNRUN_RANDOM: return 50;
+    case NNRUN_RANDOM: return 30;
     case NNRUN_SHUFFLE: return 60;
     default: return 1;
   }

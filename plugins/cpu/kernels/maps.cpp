@@ -37,7 +37,6 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (Function == NNRUN_EQUAL) return hn::IfThenElseZero(hn::Eq(a, b), splat<T>(1));
   if constexpr (Function == NNRUN_FMA) return fused_multiply_add(a, b, c);
   if constexpr (Function == NNRUN_SELECT) return hn::IfThenElse(hn::Eq(a, splat<T>(0)), c, b);
-  if constexpr (Function == NNRUN_RANDOM) return exact_philox(a, b, c);
 }
 
 /// One row of a map's input.
@@ -62,7 +61,7 @@ void map(const TileShape& given, void* out, const void* a, const void* b, const 
   const TileShape shape = given;  // No store can change a copy.
   constexpr int64_t width = lanes_of<T>;
   // A light function would spend most of its time on counting.
-  constexpr bool is_light = Function == NNRUN_NEGATE || (Arity > 1 && Function != NNRUN_RANDOM);
+  constexpr bool is_light = Function == NNRUN_NEGATE || Arity > 1;
   constexpr int64_t unrolled = is_light && HWY_TARGET != HWY_SCALAR ? 4 : 0;
   for (int64_t row = 0; row < shape.rows; ++row) {
     const Input<T, true, (Repeated & 1) != 0> x(a, row * shape.in[0].row);
@@ -170,7 +169,7 @@ TileKernel find_real(uint32_t function, uint32_t out_type, uint32_t repeated) {
 TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated) {
   if (type == NNRUN_F32) return find_real<float>(function, out_type, repeated);
   if (type == NNRUN_F64) return find_real<double>(function, out_type, repeated);
-  if (function == NNRUN_RANDOM) return variant<NNRUN_RANDOM, uint32_t, 3>(repeated);
+  if (function == NNRUN_RANDOM) return draw_random;
   if (function == NNRUN_SHUFFLE) return repeated == 5 ? shuffle_alike : shuffle_each;
   return find_common<int32_t, uint32_t>(function, out_type, repeated);
 }

@@ -10,17 +10,6 @@ HWY_INLINE auto from_bits(V bits) {
   return hn::BitCast(hn::RebindToFloat<hn::DFromV<V>>(), bits);
 }
 
-HWY_INLINE Vector<uint32_t> multiply_high(Vector<uint32_t> a, Vector<uint32_t> b) {
-#if HWY_TARGET == HWY_SCALAR
-  return splat(nnrun_multiply_high(hn::GetLane(a), hn::GetLane(b)));
-#else
-  const Tag<uint32_t> tag;
-  const auto even = hn::ShiftRight<32>(hn::MulEven(a, b));
-  const auto odd = hn::MulEven(hn::DupOdd(a), hn::DupOdd(b));
-  return hn::OddEven(hn::BitCast(tag, odd), hn::BitCast(tag, even));
-#endif
-}
-
 #define NNM_FUNCTION [[maybe_unused]] HWY_INLINE
 #define NNM_NAME(name) exact_##name
 
@@ -52,11 +41,3 @@ HWY_INLINE Vector<uint32_t> multiply_high(Vector<uint32_t> a, Vector<uint32_t> b
 // NOLINTNEXTLINE(readability-duplicate-include): once for each precision
 #include "nnrun/math_real-inl.h"
 #undef NNM_WIDTH
-
-#define NNM_WORD Vector<uint32_t>
-#define NNM_WORD_SPLAT splat<uint32_t>
-#define NNM_WORD_ADD hn::Add
-#define NNM_WORD_XOR hn::Xor
-#define NNM_WORD_MUL hn::Mul
-#define NNM_WORD_MUL_HIGH multiply_high
-#include "nnrun/math_philox-inl.h"

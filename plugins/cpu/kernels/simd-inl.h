@@ -66,6 +66,7 @@ TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_
 TileKernel find_copy(uint32_t type, const TileShape& shape);
 TileKernel find_gather(uint32_t type, const TileShape& shape);
 void iota(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
+void draw_random(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 /// The second is for rows whose lanes share their key and size.
 void shuffle_each(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 void shuffle_alike(const TileShape& shape, void* out, const void* a, const void* b, const void* c);

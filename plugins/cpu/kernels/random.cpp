@@ -1,3 +1,4 @@
+// Random numbers and shuffles.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -5,7 +6,7 @@
 #include "nnrun/math.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/kernels/shuffles.cpp"
+#define HWY_TARGET_INCLUDE "cpu/kernels/random.cpp"
 #include <hwy/foreach_target.h>
 
 #include "cpu/kernels/simd-inl.h"
@@ -13,6 +14,61 @@
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
+
+HWY_INLINE Vector<uint32_t> multiply_high(Vector<uint32_t> a, Vector<uint32_t> b) {
+#if HWY_TARGET == HWY_SCALAR
+  return splat(nnrun_multiply_high(hn::GetLane(a), hn::GetLane(b)));
+#else
+  const Tag<uint32_t> tag;
+  const auto even = hn::ShiftRight<32>(hn::MulEven(a, b));
+  const auto odd = hn::MulEven(hn::DupOdd(a), hn::DupOdd(b));
+  return hn::OddEven(hn::BitCast(tag, odd), hn::BitCast(tag, even));
+#endif
+}
+
+/// Each round of Philox waits for the one before, so several vectors go through them together.
+constexpr int64_t words_at_once = 4;
+using Words = std::array<Vector<uint32_t>, words_at_once>;
+
+#define NNRUN_ON_WORDS(name, function)                                       \
+  HWY_INLINE Words name(Words a, const Words& b) {                           \
+    for (int64_t i = 0; i < words_at_once; ++i) a[i] = function(a[i], b[i]); \
+    return a;                                                                \
+  }
+NNRUN_ON_WORDS(add_words, hn::Add)
+NNRUN_ON_WORDS(xor_words, hn::Xor)
+NNRUN_ON_WORDS(multiply_words, hn::Mul)
+NNRUN_ON_WORDS(multiply_words_high, multiply_high)
+
+HWY_INLINE Words splat_words(uint32_t value) {
+  Words words;
+  for (Vector<uint32_t>& word : words) word = splat(value);
+  return words;
+}
+
+#define NNM_FUNCTION HWY_INLINE
+#define NNM_NAME(name) name
+#define NNM_WORD Words
+#define NNM_WORD_SPLAT splat_words
+#define NNM_WORD_ADD add_words
+#define NNM_WORD_XOR xor_words
+#define NNM_WORD_MUL multiply_words
+#define NNM_WORD_MUL_HIGH multiply_words_high
+#include "nnrun/math_philox-inl.h"
+
+/// Where the i-th of the words from `lane` on lies. Those past the row's end repeat its last.
+HWY_INLINE int64_t word_lane(const TileShape& shape, int64_t lane, int64_t i) {
+  return std::min(lane + i * lanes_of<uint32_t>, shape.lanes - lanes_of<uint32_t>);
+}
+
+HWY_INLINE Words load_words(const TileShape& shape, int input, const void* tile, int64_t row,
+                            int64_t lane) {
+  const uint32_t* const from = static_cast<const uint32_t*>(tile) + row * shape.in[input].row;
+  if (shape.in[input].lane == 0) return splat_words(*from);
+  Words words;
+  for (int64_t i = 0; i < words_at_once; ++i) words[i] = load(from + word_lane(shape, lane, i));
+  return words;
+}
 
 constexpr int64_t most_walkers = 256;
 
@@ -52,6 +108,19 @@ void walk_cycles(int32_t key, int32_t size, const int32_t* positions, int64_t co
 }
 
 }  // namespace
+
+void draw_random(const TileShape& given, void* out, const void* a, const void* b, const void* c) {
+  const TileShape shape = given;
+  for (int64_t row = 0; row < shape.rows; ++row) {
+    uint32_t* const to = static_cast<uint32_t*>(out) + row * shape.out.row;
+    for (int64_t lane = 0; lane < shape.lanes; lane += words_at_once * lanes_of<uint32_t>) {
+      const Words drawn =
+          philox(load_words(shape, 0, a, row, lane), load_words(shape, 1, b, row, lane),
+                 load_words(shape, 2, c, row, lane));
+      for (int64_t i = 0; i < words_at_once; ++i) store(drawn[i], to + word_lane(shape, lane, i));
+    }
+  }
+}
 
 void shuffle_each(const TileShape& shape, void* out, const void* a, const void* b, const void* c) {
   for (int64_t row = 0; row < shape.rows; ++row) {
