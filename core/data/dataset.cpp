@@ -126,11 +126,13 @@ void warn_of_shared_files(Dataset& dataset, const DataSettings& settings) {
 
 }  // namespace
 
-Dataset load_dataset(Job& job, std::optional<TargetRange> target_range) {
+Dataset load_dataset(Job& job, const TargetRanges& target_ranges) {
   Dataset dataset;
   RawData data = collect_rows(job, dataset.remarks);
   const std::vector<Part> parts = partition_rows(data, job.data, dataset.remarks);
-  dataset.schema = fit_schema(data, parts, job.data, target_range, dataset.remarks);
+  dataset.schema =
+      fit_schema(data, parts, job.data, target_ranges.empty() ? std::nullopt : target_ranges[0],
+                 dataset.remarks);
   dataset.files = std::move(data.files);
   job.data.task.choose(dataset.schema.task);
   warn_of_shared_files(dataset, job.data);

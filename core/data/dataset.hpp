@@ -10,22 +10,30 @@
 #include "data/matrix.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
+#include "data/sequence.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
 
-/// The training, validation or test rows, in the order of their files.
+/// The training, validation or test rows: in the order of their files, or for a sequential job
+/// sequence after sequence, each in the order of time.
+///
+/// A sequential job keeps rows without a target. Where a sequence has one answer, its target and
+/// its weight stand in its last row, and its other rows have no target.
 struct Split {
   std::size_t rows = 0;
   Matrix inputs;  ///< Scaled, rows x `Schema::input_width()`
+  /// They cover each row once, in order. Empty unless the job is sequential.
+  std::vector<Sequence> sequences;
 
   /// Regression: rows x targets, scaled and in the user's units. NaN marks an empty cell.
   Matrix targets;
   std::vector<double> measured;
   std::size_t missing_targets = 0;  ///< The number of those cells
 
-  std::vector<std::int32_t> classes;  ///< Classification: each row's index in `Schema::labels`
-  Matrix weights;                     ///< rows x 1 as given, or empty without `data.sample_weight`
+  /// Classification: each row's index in `Schema::labels`, or -1, which `missing_targets` counts.
+  std::vector<std::int32_t> classes;
+  Matrix weights;  ///< rows x 1 as given, or empty without `data.sample_weight`
 };
 
 struct DataFile {
@@ -34,9 +42,21 @@ struct DataFile {
   std::string sha256;  ///< Of the file as it is stored
 };
 
+/// Neighbouring columns of a network's inputs or outputs.
+struct ColumnRange {
+  std::size_t first = 0, width = 0;
+};
+
 struct Dataset {
   Schema schema;
   Split train, validation, test;
+  /// What training steps through: `train.sequences`, cut up where `train.window` is given. Windows
+  /// lie over the same rows and may overlap; metrics take the whole sequences.
+  std::vector<Sequence> windows;
+  /// A custom network's columns. For each of `Job::inputs`, its part of `Split::inputs`; for each
+  /// of `Job::layers`, its part of the `Schema::output_width()` outputs, of width 0 without
+  /// targets.
+  std::vector<ColumnRange> input_ranges, output_ranges;
   std::vector<DataFile> files;
   Remarks remarks;
 };
@@ -45,8 +65,11 @@ struct TargetRange {
   double low, high;
 };
 
+/// The output layer's range, or for a custom network that of each of `Job::layers`.
+using TargetRanges = std::vector<std::optional<TargetRange>>;
+
 /// Reads, splits and scales a job's data, and `choose`s the defaults under `job.data`.
-/// With `target_range`, the training rows' regression targets are scaled to span it.
-Dataset load_dataset(Job& job, std::optional<TargetRange> target_range = std::nullopt);
+/// Where a layer has a range, the training rows' regression targets are scaled to span it.
+Dataset load_dataset(Job& job, const TargetRanges& target_ranges = {});
 
 }  // namespace nnrun

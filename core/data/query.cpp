@@ -103,6 +103,7 @@ Query load_query(const Schema& schema, Precision precision, const std::filesyste
       });
     }
     query.answerable.push_back(complete || schema.missing == MissingRule::mean);
+    query.output_rows.push_back(query.rows);
     ranges.look_at(inputs.row(), *reader);
     inputs.keep_row();
     places.add(reader->line());

@@ -8,6 +8,7 @@
 #include "data/matrix.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
+#include "data/sequence.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
@@ -18,12 +19,21 @@ struct TextColumn {
   std::vector<std::string> cells;
 };
 
-/// The rows that a model is asked about: one for each row of the file.
+/// The rows that a model is asked about: one for each row of the file. For a sequential model
+/// every member holds them sequence after sequence, and then those that lack an input.
 struct Query {
   std::size_t rows = 0;
-  Matrix inputs;                 ///< Scaled, rows x `Schema::input_width()`
-  std::vector<bool> answerable;  ///< False for a row that lacks an input; its inputs are finite
-  std::vector<TextColumn> time;  ///< The schema's time columns that the file has
+  Matrix inputs;                    ///< Scaled, rows x `Schema::input_width()`
+  std::vector<bool> answerable;     ///< False for a row that lacks an input; its inputs are finite
+  std::vector<TextColumn> time;     ///< The schema's time and sequence columns that the file has
+  std::vector<Sequence> sequences;  ///< They cover the answerable rows. Only for a sequential model
+  /// The measured targets of a sequential regression: scaled, rows x targets. NaN marks an empty
+  /// cell, and fills the columns that the file lacks.
+  Matrix targets;
+  std::vector<std::string> absent_targets;  ///< The names of those columns
+  /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last of
+  /// each sequence.
+  std::vector<std::size_t> output_rows;
   Remarks remarks;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,13 @@ struct TargetColumn {
   bool operator==(const TargetColumn&) const = default;
 };
 
+struct SequenceRule {
+  double max_gap = 0;       ///< A longer step in time ends a sequence; 0 without times
+  bool one_answer = false;  ///< For each sequence, not for each step
+
+  bool operator==(const SequenceRule&) const = default;
+};
+
 /// How a user's columns become a network's inputs and outputs. It is part of the stored model, so
 /// it depends on the training rows alone and holds no path.
 struct Schema {
@@ -49,6 +57,9 @@ struct Schema {
   std::vector<TargetColumn> targets;  ///< Classification has one
   std::vector<std::string> labels;    ///< The classes, sorted bytewise
   std::vector<std::string> time_columns;
+  std::string sequence_column;  ///< Empty without one
+  /// Present where the order of rows matters: `Job::is_sequential()`.
+  std::optional<SequenceRule> sequences;
 
   std::vector<std::string> column_names() const;
   std::size_t input_width() const;

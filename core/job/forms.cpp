@@ -19,6 +19,7 @@ bool is_word(const JobValue& value, std::string_view word) {
 }
 
 const Choice<ScaleRule::Kind> scale_names{{"standard", "minmax", "none"}};
+const Choice<ArrayLayout> layouts{{"rows", "sequences"}};
 
 ScaleRule read_scale_rule(const JobValue& value) {
   if (value.kind != Kind::table) return {scale_names.read(value)};
@@ -45,13 +46,17 @@ std::filesystem::path read_path(const JobValue& value) {
 
 Source read_source(const JobValue& value) {
   if (value.kind != Kind::table) return {.file = read_path(value)};
-  value.allow_only({"file", "x", "y", "columns"});
+  value.allow_only({"file", "x", "y", "columns", "layout"});
   Source source;
   if (const JobValue* file = value.find("file")) source.file = read_path(*file);
   if (const JobValue* x = value.find("x")) source.x = read_path(*x);
   if (const JobValue* y = value.find("y")) source.y = read_path(*y);
   if (source.x.empty() != source.y.empty() || source.file.empty() == source.x.empty()) {
     value.refuse("a source has either a file, or both x and y");
+  }
+  if (const JobValue* layout = value.find("layout")) {
+    if (source.x.empty()) layout->refuse("only arrays, given as x and y, have a layout");
+    source.layout = layouts.read(*layout);
   }
   if (const JobValue* columns = value.find("columns")) {
     if (columns->kind != Kind::table) columns->expected("a table such as { u = \"u_test\" }");
@@ -66,6 +71,7 @@ std::string write_source(const Source& source, const PathSpelling& spell) {
   std::string text = source.x.empty()
                          ? "file = " + path(source.file)
                          : fmt::format("x = {}, y = {}", path(source.x), path(source.y));
+  if (source.layout != ArrayLayout::rows) text += ", layout = " + layouts.write(source.layout);
   std::string columns;
   for (const auto& [ours, theirs] : source.columns) {
     columns += fmt::format("{}{} = {}", columns.empty() ? "" : ", ", toml_string(ours),
@@ -119,6 +125,11 @@ char Character::read(const JobValue& value) const {
 
 std::string Character::write(char character) {
   return toml_string(character ? std::string(1, character) : "auto");
+}
+
+bool Flag::read(const JobValue& value) {
+  if (value.kind != Kind::boolean) value.expected("true or false");
+  return value.text == "true";
 }
 
 Header HeaderFlag::read(const JobValue& value) {

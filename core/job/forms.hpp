@@ -87,6 +87,11 @@ struct Character {
   static std::string write(char character);
 };
 
+struct Flag {
+  static bool read(const JobValue& value);
+  static std::string write(bool flag) { return flag ? "true" : "false"; }
+};
+
 struct HeaderFlag {
   static Header read(const JobValue& value);
   static std::string write(Header header);

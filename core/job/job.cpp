@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
 #include "job/keys.hpp"
+#include "job/network_keys.hpp"
 #include "job/value.hpp"
 
 namespace nnrun {
@@ -24,7 +25,8 @@ std::string table_of(const std::string& key) {
 [[noreturn]] void refuse_unknown(const JobValue& value, const Keys& keys) {
   std::vector<std::string> names;
   for (const JobKey& key : keys) {
-    if (last_part(key.name) == last_part(value.key)) {
+    // A layer's misspelt key is no stray from [model] or [data].
+    if (last_part(key.name) == last_part(value.key) && !value.key.starts_with("layers.")) {
       const std::string table = table_of(key.name);
       value.refuse(fmt::format("unknown key; did you mean {}? It belongs {}", key.name,
                                table.empty() ? "above the first table" : "under [" + table + "]"));
@@ -41,10 +43,10 @@ void collect(const JobValue& value, const Keys& keys, GivenValues& given) {
     given[value.key] = value;
     return;
   }
-  std::vector<std::string> tables;
+  std::vector<std::string> tables = {"inputs", "layers"};
   for (const JobKey& key : keys) {
     const std::string table = table_of(key.name);
-    if (!table.empty() && (tables.empty() || tables.back() != table)) tables.push_back(table);
+    if (!table.empty() && std::ranges::count(tables, table) == 0) tables.push_back(table);
   }
   const bool is_table = value.kind == JobValue::Kind::table;
   if (std::ranges::find(tables, value.key) != tables.end()) {
@@ -75,12 +77,15 @@ void set_part(JobValue& whole, JobValue part) {
   *member = std::move(part);
 }
 
-void apply(const Override& option, const Keys& keys, GivenValues& given) {
-  const std::string where = option.where.empty() ? "--set " + option.key : option.where;
-  const JobValue value = read_option_value(option.value, option.key, where);
+JobValue value_of(const Override& option) {
+  return read_option_value(option.value, option.key,
+                           option.where.empty() ? "--set " + option.key : option.where);
+}
+
+void apply(const JobValue& value, const Keys& keys, GivenValues& given) {
   for (const JobKey& key : keys) {
-    if (!option.key.starts_with(key.name + ".")) continue;
-    const JobValue empty_table{.key = key.name, .where = where};
+    if (!value.key.starts_with(key.name + ".")) continue;
+    const JobValue empty_table{.key = key.name, .where = value.where};
     return set_part(given.try_emplace(key.name, empty_table).first->second, value);
   }
   collect(value, keys, given);
@@ -109,10 +114,12 @@ void check_together(const Job& job, std::string_view file) {
 
 Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file) {
   Job job;
+  declare_network(document, job);
+  for (const Override& option : overrides) declare_network(value_of(option), job);
   const Keys keys = keys_of(job);
   GivenValues given;
   for (const JobValue& value : document.items) collect(value, keys, given);
-  for (const Override& option : overrides) apply(option, keys, given);
+  for (const Override& option : overrides) apply(value_of(option), keys, given);
   for (const JobKey& key : keys) {
     key.setting->key = key.name;
     if (const auto value = given.find(key.name); value != given.end()) {
@@ -124,6 +131,7 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
   }
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);
+  settle_network_keys(job);
   return job;
 }
 
@@ -143,12 +151,6 @@ std::string seen_from(const fs::path& folder, const fs::path& file) {
 
 bool is_listed_default(const JobKey& key) {
   return key.default_text && !key.setting->given() && key.setting->used;
-}
-
-std::vector<KeyValue> all_values(Job job, const form::PathSpelling& spell) {
-  std::vector<KeyValue> values;
-  for (const JobKey& key : keys_of(job, spell)) values.push_back({key.name, key.write()});
-  return values;
 }
 
 }  // namespace
@@ -197,21 +199,12 @@ std::string job_text(const Job& job, const fs::path& folder) {
 }
 
 std::vector<KeyValue> values_without_paths(const Job& job) {
-  return all_values(job, [](const fs::path&) { return std::string(); });
-}
-
-std::vector<KeyChange> changed_keys(const Job& before, const Job& after) {
-  const auto in_full = [](const fs::path& file) { return resolved(file).string(); };
-  const auto left_out = [](const fs::path&) { return std::string(); };
-  const auto old_values = all_values(before, in_full), new_values = all_values(after, in_full);
-  const auto old_rest = all_values(before, left_out), new_rest = all_values(after, left_out);
-  std::vector<KeyChange> changes;
-  for (std::size_t i = 0; i < old_values.size(); ++i) {
-    if (old_values[i].value == new_values[i].value) continue;
-    changes.push_back({old_values[i].key, old_values[i].value, new_values[i].value,
-                       old_rest[i].value == new_rest[i].value});
+  Job copy = job;
+  std::vector<KeyValue> values;
+  for (const JobKey& key : keys_of(copy, [](const fs::path&) { return std::string(); })) {
+    values.push_back({key.name, key.write()});
   }
-  return changes;
+  return values;
 }
 
 }  // namespace nnrun

@@ -15,8 +15,11 @@ namespace nnrun {
 enum class Precision { f32, f64 };
 enum class MathMode { exact, fast };
 enum class Task { regression, classification };
-enum class SplitRule { automatic, random, time };
+enum class SplitRule { automatic, random, time, sequences };
 enum class MissingRule { drop, error, mean };
+enum class ArrayLayout { rows, sequences };
+enum class Readout { step, last, mean };
+enum class FeedbackMode { closed, open };
 enum class Header { automatic, present, absent };
 enum class DateOrder { automatic, day_first, month_first };
 enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
@@ -29,6 +32,7 @@ using Renames = std::map<std::string, std::string>;
 struct Source {
   std::filesystem::path file, x, y;
   Renames columns;
+  ArrayLayout layout = ArrayLayout::rows;
 };
 
 /// Validation or test rows: those of `sources`, or without any a fraction of the training rows.
@@ -43,6 +47,9 @@ struct ColumnRef {
   std::size_t number = 0;
 };
 using ColumnRefs = std::vector<ColumnRef>;
+
+/// Steps back in time: ascending and distinct. A negative one looks ahead.
+using Delays = std::vector<std::int64_t>;
 
 struct ScaleRule {
   enum class Kind { standard, minmax, none, divide };
@@ -83,7 +90,9 @@ struct DataSettings {
   Setting<std::uint64_t> split_seed;
   Setting<ColumnRefs> targets, inputs, ignore, categorical;
   Setting<ColumnRefs> time;  ///< One column, or a date and a time of day
-  Setting<ColumnRef> sample_weight;
+  Setting<ColumnRef> sample_weight, sequence;
+  Setting<double> max_gap;           ///< In seconds, or in the units of a column of numbers
+  Setting<std::int64_t> score_from;  ///< The first step of a test sequence that is scored, from 1
   Setting<Task> task;
   Setting<ScaleRules> scale;
   Setting<MissingRule> missing;
@@ -94,6 +103,35 @@ struct ModelSettings {
   Setting<std::vector<std::int64_t>> hidden;  ///< Its default is the trainer's to `choose`
   Setting<std::string> activation, output_activation;
   Setting<double> dropout;
+  Setting<std::string> cell;
+  Setting<Delays> delays;    ///< Taps on the inputs; {0} unless given
+  Setting<Delays> feedback;  ///< Taps on the outputs, from 1 up; empty unless given
+  /// Its default is the trainer's to `choose` before the data is loaded: windows overlap by it.
+  Setting<std::int64_t> warmup;
+  Setting<Readout> readout;
+};
+
+/// A key of [inputs].
+struct NamedInput {
+  std::string name;
+  Setting<ColumnRefs> columns;
+};
+
+/// A member of a layer's `from`: an input or a layer, not yet looked up.
+struct Connection {
+  std::string source;
+  Setting<Delays> delays;  ///< Never empty
+};
+
+/// A table [layers.NAME]. `size` and `from` are always given.
+struct LayerSettings {
+  std::string name;
+  Setting<std::int64_t> size;
+  Setting<std::string> activation;  ///< By default "linear" with targets, else "tanh"
+  Setting<std::string> cell;
+  Setting<bool> bias;
+  Setting<std::vector<Connection>> from;  ///< Sorted bytewise by source, and never empty
+  Setting<ColumnRefs> targets;
 };
 
 struct TrainSettings {
@@ -106,6 +144,10 @@ struct TrainSettings {
   Setting<std::int64_t> warmup_epochs, decay_every;
   Setting<double> decay;
   Setting<double> checkpoint_every;  ///< Seconds; 0 is after every epoch
+  Setting<FeedbackMode> feedback_mode;
+  Setting<std::int64_t> open_epochs;
+  Setting<std::int64_t> truncate;        ///< Steps; 0 is the whole sequence
+  Setting<std::int64_t> window, stride;  ///< Steps; a window of 0 is the whole sequence
 };
 
 /// Every key of a job. keys.cpp has a line for each, with its default and its range.
@@ -117,6 +159,16 @@ struct Job {
   DataSettings data;
   ModelSettings model;
   TrainSettings train;
+  /// A custom network, each sorted bytewise by name. No input has a layer's name.
+  std::vector<NamedInput> inputs;
+  std::vector<LayerSettings> layers;
+
+  bool is_custom() const { return !layers.empty(); }
+  /// Whether a step needs what the network computed at another: a recurrent cell, feedback, or a
+  /// delay on a layer.
+  bool has_state() const;
+  /// Whether the order of rows matters: state, taps, or one answer for a sequence.
+  bool is_sequential() const;
 };
 
 /// A key from the command line. It beats the file, and its paths start at the current folder.
@@ -149,13 +201,5 @@ std::string job_text(const Job& job, const std::filesystem::path& folder);
 
 /// Every key, given or not, with the names of files left out: what a resumed run must keep.
 std::vector<KeyValue> values_without_paths(const Job& job);
-
-struct KeyChange {
-  std::string key, before, after;
-  bool only_paths = false;  ///< The key names other files, and is otherwise the same
-};
-
-/// The keys whose values differ, defaults included.
-std::vector<KeyChange> changed_keys(const Job& before, const Job& after);
 
 }  // namespace nnrun

@@ -1,16 +1,20 @@
 #include "job/keys.hpp"
 
+#include "job/tap_forms.hpp"
+
 namespace nnrun {
 
 std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   using namespace form;
   std::vector<JobKey> keys;
-  const auto key = [&](const char* name, auto& setting, const auto& form, const char* fallback) {
+  const auto key = [&](const std::string& name, auto& setting, const auto& form,
+                       const char* fallback) {
     keys.push_back({name, fallback, &setting,
                     [&setting, form](const JobValue& value) { setting.value = form.read(value); },
                     [&setting, form] { return form.write(setting.value); }});
   };
   const Whole any_seed{0, std::numeric_limits<std::int64_t>::max()};
+  const Whole layer_size{1, 1 << 20};
   const List<Column> columns;
   const Choice<Encoding> encodings{{"auto", "utf-8", "utf-16le", "utf-16be", "windows-1252"}};
   const Choice<DateOrder> date_orders{{"auto", "dmy", "mdy"}};
@@ -30,13 +34,16 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("data.train", data.train, Sources{spell}, nullptr);
   key("data.validation", data.validation, FractionOrSources{{spell}}, "0.15");
   key("data.test", data.test, FractionOrSources{{spell}}, "0.15");
-  key("data.split", data.split, Choice<SplitRule>{{"auto", "random", "time"}}, "auto");
+  key("data.split", data.split, Choice<SplitRule>{{"auto", "random", "time", "sequences"}}, "auto");
   key("data.split_seed", data.split_seed, any_seed, "0");
   key("data.targets", data.targets, columns, nullptr);
   key("data.inputs", data.inputs, columns, nullptr);
   key("data.ignore", data.ignore, columns, nullptr);
   key("data.categorical", data.categorical, columns, nullptr);
   key("data.time", data.time, columns, nullptr);
+  key("data.max_gap", data.max_gap, positive, "1");
+  key("data.sequence", data.sequence, Column{}, nullptr);
+  key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
   key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");
   key("data.scale", data.scale, Scale{}, "standard");
@@ -48,10 +55,26 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("data.skip_rows", data.table.skip_rows, Whole{0}, nullptr);
   key("data.date_order", data.table.date_order, date_orders, nullptr);
 
-  key("model.hidden", model.hidden, List<Whole>{{1, 1 << 20}}, "[]");
+  key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");
   key("model.output_activation", model.output_activation, Name{}, "linear");
   key("model.dropout", model.dropout, fraction, "0");
+  key("model.cell", model.cell, Name{}, "dense");
+  key("model.delays", model.delays, Taps{}, "[0]");
+  key("model.feedback", model.feedback, Taps{.lowest = 1, .may_be_empty = true}, nullptr);
+  key("model.warmup", model.warmup, Whole{0}, "0");
+  key("model.readout", model.readout, Choice<Readout>{{"step", "last", "mean"}}, "step");
+
+  for (NamedInput& input : job.inputs) key("inputs." + input.name, input.columns, columns, nullptr);
+  for (LayerSettings& layer : job.layers) {
+    const std::string table = "layers." + layer.name;
+    key(table + ".size", layer.size, layer_size, nullptr);
+    key(table + ".cell", layer.cell, Name{}, "dense");
+    key(table + ".activation", layer.activation, Name{}, "tanh");
+    key(table + ".bias", layer.bias, Flag{}, "true");
+    key(table + ".from", layer.from, Connections{}, nullptr);
+    key(table + ".targets", layer.targets, columns, nullptr);
+  }
 
   key("train.optimizer", train.optimizer, Name{}, "auto");
   key("train.loss", train.loss, Name{}, "mse");
@@ -72,6 +95,12 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("train.warmup_epochs", train.warmup_epochs, Whole{0}, "0");
   key("train.decay", train.decay, factor, "0.1");
   key("train.decay_every", train.decay_every, Whole{1}, "30");
+  key("train.feedback_mode", train.feedback_mode, Choice<FeedbackMode>{{"closed", "open"}},
+      "closed");
+  key("train.open_epochs", train.open_epochs, Whole{0}, "0");
+  key("train.truncate", train.truncate, Whole{0}, "0");
+  key("train.window", train.window, Whole{0}, "0");
+  key("train.stride", train.stride, Whole{1}, "1");
   key("train.checkpoint_every", train.checkpoint_every, not_negative, "30");
   return keys;
 }

@@ -88,7 +88,7 @@ Plan make_plan(Job job) {
   named_by(job.train.loss, all_losses());
   named_by(job.model.activation, all_activations());
 
-  Dataset data = load_dataset(job, target_range(job.model));
+  Dataset data = load_dataset(job, {target_range(job.model)});
   const Loss& loss = settle_loss(job.train, data.schema.task);
   Network network = settle_network(job.model, data);
   require_countable(data);

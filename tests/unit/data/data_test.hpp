@@ -16,7 +16,7 @@ class DataTest : public ScratchTest {
     Strings all = {"data.train=t", "data.targets=y", "precision=f64"};
     all.insert(all.end(), options.begin(), options.end());
     Job job = make_job(overrides(all));
-    return load_dataset(job, range);
+    return load_dataset(job, {range});
   }
 
   /// Unsplit and unscaled.

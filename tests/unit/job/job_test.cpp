@@ -12,6 +12,26 @@ class JobTest : public ScratchTest {
     return load_job("jobs/job.toml", overrides(options));
   }
 
+  static Strings values_of(const Job& job) {
+    Strings lines;
+    for (const KeyValue& entry : values_without_paths(job))
+      lines.push_back(entry.key + "=" + entry.value);
+    return lines;
+  }
+
+  const std::string custom = R"([data]
+train = "a.csv"
+[layers.out]
+size = 1
+from = { p = "0:2", Hidden = [0], out = 1 }
+targets = "y"
+[layers.Hidden]
+size = 3
+bias = false
+from = { p = [1, -1] }
+[inputs]
+p = ["a", 2]
+)";
   const std::string minimal = "[data]\ntrain = 'a.csv'\ntargets = ['y']\n";
 };
 
@@ -105,24 +125,78 @@ header = false
   EXPECT_TRUE(contains(text, "\n# epochs = 100\n"));
   EXPECT_FALSE(contains(text, "momentum"));
   write("runs/1/job.toml", text);
-  EXPECT_TRUE(changed_keys(job, load_job("runs/1/job.toml")).empty());
+  EXPECT_EQ(values_of(load_job("runs/1/job.toml")), values_of(job));
 
   for (std::size_t at = 0; (at = text.find("\n# ", at)) != text.npos;) text.erase(at + 1, 2);
   write("runs/1/job.toml", text);
   const Job spelled_out = load_job("runs/1/job.toml");
-  EXPECT_TRUE(changed_keys(job, spelled_out).empty());
+  EXPECT_EQ(values_of(spelled_out), values_of(job));
   ASSERT_EQ(defaults_used(spelled_out).size(), 1U);
   EXPECT_EQ(defaults_used(spelled_out)[0].key, "train.momentum");
 }
 
-TEST_F(JobTest, ChangesTellMovedFilesFromOtherSettings) {
-  const auto changes = changed_keys(make_job(overrides({"data.train=a.csv", "seed=1"})),
-                                    make_job(overrides({"data.train=b.csv", "data.test=0"})));
-  ASSERT_EQ(changes.size(), 2U);
-  EXPECT_EQ(changes[0].key, "data.train");
-  EXPECT_TRUE(changes[0].only_paths);
-  EXPECT_EQ(changes[1].before + " " + changes[1].after, "0.15 0");
-  EXPECT_FALSE(changes[1].only_paths);
+TEST_F(JobTest, CustomNetworksAreSortedSettableAndWrittenBack) {
+  const Job job = load(custom, {"layers.Hidden.size=5", "layers.out.from.q=2", "inputs.q=c,d"});
+  ASSERT_EQ(job.layers.size(), 2U);
+  const LayerSettings &hidden = job.layers[0], &out = job.layers[1];
+  EXPECT_EQ(*hidden.size, 5);
+  EXPECT_FALSE(*hidden.bias);
+  EXPECT_EQ(*hidden.activation + " " + *out.activation, "tanh linear");
+  EXPECT_EQ(*hidden.from->at(0).delays, (Delays{-1, 1}));
+  EXPECT_EQ(hidden.from->at(0).delays.where, "jobs/job.toml:10");
+  EXPECT_EQ(job.inputs.at(1).columns->at(1).name, "d");
+  const std::string text = job_text(job, "jobs");
+  EXPECT_TRUE(contains(text, "from = { Hidden = [0], out = [1], p = \"0:2\", q = [2] }\n"));
+  EXPECT_FALSE(contains(text, "hidden"));
+  EXPECT_EQ(values_of(load(text)), values_of(job));
+  EXPECT_NE(values_of(load(custom, {"layers.out.from.out=2"})), values_of(load(custom)));
+}
+
+TEST_F(JobTest, TapsAndStateAreToldApart) {
+  const auto kind = [](const Job& job) { return int{job.is_sequential()} + int{job.has_state()}; };
+  EXPECT_EQ(kind(load(minimal, {"model.delays=0", "model.feedback=[]"})), 0);
+  EXPECT_EQ(kind(load(minimal, {"model.delays=-15:15"})), 1);
+  EXPECT_EQ(kind(load(minimal, {"model.readout=mean"})), 1);
+  EXPECT_EQ(kind(load(minimal, {"model.feedback=1:2"})), 2);
+  EXPECT_EQ(kind(load(minimal, {"model.cell=gru"})), 2);
+  EXPECT_EQ(kind(load(custom)), 2);
+  EXPECT_EQ(kind(load(custom, {"layers.out.from={ Hidden = 0 }"})), 1);
+  EXPECT_EQ(*load(minimal, {"model.delays=10:12,0"}).model.delays, (Delays{0, 10, 11, 12}));
+}
+
+TEST_F(JobTest, NetworkKeysThatCanNotBeUsedAreRefused) {
+  const std::pair<const char*, const char*> of_short_form[] = {
+      {"[model]\ndelays = '3:1'", ":5: model.delays: the range is empty"},
+      {"[model]\ndelays = '1-3'", "expected delays such as"},
+      {"[model]\ndelays = ['0:2', 1]", "the delay 1 is listed twice"},
+      {"[model]\ndelays = []", "names no delay"},
+      {"[model]\nfeedback = '0:2'", "expected delays from 1 to"},
+      {"[model]\nwarmup = 2", ":5: model.warmup: the network has neither taps nor state"},
+      {"split = 'random'\n[model]\ndelays = 1", ":4: data.split: rows can't be held out at random"},
+      {"max_gap = 2\n[model]\ndelays = 1", ":4: data.max_gap: there is no data.time"},
+      {"[model]\ndelays = 1\n[train]\ntruncate = 9",
+       ":7: train.truncate: the network has no state"},
+      {"[model]\ncell = 'gru'\n[train]\nopen_epochs = 9", "the network has no feedback"},
+      {"[model]\ncell = 'gru'\n[train]\nstride = 9", "there is no train.window"},
+      {"[model]\ncell = 'gru'\nreadout = 'last'\n[train]\nwindow = 9", "one answer"},
+      {"test = { file = 'a.npy', layout = 'sequences' }", "only arrays"},
+      {"[inputs]\np = 'a'", ":5: inputs.p: [inputs] needs [layers.NAME]"}};
+  for (const auto& mistake : of_short_form) {
+    EXPECT_TRUE(refuses([&] { load(minimal + mistake.first); }, mistake.second));
+  }
+  const std::pair<const char*, const char*> of_custom[] = {
+      {"[model]\nhidden = 3", ":14: model.hidden: a custom network says this"},
+      {"[layers.x]\nsise = 3",
+       ":14: layers.x.sise: unknown key; the nearest known key is layers.x.size"},
+      {"[layers.x]\nsize = 3", ":14: layers.x: the layer needs sources"},
+      {"[layers.x]", ":13: layers.x: the table is empty"},
+      {"[layers.x]\nfrom = ['p']", "expected a table of sources"},
+      {"[layers.'a.b']\nsize = 3", ":13: layers.a.b: the name of an input or a layer"},
+      {"[layers.p]\nsize = 3\nfrom = { p = 0 }", "layers.p: an input has the same name"}};
+  for (const auto& mistake : of_custom) {
+    EXPECT_TRUE(refuses([&] { load(custom + mistake.first); }, mistake.second));
+  }
+  EXPECT_TRUE(refuses([&] { load(custom, {"layers.out.targets=[]"}); }, "no layer has targets"));
 }
 
 }  // namespace
