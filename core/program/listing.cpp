@@ -21,7 +21,7 @@ std::string element_number(const nnrun_operand& operand) {
   return text.empty() ? "0" : text;
 }
 
-std::string describe(const nnrun_operand& operand) {
+std::string text_of(const nnrun_operand& operand) {
   if (operand.buffer == NNRUN_CONSTANT) return fmt::format("{}", operand.constant);
   return fmt::format("b{}[{}]", operand.buffer, element_number(operand));
 }
@@ -48,10 +48,10 @@ std::string describe(const nnrun_instruction& instruction) {
                        (instruction.flags & NNRUN_INDEPENDENT) != 0 ? "independent " : "",
                        (instruction.flags & NNRUN_RANGED) != 0 ? "ranged " : "", instruction.count);
   }
-  std::string text = fmt::format("{}: {} <-", heading(instruction), describe(instruction.out));
+  std::string text = fmt::format("{}: {} <-", heading(instruction), text_of(instruction.out));
   if (instruction.opcode == NNRUN_IOTA) text += " " + element_number(instruction.in[0]);
   for (const nnrun_operand& input : instruction.in) {
-    if (input.buffer != NNRUN_UNUSED) text += " " + describe(input);
+    if (input.buffer != NNRUN_UNUSED) text += " " + text_of(input);
   }
   if (*instruction.label != '\0') text += fmt::format("  # {}", instruction.label);
   return text;

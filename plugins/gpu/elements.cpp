@@ -94,6 +94,8 @@ class ElementWriter {
             {"WIDTH", width},
             {"SHARES", side * tile.depth / width / tile.workers()},
             {"RAGGED", is_ragged(tile)},
+            {"BLOCK", sum_.block},
+            {"TERMS", sum_.k},
             {"CORNER", is_a ? "first_row" : "first_column"},
             {"FETCHED", is_a ? "a_fetched" : "b_fetched"},
             {"LINE", is_a ? "A_LINE" : "B_LINE"},

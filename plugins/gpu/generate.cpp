@@ -166,8 +166,9 @@ class Generator {
       if (&piece != &bundle.pieces.back()) {
         branches += fmt::format("if (work_group < {}) ", kernel.work_groups + piece.work_groups);
       }
-      branches += fmt::format("{{\n// {}\nconst index_t group = work_group - {};\n{}}}\n",
-                              piece.description, kernel.work_groups, piece.code);
+      branches +=
+          fmt::format("{{\n// {}\nconst index_t group = (work_group - {}) & INT_LIMIT;\n{}}}\n",
+                      piece.description, kernel.work_groups, piece.code);
       kernel.work_groups += piece.work_groups;
       pool_bytes = std::max(pool_bytes, piece.pool_bytes);
       resident = std::max(resident, piece.resident);

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "gpu/sources.hpp"
+#include "sdk/access.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -13,17 +12,20 @@ namespace {
 /// Of a thread's 255, for values that are read before they are needed.
 constexpr int64_t registers_for_hoisting = 176;
 
+sdk::Access access_of(const View& view) {
+  sdk::Access access{view.operand};
+  access.scope.extents[NNRUN_AXIS_M] = view.m;
+  access.scope.extents[NNRUN_AXIS_N] = view.n;
+  return access;
+}
+
+}  // namespace
+
 std::set<int> buffers_written(const std::vector<Node>& nodes) {
   std::set<int> written;
   sdk::for_each_leaf(nodes, [&](const Node& node) { written.insert(node.out.buffer); });
   return written;
 }
-
-int64_t words_of(const Operand& operand) {
-  return static_cast<int64_t>(nnrun_type_size(operand.type)) / 4;
-}
-
-}  // namespace
 
 int row_axis(const sdk::Group& group) {
   int axis = NNRUN_AXIS_COUNT - 1;
@@ -31,29 +33,14 @@ int row_axis(const sdk::Group& group) {
   return axis;
 }
 
-RowValues::View::View(const Operand& given, int64_t rows, int64_t columns)
-    : operand(given), m(rows), n(columns) {
-  int64_t& down = operand.stride[NNRUN_AXIS_M];
-  int64_t& across = operand.stride[NNRUN_AXIS_N];
-  if (n == 1) across = down;
-  if (m == 1 || down == n * across) {
-    n *= std::exchange(m, 1);
-    down = 0;
-    if (across == 0) n = 1;
-  }
-}
-
-bool RowValues::View::operator==(const View& other) const {
-  return m == other.m && n == other.n && sdk::same_view(operand, other.operand);
-}
-
 RowValues::RowValues(const sdk::Group& group, const Target& target, int threads, RowMemory& memory,
-                     RowCode& code)
+                     RowCode& code, const LoopPlans& loop_plans)
     : target_(target),
       threads_(threads),
       row_axis_(row_axis(group)),
       memory_(memory),
       code_(code),
+      loop_plans_(loop_plans),
       written_(buffers_written(group.nodes)),
       spare_registers_(registers_for_hoisting) {}
 
@@ -79,6 +66,7 @@ RowValues::Held* RowValues::find(const View& view) {
 
 /// The earliest section in which a read gives the same values, if there are registers to hold them.
 std::string* RowValues::earlier_section(const Operand& operand, int64_t registers) {
+  registers *= static_cast<int64_t>(nnrun_type_size(operand.type)) / 4;
   const bool steps = std::ranges::any_of(
       loops_, [&](const OpenLoop& loop) { return operand.stride[loop.node->axis()] != 0; });
   const std::set<int>& written = loops_.empty() ? written_ : loops_.front().written;
@@ -96,8 +84,9 @@ std::string* RowValues::earlier_section(const Operand& operand, int64_t register
 RowValues::Held& RowValues::load(const View& view) {
   if (Held* held = find(view)) return *held;
   const int slots = slots_of(view.m, view.n);
-  std::string* section = earlier_section(view.operand, slots * words_of(view.operand));
+  std::string* section = earlier_section(view.operand, slots);
   const Operand placed = section ? memory_.placed(view.operand) : read_in_place(view.operand);
+  if (!section && !loops_.empty()) loops_.back().loaded.push_back(view);
   Held held{view};
   for (int slot = 0; slot < slots; ++slot) {
     held.slots.push_back(new_name());
@@ -125,88 +114,6 @@ Slots RowValues::read(const Node& node, const Operand& operand) {
   return slots;
 }
 
-std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term) {
-  const bool uniform = term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
-  const int slots = uniform ? 1 : slots_of(sum.m, sum.n);
-  // Outside a loop, a vector is cheaper to stage than to hold whole in every thread.
-  if (sum.blocks() > 1 || (uniform && loops_.empty())) return std::nullopt;
-  std::string* section = earlier_section(term, slots * sum.k * words_of(term));
-  if (section == nullptr) return std::nullopt;
-
-  const Operand placed = memory_.placed(term);
-  const int width = sum.k % 4 == 0 && loads_in_quads(placed, NNRUN_AXIS_K) ? 4 : 1;
-  const bool shared = memory_.home(term.buffer) == RowMemory::Home::shared;
-  Slots values;
-  for (int slot = 0; slot < slots; ++slot) {
-    const std::string name = new_name();
-    *section +=
-        fill("row_weights.cl", {{"TYPE", type_name(term.type)},
-                                {"NAME", name},
-                                {"TERMS", sum.k},
-                                {"WIDTH", width},
-                                {"UNROLL", target_.unrolls ? sum.k : 1},
-                                {"SPACE", shared ? "SHARED" : "GLOBAL"},
-                                {"ELEMENT", element(placed, point_of(sum.m, sum.n, slot))}});
-    values.push_back(name + "[k]");
-  }
-  values.resize(slots_of(sum.m, sum.n), values.front());
-  return values;
-}
-
-int RowValues::stage(const View& vector) {
-  Held& held = load(vector);
-  if (held.staging_area < 0) {
-    const int area = memory_.next_staging_area(vector.operand.type, vector.n,
-                                               open_terms_.empty() ? -1 : open_terms_.back());
-    for (Held& other : held_) {
-      if (other.staging_area == area) other.staging_area = -1;
-    }
-    Operand place{.buffer = area, .type = vector.operand.type};
-    place.stride[NNRUN_AXIS_N] = 1;
-    store(place, vector, held.slots);
-    held.staging_area = area;
-  }
-  return open_terms_.emplace_back(held.staging_area);
-}
-
-void RowValues::begin_sum() {
-  // Twice, since a barrier for the second term would wipe the note of the first.
-  const std::vector<int> buffers = std::exchange(open_terms_, {});
-  for (const int buffer : buffers) code_.body += memory_.before_read(buffer);
-  for (const int buffer : buffers) memory_.before_read(buffer);
-}
-
-Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unrolling) {
-  const int slots = slots_of(sum.m, sum.n);
-  if (sum.k == 0) return Slots(slots, "0");
-  Operand along_n = term;
-  along_n.stride[NNRUN_AXIS_N] = std::exchange(along_n.stride[NNRUN_AXIS_K], 0);
-  const View vector(along_n, 1, sum.k);
-  const bool uniform = term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
-  if (term.stride[NNRUN_AXIS_K] == 0) return read(sum, term);
-
-  const bool in_registers = uniform && find(vector) != nullptr;
-  if (!in_registers) {
-    if (const std::optional<Slots> hoisted = hoist_term(sum, term)) {
-      needs_unrolling = true;
-      return *hoisted;
-    }
-  }
-  // Staging gives every thread what each holds a part of, and makes one wide read of many narrow.
-  const bool fits = sum.k <= std::min<int64_t>(memory_.staging_capacity(term.type),
-                                               int64_t{most_slots} * threads_);
-  if (uniform && fits && (in_registers || memory_.home(term.buffer) != RowMemory::Home::shared)) {
-    return Slots(slots, fmt::format("b{}[k]", stage(vector)));
-  }
-  const Operand placed = read_in_place(term);
-  if (written_.contains(term.buffer)) open_terms_.push_back(term.buffer);
-  Slots values;
-  for (int slot = 0; slot < slots; ++slot) {
-    values.push_back(element(placed, point_of(sum.m, sum.n, slot)));
-  }
-  return values;
-}
-
 void RowValues::store(const Operand& placed, const View& view, const Slots& values) {
   code_.body += memory_.before_write(placed.buffer);
   for (int slot = 0; slot < slots_of(view.m, view.n); ++slot) {
@@ -215,13 +122,6 @@ void RowValues::store(const Operand& placed, const View& view, const Slots& valu
     code_.body +=
         fmt::format("{} = {};\n", element(placed, point_of(view.m, view.n, slot)), values[slot]);
   }
-}
-
-sdk::Access RowValues::access_of(const View& view) {
-  sdk::Access access{view.operand};
-  access.scope.extents[NNRUN_AXIS_M] = view.m;
-  access.scope.extents[NNRUN_AXIS_N] = view.n;
-  return access;
 }
 
 void RowValues::write(const Node& node, const Slots& values) {
@@ -238,22 +138,6 @@ void RowValues::write(const Node& node, const Slots& values) {
     store(memory_.placed(view.operand), view, values);
   }
   held_.push_back({view, values});
-}
-
-void RowValues::enter_loop(const Node& loop) {
-  code_.body += memory_.settle();
-  const std::set<int> written = buffers_written(loop.children);
-  std::erase_if(held_,
-                [&](const Held& held) { return written.contains(held.view.operand.buffer); });
-  for (Held& held : held_) held.staging_area = -1;
-  loops_.push_back({&loop, written, held_, spare_registers_});
-}
-
-void RowValues::leave_loop() {
-  code_.body += memory_.settle();
-  held_ = std::move(loops_.back().held_outside);
-  if (loops_.size() == 1) spare_registers_ = loops_.back().registers_outside;
-  loops_.pop_back();
 }
 
 }  // namespace nnrun::gpu

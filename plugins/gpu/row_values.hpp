@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "gpu/row_memory.hpp"
-#include "sdk/access.hpp"
+#include "gpu/row_view.hpp"
 
 namespace nnrun::gpu {
 
@@ -22,12 +22,20 @@ struct RowCode {
   std::string body;
 };
 
+/// The views that a loop has in registers as an iteration starts.
+struct LoopPlan {
+  std::vector<View> carried;     ///< The iteration before had them at its end.
+  std::vector<View> prefetched;  ///< The iteration before asked memory for them at its start.
+};
+/// By the loop's place in the program.
+using LoopPlans = std::map<int, LoopPlan>;
+
 /// Writes the reads and writes of a row kernel. It remembers which views are in registers, so that
 /// values pass from instruction to instruction there, and it moves reads out of loops.
 class RowValues {
  public:
   RowValues(const sdk::Group& group, const Target& target, int threads, RowMemory& memory,
-            RowCode& code);
+            RowCode& code, const LoopPlans& loop_plans);
 
   /// The point of a thread's element in one slot of an m x n value.
   Point point_of(int64_t m, int64_t n, int slot) const;
@@ -44,17 +52,13 @@ class RowValues {
   Operand read_in_place(const Operand& operand);
   void write(const Node& node, const Slots& values);
 
+  /// These write the loop's first and last lines too.
   void enter_loop(const Node& loop);
   void leave_loop();
+  /// What a next draft should do in each loop.
+  const LoopPlans& better_loop_plans() const { return better_loop_plans_; }
 
  private:
-  /// An m x n view, in the one form that all equal views share.
-  struct View {
-    Operand operand;
-    int64_t m = 1, n = 1;
-    View(const Operand& given, int64_t rows, int64_t columns);
-    bool operator==(const View& other) const;
-  };
   struct Held {
     View view;
     Slots slots;
@@ -65,6 +69,11 @@ class RowValues {
     std::set<int> written;
     std::vector<Held> held_outside;
     int64_t registers_outside;
+    std::string code_before;
+    /// Each carried view with the variables that hold it for the next iteration.
+    std::vector<std::pair<View, Slots>> carried;
+    /// The views that the body read from memory.
+    std::vector<View> loaded;
   };
 
   Held* find(const View& view);
@@ -73,13 +82,18 @@ class RowValues {
   std::string* earlier_section(const Operand& operand, int64_t registers);
   std::optional<Slots> hoist_term(const Node& sum, const Operand& term);
   int stage(const View& vector);
-  static sdk::Access access_of(const View& view);
+  std::string read_scalars(Operand term, int64_t count);
+  Slots start_carrying(const View& view, const Node& loop);
+  void read_next(const View& view, const Node& loop, const Slots& into);
+  void plan_loop(const OpenLoop& loop);
 
   const Target& target_;
   int threads_;
   int row_axis_;
   RowMemory& memory_;
   RowCode& code_;
+  const LoopPlans& loop_plans_;
+  LoopPlans better_loop_plans_;
   std::set<int> written_;
   std::vector<OpenLoop> loops_;
   std::vector<Held> held_;
@@ -88,6 +102,7 @@ class RowValues {
   int names_ = 0;
 };
 
+std::set<int> buffers_written(const std::vector<Node>& nodes);
 /// The axis of the loop whose iterations are a group's rows.
 int row_axis(const sdk::Group& group);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "gpu/piece.hpp"
 #include "gpu/row_values.hpp"
@@ -11,11 +10,15 @@
 namespace nnrun::gpu {
 namespace {
 
-/// Enough threads that the widest value has one element in each.
+/// Enough threads that the widest value has one element in each. Where there are loops, their
+/// values decide, since they take the time.
 int threads_for(const sdk::Group& group, const Target& target) {
+  const bool has_loop = std::ranges::any_of(group.nodes, &Node::is_loop);
   int64_t widest = 32;
-  sdk::for_each_leaf(group.nodes,
-                     [&](const Node& node) { widest = std::max(widest, node.m * node.n); });
+  sdk::for_each_leaf(group.nodes, [&](const Node& node) {
+    const bool decides = !has_loop || node.depth > group.nodes.front().depth;
+    widest = std::max(widest, sdk::divide_up(node.m * node.n, decides ? 1 : most_slots));
+  });
   return static_cast<int>(
       std::min<uint64_t>(std::bit_ceil(static_cast<uint64_t>(widest)), target.threads));
 }
@@ -23,16 +26,17 @@ int threads_for(const sdk::Group& group, const Target& target) {
 class RowWriter {
  public:
   RowWriter(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
-            const std::set<int>& read_back)
+            const std::set<int>& read_back, const LoopPlans& loop_plans)
       : group_(group),
         target_(target),
         threads_(threads_for(group, target)),
         memory_(plan, target, threads_, read_back),
-        values_(group, target, threads_, memory_, code_) {
+        values_(group, target, threads_, memory_, code_, loop_plans) {
     for (const Node& node : group.nodes) write_node(node);
   }
 
   const std::set<int>& buffers_read() const { return memory_.buffers_read(); }
+  const LoopPlans& loop_plans() const { return values_.better_loop_plans(); }
 
   Piece finish() {
     const int axis = row_axis(group_);
@@ -73,15 +77,8 @@ class RowWriter {
   void write_loop(const Node& loop) {
     has_loop_ = true;
     values_.enter_loop(loop);
-    std::string before = std::exchange(code_.body, {});
-    ++depth_;
     for (const Node& node : loop.children) write_node(node);
-    --depth_;
     values_.leave_loop();
-    if (depth_ == 0) before += std::exchange(code_.before_loop, {});
-    code_.body =
-        fmt::format("{0}#pragma unroll 1\nfor (index_t {1} = 0; {1} < {2}; ++{1}) {{\n{3}}}\n",
-                    before, axis_name(loop.axis()), loop.count, code_.body);
   }
 
   Slots map(Node node) {
@@ -123,16 +120,17 @@ class RowWriter {
   RowCode code_;
   RowMemory memory_;
   RowValues values_;
-  int depth_ = 0;
   bool has_loop_ = false;
 };
 
 }  // namespace
 
 Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target) {
-  // A first draft shows which private buffers are read back from memory.
-  const RowWriter draft(group, plan, target, {});
-  return RowWriter(group, plan, target, draft.buffers_read()).finish();
+  // One draft shows what the loops can keep in registers, and the next which private buffers are
+  // still read back from memory.
+  const LoopPlans loop_plans = RowWriter(group, plan, target, {}, {}).loop_plans();
+  const std::set<int> read_back = RowWriter(group, plan, target, {}, loop_plans).buffers_read();
+  return RowWriter(group, plan, target, read_back, loop_plans).finish();
 }
 
 sdk::Policy row_policy(const Target& target) {

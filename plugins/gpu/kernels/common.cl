@@ -2,6 +2,7 @@
 // in which the generator replaces each $NAME.
 #include "nnrun/math.h"
 
+#define INT_LIMIT 0x7fffffff
 #define LEAST(a, b) ((b) < (a) ? (b) : (a))
 #define GREATEST(a, b) ((a) < (b) ? (b) : (a))
 #define ADD(a, b) ((a) + (b))

@@ -8,6 +8,7 @@
 #define BARRIER() __syncthreads()
 // For a row's threads, which may also have passed values through global memory.
 #define ROW_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
+#define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 
 // Waits until the kernel in front has ended and its results can be seen. Then lets the one behind
 // be set up, so that it is waiting here when this one ends.

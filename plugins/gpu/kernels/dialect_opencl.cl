@@ -10,6 +10,7 @@
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 // For a row's threads, which may also have passed values through global memory.
 #define ROW_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define PREFETCH(address) prefetch(address, 1)
 
 typedef long int64;
 #define square_root_f32 sqrt

@@ -2,7 +2,8 @@
 
 KERNEL($THREADS, $RESIDENT) $NAME($PARAMETERS) {
   SHARED_ARRAY(int, pool, $POOL_WORDS);
-  const int thread = THREAD_ID;
+  // The compiler makes cheaper divisions of numbers that it knows not to be negative.
+  const int thread = THREAD_ID % $THREADS;
   const int work_group = GROUP_ID;  // of $WORK_GROUPS
   $POINTERS
 #if $OVERLAPS

@@ -1,4 +1,4 @@
-// Reads this thread's share of one operand's next tile into registers. Places past an edge repeat
+// Reads this thread's share of one operand's tile for `fetch_step` into registers. Places past an edge repeat
 // the last one, and their results are dropped. Terms past a block's end are padded so that their
 // products are -0, which changes no sum.
 #pragma unroll
@@ -8,8 +8,10 @@ for (int share = 0; share < $SHARES; ++share) {
   const int deep = $ALONG_K ? piece % (DEPTH / $WIDTH) * $WIDTH : piece / ($SIDE / $WIDTH);
   const index_t wanted = $CORNER + across;
   const index_t $AXIS = $EXTENT % $SIDE == 0 ? wanted : LEAST(wanted, $LAST);
-  const index_t k = next_k + deep;
-  if (!$RAGGED || k < next_end) {
+  const index_t block_start = slice_start + (index_t)(fetch_step / STEPS_IN_BLOCK) * $BLOCK;
+  const index_t k = deep + ($BLOCK % DEPTH == 0 ? slice_start + (index_t)fetch_step * DEPTH
+                                                : block_start + fetch_step % STEPS_IN_BLOCK * DEPTH);
+  if (!$RAGGED || (k < $TERMS && ($BLOCK % DEPTH == 0 || k < block_start + $BLOCK))) {
     LOAD$WIDTH(GLOBAL, $TYPE, $FETCHED + share * $WIDTH, &$ELEMENT);
   } else {
 #pragma unroll

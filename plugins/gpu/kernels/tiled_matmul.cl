@@ -36,11 +36,14 @@ $TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
 $TYPE chains[OWN_ROWS * OWN_COLUMNS];
 $TYPE pending[$LEVELS][OWN_ROWS * OWN_COLUMNS];
 const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
-index_t next_k = slice_start;
-index_t next_end = LEAST(slice_start + $BLOCK, $TERMS);
 int next_half = 0;
-$FETCH
-$DEPOSIT
+#pragma unroll
+for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
+  $FETCH
+  if (fetch_step == 0) {
+    $DEPOSIT
+  }
+}
 BARRIER();
 
 int step = 0;
@@ -60,13 +63,6 @@ for (int block = 0; block < $BLOCKS; ++block) {
   const int block_end = LEAST((block + 1) * STEPS_IN_BLOCK, $STEPS);
 #pragma unroll 1
   for (; step < block_end; ++step) {
-    const bool more = step + 1 < $STEPS;
-    const index_t next_block = slice_start + (index_t)((step + 1) / STEPS_IN_BLOCK) * $BLOCK;
-    next_k = $BLOCK % DEPTH == 0 ? next_k + DEPTH : next_block + (step + 1) % STEPS_IN_BLOCK * DEPTH;
-    next_end = $BLOCK % DEPTH == 0 ? $TERMS : LEAST(next_block + $BLOCK, $TERMS);
-    if (more) {
-      $FETCH
-    }
     const SHARED $TYPE* const a_tile = tiles + next_half * HALF + own_row;
     const SHARED $TYPE* const b_tile = tiles + next_half * HALF + DEPTH * A_LINE + own_column;
 #pragma unroll $UNROLL
@@ -86,8 +82,13 @@ for (int block = 0; block < $BLOCKS; ++block) {
       }
     }
     next_half ^= 1;
-    if (more) {
+    if (step + 1 < $STEPS) {
       $DEPOSIT
+    }
+    // In front of the barrier, where no compiler can put it off until the values are needed.
+    const int fetch_step = step + 2;
+    if (fetch_step < $STEPS) {
+      $FETCH
     }
     BARRIER();
   }
