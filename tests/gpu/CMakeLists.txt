@@ -12,3 +12,46 @@ if(TARGET nnrun_opencl)
   target_include_directories(lesser_device PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_link_libraries(lesser_device PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+# gpu_test(<name> <command>...): with no kernel cache, so that each run tests the compilers too.
+function(gpu_test name)
+  add_test(NAME gpu.${name} COMMAND ${ARGN})
+  set_tests_properties(gpu.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 COST 100
+    ENVIRONMENT "NNRUN_CACHE_DIR=;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl")
+endfunction()
+
+function(skipped_gpu_test name reason)
+  gpu_test(${name} sh -c "echo 'skipped: ${reason}' && exit 77")
+endfunction()
+
+if(TARGET nnrun_cuda)
+  gpu_test(nvrtc_hopper nnconform $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --exclude abi/)
+  gpu_test(nvrtc_turing nnconform $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --devices 1
+           --filter tiles/ --filter loop/ --filter training/)
+else()
+  skipped_gpu_test(nvrtc "the CUDA Toolkit was not found")
+endif()
+
+find_program(OCLGRIND oclgrind)
+if(TARGET nnrun_opencl)
+  gpu_test(opencl nnconform opencl --jobs 1 --level quick)
+  # A sliced sum beside a map in one kernel, which PoCL 3.1 miscompiles.
+  gpu_test(opencl_branched_barrier nnconform opencl --case random/1-0/f32/1)
+  gpu_test(opencl_inexact_divide ${CMAKE_COMMAND} -E env LESSER_DEVICE=divide
+           LD_PRELOAD=$<TARGET_FILE:lesser_device> $<TARGET_FILE:nnconform> opencl --jobs 1
+           --filter function/ --filter accuracy/)
+else()
+  skipped_gpu_test(opencl "OpenCL was not found")
+endif()
+
+if(TARGET nnrun_opencl AND OCLGRIND)
+  gpu_test(oclgrind ${OCLGRIND} --data-races --check-api --max-wgsize 32 --local-mem-size 8192
+           --num-threads 1 $<TARGET_FILE:nnconform> opencl --in-process --level quick
+           --exclude abi/ --exclude training/ --exclude accuracy/)
+  set_tests_properties(gpu.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
+                       "data race|Invalid (read|write)|divergence|OpenCL runtime error")
+else()
+  skipped_gpu_test(oclgrind "Oclgrind or OpenCL was not found")
+endif()
+
+nnrun_add_unit_test(generator SOURCES generator_test.cpp LIBRARIES nnrun_gpu nnrun_program)
