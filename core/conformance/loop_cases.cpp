@@ -4,19 +4,19 @@
 namespace nnrun::conformance {
 namespace {
 
-constexpr Shape line{1, 19};
-const Extent width{Axis::n, line.n};
+constexpr Shape strip{1, 19};
+const Extent along_strip{Axis::n, strip.n};
 
 /// Neither forgets nor blows up, and no two steps commute.
 void advance(Draft& draft, const Operand& state, const Operand& input) {
-  draft.program().map(NNRUN_FMA, line, state, {state, draft.number(-0.999), input});
+  draft.program().map(NNRUN_FMA, strip, state, {state, draft.number(-0.999), input});
 }
 
 void empty_loops(Draft& draft) {
   for (const uint32_t flags : {0U, uint32_t{NNRUN_INDEPENDENT}}) {
-    const Operand untouched = draft.output({width});
+    const Operand untouched = draft.output({along_strip});
     draft.program().loop(0, flags, [&](Axis) {
-      draft.program().map(NNRUN_COPY, line, untouched, {draft.number(1)});
+      draft.program().map(NNRUN_COPY, strip, untouched, {draft.number(1)});
     });
     draft.program().loop(3, flags, [](Axis) {});
   }
@@ -24,22 +24,22 @@ void empty_loops(Draft& draft) {
 }
 
 void carried_state(Draft& draft) {
-  const Operand state = draft.local(draft.type, {width});
-  draft.program().map(NNRUN_COPY, line, state, {draft.number(0)});
+  const Operand state = draft.local(draft.type, {along_strip});
+  draft.program().map(NNRUN_COPY, strip, state, {draft.number(0)});
   draft.program().loop(23, 0, [&](Axis time) {
-    advance(draft, state, draft.input({{time, 23}, width}, Layout::reversed));
-    draft.program().map(NNRUN_COPY, line, draft.output({{time, 23}, width}), {state});
+    advance(draft, state, draft.input({{time, 23}, along_strip}, Layout::reversed));
+    draft.program().map(NNRUN_COPY, strip, draft.output({{time, 23}, along_strip}), {state});
   });
 }
 
 /// Each step reads what the step before wrote, in the opposite order.
 void recurrence(Draft& draft) {
   draft.program().loop(35, NNRUN_INDEPENDENT, [&](Axis row) {
-    const Operand history = draft.input({{row, 35}, {Axis::m, 10}, width}).along(Axis::m, 0);
+    const Operand history = draft.input({{row, 35}, {Axis::m, 10}, along_strip}).along(Axis::m, 0);
     draft.program().loop(9, 0, [&](Axis time) {
-      const Operand now = history.along(time, line.n);
-      draft.program().map(NNRUN_TANH, line, now.at(line.n),
-                          {now.at(line.n - 1).along(Axis::n, -1)});
+      const Operand now = history.along(time, strip.n);
+      draft.program().map(NNRUN_TANH, strip, now.at(strip.n),
+                          {now.at(strip.n - 1).along(Axis::n, -1)});
     });
   });
 }
@@ -47,8 +47,8 @@ void recurrence(Draft& draft) {
 void nest(Draft& draft, Extents loops, Extents independent) {
   constexpr int64_t count = 2;
   if (loops.size() == NNRUN_MAX_DEPTH) {
-    loops.push_back(width);
-    independent.push_back(width);
+    loops.push_back(along_strip);
+    independent.push_back(along_strip);
     advance(draft, draft.input(independent), draft.input(loops));
     return;
   }
@@ -62,36 +62,36 @@ void nest(Draft& draft, Extents loops, Extents independent) {
 
 /// The inner sum's result is a term of the outer one, as a sequence's gradient is of a batch's.
 void nested_sums(Draft& draft) {
-  const Operand total = draft.output(extents_of({5, line.n}));
+  const Operand total = draft.output(extents_of({5, strip.n}));
   draft.program().loop(11, NNRUN_INDEPENDENT, [&](Axis outer) {
-    const Operand part = draft.local(draft.type, extents_of({5, line.n}));
+    const Operand part = draft.local(draft.type, extents_of({5, strip.n}));
     draft.program().loop(13, NNRUN_INDEPENDENT, [&](Axis inner) {
       const Operand a = draft.input({{outer, 11}, {inner, 13}, {Axis::m, 5}});
-      const Operand b = draft.input({{outer, 11}, {inner, 13}, width});
-      draft.program().matmul({5, line.n}, {13, 4, true}, part, a, b);
+      const Operand b = draft.input({{outer, 11}, {inner, 13}, along_strip});
+      draft.program().matmul({5, strip.n}, {13, 4, true}, part, a, b);
     });
-    draft.program().reduce(NNRUN_ADD, {5, line.n}, {11, 2, true}, total, part);
+    draft.program().reduce(NNRUN_ADD, {5, strip.n}, {11, 2, true}, total, part);
   });
 }
 
 /// Terms that don't step along the loop are still added once for each iteration.
 void repeated_terms(Draft& draft) {
-  const Operand out = draft.output({width});
-  const Operand terms = draft.input({width});
+  const Operand out = draft.output({along_strip});
+  const Operand terms = draft.input({along_strip});
   draft.program().loop(37, NNRUN_INDEPENDENT, [&](Axis) {
-    draft.program().reduce(NNRUN_ADD, line, {37, 5, true}, out, terms);
+    draft.program().reduce(NNRUN_ADD, strip, {37, 5, true}, out, terms);
   });
 }
 
 /// One chain, paused after each slab of rows.
 void slabs(Draft& draft) {
-  const Shape shape{7, line.n};
+  const Shape shape{7, strip.n};
   const Operand sum = draft.local(draft.type, extents_of(shape));
   draft.program().map(NNRUN_COPY, shape, sum, {draft.number(0)});
   draft.program().loop(4, 0, [&](Axis slab) {
     draft.program().loop(21, NNRUN_INDEPENDENT, [&](Axis row) {
-      const Operand x = draft.local(draft.type, {width});
-      draft.program().map(NNRUN_TANH, line, x, {draft.input({{slab, 4}, {row, 21}, width})});
+      const Operand x = draft.local(draft.type, {along_strip});
+      draft.program().map(NNRUN_TANH, strip, x, {draft.input({{slab, 4}, {row, 21}, along_strip})});
       draft.program().matmul(shape, {21, 21, true, sum}, sum, x.along(Axis::n, 0).along(Axis::m),
                              x);
     });
@@ -102,18 +102,18 @@ void slabs(Draft& draft) {
 /// Members around a ranged loop, with work before and after it that every run does in full.
 void ranged(Draft& draft, int64_t steps, std::vector<Range> runs) {
   draft.trial.runs = std::move(runs);
-  advance(draft, draft.input({width}), draft.number(0.3));
+  advance(draft, draft.input({along_strip}), draft.number(0.3));
   draft.program().loop(3, NNRUN_INDEPENDENT, [&](Axis member) {
-    const Operand state = draft.input({{member, 3}, width});
+    const Operand state = draft.input({{member, 3}, along_strip});
     draft.program().loop(steps, NNRUN_RANGED, [&](Axis step) {
-      const Operand number = draft.local(Type::i32, {width});
-      const Operand push = draft.local(draft.type, {width});
-      draft.program().iota(line, number, Operand().along(step, 3).along(Axis::n));
-      draft.program().map(NNRUN_CONVERT, line, push, {number});
-      draft.program().map(NNRUN_SQRT, line, push, {push});
+      const Operand number = draft.local(Type::i32, {along_strip});
+      const Operand push = draft.local(draft.type, {along_strip});
+      draft.program().iota(strip, number, Operand().along(step, 3).along(Axis::n));
+      draft.program().map(NNRUN_CONVERT, strip, push, {number});
+      draft.program().map(NNRUN_SQRT, strip, push, {push});
       advance(draft, state, push);
-      draft.program().map(NNRUN_COPY, line, draft.output({{step, steps}, {member, 3}, width}),
-                          {state});
+      draft.program().map(NNRUN_COPY, strip,
+                          draft.output({{step, steps}, {member, 3}, along_strip}), {state});
     });
     advance(draft, state, draft.number(0.7));
   });
@@ -154,7 +154,7 @@ void add_loop_cases(Suite& suite) {
   suite.begin_pack("run/no-ranged-loop", Type::f32);
   suite.add("ignores-the-range", [](Draft& draft) {
     draft.trial.runs = {{0, 0}, {5, 6}, Range{}};
-    const Operand state = draft.input({width});
+    const Operand state = draft.input({along_strip});
     draft.program().loop(3, 0, [&](Axis) { advance(draft, state, draft.number(0.3)); });
   });
 }

@@ -22,7 +22,7 @@ struct Sum {
 /// Overwrites the random terms: `(draft, a's buffer, b's buffer or a's again)`.
 using Seasoning = std::function<void(Draft&, Elements&, Elements&)>;
 
-std::string name_of(const Sum& sum) {
+std::string sum_name(const Sum& sum) {
   std::string name = fmt::format("{}x{}x{}-by-{}", sum.m, sum.n, sum.k, sum.block);
   const auto letter = [](Layout layout) { return "dhptrs"[static_cast<int>(layout)]; };
   const std::string layouts{letter(sum.a), letter(sum.b), letter(sum.out)};
@@ -98,7 +98,7 @@ class Adder {
   void operator()(const Sum& sum, const std::string& flavour = "",
                   const Seasoning& season = nullptr) const {
     const char* prefix = kind_ == Kind::add ? "add-" : (kind_ == Kind::max ? "max-" : "");
-    suite_.add(prefix + flavour + name_of(sum), [=, kind = kind_, across = across_](Draft& draft) {
+    suite_.add(prefix + flavour + sum_name(sum), [=, kind = kind_, across = across_](Draft& draft) {
       write_sum(draft, kind, sum, across, season);
     });
   }

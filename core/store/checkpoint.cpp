@@ -7,7 +7,7 @@
 namespace nnrun {
 namespace {
 
-constexpr std::string_view kind = "checkpoint";
+constexpr std::string_view checkpoint_kind = "checkpoint";
 constexpr const char* history_name = "history";
 /// The two losses, then the digest's halves, which an f64 holds exactly.
 constexpr int64_t history_width = 4;
@@ -41,11 +41,11 @@ std::optional<History> history_of(const StoredTensor& tensor) {
 void save_checkpoint(const std::filesystem::path& path, Checkpoint checkpoint) {
   TensorFile file{std::move(checkpoint.premises), std::move(checkpoint.arrays)};
   file.tensors[history_name] = tensor_of(checkpoint.history);
-  replace_file(path, encode_safetensors(file, kind));
+  replace_file(path, encode_safetensors(file, checkpoint_kind));
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {
-  TensorFile file = decode_safetensors(read_stored_file(path), kind, path.string());
+  TensorFile file = decode_safetensors(read_stored_file(path), checkpoint_kind, path.string());
   std::optional<History> history = history_of(file.tensors[history_name]);
   if (!history) throw InputError("{}: not a usable checkpoint: it has no history", path.string());
   file.tensors.erase(history_name);

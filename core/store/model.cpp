@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view kind = "model";
+constexpr std::string_view model_kind = "model";
 
 std::vector<int64_t> shape_of(const Parameter& parameter) {
   if (parameter.is_bias) return {parameter.columns};
@@ -72,12 +72,12 @@ std::string encode_model(const Model& model) {
     file.tensors[parameter.name] = {
         model.type, shape_of(parameter), {first, first + parameter.count()}};
   }
-  return encode_safetensors(file, kind);
+  return encode_safetensors(file, model_kind);
 }
 
 Model decode_model(std::string_view bytes, std::string_view name) {
-  TensorFile file = decode_safetensors(bytes, kind, name);
-  return reading_stored(kind, name, [&] { return read_model(file, name); });
+  TensorFile file = decode_safetensors(bytes, model_kind, name);
+  return reading_stored(model_kind, name, [&] { return read_model(file, name); });
 }
 
 Model load_model(const std::filesystem::path& path) {
