@@ -119,7 +119,7 @@ void Writer::copy(const Tile& tile, const View& out, const View& in) {
 }
 
 void Writer::call(TileKernel kernel, const TileShape& shape, const Views& views) {
-  const auto call_with = [&](auto... in) {
+  const auto call_with = [&](const auto&... in) {
     add([kernel, out = Address(views.out), in..., shape](Frame& frame) {
       const std::array<const void*, 3> inputs{in(frame)...};
       kernel(shape, out(frame), inputs[0], inputs[1], inputs[2]);

@@ -10,13 +10,18 @@ HWY_INLINE auto from_bits(V bits) {
   return hn::BitCast(hn::RebindToFloat<hn::DFromV<V>>(), bits);
 }
 
+template <int Width>
+using RealOf = hwy::FloatFromSize<Width / 8>;
+template <int Width>
+using BitsOf = hwy::UnsignedFromSize<Width / 8>;
+
 #define NNM_FUNCTION [[maybe_unused]] HWY_INLINE
 #define NNM_NAME(name) exact_##name
 
-#define NNM_REAL Vector<hwy::FloatFromSize<NNM_WIDTH / 8>>
-#define NNM_BITS Vector<hwy::UnsignedFromSize<NNM_WIDTH / 8>>
-#define NNM_SPLAT splat<hwy::FloatFromSize<NNM_WIDTH / 8>>
-#define NNM_BITS_SPLAT splat<hwy::UnsignedFromSize<NNM_WIDTH / 8>>
+#define NNM_REAL Vector<RealOf<NNM_WIDTH>>
+#define NNM_BITS Vector<BitsOf<NNM_WIDTH>>
+#define NNM_SPLAT splat<RealOf<NNM_WIDTH>>
+#define NNM_BITS_SPLAT splat<BitsOf<NNM_WIDTH>>
 #define NNM_ADD hn::Add
 #define NNM_SUB hn::Sub
 #define NNM_MUL hn::Mul

@@ -221,8 +221,7 @@ TileKernel find_gather(uint32_t type, const TileShape& shape) {
   return type == NNRUN_F64 ? find_gather_of<double>(shape) : find_gather_of<float>(shape);
 }
 
-void iota(const TileShape& given, void* out, const void* a, const void*, const void*) {
-  const TileShape shape = given;
+void iota(const TileShape& shape, void* out, const void* a, const void*, const void*) {
   const int64_t lanes = std::max(shape.lanes, shape.padded_lanes);
   const auto step = static_cast<uint32_t>(shape.in[0].lane);
   const auto steps = hn::Mul(hn::Iota(Tag<uint32_t>(), 0), splat(step));

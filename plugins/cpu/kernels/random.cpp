@@ -109,8 +109,7 @@ void walk_cycles(int32_t key, int32_t size, const int32_t* positions, int64_t co
 
 }  // namespace
 
-void draw_random(const TileShape& given, void* out, const void* a, const void* b, const void* c) {
-  const TileShape shape = given;
+void draw_random(const TileShape& shape, void* out, const void* a, const void* b, const void* c) {
   for (int64_t row = 0; row < shape.rows; ++row) {
     uint32_t* const to = static_cast<uint32_t*>(out) + row * shape.out.row;
     for (int64_t lane = 0; lane < shape.lanes; lane += words_at_once * lanes_of<uint32_t>) {
