@@ -6,10 +6,11 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "data/arrangement.hpp"
 #include "data/collect.hpp"
 #include "data/encoder.hpp"
 #include "data/fit.hpp"
-#include "data/partition.hpp"
+#include "data/windows.hpp"
 
 namespace nnrun {
 namespace {
@@ -17,53 +18,56 @@ namespace {
 /// Moves the raw rows into the splits, a kind of column at a time.
 class SplitFiller {
  public:
-  SplitFiller(RawData& data, std::span<const Part> parts, Precision precision, Dataset& dataset)
+  SplitFiller(RawData& data, const Arrangement& arrangement, Precision precision, Dataset& dataset)
       : data_(data),
-        parts_(parts),
+        parts_(arrangement.parts),
+        places_(arrangement.places),
         precision_(precision),
         dataset_(dataset),
         splits_{&dataset.train, &dataset.validation, &dataset.test} {
-    for (const Part part : parts) ++split_of(part).rows;
+    for (std::size_t i = 0; i < splits_.size(); ++i) {
+      splits_[i]->rows = arrangement.sizes[i];
+      splits_[i]->sequences = arrangement.sequences[i];
+    }
   }
 
   void fill_inputs() {
     allocate(&Split::inputs, dataset_.schema.input_width());
     InputEncoder encoder(dataset_.schema, data_.inputs, data_.places);
-    data_.inputs.store().drain([&](std::size_t row, std::span<const double> values) {
-      encoder.encode(row, values, split_of(parts_[row]).inputs, next_in_split(row));
+    drain(data_.inputs, [&](std::size_t row, std::span<const double> values, Split& split) {
+      encoder.encode(row, values, split.inputs, places_[row]);
     });
     encoder.warn_of_unknown_categories(dataset_.remarks);
   }
 
   void fill_targets() {
-    const std::vector<TargetColumn>& columns = dataset_.schema.targets;
-    allocate(&Split::targets, columns.size());
-    for (Split* split : splits_) split->measured.reserve(split->rows * columns.size());
-    std::vector<double> scaled(columns.size());
-    data_.targets.store().drain([&](std::size_t row, std::span<const double> values) {
-      Split& split = split_of(parts_[row]);
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        scaled[i] = columns[i].scaling.apply(values[i]);
-        if (std::abs(scaled[i]) > largest_in(precision_))
-          refuse_too_large(data_.places(row), columns[i].name, values[i]);
-        split.missing_targets += std::isnan(values[i]);
-        split.measured.push_back(values[i]);
-      }
-      split.targets.set_row(next_in_split(row), scaled);
+    const std::size_t width = dataset_.schema.targets.size();
+    allocate(&Split::targets, width);
+    for (Split* split : splits_) split->measured.resize(split->rows * width);
+    TargetEncoder encoder(dataset_.schema, data_.places);
+    drain(data_.targets, [&](std::size_t row, std::span<const double> values, Split& split) {
+      encoder.encode(row, values, split.targets, places_[row]);
+      std::ranges::copy(values, &split.measured[places_[row] * width]);
+      for (const double value : values) split.missing_targets += std::isnan(value);
     });
   }
 
   void fill_classes() {
     const std::vector<std::string>& words = data_.targets.words(0);
     const auto classes = ranks_among(words, dataset_.schema.labels);
-    data_.targets.store().drain([&](std::size_t row, std::span<const double> label) {
+    for (Split* split : splits_) split->classes.assign(split->rows, -1);
+    drain(data_.targets, [&](std::size_t row, std::span<const double> label, Split& split) {
+      if (!data_.has_target[row]) {
+        ++split.missing_targets;
+        return;
+      }
       const auto word = static_cast<std::size_t>(label[0]);
       if (!classes[word]) {
         throw InputError(
             "{}: no training row has the class {}, so the network has no output for it",
             data_.places(row), in_quotes(words[word]));
       }
-      split_of(parts_[row]).classes.push_back(static_cast<std::int32_t>(*classes[word]));
+      split.classes[places_[row]] = static_cast<std::int32_t>(*classes[word]);
     });
   }
 
@@ -71,11 +75,12 @@ class SplitFiller {
     allocate(&Split::weights, 1);
     std::array<bool, 3> has_weight{};
     for (std::size_t row = 0; row < parts_.size(); ++row) {
-      const double& weight = data_.weights[row];
+      if (parts_[row] == Part::none) continue;
+      const double weight = data_.has_target[row] ? data_.weights[row] : 0;
       if (weight > largest_in(precision_))
         refuse_too_large(data_.places(row), data_.roles.weight[0].name, weight);
       Matrix& weights = split_of(parts_[row]).weights;
-      const std::size_t index = next_in_split(row);
+      const std::size_t index = places_[row];
       weights.set_row(index, {&weight, 1});
       has_weight[static_cast<std::size_t>(parts_[row])] |= weights.at(index, 0) > 0;
     }
@@ -88,22 +93,24 @@ class SplitFiller {
 
  private:
   Split& split_of(Part part) { return *splits_[static_cast<std::size_t>(part)]; }
-  std::size_t next_in_split(std::size_t row) {
-    return filled_[static_cast<std::size_t>(parts_[row])]++;
+
+  void drain(RawColumns& columns, const auto& visit) {
+    columns.store().drain([&](std::size_t row, std::span<const double> values) {
+      if (parts_[row] != Part::none) visit(row, values, split_of(parts_[row]));
+    });
   }
 
   void allocate(Matrix Split::* matrix, std::size_t width) {
     require_memory(parts_.size() * width * element_size(precision_));
     for (Split* split : splits_) split->*matrix = Matrix(precision_, split->rows, width);
-    filled_ = {};
   }
 
   RawData& data_;
   std::span<const Part> parts_;
+  std::span<const std::uint32_t> places_;
   Precision precision_;
   Dataset& dataset_;
   std::array<Split*, 3> splits_;
-  std::array<std::size_t, 3> filled_{};
 };
 
 void warn_of_shared_files(Dataset& dataset, const DataSettings& settings) {
@@ -124,23 +131,54 @@ void warn_of_shared_files(Dataset& dataset, const DataSettings& settings) {
   }
 }
 
+/// Each group's columns are neighbours, and the groups come in order.
+std::vector<ColumnRange> ranges_of(const NamedColumns& columns, std::size_t groups,
+                                   const auto& width_of) {
+  std::vector<ColumnRange> ranges(groups);
+  for (std::size_t i = 0; i < columns.size(); ++i) ranges[columns[i].group].width += width_of(i);
+  for (std::size_t i = 1; i < groups; ++i)
+    ranges[i].first = ranges[i - 1].first + ranges[i - 1].width;
+  return ranges;
+}
+
+void locate_custom_columns(const Job& job, const Roles& roles, Dataset& dataset) {
+  const Schema& schema = dataset.schema;
+  dataset.input_ranges = ranges_of(roles.inputs, job.inputs.size(),
+                                   [&](std::size_t i) { return schema.inputs[i].width(); });
+  dataset.output_ranges = ranges_of(roles.targets, job.layers.size(), [&](std::size_t) {
+    return schema.output_width() / schema.targets.size();
+  });
+}
+
+/// As the training arrays were read. After tables, a third axis can only mean steps.
+ArrayLayout query_layout(const Job& job) {
+  const Source& first = job.data.train->front();
+  return first.x.empty() && job.is_sequential() ? ArrayLayout::sequences : first.layout;
+}
+
 }  // namespace
 
 Dataset load_dataset(Job& job, const TargetRanges& target_ranges) {
   Dataset dataset;
   RawData data = collect_rows(job, dataset.remarks);
-  const std::vector<Part> parts = partition_rows(data, job.data, dataset.remarks);
-  dataset.schema =
-      fit_schema(data, parts, job.data, target_ranges.empty() ? std::nullopt : target_ranges[0],
-                 dataset.remarks);
+  const Arrangement arrangement = arrange_rows(data, job, dataset.remarks);
+  dataset.schema = fit_schema(data, arrangement.parts, job.data, target_ranges, dataset.remarks);
+  dataset.schema.sequences = arrangement.rule;
+  dataset.schema.array_layout = query_layout(job);
   dataset.files = std::move(data.files);
   job.data.task.choose(dataset.schema.task);
   warn_of_shared_files(dataset, job.data);
 
-  SplitFiller filler(data, parts, *job.precision, dataset);
+  SplitFiller filler(data, arrangement, *job.precision, dataset);
   filler.fill_inputs();
   dataset.schema.task == Task::classification ? filler.fill_classes() : filler.fill_targets();
   if (!data.weights.empty()) filler.fill_weights(job.data.sample_weight);
+  if (job.is_custom()) locate_custom_columns(job, data.roles, dataset);
+  if (job.is_sequential()) {
+    if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");
+    require_scored_steps(dataset, job);
+    dataset.windows = cut_into_windows(dataset.train.sequences, job, dataset.remarks);
+  }
   return dataset;
 }
 

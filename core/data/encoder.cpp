@@ -27,6 +27,16 @@ void refuse_too_large(const std::string& place, const std::string& column, doubl
                    place, value, in_quotes(column));
 }
 
+void TargetEncoder::encode(std::size_t row, std::span<const double> values, Matrix& out,
+                           std::size_t out_row) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    scaled_[i] = columns_[i].scaling.apply(values[i]);
+    if (std::abs(scaled_[i]) > largest_in(out.precision()))
+      refuse_too_large(places_(row), columns_[i].name, values[i]);
+  }
+  out.set_row(out_row, scaled_);
+}
+
 InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places)
     : schema_(schema),
       raw_(raw),

@@ -22,6 +22,20 @@ std::vector<std::optional<std::size_t>> ranks_among(std::span<const std::string>
 [[noreturn]] void refuse_too_large(const std::string& place, const std::string& column,
                                    double value);
 
+/// Writes a raw row's targets, scaled, as row `out_row` of `out`.
+class TargetEncoder {
+ public:
+  TargetEncoder(const Schema& schema, const RowPlaces& places)
+      : columns_(schema.targets), places_(places), scaled_(columns_.size()) {}
+
+  void encode(std::size_t row, std::span<const double> values, Matrix& out, std::size_t out_row);
+
+ private:
+  const std::vector<TargetColumn>& columns_;
+  const RowPlaces& places_;
+  std::vector<double> scaled_;
+};
+
 /// Turns raw rows into a network's inputs. Training and prediction share it, so they can't differ.
 class InputEncoder {
  public:

@@ -41,7 +41,10 @@ class SchemaFitter {
  public:
   SchemaFitter(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
                Remarks& remarks)
-      : data_(data), parts_(parts), settings_(settings), remarks_(remarks) {}
+      : data_(data), parts_(parts), settings_(settings), remarks_(remarks) {
+    for (std::size_t row = 0; row < parts.size(); ++row)
+      target_parts_.push_back(data.has_target[row] ? parts[row] : Part::none);
+  }
 
   std::vector<InputColumn> inputs() {
     const ScaleRule rule = settings_.scale->inputs;
@@ -68,13 +71,15 @@ class SchemaFitter {
     return columns;
   }
 
-  std::vector<TargetColumn> targets(std::optional<TargetRange> range) {
+  std::vector<TargetColumn> targets(const TargetRanges& ranges) {
     const ScaleRule rule = settings_.scale->targets;
-    const auto summaries = summarize(data_.targets, parts_, rule.kind == Kind::standard);
+    const auto summaries = summarize(data_.targets, target_parts_, rule.kind == Kind::standard);
     std::vector<TargetColumn> columns;
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       const ColumnSummary& summary = summaries[i];
       const std::string& name = data_.roles.targets[i].name;
+      const std::size_t layer = data_.roles.targets[i].group;
+      const TargetRange* range = layer < ranges.size() && ranges[layer] ? &*ranges[layer] : nullptr;
       const Scaling scaling =
           range && is_fitted(rule) ? span_range(summary, *range) : fit_scaling(summary, rule);
       columns.push_back({name, checked(scaling, summary, name)});
@@ -95,7 +100,8 @@ class SchemaFitter {
 
   std::vector<std::string> labels() {
     const std::string& name = data_.roles.targets[0].name;
-    ColumnSummary summary = std::move(summarize(data_.targets, parts_, false)[0]);
+    ColumnSummary summary = std::move(summarize(data_.targets, target_parts_, false)[0]);
+    if (summary.words.empty()) settings_.train.refuse("no training row has a target");
     if (summary.words.size() < 2) {
       settings_.train.refuse(fmt::format(
           "every training row has the class {} in column {}, so there is nothing to tell apart",
@@ -189,7 +195,9 @@ class SchemaFitter {
     bool class_like = data_.train_end >= fewest_rows_to_judge;
     data_.targets.store().for_each_row(
         [&](std::size_t, std::span<const double> target) {
-          if (!class_like || std::ranges::find(values, target[0]) != values.end()) return;
+          if (!class_like || std::isnan(target[0]) ||
+              std::ranges::find(values, target[0]) != values.end())
+            return;
           values.push_back(target[0]);
           class_like =
               target[0] == std::trunc(target[0]) && values.size() <= most_class_like_values;
@@ -204,6 +212,7 @@ class SchemaFitter {
 
   const RawData& data_;
   std::span<const Part> parts_;
+  std::vector<Part> target_parts_;  ///< Without the rows that have no target
   const DataSettings& settings_;
   Remarks& remarks_;
 };
@@ -211,16 +220,17 @@ class SchemaFitter {
 }  // namespace
 
 Schema fit_schema(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
-                  std::optional<TargetRange> target_range, Remarks& remarks) {
+                  const TargetRanges& target_ranges, Remarks& remarks) {
   SchemaFitter fitter(data, parts, settings, remarks);
   Schema schema{.task = data.roles.task, .missing = *settings.missing, .inputs = fitter.inputs()};
   if (schema.task == Task::classification) {
     schema.targets = {{data.roles.targets[0].name}};
     schema.labels = fitter.labels();
   } else {
-    schema.targets = fitter.targets(target_range);
+    schema.targets = fitter.targets(target_ranges);
   }
   for (const NamedColumn& column : data.roles.time) schema.time_columns.push_back(column.name);
+  if (!data.roles.sequence.empty()) schema.sequence_column = data.roles.sequence[0].name;
   return schema;
 }
 

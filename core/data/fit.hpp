@@ -11,6 +11,6 @@ namespace nnrun {
 
 /// Categories, labels and scaling, from the training rows alone.
 Schema fit_schema(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
-                  std::optional<TargetRange> target_range, Remarks& remarks);
+                  const TargetRanges& target_ranges, Remarks& remarks);
 
 }  // namespace nnrun

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
+#include <optional>
 
 #include "base/error.hpp"
 #include "data/columns.hpp"
 #include "data/encoder.hpp"
 #include "data/raw_columns.hpp"
+#include "data/step_reader.hpp"
 
 namespace nnrun {
 namespace {
@@ -18,12 +22,14 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
   const auto absent = std::ranges::find_if(
       schema.inputs, [&](const InputColumn& input) { return !finder.find(input.name); });
   const bool by_position = absent != schema.inputs.end();
-  if (by_position && (reader.has_header() || width != wanted)) {
+  const bool has_targets = schema.sequences && width == wanted + schema.targets.size();
+  if (by_position && (reader.has_header() || (width != wanted && !has_targets))) {
     throw InputError("{}", finder.explain_absence(absent->name));
   }
   if (by_position) {
     remarks.warnings.push_back(
-        file + ": its columns have no names, so they are taken as the model's inputs in order");
+        file + ": its columns have no names, so they are taken as the model's inputs in order" +
+        (has_targets ? ", then its targets" : ""));
   } else if (!reader.has_header() && width != wanted && width != wanted + schema.targets.size()) {
     remarks.warnings.push_back(fmt::format(
         "{}: it has {} unnamed columns, and the model uses {} of them", file, width, wanted));
@@ -72,65 +78,187 @@ class RangeWatch {
   std::vector<Tally> outside_;
 };
 
+class QueryReader {
+ public:
+  QueryReader(const Schema& schema, RowReader& reader, const Renames& renames, Query& query)
+      : schema_(schema),
+        reader_(reader),
+        query_(query),
+        finder_(reader, renames),
+        inputs_(locate_inputs(schema, reader, finder_, query.remarks)),
+        targets_(locate_targets()),
+        time_(locate_labels(schema.time_columns)),
+        sequence_(schema.sequence_column.empty() ? NamedColumns()
+                                                 : locate_labels({schema.sequence_column})) {
+    places_.start_file(reader.origin());
+  }
+
+  void read_rows(DateOrder date_order) {
+    std::optional<StepReader> step_reader;
+    if (schema_.sequences) {
+      const bool has_time = time_.size() == schema_.time_columns.size();
+      step_reader.emplace(reader_, has_time ? time_ : NamedColumns(), sequence_, date_order,
+                          steps_);
+    }
+    RangeWatch ranges(schema_);
+    for (; reader_.next(); ++query_.rows) {
+      add_row();
+      ranges.look_at(inputs_.row(), reader_);
+      if (step_reader) step_reader->add_row(query_.answerable.back());
+    }
+    reader_.finish();
+    if (step_reader) step_reader->finish();
+    report_missing_inputs();
+    ranges.report(query_.remarks);
+  }
+
+  void encode(Precision precision) {
+    std::vector<std::size_t> place_of(query_.rows);
+    std::iota(place_of.begin(), place_of.end(), 0);
+    query_.output_rows = place_of;
+    if (schema_.sequences) arrange(*schema_.sequences, place_of);
+
+    require_memory(query_.rows * schema_.input_width() * element_size(precision));
+    query_.inputs = Matrix(precision, query_.rows, schema_.input_width());
+    InputEncoder encoder(schema_, inputs_, places_);
+    inputs_.store().drain([&](std::size_t row, std::span<const double> values) {
+      encoder.encode(row, values, query_.inputs, place_of[row]);
+    });
+    encoder.warn_of_unknown_categories(query_.remarks);
+    if (takes_targets()) encode_targets(precision, place_of);
+  }
+
+ private:
+  bool takes_targets() const { return schema_.sequences && schema_.task == Task::regression; }
+
+  NamedColumns locate_targets() {
+    NamedColumns columns;
+    if (!takes_targets()) return columns;
+    const std::size_t inputs = schema_.inputs.size(), width = reader_.columns().size();
+    const bool by_position = !reader_.has_header() && width == inputs + schema_.targets.size();
+    for (std::size_t i = 0; i < schema_.targets.size(); ++i) {
+      const std::string& name = schema_.targets[i].name;
+      const std::size_t position = finder_.find(name).value_or(by_position ? inputs + i : width);
+      if (position < width && width > inputs) {
+        columns.push_back({.name = name, .position = position, .group = i});
+      } else {
+        query_.absent_targets.push_back(name);
+      }
+    }
+    return columns;
+  }
+
+  /// The time or sequence columns that the file has, which are printed beside the answers.
+  NamedColumns locate_labels(const std::vector<std::string>& names) {
+    const bool has_only_inputs = reader_.columns().size() == schema_.inputs.size();
+    NamedColumns columns;
+    for (const std::string& name : names) {
+      if (const auto position = finder_.find(name); position && !has_only_inputs) {
+        columns.push_back({name, *position});
+        query_.time.push_back({name});
+      } else if (schema_.sequences && reader_.origin().steps == 0) {
+        query_.remarks.warnings.push_back(
+            fmt::format("{} has no column {}, so its rows are taken to follow each other",
+                        reader_.origin().file, in_quotes(name)));
+      }
+    }
+    return columns;
+  }
+
+  void add_row() {
+    const bool complete = inputs_.read(reader_);
+    if (!complete) {
+      incomplete_.add([&] {
+        return fmt::format("{}, column {}", reader_.place(), in_quotes(inputs_.first_missing()));
+      });
+    }
+    query_.answerable.push_back(complete || schema_.missing == MissingRule::mean);
+    inputs_.keep_row();
+    targets_.read(reader_);
+    targets_.keep_row();
+    places_.add(reader_.line());
+    auto printed = query_.time.begin();
+    for (const NamedColumns* columns : {&time_, &sequence_}) {
+      for (const NamedColumn& column : *columns)
+        printed++->cells.emplace_back(reader_.text(column.position));
+    }
+  }
+
+  void report_missing_inputs() {
+    if (!incomplete_) return;
+    if (schema_.missing == MissingRule::error) {
+      throw InputError("{}, and the model was trained with data.missing = \"error\"",
+                       incomplete_.describe("row", "with a missing input"));
+    }
+    query_.remarks.warnings.push_back(incomplete_.describe(
+        "row",
+        schema_.missing == MissingRule::mean ? "with a missing input filled with the training mean"
+        : schema_.sequences ? "with a missing input left without an answer, which ends a sequence"
+                            : "with a missing input left without an answer"));
+  }
+
+  /// Puts the sequences first, and then the rows that lack an input.
+  void arrange(SequenceRule rule, std::vector<std::size_t>& place_of) {
+    Timeline timeline(steps_, places_);
+    timeline.cut_at_gaps(rule.max_gap);
+    timeline.report_gaps(places_, query_.remarks);
+    std::size_t next = 0, next_unusable = std::ranges::count(steps_.usable, true);
+    for (const std::uint32_t row : timeline.order())
+      place_of[row] = steps_.usable[row] ? next++ : next_unusable++;
+
+    std::vector<std::size_t> last_rows;
+    for (const Sequence stretch : timeline.stretches()) {
+      const std::vector<Sequence> runs = timeline.usable_runs(stretch);
+      for (const Sequence run : runs) {
+        query_.sequences.push_back({place_of[timeline.rows_of(run).front()], run.length});
+        last_rows.push_back(query_.sequences.back().last());
+      }
+      if (runs.empty()) last_rows.push_back(place_of[timeline.rows_of(stretch).back()]);
+    }
+    query_.output_rows = rule.one_answer ? last_rows : place_of;
+    move_to_places(query_.answerable, place_of);
+    for (TextColumn& column : query_.time) move_to_places(column.cells, place_of);
+  }
+
+  static void move_to_places(auto& items, std::span<const std::size_t> place_of) {
+    auto given = std::move(items);
+    items = decltype(given)(given.size());
+    for (std::size_t row = 0; row < given.size(); ++row)
+      items[place_of[row]] = std::move(given[row]);
+  }
+
+  void encode_targets(Precision precision, std::span<const std::size_t> place_of) {
+    query_.targets = Matrix(precision, query_.rows, schema_.targets.size());
+    TargetEncoder encoder(schema_, places_);
+    std::vector<double> all(schema_.targets.size(), std::numeric_limits<double>::quiet_NaN());
+    targets_.store().drain([&](std::size_t row, std::span<const double> values) {
+      for (std::size_t i = 0; i < values.size(); ++i) all[targets_.columns()[i].group] = values[i];
+      encoder.encode(row, all, query_.targets, place_of[row]);
+    });
+  }
+
+  const Schema& schema_;
+  RowReader& reader_;
+  Query& query_;
+  ColumnFinder finder_;
+  RawColumns inputs_, targets_;
+  NamedColumns time_, sequence_;
+  RowPlaces places_;
+  Steps steps_;
+  Tally incomplete_;
+};
+
 }  // namespace
 
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
                  const Renames& renames, const TableSettings& table) {
   Query query;
-  const auto reader = open_source({.file = file}, table, query.remarks);
-  const ColumnFinder finder(*reader, renames);
-  finder.check_renames(schema.column_names());
-
-  RawColumns inputs(locate_inputs(schema, *reader, finder, query.remarks));
-  std::vector<std::size_t> time_positions;
-  const bool has_only_inputs = reader->columns().size() == schema.inputs.size();
-  for (const std::string& name : schema.time_columns) {
-    if (const auto position = finder.find(name); position && !has_only_inputs) {
-      time_positions.push_back(*position);
-      query.time.push_back({name});
-    }
-  }
-
-  RowPlaces places;
-  places.start_file(reader->origin());
-  RangeWatch ranges(schema);
-  Tally gaps;
-  for (; reader->next(); ++query.rows) {
-    const bool complete = inputs.read(*reader);
-    if (!complete) {
-      gaps.add([&] {
-        return fmt::format("{}, column {}", reader->place(), in_quotes(inputs.first_missing()));
-      });
-    }
-    query.answerable.push_back(complete || schema.missing == MissingRule::mean);
-    query.output_rows.push_back(query.rows);
-    ranges.look_at(inputs.row(), *reader);
-    inputs.keep_row();
-    places.add(reader->line());
-    for (std::size_t i = 0; i < time_positions.size(); ++i) {
-      query.time[i].cells.emplace_back(reader->text(time_positions[i]));
-    }
-  }
-  reader->finish();
-  if (gaps && schema.missing == MissingRule::error) {
-    throw InputError("{}, and the model was trained with data.missing = \"error\"",
-                     gaps.describe("row", "with a missing input"));
-  }
-  if (gaps) {
-    query.remarks.warnings.push_back(
-        gaps.describe("row", schema.missing == MissingRule::mean
-                                 ? "with a missing input filled with the training mean"
-                                 : "with a missing input left without an answer"));
-  }
-  ranges.report(query.remarks);
-
-  require_memory(query.rows * schema.input_width() * element_size(precision));
-  query.inputs = Matrix(precision, query.rows, schema.input_width());
-  InputEncoder encoder(schema, inputs, places);
-  inputs.store().drain([&](std::size_t row, std::span<const double> values) {
-    encoder.encode(row, values, query.inputs, row);
-  });
-  encoder.warn_of_unknown_categories(query.remarks);
+  const auto rows =
+      open_source({.file = file, .layout = schema.array_layout}, table, query.remarks);
+  ColumnFinder(*rows, renames).check_renames(schema.column_names());
+  QueryReader reader(schema, *rows, renames, query);
+  reader.read_rows(*table.date_order);
+  reader.encode(precision);
   return query;
 }
 

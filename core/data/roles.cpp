@@ -50,6 +50,22 @@ class RoleAssigner {
     return columns;
   }
 
+  /// The `columns` of each of a custom network's inputs or layers in turn.
+  template <typename Group>
+  NamedColumns claim(const std::vector<Group>& groups, Setting<ColumnRefs> Group::* columns) {
+    NamedColumns all;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const Setting<ColumnRefs>& setting = groups[i].*columns;
+      for (const NamedColumn& found : claim(*setting, setting)) all.emplace_back(found).group = i;
+    }
+    return all;
+  }
+
+  /// The key that listed a column, else `otherwise`.
+  const SettingBase& owner_of(const NamedColumn& named, const SettingBase& otherwise) const {
+    return owners_[named.position] ? *owners_[named.position] : otherwise;
+  }
+
   /// The columns of a source's `y`.
   NamedColumns default_targets(const SettingBase& setting) {
     ColumnRefs refs;
@@ -79,9 +95,10 @@ class RoleAssigner {
   void refuse_dates(const NamedColumns& columns, const SettingBase& setting) const {
     for (const NamedColumn& named : columns) {
       if (named.is_text || reader_.columns()[named.position].kind != CellKind::date) continue;
-      setting.refuse(
-          fmt::format("{} holds dates; to use them as categories, list it in data.categorical",
-                      in_quotes(named.name)));
+      owner_of(named, setting)
+          .refuse(
+              fmt::format("{} holds dates; to use them as categories, list it in data.categorical",
+                          in_quotes(named.name)));
     }
   }
 
@@ -105,7 +122,7 @@ class RoleAssigner {
   std::vector<const SettingBase*> owners_;
 };
 
-Task choose_task(const Job& job, const NamedColumns& targets) {
+Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase& listed_in) {
   const DataSettings& data = job.data;
   const auto text = std::ranges::find_if(targets, &NamedColumn::is_text);
   const bool has_text = text != targets.end(), by_loss = *job.train.loss == "cross_entropy";
@@ -118,9 +135,9 @@ Task choose_task(const Job& job, const NamedColumns& targets) {
   if (task == Task::regression && by_loss)
     job.train.loss.refuse("cross_entropy is for classification");
   if (task == Task::classification && targets.size() > 1) {
-    data.targets.refuse(fmt::format("classification takes one column of labels, not {}{}",
-                                    targets.size(),
-                                    has_text ? "; " + in_quotes(text->name) + " holds text" : ""));
+    listed_in.refuse(fmt::format("classification takes one column of labels, not {}{}",
+                                 targets.size(),
+                                 has_text ? "; " + in_quotes(text->name) + " holds text" : ""));
   }
   return task;
 }
@@ -145,25 +162,34 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
   const DataSettings& data = job.data;
   RoleAssigner assigner(reader, renames, remarks);
   Roles roles{.file_width = reader.columns().size(), .file_has_header = reader.has_header()};
-  roles.targets = assigner.claim(*data.targets, data.targets);
+  roles.targets = job.is_custom() ? assigner.claim(job.layers, &LayerSettings::targets)
+                                  : assigner.claim(*data.targets, data.targets);
   roles.time = assigner.claim(*data.time, data.time);
+  if (data.sequence.given()) {
+    if (reader.origin().steps > 0)
+      data.sequence.refuse("the array's first axis tells the sequences apart");
+    roles.sequence = assigner.claim({*data.sequence}, data.sequence);
+  }
   if (data.sample_weight.given())
     roles.weight = assigner.claim({*data.sample_weight}, data.sample_weight);
-  roles.inputs = assigner.claim(*data.inputs, data.inputs);
+  roles.inputs = job.is_custom() ? assigner.claim(job.inputs, &NamedInput::columns)
+                                 : assigner.claim(*data.inputs, data.inputs);
   assigner.claim(*data.ignore, data.ignore);
 
-  if (!data.targets.given()) roles.targets = assigner.default_targets(data.targets);
+  if (!data.targets.given() && !job.is_custom())
+    roles.targets = assigner.default_targets(data.targets);
   if (roles.targets.empty()) {
     (data.targets.given() ? static_cast<const SettingBase&>(data.targets) : data.train)
         .refuse(fmt::format("data.targets must name the columns to predict, such as {}",
                             in_quotes(reader.columns().back().name)));
   }
-  if (!data.inputs.given()) roles.inputs = assigner.default_inputs();
+  if (!data.inputs.given() && !job.is_custom()) roles.inputs = assigner.default_inputs();
   if (roles.inputs.empty())
     data.inputs.refuse(fmt::format("no column of {} is left as an input", reader.origin().file));
 
   mark_categorical(data, assigner, roles);
-  roles.task = choose_task(job, roles.targets);
+  roles.task =
+      choose_task(job, roles.targets, assigner.owner_of(roles.targets.back(), data.targets));
   roles.targets[0].is_text = roles.task == Task::classification;
   assigner.refuse_dates(roles.inputs, data.inputs);
   assigner.refuse_dates(roles.targets, data.targets);
@@ -185,7 +211,8 @@ Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
                                ": columns are matched to the first training file's by position");
   }
   std::vector<std::string> used;
-  for (NamedColumns* columns : {&roles.inputs, &roles.targets, &roles.time, &roles.weight}) {
+  for (NamedColumns* columns :
+       {&roles.inputs, &roles.targets, &roles.time, &roles.sequence, &roles.weight}) {
     for (NamedColumn& column : *columns) {
       used.push_back(column.name);
       if (const auto position = finder.find(column.name)) {

@@ -15,6 +15,7 @@ using Names = std::vector<std::string>;
 
 const Names task_names = {"regression", "classification"};
 const Names missing_names = {"drop", "error", "mean"};
+const Names layout_names = {"rows", "sequences"};
 
 /// Reads the parts of a schema and refuses those that no training could have written.
 struct SchemaReader {
@@ -70,6 +71,16 @@ struct SchemaReader {
     return read;
   }
 
+  void read_sequences(const json& root, Schema& read) const {
+    read.sequence_column = root.value("sequence_column", "");
+    if (root.contains("array_layout"))
+      read.array_layout = choice<ArrayLayout>(root, "array_layout", layout_names);
+    if (!root.contains("sequences")) return;
+    const json& rule = root.at("sequences");
+    read.sequences = {number(rule, "max_gap"), rule.at("one_answer").get<bool>()};
+    require(read.sequences->max_gap >= 0, "max_gap is negative");
+  }
+
   Schema schema(const json& root) const {
     Schema read{.task = choice<Task>(root, "task", task_names),
                 .missing = choice<MissingRule>(root, "missing", missing_names),
@@ -83,6 +94,7 @@ struct SchemaReader {
       require(read.targets.size() == 1 && read.labels.size() > 1,
               "classification needs one target and two labels");
     }
+    read_sequences(root, read);
     std::set<std::string> seen;
     for (const std::string& name : read.column_names()) {
       require(!name.empty() && seen.insert(name).second, "a column's name is empty or repeated");
@@ -105,6 +117,7 @@ std::size_t Schema::input_width() const {
 
 Names Schema::column_names() const {
   Names names = time_columns;
+  if (!sequence_column.empty()) names.push_back(sequence_column);
   for (const InputColumn& input : inputs) names.push_back(input.name);
   for (const TargetColumn& target : targets) names.push_back(target.name);
   return names;
@@ -126,6 +139,11 @@ json schema_to_json(const Schema& schema) {
     root["targets"].push_back(scaled_column(target.name, target.scaling));
   }
   if (schema.task == Task::classification) root["labels"] = schema.labels;
+  if (!schema.sequence_column.empty()) root["sequence_column"] = schema.sequence_column;
+  if (schema.array_layout == ArrayLayout::sequences) root["array_layout"] = layout_names[1];
+  if (const auto& rule = schema.sequences) {
+    root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_answer}};
+  }
   return root;
 }
 

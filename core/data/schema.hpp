@@ -60,6 +60,7 @@ struct Schema {
   std::string sequence_column;  ///< Empty without one
   /// Present where the order of rows matters: `Job::is_sequential()`.
   std::optional<SequenceRule> sequences;
+  ArrayLayout array_layout = ArrayLayout::rows;  ///< How a query of three axes is read
 
   std::vector<std::string> column_names() const;
   std::size_t input_width() const;

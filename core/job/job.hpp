@@ -150,6 +150,11 @@ struct TrainSettings {
   Setting<std::int64_t> window, stride;  ///< Steps; a window of 0 is the whole sequence
 };
 
+struct Comment {
+  std::string above;   ///< Whole lines, with their ends
+  std::string beside;  ///< From the '#' on
+};
+
 /// Every key of a job. keys.cpp has a line for each, with its default and its range.
 struct Job {
   Setting<std::uint64_t> seed;
@@ -162,6 +167,8 @@ struct Job {
   /// A custom network, each sorted bytewise by name. No input has a layer's name.
   std::vector<NamedInput> inputs;
   std::vector<LayerSettings> layers;
+  /// The file's own comments, by the key or the table that they stand at; "" for its opening.
+  std::map<std::string, Comment> comments;
 
   bool is_custom() const { return !layers.empty(); }
   /// Whether a step needs what the network computed at another: a recurrent cell, feedback, or a

@@ -73,13 +73,19 @@ class Array {
 
   const std::string& name() const { return file_->name(); }
   std::size_t rows() const { return header_.rows(); }
-  std::size_t width() const { return width_; }
+  const std::vector<std::size_t>& shape() const { return header_.shape; }
+  /// Of a row, or after `divide_into_steps` of a step.
+  std::size_t width() const { return width_ / steps_; }
   bool is_real() const { return header_.kind == 'f'; }
 
-  void read_row(std::size_t row, double* out) {
-    if (!header_.fortran_order) return widen_(&take(width_).front(), {out, width_});
-    for (std::size_t column = 0; column < width_; ++column) {
-      widen_(&whole_[(column_starts_[column] + row) * header_.element_size], {out + column, 1});
+  void divide_into_steps() { steps_ = header_.shape[1]; }
+
+  /// Rows and steps come in order. Without steps of its own, a row is read at its first.
+  void read(std::size_t row, std::size_t step, double* out) {
+    if (step >= steps_) return;
+    if (!header_.fortran_order) return widen_(&take(width()).front(), {out, width()});
+    for (const std::size_t start : std::span(column_starts_).subspan(step * width(), width())) {
+      widen_(&whole_[(start + row) * header_.element_size], {out++, 1});
     }
   }
 
@@ -118,25 +124,30 @@ class Array {
   std::unique_ptr<InputFile> file_;
   ArrayHeader header_;
   Widen widen_;
-  std::size_t width_;
+  std::size_t width_, steps_ = 1;
   std::string_view whole_;
   std::vector<std::size_t> column_starts_;
 };
 
 class ArrayReader : public RowReader {
  public:
-  ArrayReader(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y) {
+  ArrayReader(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y, ArrayLayout layout,
+              Readout readout) {
     origin_ = {.file = x->name(), .has_lines = false};
-    add(std::move(x), 'x');
-    if (y) add(std::move(y), 'y');
+    add(std::move(x));
+    if (y) add(std::move(y));
+    if (layout == ArrayLayout::sequences) find_steps(readout);
+    name_columns(arrays_[0], 'x');
+    if (arrays_.size() > 1) name_columns(arrays_[1], 'y');
     row_.resize(columns_.size());
   }
 
   bool next() override {
-    if (rows_read_ == arrays_[0].rows()) return false;
+    const std::size_t steps = std::max<std::size_t>(origin_.steps, 1);
+    if (rows_read_ / steps == arrays_[0].rows()) return false;
     double* out = row_.data();
     for (Array& array : arrays_) {
-      array.read_row(rows_read_, out);
+      array.read(rows_read_ / steps, rows_read_ % steps, out);
       out += array.width();
     }
     ++rows_read_;
@@ -152,8 +163,8 @@ class ArrayReader : public RowReader {
     bool complete = true;
     for (const std::size_t column : columns) {
       if (std::isinf(row[column])) {
-        throw InputError("{}: row {}: {} is infinite", arrays_[columns_[column].is_target].name(),
-                         rows_read_, columns_[column].name);
+        throw InputError("{}: {}: {} is infinite", arrays_[columns_[column].is_target].name(),
+                         origin_.place_within(rows_read_), columns_[column].name);
       }
       complete &= !std::isnan(row[column]);
     }
@@ -174,12 +185,36 @@ class ArrayReader : public RowReader {
   }
 
  private:
-  void add(std::unique_ptr<InputFile> file, char letter) {
+  void add(std::unique_ptr<InputFile> file) {
     const Array& array = arrays_.emplace_back(std::move(file));
     if (array.rows() != arrays_[0].rows()) {
       throw InputError("{}: it has {} rows, but {} has {}", array.name(), array.rows(),
                        arrays_[0].name(), arrays_[0].rows());
     }
+  }
+
+  void find_steps(Readout readout) {
+    Array& x = arrays_[0];
+    if (x.shape().size() < 3) {
+      if (arrays_.size() == 1) return;  // A model is asked about one sequence.
+      throw InputError("{}: layout = \"sequences\" needs sequences x steps x features, not {} axes",
+                       x.name(), x.shape().size());
+    }
+    x.divide_into_steps();
+    origin_.steps = x.shape()[1];
+    if (arrays_.size() == 1) return;
+    Array& y = arrays_[1];
+    if (readout != Readout::step && y.shape().size() < 3) return;
+    if (y.shape().size() == 1 || y.shape()[1] != origin_.steps) {
+      throw InputError(
+          "{}: it lacks the {} steps of {}; one target for each sequence has one or two axes, and "
+          "needs model.readout = \"last\" or \"mean\"",
+          y.name(), origin_.steps, x.name());
+    }
+    y.divide_into_steps();
+  }
+
+  void name_columns(const Array& array, char letter) {
     for (std::size_t i = 1; i <= array.width(); ++i) {
       columns_.push_back({.name = letter + std::to_string(i), .is_target = letter == 'y'});
     }
@@ -193,8 +228,9 @@ class ArrayReader : public RowReader {
 
 }  // namespace
 
-std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y) {
-  return std::make_unique<ArrayReader>(std::move(x), std::move(y));
+std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y,
+                                       ArrayLayout layout, Readout readout) {
+  return std::make_unique<ArrayReader>(std::move(x), std::move(y), layout, readout);
 }
 
 }  // namespace nnrun

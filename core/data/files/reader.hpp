@@ -27,10 +27,17 @@ struct FileColumn {
 struct Origin {
   std::string file;
   bool has_lines = true;
+  std::size_t steps = 0;  ///< Of each sequence, in an array that is read as sequences
 
+  /// "line 12", "row 12" or "sequence 2, step 5"
+  std::string place_within(std::size_t line) const {
+    if (steps == 0) return (has_lines ? "line " : "row ") + std::to_string(line);
+    return "sequence " + std::to_string((line - 1) / steps + 1) + ", step " +
+           std::to_string((line - 1) % steps + 1);
+  }
   /// "a.csv:12" or "a.npy: row 12"
   std::string place(std::size_t line) const {
-    return file + (has_lines ? ":" : ": row ") + std::to_string(line);
+    return file + (has_lines ? ":" + std::to_string(line) : ": " + place_within(line));
   }
 };
 
@@ -65,11 +72,12 @@ std::vector<Source> expand_globs(const std::vector<Source>& sources, const Setti
 
 /// The content tells the format, not the name.
 std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
-                                       Remarks& remarks);
+                                       Remarks& remarks, Readout readout = Readout::step);
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, Remarks& remarks);
-/// `y` may be null.
-std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y);
+/// `y` may be null. As sequences, `readout` tells whether a `y` of two axes has steps.
+std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y,
+                                       ArrayLayout layout, Readout readout);
 
 }  // namespace nnrun

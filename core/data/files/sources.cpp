@@ -80,17 +80,19 @@ std::vector<Source> expand_globs(const std::vector<Source>& sources, const Setti
       setting.refuse(fmt::format("x matches {} files, but y matches {}", xs.size(), ys.size()));
     }
     for (std::size_t i = 0; i < xs.size(); ++i) {
-      expanded.push_back({.x = xs[i], .y = ys[i], .columns = source.columns});
+      expanded.push_back(
+          {.x = xs[i], .y = ys[i], .columns = source.columns, .layout = source.layout});
     }
   }
   return expanded;
 }
 
 std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
-                                       Remarks& remarks) {
-  if (source.file.empty()) return open_arrays(open_file(source.x), open_file(source.y));
+                                       Remarks& remarks, Readout readout) {
+  if (source.file.empty())
+    return open_arrays(open_file(source.x), open_file(source.y), source.layout, readout);
   auto file = open_file(source.file);
-  if (is_array(file->peek())) return open_arrays(std::move(file), nullptr);
+  if (is_array(file->peek())) return open_arrays(std::move(file), nullptr, source.layout, readout);
   return open_table(std::move(file), settings, remarks);
 }
 

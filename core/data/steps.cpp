@@ -1,0 +1,110 @@
+#include "data/steps.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "data/tally.hpp"
+
+namespace nnrun {
+
+void Timeline::for_each_step(Sequence stretch, const auto& visit) const {
+  if (steps_.times.empty()) return;
+  for (std::size_t earlier = stretch.first, later = earlier + 1; later < stretch.end(); ++later) {
+    if (std::isnan(time_at(later))) continue;
+    if (!std::isnan(time_at(earlier))) visit(earlier, later);
+    earlier = later;
+  }
+}
+
+Timeline::Timeline(const Steps& steps, const RowPlaces& places)
+    : steps_(steps), order_(steps.records.size()) {
+  std::vector<Sequence> records(steps.record_count);
+  for (const std::uint32_t record : steps.records) ++records[record].length;
+  for (std::size_t first = 0; Sequence & record : records) {
+    record.first = first;
+    first += std::exchange(record.length, 0);
+  }
+  for (std::uint32_t row = 0; row < order_.size(); ++row) {
+    Sequence& record = records[steps.records[row]];
+    order_[record.first + record.length++] = row;
+  }
+  stretches_ = std::move(records);
+  require_rising_times(places);
+}
+
+void Timeline::require_rising_times(const RowPlaces& places) const {
+  for (const Sequence record : stretches_) {
+    for_each_step(record, [&](std::size_t earlier, std::size_t later) {
+      if (time_at(later) > time_at(earlier)) return;
+      std::size_t same = record.first;
+      while (time_at(same) != time_at(later)) ++same;
+      throw InputError(
+          "{}: {} at {}. Time must rise within a sequence: sort the rows, name the column that "
+          "tells sequences apart in data.sequence, or, where clocks go back, give times their "
+          "offset from UTC",
+          places(order_[later]), same < later ? "the same time as" : "the time is earlier than",
+          places(order_[same < later ? same : earlier]));
+    });
+  }
+}
+
+double Timeline::default_max_gap(std::size_t rows) const {
+  std::vector<double> lengths;
+  for (const Sequence stretch : stretches_) {
+    if (order_[stretch.first] >= rows) break;
+    for_each_step(stretch, [&](std::size_t earlier, std::size_t later) {
+      lengths.push_back((time_at(later) - time_at(earlier)) / static_cast<double>(later - earlier));
+    });
+  }
+  if (lengths.empty()) return 0;
+  const auto median = lengths.begin() + (std::ssize(lengths) - 1) / 2;
+  std::ranges::nth_element(lengths, median);
+  return std::min(1.5 * *median, std::numeric_limits<double>::max());
+}
+
+void Timeline::cut_at_gaps(double max_gap) {
+  if (max_gap == 0) return;
+  // 0.4 - 0.3 is a little more than 0.1 in binary, and is no gap for max_gap = 0.1.
+  const auto rounding = [&](std::size_t place) { return std::abs(time_at(place)) * 0x1p-52; };
+  for (const Sequence stretch : std::exchange(stretches_, {})) {
+    std::size_t first = stretch.first;
+    for_each_step(stretch, [&](std::size_t earlier, std::size_t later) {
+      const double allowed = max_gap * static_cast<double>(later - earlier);
+      if (time_at(later) - time_at(earlier) <= allowed + rounding(earlier) + rounding(later))
+        return;
+      stretches_.push_back({first, later - first});
+      first = later;
+    });
+    stretches_.push_back({first, stretch.end() - first});
+  }
+}
+
+void Timeline::report_gaps(const RowPlaces& places, Remarks& remarks) const {
+  Tally gaps;
+  for (const Sequence stretch : stretches_) {
+    const std::uint32_t row = order_[stretch.first];
+    if (stretch.first > 0 && steps_.records[order_[stretch.first - 1]] == steps_.records[row]) {
+      gaps.add([&] { return "before " + places(row); });
+    }
+  }
+  if (!gaps) return;
+  const std::string text = gaps.describe("gap", "in time, where a new sequence starts");
+  if (4 * gaps.count() < order_.size()) return remarks.notes.push_back(text);
+  remarks.warnings.push_back(
+      fmt::format("{} among only {}; the steps are uneven, or longer than data.max_gap", text,
+                  counted(order_.size(), "row")));
+}
+
+std::vector<Sequence> Timeline::usable_runs(Sequence stretch) const {
+  const auto is_usable = [&](std::size_t place) -> bool { return steps_.usable[order_[place]]; };
+  std::vector<Sequence> runs;
+  append_runs(
+      stretch, [&](std::size_t a, std::size_t b) { return is_usable(a) == is_usable(b); }, runs);
+  std::erase_if(runs, [&](Sequence run) { return !is_usable(run.first); });
+  return runs;
+}
+
+}  // namespace nnrun
