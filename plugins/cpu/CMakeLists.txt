@@ -15,10 +15,14 @@ if(NOT TBB_FOUND OR NOT hwy_FOUND)
   return()
 endif()
 
-nnrun_add_plugin(cpu
-  kernels/maps.cpp kernels/moves.cpp kernels/random.cpp kernels/sums.cpp kernels/targets.cpp
-  across.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp plugin.cpp row_tile.cpp rows.cpp step.cpp storage.cpp
-  strategy.cpp subtotals.cpp team.cpp tiling.cpp writer.cpp)
+set(kernels
+  kernels/maps.cpp kernels/moves.cpp kernels/random.cpp kernels/sums.cpp kernels/targets.cpp)
+nnrun_add_plugin(cpu ${kernels}
+  across.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp plugin.cpp
+  row_tile.cpp rows.cpp step.cpp storage.cpp strategy.cpp subtotals.cpp team.cpp tiling.cpp
+  writer.cpp)
+# Highway includes each of these again for every target.
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(nnrun_cpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(nnrun_cpu PRIVATE nnrun::sdk_cpp TBB::tbb hwy::hwy)
 # This one leaves its vectors to the compiler.

@@ -24,14 +24,6 @@ constexpr uint32_t most_seats = 256;
 constexpr int spins_in_a_row = 256;
 constexpr std::chrono::microseconds patience{500};
 
-/// A seat's tasks, in one word so that taking one is atomic.
-struct Queue {
-  uint64_t next : 24;
-  uint64_t end : 24;
-  uint64_t seats : 15;  ///< Of this run: others have no arena for its tasks.
-  uint64_t has_spare_tasks : 1;
-};
-
 /// Spins briefly, then lets other threads have the core. Says whether it came to that.
 bool relax(int64_t& attempts) {
   if (++attempts % spins_in_a_row != 0) {
@@ -75,6 +67,14 @@ class Team::State {
   }
 
  private:
+  /// A seat's tasks, in one word so that taking one is atomic.
+  struct Queue {
+    uint64_t next : 24;
+    uint64_t end : 24;
+    uint64_t seats : 15;  ///< Of this run: others have no arena for its tasks.
+    uint64_t has_spare_tasks : 1;
+  };
+
   struct Seat {
     alignas(unshared) std::atomic<Queue> queue{};
     const Work* work = nullptr;
