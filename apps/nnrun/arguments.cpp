@@ -17,11 +17,13 @@ constexpr const char* examples = R"(Examples:
   nnrun job.toml --backend=cuda --set train.epochs=5
   nnrun resume runs/001 --set train.epochs=200
   nnrun predict runs/001 new.csv > answers.csv
+  nnrun compare job.toml --backends=cpu,cuda,opencl:1
 
 "nnrun COMMAND --help" lists a command's options.
 
-Exit status: 0 done; 2 bad usage, job or data; 3 a backend, device or disk failed;
-4 training diverged; 128+n stopped by signal n, after a checkpoint.)";
+Exit status: 0 done; 1 compare or verify found a difference; 2 bad usage, job or data;
+3 a backend, device or disk failed; 4 training diverged;
+128+n stopped by signal n, after a checkpoint.)";
 
 class Parser {
  public:
@@ -44,7 +46,16 @@ class Parser {
     add_json(resume);
 
     add_predict_options(add_command(Command::predict, "predict", "Print a model's answers as CSV"));
-    add_command(Command::backends, "backends", "List the backends and their devices");
+    add_compare_options(add_command(Command::compare, "compare",
+                                    "Train on several devices, and find where they differ"));
+
+    CLI::App& verify = add_command(Command::verify, "verify",
+                                   "Train a finished run again, and hold it against its digests");
+    verify.add_option("RUN", parsed_.file, "The run folder")->required();
+    add_settings(verify);
+    add_json(verify);
+
+    add_json(add_command(Command::backends, "backends", "List the backends and their devices"));
     app_.footer(examples);
   }
 
@@ -125,6 +136,17 @@ class Parser {
     add_shorthand(command, "--inputs", "data.inputs", "A,B", "The columns to predict them from");
     add_settings(command);
     add_json(command);
+  }
+
+  void add_compare_options(CLI::App& command) {
+    add_job_options(command);
+    command.remove_option(command.get_option("--backend"));
+    command.remove_option(command.get_option("--devices"));
+    command
+        .add_option("--backends", parsed_.backends, "NAME or NAME:DEVICE; by default all that work")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   }
 
   void add_predict_options(CLI::App& command) {

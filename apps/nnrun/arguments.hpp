@@ -7,7 +7,7 @@
 
 namespace nnrun {
 
-enum class Command { print, train, check, resume, predict, backends };
+enum class Command { print, train, check, resume, predict, compare, verify, backends };
 
 struct Arguments {
   Command command = Command::train;
@@ -15,6 +15,7 @@ struct Arguments {
   std::string file;   ///< A job, a table, a run folder or a model
   std::string query;  ///< The data to predict from
   std::vector<Override> overrides;
+  std::vector<std::string> backends;  ///< To compare
   std::string out;
   Renames columns;
   bool overwrite = false;

@@ -1,7 +1,7 @@
 #include "backends.hpp"
 
-#include "backend/discovery.hpp"
-#include "base/error.hpp"
+#include <fmt/core.h>
+
 #include "program/catalog.hpp"
 #include "report/facts.hpp"
 
@@ -24,24 +24,21 @@ std::string device_text(const DeviceInfo& device) {
   return text;
 }
 
-std::string plugin_text(const PluginFile& found) {
-  try {
-    const Plugin plugin = load_plugin(found.name);
-    std::string text =
-        fmt::format("{} {} ({})\n", found.name, plugin.version(), found.file.string());
-    for (const DeviceInfo& device : plugin.devices()) text += device_text(device);
-    return text;
-  } catch (const SystemError& error) {
-    return fmt::format("{} ({})\n  unavailable: {}\n", found.name, found.file.string(),
-                       error.what());
+std::string plugin_text(const checking::SurveyedPlugin& plugin) {
+  const auto& [name, file] = plugin.file;
+  if (!plugin.failure.empty()) {
+    return fmt::format("{} ({})\n  unavailable: {}\n", name, file.string(), plugin.failure);
   }
+  std::string text = fmt::format("{} {} ({})\n", name, plugin.version, file.string());
+  for (const DeviceInfo& device : plugin.devices) text += device_text(device);
+  return text;
 }
 
 }  // namespace
 
-std::string backends_text() {
+std::string backends_text(const std::vector<checking::SurveyedPlugin>& plugins) {
   std::string text;
-  for (const PluginFile& found : find_plugins()) text += plugin_text(found);
+  for (const checking::SurveyedPlugin& plugin : plugins) text += plugin_text(plugin);
   if (!text.empty()) return text;
   for (const auto& folder : plugin_folders()) {
     text += fmt::format("no backend in {}\n", folder.string());

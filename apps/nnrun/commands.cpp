@@ -7,6 +7,9 @@
 
 #include "backends.hpp"
 #include "base/error.hpp"
+#include "checking/json.hpp"
+#include "checking/startup_check.hpp"
+#include "checking/text.hpp"
 #include "data/query.hpp"
 #include "report/predictions.hpp"
 #include "training/device_choice.hpp"
@@ -24,6 +27,16 @@ void print(std::string_view text) {
 
 void print_summary(const Summary& summary, const Arguments& arguments) {
   print(arguments.json ? summary_json(summary) : summary_text(summary));
+}
+
+ExitCode print_report(const auto& report, const Arguments& arguments) {
+  print(arguments.json ? checking::report_json(report) : checking::report_text(report));
+  return report.passes() ? ExitCode::done : ExitCode::mismatch;
+}
+
+void list_backends(const Arguments& arguments) {
+  const std::vector<checking::SurveyedPlugin> plugins = checking::survey_plugins();
+  print(arguments.json ? checking::report_json(plugins) : backends_text(plugins));
 }
 
 /// The job whose training data is this one file.
@@ -75,26 +88,42 @@ void run_predict(const Arguments& arguments, Console& console) {
       load_query(model.schema, precision, arguments.query, arguments.columns, settings.data.table);
   for (const std::string& note : query.remarks.notes) console.note(note + "\n");
   for (const std::string& warning : query.remarks.warnings) console.warn(warning);
-  const std::vector<double> outputs = predict(model, query.inputs, open_device(settings.backend));
+  const Device device = open_device(settings.backend);
+  checking::check_arithmetic(device, model.type);
+  const std::vector<double> outputs = predict(model, query.inputs, device);
   write_predictions(model.schema, query, outputs, arguments.probabilities, print);
 }
 
 }  // namespace
 
-void run_command(const Arguments& arguments) {
+ExitCode run_command(const Arguments& arguments) {
   Console console(arguments.quiet);
+  const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
+    checking::check_for_training(plan, device, console);
+  };
   switch (arguments.command) {
-    case Command::print: return print(arguments.text);
-    case Command::backends: return print(backends_text());
-    case Command::predict: return run_predict(arguments, console);
+    case Command::print: print(arguments.text); break;
+    case Command::backends: list_backends(arguments); break;
+    case Command::predict: run_predict(arguments, console); break;
     case Command::check:
-      return print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), console)));
+      print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), console)));
+      break;
     case Command::train:
-      return print_summary(train(job_of(arguments), {arguments.out, arguments.overwrite}, console),
-                           arguments);
+      print_summary(
+          train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check),
+          arguments);
+      break;
     case Command::resume:
-      return print_summary(resume(arguments.file, arguments.overrides, console), arguments);
+      print_summary(resume(arguments.file, arguments.overrides, console, device_check), arguments);
+      break;
+    case Command::compare:
+      return print_report(checking::compare(job_of(arguments), arguments.backends, console),
+                          arguments);
+    case Command::verify:
+      return print_report(checking::verify(arguments.file, arguments.overrides, console),
+                          arguments);
   }
+  return ExitCode::done;
 }
 
 }  // namespace nnrun

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "base/error.hpp"
 
 namespace nnrun {
 
 /// Prints the results to standard output. Failures throw.
-void run_command(const Arguments& arguments);
+ExitCode run_command(const Arguments& arguments);
 
 }  // namespace nnrun

@@ -19,8 +19,7 @@ int main(int argc, char** argv) {
   // A limit on the size of files is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    nnrun::run_command(nnrun::parse_arguments({argv + 1, argv + argc}));
-    return 0;
+    return static_cast<int>(nnrun::run_command(nnrun::parse_arguments({argv + 1, argv + argc})));
   } catch (const nnrun::Error& error) {
     return fail(error.exit_code(), error.what());
   } catch (const std::filesystem::filesystem_error& error) {

@@ -47,10 +47,15 @@ std::string Element::text() const {
   return fmt::format("{} (0x{:0{}x})", value(), bits, type == Type::f64 ? 16 : 8);
 }
 
+std::optional<uint64_t> ulp_distance(Element a, Element b) {
+  if (a.type == Type::i32 || a.is_nan() || b.is_nan()) return std::nullopt;
+  return std::max(rank(a), rank(b)) - std::min(rank(a), rank(b));
+}
+
 std::string distance_text(Element a, Element b) {
   if (a.type == Type::i32) return fmt::format("{} apart", std::abs(a.value() - b.value()));
-  if (a.is_nan() || b.is_nan()) return "NaN has no distance in ULP";
-  return fmt::format("{} ULP apart", std::max(rank(a), rank(b)) - std::min(rank(a), rank(b)));
+  const std::optional<uint64_t> distance = ulp_distance(a, b);
+  return distance ? fmt::format("{} ULP apart", *distance) : "NaN has no distance in ULP";
 }
 
 Elements::Elements(Type type, int64_t count, std::byte fill)

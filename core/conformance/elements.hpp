@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Element {
   std::string text() const;
 };
 
+/// None for integers and NaN.
+std::optional<uint64_t> ulp_distance(Element a, Element b);
 /// Such as "3 ULP apart".
 std::string distance_text(Element a, Element b);
 

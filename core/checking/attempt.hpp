@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "training/run.hpp"
+
+namespace nnrun::checking {
+
+/// One training of a plan on one device, held in memory.
+struct Attempt {
+  std::string name;  ///< "cpu", or "opencl:1" where the backend has several devices
+  std::string device, driver;
+  std::vector<EpochRecord> epochs;
+  std::optional<Rehearsal> result;  ///< None if it diverged
+  std::string divergence;
+  double seconds_to_start = 0, seconds_to_train = 0;
+};
+
+std::string name_of(const Device& device);
+
+Attempt attempt(const Plan& plan, const Device& device, Console& console, const GoOn& go_on);
+
+bool is_same(const EpochRecord& a, const EpochRecord& b);
+
+/// How far one model is from another.
+struct Distance {
+  double largest = 0;   ///< Of the differences between weights
+  double relative = 0;  ///< The norm of the differences over that of the expected weights
+
+  struct Score {
+    std::string name;  ///< "test rmse"
+    double expected, actual;
+  };
+  std::vector<Score> scores;
+};
+
+Distance distance(const Rehearsal& expected, const Rehearsal& actual);
+
+}  // namespace nnrun::checking

@@ -1,0 +1,186 @@
+#include "checking/compare.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.hpp"
+#include "checking/survey.hpp"
+#include "training/device_choice.hpp"
+
+namespace nnrun::checking {
+namespace {
+
+struct Candidate {
+  std::string name, backend;
+  int64_t device = 0;
+};
+
+Candidate parse_candidate(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  Candidate named{text, text.substr(0, colon)};
+  bool is_valid = !named.backend.empty();
+  if (colon != text.npos) {
+    uint32_t device = 0;
+    const char* end = text.data() + text.size();
+    const auto [rest, error] = std::from_chars(text.data() + colon + 1, end, device);
+    is_valid = is_valid && rest == end && error == std::errc();
+    named.device = device;
+  }
+  if (!is_valid) throw InputError("--backends: expected NAME or NAME:DEVICE, not \"{}\"", text);
+  return named;
+}
+
+std::vector<Candidate> every_device(std::vector<Comparison::Absentee>& left_out) {
+  std::vector<Candidate> candidates;
+  for (const SurveyedPlugin& plugin : survey_plugins()) {
+    const std::string& backend = plugin.file.name;
+    if (!plugin.failure.empty()) left_out.push_back({backend, plugin.failure});
+    for (const DeviceInfo& device : plugin.devices) {
+      const std::string name = fmt::format("{}:{}", backend, device.index);
+      candidates.push_back({plugin.devices.size() > 1 ? name : backend, backend, device.index});
+    }
+  }
+  std::ranges::stable_partition(candidates, [](auto& it) { return it.backend == "reference"; });
+  return candidates;
+}
+
+Device open_candidate(const Candidate& candidate, BackendSettings settings) {
+  settings.name.value = candidate.backend;
+  settings.devices.value = {candidate.device};
+  return open_device(settings);
+}
+
+std::optional<Finding> in_evaluation(int64_t epoch, const std::string& place, double expected,
+                                     double actual) {
+  const Mismatch values{0, Element::of(Type::f64, expected), Element::of(Type::f64, actual)};
+  if (values.expected.same_as(values.actual)) return std::nullopt;
+  return Finding{
+      .epoch = epoch,
+      .place = place,
+      .values = values,
+      .remark = "The weights agree so far, so the fault lies in the program that evaluates them."};
+}
+
+std::optional<Finding> in_result(const Rehearsal& expected, const Rehearsal& actual) {
+  const int64_t epoch = expected.summary.epochs_run;
+  if (expected.summary.fingerprint != actual.summary.fingerprint) {
+    return Finding{.epoch = epoch,
+                   .remark =
+                       "Every epoch agrees, so the fault lies in keeping or reading back "
+                       "the best weights."};
+  }
+  for (const auto& [name, right, given] : distance(expected, actual).scores) {
+    if (auto finding = in_evaluation(epoch, "the " + name, right, given)) return finding;
+  }
+  return std::nullopt;
+}
+
+/// What there is to say of a difference if looking inside the steps shows no more.
+std::optional<Finding> first_symptom(const Attempt& expected, const Attempt& actual) {
+  const auto [left, right] = std::ranges::mismatch(expected.epochs, actual.epochs, is_same);
+  const int64_t epoch = left - expected.epochs.begin() + 1;
+  if (left == expected.epochs.end() && right == actual.epochs.end()) {
+    if (expected.result && actual.result) return in_result(*expected.result, *actual.result);
+    if (!expected.result && !actual.result) return std::nullopt;
+  } else if (left != expected.epochs.end() && right != actual.epochs.end() &&
+             left->digest == right->digest && left->train_loss == right->train_loss) {
+    return in_evaluation(epoch, "the validation loss", *left->validation_loss,
+                         *right->validation_loss);
+  }
+  return Finding{.epoch = epoch,
+                 .remark =
+                     "They agree when the epoch is run again in pieces, so the fault "
+                     "depends on timing, or lies outside the training steps."};
+}
+
+class Contest {
+ public:
+  Contest(const Plan& plan, Comparison& comparison, Console& console)
+      : plan_(plan), comparison_(comparison), console_(console) {}
+
+  /// One that `may_decline` is left out if it fails before its first epoch.
+  void enter(const Candidate& candidate, bool may_decline) {
+    bool has_begun = false;
+    const auto go_on = [&](const History&, bool job_ends) {
+      has_begun = true;
+      return !job_ends;
+    };
+    try {
+      const Device device = open_candidate(candidate, plan_.job.backend);
+      comparison_.entries.push_back({attempt(plan_, device, console_, go_on)});
+      devices_.push_back(device);
+    } catch (const SystemError& error) {
+      if (has_begun || !may_decline) throw;
+      comparison_.left_out.push_back({candidate.name, error.what()});
+    }
+  }
+
+  void judge(size_t index) {
+    Comparison::Entry& entry = comparison_.entries[index];
+    const Attempt &expected = comparison_.entries.front().attempt, &actual = entry.attempt;
+    const std::optional<Finding> symptom = first_symptom(expected, actual);
+    if (!symptom) return;
+    entry.is_identical = false;
+    if (expected.result && actual.result)
+      entry.distance = distance(*expected.result, *actual.result);
+    if (comparison_.is_fast) return;
+
+    console_.note(fmt::format("looking into epoch {} of {}\n", symptom->epoch, actual.name));
+    Replay baseline(plan_, devices_.front()), suspect(plan_, devices_[index]);
+    const auto find = symptom->values ? search_for_swallowed : search;
+    entry.finding = find(baseline, suspect, symptom->epoch).value_or(*symptom);
+  }
+
+ private:
+  const Plan& plan_;
+  Comparison& comparison_;
+  Console& console_;
+  std::vector<Device> devices_;
+};
+
+void require_two(const Comparison& comparison) {
+  if (comparison.entries.size() >= 2) return;
+  std::string reasons;
+  for (const auto& [name, reason] : comparison.left_out) {
+    reasons += fmt::format("\n  {}: {}", name, reason);
+  }
+  throw SystemError("a comparison needs two devices, and {} can run this job{}",
+                    comparison.entries.empty() ? "none" : "only one", reasons);
+}
+
+}  // namespace
+
+bool Comparison::is_identical() const { return std::ranges::all_of(entries, &Entry::is_identical); }
+
+bool Comparison::passes() const {
+  const auto has_model = [](const Entry& entry) { return entry.attempt.result.has_value(); };
+  return is_identical() || (is_fast && std::ranges::all_of(entries, has_model));
+}
+
+Comparison compare(Job job, const std::vector<std::string>& backends, Console& console) {
+  if (backends.size() == 1) throw InputError("--backends: a comparison needs two or more");
+  Comparison comparison{.is_fast = *job.math == MathMode::fast};
+  std::vector<Candidate> candidates;
+  if (backends.empty()) candidates = every_device(comparison.left_out);
+  for (const std::string& text : backends) candidates.push_back(parse_candidate(text));
+  // Before the first trains, so that a misspelt name costs no time.
+  for (size_t index = 0; index < backends.size(); ++index) {
+    open_candidate(candidates[index], job.backend);
+  }
+
+  job.backend.devices.value = {0};
+  const Plan plan = make_plan(std::move(job));
+  for (const std::string& warning : plan.data.remarks.warnings) console.warn(warning);
+  Contest contest(plan, comparison, console);
+  for (const Candidate& candidate : candidates) contest.enter(candidate, backends.empty());
+  require_two(comparison);
+  for (size_t index = 1; index < comparison.entries.size(); ++index) contest.judge(index);
+
+  const Attempt& first = comparison.entries.front().attempt;
+  if (!first.result && comparison.is_identical()) {
+    throw DivergenceError("on every device alike, {}", first.divergence);
+  }
+  return comparison;
+}
+
+}  // namespace nnrun::checking

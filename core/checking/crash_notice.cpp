@@ -1,0 +1,36 @@
+#include "checking/crash_notice.hpp"
+
+#include <unistd.h>
+
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace nnrun::checking {
+namespace {
+
+std::string_view last_words;
+
+void on_crash(int /*signal*/) {
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, last_words.data(), last_words.size());
+  _exit(static_cast<int>(ExitCode::failed));
+}
+
+}  // namespace
+
+CrashNotice::CrashNotice(std::string line) : line_(std::move(line)) {
+  last_words = line_;
+  struct sigaction ours{};
+  ours.sa_handler = on_crash;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT}) {
+    sigaction(signal, &ours, &earlier_[signal]);
+  }
+}
+
+CrashNotice::~CrashNotice() {
+  for (const auto& [signal, earlier] : earlier_) sigaction(signal, &earlier, nullptr);
+  last_words = {};
+}
+
+}  // namespace nnrun::checking

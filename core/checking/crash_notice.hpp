@@ -1,0 +1,22 @@
+#pragma once
+
+#include <csignal>
+#include <map>
+#include <string>
+
+namespace nnrun::checking {
+
+/// While it lives, a crash prints this line and ends the process as a failed backend does.
+class CrashNotice {
+ public:
+  explicit CrashNotice(std::string line);
+  CrashNotice(const CrashNotice&) = delete;
+  CrashNotice& operator=(const CrashNotice&) = delete;
+  ~CrashNotice();
+
+ private:
+  std::string line_;
+  std::map<int, struct sigaction> earlier_;
+};
+
+}  // namespace nnrun::checking

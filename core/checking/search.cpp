@@ -1,0 +1,175 @@
+#include "checking/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "program/listing.hpp"
+
+namespace nnrun::checking {
+namespace {
+
+/// Each round of the search for a step costs a replay, so it cuts its range into this many.
+constexpr int64_t parts_per_round = 256;
+/// The most elements to observe in one replay. A larger step takes several.
+constexpr int64_t observed_at_once = int64_t{1} << 26;
+/// Rounding can swallow a small error for some steps before it reaches a stored array.
+constexpr int64_t most_steps_watched = 256;
+
+int64_t count_of(std::span<const Probe> probes) {
+  int64_t count = 0;
+  for (const Probe& probe : probes) count += probe.count();
+  return count;
+}
+
+/// A probe's first wrong element.
+struct Sighting {
+  int64_t step;
+  const Probe* probe;
+  Mismatch values;
+
+  auto time() const { return std::pair(step, probe->moment(values.element)); }
+};
+
+class Search {
+ public:
+  Search(Replay& baseline, Replay& suspect) : baseline_(baseline), suspect_(suspect) {}
+
+  /// In the steps after `agreed`, up to `last`.
+  std::optional<Finding> run(int64_t agreed, int64_t last) {
+    std::optional<Finding> finding;
+    while (!finding || last - agreed > 1) {
+      const int64_t stride = divide_up(last - agreed, parts_per_round);
+      finding = scan(agreed, last, stride);
+      if (!finding) return std::nullopt;
+      last = finding->step_overall;
+      agreed = std::max(agreed, last - stride);
+    }
+    for (const Grain grain : {Grain::instruction, Grain::label, Grain::loop}) {
+      if (std::optional<Finding> inside = look_inside(grain, last)) return inside;
+    }
+    finding->remark =
+        "Any look inside the step hides the fault, so it depends on how the whole step is fused, "
+        "or on timing.";
+    return finding;
+  }
+
+  std::optional<Finding> look_inside(Grain grain, int64_t last) {
+    const std::vector<Probe> probes = probes_of(baseline_.program(), grain);
+    const std::optional<Sighting> seen = look(probes, last);
+    return seen ? std::optional(describe(*seen)) : std::nullopt;
+  }
+
+ private:
+  void restart(std::span<const Probe> probes = {}) {
+    baseline_.restart(probes);
+    suspect_.restart(probes);
+  }
+
+  void run_until(int64_t steps) {
+    suspect_.run_until(steps);
+    baseline_.run_until(steps);
+  }
+
+  Finding at_step(int64_t overall) const {
+    const int64_t steps = baseline_.steps_per_epoch();
+    return {(overall - 1) / steps + 1, (overall - 1) % steps + 1, overall};
+  }
+
+  /// Compares the arrays after every `stride` steps.
+  std::optional<Finding> scan(int64_t step, int64_t last, int64_t stride) {
+    restart();
+    run_until(step);
+    while (step < last) {
+      run_until(step = std::min(step + stride, last));
+      const State expected = baseline_.state(), actual = suspect_.state();
+      // Backwards, so that the weights come before their digest.
+      for (auto array = expected.rbegin(); array != expected.rend(); ++array) {
+        Finding finding = at_step(step);
+        finding.values = first_mismatch(array->second, actual.at(array->first));
+        if (!finding.values) continue;
+        finding.place = fmt::format("{}[{}]", array->first, finding.values->element);
+        return finding;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Watches the steps up to `last`, with as many probes at a time as fit.
+  std::optional<Sighting> look(std::span<const Probe> probes, int64_t last) {
+    const int64_t steps = std::clamp(observed_at_once / count_of(probes), int64_t{1},
+                                     std::min(last, most_steps_watched));
+    const auto may_precede = [](const Sighting& seen, const Probe& probe) {
+      return probe.moment(0) < seen.time().second;
+    };
+    std::optional<Sighting> first;
+    while (!probes.empty() && (!first || may_precede(*first, probes.front()))) {
+      size_t taken = 1;
+      while (taken < probes.size() && count_of(probes.first(taken + 1)) <= observed_at_once)
+        ++taken;
+      watch(probes.first(taken), last - steps, last, first);
+      probes = probes.subspan(taken);
+    }
+    return first;
+  }
+
+  void watch(std::span<const Probe> probes, int64_t step, int64_t last,
+             std::optional<Sighting>& first) {
+    restart(probes);
+    run_until(step);
+    // With probes the fault may strike earlier, and what it left would pass for a new one.
+    suspect_.set_state(baseline_.state());
+    do {
+      run_until(++step);
+      for (size_t index = 0; index < probes.size(); ++index) {
+        const auto values = first_mismatch(baseline_.observed(index), suspect_.observed(index));
+        if (!values) continue;
+        const Sighting seen{step, &probes[index], *values};
+        if (!first || seen.time() < first->time()) first = seen;
+      }
+    } while (!first && step < last);
+  }
+
+  Finding::Instruction instruction(size_t index) const {
+    nnrun_instruction it = baseline_.program().instructions()[index];
+    const std::string label = std::exchange(it.label, "");
+    return {index, label, nnrun::describe(it)};
+  }
+
+  Finding describe(const Sighting& seen) const {
+    const Probe& probe = *seen.probe;
+    Finding finding = at_step(seen.step);
+    finding.instruction = instruction(probe.instruction);
+    if (probe.group_start != probe.instruction)
+      finding.group_start = instruction(probe.group_start);
+    const std::vector<int64_t> point = probe.point(seen.values.element);
+    for (size_t axis = 0; axis < point.size(); ++axis) {
+      finding.place +=
+          fmt::format("{}{} = {}", axis == 0 ? "" : ", ", probe.axes[axis].name, point[axis]);
+    }
+    finding.values = seen.values;
+    return finding;
+  }
+
+  Replay& baseline_;
+  Replay& suspect_;
+};
+
+}  // namespace
+
+std::optional<Finding> search(Replay& baseline, Replay& suspect, int64_t epoch) {
+  const int64_t steps = baseline.steps_per_epoch();
+  return Search(baseline, suspect).run((epoch - 1) * steps, epoch * steps);
+}
+
+std::optional<Finding> search_for_swallowed(Replay& baseline, Replay& suspect, int64_t epoch) {
+  return Search(baseline, suspect)
+      .look_inside(Grain::instruction, epoch * baseline.steps_per_epoch());
+}
+
+std::optional<Finding> search_first_step(Replay& baseline, Replay& suspect) {
+  return Search(baseline, suspect).run(0, 1);
+}
+
+}  // namespace nnrun::checking
