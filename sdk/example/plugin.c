@@ -32,26 +32,26 @@ static value narrow(uint32_t type, double x) {
 }
 
 /* Never the C library's exp, log or tanh: theirs differ from machine to machine. */
-#define DEFINE_REAL_FUNCTIONS(T, square_root, fused)                     \
-  static value apply_##T(uint32_t function, value a, value b, value c) { \
-    switch (function) {                                                  \
+#define DEFINE_REAL_FUNCTIONS(T, square_root, fused)                         \
+  static value apply_##T(uint32_t function, value a, value b, value c) {     \
+    switch (function) {                                                      \
       case NNRUN_LOW_BITS: return (value){.i32 = nnrun_low_bits_##T(a.T)};   \
       case NNRUN_HIGH_BITS: return (value){.i32 = nnrun_high_bits_##T(a.T)}; \
-      case NNRUN_NEGATE: return (value){.T = -a.T};                      \
-      case NNRUN_ABS: return (value){.T = nnrun_abs_##T(a.T)};           \
-      case NNRUN_SQRT: return (value){.T = square_root(a.T)};            \
-      case NNRUN_EXP: return (value){.T = nnrun_exp_##T(a.T)};           \
-      case NNRUN_LOG: return (value){.T = nnrun_log_##T(a.T)};           \
-      case NNRUN_LOG1P: return (value){.T = nnrun_log1p_##T(a.T)};       \
-      case NNRUN_TANH: return (value){.T = nnrun_tanh_##T(a.T)};         \
-      case NNRUN_SIGMOID: return (value){.T = nnrun_sigmoid_##T(a.T)};   \
-      case NNRUN_ERFC: return (value){.T = nnrun_erfc_##T(a.T)};         \
-      case NNRUN_ADD: return (value){.T = a.T + b.T};                    \
-      case NNRUN_SUBTRACT: return (value){.T = a.T - b.T};               \
-      case NNRUN_MULTIPLY: return (value){.T = a.T * b.T};               \
-      case NNRUN_DIVIDE: return (value){.T = a.T / b.T};                 \
-      default: return (value){.T = fused(a.T, b.T, c.T)};                \
-    }                                                                    \
+      case NNRUN_NEGATE: return (value){.T = -a.T};                          \
+      case NNRUN_ABS: return (value){.T = nnrun_abs_##T(a.T)};               \
+      case NNRUN_SQRT: return (value){.T = square_root(a.T)};                \
+      case NNRUN_EXP: return (value){.T = nnrun_exp_##T(a.T)};               \
+      case NNRUN_LOG: return (value){.T = nnrun_log_##T(a.T)};               \
+      case NNRUN_LOG1P: return (value){.T = nnrun_log1p_##T(a.T)};           \
+      case NNRUN_TANH: return (value){.T = nnrun_tanh_##T(a.T)};             \
+      case NNRUN_SIGMOID: return (value){.T = nnrun_sigmoid_##T(a.T)};       \
+      case NNRUN_ERFC: return (value){.T = nnrun_erfc_##T(a.T)};             \
+      case NNRUN_ADD: return (value){.T = a.T + b.T};                        \
+      case NNRUN_SUBTRACT: return (value){.T = a.T - b.T};                   \
+      case NNRUN_MULTIPLY: return (value){.T = a.T * b.T};                   \
+      case NNRUN_DIVIDE: return (value){.T = a.T / b.T};                     \
+      default: return (value){.T = fused(a.T, b.T, c.T)};                    \
+    }                                                                        \
   }
 DEFINE_REAL_FUNCTIONS(f32, sqrtf, fmaf)
 DEFINE_REAL_FUNCTIONS(f64, sqrt, fma)
