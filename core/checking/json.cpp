@@ -141,7 +141,7 @@ std::string report_json(const Verification& verification) {
                                      {"stored_sha256", or_null(before)},
                                      {"sha256", or_null(now)}});
   }
-  for (const KeyChange& change : verification.changed_keys) {
+  for (const Verification::ChangedKey& change : verification.changed_keys) {
     json["changed_keys"][change.key] = {{"stored", change.before}, {"now", change.after}};
   }
   return dump(json);

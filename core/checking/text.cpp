@@ -104,7 +104,7 @@ std::string causes_text(const Verification& found) {
         stored.empty() ? "is new" : (now.empty() ? "is gone" : "has other contents");
     text += fmt::format("  {} ({}) {}\n", path, key, change);
   }
-  for (const KeyChange& change : found.changed_keys) {
+  for (const Verification::ChangedKey& change : found.changed_keys) {
     text += fmt::format("  {} was {} and is now {}\n", change.key, change.before, change.after);
   }
   if (found.distance) text += distance_text(*found.distance, "the run");

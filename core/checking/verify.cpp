@@ -98,8 +98,9 @@ std::vector<Verification::ChangedFile> changed_files(std::vector<DataFile> befor
   return changed;
 }
 
-std::vector<KeyChange> changed_premises(const Plan& plan, const Checkpoint& checkpoint) {
-  std::vector<KeyChange> changes;
+std::vector<Verification::ChangedKey> changed_premises(const Plan& plan,
+                                                       const Checkpoint& checkpoint) {
+  std::vector<Verification::ChangedKey> changes;
   for (const auto& [key, value] : premises_of(plan)) {
     const auto stored = checkpoint.premises.find(key);
     if (stored == checkpoint.premises.end() || stored->second == value) continue;

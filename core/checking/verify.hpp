@@ -36,7 +36,10 @@ struct Verification {
     std::string key, path, stored_sha256, sha256;  ///< A hash is empty where the file is absent
   };
   std::vector<ChangedFile> changed_files;
-  std::vector<KeyChange> changed_keys;
+  struct ChangedKey {
+    std::string key, before, after;
+  };
+  std::vector<ChangedKey> changed_keys;
   std::optional<int64_t> first_differing_epoch;
   std::optional<Distance> distance;  ///< In fast math
 
