@@ -28,7 +28,8 @@ trains_like_reference() {
 build_with_cmake() {
   rm -rf "${WORK:?}/$2"
   cp -R "$1" "$WORK/$2"
-  "$CMAKE" -S "$WORK/$2" -B "$WORK/$2/build" -DCMAKE_PREFIX_PATH="$prefix" "$3"
+  "$CMAKE" -S "$WORK/$2" -B "$WORK/$2/build" -DCMAKE_PREFIX_PATH="$prefix" "$3" \
+    -DCMAKE_UNITY_BUILD="$UNITY" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
   "$CMAKE" --build "$WORK/$2/build" --parallel 2
 }
 
