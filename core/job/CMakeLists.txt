@@ -2,5 +2,6 @@ find_package(Iconv REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 nnrun_add_core_library(job
-  encoding.cpp forms.cpp job.cpp keys.cpp network_keys.cpp setting.cpp tap_forms.cpp value.cpp)
+  comments.cpp encoding.cpp forms.cpp job.cpp keys.cpp network_keys.cpp setting.cpp tap_forms.cpp
+  value.cpp)
 target_link_libraries(nnrun_job PUBLIC nnrun_base PRIVATE Iconv::Iconv tomlplusplus::tomlplusplus)

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
+#include "job/comments.hpp"
 #include "job/keys.hpp"
 #include "job/network_keys.hpp"
 #include "job/value.hpp"
@@ -112,11 +113,22 @@ void check_together(const Job& job, std::string_view file) {
   }
 }
 
+/// A comment above a line such as `train.epochs = 5` is the key's, not also its table's.
+void keep_table_comments(const JobValue& table, Job& job) {
+  const auto starts_here = [&](const JobValue& member) { return member.where == table.where; };
+  if (table.key.empty() || std::ranges::none_of(table.items, starts_here))
+    job.comments[table.key] = table.comment;
+  for (const JobValue& member : table.items) {
+    if (member.kind == JobValue::Kind::table) keep_table_comments(member, job);
+  }
+}
+
 Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file) {
   Job job;
   declare_network(document, job);
   for (const Override& option : overrides) declare_network(value_of(option), job);
   const Keys keys = keys_of(job);
+  keep_table_comments(document, job);
   GivenValues given;
   for (const JobValue& value : document.items) collect(value, keys, given);
   for (const Override& option : overrides) apply(value_of(option), keys, given);
@@ -124,6 +136,7 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
     key.setting->key = key.name;
     if (const auto value = given.find(key.name); value != given.end()) {
       key.setting->where = value->second.where;
+      job.comments[key.name] = value->second.comment;
       key.read(value->second);
     } else if (key.default_text) {
       key.read(read_option_value(key.default_text, key.name, ""));
@@ -184,16 +197,21 @@ std::vector<KeyValue> defaults_used(const Job& job) {
 
 std::string job_text(const Job& job, const fs::path& folder) {
   Job copy = job;
-  std::string text = "# The commented keys show the defaults that were chosen.\n", table;
+  std::string text = fmt::format("{}{}\n\n", copy.comments[""].above, defaults_notice), table;
+  const auto add_line = [&](const std::string& key, const std::string& line) {
+    const auto& [above, beside] = copy.comments[key];
+    text += fmt::format("{}{}{}{}\n", above, line, beside.empty() ? "" : "  ", beside);
+  };
   const auto spell = [&](const fs::path& file) { return seen_from(folder, file); };
   for (const JobKey& key : keys_of(copy, spell)) {
     if (!key.setting->given() && !is_listed_default(key)) continue;
     if (table != table_of(key.name)) {
       table = table_of(key.name);
-      text += fmt::format("\n[{}]\n", table);
+      text += '\n';
+      add_line(table, "[" + table + "]");
     }
-    text += fmt::format("{}{} = {}\n", key.setting->given() ? "" : "# ", last_part(key.name),
-                        key.write());
+    add_line(key.name, fmt::format("{}{} = {}", key.setting->given() ? "" : "# ",
+                                   last_part(key.name), key.write()));
   }
   return text;
 }

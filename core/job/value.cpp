@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
+#include "job/comments.hpp"
 #include "job/encoding.hpp"
 #include "job/setting.hpp"
 
@@ -26,12 +27,19 @@ using Kind = JobValue::Kind;
 struct Origin {
   std::string name;
   std::filesystem::path folder;
-  bool has_lines = false;
+  const CommentFinder* comments = nullptr;  ///< Only a file has comments, and lines
 };
 
 JobValue convert(const toml::node& node, const std::string& key, const Origin& origin, int depth) {
   JobValue value{.key = key, .where = origin.name, .folder = origin.folder};
-  if (origin.has_lines) value.where += fmt::format(":{}", node.source().begin.line);
+  if (origin.comments) {
+    const toml::source_region& region = node.source();
+    value.where += fmt::format(":{}", region.begin.line);
+    if (depth == 0) value.comment.above = origin.comments->opening();
+    if (depth > 0)
+      value.comment =
+          origin.comments->around(region.begin.line, region.end.line, region.end.column);
+  }
   if (depth > deepest_nesting) value.refuse("is nested too deeply");
   if (const auto* table = node.as_table()) {
     for (const auto& [name, member] : *table) {
@@ -184,8 +192,9 @@ JobValue read_job_file(const std::filesystem::path& file) {
     }
     text += lines[i] + '\n';
   }
+  const CommentFinder comments(lines);
   try {
-    return convert(toml::parse(text), "", {file.string(), file.parent_path(), true}, 0);
+    return convert(toml::parse(text), "", {file.string(), file.parent_path(), &comments}, 0);
   } catch (const toml::parse_error& error) {
     const std::size_t line = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
     throw InputError("{}:{}: {}{}", file.string(), line, error.description(),

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "job/job.hpp"
+
 namespace nnrun {
 
 /// A value of a job file or an option, with the place where it was written.
@@ -23,6 +25,7 @@ struct JobValue {
   std::string key;   ///< From the top: "data.scale.inputs"
   std::string where;
   std::filesystem::path folder;  ///< Where its paths start
+  Comment comment;
 
   [[noreturn]] void refuse(std::string_view cause) const;
   /// "expected <what>, found <this value>"

@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
 
-nnrun_add_unit_test(data SOURCES dataset_test.cpp files_test.cpp LIBRARIES nnrun_data ZLIB::ZLIB)
+nnrun_add_unit_test(data SOURCES dataset_test.cpp files_test.cpp sequences_test.cpp
+                    LIBRARIES nnrun_data ZLIB::ZLIB)
 target_compile_definitions(data_tests PRIVATE NNRUN_REAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

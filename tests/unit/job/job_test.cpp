@@ -135,6 +135,34 @@ header = false
   EXPECT_EQ(defaults_used(spelled_out)[0].key, "train.momentum");
 }
 
+TEST_F(JobTest, WrittenJobKeepsTheUsersComments) {
+  const Job job = load(R"(# Credit.
+
+# Lucky.
+seed = 7
+# Slow.
+train.epochs = 3  # For now.
+# The meter.
+[data]  # June.
+targets = ["Küche #1"]  # W
+  # train = "old.csv"
+train = "a.csv"
+test = 0.2  # A fifth.
+)",
+                       {"data.test=0.1"});
+  const std::string text = job_text(job, "jobs");
+  EXPECT_TRUE(text.starts_with("# Credit.\n"));
+  for (const char* part :
+       {"\n# Lucky.\nseed = 7\n", "\n\n[train]\n", "\n# Slow.\nepochs = 3  # For now.\n",
+        "\n# The meter.\n[data]  # June.\n# train = \"old.csv\"\ntrain", "#1\"]  # W\n",
+        "\ntest = 0.1\n"}) {
+    EXPECT_TRUE(contains(text, part));
+  }
+  const std::string again = job_text(load(text), "jobs");
+  EXPECT_TRUE(contains(again, "\n# Slow.\nepochs = 3  # For now.\n"));
+  EXPECT_EQ(job_text(load(again), "jobs"), again);
+}
+
 TEST_F(JobTest, CustomNetworksAreSortedSettableAndWrittenBack) {
   const Job job = load(custom, {"layers.Hidden.size=5", "layers.out.from.q=2", "inputs.q=c,d"});
   ASSERT_EQ(job.layers.size(), 2U);
