@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace nnrun::checking {
 namespace {
@@ -58,9 +59,9 @@ bool leaves_group(const Program& program, const std::vector<size_t>& starts, siz
 
 nnrun_instruction copy_for(const nnrun_instruction& watched, const Probe& probe, Operand out) {
   int64_t stride = 1;
-  for (auto axis = probe.axes.rbegin(); axis != probe.axes.rend(); ++axis) {
-    if (axis->count > 1) out.stride[axis->axis] = stride;
-    stride *= axis->count;
+  for (const ProbeAxis& axis : std::views::reverse(probe.axes)) {
+    if (axis.count > 1) out.stride[axis.axis] = stride;
+    stride *= axis.count;
   }
   return {.opcode = NNRUN_MAP,
           .function = NNRUN_COPY,

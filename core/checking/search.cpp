@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "program/listing.hpp"
@@ -85,11 +86,11 @@ class Search {
       run_until(step = std::min(step + stride, last));
       const State expected = baseline_.state(), actual = suspect_.state();
       // Backwards, so that the weights come before their digest.
-      for (auto array = expected.rbegin(); array != expected.rend(); ++array) {
+      for (const auto& [name, elements] : std::views::reverse(expected)) {
         Finding finding = at_step(step);
-        finding.values = first_mismatch(array->second, actual.at(array->first));
+        finding.values = first_mismatch(elements, actual.at(name));
         if (!finding.values) continue;
-        finding.place = fmt::format("{}[{}]", array->first, finding.values->element);
+        finding.place = fmt::format("{}[{}]", name, finding.values->element);
         return finding;
       }
     }
