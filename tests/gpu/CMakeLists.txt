@@ -45,7 +45,7 @@ else()
 endif()
 
 if(TARGET nnrun_opencl AND OCLGRIND)
-  gpu_test(oclgrind ${OCLGRIND} --data-races --check-api --max-wgsize 32 --local-mem-size 8192
+  gpu_test(oclgrind ${OCLGRIND} --data-races --check-api --max-wgsize 64 --local-mem-size 12288
            --num-threads 1 $<TARGET_FILE:nnconform> opencl --in-process --level quick
            --exclude abi/ --exclude training/ --exclude accuracy/)
   set_tests_properties(gpu.oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION
