@@ -52,11 +52,13 @@ Device::Device(uint32_t index, const char* cache_folder)
     : device_(device_at(index)),
       architecture_(10 * attribute(device_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                     attribute(device_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-      target_(target_for(architecture_, attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))),
+      target_(
+          target_for(architecture_, attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT))),
       cache_(cache_folder) {
   require_architecture(architecture_);
   nnrun_device_info info{};
   describe_device(index, info);
+  memory_bytes_ = info.memory_bytes;
   identity_ = fmt::format("{}\n{}", info.name, info.driver);
   check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device");
   const Current current(*this);
@@ -94,9 +96,12 @@ std::string Device::compile(const std::string& source) const {
 
 Memory::Memory(Device& device, uint64_t bytes) : sdk::Memory(bytes), device_(device) {
   const Device::Current current(device);
-  // The driver calls the largest sizes invalid, rather than too large.
-  const uint64_t asked = std::clamp<uint64_t>(bytes, 1, uint64_t{1} << 46);
-  check(driver().cuMemAlloc(&address_, asked), fmt::format("allocating {} bytes", bytes));
+  if (bytes > device.memory_bytes()) {
+    throw sdk::Failure(NNRUN_OUT_OF_MEMORY, fmt::format("{} bytes are needed, and the GPU has {}",
+                                                        bytes, device.memory_bytes()));
+  }
+  check(driver().cuMemAlloc(&address_, std::max<uint64_t>(bytes, 1)),
+        fmt::format("allocating {} bytes", bytes));
 }
 
 Memory::~Memory() {

@@ -29,6 +29,7 @@ class Device final : public sdk::Device {
   };
 
   CUstream stream() const { return stream_; }
+  uint64_t memory_bytes() const { return memory_bytes_; }
   const gpu::Target& target() const { return target_; }
   /// An image for cuModuleLoadData.
   std::string compile(const std::string& source) const;
@@ -36,6 +37,7 @@ class Device final : public sdk::Device {
  private:
   CUdevice device_;
   int architecture_;
+  uint64_t memory_bytes_ = 0;
   std::string identity_;
   gpu::Target target_;
   gpu::KernelCache cache_;
