@@ -84,13 +84,13 @@ void run_predict(const Arguments& arguments, Console& console) {
     throw InputError("--probabilities: the model predicts numbers, not classes");
   }
   const Precision precision = model.type == Type::f32 ? Precision::f32 : Precision::f64;
-  const Query query =
+  Query query =
       load_query(model.schema, precision, arguments.query, arguments.columns, settings.data.table);
   for (const std::string& note : query.remarks.notes) console.note(note + "\n");
   for (const std::string& warning : query.remarks.warnings) console.warn(warning);
   const Device device = open_device(settings.backend);
   checking::check_arithmetic(device, model.type);
-  const std::vector<double> outputs = predict(model, query.inputs, device);
+  const std::vector<double> outputs = predict(model, query, false, device, console);
   write_predictions(model.schema, query, outputs, arguments.probabilities, print);
 }
 

@@ -14,6 +14,7 @@ bool same_result(const Node& a, const Node& b) {
   if (a.kind == Kind::map || a.kind == Kind::reduce) {
     return a.function == b.function && a.inputs == b.inputs;
   }
+  if (a.kind == Kind::delayed) return a.link == b.link && a.delay == b.delay && a.rows == b.rows;
   return a.source.buffer == NNRUN_CONSTANT && b.source.buffer == NNRUN_CONSTANT &&
          a.width == b.width && a.source.constant == b.source.constant &&
          std::signbit(a.source.constant) == std::signbit(b.source.constant);
@@ -58,16 +59,35 @@ Value Graph::parameter(const Operand& first, int64_t rows, int64_t columns) {
               .learns = true});
 }
 
-Value Graph::gather(const Operand& table, int64_t rows, int64_t columns, Value index) {
+Value Graph::gather(const Operand& table, int64_t rows, int64_t columns, Value indices) {
   return add({.kind = Kind::gather,
               .type = table.element_type(),
-              .width = columns,
-              .inputs = {index.id(), Node::none, Node::none},
-              .source = table,
+              .width = indices.width() * columns,
+              .inputs = {indices.id(), Node::none, Node::none},
+              .source = table.along(Axis::k, std::max(columns, table.stride[NNRUN_AXIS_K])),
               .rows = rows});
 }
 
-Value Graph::iota(int64_t width) { return add({.kind = Kind::iota, .width = width}); }
+Value Graph::iota(int64_t width, int64_t first, int64_t per_step) {
+  return add({.kind = Kind::iota,
+              .width = width,
+              .source = Operand().at(first).along(Axis::m, per_step).along(Axis::n)});
+}
+
+State Graph::add_state(Type type, int64_t width) {
+  states_.push_back(Node::none);
+  return {static_cast<int>(states_.size()) - 1, type, width};
+}
+
+Value Graph::delayed(State state, TapRun taps) {
+  return add({.kind = Kind::delayed,
+              .type = state.type,
+              .width = state.width * taps.count,
+              .rows = taps.count,
+              .link = state.index,
+              .delay = taps.oldest,
+              .learns = true});
+}
 
 Value apply(uint32_t function, std::initializer_list<Value> inputs) {
   const Value* known =
@@ -103,6 +123,14 @@ Value matmul(Value x, Value matrix, bool transposed) {
                         .width = transposed ? matrix.node().rows : matrix.width(),
                         .inputs = {x.id(), matrix.id(), Node::none},
                         .transposed = transposed,
+                        .learns = true});
+}
+
+Value add_matmul(Value start, Value x, Value matrix) {
+  return x.graph().add({.kind = Kind::matmul,
+                        .type = x.node().type,
+                        .width = matrix.width(),
+                        .inputs = {x.id(), matrix.id(), start.id()},
                         .learns = true});
 }
 

@@ -40,7 +40,19 @@ class Value {
 using Derivative = std::function<Value(Value delta)>;
 
 struct Node {
-  enum class Kind { view, parameter, gather, iota, map, reduce, matmul, custom };
+  enum class Kind {
+    view,
+    parameter,
+    gather,
+    iota,
+    map,
+    reduce,
+    matmul,
+    custom,
+    delayed,  ///< A state at `rows` adjacent earlier steps, the oldest first
+    future,   ///< One step's part of the derivative by a delayed node, `delay` steps on
+    seed,     ///< The loss's derivative by an output, which a program computes between its loops
+  };
   static constexpr int none = -1;
 
   Kind kind = Kind::view;
@@ -49,14 +61,32 @@ struct Node {
   std::array<int, 3> inputs{none, none, none};
   uint32_t function = 0;    ///< Of a map or a reduction
   Operand source;           ///< The first element of a view, a parameter or a gathered table
-  int64_t rows = 1;         ///< Of a parameter or a gathered table
+  int64_t rows = 1;         ///< Of a parameter, a gathered table or a delayed node
+  int link = none;          ///< A delayed node's state, or a future's delayed node
+  int64_t delay = 0;        ///< Of a future, and the longest of a delayed node
   bool transposed = false;  ///< Of a matmul
   bool learns = false;      ///< It has a derivative by some parameter
   Derivative derivative;    ///< Of a custom node, which stands for inputs[0]: that by inputs[1]
   std::string label;
 };
 
-/// What one row computes, in single assignment. Nodes follow their inputs.
+/// A value that later steps of a sequence can read.
+struct State {
+  int index = Node::none;
+  Type type = Type::f32;
+  int64_t width = 0;
+};
+
+/// Adjacent delays: `oldest`, `oldest - 1`... A negative one looks ahead.
+struct TapRun {
+  int64_t oldest = 0;
+  int64_t count = 1;
+
+  bool operator==(const TapRun&) const = default;
+};
+
+/// What one row, or one step of a sequence, computes, in single assignment. Nodes follow their
+/// inputs. A view that differs from step to step has that stride along m.
 class Graph {
  public:
   Graph() = default;
@@ -67,20 +97,30 @@ class Graph {
   Value view(const Operand& first, int64_t width = 1);
   /// A row-major tensor to differentiate by: a matrix for `matmul`, or with one row a vector.
   Value parameter(const Operand& first, int64_t rows, int64_t columns);
-  /// Row `index` of a row-major table.
-  Value gather(const Operand& table, int64_t rows, int64_t columns, Value index);
-  /// 0, 1, 2... as i32.
-  Value iota(int64_t width);
+  /// For each of `indices`, side by side, `columns` elements of that row of a table. The table's
+  /// stride along k is the length of its rows, if they are longer.
+  Value gather(const Operand& table, int64_t rows, int64_t columns, Value indices);
+  /// `first`, `first + 1`... as i32. With `per_step` they go up by that from step to step.
+  Value iota(int64_t width, int64_t first = 0, int64_t per_step = 0);
+
+  State add_state(Type type, int64_t width);
+  /// The state's earlier values side by side, the oldest first; 0 before the first step.
+  Value delayed(State state, TapRun taps = {1});
+  /// Gives a state its value at this step.
+  void define(State state, Value value) { states_[state.index] = value.id(); }
+  /// The node that defines each state.
+  const std::vector<int>& states() const { return states_; }
 
   /// Names the nodes that follow.
   void set_label(std::string label) { label_ = std::move(label); }
-  /// Returns an earlier map or reduction where one computes the same.
+  /// Returns an earlier map, reduction or delayed node where one computes the same.
   Value add(Node node);
   Value value(int id) { return {this, id}; }
   const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
   std::vector<Node> nodes_;
+  std::vector<int> states_;
   std::string label_;
 };
 
@@ -89,6 +129,8 @@ Value apply(uint32_t function, std::initializer_list<Value> inputs);
 Value convert(Value a, Type type);
 /// The row vector `x` times a parameter, or times its transpose.
 Value matmul(Value x, Value matrix, bool transposed = false);
+/// `start + matmul(x, matrix)` as one chain of fma.
+Value add_matmul(Value start, Value x, Value matrix);
 /// Over a value's features.
 Value sum(Value a);
 /// Over a value's features; a constant to differentiation.
@@ -103,6 +145,8 @@ inline Value operator*(Value a, Value b) { return apply(NNRUN_MULTIPLY, {a, b});
 inline Value operator/(Value a, Value b) { return apply(NNRUN_DIVIDE, {a, b}); }
 inline Value abs(Value a) { return apply(NNRUN_ABS, {a}); }
 inline Value exp(Value a) { return apply(NNRUN_EXP, {a}); }
+inline Value tanh(Value a) { return apply(NNRUN_TANH, {a}); }
+inline Value sigmoid(Value a) { return apply(NNRUN_SIGMOID, {a}); }
 inline Value less(Value a, Value b) { return apply(NNRUN_LESS, {a, b}); }
 inline Value equal(Value a, Value b) { return apply(NNRUN_EQUAL, {a, b}); }
 inline Value fma(Value a, Value b, Value c) { return apply(NNRUN_FMA, {a, b, c}); }

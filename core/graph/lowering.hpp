@@ -3,13 +3,12 @@
 #include <span>
 #include <vector>
 
+#include "graph/node_writer.hpp"
 #include "graph/reverse.hpp"
 #include "program/program.hpp"
 
 namespace nnrun {
 
-/// The block length of every sum but those across rows. It is part of the arithmetic version.
-inline constexpr int64_t sum_block = 256;
 /// A sum of more weights than this into one number has two levels, so that it runs in parallel.
 inline constexpr int64_t longest_flat_sum = 16384;
 
@@ -24,24 +23,23 @@ struct TensorView {
 /// Writes a graph into the open loop over rows, one instruction and one local buffer to a value.
 class Lowering {
  public:
-  /// Writes only what `results` and `gradients` depend on.
+  /// Writes only what `results` and `gradients` depend on. A value that differs between the
+  /// `steps` of a sequence is computed for all of them at once, along m.
   Lowering(Program& program, std::span<const Value> results,
-           std::span<const RowGradient> gradients = {});
+           std::span<const RowGradient> gradients = {}, int64_t steps = 1);
 
   /// Where a value that was written lies, with its features along `axis`.
-  Operand operand(Value value, Axis axis = Axis::n) const { return operand(value.id(), axis); }
+  Operand operand(Value value, Axis axis = Axis::n) const {
+    return writer_.operand(value.id(), axis);
+  }
   /// Adds a gradient across the loop's rows, into a local buffer of its own.
   TensorView sum_across(const RowGradient& gradient, const Terms& rows) const;
 
  private:
-  Operand operand(int id, Axis axis) const;
-  Operand write(const Node& node);
-  void write_map(const Node& node, const Operand& out);
-  void write_matmul(const Node& node, const Operand& out);
+  void write(int id, const Node& node, int64_t steps);
 
   Program& program_;
-  const std::vector<Node>& nodes_;
-  std::vector<Operand> places_;
+  NodeWriter writer_;
 };
 
 }  // namespace nnrun

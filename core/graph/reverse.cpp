@@ -41,9 +41,34 @@ Value chain_rule(uint32_t function, size_t place, const std::vector<Value>& in, 
 
 class ReversePass {
  public:
-  ReversePass(Value loss, Value seed) : graph_(loss.graph()), deltas_(loss.id() + 1) {
-    deltas_.back() = seed;
+  explicit ReversePass(Graph& graph) : graph_(graph), deltas_(graph.nodes().size()) {}
+
+  void accumulate(Value input, Value term) {
+    if (!input.node().learns) return;
+    std::optional<Value>& delta = deltas_[input.id()];
+    if (delta && term.node().kind == Kind::map && term.node().function == NNRUN_NEGATE) {
+      delta = *delta - graph_.value(term.node().inputs[0]);
+    } else {
+      delta = delta ? *delta + term : term;
+    }
   }
+
+  /// Gives a delayed node's state the derivatives that come back from later steps.
+  void accumulate_futures(Value delayed, const std::optional<Value>& steps_left) {
+    const Node node = delayed.node();
+    graph_.set_label(node.label + " backward");
+    for (int64_t delay = node.delay - node.rows + 1; delay <= node.delay; ++delay) {
+      Value term = graph_.add({.kind = Kind::future,
+                               .type = node.type,
+                               .width = node.width / node.rows,
+                               .link = delayed.id(),
+                               .delay = delay});
+      if (steps_left) term = select(less(static_cast<double>(delay), *steps_left), term, 0);
+      accumulate(graph_.value(graph_.states()[node.link]), term);
+    }
+  }
+
+  const std::vector<StepDerivatives::Carry>& carries() const { return carries_; }
 
   std::vector<RowGradient> run() {
     for (int id = static_cast<int>(deltas_.size()) - 1; id >= 0; --id) {
@@ -74,7 +99,9 @@ class ReversePass {
         if (node.transposed) throw std::logic_error("a backward pass has no derivative");
         gradients_.push_back({in[1], in[0], delta});
         accumulate(in[0], matmul(delta, in[1], true));
+        if (in.size() > 2) accumulate(in[2], delta);
         break;
+      case Kind::delayed: carries_.push_back({y, delta}); break;
       default: break;
     }
   }
@@ -95,22 +122,38 @@ class ReversePass {
     }
   }
 
-  void accumulate(Value input, Value term) {
-    if (!input.node().learns) return;
-    std::optional<Value>& delta = deltas_[input.id()];
-    delta = delta ? *delta + term : term;
-  }
-
   Graph& graph_;
   /// By node. One of width 1 stands for the same derivative by each feature.
   std::vector<std::optional<Value>> deltas_;
   std::vector<RowGradient> gradients_;
+  std::vector<StepDerivatives::Carry> carries_;
 };
 
 }  // namespace
 
 std::vector<RowGradient> differentiate(Value loss, Value seed) {
-  return ReversePass(loss, seed).run();
+  ReversePass pass(loss.graph());
+  pass.accumulate(loss, seed);
+  return pass.run();
+}
+
+StepDerivatives differentiate_through_time(std::span<const Value> outputs,
+                                           const std::optional<Value>& steps_left) {
+  Graph& graph = outputs.front().graph();
+  StepDerivatives result{.first_node = static_cast<int>(graph.nodes().size())};
+  ReversePass pass(graph);
+  for (int id = 0; id < result.first_node; ++id) {
+    if (graph.nodes()[id].kind != Kind::delayed) continue;
+    pass.accumulate_futures(graph.value(id), steps_left);
+  }
+  for (const Value& output : outputs) {
+    result.seeds.push_back(
+        graph.add({.kind = Kind::seed, .type = output.node().type, .width = output.width()}));
+    pass.accumulate(output, result.seeds.back());
+  }
+  result.gradients = pass.run();
+  result.carries = pass.carries();
+  return result;
 }
 
 }  // namespace nnrun

@@ -1,2 +1,11 @@
-nnrun_add_core_library(network activation.cpp forward.cpp initial_weights.cpp loss.cpp network.cpp)
-target_link_libraries(nnrun_network PUBLIC nnrun_graph nnrun_math)
+nnrun_add_core_library(
+  network
+  activation.cpp
+  cell.cpp
+  forward.cpp
+  initial_weights.cpp
+  layer_gates.cpp
+  loss.cpp
+  network.cpp
+  wiring.cpp)
+target_link_libraries(nnrun_network PUBLIC nnrun_graph nnrun_job nnrun_math)

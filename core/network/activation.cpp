@@ -11,8 +11,8 @@ std::span<const Activation> all_activations() {
   using enum Activation::Start;
   static constexpr Activation table[] = {
       {"linear", "purelin", [](Value x) { return x; }, glorot},
-      {"tanh", "tansig", [](Value x) { return apply(NNRUN_TANH, {x}); }, glorot, -1},
-      {"sigmoid", "logsig", [](Value x) { return apply(NNRUN_SIGMOID, {x}); }, glorot, 0},
+      {"tanh", "tansig", tanh, glorot, -1, true},
+      {"sigmoid", "logsig", sigmoid, glorot, 0, true},
       {"relu", "poslin", activations::relu, he, 0},
       {"leaky_relu", "", activations::leaky_relu, he},
       {"softplus", "", activations::softplus, he, 0},

@@ -18,6 +18,7 @@ struct Activation {
   Start start;
   /// If it is bounded below. As an output layer, it has its targets scaled from here to 1.
   std::optional<double> lowest;
+  bool is_bounded = false;  ///< On both sides
 };
 
 std::span<const Activation> all_activations();

@@ -7,15 +7,29 @@
 namespace nnrun {
 namespace {
 
+/// A loop through several layers starts this much weaker, so that it doesn't start unstable.
+constexpr double loop_share = 0.1;
+
+double inputs_of(const Network& network, size_t layer) {
+  int64_t rows = 0;
+  for (const Parameter& parameter : network.parameters()) {
+    if (parameter.layer == layer && !parameter.is_bias()) rows += parameter.rows;
+  }
+  return static_cast<double>(rows);
+}
+
 double bound_of(const Network& network, const Parameter& parameter) {
-  const std::vector<Layer>& layers = network.layers();
-  const size_t layer = parameter.layer;
-  const auto inputs =
-      static_cast<double>(layer == 0 ? network.input_width() : layers[layer - 1].size);
+  const Layer& layer = network.layers()[parameter.layer];
+  const auto size = static_cast<double>(layer.size);
+  if (layer.cell->is_recurrent) return 1 / std::sqrt(size);
+  const double inputs = inputs_of(network, parameter.layer);
   // Without biases, every unit of a layer with few inputs would bend at the same place.
-  if (parameter.is_bias) return layer + 1 == layers.size() ? 0 : 1 / std::sqrt(inputs);
-  if (layers[layer].activation->start == Activation::Start::he) return std::sqrt(6 / inputs);
-  return std::sqrt(6 / (inputs + static_cast<double>(parameter.columns)));
+  if (parameter.is_bias()) return layer.first_output ? 0 : 1 / std::sqrt(inputs);
+  const bool by_he = layer.activation->start == Activation::Start::he;
+  const double bound = std::sqrt(6 / (by_he ? inputs : inputs + size));
+  const Link& link = layer.from[parameter.link];
+  const bool reads_the_past = network.find_layer(link.source) != nullptr && link.delays.back() > 0;
+  return reads_the_past ? loop_share * bound : bound;
 }
 
 }  // namespace

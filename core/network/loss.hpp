@@ -11,7 +11,7 @@ namespace nnrun {
 struct Comparison {
   Value output;
   Value target;           ///< A real for each output, or the index of a class
-  bool has_gaps = false;  ///< Some targets are NaN, for missing
+  bool has_gaps = false;  ///< Some targets are missing: NaN, or the class -1
   double huber_delta = 1;
 
   /// Output minus target; 0 where the target is missing.

@@ -17,12 +17,12 @@ struct Errors {
   Scores scores() const { return {{"rmse", std::sqrt(squares / count)}, {"mae", sizes / count}}; }
 };
 
-void score_numbers(Metrics& metrics, const Schema& schema, const Split& split,
-                   std::span<const double> outputs) {
+void score_numbers(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
+  const auto& [schema, split, is_scored] = scoring;
   Errors overall;
   std::vector<Errors> each(schema.targets.size());
   for (size_t cell = 0; cell < outputs.size(); ++cell) {
-    if (std::isnan(split.measured[cell])) continue;
+    if (std::isnan(split.measured[cell]) || !is_scored[cell / each.size()]) continue;
     const size_t target = cell % each.size();
     const double error = schema.targets[target].scaling.undo(outputs[cell]) - split.measured[cell];
     overall.add(error);
@@ -34,26 +34,38 @@ void score_numbers(Metrics& metrics, const Schema& schema, const Split& split,
   }
 }
 
-void score_classes(Metrics& metrics, const Schema& schema, const Split& split,
-                   std::span<const double> outputs) {
+void score_classes(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
+  const auto& [schema, split, is_scored] = scoring;
   const size_t width = schema.labels.size();
-  double right = 0;
+  double right = 0, count = 0;
   for (size_t row = 0; row < split.rows; ++row) {
+    if (split.classes[row] < 0 || !is_scored[row]) continue;
+    ++count;
     const auto own = outputs.subspan(row * width, width);
     if (!std::isnan(own[0]) && std::cmp_equal(likeliest_class(own), split.classes[row])) ++right;
   }
-  metrics.overall = {{"accuracy", right / static_cast<double>(split.rows)}};
+  metrics.overall = {{"accuracy", right / count}};
   metrics.per_target = {{schema.targets.front().name, metrics.overall}};
 }
 
 }  // namespace
 
-Metrics measure(std::string name, const Schema& schema, const Split& split,
-                std::span<const double> outputs) {
-  Metrics metrics{std::move(name), split.rows};
-  (schema.task == Task::regression ? score_numbers : score_classes)(metrics, schema, split,
-                                                                    outputs);
+Metrics measure(std::string name, const Scoring& scoring, std::span<const double> outputs) {
+  Metrics metrics{std::move(name), scoring.split.rows};
+  (scoring.schema.task == Task::regression ? score_numbers : score_classes)(metrics, scoring,
+                                                                            outputs);
   return metrics;
+}
+
+void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
+  const Metrics open = measure(metrics.split, scoring, outputs);
+  const auto add = [](Scores& to, const Scores& from) {
+    to.emplace_back("one_step_rmse", from.front().second);
+  };
+  add(metrics.overall, open.overall);
+  for (size_t target = 0; target < open.per_target.size(); ++target) {
+    add(metrics.per_target[target].second, open.per_target[target].second);
+  }
 }
 
 size_t likeliest_class(std::span<const double> probabilities) {

@@ -20,9 +20,16 @@ struct Metrics {
   std::vector<std::pair<std::string, Scores>> per_target;
 };
 
+struct Scoring {
+  const Schema& schema;
+  const Split& split;
+  std::vector<bool> is_scored;  ///< For each row
+};
+
 /// `outputs` are the network's for the split's rows: scaled targets, or probabilities.
-Metrics measure(std::string name, const Schema& schema, const Split& split,
-                std::span<const double> outputs);
+Metrics measure(std::string name, const Scoring& scoring, std::span<const double> outputs);
+/// Adds "one_step_rmse", from the outputs of an open loop.
+void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs);
 
 /// The first of the most probable.
 size_t likeliest_class(std::span<const double> probabilities);

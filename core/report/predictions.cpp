@@ -69,7 +69,7 @@ void write_predictions(const Schema& schema, const Query& query, std::span<const
 
   const size_t width = schema.output_width();
   const size_t answer_cells = schema.targets.size() + (probabilities ? width : 0);
-  for (size_t row = 0; row < query.rows; ++row) {
+  for (const size_t row : query.output_rows) {
     for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
     if (query.answerable[row]) {
       add_answer(csv, schema, outputs.subspan(row * width, width), probabilities);

@@ -23,6 +23,7 @@ struct Summary {
   std::optional<double> seconds_per_step;
   std::vector<Metrics> metrics;
   std::vector<DataFile> files;
+  std::vector<std::string> warnings;  ///< About the metrics
 };
 
 std::string summary_text(const Summary& summary);

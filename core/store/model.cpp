@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/named.hpp"
 #include "store/files.hpp"
+#include "store/network_json.hpp"
 #include "store/run_folder.hpp"
 #include "store/safetensors.hpp"
 #include "store/stored_json.hpp"
@@ -11,35 +11,16 @@
 namespace nnrun {
 namespace {
 
-using nlohmann::json;
-
 constexpr std::string_view model_kind = "model";
 
 std::vector<int64_t> shape_of(const Parameter& parameter) {
-  if (parameter.is_bias) return {parameter.columns};
+  if (parameter.is_bias()) return {parameter.columns};
   return {parameter.rows, parameter.columns};
-}
-
-Network read_network(const json& description, const Schema& schema) {
-  std::vector<Layer> layers;
-  for (const json& entry : description.at("layers")) {
-    const auto name = entry.at("activation").get<std::string>();
-    layers.push_back({whole_number(entry.at("size")), find_named(all_activations(), name)});
-    if (layers.back().size == 0) throw std::runtime_error("a layer is empty");
-    if (layers.back().activation == nullptr) {
-      throw std::runtime_error(fmt::format("this nnrun has no activation \"{}\"", name));
-    }
-  }
-  if (layers.empty() || schema.input_width() == 0 ||
-      std::cmp_not_equal(layers.back().size, schema.output_width())) {
-    throw std::runtime_error("its network doesn't fit its columns");
-  }
-  return {static_cast<int64_t>(schema.input_width()), std::move(layers)};
 }
 
 Model read_model(TensorFile& file, std::string_view name) {
   Schema schema = schema_from_json(parse_stored_json(file.metadata["schema"]), name);
-  Network network = read_network(parse_stored_json(file.metadata["network"]), schema);
+  Network network = network_from_json(parse_stored_json(file.metadata["network"]), schema);
   if (file.tensors.size() != network.parameters().size()) {
     throw std::runtime_error("its tensors aren't those of its network");
   }
@@ -60,12 +41,8 @@ Model read_model(TensorFile& file, std::string_view name) {
 }  // namespace
 
 std::string encode_model(const Model& model) {
-  json layers = json::array();
-  for (const Layer& layer : model.network.layers()) {
-    layers.push_back({{"size", layer.size}, {"activation", layer.activation->name}});
-  }
   TensorFile file;
-  file.metadata["network"] = json{{"layers", layers}}.dump();
+  file.metadata["network"] = network_to_json(model.network).dump();
   file.metadata["schema"] = schema_to_json(model.schema).dump();
   for (const Parameter& parameter : model.network.parameters()) {
     const auto first = model.weights.begin() + parameter.offset;

@@ -1,18 +1,26 @@
 nnrun_add_core_library(
   training
+  answers.cpp
   checkpointing.cpp
   device_choice.cpp
   epoch_loop.cpp
   epoch_program.cpp
   epoch_result.cpp
   evaluator.cpp
+  example.cpp
   interruption.cpp
+  mass.cpp
   memory_need.cpp
   minibatch_trainer.cpp
+  network_choice.cpp
   plan.cpp
   plan_text.cpp
   predict.cpp
+  row_example.cpp
   rows.cpp
   run.cpp
+  scores.cpp
+  sequence_data.cpp
+  sequence_example.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)

@@ -7,6 +7,7 @@
 #include "report/stopwatch.hpp"
 #include "training/checkpointing.hpp"
 #include "training/interruption.hpp"
+#include "training/mass.hpp"
 
 namespace nnrun {
 namespace {
@@ -35,7 +36,7 @@ EpochLoop::EpochLoop(const Plan& plan, Workspace& workspace, Trainer& trainer,
       trainer_(trainer),
       evaluator_(evaluator),
       state_(trainer.state()),
-      validation_mass_(total_mass(plan.data.validation)) {
+      validation_mass_(total_mass(plan.data.validation, plan.network.timing().warmup)) {
   state_.emplace_back(array::weights);
   if (!plan.validates()) return;
   state_.emplace_back(array::best_weights);
@@ -55,8 +56,12 @@ void EpochLoop::run_epoch() {
   if (!plan_.validates()) return history_.add({result.loss, std::nullopt, result.digest});
 
   const Stopwatch validation;
-  const double loss = evaluator_.loss(validation_part) / validation_mass_;
-  if (!std::isfinite(loss)) diverge(epoch, "the validation loss is");
+  double loss = evaluator_.loss(validation_part, *plan_.job.train.feedback_mode) / validation_mass_;
+  if (!std::isfinite(loss)) {
+    // Until training closes the loop, nothing has taught the network to run free.
+    if (epoch > *plan_.job.train.open_epochs) diverge(epoch, "the validation loss is");
+    loss = INFINITY;
+  }
   history_.add({result.loss, loss, result.digest});
   if (history_.best_epoch() == epoch) keep_best_->run();
   seconds_aside_ += validation.seconds();
@@ -114,7 +119,8 @@ std::vector<double> EpochLoop::best_weights() const {
 
 const char* EpochLoop::stop_reason() const {
   const int64_t patience = *plan_.job.train.patience;
-  if (patience > 0 && history_.epochs() - history_.best_epoch() >= patience) return "patience";
+  const int64_t waits_since = std::max(history_.best_epoch(), *plan_.job.train.open_epochs);
+  if (patience > 0 && history_.epochs() - waits_since >= patience) return "patience";
   return history_.epochs() >= *plan_.job.train.epochs ? "epochs" : nullptr;
 }
 

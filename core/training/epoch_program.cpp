@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "graph/lowering.hpp"
-#include "network/forward.hpp"
 #include "optimizer/clipping.hpp"
 #include "training/epoch_result.hpp"
-#include "training/rows.hpp"
+#include "training/example.hpp"
 
 namespace nnrun {
 namespace {
@@ -16,12 +14,11 @@ class EpochWriter {
   EpochWriter(NamedProgram& program, const Plan& plan)
       : program_(program),
         plan_(plan),
-        model_(network_on_rows(plan)),
         type_(plan.type()),
         batch_(plan.batch()),
         steps_(plan.steps()),
-        weights_(model_.weights(program)),
-        keys_(program.named(array::keys, Type::i32, std::ssize(plan.network.layers()))),
+        weights_(network_on_rows(plan).weights(program)),
+        keys_(program.named(array::keys, Type::i32, 1 + std::ssize(plan.network.layers()))),
         scalars_(program.named(array::scalars, type_, steps_ * scalars_per_step(plan))),
         is_real_(program.named(array::is_real, type_, steps_ * batch_)),
         step_losses_(program.named("step_losses", type_, steps_)),
@@ -34,10 +31,10 @@ class EpochWriter {
     program_.set_label("steps");
     program_.loop(steps_, NNRUN_RANGED, [&](Axis step) {
       const Operand scalars = scalars_.along(step, scalars_per_step(plan_));
-      std::vector<TensorView> gradients;
+      std::vector<Gradient> gradients;
       program_.set_label("rows");
       program_.loop(batch_, NNRUN_INDEPENDENT, [&](Axis row) {
-        gradients = write_row(step, row, shares ? shares->along(step) : scalars);
+        gradients = write_example(step, row, shares ? shares->along(step) : scalars);
       });
       write_updates(gradients, scalars.at(1));
     });
@@ -54,7 +51,7 @@ class EpochWriter {
     program_.set_label("shuffle");
     const Shape places{1, steps_ * batch_};
     const Operand order = order_.along(Axis::n);
-    const auto rows = static_cast<double>(plan_.train_rows());
+    const auto rows = static_cast<double>(plan_.examples());
     program_.iota(places, order, Operand().along(Axis::n));
     program_.map(NNRUN_SHUFFLE, places, order, {keys_, order, constant(Type::i32, rows)});
   }
@@ -64,10 +61,10 @@ class EpochWriter {
     program_.set_label("batch masses");
     const Shape places{1, steps_ * batch_};
     const Operand zero = constant(type_, 0);
-    const Operand table = program_.named(array::masses, type_, plan_.train_rows());
+    const Operand table = program_.named(array::masses, type_, plan_.examples());
     const Operand masses = program_.local(type_, places.n);
     const Operand each = masses.along(Axis::n);
-    program_.gather(places, each, table.along(Axis::k), plan_.train_rows(), order_.along(Axis::n));
+    program_.gather(places, each, table.along(Axis::k), plan_.examples(), order_.along(Axis::n));
     program_.map(NNRUN_SELECT, places, each, {is_real_.along(Axis::n), each, zero});
 
     const Shape steps{1, steps_};
@@ -82,49 +79,44 @@ class EpochWriter {
   }
 
   /// Returns each parameter's gradient over the batch.
-  std::vector<TensorView> write_row(Axis step, Axis row, const Operand& share) {
-    Graph graph;
-    const Value index = graph.view(order_.along(step, batch_).along(row));
-    const Value inputs = model_.inputs(program_, index);
-    const RowLoss row_loss(program_, plan_, index);
-    const double rate = *plan_.job.model.dropout;
-    const auto dropout = rate > 0 ? std::optional(Dropout{rate, keys_.at(1), index}) : std::nullopt;
-    const Value output = forward(plan_.network, weights_, inputs, dropout);
-    const Value loss = row_loss.of(output, graph.view(is_real_.along(step, batch_).along(row)));
-    const std::vector<RowGradient> gradients = differentiate(loss, graph.view(share));
-
-    const Lowering lowered(program_, {&loss, 1}, gradients);
-    constexpr int64_t shortest_block = 32;
-    const Terms rows{.count = batch_,
+  std::vector<Gradient> write_example(Axis step, Axis place, const Operand& share) {
+    const bool is_sequence = plan_.network.takes_sequences();
+    const int64_t shortest_block = is_sequence ? 1 : 32;
+    TrainingExample example;
+    example.index = order_.along(step, batch_).along(place);
+    example.is_real = is_real_.along(step, batch_).along(place);
+    if (plan_.network.has_feedback())
+      example.is_open = program_.named(array::is_open, Type::i32, 1);
+    if (is_sequence) example.padding = Padding(plan_.data.windows);
+    example.share = share;
+    example.dropout_keys = keys_.at(1);
+    example.batch = {.count = batch_,
                      .block = std::max(shortest_block, divide_up(batch_, *plan_.job.train.shards)),
                      .across = true};
-    std::vector<TensorView> totals;
-    totals.reserve(gradients.size());
-    for (const RowGradient& gradient : gradients) {
-      totals.push_back(lowered.sum_across(gradient, rows));
-    }
+    Trained trained = (is_sequence ? train_sequence : train_row)(program_, plan_, example);
     program_.set_label("step loss");
-    program_.reduce(NNRUN_ADD, {}, rows, step_losses_.along(step), lowered.operand(loss));
-    return totals;
+    program_.reduce(NNRUN_ADD, {}, example.batch, step_losses_.along(step), trained.loss);
+    return std::move(trained.gradients);
   }
 
-  void write_updates(std::span<const TensorView> gradients, const Operand& scalars) {
+  void write_updates(std::span<const Gradient> gradients, const Operand& scalars) {
     const double limit = *plan_.job.train.clip_norm;
-    const Operand factor = limit > 0 ? clipping_factor(program_, gradients, limit) : Operand();
-    for (size_t tensor = 0; const Parameter& parameter : plan_.network.parameters()) {
-      const TensorView& gradient = gradients[tensor++];
+    std::vector<TensorView> tensors;
+    for (const Gradient& gradient : gradients) tensors.push_back(gradient.values);
+    const Operand factor = limit > 0 ? clipping_factor(program_, tensors, limit) : Operand();
+    for (const Gradient& gradient : gradients) {
       const auto part_of = [&](const Operand& flat) {
-        return TensorView{flat.at(parameter.offset), gradient.shape}.elements();
+        return TensorView{flat.at(gradient.offset), gradient.values.shape}.elements();
       };
       TensorUpdate update{.program = program_,
-                          .shape = gradient.shape,
-                          .gradient = gradient.elements(),
+                          .shape = gradient.values.shape,
+                          .gradient = gradient.values.elements(),
                           .weights = part_of(weights_),
                           .scalars = scalars};
       for (const std::string& name : plan_.rule->moments()) {
         update.moments.push_back(part_of(program_.named(name, type_, plan_.network.flat_size())));
       }
-      program_.set_label(parameter.name + " update");
+      program_.set_label(gradient.name + " update");
       if (limit > 0) update.gradient = update.map(NNRUN_MULTIPLY, {update.gradient, factor});
       plan_.rule->write(update);
     }
@@ -132,7 +124,6 @@ class EpochWriter {
 
   NamedProgram& program_;
   const Plan& plan_;
-  NetworkOnRows model_;
   Type type_;
   int64_t batch_, steps_;
   Operand weights_, keys_, scalars_, is_real_, step_losses_, order_;

@@ -3,121 +3,178 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/lowering.hpp"
-#include "network/forward.hpp"
-
 namespace nnrun {
 namespace {
 
-constexpr const char* order_name = "evaluation_order";
-constexpr const char* is_real_name = "evaluation_is_real";
+using Pass = Evaluation::Pass;
+using Part = Evaluation::Part;
+
+constexpr const char* order_name = "order";
+constexpr const char* is_real_name = "is_real";
 constexpr const char* outputs_name = "outputs";
-constexpr const char* losses_name = "chunk_losses";
+constexpr const char* losses_name = "losses";
+constexpr const char* is_open_name = "evaluation.is_open";
 
 constexpr int64_t row_block = 32;
+constexpr int64_t most_examples = 1 << 14;
 
-/// Cuts `rows` into equal chunks, each small enough for its activations to be held at once.
-int64_t chunk_rows_for(const Network& network, int64_t rows) {
-  constexpr int64_t most_values = 1 << 22, most_rows = 1 << 14, usual_rows = 256;
-  int64_t row_values = network.input_width();
-  for (const Layer& layer : network.layers()) row_values += layer.size;
-  const int64_t limit = std::clamp(most_values / row_values, row_block, most_rows);
-  rows = std::max(rows, usual_rows);
-  return divide_up(divide_up(rows, divide_up(rows, limit)), row_block) * row_block;
+int64_t equal_share(int64_t count, int64_t limit) {
+  return divide_up(count, divide_up(count, limit));
 }
 
-void add_part(Evaluation& evaluation, int64_t rows) {
-  const int64_t first = evaluation.parts.empty() ? 0 : evaluation.parts.back().end_chunk;
-  evaluation.parts.push_back({rows, first, first + divide_up(rows, evaluation.chunk_rows)});
+int64_t layer_values(const Network& network) {
+  int64_t values = 0;
+  for (const Layer& layer : network.layers()) values += layer.size;
+  return values;
+}
+
+/// Cuts `rows` into equal chunks, each small enough for its activations to be held at once.
+int64_t chunk_of_rows(const Network& network, int64_t rows) {
+  constexpr int64_t most_values = 1 << 22, usual_rows = 256;
+  int64_t row_values = layer_values(network);
+  for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
+  const int64_t limit = std::clamp(most_values / row_values, row_block, most_examples);
+  return divide_up(equal_share(std::max(rows, usual_rows), limit), row_block) * row_block;
+}
+
+int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps) {
+  constexpr int64_t most_values = 1 << 25, indices_and_masks = 8, stages_of_a_loss = 6;
+  const int64_t step_values = indices_and_masks + network.input_width() + layer_values(network) +
+                              stages_of_a_loss * network.output_width();
+  return equal_share(count,
+                     std::clamp<int64_t>(most_values / step_values / steps, 1, most_examples));
+}
+
+int64_t answers_of(const Network& network, const Pass& pass) {
+  return network.timing().readout == Readout::step ? pass.padding.steps : 1;
+}
+
+/// `usual_rows` sets the size of chunks of rows.
+void add_part(Evaluation& evaluation, Part part, int64_t usual_rows) {
+  const Network& network = evaluation.model.network;
+  std::vector<Pass>& passes = evaluation.passes;
+  if (!network.takes_sequences()) part.sequences = {};
+  part.examples = network.takes_sequences() ? std::ssize(part.sequences) : part.rows;
+  if (!part.sequences.empty()) {
+    const Padding padding(part.sequences);
+    passes.push_back({chunk_of_sequences(network, part.examples, padding.steps), 0, padding});
+  } else if (passes.empty()) {
+    passes.push_back({chunk_of_rows(network, usual_rows)});
+  }
+  Pass& pass = passes.back();
+  part.pass = passes.size() - 1;
+  pass.prefix = "evaluation" + std::to_string(part.pass) + ".";
+  part.first_chunk = pass.chunks;
+  part.end_chunk = pass.chunks += divide_up(part.examples, pass.chunk_size);
+  evaluation.parts.push_back(part);
 }
 
 /// Without a plan there are no losses.
-void write_program(Evaluation& evaluation, const NetworkOnRows& model, Task task,
-                   const Plan* plan) {
-  NamedProgram& program = evaluation.program;
-  const int64_t chunks = evaluation.parts.back().end_chunk, size = evaluation.chunk_rows;
-  const auto write_row = [&](Axis chunk, Axis row) {
-    const auto own = [&](const char* name, Type type, int64_t width) {
-      const Operand all = program.named(name, type, chunks * size * width);
-      return all.along(chunk, size * width).along(row, width);
+void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
+  NamedProgram& program = pass.program =
+      NamedProgram(plan != nullptr && *plan->job.math == MathMode::fast);
+  const int64_t size = pass.chunk_size;
+  const int64_t width = answers_of(model.network, pass) * model.network.output_width();
+  const auto write_example = [&](Axis chunk, Axis place) {
+    const auto own = [&](const char* name, Type type) {
+      return program.named(pass.prefix + name, type, pass.chunks * size)
+          .along(chunk, size)
+          .along(place);
     };
-    Graph graph;
-    const Value index = graph.view(own(order_name, Type::i32, 1));
-    const Value inputs = model.inputs(program, index);
-    std::optional<RowLoss> row_loss;
-    if (plan != nullptr) row_loss.emplace(program, *plan, index);
-    const Value output = forward(model.network, model.weights(program), inputs);
-    std::vector results{task == Task::classification ? softmax(output).probabilities : output};
-    if (row_loss) {
-      results.push_back(row_loss->of(output, graph.view(own(is_real_name, model.type, 1))));
-    }
-
-    const Lowering lowered(program, results);
-    program.set_label(outputs_name);
-    program.map(NNRUN_COPY, {1, output.width()},
-                own(outputs_name, model.type, output.width()).along(Axis::n),
-                {lowered.operand(results[0])});
-    if (!row_loss) return;
+    Example example{.index = own(order_name, Type::i32), .padding = pass.padding};
+    if (plan != nullptr) example.is_real = own(is_real_name, model.type);
+    if (model.network.has_feedback()) example.is_open = program.named(is_open_name, Type::i32, 1);
+    const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
+    const Operand loss = (model.network.takes_sequences() ? evaluate_sequence : evaluate_row)(
+        program, model, plan, example, answers.along(place, width));
+    if (plan == nullptr) return;
     program.set_label("chunk loss");
     program.reduce(NNRUN_ADD, {}, {.count = size, .block = row_block, .across = true},
-                   program.named(losses_name, model.type, chunks).along(chunk),
-                   lowered.operand(results[1]));
+                   program.named(pass.prefix + losses_name, model.type, pass.chunks).along(chunk),
+                   loss);
   };
-  program.loop(chunks, NNRUN_RANGED, [&](Axis chunk) {
-    program.loop(size, NNRUN_INDEPENDENT, [&](Axis row) { write_row(chunk, row); });
+  program.loop(pass.chunks, NNRUN_RANGED, [&](Axis chunk) {
+    program.loop(size, NNRUN_INDEPENDENT, [&](Axis place) { write_example(chunk, place); });
   });
 }
 
 }  // namespace
 
-// The chunks fit the validation rows, which run every epoch. So no other split's size can change
-// the order in which their losses are added.
-Evaluation::Evaluation(const Plan& plan)
-    : output_width(plan.network.output_width()),
-      chunk_rows(chunk_rows_for(plan.network, plan.validates()
-                                                  ? static_cast<int64_t>(plan.data.validation.rows)
-                                                  : plan.train_rows())),
-      program(*plan.job.math == MathMode::fast) {
-  for (const Split* split : splits_of(plan.data))
-    add_part(*this, static_cast<int64_t>(split->rows));
-  write_program(*this, network_on_rows(plan), plan.data.schema.task, &plan);
+// Chunks of rows fit the validation rows, which run every epoch. So no other split's size can
+// change the order in which their losses are added.
+Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
+  const Dataset& data = plan.data;
+  const auto usual_rows =
+      static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows);
+  int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
+  for (const Split* split : splits_of(data)) {
+    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, usual_rows);
+    first += parts.back().examples;
+  }
+  for (Pass& pass : passes) write_program(pass, model, &plan);
 }
 
-Evaluation::Evaluation(const NetworkOnRows& model, Task task)
-    : output_width(model.network.output_width()),
-      chunk_rows(chunk_rows_for(model.network, model.rows)) {
-  add_part(*this, model.rows);
-  write_program(*this, model, task, nullptr);
+Evaluation::Evaluation(const Model& trained, const Query& query)
+    : model(network_on_rows(trained, query)) {
+  add_part(*this, {model.rows, query.sequences}, model.rows);
+  write_program(passes.front(), model, nullptr);
 }
 
 Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
-    : evaluation_(std::move(evaluation)),
-      workspace_(workspace),
-      executable_(workspace.prepare(evaluation_.program)) {
-  const bool has_losses = evaluation_.program.names().contains(is_real_name);
-  std::vector<int32_t> order;
-  int32_t first_row = 0;
-  for (const Evaluation::Part& part : evaluation_.parts) {
-    if (part.rows == 0) continue;
-    if (has_losses) workspace[is_real_name].write(std::vector(part.rows, 1.0), std::ssize(order));
-    for (int64_t row = 0; row < part.rows; ++row) order.push_back(first_row++);
-    order.resize(part.end_chunk * evaluation_.chunk_rows, first_row - 1);
+    : evaluation_(std::move(evaluation)), workspace_(workspace) {
+  for (Pass& pass : evaluation_.passes) executables_.push_back(workspace.prepare(pass.program));
+  for (const Part& part : evaluation_.parts) {
+    if (part.examples == 0) continue;
+    const Pass& pass = evaluation_.passes[part.pass];
+    const int64_t first_place = part.first_chunk * pass.chunk_size;
+    std::vector<int32_t> order((part.end_chunk - part.first_chunk) * pass.chunk_size);
+    for (int64_t place = 0; place < std::ssize(order); ++place) {
+      order[place] = static_cast<int32_t>(part.first_example + std::min(place, part.examples - 1));
+    }
+    workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
+                                                           first_place * sizeof(int32_t));
+    if (pass.program.names().contains(pass.prefix + is_real_name)) {
+      workspace[pass.prefix + is_real_name].write(std::vector(part.examples, 1.0), first_place);
+    }
   }
-  workspace[order_name].memory.write(order);
 }
 
-double Evaluator::loss(size_t part) const {
-  const auto [rows, first, end] = evaluation_.parts[part];
-  executable_.run(first, end);
-  const std::vector<double> losses = workspace_[losses_name].read(first, end - first);
+void Evaluator::set_mode(FeedbackMode mode) const {
+  if (!evaluation_.model.network.has_feedback()) return;
+  workspace_[is_open_name].memory.write(std::vector<int32_t>{mode == FeedbackMode::open ? 1 : 0});
+}
+
+double Evaluator::loss(size_t part, FeedbackMode mode) const {
+  const Part& it = evaluation_.parts[part];
+  set_mode(mode);
+  executables_[it.pass].run(it.first_chunk, it.end_chunk);
+  const std::vector<double> losses =
+      workspace_[evaluation_.passes[it.pass].prefix + losses_name].read(
+          it.first_chunk, it.end_chunk - it.first_chunk);
   return std::accumulate(losses.begin(), losses.end(), 0.0);
 }
 
-std::vector<double> Evaluator::outputs(size_t part) const {
-  const auto [rows, first, end] = evaluation_.parts[part];
-  const int64_t width = evaluation_.output_width;
-  executable_.run(first, end);
-  return workspace_[outputs_name].read(first * evaluation_.chunk_rows * width, rows * width);
+std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode) const {
+  const Part& it = evaluation_.parts[part];
+  const Pass& pass = evaluation_.passes[it.pass];
+  const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
+  const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
+  std::vector<double> outputs(it.rows * width), chunk;
+  set_mode(mode);
+  for (int64_t example = 0; example < it.examples; ++example) {
+    const int64_t place = example % pass.chunk_size;
+    if (place == 0) {
+      const int64_t index = it.first_chunk + example / pass.chunk_size;
+      executables_[it.pass].run(index, index + 1);
+      chunk = workspace_[pass.prefix + outputs_name].read();
+    }
+    const Sequence rows =
+        it.sequences.empty() ? Sequence{static_cast<size_t>(example), 1} : it.sequences[example];
+    const size_t count = std::min(answers, rows.length);
+    std::copy_n(&chunk[place * answers * width], count * width,
+                &outputs[(rows.end() - count) * width]);
+  }
+  return outputs;
 }
 
 }  // namespace nnrun

@@ -1,47 +1,65 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
+#include "training/example.hpp"
 #include "training/plan.hpp"
-#include "training/rows.hpp"
 #include "training/workspace.hpp"
 
 namespace nnrun {
 
-/// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time. One
-/// program serves all parts, since each costs a GPU a compilation.
+/// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
 struct Evaluation {
-  /// The parts are `splits_of` the plan's data, and the program sums their losses too.
+  /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
   explicit Evaluation(const Plan& plan);
-  /// One part, without targets.
-  Evaluation(const NetworkOnRows& model, Task task);
+  /// One part, without a loss. The query outlives this.
+  Evaluation(const Model& model, const Query& query);
+
+  /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
+  /// each part, so that none is padded to another's length.
+  struct Pass {
+    int64_t chunk_size = 0;  ///< In examples
+    int64_t chunks = 0;
+    Padding padding;
+    NamedProgram program{false};
+    std::string prefix;  ///< Of its own arrays' names
+  };
 
   struct Part {
     int64_t rows = 0;
+    std::span<const Sequence> sequences;  ///< Empty if its examples are rows
+    int64_t examples = 0;
+    int64_t first_example = 0;  ///< Among the device's
+    size_t pass = 0;
     int64_t first_chunk = 0;
     int64_t end_chunk = 0;
   };
 
-  int64_t output_width;
-  int64_t chunk_rows;
+  NetworkOnRows model;
+  std::vector<Pass> passes;
   std::vector<Part> parts;
-  NamedProgram program;
 };
 
-/// Runs an evaluation with the weights that its workspace has at the time.
+/// Runs an evaluation with the weights that its workspace has at the time. Feedback is closed in a
+/// free run, and open for predictions one step ahead.
 class Evaluator {
  public:
   Evaluator(Evaluation evaluation, Workspace& workspace);
 
   /// The sum of a part's weighted losses.
-  double loss(size_t part) const;
-  /// A part's rows x outputs: scaled targets, or the classes' probabilities.
-  std::vector<double> outputs(size_t part) const;
+  double loss(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+  /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
+  /// answer stands in its last row.
+  std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
 
  private:
+  void set_mode(FeedbackMode mode) const;
+
   Evaluation evaluation_;
   Workspace& workspace_;
-  Executable executable_;
+  std::vector<Executable> executables_;
 };
 
 }  // namespace nnrun

@@ -24,7 +24,9 @@ uint64_t row_bytes(NamedProgram& program) {
 }  // namespace
 
 MemoryNeed memory_need(const Plan& plan) {
-  NamedProgram programs[] = {epoch_program(plan), Evaluation(plan).program};
+  std::vector programs{epoch_program(plan)};
+  Evaluation evaluation(plan);
+  for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
   std::map<std::string, uint64_t> arrays;
   MemoryNeed need;
   for (NamedProgram& program : programs) {

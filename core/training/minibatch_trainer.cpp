@@ -1,11 +1,12 @@
 #include "training/minibatch_trainer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "network/random_key.hpp"
 #include "optimizer/schedule.hpp"
 #include "training/epoch_program.hpp"
-#include "training/rows.hpp"
+#include "training/mass.hpp"
 
 namespace nnrun {
 
@@ -14,14 +15,12 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan)),
       executable_(workspace.prepare(program_)),
-      mass_(total_mass(plan.data.train)),
       keys_(workspace[array::keys].size()),
       scalars_(workspace[array::scalars].size()) {
-  std::vector<double> each_row(plan.train_rows(), 1);
-  workspace[array::is_real].write(each_row);
-  if (!masses_vary(plan)) return;
-  for (size_t row = 0; row < each_row.size(); ++row) each_row[row] = row_mass(plan.data.train, row);
-  workspace[array::masses].write(each_row);
+  const std::vector<double> masses = example_masses(plan);
+  mass_ = std::accumulate(masses.begin(), masses.end(), 0.0);
+  workspace[array::is_real].write(std::vector(masses.size(), 1.0));
+  if (masses_vary(plan)) workspace[array::masses].write(masses);
 }
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
@@ -35,7 +34,7 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
   const int64_t targets = std::ssize(plan_.data.schema.targets);
   for (int64_t step = 0; step < steps; ++step) {
     const std::span<double> own = std::span(scalars_).subspan(step * width, width);
-    const int64_t rows = std::min(batch, plan_.train_rows() - step * batch);
+    const int64_t rows = std::min(batch, plan_.examples() - step * batch);
     own[0] = 1 / static_cast<double>(rows * targets);
     plan_.rule->compute_scalars(epoch * steps + step + 1, rate, own.subspan(1));
   }
@@ -46,6 +45,8 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
   if (tables_epoch_ != epoch) compute_tables(epoch);
   workspace_[array::keys].memory.write(keys_);
   workspace_[array::scalars].write(scalars_);
+  if (!plan_.network.has_feedback()) return;
+  workspace_[array::is_open].memory.write(std::vector<int32_t>{plan_.is_open_in(epoch) ? 1 : 0});
 }
 
 EpochResult MinibatchTrainer::result() const {

@@ -38,7 +38,7 @@ class MinibatchTrainer : public Trainer {
   Workspace& workspace_;
   NamedProgram program_;
   Executable executable_;
-  double mass_;
+  double mass_ = 0;
 
   int64_t tables_epoch_ = -1;
   std::vector<int32_t> keys_;

@@ -5,7 +5,11 @@
 #include "base/error.hpp"
 #include "base/named.hpp"
 #include "optimizer/schedule.hpp"
+#include "report/facts.hpp"
 #include "training/device_choice.hpp"
+#include "training/mass.hpp"
+#include "training/network_choice.hpp"
+#include "training/rows.hpp"
 
 namespace nnrun {
 namespace {
@@ -28,34 +32,6 @@ const Loss& settle_loss(TrainSettings& train, Task task) {
   return loss;
 }
 
-std::vector<int64_t> default_hidden(size_t rows) {
-  if (rows < 500) return {16};
-  if (rows < 5000) return {32, 32};
-  return {64, 64};
-}
-
-Network settle_network(ModelSettings& model, const Dataset& data) {
-  model.hidden.choose(default_hidden(data.train.rows));
-  if (model.hidden->empty()) {
-    model.activation.rule_out("the network has no hidden layer");
-    model.dropout.rule_out("the network has no hidden layer");
-  }
-  if (data.schema.task == Task::classification) {
-    model.output_activation.rule_out("the outputs for classes always go through softmax");
-  }
-  std::vector<Layer> layers;
-  for (const int64_t size : *model.hidden) {
-    layers.push_back({size, &named_by(model.activation, all_activations())});
-  }
-  layers.push_back({static_cast<int64_t>(data.schema.output_width()),
-                    &named_by(model.output_activation, all_activations())});
-  try {
-    return {static_cast<int64_t>(data.schema.input_width()), std::move(layers)};
-  } catch (const std::length_error& error) {
-    model.hidden.refuse(error.what());
-  }
-}
-
 /// Programs number the rows, and the places in padded batches, with i32.
 void require_countable(const Dataset& data) {
   if (data.train.rows + data.validation.rows + data.test.rows > size_t{1} << 30) {
@@ -63,17 +39,31 @@ void require_countable(const Dataset& data) {
   }
 }
 
-std::optional<TargetRange> target_range(const ModelSettings& model) {
-  const Activation& output = named_by(model.output_activation, all_activations());
-  if (!output.lowest) return std::nullopt;
-  return TargetRange{*output.lowest, 1};
+/// Refuses a warm-up that leaves nothing to learn from, and tells of the sequences that it uses up.
+void check_warmup(const Setting<int64_t>& warmup, Dataset& data) {
+  int64_t used_up = 0;
+  for (const Split* split : splits_of(data)) {
+    if (split->sequences.empty()) continue;
+    if (split != &data.test && total_mass(*split, *warmup) == 0) {
+      warmup.refuse(fmt::format("no {} sequence has a target after its first {}",
+                                split == &data.train ? "training" : "validation",
+                                counted(*warmup, "step")));
+    }
+    used_up += std::ranges::count_if(split->sequences, [&](const Sequence& it) {
+      return std::cmp_less_equal(it.length, *warmup);
+    });
+  }
+  if (used_up == 0) return;
+  data.remarks.warnings.push_back(fmt::format("the warm-up of {} leaves nothing to score of {}",
+                                              counted(*warmup, "step"),
+                                              counted(used_up, "sequence")));
 }
 
 }  // namespace
 
 int64_t Plan::batch() const {
   const BatchSize& size = *job.train.batch;
-  return size.kind == BatchSize::Kind::full ? train_rows() : std::min(size.rows, train_rows());
+  return size.kind == BatchSize::Kind::full ? examples() : std::min(size.rows, examples());
 }
 
 Plan make_plan(Job job) {
@@ -86,14 +76,15 @@ Plan make_plan(Job job) {
   if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
   if (picks_optimizer) automatic.push_back("the optimizer is " + *job.train.optimizer);
   named_by(job.train.loss, all_losses());
-  named_by(job.model.activation, all_activations());
+  const TargetRanges target_ranges = settle_wiring(job);
 
-  Dataset data = load_dataset(job, {target_range(job.model)});
+  Dataset data = load_dataset(job, target_ranges);
   const Loss& loss = settle_loss(job.train, data.schema.task);
-  Network network = settle_network(job.model, data);
+  Network network = settle_network(job, data);
   require_countable(data);
+  if (*job.model.warmup > 0) check_warmup(job.model.warmup, data);
   if (job.train.batch->kind == BatchSize::Kind::automatic) {
-    job.train.batch.value = {BatchSize::Kind::rows, 256};
+    job.train.batch.value = {BatchSize::Kind::rows, network.takes_sequences() ? 16 : 256};
   }
   if (data.validation.rows == 0) {
     job.train.patience.choose(0);

@@ -22,10 +22,18 @@ struct Plan {
   std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
 
   Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }
-  int64_t train_rows() const { return static_cast<int64_t>(data.train.rows); }
+  /// What batches are made of: training rows, or for a network that takes sequences their windows.
+  int64_t examples() const {
+    return network.takes_sequences() ? std::ssize(data.windows)
+                                     : static_cast<int64_t>(data.train.rows);
+  }
   int64_t batch() const;
-  int64_t steps() const { return divide_up(train_rows(), batch()); }
+  int64_t steps() const { return divide_up(examples(), batch()); }
   bool validates() const { return data.validation.rows > 0; }
+  /// `epoch` counts from 0.
+  bool is_open_in(int64_t epoch) const {
+    return *job.train.feedback_mode == FeedbackMode::open || epoch < *job.train.open_epochs;
+  }
 };
 
 /// Throws InputError, at the key's line, for a job that can't be run as it is written.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "program/catalog.hpp"
+#include "training/example.hpp"
 #include "training/memory_need.hpp"
 
 namespace nnrun {
@@ -35,21 +36,70 @@ std::string targets_text(const Schema& schema) {
   return fmt::format("{} (classes: {})", listed(names), listed(schema.labels));
 }
 
-std::string network_text(const Plan& plan) {
+std::string kind_text(const Layer& layer) {
+  if (layer.activation == nullptr) return std::string(layer.cell->name);
+  return fmt::format("{}{}", layer.activation->name, layer.cell->is_recurrent ? " rnn" : "");
+}
+
+/// The oldest last, as a job writes them: "0, 2:5".
+std::string delays_text(const Link& link) {
+  std::string text;
+  for (const auto [oldest, count] : runs_of(link, false)) {
+    const std::string from = count == 1 ? "" : fmt::format("{}:", oldest - count + 1);
+    text = fmt::format("{}{}{}{}", from, oldest, text.empty() ? "" : ", ", text);
+  }
+  return text;
+}
+
+std::string layer_text(const Layer& layer) {
+  std::string sources;
+  for (const Link& link : layer.from) {
+    sources +=
+        fmt::format("{}{} [{}]", sources.empty() ? "" : ", ", link.source, delays_text(link));
+  }
+  return fmt::format("{}: {} {}{}{}, from {}", layer.name, layer.size, kind_text(layer),
+                     layer.has_bias ? "" : " without bias", layer.first_output ? ", output" : "",
+                     sources);
+}
+
+std::string chain_text(const Plan& plan) {
+  const std::vector<Layer>& layers = plan.network.layers();
+  std::string text = std::to_string(plan.network.input_width());
+  for (const Layer& layer : layers) text += fmt::format("-{}", layer.size);
+  if (layers.size() > 1) text += ", " + kind_text(layers[0]);
+  text += fmt::format(", {} output", plan.loss->for_classes ? "softmax" : kind_text(layers.back()));
+  const std::vector<Link>& from = layers[0].from;
+  if (plan.network.has_taps()) text += fmt::format(", delays [{}]", delays_text(from[0]));
+  if (from.size() > 1) text += fmt::format(", feedback [{}]", delays_text(from[1]));
+  return text;
+}
+
+std::vector<Fact> network_facts(const Plan& plan) {
   const Network& network = plan.network;
-  std::string text = std::to_string(network.input_width());
-  for (const Layer& layer : network.layers()) text += fmt::format("-{}", layer.size);
-  if (network.layers().size() > 1)
-    text += fmt::format(", {}", network.layers()[0].activation->name);
-  return fmt::format("{}, {} output, {} parameters in {}", text,
-                     plan.loss->for_classes ? "softmax" : network.layers().back().activation->name,
-                     network.parameter_count(), type_name(static_cast<uint32_t>(plan.type())));
+  const bool is_custom = plan.job.is_custom();
+  std::vector<Fact> facts{
+      {"network",
+       fmt::format("{}, {} parameters in {}",
+                   is_custom ? counted(std::ssize(network.layers()), "layer") : chain_text(plan),
+                   network.parameter_count(), type_name(static_cast<uint32_t>(plan.type())))}};
+  if (!is_custom) return facts;
+  for (const Layer& layer : network.layers()) facts.push_back({"network", layer_text(layer)});
+  return facts;
+}
+
+std::string batch_text(const Plan& plan) {
+  if (!plan.network.takes_sequences()) return std::to_string(plan.batch());
+  const Padding padding(plan.data.windows);
+  return fmt::format("{} of {}{} rows",
+                     counted(plan.batch(), *plan.job.train.window > 0 ? "window" : "sequence"),
+                     padding.is_needed ? "up to " : "", padding.steps);
 }
 
 std::string training_text(const Plan& plan) {
   const TrainSettings& train = plan.job.train;
   return fmt::format("{} on {}, at most {} of {}, batch {}", *train.optimizer, *train.loss,
-                     counted(*train.epochs, "epoch"), counted(plan.steps(), "step"), plan.batch());
+                     counted(*train.epochs, "epoch"), counted(plan.steps(), "step"),
+                     batch_text(plan));
 }
 
 std::string defaults_text(const Job& job) {
@@ -72,14 +122,14 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                {{"inputs", inputs_text(data.schema)},
                 {"targets", targets_text(data.schema)},
                 {"split", fmt::format("{} training, {} validation and {} test rows",
-                                      data.train.rows, data.validation.rows, data.test.rows)},
-                {"network", network_text(plan)},
-                {"training", training_text(plan)},
-                {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
-                                        device.info().index, device.info().name)},
-                {"memory", "about " + size_text(memory.arrays + memory.rows)},
-                {"auto", listed(plan.automatic)},
-                {"defaults", defaults_text(plan.job)}});
+                                      data.train.rows, data.validation.rows, data.test.rows)}});
+  for (Fact& fact : network_facts(plan)) facts.push_back(std::move(fact));
+  facts.insert(facts.end(), {{"training", training_text(plan)},
+                             {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
+                                                     device.info().index, device.info().name)},
+                             {"memory", "about " + size_text(memory.arrays + memory.rows)},
+                             {"auto", listed(plan.automatic)},
+                             {"defaults", defaults_text(plan.job)}});
   return facts;
 }
 

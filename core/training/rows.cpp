@@ -1,7 +1,6 @@
 #include "training/rows.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "network/initial_weights.hpp"
 #include "store/reals.hpp"
@@ -12,14 +11,12 @@ namespace {
 constexpr const char* inputs_name = "inputs";
 constexpr const char* targets_name = "targets";
 constexpr const char* row_weights_name = "row_weights";
+constexpr const char* extents_name = "sequences";
+constexpr const char* row_sequences_name = "row_sequences";
 
 int64_t all_rows(const Dataset& data) {
   return static_cast<int64_t>(data.train.rows + data.validation.rows + data.test.rows);
 }
-
-Type target_type(const Plan& plan) { return plan.loss->for_classes ? Type::i32 : plan.type(); }
-
-int64_t target_width(const Plan& plan) { return std::ssize(plan.data.schema.targets); }
 
 bool is_weighted(const Plan& plan) { return !plan.data.train.weights.empty(); }
 
@@ -34,24 +31,55 @@ void upload(Workspace& workspace, const Dataset& data, const char* name, Type ty
   }
 }
 
+void upload(Workspace& workspace, const char* name, Type type, const Matrix& table) {
+  workspace.allocate(name, type, static_cast<int64_t>(table.rows() * table.columns()))
+      .memory.write_bytes(table.bytes());
+}
+
+std::vector<Sequence> all_sequences(const Dataset& data) {
+  std::vector<Sequence> all = data.windows;
+  for (size_t first = 0; const Split* split : splits_of(data)) {
+    for (const Sequence& own : split->sequences) all.push_back({first + own.first, own.length});
+    first += split->rows;
+  }
+  return all;
+}
+
+void upload_sequences(Workspace& workspace, const NetworkOnRows& model,
+                      std::span<const Sequence> sequences) {
+  if (sequences.empty()) return;
+  std::vector<int32_t> words;
+  for (const Sequence& sequence : sequences) {
+    words.push_back(static_cast<int32_t>(sequence.first));
+    words.push_back(static_cast<int32_t>(sequence.last()));
+  }
+  workspace.allocate(extents_name, Type::i32, std::ssize(words)).memory.write(words);
+  if (model.network.takes_sequences()) return;
+  words.assign(model.rows, 0);
+  for (int32_t index = 0; const Sequence& sequence : sequences) {
+    std::ranges::fill(std::span(words).subspan(sequence.first, sequence.length), index++);
+  }
+  workspace.allocate(row_sequences_name, Type::i32, model.rows).memory.write(words);
+}
+
+/// The columns [first, first + count) of a table's rows.
+struct Columns {
+  const char* table;
+  Type type;
+  int64_t rows;
+  int64_t row_width = 1;
+
+  Value gather(NamedProgram& program, Value indices, int64_t first = 0, int64_t count = 1) const {
+    const Operand all = program.named(table, type, rows * row_width).along(Axis::k, row_width);
+    indices.graph().set_label(table);
+    return indices.graph().gather(all.at(first), rows, count, indices);
+  }
+};
+
 }  // namespace
 
 std::array<const Split*, 3> splits_of(const Dataset& data) {
   return {&data.train, &data.validation, &data.test};
-}
-
-double row_mass(const Split& split, size_t row) {
-  double targets = split.classes.empty() ? 0 : 1;
-  for (size_t column = 0; column < split.targets.columns(); ++column) {
-    if (!std::isnan(split.targets.at(row, column))) ++targets;
-  }
-  return split.weights.empty() ? targets : targets * split.weights.at(row, 0);
-}
-
-double total_mass(const Split& split) {
-  double total = 0;
-  for (size_t row = 0; row < split.rows; ++row) total += row_mass(split, row);
-  return total;
 }
 
 Workspace load_workspace(const Plan& plan, Device device) {
@@ -60,8 +88,8 @@ Workspace load_workspace(const Plan& plan, Device device) {
       .write(initial_weights(plan.network, *plan.job.seed));
   upload(workspace, plan.data, inputs_name, plan.type(), plan.network.input_width(),
          [](const Split& split) { return split.inputs.bytes(); });
-  upload(workspace, plan.data, targets_name, target_type(plan), target_width(plan),
-         [](const Split& split) {
+  upload(workspace, plan.data, targets_name, plan.loss->for_classes ? Type::i32 : plan.type(),
+         std::ssize(plan.data.schema.targets), [](const Split& split) {
            return split.classes.empty() ? split.targets.bytes()
                                         : std::as_bytes(std::span(split.classes));
          });
@@ -69,43 +97,78 @@ Workspace load_workspace(const Plan& plan, Device device) {
     upload(workspace, plan.data, row_weights_name, plan.type(), 1,
            [](const Split& split) { return split.weights.bytes(); });
   }
+  upload_sequences(workspace, network_on_rows(plan), all_sequences(plan.data));
   return workspace;
 }
 
-Workspace load_workspace(Type type, std::span<const double> weights, const Matrix& inputs,
-                         Device device) {
+Workspace load_workspace(const Model& model, const Query& query, Device device) {
   Workspace workspace(std::move(device));
-  workspace.allocate(array::weights, type, std::ssize(weights)).write(weights);
-  workspace.allocate(inputs_name, type, static_cast<int64_t>(inputs.rows() * inputs.columns()))
-      .memory.write_bytes(inputs.bytes());
+  workspace.allocate(array::weights, model.type, std::ssize(model.weights)).write(model.weights);
+  upload(workspace, inputs_name, model.type, query.inputs);
+  if (model.network.has_feedback()) upload(workspace, targets_name, model.type, query.targets);
+  upload_sequences(workspace, network_on_rows(model, query), query.sequences);
   return workspace;
 }
 
-Value NetworkOnRows::inputs(NamedProgram& program, Value index) const {
-  const int64_t width = network.input_width();
-  index.graph().set_label("inputs");
-  return index.graph().gather(program.named(inputs_name, type, rows * width), rows, width, index);
+Value NetworkOnRows::input(NamedProgram& program, const Input& input, Value indices) const {
+  return Columns{inputs_name, type, rows, network.input_width()}.gather(program, indices,
+                                                                        input.first, input.width);
+}
+
+std::vector<Value> NetworkOnRows::targets(NamedProgram& program, Value row) const {
+  if (task == Task::classification) {
+    return {Columns{targets_name, Type::i32, rows}.gather(program, row)};
+  }
+  const Columns table{targets_name, type, rows, network.output_width()};
+  std::vector<Value> targets;
+  for (const Layer* layer : network.outputs()) {
+    targets.push_back(table.gather(program, row, layer->first_output.value_or(0), layer->size));
+  }
+  return targets;
+}
+
+Value NetworkOnRows::sequence_of(NamedProgram& program, Value row) const {
+  return Columns{row_sequences_name, Type::i32, rows}.gather(program, row);
+}
+
+Extent NetworkOnRows::extent(NamedProgram& program, Value sequence) const {
+  const Columns table{extents_name, Type::i32, sequences, 2};
+  return {table.gather(program, sequence, 0), table.gather(program, sequence, 1)};
 }
 
 NetworkOnRows network_on_rows(const Plan& plan) {
-  return {plan.type(), plan.network, all_rows(plan.data)};
+  size_t sequences = plan.data.windows.size();
+  for (const Split* split : splits_of(plan.data)) sequences += split->sequences.size();
+  return {plan.type(), plan.data.schema.task, plan.network, all_rows(plan.data),
+          static_cast<int64_t>(sequences)};
 }
 
-RowLoss::RowLoss(NamedProgram& program, const Plan& plan, Value index) : plan_(plan), target_(0) {
-  const auto gather = [&, rows = all_rows(plan.data)](const char* name, Type type, int64_t width) {
-    index.graph().set_label(name);
-    return index.graph().gather(program.named(name, type, rows * width), rows, width, index);
-  };
-  target_ = gather(targets_name, target_type(plan), target_width(plan));
-  if (is_weighted(plan)) weight_ = gather(row_weights_name, plan.type(), 1);
+NetworkOnRows network_on_rows(const Model& model, const Query& query) {
+  return {model.type, model.schema.task, model.network, static_cast<int64_t>(query.rows),
+          std::ssize(query.sequences)};
 }
 
-Value RowLoss::of(Value output, Value is_real) const {
+RowTargets gather_targets(NamedProgram& program, const Plan& plan, Value row) {
+  RowTargets targets{network_on_rows(plan).targets(program, row)};
+  if (is_weighted(plan)) {
+    targets.weight =
+        Columns{row_weights_name, plan.type(), all_rows(plan.data)}.gather(program, row);
+  }
+  return targets;
+}
+
+Value row_loss(const Plan& plan, std::span<const Value> outputs, const RowTargets& targets,
+               Value counts) {
   const bool has_gaps = std::ranges::any_of(
-      splits_of(plan_.data), [](const Split* split) { return split->missing_targets > 0; });
-  output.graph().set_label("loss");
-  const Value loss = sum(plan_.loss->of({output, target_, has_gaps, *plan_.job.train.huber_delta}));
-  return select(is_real, weight_ ? loss * *weight_ : loss, 0);
+      splits_of(plan.data), [](const Split* split) { return split->missing_targets > 0; });
+  counts.graph().set_label("loss");
+  const auto of_output = [&](size_t output) {
+    return sum(plan.loss->of(
+        {outputs[output], targets.values[output], has_gaps, *plan.job.train.huber_delta}));
+  };
+  Value loss = of_output(0);
+  for (size_t output = 1; output < outputs.size(); ++output) loss = loss + of_output(output);
+  return select(counts, targets.weight ? loss * *targets.weight : loss, 0);
 }
 
 }  // namespace nnrun

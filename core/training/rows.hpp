@@ -2,53 +2,66 @@
 
 #include <array>
 #include <optional>
+#include <span>
+#include <vector>
 
+#include "data/query.hpp"
 #include "graph/graph.hpp"
+#include "store/model.hpp"
 #include "training/plan.hpp"
 #include "training/workspace.hpp"
 
-// The data on a device, and what a program computes for one row of it.
+// The data on a device, and how a program reads it.
 namespace nnrun {
 
 /// In the order in which their rows follow each other on the device.
 std::array<const Split*, 3> splits_of(const Dataset& data);
 
-/// What the row counts for in a mean loss: its weight times the number of targets that it has.
-double row_mass(const Split& split, size_t row);
-double total_mass(const Split& split);
-
 /// The device with the plan's data and initial weights on it.
 Workspace load_workspace(const Plan& plan, Device device);
 /// The device with a trained network and the rows that it is asked about.
-Workspace load_workspace(Type type, std::span<const double> weights, const Matrix& inputs,
-                         Device device);
+Workspace load_workspace(const Model& model, const Query& query, Device device);
 
-/// A network and the table of inputs that it reads.
+/// A sequence's place among the device's rows.
+struct Extent {
+  Value first;
+  Value last;
+};
+
+/// A network and the tables that it reads. The table of sequences lists a plan's windows, and then
+/// those of each split.
 struct NetworkOnRows {
   Type type;
+  Task task;
   const Network& network;
   int64_t rows;
+  int64_t sequences;
 
   Operand weights(NamedProgram& program) const {
     return program.named(array::weights, type, network.flat_size());
   }
-  Value inputs(NamedProgram& program, Value index) const;
+  /// One input's columns in each of these rows.
+  Value input(NamedProgram& program, const Input& input, Value indices) const;
+  /// For each of the network's outputs: reals, or a class.
+  std::vector<Value> targets(NamedProgram& program, Value row) const;
+  /// Only for a network that has taps and takes rows.
+  Value sequence_of(NamedProgram& program, Value row) const;
+  Extent extent(NamedProgram& program, Value sequence) const;
 };
 
 NetworkOnRows network_on_rows(const Plan& plan);
+NetworkOnRows network_on_rows(const Model& model, const Query& query);
 
-/// One row's targets and weight. Made before the network's values, so that the gathers come first.
-class RowLoss {
- public:
-  RowLoss(NamedProgram& program, const Plan& plan, Value index);
-
-  /// The weighted sum over the row's targets; 0 for a row that only pads a batch.
-  Value of(Value output, Value is_real) const;
-
- private:
-  const Plan& plan_;
-  Value target_;
-  std::optional<Value> weight_;
+/// What a row's outputs are held against.
+struct RowTargets {
+  std::vector<Value> values;
+  std::optional<Value> weight;
 };
+
+RowTargets gather_targets(NamedProgram& program, const Plan& plan, Value row);
+
+/// The weighted sum over a row's targets; 0 unless it `counts`.
+Value row_loss(const Plan& plan, std::span<const Value> outputs, const RowTargets& targets,
+               Value counts);
 
 }  // namespace nnrun

@@ -1,8 +1,5 @@
 #include "training/run.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "program/catalog.hpp"
@@ -14,6 +11,7 @@
 #include "training/memory_need.hpp"
 #include "training/minibatch_trainer.hpp"
 #include "training/plan_text.hpp"
+#include "training/scores.hpp"
 
 namespace nnrun {
 namespace {
@@ -63,6 +61,7 @@ class Run {
     summary.folder = folder.path();
     replace_file(folder / run_file::model, conclude(summary));
     replace_file(folder / run_file::summary, summary_json(summary));
+    for (const std::string& warning : summary.warnings) console.warn(warning);
     return summary;
   }
 
@@ -78,7 +77,7 @@ class Run {
   std::string conclude(Summary& summary) {
     const Model model{plan_.type(), plan_.data.schema, plan_.network, loop_.best_weights()};
     workspace_[array::weights].write(model.weights);
-    add_metrics(summary);
+    add_metrics(summary, plan_, evaluator_, loop_);
     std::string bytes = encode_model(model);
     summary.fingerprint = Sha256().add(bytes).finish();
     return bytes;
@@ -102,20 +101,6 @@ class Run {
             .stop = outcome.stop,
             .seconds_per_step = outcome.seconds_per_step,
             .files = plan_.data.files};
-  }
-
-  void add_metrics(Summary& summary) const {
-    constexpr const char* names[] = {"train", "validation", "test"};
-    const auto splits = splits_of(plan_.data);
-    for (size_t part = 0; part < splits.size(); ++part) {
-      if (splits[part]->rows == 0) continue;
-      const std::vector<double> outputs = evaluator_.outputs(part);
-      const auto is_finite = [](double output) { return std::isfinite(output); };
-      if (part == 0 && !std::ranges::all_of(outputs, is_finite)) {
-        loop_.diverge(summary.best_epoch, "an output for a training row is");
-      }
-      summary.metrics.push_back(measure(names[part], plan_.data.schema, *splits[part], outputs));
-    }
   }
 
   const Plan& plan_;

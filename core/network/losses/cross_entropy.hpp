@@ -11,8 +11,10 @@ inline Value cross_entropy(const Comparison& row) {
   const Value classes = row.output.graph().iota(row.output.width());
   const Value is_class = convert(equal(classes, row.target), row.output.node().type);
   const Value picked = sum(select(is_class, parts.shifted, 0));
-  return with_derivative(apply(NNRUN_LOG, {parts.total}) - picked, row.output,
-                         [=](Value delta) { return (parts.probabilities - is_class) * delta; });
+  const Value loss =
+      with_derivative(apply(NNRUN_LOG, {parts.total}) - picked, row.output,
+                      [=](Value delta) { return (parts.probabilities - is_class) * delta; });
+  return row.has_gaps ? select(convert(less(row.target, 0), loss.node().type), 0, loss) : loss;
 }
 
 }  // namespace nnrun::losses

@@ -17,7 +17,7 @@ OneRow loss_of(const Network& network, const Loss& loss, const std::vector<doubl
   const auto function = [&](Graph& graph, const Operand& weights, const Operand& data) {
     std::optional<Dropout> dropout;
     if (dropout_rate > 0) dropout = {dropout_rate, constant(Type::i32, 5), whole(graph, 11)};
-    const Value output = forward(network, weights, graph.view(data, 3), dropout);
+    const Value output = forward(network, weights, {{graph.view(data, 3)}, dropout})[0];
     const Value target = loss.for_classes ? whole(graph, 1) : graph.view(data.at(3), 3);
     return sum(loss.of({output, target, std::isnan(row.back()), 0.8}));
   };
@@ -84,8 +84,9 @@ TEST(Dropout, DropsItsShareAndKeepsTheMean) {
   const std::vector<double> ones(network.flat_size(), 1);
   const auto total = [&](double key, double row) {
     const auto function = [&](Graph& graph, const Operand& weights, const Operand& data) {
-      return forward(network, weights, graph.view(data),
-                     Dropout{0.3, constant(Type::i32, key), whole(graph, row)});
+      return forward(
+          network, weights,
+          {{graph.view(data)}, Dropout{0.3, constant(Type::i32, key), whole(graph, row)}})[0];
     };
     return OneRow(function, ones.size()).value(ones);
   };

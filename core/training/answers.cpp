@@ -1,0 +1,46 @@
+#include "training/answers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnrun {
+namespace {
+
+size_t first_answer(const Timing& timing, const Sequence& sequence) {
+  const size_t warm = sequence.first + timing.warmup;
+  return timing.readout == Readout::step ? warm : std::max(warm, sequence.last());
+}
+
+}  // namespace
+
+std::vector<bool> answered_rows(const Network& network, size_t rows,
+                                std::span<const Sequence> sequences, int64_t from_step) {
+  std::vector<bool> answered(rows, sequences.empty());
+  for (const Sequence& sequence : sequences) {
+    const size_t first =
+        std::max(first_answer(network.timing(), sequence), sequence.first + from_step - 1);
+    for (size_t row = first; row < sequence.end(); ++row) answered[row] = true;
+  }
+  return answered;
+}
+
+std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
+                                        std::span<const double> outputs) {
+  if (!network.takes_sequences()) return std::nullopt;
+  const size_t width = network.output_width();
+  for (size_t number = 1; const Sequence& sequence : sequences) {
+    for (size_t row = first_answer(network.timing(), sequence); row < sequence.end(); ++row) {
+      const auto own = outputs.subspan(row * width, width);
+      if (std::ranges::all_of(own, [](double output) { return std::isfinite(output); })) continue;
+      return fmt::format("{}step {} of sequence {}",
+                         network.timing().readout == Readout::step ? "" : "or before ",
+                         row - sequence.first + 1, number);
+    }
+    ++number;
+  }
+  return std::nullopt;
+}
+
+}  // namespace nnrun
