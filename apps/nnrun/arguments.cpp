@@ -154,6 +154,8 @@ class Parser {
     command.add_option("DATA", parsed_.query, "A table or an array")->required();
     add_repeatable(command, "--column", "MODEL=DATA", "A column's other name in DATA; repeatable",
                    [this](const std::string& text) { add_rename(text); });
+    command.add_flag("--one-step", parsed_.one_step,
+                     "Feed back the measured outputs, not the predicted");
     command.add_flag("--probabilities", parsed_.probabilities, "Add each class's probability");
     add_settings(command);
   }

@@ -19,6 +19,7 @@ struct Arguments {
   std::string out;
   Renames columns;
   bool overwrite = false;
+  bool one_step = false;
   bool probabilities = false;
   bool json = false;
   bool quiet = false;

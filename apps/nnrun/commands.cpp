@@ -90,7 +90,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   for (const std::string& warning : query.remarks.warnings) console.warn(warning);
   const Device device = open_device(settings.backend);
   checking::check_arithmetic(device, model.type);
-  const std::vector<double> outputs = predict(model, query, false, device, console);
+  const std::vector<double> outputs = predict(model, query, arguments.one_step, device, console);
   write_predictions(model.schema, query, outputs, arguments.probabilities, print);
 }
 
