@@ -99,6 +99,12 @@ def test_compare_names_the_instruction(nnrun, install, fault, instruction):
     assert found["step"] == 1 and instruction in found["instruction"]["text"]
 
 
+def test_compare_looks_inside_a_loop_over_time(nnrun, install):
+    found = difference(nnrun, install, "vendor_tanh", model__cell="gru")
+    assert found["step"] == 1 and found["instruction"]["text"].startswith("tanh")
+    assert "(forward in time) = " in found["element"]
+
+
 def test_compare_names_the_group_where_looking_hides_the_fault(nnrun, install):
     found = difference(nnrun, install, "fused_sqrt")
     first, last = found["fused_group_start"], found["instruction"]
