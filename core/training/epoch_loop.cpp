@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "report/stopwatch.hpp"
+#include "training/answers.hpp"
 #include "training/checkpointing.hpp"
 #include "training/interruption.hpp"
 #include "training/mass.hpp"
@@ -49,6 +50,14 @@ void EpochLoop::restore(const Checkpoint& checkpoint) {
   history_ = checkpoint.history;
 }
 
+std::string EpochLoop::what_blew_up() const {
+  const auto place =
+      find_blow_up(plan_.network, plan_.data.validation.sequences,
+                   evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode));
+  return place ? fmt::format("at {} of the validation rows, an output is", *place)
+               : "the validation loss is";
+}
+
 void EpochLoop::run_epoch() {
   const int64_t epoch = history_.epochs() + 1;
   const EpochResult result = trainer_.run_epoch(epoch - 1);
@@ -59,7 +68,7 @@ void EpochLoop::run_epoch() {
   double loss = evaluator_.loss(validation_part, *plan_.job.train.feedback_mode) / validation_mass_;
   if (!std::isfinite(loss)) {
     // Until training closes the loop, nothing has taught the network to run free.
-    if (epoch > *plan_.job.train.open_epochs) diverge(epoch, "the validation loss is");
+    if (epoch > *plan_.job.train.open_epochs) diverge(epoch, what_blew_up());
     loss = INFINITY;
   }
   history_.add({result.loss, loss, result.digest});

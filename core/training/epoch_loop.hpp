@@ -42,6 +42,8 @@ class EpochLoop {
  private:
   /// Returns the seconds per step, if more than one epoch ran.
   std::optional<double> run_epochs(const RunFolder& folder, HistoryFile& file, Console& console);
+  /// The start of a sentence about a validation loss that isn't finite.
+  std::string what_blew_up() const;
   void save(const RunFolder& folder) const;
 
   const Plan& plan_;
