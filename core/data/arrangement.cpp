@@ -1,6 +1,12 @@
 #include "data/arrangement.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
 #include "data/sequence_targets.hpp"
+#include "data/tally.hpp"
 
 namespace nnrun {
 namespace {
@@ -26,6 +32,19 @@ void place_sequences(const Timeline& timeline, Arrangement& arrangement) {
     arrangement.sequences.at(part).push_back({arrangement.sizes.at(part), run.length});
     for (const std::uint32_t row : timeline.rows_of(run)) place_row(row, arrangement);
   }
+}
+
+std::string describe_sequences(const Arrangement& arrangement) {
+  std::size_t shortest = SIZE_MAX, longest = 0;
+  for (const Sequence sequence : arrangement.sequences | std::views::join) {
+    shortest = std::min(shortest, sequence.length);
+    longest = std::max(longest, sequence.length);
+  }
+  const auto& [train, validation, test] = arrangement.sequences;
+  return fmt::format("{} training, {} validation and {} of {}{}", train.size(), validation.size(),
+                     counted(test.size(), "test sequence"),
+                     shortest < longest ? fmt::format("{} to ", shortest) : "",
+                     counted(longest, "step"));
 }
 
 /// Returns the longest step that is no gap.
@@ -55,6 +74,7 @@ Arrangement arrange_rows(RawData& data, Job& job, Remarks& remarks) {
   arrangement.places.resize(data.rows());
   if (timeline && arrangement.rule) {
     place_sequences(*timeline, arrangement);
+    remarks.notes.push_back(describe_sequences(arrangement));
   } else {
     for (std::size_t row = 0; row < data.rows(); ++row) place_row(row, arrangement);
   }

@@ -173,7 +173,8 @@ class SchemaFitter {
     constexpr std::size_t rows_to_look_at = 100;
     const NamedColumns& columns = data_.roles.inputs;
     const std::size_t rows = std::min(data_.train_end, rows_to_look_at);
-    if (rows < fewest_rows_to_judge || columns.size() == 1 || settings_.inputs.given()) return;
+    const bool are_listed = settings_.inputs.given() || !settings_.inputs.used;
+    if (rows < fewest_rows_to_judge || columns.size() == 1 || are_listed) return;
     std::vector<double> previous(columns.size());
     std::vector<std::size_t> steps(columns.size());
     data_.inputs.store().for_each_row(

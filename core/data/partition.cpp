@@ -185,6 +185,11 @@ void hold_out(const RawData& data, const Timeline* timeline, Job& job, std::vect
                            : one_answer || are_many(units) ? SplitRule::sequences
                                                            : SplitRule::time;
   }
+  if (!timeline && settings.sequence.given() && !settings.split.given()) {
+    remarks.warnings.push_back(
+        "without taps or state, rows of one sequence fall into different splits; data.split = "
+        "\"sequences\" keeps them together");
+  }
   const bool by_sequences = timeline && *settings.split == SplitRule::sequences;
   if (by_sequences) {
     split_by_sequences(data, *timeline, units, job, parts);

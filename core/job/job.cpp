@@ -197,7 +197,10 @@ std::vector<KeyValue> defaults_used(const Job& job) {
 
 std::string job_text(const Job& job, const fs::path& folder) {
   Job copy = job;
-  std::string text = fmt::format("{}{}\n\n", copy.comments[""].above, defaults_notice), table;
+  const std::string opening = copy.comments[""].above;
+  std::string text =
+                  fmt::format("{}{}{}\n\n", opening, opening.empty() ? "" : "\n", defaults_notice),
+              table;
   const auto add_line = [&](const std::string& key, const std::string& line) {
     const auto& [above, beside] = copy.comments[key];
     text += fmt::format("{}{}{}{}\n", above, line, beside.empty() ? "" : "  ", beside);

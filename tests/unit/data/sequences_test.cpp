@@ -46,6 +46,8 @@ TEST_F(SequencesTest, ComeFromColumnsFilesAndGaps) {
   EXPECT_EQ(elements(mixed.train.inputs), (Numbers{1, 3, 2}));
   EXPECT_EQ(mixed.train.measured, (Numbers{5, 7, 6}));
   EXPECT_EQ(mixed.train.sequences, (Sequences{{0, 2}, {2, 1}}));
+  EXPECT_EQ(mixed.remarks.notes.back(),
+            "2 training, 0 validation and 0 test sequences of 1 to 2 steps");
   EXPECT_EQ(mixed.windows, mixed.train.sequences);
 
   write("u", "s,a,y\nb,4,8\n");
@@ -120,6 +122,7 @@ TEST_F(SequencesTest, ManyAreHeldOutWhole) {
   }
   EXPECT_EQ(split_steps(runs(20, 4)).test.sequences.size(), 3U);
   const Dataset rows = split_steps(runs(5, 4), {"model.cell=dense", "data.split=sequences"});
+  EXPECT_TRUE(warns(split_steps(runs(5, 4), {"model.cell=dense"}).remarks, "keeps them together"));
   ASSERT_EQ(rows.test.rows, 4U);
   EXPECT_EQ(rows.test.inputs.at(3, 0), rows.test.inputs.at(0, 0) + 3);
   EXPECT_TRUE(refuses([] { split_steps(runs(1, 9), {"data.split=sequences", "data.test=0.2"}); },
