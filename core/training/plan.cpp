@@ -39,24 +39,14 @@ void require_countable(const Dataset& data) {
   }
 }
 
-/// Refuses a warm-up that leaves nothing to learn from, and tells of the sequences that it uses up.
-void check_warmup(const Setting<int64_t>& warmup, Dataset& data) {
-  int64_t used_up = 0;
-  for (const Split* split : splits_of(data)) {
-    if (split->sequences.empty()) continue;
-    if (split != &data.test && total_mass(*split, *warmup) == 0) {
-      warmup.refuse(fmt::format("no {} sequence has a target after its first {}",
-                                split == &data.train ? "training" : "validation",
-                                counted(*warmup, "step")));
-    }
-    used_up += std::ranges::count_if(split->sequences, [&](const Sequence& it) {
-      return std::cmp_less_equal(it.length, *warmup);
-    });
+/// Refuses sample weights that lie wholly within the warm-up.
+void check_warmup(const Setting<int64_t>& warmup, const Dataset& data) {
+  for (const Split* split : {&data.train, &data.validation}) {
+    if (split->sequences.empty() || total_mass(*split, *warmup) > 0) continue;
+    warmup.refuse(fmt::format("no {} sequence has a weight above 0 after its first {}",
+                              split == &data.train ? "training" : "validation",
+                              counted(*warmup, "step")));
   }
-  if (used_up == 0) return;
-  data.remarks.warnings.push_back(fmt::format("the warm-up of {} leaves nothing to score of {}",
-                                              counted(*warmup, "step"),
-                                              counted(used_up, "sequence")));
 }
 
 }  // namespace

@@ -119,6 +119,15 @@ def test_metrics_are_those_of_the_predictions(nnrun):
     assert metrics["test"]["one_step_rmse"] == pytest.approx(one_step)
 
 
+def test_what_the_warmup_uses_up_is_told_once(nnrun):
+    nnrun.write_table("data.csv", [*HEADER, "w"], [[*row, int(row[1] < 8)] for row in ROWS])
+    keys = {"data__sequence": "run", "data__validation": 0, "data__test": 0, "model__cell": "gru"}
+    told = nnrun("job.toml", model__warmup=8, **keys).stderr
+    assert told.count("warm-up") == 1 and "2 training sequences" in told
+    refused = nnrun("job.toml", status=2, model__warmup=8, data__sample_weight="w", **keys)
+    assert "no training sequence has a weight above 0" in refused.stderr
+
+
 def test_a_simulation_that_blows_up_names_the_step(nnrun):
     doubling = [
         [f"r{run}", step, step % 2, (run - 5.5) * 2**step] for run in range(12) for step in range(4)
