@@ -10,7 +10,8 @@ std::optional<ConformOptions> parse_options(int argc, char** argv) {
   ConformOptions options;
   CLI::App app("Checks that a backend of nnrun keeps the ABI, bit for bit.", "nnconform");
   app.set_version_flag("--version", "nnconform " NNRUN_VERSION);
-  app.add_option("plugin", options.plugin, "A backend's name, or a plugin's path")->required();
+  app.add_option("plugin", options.plugin,
+                 "A backend's name, or a plugin's path; --eval alone takes reference");
   app.add_option("--devices", options.devices, "Test each of these, such as 0,1")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -49,6 +50,11 @@ std::optional<ConformOptions> parse_options(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see nnconform --help", error.what());
   }
+  if (options.plugin.empty() && options.evaluation.empty()) {
+    throw InputError(
+        "name a backend or a plugin's path, as in: nnconform cpu; see nnconform --help");
+  }
+  if (options.plugin.empty()) options.plugin = "reference";
   return options;
 }
 

@@ -98,6 +98,7 @@ TEST(Nnconform, SkipsF64AloudButFailsIfNothingRan) {
 }
 
 TEST(Nnconform, TellsBadUsageAndMissingBackendsFromFailures) {
+  expect_output(nnconform(""), 2, {"name a backend"});
   expect_output(nnconform("reference --level huge"), 2, {"huge"});
   expect_output(nnconform("reference --eval tahn 1"), 2, {"tanh"});
   expect_output(nnconform("reference --eval tanh 1x"), 2, {"not a number"});
@@ -111,6 +112,8 @@ TEST(Nnconform, TellsBadUsageAndMissingBackendsFromFailures) {
 TEST(Nnconform, ShowsAValueBesideTheTrueOne) {
   expect_output(nnconform("reference --eval tanh 0.0595172755420207977"), 0,
                 {"0.05944709883945793886", "0x3d737ecd"});
+  expect_output(nnconform("--eval tanh 0.0595"), 0, {"0.0594298"});
+  expect_output(nnconform("--eval tanh 0.0595 absent"), 3, {"no backend named"});
   expect_output(nnconform(faulty("flushed_subnormals") + "--eval exp -100"), 1,
                 {"differs from reference"});
 }
