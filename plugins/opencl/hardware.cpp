@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "sdk/backend.hpp"
@@ -99,6 +100,29 @@ Hardware describe(cl_platform_id platform, cl_device_id id) {
   return hardware;
 }
 
+/// One broken driver must not hide the devices of the others.
+template <typename Work>
+void noting_failure(cl_platform_id platform, std::string& failures, Work work) {
+  try {
+    work();
+  } catch (const sdk::Failure& failure) {
+    std::array<char, 256> name{"an unnamed platform"};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+    failures += fmt::format("{}{}: {}", failures.empty() ? "" : "; ", name.data(), failure.what());
+  }
+}
+
+std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+  cl_uint count = 0;
+  const cl_int listed = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+  if (listed == CL_DEVICE_NOT_FOUND || (listed == CL_SUCCESS && count == 0)) return {};
+  check(listed, "listing devices");
+  std::vector<cl_device_id> ids(count);
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
+        "listing devices");
+  return ids;
+}
+
 std::vector<Hardware> find_hardware() {
   cl_uint count = 0;
   const cl_int status = clGetPlatformIDs(0, nullptr, &count);
@@ -111,16 +135,17 @@ std::vector<Hardware> find_hardware() {
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
 
   std::vector<Hardware> found;
+  std::string failures;
   for (cl_platform_id platform : platforms) {
-    const cl_int listed = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    if (listed == CL_DEVICE_NOT_FOUND) continue;
-    check(listed, "listing devices");
-    std::vector<cl_device_id> ids(count);
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
-          "listing devices");
-    for (cl_device_id id : ids) found.push_back(describe(platform, id));
+    std::vector<cl_device_id> ids;
+    noting_failure(platform, failures, [&] { ids = devices_of(platform); });
+    for (cl_device_id id : ids) {
+      noting_failure(platform, failures, [&] { found.push_back(describe(platform, id)); });
+    }
   }
+  if (found.empty() && !failures.empty()) throw sdk::Failure(NNRUN_FAILED, failures);
   if (found.empty()) throw sdk::Failure(NNRUN_UNSUPPORTED, "the OpenCL drivers found no device");
+  if (!failures.empty()) fmt::print(stderr, "warning: OpenCL devices are left out: {}\n", failures);
   std::ranges::stable_partition(
       found, [](const Hardware& it) { return it.info.kind == NNRUN_DEVICE_GPU; });
   return found;

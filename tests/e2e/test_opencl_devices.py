@@ -43,3 +43,15 @@ def test_a_device_that_flushes_subnormals_runs_only_fast_math(nnrun, take_away, 
 def test_no_driver_is_an_error_with_its_reason(nnrun, monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     assert "no OpenCL driver" in nnrun("job.toml", "--backend=opencl", status=3).stderr
+
+
+def test_a_broken_platform_does_not_hide_the_others(nnrun, take_away):
+    take_away("platform")
+    checked = nnrun("check", "job.toml", "--backend=opencl")
+    assert "opencl, device 0" in checked.stdout
+    assert "OpenCL devices are left out" in checked.stderr
+
+
+def test_when_every_driver_fails_the_error_says_how(nnrun, take_away):
+    take_away("answers")
+    assert "asking about a device" in nnrun("job.toml", "--backend=opencl", status=3).stderr

@@ -1,22 +1,43 @@
 /* Preloaded, it makes the OpenCL driver report a lesser device. LESSER_DEVICE lists what to take
- * away: "divide" (correct rounding), "subnormals", "f64", "room" (64 threads, 8 KiB shared). */
+ * away: "divide" (correct rounding), "subnormals", "f64", "room" (64 threads, 8 KiB shared).
+ * "platform" puts a platform in front that fails to list its devices, and "answers" makes the
+ * device fail to give its name. */
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef cl_int (*get_info)(cl_device_id, cl_device_info, size_t, void*, size_t*);
+#define EXPORT __attribute__((visibility("default")))
+/* Declares `real`, the driver's own function of that name. */
+#define FIND_REAL(function)          \
+  __typeof__(function)* real = NULL; \
+  *(void**)&real = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #function)
 
 static int lacks(const char* ability) {
   const char* list = getenv("LESSER_DEVICE");
   return list != NULL && strstr(list, ability) != NULL;
 }
 
-__attribute__((visibility("default"))) cl_int clGetDeviceInfo(cl_device_id device,
-                                                              cl_device_info name, size_t size,
-                                                              void* value, size_t* size_out) {
-  get_info real = NULL;
-  *(void**)&real = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetDeviceInfo");
+/* The broken platform is a null one, which the loader takes for its default. */
+EXPORT cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  FIND_REAL(clGetPlatformIDs);
+  if (!lacks("platform")) return real(room, platforms, count);
+  if (platforms != NULL) *platforms++ = NULL;
+  const cl_int status = real(platforms == NULL ? 0 : room - 1, platforms, count);
+  if (count != NULL) ++*count;
+  return status;
+}
+
+EXPORT cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                             cl_device_id* devices, cl_uint* count) {
+  FIND_REAL(clGetDeviceIDs);
+  return platform == NULL ? CL_OUT_OF_RESOURCES : real(platform, type, room, devices, count);
+}
+
+EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
+                              size_t* size_out) {
+  FIND_REAL(clGetDeviceInfo);
+  if (name == CL_DEVICE_NAME && lacks("answers")) return CL_INVALID_DEVICE;
   const cl_int status = real(device, name, size, value, size_out);
   if (status != CL_SUCCESS || value == NULL) return status;
 
