@@ -4,7 +4,6 @@ add_executable(epoch_order epoch_order.cpp)
 target_link_libraries(epoch_order PRIVATE nnrun_network)
 set(programs NNRUN=$<TARGET_FILE:nnrun> EPOCH_ORDER=$<TARGET_FILE:epoch_order>)
 
-add_subdirectory(plugins)
 list(APPEND programs FAULTY_PLUGINS=${PROJECT_BINARY_DIR}/tests/faulty)
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)

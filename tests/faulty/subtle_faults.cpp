@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include "faulty/fault.hpp"
+#include "fault.hpp"
 #include "nnrun/support.h"
 
 namespace nnrun::faulty {
