@@ -3,34 +3,28 @@
 #include "job/tap_forms.hpp"
 
 namespace nnrun {
+namespace {
 
-std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
-  using namespace form;
+using namespace form;
+
+/// Each call adds a key.
+struct KeyList {
   std::vector<JobKey> keys;
-  const auto key = [&](const std::string& name, auto& setting, const auto& form,
-                       const char* fallback) {
+
+  void operator()(const std::string& name, auto& setting, const auto& form, const char* fallback) {
     keys.push_back({name, fallback, &setting,
                     [&setting, form](const JobValue& value) { setting.value = form.read(value); },
                     [&setting, form] { return form.write(setting.value); }});
-  };
-  const Whole any_seed{0, std::numeric_limits<std::int64_t>::max()};
-  const Whole layer_size{1, 1 << 20};
-  const List<Column> columns;
+  }
+};
+
+constexpr Whole any_seed{0, std::numeric_limits<std::int64_t>::max()};
+constexpr Whole layer_size{1, 1 << 20};
+constexpr List<Column> columns{};
+
+void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) {
   const Choice<Encoding> encodings{{"auto", "utf-8", "utf-16le", "utf-16be", "windows-1252"}};
   const Choice<DateOrder> date_orders{{"auto", "dmy", "mdy"}};
-  BackendSettings& backend = job.backend;
-  DataSettings& data = job.data;
-  ModelSettings& model = job.model;
-  TrainSettings& train = job.train;
-
-  key("seed", job.seed, any_seed, "1");
-  key("precision", job.precision, Choice<Precision>{{"f32", "f64"}}, "f32");
-  key("math", job.math, Choice<MathMode>{{"exact", "fast"}}, "exact");
-
-  key("backend.name", backend.name, Name{}, "auto");
-  key("backend.devices", backend.devices, List<Whole>{{0, 4095}}, "[0]");
-  key("backend.threads", backend.threads, Whole{0, 4096}, "0");
-
   key("data.train", data.train, Sources{spell}, nullptr);
   key("data.validation", data.validation, FractionOrSources{{spell}}, "0.15");
   key("data.test", data.test, FractionOrSources{{spell}}, "0.15");
@@ -54,7 +48,9 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("data.encoding", data.table.encoding, encodings, nullptr);
   key("data.skip_rows", data.table.skip_rows, Whole{0}, nullptr);
   key("data.date_order", data.table.date_order, date_orders, nullptr);
+}
 
+void add_model_keys(KeyList& key, ModelSettings& model) {
   key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");
   key("model.output_activation", model.output_activation, Name{}, "linear");
@@ -64,7 +60,9 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("model.feedback", model.feedback, Taps{.lowest = 1, .may_be_empty = true}, nullptr);
   key("model.warmup", model.warmup, Whole{0}, "0");
   key("model.readout", model.readout, Choice<Readout>{{"step", "last", "mean"}}, "step");
+}
 
+void add_custom_network_keys(KeyList& key, Job& job) {
   for (NamedInput& input : job.inputs) key("inputs." + input.name, input.columns, columns, nullptr);
   for (LayerSettings& layer : job.layers) {
     const std::string table = "layers." + layer.name;
@@ -75,7 +73,9 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
     key(table + ".from", layer.from, Connections{}, nullptr);
     key(table + ".targets", layer.targets, columns, nullptr);
   }
+}
 
+void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.optimizer", train.optimizer, Name{}, "auto");
   key("train.loss", train.loss, Name{}, "mse");
   key("train.huber_delta", train.huber_delta, positive, "1");
@@ -102,7 +102,25 @@ std::vector<JobKey> keys_of(Job& job, const form::PathSpelling& spell) {
   key("train.window", train.window, Whole{0}, "0");
   key("train.stride", train.stride, Whole{1}, "1");
   key("train.checkpoint_every", train.checkpoint_every, not_negative, "30");
-  return keys;
+}
+
+}  // namespace
+
+std::vector<JobKey> keys_of(Job& job, const PathSpelling& spell) {
+  KeyList key;
+  key("seed", job.seed, any_seed, "1");
+  key("precision", job.precision, Choice<Precision>{{"f32", "f64"}}, "f32");
+  key("math", job.math, Choice<MathMode>{{"exact", "fast"}}, "exact");
+
+  key("backend.name", job.backend.name, Name{}, "auto");
+  key("backend.devices", job.backend.devices, List<Whole>{{0, 4095}}, "[0]");
+  key("backend.threads", job.backend.threads, Whole{0, 4096}, "0");
+
+  add_data_keys(key, job.data, spell);
+  add_model_keys(key, job.model);
+  add_custom_network_keys(key, job);
+  add_train_keys(key, job.train);
+  return std::move(key.keys);
 }
 
 }  // namespace nnrun
