@@ -66,8 +66,10 @@ Plugin load_plugin(const std::string& name_or_path) {
   for (const fs::path& folder : plugin_folders()) {
     folders += (folders.empty() ? "" : ", ") + folder.string();
   }
-  throw SystemError("no backend named \"{}\" is installed; found {} in {}", name_or_path,
-                    known.empty() ? "none" : known, folders);
+  throw SystemError(
+      "no backend named \"{}\" is installed; found {} in {}{}", name_or_path,
+      known.empty() ? "none" : known, folders,
+      name_or_path.find(':') == std::string::npos ? "" : ". A device's number goes in --devices");
 }
 
 fs::path cache_folder() {

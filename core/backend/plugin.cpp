@@ -22,7 +22,7 @@ const nnrun_plugin* entry_table(const std::filesystem::path& file) {
     libraries->emplace_back(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
   } catch (const std::system_error& error) {
     const std::string_view text = error.what();
-    const std::string_view marker = "dlerror: ";
+    const std::string_view marker = "dlerror system message: ";
     const size_t first = text.find(marker);
     const size_t end = text.rfind("):");
     const bool wrapped = first != text.npos && end != text.npos && end > first;

@@ -36,7 +36,9 @@ class Loader : public testing::Test {
 TEST_F(Loader, GivesTheReasonForEachRefusalAndStillLoadsTheOthers) {
   std::ofstream(folder_ / "nnrun-text.so") << "not a library";
   fs::copy_file(PLUGIN_FOLDER "/nnrun-reference.so", folder_ / "nnrun-renamed.so");
-  expect_refusal("can't be loaded", [] { load_plugin("text"); });
+  const std::string unwrapped = "can't be loaded: " + folder_.string();
+  expect_refusal(unwrapped.c_str(), [] { load_plugin("text"); });
+  expect_refusal("--devices", [] { load_plugin("reference:0"); });
   expect_refusal("calls itself \"reference\"", [] { load_plugin("renamed"); });
   expect_refusal("doesn't export nnrun_plugin_entry", [] { load_plugin("not_a_plugin"); });
   expect_refusal("ABI version 2.0", [] { load_plugin("wrong_abi"); });
