@@ -7,6 +7,7 @@
 
 #include "backends.hpp"
 #include "base/error.hpp"
+#include "checking/crash_notice.hpp"
 #include "checking/json.hpp"
 #include "checking/startup_check.hpp"
 #include "checking/text.hpp"
@@ -94,13 +95,35 @@ void run_predict(const Arguments& arguments, Console& console) {
   write_predictions(model.schema, query, outputs, arguments.probabilities, print);
 }
 
+void run_training(const Arguments& arguments, Console& console) {
+  std::string suspect;
+  const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
+    checking::check_for_training(plan, device, console);
+    const std::string backend = device.plugin().name();
+    if (backend != "cpu" && backend != "reference") suspect = checking::name_of(device);
+  };
+  try {
+    print_summary(
+        arguments.command == Command::resume
+            ? resume(arguments.file, arguments.overrides, console, device_check)
+            : train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check),
+        arguments);
+  } catch (const DivergenceError& error) {
+    if (suspect.empty()) throw;
+    // A kernel that fails unnoticed, after the start-up check, looks just like this.
+    throw DivergenceError(
+        "{}. To rule out the device, run the job with: nnrun compare --backends=cpu,{}",
+        error.what(), suspect);
+  }
+}
+
 }  // namespace
 
 ExitCode run_command(const Arguments& arguments) {
   Console console(arguments.quiet);
-  const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
-    checking::check_for_training(plan, device, console);
-  };
+  const checking::CrashNotice notice(
+      "nnrun: crashed. If a backend or its driver is at fault, `nnrun backends` or `nnconform "
+      "NAME` should show it\n");
   switch (arguments.command) {
     case Command::print: print(arguments.text); break;
     case Command::backends: list_backends(arguments); break;
@@ -109,13 +132,7 @@ ExitCode run_command(const Arguments& arguments) {
       print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), console)));
       break;
     case Command::train:
-      print_summary(
-          train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check),
-          arguments);
-      break;
-    case Command::resume:
-      print_summary(resume(arguments.file, arguments.overrides, console, device_check), arguments);
-      break;
+    case Command::resume: run_training(arguments, console); break;
     case Command::compare:
       return print_report(checking::compare(job_of(arguments), arguments.backends, console),
                           arguments);

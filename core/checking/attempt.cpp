@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "checking/crash_notice.hpp"
 
 namespace nnrun::checking {
 
@@ -16,6 +17,9 @@ std::string name_of(const Device& device) {
 Attempt attempt(const Plan& plan, const Device& device, Console& console, const GoOn& go_on) {
   Attempt made{name_of(device), device.info().name, device.info().driver};
   console.note(fmt::format("training on {}\n", made.name));
+  const CrashNotice notice(
+      fmt::format("nnrun: crashed while training on {}; nnconform {} tests that backend\n",
+                  made.name, device.plugin().name()));
   const Stopwatch clock;
   try {
     made.result = rehearse(plan, device, [&](const History& history, bool job_ends) {

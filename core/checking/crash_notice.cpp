@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
-#include <string_view>
+#include <utility>
 
 #include "base/error.hpp"
 
 namespace nnrun::checking {
 namespace {
+
+constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT};
 
 std::string_view last_words;
 
@@ -19,18 +21,20 @@ void on_crash(int /*signal*/) {
 
 }  // namespace
 
-CrashNotice::CrashNotice(std::string line) : line_(std::move(line)) {
-  last_words = line_;
+CrashNotice::CrashNotice(std::string line)
+    : line_(std::move(line)), outer_line_(std::exchange(last_words, line_)) {
   struct sigaction ours{};
   ours.sa_handler = on_crash;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT}) {
-    sigaction(signal, &ours, &earlier_[signal]);
-  }
+  for (const int signal : crash_signals) sigaction(signal, &ours, &earlier_[signal]);
 }
 
 CrashNotice::~CrashNotice() {
   for (const auto& [signal, earlier] : earlier_) sigaction(signal, &earlier, nullptr);
-  last_words = {};
+  last_words = outer_line_;
+}
+
+void withdraw_crash_notices() {
+  for (const int signal : crash_signals) std::signal(signal, SIG_DFL);
 }
 
 }  // namespace nnrun::checking

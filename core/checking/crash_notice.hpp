@@ -3,10 +3,12 @@
 #include <csignal>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace nnrun::checking {
 
 /// While it lives, a crash prints this line and ends the process as a failed backend does.
+/// Of several, the latest speaks.
 class CrashNotice {
  public:
   explicit CrashNotice(std::string line);
@@ -16,7 +18,11 @@ class CrashNotice {
 
  private:
   std::string line_;
+  std::string_view outer_line_;
   std::map<int, struct sigaction> earlier_;
 };
+
+/// For a child process, whose parent wants to see the signal.
+void withdraw_crash_notices();
 
 }  // namespace nnrun::checking

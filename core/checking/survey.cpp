@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "checking/crash_notice.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -39,6 +40,7 @@ void for_each_field(SurveyedPlugin& plugin, const auto& field) {
 }
 
 [[noreturn]] void answer(const PluginFile& file, int pipe_end) {
+  withdraw_crash_notices();
   alarm(seconds_to_answer);
   // What a driver prints is no result of ours.
   dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -213,6 +213,21 @@ def test_a_faulty_device_is_refused_every_time(nnrun, install, fault, evidence):
         assert evidence in done.stderr and not Path("runs").exists()
 
 
+def test_a_crash_outside_the_check_is_a_failed_backend_too(nnrun, install):
+    install("crash", "crash_at_loading")
+    assert "crashed" in nnrun("job.toml", "--backend=crash_at_loading", status=3).stderr
+    done = nnrun("compare", "job.toml", "--backends=cpu,crash", status=3, model__hidden=99)
+    assert "crashed while training on crash" in done.stderr
+
+
+def test_divergence_on_another_device_points_to_compare(nnrun, install):
+    install("no_f64")
+    keys = {"train__optimizer": "sgd", "train__learning_rate": 1e9}
+    done = nnrun("job.toml", "--backend=no_f64", status=4, **keys)
+    assert "nnrun compare --backends=cpu,no_f64" in done.stderr
+    assert "compare" not in nnrun("job.toml", status=4, **keys).stderr
+
+
 def test_resume_and_predict_are_checked_too(nnrun, install):
     install("vendor_tanh")
     folder = nnrun.train()["folder"]
