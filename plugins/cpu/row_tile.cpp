@@ -16,6 +16,10 @@ bool same_place(const View& a, const View& b) {
          a.tile.lane == b.tile.lane;
 }
 
+int longest_axis(const Box& box) {
+  return static_cast<int>(std::ranges::max_element(box) - box.begin());
+}
+
 /// Folds m into n if every operand goes on from one m to the next as it does along n.
 Box merged(const sdk::Node& node, Views& views) {
   const std::array all{&views.out, &views.in[0], &views.in[1], &views.in[2]};
@@ -28,9 +32,11 @@ Box merged(const sdk::Node& node, Views& views) {
 }
 
 Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
-                 const View& b) {
-  return [=, to = Address(out), first = Address(a), second = Address(b)](Frame& frame) {
-    kernel(shape, {.count = k}, to(frame), first(frame), second(frame));
+                 const View& b, const View& start) {
+  return [=, to = Address(out), first = Address(a), second = Address(b),
+          from = Address(start)](Frame& frame) {
+    const Terms terms{.count = k, .lookahead = frame.lookahead, .from = from(frame)};
+    kernel(shape, terms, to(frame), first(frame), second(frame));
   };
 }
 
@@ -65,19 +71,23 @@ void RowTile::write(const sdk::Node& node, Views views) {
   writer_.release_temporaries();
 }
 
-void RowTile::over(const Box& box, const std::function<void(int axis, const Tile& tile)>& body) {
-  const int longest = static_cast<int>(std::ranges::max_element(box) - box.begin());
+void RowTile::over(const Box& box, int kept, const std::function<void(const Tile& tile)>& body) {
   for (int axis = 0; axis <= k_axis; ++axis) {
-    if (axis == longest || box[axis] == 1) continue;
+    if (axis == kept || box[axis] == 1) continue;
     Box rest = box;
     rest[axis] = 1;
-    return writer_.loop(axis, 0, box[axis], 1, [&] { over(rest, body); });
+    return writer_.loop(axis, 0, box[axis], 1, [&] { over(rest, kept, body); });
   }
-  body(longest, tile_.with_rows(box[longest]));
+  body(tile_.with_rows(box[kept]));
 }
 
 void RowTile::elementwise(const sdk::Node& node, Views views) {
-  over(merged(node, views), [&](int axis, const Tile& tile) {
+  const Box box = merged(node, views);
+  // Each lane then reads its run of the table in one go.
+  const bool gathers_runs = node.opcode == NNRUN_GATHER && box[n_axis] >= 4 &&
+                            views.in[0].stride[n_axis] == 1 && views.in[1].stride[n_axis] == 0;
+  const int axis = gathers_runs ? n_axis : longest_axis(box);
+  over(box, axis, [&](const Tile& tile) {
     views.out = views.out.rows_along(axis);
     for (View& in : views.in) in = in.rows_along(axis);
     writer_.elementwise(node, tile, views);
@@ -85,9 +95,9 @@ void RowTile::elementwise(const sdk::Node& node, Views views) {
 }
 
 void RowTile::copy(const Box& box, const View& out, const View& in) {
-  over(box, [&](int axis, const Tile& tile) {
-    writer_.copy(tile, out.rows_along(axis), in.rows_along(axis));
-  });
+  const int axis = longest_axis(box);
+  over(box, axis,
+       [&](const Tile& tile) { writer_.copy(tile, out.rows_along(axis), in.rows_along(axis)); });
 }
 
 View RowTile::temporary(uint32_t type, const Box& box, int64_t copies) {
@@ -114,18 +124,29 @@ void RowTile::sum(const sdk::Node& node, Views views) {
   const bool in_place = node.blocks() == 1 && tile_.suits(views.out);
   const View out =
       in_place ? views.out : temporary(node.out.type, box, stack_levels(node.blocks()));
-  if (node.has(NNRUN_CONTINUE) && !same_place(out, views.in[2])) copy(box, out, views.in[2]);
+  View start;
+  if (node.has(NNRUN_CONTINUE) && !same_place(out, views.in[2])) {
+    const auto& [a, b, c] = views.in;
+    const bool is_product =
+        kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0) == SumKind::product;
+    if (is_product && (tile_.suits(c) || c.tile.lane == 0)) {
+      start = c;
+    } else {
+      copy(box, out, c);
+    }
+  }
   SumShape shape = shape_of_sum(node);
   shape.out_level = node.m * node.n * tile_.padded_lanes;
   if (node.opcode == NNRUN_REDUCE) {
-    call_sum(node, shape, out, View(), views.in[0]);
+    call_sum(node, shape, out, View(), views.in[0], start);
   } else {
-    call_sum(node, shape, out, views.in[0], views.in[1]);
+    call_sum(node, shape, out, views.in[0], views.in[1], start);
   }
   if (!in_place) copy(box, views.out, out);
 }
 
-void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b) {
+void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b,
+                       View start) {
   const bool is_matmul = node.opcode == NNRUN_MATMUL;
   const SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
   // Shared weights become the kernel's rows of numbers.
@@ -142,6 +163,7 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
     shape.rows = std::exchange(left[a_axis], 1);
     shape.a_row = a.take(a_axis);
     shape.out_row = out.take(a_axis);
+    shape.from = {start.take(a_axis), start.tile.lane};
   }
   if (kind == SumKind::product || (!is_matmul && node.n == 1)) {
     shape.columns = tile_.padded_lanes / width;
@@ -159,7 +181,7 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
   const SumKernel kernel = writer_.target().sum(kind, out.type);
   const Step step = kind == SumKind::lanewise && node.k > 2 * chunk
                         ? sum_in_chunks(kernel, shape, node.k, tile_, out, a, b)
-                        : sum_at_once(kernel, shape, node.k, out, a, b);
+                        : sum_at_once(kernel, shape, node.k, out, a, b, start);
   const int axis = left[m_axis] > 1 ? m_axis : n_axis;
   if (left[axis] == 1) return writer_.add(step);
   writer_.loop(axis, 0, left[axis], 1, [&] { writer_.add(step); });

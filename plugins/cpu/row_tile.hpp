@@ -13,17 +13,15 @@ class RowTile {
  public:
   RowTile(Writer& writer, const Tile& tile) : writer_(writer), tile_(tile) {}
 
-  Writer& writer() { return writer_; }
-
   void write(const sdk::Node& node, Views views);
 
-  /// Wraps what `body` writes in loops over a box, except for its longest axis.
-  void over(const Box& box, const std::function<void(int axis, const Tile& tile)>& body);
-
  private:
+  /// Wraps what `body` writes in loops over a box, except for the axis `kept`.
+  void over(const Box& box, int kept, const std::function<void(const Tile& tile)>& body);
   void elementwise(const sdk::Node& node, Views views);
   void sum(const sdk::Node& node, Views views);
-  void call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b);
+  /// `start` is unused, or what a product that continues starts at.
+  void call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b, View start);
   void copy(const Box& box, const View& out, const View& in);
   /// Room for `copies` boxes, one after another.
   View temporary(uint32_t type, const Box& box, int64_t copies);

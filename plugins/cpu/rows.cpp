@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cpu/across.hpp"
+#include "cpu/foresight.hpp"
 #include "cpu/row_tile.hpp"
 
 namespace nnrun::cpu {
@@ -69,10 +70,28 @@ class BodyWriter {
     }
   }
 
-  void write_node(const Node& node) {
-    if (node.is_loop()) {
-      return writer_.loop(node.axis(), 0, node.count, 1, [&] { write_body(node.children); });
+  void write_loop(const Node& loop) {
+    Foresight foresight;
+    for (const Node& node : loop.children) {
+      if (node.is_loop()) continue;
+      if (node.opcode == NNRUN_MATMUL)
+        foresight.add_patches(sdk::divide_up(node.m * node.n, patch_rows));
+      for (const Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
+        if (!is_long_history(operand, loop)) continue;
+        foresight.add_history(operand.buffer, view_of(operand), loop.axis());
+      }
     }
+    foresight.write_loop(writer_, loop, [&] { write_body(loop.children); });
+  }
+
+  bool is_long_history(const Operand& operand, const Node& loop) const {
+    constexpr int64_t elements_in_cache = 1 << 16;
+    return context_.storage.is_private(operand) && operand.stride[loop.axis()] != 0 &&
+           buffer(operand.buffer).own_count * tile_.padded_lanes > elements_in_cache;
+  }
+
+  void write_node(const Node& node) {
+    if (node.is_loop()) return write_loop(node);
     Views views{view_of(node.out), {view_of(node.in[0]), view_of(node.in[1]), view_of(node.in[2])}};
     if (!node.has(NNRUN_ACROSS)) return RowTile(writer_, tile_).write(node, views);
     const auto sum =
@@ -131,9 +150,11 @@ struct RowCuts {
 };
 
 RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, double cycles) {
-  RowCuts cuts{.axis = NNRUN_AXIS_COUNT - 1};
-  while (group.extents[cuts.axis] == 1) --cuts.axis;
-  cuts.rows = group.extents[cuts.axis];
+  // A single row takes an axis along which nothing steps.
+  RowCuts cuts{.axis = slab_axis, .rows = 1};
+  for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
+    if (group.extents[axis] > 1) cuts = {.axis = axis, .rows = group.extents[axis]};
+  }
   const int64_t most = std::max<int64_t>(unit, 32);
   const Node& last = group.nodes.back();
   if (last.has(NNRUN_ACROSS)) {
@@ -173,11 +194,12 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
   }
 
   sdk::Extents share = sdk::unit_extents;
-  share[cuts.axis] = cuts.share;
+  if (cuts.rows > 1) share[cuts.axis] = cuts.share;
   const Tiling tiling(group.extents, share);
   job.tiles = tiling.count();
   job.run = [cuts, tiling, tiles = std::move(tiles), store = results.finish()](Frame& frame,
                                                                                int64_t number) {
+    frame.index[cuts.axis] = 0;
     tiling.locate(number, frame);
     const int64_t first = frame.index[cuts.axis];
     const int64_t count = std::min(cuts.share, cuts.rows - first);

@@ -24,7 +24,8 @@ struct Frame {
   Indices index{};
   uint64_t first = 0;  ///< With `end`, the range of the ranged loop.
   uint64_t end = 0;
-  Terms rows;  ///< The tile's rows as terms of the sums across them.
+  Terms rows;                      ///< The tile's rows as terms of the sums across them.
+  Lookahead* lookahead = nullptr;  ///< What later iterations of the innermost loop will need.
 };
 
 using Step = std::function<void(Frame&)>;

@@ -1,8 +1,11 @@
 #include "cpu/strategy.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
+#include "cpu/chaining.hpp"
+#include "cpu/stretches.hpp"
 #include "cpu/subtotals.hpp"
 #include "cpu/tiling.hpp"
 
@@ -15,9 +18,13 @@ using sdk::Node;
 /// sequential loop raises the bar, since threads would have to meet in each of its iterations.
 constexpr double most_weights = 128 * 128;
 constexpr double most_weights_in_loop = 512 * 512;
+/// A few rows leave most lanes empty. That still pays where the calls of a sequential loop would
+/// cost more than their work.
+constexpr double most_weights_of_few_rows = 48 * 48;
 /// The most elements that a row may have in one operand, since a tile keeps them for all its lanes.
+/// The histories of enough rows have no limit: kept for all rows at once, they would need more.
 constexpr double most_elements = 1 << 16;
-constexpr double most_elements_in_loop = 1 << 22;
+constexpr double most_elements_of_few_rows = 1 << 22;
 /// Between packed products, only values this narrow gain from having their rows in lanes.
 constexpr double narrow = 32;
 constexpr int64_t fewest_rows = 4;
@@ -66,10 +73,13 @@ bool lies_in(const Node& loop, int index) {
 }
 
 /// The elements of a product's factor that all rows share.
-double weights_of(const Node& node, int row_axis) {
+double weights_of(const Node& node, const Node& rows, const std::vector<sdk::Buffer>& buffers) {
   if (node.opcode != NNRUN_MATMUL || is_across(node)) return 0;
-  if (node.in[1].stride[row_axis] == 0) return product(node.n, node.k);
-  return node.in[0].stride[row_axis] == 0 ? product(node.m, node.k) : 0;
+  const auto is_shared = [&](const sdk::Operand& factor) {
+    return factor.stride[rows.axis()] == 0 && buffers[factor.buffer].depth <= rows.depth;
+  };
+  if (is_shared(node.in[1])) return product(node.n, node.k);
+  return is_shared(node.in[0]) ? product(node.m, node.k) : 0;
 }
 
 double largest_operand(const Node& node) {
@@ -114,15 +124,25 @@ class Chooser {
   }
 
  private:
+  /// The most elements that a node's operands may have for it to run in a row group.
+  double largest_light_operand(const Node& loop) const {
+    const auto has_weights_beyond = [&](double most) {
+      return holds(loop,
+                   [&](const Node& node) { return weights_of(node, loop, tree_.buffers) > most; });
+    };
+    const bool has_loop = holds(loop, &Node::is_loop);
+    if (loop.count < fewest_rows) {
+      return has_loop && !has_weights_beyond(most_weights_of_few_rows) ? most_elements_of_few_rows
+                                                                       : 0;
+    }
+    if (has_weights_beyond(has_loop ? most_weights_in_loop : most_weights)) return narrow;
+    return has_loop ? std::numeric_limits<double>::infinity() : most_elements;
+  }
+
   /// Returns the nodes that must follow the loop.
   std::vector<Node> choose(Node& loop, int threads, const sdk::Extents& lockstep) {
-    if (loop.count < fewest_rows) return {};
-    const bool has_loop = holds(loop, &Node::is_loop);
-    const bool is_wide = holds(loop, [&](const Node& node) {
-      return weights_of(node, loop.axis()) > (has_loop ? most_weights_in_loop : most_weights);
-    });
-    const double largest = is_wide ? narrow : has_loop ? most_elements_in_loop : most_elements;
-    bool keeps_sums = !has_loop && is_across(loop.children.back());
+    const double largest = largest_light_operand(loop);
+    bool keeps_sums = !holds(loop, &Node::is_loop) && is_across(loop.children.back());
     double cycles = 0;
     sdk::for_each_leaf(loop.children, [&](const Node& node) {
       cycles += product(node.m, node.n, loop.count) * cycles_per_vector(node) / 8;
@@ -215,11 +235,14 @@ Strategy choose_strategy(const nnrun_program& program, int threads) {
   Strategy strategy;
   find_member_loops(sdk::parse(program).nodes, threads, strategy.member_loops);
   sdk::Tree tree = parse_as_sequential(program, strategy.member_loops);
+  chain_maps(tree);
   Chooser chooser(strategy, tree);
   chooser.visit(tree.nodes, threads, sdk::unit_extents);
   strategy.belongs_to_member = find_member_buffers(tree, strategy.member_loops);
   strategy.plan = sdk::make_plan(std::move(tree), chooser.policy());
   unmark_outer_buffers(strategy.plan);
+  cut_loops_into_stretches(strategy.plan);
+  strategy.belongs_to_member.resize(strategy.plan.buffers.size());
   return strategy;
 }
 

@@ -2,18 +2,20 @@
 
 #include <algorithm>
 
+#include "cpu/kernels/chains.hpp"
 #include "cpu/subtotals.hpp"
 
 namespace nnrun::cpu {
 
-double cycles_per_vector(const sdk::Node& node) {
-  if (node.has(NNRUN_ACROSS)) return 0.5;
-  if (node.opcode == NNRUN_MATMUL) return 1 + 0.5 * static_cast<double>(node.k);
-  // Subtotals come from other cores.
-  if (node.has(joins_subtrees)) return 12 * static_cast<double>(node.k);
-  if (node.opcode == NNRUN_REDUCE) return 1 + 2 * static_cast<double>(node.k);
-  if (node.opcode != NNRUN_MAP) return 3;
-  switch (node.function) {
+namespace {
+
+double cycles_of_map(uint32_t function) {
+  if (is_chain(function)) {
+    const auto& [first, second, third] = chain_of(function).links;
+    return cycles_of_map(first.function) + cycles_of_map(second.function) +
+           cycles_of_map(third.function) - 2;
+  }
+  switch (function) {
     case NNRUN_SQRT:
     case NNRUN_DIVIDE: return 5;
     case NNRUN_EXP:
@@ -26,6 +28,18 @@ double cycles_per_vector(const sdk::Node& node) {
     case NNRUN_SHUFFLE: return 60;
     default: return 1;
   }
+}
+
+}  // namespace
+
+double cycles_per_vector(const sdk::Node& node) {
+  if (node.has(NNRUN_ACROSS)) return 0.5;
+  if (node.opcode == NNRUN_MATMUL) return 1 + 0.5 * static_cast<double>(node.k);
+  // Subtotals come from other cores.
+  if (node.has(joins_subtrees)) return 12 * static_cast<double>(node.k);
+  if (node.opcode == NNRUN_REDUCE) return 1 + 2 * static_cast<double>(node.k);
+  if (node.opcode != NNRUN_MAP) return 3;
+  return cycles_of_map(node.function);
 }
 
 int useful_threads(double cycles, int threads) {

@@ -47,7 +47,7 @@ inline constexpr int patch_rows = 6;
 struct SumShape {
   int64_t rows = 1;
   int64_t columns = 1;
-  /// The kernel repeats this often, with all three operands one vector further on.
+  /// All but a product repeat this often, with all three operands one vector further on.
   int64_t repeats = 1;
   int64_t a_row = 0, a_k = 0;
   /// A product's columns are adjacent, and its `b_column` steps from one panel to the next.
@@ -59,6 +59,7 @@ struct SumShape {
   int64_t block = 1;
   double start = 0;        ///< Of each chain.
   bool continues = false;  ///< The one chain starts at what `out` holds instead.
+  Strides from;            ///< Of `Terms::from`. Its lanes are adjacent, or all one number.
 };
 
 /// A stretch of a sum's terms. The operands point at its first.
@@ -67,6 +68,7 @@ struct Terms {
   int64_t count = 0;
   bool are_last = true;
   Lookahead* lookahead = nullptr;
+  const void* from = nullptr;  ///< If set, a product that continues starts at this, not at `out`.
 };
 
 using SumKernel = void (*)(const SumShape& shape, const Terms& terms, void* out, const void* a,

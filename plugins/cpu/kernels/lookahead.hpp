@@ -46,7 +46,7 @@ class Lookahead {
  private:
   static constexpr int64_t line = 64;
 
-  std::array<Region, 5> regions_;
+  std::array<Region, 8> regions_;
   size_t count_ = 0;
   int64_t bytes_ = 0;
   int64_t bytes_in_step_ = 0;

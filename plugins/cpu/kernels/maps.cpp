@@ -1,7 +1,13 @@
 // The functions of one element.
+#if defined(__GNUC__) && !defined(__clang__)
+// GCC then interleaves the vectors of a long function, each of which would wait for itself.
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off")
+#endif
+
 #include <algorithm>
 #include <type_traits>
 
+#include "cpu/kernels/chains.hpp"
 #include "nnrun/math.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -39,6 +45,23 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (Function == NNRUN_SELECT) return hn::IfThenElse(hn::Eq(a, splat<T>(0)), c, b);
 }
 
+/// The links of a chain from `Place` on, or a single function.
+template <uint32_t Function, typename T, int Place = 0, typename V = Vector<T>>
+HWY_INLINE V apply_all(V a, V b, V c, V previous) {
+  if constexpr (!is_chain(Function)) {
+    return apply<Function, T>(a, b, c);
+  } else if constexpr (Place == chain_of(Function).length()) {
+    return previous;
+  } else {
+    constexpr Link link = chain_of(Function).links[Place];
+    const V values[] = {a, a, b, c, previous};  // In the order of `Source`.
+    constexpr std::array<Source, 3> from = link.sources;
+    const V result =
+        apply<link.function, T>(values[int(from[0])], values[int(from[1])], values[int(from[2])]);
+    return apply_all<Function, T, Place + 1>(a, b, c, result);
+  }
+}
+
 /// One row of a map's input.
 template <typename T, bool IsUsed, bool IsRepeated>
 class Input {
@@ -60,9 +83,9 @@ template <uint32_t Function, typename T, int Arity, uint32_t Repeated>
 void map(const TileShape& given, void* out, const void* a, const void* b, const void* c) {
   const TileShape shape = given;  // No store can change a copy.
   constexpr int64_t width = lanes_of<T>;
-  // A light function would spend most of its time on counting.
-  constexpr bool is_light = Function == NNRUN_NEGATE || Arity > 1;
-  constexpr int64_t unrolled = is_light && HWY_TARGET != HWY_SCALAR ? 4 : 0;
+  // A light function would spend most of its time on counting, and a long one on waiting for
+  // itself.
+  constexpr int64_t unrolled = HWY_TARGET == HWY_SCALAR ? 0 : 4;
   for (int64_t row = 0; row < shape.rows; ++row) {
     const Input<T, true, (Repeated & 1) != 0> x(a, row * shape.in[0].row);
     const Input<T, (Arity > 1), (Repeated & 2) != 0> y(b, row * shape.in[1].row);
@@ -70,14 +93,18 @@ void map(const TileShape& given, void* out, const void* a, const void* b, const 
     T* const to = static_cast<T*>(out) + row * shape.out.row;
     int64_t lane = 0;
     for (; unrolled > 0 && lane + unrolled * width <= shape.lanes; lane += unrolled * width) {
+      Vector<T> results[unrolled + 1];
       NNRUN_UNROLLED
       for (int64_t step = 0; step < unrolled; ++step) {
         const int64_t at = lane + step * width;
-        store(apply<Function, T>(x.at(at), y.at(at), z.at(at)), to + at);
+        results[step] = apply_all<Function, T>(x.at(at), y.at(at), z.at(at), x.at(at));
       }
+      NNRUN_UNROLLED
+      for (int64_t step = 0; step < unrolled; ++step)
+        store(results[step], to + lane + step * width);
     }
     for (; lane < shape.lanes; lane += width) {
-      store(apply<Function, T>(x.at(lane), y.at(lane), z.at(lane)), to + lane);
+      store(apply_all<Function, T>(x.at(lane), y.at(lane), z.at(lane), x.at(lane)), to + lane);
     }
   }
 }
@@ -144,8 +171,17 @@ TileKernel find_common(uint32_t function, uint32_t out_type, uint32_t repeated) 
   }
 }
 
+template <typename T, uint32_t Candidate = NNRUN_FUNCTION_COUNT>
+TileKernel find_chain(uint32_t function, uint32_t repeated) {
+  if constexpr (Candidate + 1 < NNRUN_FUNCTION_COUNT + chains.size()) {
+    if (function != Candidate) return find_chain<T, Candidate + 1>(function, repeated);
+  }
+  return variant<Candidate, T, chain_of(Candidate).arity()>(repeated);
+}
+
 template <typename T>
 TileKernel find_real(uint32_t function, uint32_t out_type, uint32_t repeated) {
+  if (is_chain(function)) return find_chain<T>(function, repeated);
   switch (function) {
     case NNRUN_LOW_BITS: return convert<NNRUN_LOW_BITS, T, int32_t>;
     case NNRUN_HIGH_BITS: return convert<NNRUN_HIGH_BITS, T, int32_t>;

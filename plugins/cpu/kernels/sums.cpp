@@ -41,10 +41,15 @@ HWY_INLINE int64_t b_offset(const SumShape& shape, uint64_t column) {
 template <SumKind Kind, typename T, int Rows, int Columns>
 class Patch {
  public:
-  /// The whole of a sum that has one block, and starts afresh.
+  /// The whole of a sum that has one block. `from` is null or as in `Terms`.
   static HWY_INLINE void run_block(const SumShape& shape, int64_t count, T* out, const T* a,
-                                   const T* b) {
+                                   const T* b, const T* from) {
     Patch patch(shape);
+    if (Kind == SumKind::product && from != nullptr) {
+      patch.start_at(shape.from, from);
+    } else if (shape.continues) {
+      patch.template take<false>(shape, out);
+    }
     patch.chain(shape, count, a, b);
     patch.save(shape, out);
   }
@@ -120,6 +125,17 @@ class Patch {
     }
   }
 
+  HWY_INLINE void start_at(Strides strides, const T* from) {
+    NNRUN_UNROLLED
+    for (int row = 0; row < Rows; ++row, from = opaque(from + strides.row)) {
+      Vector<T>* const sums = sums_ + row * Columns;
+      NNRUN_UNROLLED
+      for (int column = 0; column < Columns; ++column) {
+        sums[column] = strides.lane == 0 ? splat(*from) : load(from + column * lanes_of<T>);
+      }
+    }
+  }
+
   /// Takes up a paused chain, or merges an earlier subtree.
   template <bool Merges>
   HWY_INLINE void take(const SumShape& shape, const T* from) {
@@ -143,39 +159,54 @@ class Patch {
   Vector<T> sums_[Rows * Columns];
 };
 
+/// The operands of a sum, at the first of some rows.
+template <typename T>
+struct Strip {
+  T* out;
+  const T *a, *b, *from;
+};
+
 /// All the columns from `column` on, in the widest patches that fit.
 template <SumKind Kind, typename T, int Rows, int Columns>
-HWY_NOINLINE void sum_strip(const SumShape& shape, const Terms& terms, Progress done, T* out,
-                            const T* a, const T* b, int64_t column) {
+HWY_NOINLINE void sum_strip(const SumShape& shape, const Terms& terms, Progress done,
+                            const Strip<T>& strip, int64_t column) {
   using Sums = Patch<Kind, T, Rows, Columns>;
-  const bool is_one_block = Kind == SumKind::product && terms.first == 0 &&
-                            terms.count <= shape.block && !shape.continues;
-  for (; is_one_block && column + Columns <= shape.columns; column += Columns) {
-    if (terms.lookahead != nullptr) terms.lookahead->step();
-    Sums::run_block(shape, terms.count, out + out_offset<Kind, T>(shape, column), a,
-                    b + b_offset<Kind, T>(shape, column));
-  }
-  for (; column + Columns <= shape.columns; column += Columns) {
-    if (terms.lookahead != nullptr) terms.lookahead->step();
-    Sums::run(shape, terms, done, out + out_offset<Kind, T>(shape, column), a,
-              b + b_offset<Kind, T>(shape, column));
+  const auto for_each_patch = [&](const auto& run) HWY_ATTR {
+    // Repeats come innermost, since they share cache lines.
+    const int64_t lanes = (Kind == SumKind::product ? 1 : shape.repeats) * lanes_of<T>;
+    for (; column + Columns <= shape.columns; column += Columns) {
+      if (terms.lookahead != nullptr) terms.lookahead->step();
+      for (int64_t lane = 0; lane < lanes; lane += lanes_of<T>) {
+        run(strip.out + out_offset<Kind, T>(shape, column) + lane, strip.a + lane,
+            strip.b + b_offset<Kind, T>(shape, column) + lane);
+      }
+    }
+  };
+  if (terms.first == 0 && terms.count <= shape.block) {
+    for_each_patch([&](T* out, const T* a, const T* b) HWY_ATTR {
+      const int64_t skipped = column * lanes_of<T> * shape.from.lane;
+      Sums::run_block(shape, terms.count, out, a, b,
+                      strip.from != nullptr ? strip.from + skipped : nullptr);
+    });
+  } else {
+    for_each_patch([&](T* out, const T* a, const T* b)
+                       HWY_ATTR { Sums::run(shape, terms, done, out, a, b); });
   }
   if constexpr (Columns > 1) {
-    if (column < shape.columns) {
-      sum_strip<Kind, T, Rows, Columns / 2>(shape, terms, done, out, a, b, column);
-    }
+    if (column < shape.columns)
+      sum_strip<Kind, T, Rows, Columns / 2>(shape, terms, done, strip, column);
   }
 }
 
 template <SumKind Kind, typename T, int Rows>
 HWY_INLINE void sum_rows(int64_t rows, const SumShape& shape, const Terms& terms, Progress done,
-                         T* out, const T* a, const T* b) {
+                         const Strip<T>& strip) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return sum_rows<Kind, T, Rows - 1>(rows, shape, terms, done, out, a, b);
+    if (rows < Rows) return sum_rows<Kind, T, Rows - 1>(rows, shape, terms, done, strip);
   }
   // Few rows need more columns to have enough chains under way.
   constexpr int columns = Rows == 1 ? 8 : Rows == 2 ? 4 : panel_vectors;
-  sum_strip<Kind, T, Rows, columns>(shape, terms, done, out, a, b, 0);
+  sum_strip<Kind, T, Rows, columns>(shape, terms, done, strip, 0);
 }
 
 template <SumKind Kind, typename T, int MostRows>
@@ -184,16 +215,16 @@ void sum(const SumShape& shape, const Terms& terms, void* out, const void* a, co
   if (terms.first >= shape.block) {
     done = {static_cast<uint64_t>(terms.first / shape.block), terms.first % shape.block};
   }
-  for (int64_t lane = 0; lane < shape.repeats * lanes_of<T>; lane += lanes_of<T>) {
-    for (int64_t row = 0; row < shape.rows;) {
-      // The last two strips share what is left, since a thin one would wait on its own chains.
-      const int64_t left = shape.rows - row;
-      const int64_t rows = left <= MostRows ? left : std::min<int64_t>(MostRows, (left + 1) / 2);
-      sum_rows<Kind, T, MostRows>(
-          rows, shape, terms, done, static_cast<T*>(out) + row * shape.out_row + lane,
-          static_cast<const T*>(a) + row * shape.a_row + lane, static_cast<const T*>(b) + lane);
-      row += rows;
-    }
+  Strip<T> strip{static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b),
+                 static_cast<const T*>(terms.from)};
+  for (int64_t left = shape.rows; left > 0;) {
+    // The last two strips share what is left, since a thin one would wait on its own chains.
+    const int64_t rows = left <= MostRows ? left : std::min<int64_t>(MostRows, (left + 1) / 2);
+    sum_rows<Kind, T, MostRows>(rows, shape, terms, done, strip);
+    left -= rows;
+    strip.out += rows * shape.out_row;
+    strip.a += rows * shape.a_row;
+    strip.from += rows * shape.from.row;
   }
 }
 
@@ -203,7 +234,7 @@ SumKernel find_real_sum(SumKind kind) {
   constexpr bool has_vectors = HWY_TARGET != HWY_SCALAR;
   switch (kind) {
     case SumKind::product: return sum < SumKind::product, T, has_vectors ? patch_rows : 1 > ;
-    case SumKind::lanewise: return sum < SumKind::lanewise, T, has_vectors ? 4 : 1 > ;
+    case SumKind::lanewise: return sum < SumKind::lanewise, T, has_vectors ? patch_rows : 1 > ;
     case SumKind::add: return sum<SumKind::add, T, 1>;
     default: return sum<SumKind::max, T, 1>;
   }

@@ -5,6 +5,7 @@ endif()
 nnrun_add_unit_test(cpu SOURCES cpu_test.cpp LIBRARIES nnrun_conformance)
 target_compile_definitions(cpu_tests PRIVATE CPU_FILE="$<TARGET_FILE:nnrun_cpu>"
                                              REFERENCE_FILE="$<TARGET_FILE:nnrun_reference>")
+target_include_directories(cpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 add_dependencies(cpu_tests nnrun_cpu nnrun_reference)
 
 foreach(target avx512 avx2 neon portable)

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "conformance/draft.hpp"
+#include "cpu/kernels/chains.hpp"
 
 namespace nnrun::conformance {
 namespace {
@@ -113,6 +114,91 @@ Trial sequences(int64_t count, int64_t steps, int64_t width) {
 
 TEST(Cpu, RunsSequencesInLanesOrOneByOne) {
   for (const int64_t count : {1, 3, 4, 45}) expect_reference_bits(sequences(count, 170, 13));
+}
+
+struct Walk {
+  int64_t count, steps, width;
+  int64_t delta_shift = 0;  ///< The sums read the deltas of this many iterations later.
+  bool reads_deltas_after = false;
+};
+
+/// A walk back in time that saves its deltas, then sums of them with one block.
+Trial walk_back(Type type, const Walk& walk) {
+  Draft draft("walk back", type);
+  Program& program = draft.program();
+  const Shape line{1, walk.width};
+  const Extent units{Axis::n, walk.width};
+  const Operand weights = draft.input({{Axis::k, walk.width}, units});
+  program.loop(walk.count, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Extent rows{row, walk.count};
+    const Operand all = draft.trial.local(type, (walk.steps + 2) * line.n).along(Axis::n);
+    const Operand deltas = all.at(walk.steps * line.n);
+    const Operand carry = draft.local(type, {units});
+    if (walk.delta_shift != 0)
+      program.map(NNRUN_COPY, {1, (walk.steps + 2) * line.n}, all, {draft.number(1)});
+    program.map(NNRUN_COPY, line, carry, {draft.number(0.5)});
+    program.loop(walk.steps, 0, [&](Axis time) {
+      const Operand delta = deltas.along(time, -line.n);
+      program.map(NNRUN_ADD, line, delta, {carry, draft.input({rows, {time, walk.steps}, units})});
+      const Operand sum = draft.local(type, {units});
+      const Operand x = along(delta, Axis::k);
+      program.matmul(line, {line.n, line.n, false, draft.input({units})}, sum, x, weights);
+      const Operand twice = draft.local(type, {units});
+      program.matmul(line, {line.n, line.n, false, sum}, twice, x, weights);
+      program.map(NNRUN_TANH, line, carry, {twice});
+    });
+    const Operand terms = deltas.at(-walk.delta_shift * line.n).along(Axis::k, -line.n);
+    const Terms one_block{walk.steps, walk.steps};
+    const Operand inputs = draft.input({rows, {Axis::k, walk.steps}, {Axis::m, 7}});
+    program.reduce(NNRUN_ADD, line, one_block, draft.output({rows, units}), terms);
+    program.matmul({7, line.n}, one_block, draft.output({rows, {Axis::m, 7}, units}), inputs,
+                   terms);
+    if (walk.reads_deltas_after)
+      program.map(NNRUN_COPY, line, draft.output({rows, units}), {deltas});
+  });
+  return draft.trial;
+}
+
+TEST(Cpu, LetsSumsGoAlongWithALoopOnlyWhereTheirTermsAreReady) {
+  for (const Walk& walk :
+       {Walk{1, 70, 4}, Walk{2, 64, 1}, Walk{37, 83, 13}, Walk{5, 50, 50}, Walk{9, 70, 8, 1},
+        Walk{9, 70, 8, -1}, Walk{9, 70, 8, 0, true}, Walk{8, 700, 16, 0, true}}) {
+    expect_reference_bits(walk_back(Type::f32, walk));
+    expect_reference_bits(walk_back(Type::f64, walk));
+  }
+}
+
+/// The links of a chain as maps of their own. Each input whose bit is set in `shared` is one
+/// number.
+void write_chain(Draft& draft, const nnrun::cpu::Chain& chain, int shared, bool shows_first_link) {
+  constexpr int64_t count = 75;
+  const Extents extents{{Axis::n, count}};
+  std::array<Operand, 5> values;
+  for (int input = 0; input < 3; ++input) {
+    const Fill fill = shared == 0 && !shows_first_link ? Fill::any_bits : Fill::plain;
+    values[1 + input] =
+        draft.input((shared >> input & 1) != 0 ? Extents() : extents, Layout::dense, fill);
+  }
+  for (int place = 0; place < chain.length(); ++place) {
+    const auto& [function, sources] = chain.links[place];
+    const bool is_shown = place == chain.length() - 1 || (place == 0 && shows_first_link);
+    const Operand out = is_shown ? draft.output(extents) : draft.local(draft.type, extents);
+    const auto [a, b, c] = sources;
+    const auto at = [&](auto source) { return values[static_cast<size_t>(source)]; };
+    draft.program().map(function, {1, count}, out, {at(a), at(b), at(c)});
+    values.back() = out;
+  }
+}
+
+TEST(Cpu, RunsEachChainOfMapsAsItsLinks) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const auto& chain : nnrun::cpu::chains) {
+      Draft draft("chain", type);
+      for (int shared = 0; shared < 8; ++shared) write_chain(draft, chain, shared, false);
+      write_chain(draft, chain, 0, true);
+      expect_reference_bits(draft.trial);
+    }
+  }
 }
 
 TEST(Cpu, SplitsLongSumsWithFewResults) {
