@@ -45,8 +45,11 @@ std::string compiler_version() {
 }
 
 gpu::Target target_for(int architecture, int multiprocessors) {
-  return {.dialect = gpu::Dialect::cuda, .shared_bytes = 48 << 10, .compute_units = multiprocessors,
-          .most_arguments = 512, .overlaps_launches = architecture >= 90};
+  return {.dialect = gpu::Dialect::cuda,
+          .shared_bytes = 48 << 10,
+          .compute_units = multiprocessors,
+          .most_arguments = 512,
+          .overlaps_launches = architecture >= 90};
 }
 
 void require_architecture(int architecture) {
