@@ -102,6 +102,15 @@ std::string training_text(const Plan& plan) {
                      batch_text(plan));
 }
 
+std::string memory_text(const Plan& plan) {
+  const MemoryNeed memory = memory_need(plan);
+  const std::string total = size_text(memory.arrays + memory.rows);
+  if (!plan.network.takes_sequences()) return "about " + total;
+  return fmt::format(
+      "about {}; {} of it holds whole batches, where cpu needs only its threads' part", total,
+      size_text(memory.rows));
+}
+
 std::string defaults_text(const Job& job) {
   std::string text;
   for (const auto& [key, value] : defaults_used(job)) {
@@ -114,7 +123,6 @@ std::string defaults_text(const Job& job) {
 
 std::vector<Fact> describe(const Plan& plan, const Device& device) {
   const Dataset& data = plan.data;
-  const MemoryNeed memory = memory_need(plan);
   std::vector<Fact> facts;
   facts.reserve(data.remarks.notes.size());
   for (const std::string& note : data.remarks.notes) facts.push_back({"data", note});
@@ -127,7 +135,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
   facts.insert(facts.end(), {{"training", training_text(plan)},
                              {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                                      device.info().index, device.info().name)},
-                             {"memory", "about " + size_text(memory.arrays + memory.rows)},
+                             {"memory", memory_text(plan)},
                              {"auto", listed(plan.automatic)},
                              {"defaults", defaults_text(plan.job)}});
   return facts;

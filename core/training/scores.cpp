@@ -31,11 +31,6 @@ void add_metrics(Summary& summary, const Plan& plan, const Evaluator& evaluator,
     if (plan.network.has_feedback()) {
       add_one_step(metrics, scoring, evaluator.outputs(part, FeedbackMode::open));
     }
-    if (std::ranges::count(scoring.is_scored, true) == 0) {
-      summary.warnings.push_back(fmt::format(
-          "no {} step is scored: every sequence ends before model.warmup or data.score_from",
-          names[part]));
-    }
   }
 }
 
