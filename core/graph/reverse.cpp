@@ -55,16 +55,17 @@ class ReversePass {
 
   /// Gives a delayed node's state the derivatives that come back from later steps.
   void accumulate_futures(Value delayed, const std::optional<Value>& steps_left) {
-    const Node node = delayed.node();
-    graph_.set_label(node.label + " backward");
-    for (int64_t delay = node.delay - node.rows + 1; delay <= node.delay; ++delay) {
+    const int64_t oldest = delayed.node().delay, taps = delayed.node().rows;
+    const Value state = graph_.value(graph_.states()[delayed.node().link]);
+    graph_.set_label(delayed.node().label + " backward");
+    for (int64_t delay = oldest - taps + 1; delay <= oldest; ++delay) {
       Value term = graph_.add({.kind = Kind::future,
-                               .type = node.type,
-                               .width = node.width / node.rows,
+                               .type = state.node().type,
+                               .width = state.width(),
                                .link = delayed.id(),
                                .delay = delay});
       if (steps_left) term = select(less(static_cast<double>(delay), *steps_left), term, 0);
-      accumulate(graph_.value(graph_.states()[node.link]), term);
+      accumulate(state, term);
     }
   }
 
