@@ -82,7 +82,7 @@ std::string RowMemory::settle() {
   if (unsettled_reads_.empty() && unsettled_writes_.empty()) return "";
   unsettled_reads_.clear();
   unsettled_writes_.clear();
-  return fmt::format("ROW_BARRIER({});\n", threads_);
+  return fmt::format("FULL_BARRIER({});\n", threads_);
 }
 
 std::string RowMemory::declare_shared(int64_t& pool_bytes) const {

@@ -6,8 +6,8 @@
 #define THREAD_ID threadIdx.x
 #define GROUP_ID blockIdx.x
 #define BARRIER() __syncthreads()
-// For a row's threads, which may also have passed values through global memory.
-#define ROW_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
+// For threads that also meet in global memory. It takes the size of the work-group.
+#define FULL_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
 #define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 
 // Waits until the kernel in front has ended and its results can be seen. Then lets the one behind

@@ -8,8 +8,8 @@
 #define THREAD_ID get_local_id(0)
 #define GROUP_ID get_group_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-// For a row's threads, which may also have passed values through global memory.
-#define ROW_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// For threads that also meet in global memory. It takes the size of the work-group.
+#define FULL_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define PREFETCH(address) prefetch(address, 1)
 
 typedef long int64;

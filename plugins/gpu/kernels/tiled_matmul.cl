@@ -122,7 +122,8 @@ for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
             column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN] =
         chains[chain];
   }
-  BARRIER();
+  // A continued sum's result may overwrite the start that another thread read.
+  FULL_BARRIER($THREADS);
 #pragma unroll 1
   for (int first_place = thread; first_place < PASS; first_place += $THREADS * $TOGETHER) {
     $FINISH_PLACES

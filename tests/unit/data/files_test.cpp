@@ -32,8 +32,7 @@ std::string npy(std::string_view type, std::string_view shape, const std::string
 TEST_F(FilesTest, EverySpellingOfATableGivesItsNumbers) {
   const std::string clean = "a,b,y\n1.5,-2,3\n1234.5,5,6\n";
   const Strings spellings = {clean,
-                             "\xEF\xBB\xBF"
-                             "a,b,y\r\n1.5,-2,3\r\n1234.5,5,6",
+                             "\uFEFFa,b,y\r\n1.5,-2,3\r\n1234.5,5,6",
                              "a\tb\ty\r1.5\t-2\t3\r1234.5\t5\t6\r",
                              "a;b;y\n1,5;-2;3\n1.234,5;5;6\n",
                              "a|b|y\n1.5|\u22122|+3\n1 234.5|5|6e0\n",
