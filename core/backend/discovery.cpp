@@ -19,6 +19,11 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::string hint_for(const std::string& unknown_name) {
+  if (unknown_name.ends_with(".so")) return ". For a file in this folder, write ./" + unknown_name;
+  return unknown_name.find(':') == std::string::npos ? "" : ". A device's number goes in --devices";
+}
+
 }  // namespace
 
 std::vector<fs::path> plugin_folders() {
@@ -66,10 +71,8 @@ Plugin load_plugin(const std::string& name_or_path) {
   for (const fs::path& folder : plugin_folders()) {
     folders += (folders.empty() ? "" : ", ") + folder.string();
   }
-  throw SystemError(
-      "no backend named \"{}\" is installed; found {} in {}{}", name_or_path,
-      known.empty() ? "none" : known, folders,
-      name_or_path.find(':') == std::string::npos ? "" : ". A device's number goes in --devices");
+  throw SystemError("no backend named \"{}\" is installed; found {} in {}{}", name_or_path,
+                    known.empty() ? "none" : known, folders, hint_for(name_or_path));
 }
 
 fs::path cache_folder() {

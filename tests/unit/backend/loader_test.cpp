@@ -38,6 +38,7 @@ TEST_F(Loader, GivesTheReasonForEachRefusalAndStillLoadsTheOthers) {
   fs::copy_file(PLUGIN_FOLDER "/nnrun-reference.so", folder_ / "nnrun-renamed.so");
   const std::string unwrapped = "can't be loaded: " + folder_.string();
   expect_refusal(unwrapped.c_str(), [] { load_plugin("text"); });
+  expect_refusal("write ./nnrun-mine.so", [] { load_plugin("nnrun-mine.so"); });
   expect_refusal("--devices", [] { load_plugin("reference:0"); });
   expect_refusal("calls itself \"reference\"", [] { load_plugin("renamed"); });
   expect_refusal("doesn't export nnrun_plugin_entry", [] { load_plugin("not_a_plugin"); });
