@@ -19,26 +19,28 @@ static int lacks(const char* ability) {
 }
 
 /* The broken platform is a null one, which the loader takes for its default. */
-EXPORT cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+EXPORT cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms,
+                               cl_uint* num_platforms) {
   FIND_REAL(clGetPlatformIDs);
-  if (!lacks("platform")) return real(room, platforms, count);
+  if (!lacks("platform")) return real(num_entries, platforms, num_platforms);
   if (platforms != NULL) *platforms++ = NULL;
-  const cl_int status = real(platforms == NULL ? 0 : room - 1, platforms, count);
-  if (count != NULL) ++*count;
+  const cl_int status = real(platforms == NULL ? 0 : num_entries - 1, platforms, num_platforms);
+  if (num_platforms != NULL) ++*num_platforms;
   return status;
 }
 
-EXPORT cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
-                             cl_device_id* devices, cl_uint* count) {
+EXPORT cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint num_entries,
+                             cl_device_id* devices, cl_uint* num_devices) {
   FIND_REAL(clGetDeviceIDs);
-  return platform == NULL ? CL_OUT_OF_RESOURCES : real(platform, type, room, devices, count);
+  return platform == NULL ? CL_OUT_OF_RESOURCES
+                          : real(platform, type, num_entries, devices, num_devices);
 }
 
 EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
-                              size_t* size_out) {
+                              size_t* size_ret) {
   FIND_REAL(clGetDeviceInfo);
   if (name == CL_DEVICE_NAME && lacks("answers")) return CL_INVALID_DEVICE;
-  const cl_int status = real(device, name, size, value, size_out);
+  const cl_int status = real(device, name, size, value, size_ret);
   if (status != CL_SUCCESS || value == NULL) return status;
 
   if (name == CL_DEVICE_SINGLE_FP_CONFIG) {
