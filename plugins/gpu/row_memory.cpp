@@ -18,8 +18,12 @@ int64_t padded_bytes(uint32_t type, int64_t count) {
 }  // namespace
 
 RowMemory::RowMemory(const sdk::Plan& plan, const Target& target, int threads,
-                     const std::set<int>& read_back)
-    : plan_(plan), shared_bytes_(target.shared_bytes), threads_(threads), read_back_(read_back) {
+                     const std::set<int>& read_back, int64_t shelf_bytes)
+    : plan_(plan),
+      shared_bytes_(target.shared_bytes),
+      threads_(threads),
+      read_back_(read_back),
+      shelf_bytes_(shelf_bytes) {
   std::multimap<int64_t, int> by_size;
   for (const int buffer : read_back) {
     if (static_cast<size_t>(buffer) >= plan.buffers.size() || !plan.is_private[buffer]) continue;
@@ -56,6 +60,15 @@ int RowMemory::next_staging_area(uint32_t type, int64_t count, int in_use) {
   SharedBuffer& buffer = shared_.try_emplace(area, SharedBuffer{type, 0}).first->second;
   buffer.count = std::max(buffer.count, count);
   return area;
+}
+
+std::optional<int> RowMemory::take_shelf(uint32_t type, int64_t count) {
+  if (padded_bytes(type, count) > shelf_bytes_) return std::nullopt;
+  shelf_bytes_ -= padded_bytes(type, count);
+  const int shelf =
+      static_cast<int>(plan_.buffers.size()) + NNRUN_TYPE_COUNT * staging_areas + shelves_++;
+  shared_[shelf] = {type, count};
+  return shelf;
 }
 
 void RowMemory::note_use(int buffer) {

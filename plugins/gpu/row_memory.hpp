@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -15,9 +16,10 @@ class RowMemory {
  public:
   enum class Home { registers, shared, global };
 
-  /// Private buffers that aren't among `read_back` never leave the registers.
+  /// Private buffers that aren't among `read_back` never leave the registers. `shelf_bytes` of
+  /// shared memory are free for `take_shelf`.
   RowMemory(const sdk::Plan& plan, const Target& target, int threads,
-            const std::set<int>& read_back);
+            const std::set<int>& read_back, int64_t shelf_bytes);
 
   Home home(int buffer) const;
   /// The operand as it lies in its home.
@@ -28,6 +30,9 @@ class RowMemory {
   /// A buffer in shared memory through which threads pass a vector, valid until the next call but
   /// one. `in_use` is a staging area that must stay as it is, or -1.
   int next_staging_area(uint32_t type, int64_t count, int in_use);
+
+  /// A new buffer in shared memory, if there is room.
+  std::optional<int> take_shelf(uint32_t type, int64_t count);
 
   /// These note an access, and return the barrier that must come before it, if any.
   std::string before_read(int buffer);
@@ -55,6 +60,8 @@ class RowMemory {
   std::map<int, SharedBuffer> shared_;
   std::set<int> read_, global_;
   std::set<int> unsettled_reads_, unsettled_writes_;
+  int64_t shelf_bytes_;
+  int shelves_ = 0;
   int turn_ = 0;
 };
 

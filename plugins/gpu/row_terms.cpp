@@ -14,34 +14,63 @@ namespace {
 /// carry the elements one by one, as it must for a feedback's taps.
 constexpr int64_t most_scalar_terms = 8;
 
+/// A chain up to this long may be read whole, four terms at a time, just before it runs.
+constexpr int64_t most_terms_in_quads = 128;
+
+/// Whether all results of a sum take the same term.
+bool is_uniform(const Operand& term) {
+  return term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
+}
+
 }  // namespace
 
-std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term) {
-  const bool uniform = term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
-  const int slots = uniform ? 1 : slots_of(sum.m, sum.n);
-  // Outside a loop, a vector is cheaper to stage than to hold whole in every thread.
-  if (sum.blocks() > 1 || (uniform && loops_.empty())) return std::nullopt;
-  std::string* section = earlier_section(term, slots * sum.k);
-  if (section == nullptr) return std::nullopt;
-
+Slots RowValues::read_whole_term(const Node& sum, const Operand& term, std::string& section) {
+  const int slots = is_uniform(term) ? 1 : slots_of(sum.m, sum.n);
   const Operand placed = memory_.placed(term);
   const int width = sum.k % 4 == 0 && loads_in_quads(placed, NNRUN_AXIS_K) ? 4 : 1;
   const bool shared = memory_.home(term.buffer) == RowMemory::Home::shared;
   Slots values;
   for (int slot = 0; slot < slots; ++slot) {
     const std::string name = new_name();
-    *section +=
-        fill("row_weights.cl", {{"TYPE", type_name(term.type)},
-                                {"NAME", name},
-                                {"TERMS", sum.k},
-                                {"WIDTH", width},
-                                {"UNROLL", target_.unrolls ? sum.k : 1},
-                                {"SPACE", shared ? "SHARED" : "GLOBAL"},
-                                {"ELEMENT", element(placed, point_of(sum.m, sum.n, slot))}});
+    section += fill("row_weights.cl", {{"TYPE", type_name(term.type)},
+                                       {"NAME", name},
+                                       {"TERMS", sum.k},
+                                       {"WIDTH", width},
+                                       {"UNROLL", target_.unrolls ? sum.k : 1},
+                                       {"SPACE", shared ? "SHARED" : "GLOBAL"},
+                                       {"ELEMENT", element(placed, point_of(sum.m, sum.n, slot))}});
     values.push_back(name + "[k]");
   }
   values.resize(slots_of(sum.m, sum.n), values.front());
   return values;
+}
+
+std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term) {
+  // Outside a loop, a vector is cheaper to stage than to hold whole in every thread.
+  if (sum.blocks() > 1 || (is_uniform(term) && loops_.empty())) return std::nullopt;
+  std::string* section =
+      earlier_section(term, (is_uniform(term) ? 1 : slots_of(sum.m, sum.n)) * sum.k);
+  if (section == nullptr) return std::nullopt;
+  return read_whole_term(sum, term, *section);
+}
+
+/// For a loop's weights that the registers have no room for.
+std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term) {
+  if (loops_.empty() || is_uniform(term) || !is_steady(term)) return std::nullopt;
+  const int slots = slots_of(sum.m, sum.n);
+  const std::optional<int> shelf = memory_.take_shelf(term.type, sum.k * slots * threads_);
+  if (!shelf) return std::nullopt;
+  memory_.before_read(term.buffer);
+  Slots places;
+  for (int slot = 0; slot < slots; ++slot) {
+    places.push_back(
+        fmt::format("b{}[(k * {} + {}) * {} + thread]", *shelf, slots, slot, threads_));
+    code_.before_loop += fill(
+        "row_shelf.cl", {{"TERMS", sum.k},
+                         {"PLACE", places.back()},
+                         {"ELEMENT", element(memory_.placed(term), point_of(sum.m, sum.n, slot))}});
+  }
+  return places;
 }
 
 std::string RowValues::read_scalars(Operand term, int64_t count) {
@@ -84,7 +113,7 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
   Operand along_n = term;
   along_n.stride[NNRUN_AXIS_N] = std::exchange(along_n.stride[NNRUN_AXIS_K], 0);
   const View vector(along_n, 1, sum.k);
-  const bool uniform = term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
+  const bool uniform = is_uniform(term);
   if (term.stride[NNRUN_AXIS_K] == 0) return read(sum, term);
 
   const bool in_registers = uniform && find(vector) != nullptr;
@@ -104,7 +133,14 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
   if (uniform && fits && (in_registers || memory_.home(term.buffer) != RowMemory::Home::shared)) {
     return Slots(slots, fmt::format("b{}[k]", stage(vector)));
   }
+  if (const std::optional<Slots> shelved = shelve_term(sum, term)) return *shelved;
   const Operand placed = read_in_place(term);
+  // Where each thread walks along a line of its own, a load costs the same whatever its width.
+  if (sum.blocks() == 1 && sum.k % 4 == 0 && sum.k <= most_terms_in_quads &&
+      loads_in_quads(placed, NNRUN_AXIS_K)) {
+    needs_unrolling = true;
+    return read_whole_term(sum, term, code_.body);
+  }
   if (written_.contains(term.buffer)) open_terms_.push_back(term.buffer);
   Slots values;
   for (int slot = 0; slot < slots; ++slot) {

@@ -64,13 +64,17 @@ RowValues::Held* RowValues::find(const View& view) {
   return held == held_.end() ? nullptr : &*held;
 }
 
+/// Whether the view has the same values all through the open loops; with none open, the row.
+bool RowValues::is_steady(const Operand& operand) const {
+  const bool steps = std::ranges::any_of(
+      loops_, [&](const OpenLoop& loop) { return operand.stride[loop.node->axis()] != 0; });
+  return !steps && !(loops_.empty() ? written_ : loops_.front().written).contains(operand.buffer);
+}
+
 /// The earliest section in which a read gives the same values, if there are registers to hold them.
 std::string* RowValues::earlier_section(const Operand& operand, int64_t registers) {
   registers *= static_cast<int64_t>(nnrun_type_size(operand.type)) / 4;
-  const bool steps = std::ranges::any_of(
-      loops_, [&](const OpenLoop& loop) { return operand.stride[loop.node->axis()] != 0; });
-  const std::set<int>& written = loops_.empty() ? written_ : loops_.front().written;
-  if (steps || written.contains(operand.buffer) || registers > spare_registers_) return nullptr;
+  if (!is_steady(operand) || registers > spare_registers_) return nullptr;
   spare_registers_ -= registers;
   if (loops_.empty()) {
     memory_.note_use(operand.buffer);

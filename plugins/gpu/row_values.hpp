@@ -79,8 +79,11 @@ class RowValues {
   Held* find(const View& view);
   Held& load(const View& view);
   void store(const Operand& placed, const View& view, const Slots& values);
+  bool is_steady(const Operand& operand) const;
   std::string* earlier_section(const Operand& operand, int64_t registers);
   std::optional<Slots> hoist_term(const Node& sum, const Operand& term);
+  std::optional<Slots> shelve_term(const Node& sum, const Operand& term);
+  Slots read_whole_term(const Node& sum, const Operand& term, std::string& section);
   int stage(const View& vector);
   std::string read_scalars(Operand term, int64_t count);
   Slots start_carrying(const View& view, const Node& loop);

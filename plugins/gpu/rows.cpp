@@ -23,15 +23,22 @@ int threads_for(const sdk::Group& group, const Target& target) {
       std::min<uint64_t>(std::bit_ceil(static_cast<uint64_t>(widest)), target.threads));
 }
 
+/// What earlier drafts of a kernel have shown.
+struct Lessons {
+  LoopPlans loop_plans;
+  std::set<int> read_back;  ///< The buffers that are read from memory.
+  int64_t spare_shared_bytes = 0;
+};
+
 class RowWriter {
  public:
   RowWriter(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
-            const std::set<int>& read_back, const LoopPlans& loop_plans)
+            const Lessons& lessons)
       : group_(group),
         target_(target),
         threads_(threads_for(group, target)),
-        memory_(plan, target, threads_, read_back),
-        values_(group, target, threads_, memory_, code_, loop_plans) {
+        memory_(plan, target, threads_, lessons.read_back, lessons.spare_shared_bytes),
+        values_(group, target, threads_, memory_, code_, lessons.loop_plans) {
     for (const Node& node : group.nodes) write_node(node);
   }
 
@@ -126,11 +133,12 @@ class RowWriter {
 }  // namespace
 
 Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target) {
-  // One draft shows what the loops can keep in registers, and the next which private buffers are
-  // still read back from memory.
-  const LoopPlans loop_plans = RowWriter(group, plan, target, {}, {}).loop_plans();
-  const std::set<int> read_back = RowWriter(group, plan, target, {}, loop_plans).buffers_read();
-  return RowWriter(group, plan, target, read_back, loop_plans).finish();
+  Lessons lessons;
+  const auto draft = [&] { return RowWriter(group, plan, target, lessons); };
+  lessons.loop_plans = draft().loop_plans();
+  lessons.read_back = draft().buffers_read();
+  lessons.spare_shared_bytes = target.shared_bytes - draft().finish().pool_bytes;
+  return draft().finish();
 }
 
 sdk::Policy row_policy(const Target& target) {
