@@ -66,11 +66,12 @@ void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
   call(sums_, known->second);
 }
 
-void AcrossSum::write_result(Writer& writer, Storage& storage) const {
+void AcrossSum::write_result(Writer& writer, Storage& storage, Fetch& fetch) const {
   View out = storage.view(node_.out);
   out.tile = {out.take(row_axis_), out.take(lane_axis_)};
   out.stride[strip_axis] = share_stride(node_);
   writer.copy(tile_, out, sums_);
+  fetch.add(out, node_.m * node_.n, true);
 }
 
 }  // namespace nnrun::cpu

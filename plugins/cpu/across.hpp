@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/fetch.hpp"
 #include "cpu/writer.hpp"
 
 namespace nnrun::cpu {
@@ -17,8 +18,9 @@ class AcrossSum {
   /// terms that other sums have already turned to lie along their own lanes.
   void write_tile(Writer& writer, int64_t rows, Views views,
                   std::vector<std::pair<View, View>>& turned) const;
-  /// The steps that store the result. The frame's strip is the number of the share.
-  void write_result(Writer& writer, Storage& storage) const;
+  /// The steps that store the result. The frame's strip is the number of the share,
+  /// for `fetch` too.
+  void write_result(Writer& writer, Storage& storage, Fetch& fetch) const;
 
  private:
   const sdk::Node& node_;

@@ -68,7 +68,7 @@ class Chainer {
     }
     Node whole = nodes[chain.length() - 1];
     for (int slot = 0; slot < 3; ++slot) {
-      const Operand& in = whole.in[slot] = inputs[slot].value_or(Operand{.buffer = NNRUN_UNUSED});
+      const Operand& in = whole.in[slot] = *inputs[slot];
       if (in.buffer == whole.out.buffer && !is_same(in, whole.out)) return std::nullopt;
     }
     return whole;

@@ -3,6 +3,8 @@
 
 #include "cpu/element_layout.hpp"
 #include "cpu/element_sum.hpp"
+#include "cpu/fetch.hpp"
+#include "cpu/subtotals.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -119,6 +121,21 @@ class ElementWriter {
   bool in_strips_ = false;
 };
 
+/// The subtotals that other threads made, and the results that they will have read.
+Fetch fetch_of_join(const ElementLayout& layout, Storage& storage) {
+  Fetch fetch;
+  const Node& join = layout.group.nodes.front();
+  for (int64_t term = 0; term < join.k; ++term) {
+    Operand subtotal = join.in[0];
+    subtotal.offset += term * std::exchange(subtotal.stride[NNRUN_AXIS_K], 0);
+    fetch.add(storage.view(subtotal), layout.lanes, false);
+  }
+  for (const Node& node : layout.group.nodes) {
+    if (!storage.is_private(node.out)) fetch.add(storage.view(node.out), layout.lanes, true);
+  }
+  return fetch;
+}
+
 }  // namespace
 
 Job compile_elements(const sdk::Group& group, const Context& context) {
@@ -142,6 +159,14 @@ Job compile_elements(const sdk::Group& group, const Context& context) {
     ElementWriter writer(layout, context);
     variants[variant] = writer.write({rows, lanes, round_up(lanes, layout.unit)});
     job.arena_bytes = std::max(job.arena_bytes, writer.arena_bytes());
+  }
+  if (group.nodes.front().has(joins_subtrees)) {
+    job.fetch = [tiling, axes, fetch = fetch_of_join(layout, context.storage)](Frame& frame,
+                                                                               int64_t number) {
+      frame.index[axes[0]] = frame.index[axes[1]] = 0;
+      tiling.locate(number, frame);
+      fetch(frame);
+    };
   }
   job.run = [tiling, axes, edges, steps = std::move(variants)](Frame& frame, int64_t number) {
     frame.index[axes[0]] = frame.index[axes[1]] = 0;

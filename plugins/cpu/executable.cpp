@@ -20,6 +20,7 @@ class Wave {
       arena_bytes = std::max(arena_bytes, job.arena_bytes);
     }
     deal(cycles, useful_threads(cycles, threads));
+    form_turns(cycles / static_cast<double>(ends_.size()) < least_task_cycles);
     // Inside a member, the wave runs on whichever thread has that member.
     storage.reserve_arenas(threads == 1 ? team.size() : static_cast<int>(ends_.size()),
                            arena_bytes);
@@ -30,14 +31,18 @@ class Wave {
       for (const Task& task : tasks_) run(task, frame);
       return;
     }
-    team_->run(ends_, [this, &frame](uint32_t task, int seat) {
+    team_->run(turn_ends_, [this, &frame](uint32_t turn, int seat) {
       Frame own = frame;
       own.index[arena_axis] = storage_->arena(seat);
-      run(tasks_[task], own);
+      const std::span<const Task> tasks(&tasks_[turns_[turn]], turns_[turn + 1] - turns_[turn]);
+      for (const Task& task : tasks) fetch(task, own);
+      for (const Task& task : tasks) run(task, own);
     });
   }
 
  private:
+  static constexpr double least_task_cycles = 20000;
+
   struct Task {
     size_t job;
     int64_t first_tile;
@@ -46,7 +51,6 @@ class Wave {
 
   void deal(double cycles, int seats) {
     // A long wave has spare tasks, for threads that finish early to take over.
-    constexpr double least_task_cycles = 20000;
     const double seat_cycles = cycles / seats;
     const double task_cycles = std::max(std::min(seat_cycles, least_task_cycles), seat_cycles / 64);
     double dealt = 0;
@@ -68,6 +72,20 @@ class Wave {
     ends_.erase(ends_.begin() + std::min<ptrdiff_t>(seats, std::ssize(ends_)) - 1, ends_.end() - 1);
   }
 
+  /// A thread takes a turn at a time. In a short wave, that is all the tasks of a seat.
+  void form_turns(bool is_short) {
+    turns_ = {0};
+    for (const uint32_t end : ends_) {
+      while (turns_.back() < end) turns_.push_back(is_short ? end : turns_.back() + 1);
+      turn_ends_.push_back(static_cast<uint32_t>(turns_.size() - 1));
+    }
+  }
+
+  void fetch(const Task& task, Frame& frame) const {
+    const Job& job = jobs_[task.job];
+    if (job.fetch) job.fetch(frame, task.first_tile);
+  }
+
   void run(const Task& task, Frame& frame) const {
     const Job& job = jobs_[task.job];
     for (int64_t tile = task.first_tile; tile < task.end_tile; ++tile) job.run(frame, tile);
@@ -75,7 +93,9 @@ class Wave {
 
   std::vector<Job> jobs_;
   std::vector<Task> tasks_;
-  std::vector<uint32_t> ends_;
+  std::vector<uint32_t> ends_;       ///< Of each seat's tasks.
+  std::vector<uint32_t> turns_;      ///< The first task of each, and then the end of all.
+  std::vector<uint32_t> turn_ends_;  ///< Of each seat's turns.
   Team* team_;
   Storage* storage_;
 };

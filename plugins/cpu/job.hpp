@@ -10,6 +10,8 @@ struct Job {
   double cycles = 0;  ///< A rough estimate, for all of them.
   uint64_t arena_bytes = 0;
   std::function<void(Frame& frame, int64_t tile)> run;
+  /// If set, asks for what a tile will want from other cores. Running needs no such call.
+  std::function<void(Frame& frame, int64_t tile)> fetch;
 };
 
 struct Context {

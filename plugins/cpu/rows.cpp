@@ -171,6 +171,30 @@ RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, 
   return cuts;
 }
 
+/// Moves the frame to a share's first row, and makes its strip the share's number.
+void locate_share(const RowCuts& cuts, const Tiling& tiling, int64_t number, Frame& frame) {
+  frame.index[cuts.axis] = 0;
+  tiling.locate(number, frame);
+  frame.index[strip_axis] = frame.index[cuts.axis] / cuts.share;
+}
+
+/// The dense operands that all rows read alike.
+Fetch fetch_of_weights(const sdk::Group& group, Storage& storage, int row_axis) {
+  Fetch fetch;
+  for (const Node& node : group.nodes) {
+    if (node.is_loop() || node.opcode == NNRUN_GATHER) continue;
+    for (const Operand& in : node.in) {
+      if (in.buffer < 0 || storage.is_private(in) || storage.view(in).stride[row_axis] != 0)
+        continue;
+      const int64_t last = (node.m - 1) * in.stride[NNRUN_AXIS_M] +
+                           (node.n - 1) * in.stride[NNRUN_AXIS_N] +
+                           (node.k - 1) * in.stride[NNRUN_AXIS_K];
+      fetch.add(storage.view(in), last + 1, false);
+    }
+  }
+  return fetch;
+}
+
 }  // namespace
 
 Job compile_rows(const sdk::Group& group, const Context& context) {
@@ -182,9 +206,10 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
   Scratch scratch(context.storage.scratch_start());
   std::vector<AcrossSum> sums;
   Writer results(context.target, scratch);
+  Fetch fetch = fetch_of_weights(group, context.storage, cuts.axis);
   for (const Node& node : group.nodes) {
     if (!node.has(NNRUN_ACROSS)) continue;
-    sums.emplace_back(node, context, scratch).write_result(results, context.storage);
+    sums.emplace_back(node, context, scratch).write_result(results, context.storage, fetch);
   }
   std::map<int64_t, Steps> tiles;
   for (const int64_t size : cuts.tile_sizes()) {
@@ -197,10 +222,15 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
   if (cuts.rows > 1) share[cuts.axis] = cuts.share;
   const Tiling tiling(group.extents, share);
   job.tiles = tiling.count();
+  if (!sums.empty()) {
+    job.fetch = [cuts, tiling, fetch](Frame& frame, int64_t number) {
+      locate_share(cuts, tiling, number, frame);
+      fetch(frame);
+    };
+  }
   job.run = [cuts, tiling, tiles = std::move(tiles), store = results.finish()](Frame& frame,
                                                                                int64_t number) {
-    frame.index[cuts.axis] = 0;
-    tiling.locate(number, frame);
+    locate_share(cuts, tiling, number, frame);
     const int64_t first = frame.index[cuts.axis];
     const int64_t count = std::min(cuts.share, cuts.rows - first);
     for (int64_t row = 0; row < count; row += frame.rows.count) {
@@ -209,7 +239,6 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
       frame.rows = {row, size, row + size == count};
       run_steps(tiles.find(size)->second, frame);
     }
-    frame.index[strip_axis] = first / cuts.share;
     run_steps(store, frame);
   };
   return job;

@@ -66,10 +66,14 @@ class Address {
     return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
+  bool operator==(const Address&) const = default;
+
  private:
   struct Term {
     uint64_t bytes;
     int axis;
+
+    bool operator==(const Term&) const = default;
   };
 
   uint64_t origin_;

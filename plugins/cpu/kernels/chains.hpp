@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -20,16 +19,11 @@ struct Link {
   std::array<Source, 3> sources{};
 };
 
+/// It reads all three inputs.
 struct Chain {
   std::array<Link, 3> links;
 
   constexpr int length() const { return links[2].function == NNRUN_COPY ? 2 : 3; }
-  constexpr int arity() const {
-    const auto reads_c = [](const Link& link) {
-      return std::ranges::count(link.sources, Source::c);
-    };
-    return std::ranges::any_of(links, reads_c) ? 3 : 2;
-  }
 };
 
 /// Of reals only. A map whose function is `NNRUN_FUNCTION_COUNT + i` stands for the i-th.
@@ -39,11 +33,9 @@ inline constexpr auto chains = [] {
     return Chain{{first, second, third}};
   };
   return std::array{
-      // A bias and an activation.
-      chain({NNRUN_ADD, {a, b}}, {NNRUN_TANH, {previous}}),
-      chain({NNRUN_ADD, {a, b}}, {NNRUN_SIGMOID, {previous}}),
+      // A bias and ReLU. A long function would lose more by the longer wait than it saves.
       chain({NNRUN_ADD, {a, b}}, {NNRUN_MAX, {previous, c}}),
-      // Their slopes.
+      // The slopes of tanh and the sigmoid.
       chain({NNRUN_NEGATE, {a}}, {NNRUN_FMA, {previous, a, b}}, {NNRUN_MULTIPLY, {c, previous}}),
       chain({NNRUN_SUBTRACT, {b, a}}, {NNRUN_MULTIPLY, {a, previous}},
             {NNRUN_MULTIPLY, {c, previous}}),

@@ -176,7 +176,7 @@ TileKernel find_chain(uint32_t function, uint32_t repeated) {
   if constexpr (Candidate + 1 < NNRUN_FUNCTION_COUNT + chains.size()) {
     if (function != Candidate) return find_chain<T, Candidate + 1>(function, repeated);
   }
-  return variant<Candidate, T, chain_of(Candidate).arity()>(repeated);
+  return variant<Candidate, T, 3>(repeated);
 }
 
 template <typename T>

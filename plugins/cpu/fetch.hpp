@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/step.hpp"
+
+namespace nnrun::cpu {
+
+/// Memory that another core has probably just used. Asking for all of it at once takes little
+/// longer than the wait for one cache line.
+class Fetch {
+ public:
+  /// `count` adjacent elements from the view's first on.
+  void add(const View& view, int64_t count, bool for_writing);
+  void operator()(const Frame& frame) const;
+
+ private:
+  struct Run {
+    Address first;
+    int64_t bytes;
+    bool for_writing;
+
+    bool operator==(const Run&) const = default;
+  };
+  std::vector<Run> runs_;
+};
+
+}  // namespace nnrun::cpu
