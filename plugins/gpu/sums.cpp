@@ -56,7 +56,7 @@ std::string sum_slice(const Node& sum, const SliceSum& slice) {
                    {"START", chain_start(sum, slice.c)},
                    {"STEP", step},
                    {"UNROLL", std::min(slice.unroll, sum.block)}});
-  return fill("sum_blocks.cl", fillings);
+  return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
 }
 
 }  // namespace nnrun::gpu
