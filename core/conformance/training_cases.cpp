@@ -40,6 +40,12 @@ constexpr std::array jobs{
     TrainingJob{"sgd", Type::f64, Level::standard, 200,
                 "data.targets=y model.hidden=7,33 model.activation=gelu train.optimizer=sgd "
                 "train.loss=huber train.schedule=cosine train.batch=7 train.epochs=12"},
+    TrainingJob{"gru", Type::f32, Level::standard, 600,
+                "data.targets=y model.hidden=33 model.cell=gru model.warmup=3 train.window=50 "
+                "train.batch=7 train.epochs=5"},
+    TrainingJob{
+        "narx", Type::f64, Level::standard, 300,
+        "data.targets=y model.hidden=7 model.delays=0:2 model.feedback=1:2 train.epochs=20"},
     TrainingJob{"thousands", Type::f32, Level::thorough, 2000,
                 "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
 };
