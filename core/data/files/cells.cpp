@@ -64,9 +64,10 @@ bool is_missing_number(std::string_view cell) {
 }
 
 bool parse_plain_number(std::string_view cell, char decimal, double& value) {
-  const char* end = cell.data() + cell.size();
+  const char* begin = std::to_address(cell.begin());
+  const char* end = std::to_address(cell.end());
   const fast_float::parse_options options(fast_float::chars_format::general, decimal);
-  const auto [stop, error] = fast_float::from_chars_advanced(cell.data(), end, value, options);
+  const auto [stop, error] = fast_float::from_chars_advanced(begin, end, value, options);
   return stop == end && error != std::errc::invalid_argument;
 }
 
@@ -86,7 +87,8 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
     if (first.empty() || first.size() > 3 || first[0] == '0' || group.size() != 3) return {};
     plain += group;
   }
-  if (cell.starts_with('-') || !parse_plain_number(plain += cell, decimal, value)) return {};
+  plain += cell;
+  if (cell.starts_with('-') || !parse_plain_number(plain, decimal, value)) return {};
   return value;
 }
 
