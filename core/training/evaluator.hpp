@@ -15,7 +15,7 @@ struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
   explicit Evaluation(const Plan& plan);
   /// One part, without a loss. The query outlives this.
-  Evaluation(const Model& model, const Query& query);
+  Evaluation(const Model& trained, const Query& query);
 
   /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
   /// each part, so that none is padded to another's length.
