@@ -69,7 +69,9 @@ std::vector<Connection> Connections::read(const JobValue& value) {
   std::vector<Connection> connections;
   for (const JobValue& member : value.items) {
     check_part_name(member.name, member);
-    connections.push_back({member.name, {{member.key, member.where}, Taps{}.read(member)}});
+    // Read first: after a throw within the braces, GCC 12 would destroy the inner ones twice.
+    Delays delays = Taps{}.read(member);
+    connections.push_back({member.name, {{member.key, member.where}, std::move(delays)}});
   }
   std::ranges::sort(connections, {}, &Connection::source);
   return connections;

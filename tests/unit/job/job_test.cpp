@@ -219,6 +219,9 @@ TEST_F(JobTest, NetworkKeysThatCanNotBeUsedAreRefused) {
       {"[layers.x]\nsize = 3", ":14: layers.x: the layer needs sources"},
       {"[layers.x]", ":13: layers.x: the table is empty"},
       {"[layers.x]\nfrom = ['p']", "expected a table of sources"},
+      {"[layers.x]\nfrom = { p = [] }", ":14: layers.x.from.p: the list names no delay"},
+      {"[layers.x]\nfrom = { p = [1, 1] }", ":14: layers.x.from.p: the delay 1 is listed twice"},
+      {"[layers.x]\nfrom = { p = '1-3' }", ":14: layers.x.from.p: expected delays such as"},
       {"[layers.'a.b']\nsize = 3", ":13: layers.a.b: the name of an input or a layer"},
       {"[layers.p]\nsize = 3\nfrom = { p = 0 }", "layers.p: an input has the same name"}};
   for (const auto& mistake : of_custom) {
