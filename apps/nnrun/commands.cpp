@@ -85,8 +85,12 @@ void run_predict(const Arguments& arguments, Console& console) {
     throw InputError("--probabilities: the model predicts numbers, not classes");
   }
   const Precision precision = model.type == Type::f32 ? Precision::f32 : Precision::f64;
-  Query query =
-      load_query(model.schema, precision, arguments.query, arguments.columns, settings.data.table);
+  const size_t measured_steps = !model.network.has_feedback() ? 0
+                                : arguments.one_step
+                                    ? SIZE_MAX
+                                    : static_cast<size_t>(model.network.timing().warmup);
+  Query query = load_query(model.schema, precision, arguments.query, arguments.columns,
+                           settings.data.table, measured_steps);
   for (const std::string& note : query.remarks.notes) console.note(note + "\n");
   for (const std::string& warning : query.remarks.warnings) console.warn(warning);
   const Device device = open_device(settings.backend);

@@ -47,6 +47,7 @@ class FileCollector {
                    "with a missing input left out{}; data.missing = \"mean\" keeps such rows",
                    is_sequential_ ? ", which ends a sequence" : "")
              : "with a missing input filled with the training mean");
+    remark_on_layout(remarks);
     steps_.finish();
     if (!needs_sequences(job_) && roles_.sequence.empty() && !roles_.time.empty())
       warn_of_times(remarks);
@@ -74,10 +75,13 @@ class FileCollector {
       return fmt::format("{}, column {}", here(), in_quotes(columns.first_missing()));
     };
     const bool has_target = !lacks_every_target();
-    const bool usable = has_inputs || *settings_.missing == MissingRule::mean;
+    const bool is_padding = reader_.is_padding();
+    const bool usable = has_inputs || (*settings_.missing == MissingRule::mean && !is_padding);
+    if (is_padding) padding_.add([&] { return here(); });
+    if (is_padding && !is_sequential_) return;
     if (!has_target && (usable || !is_sequential_)) no_target_.add([&] { return here(); });
     if (!has_target && !is_sequential_) return;
-    if (!has_inputs) {
+    if (!has_inputs && !is_padding) {
       if (*settings_.missing == MissingRule::error) {
         throw InputError("{}: column {} has no value, and data.missing is \"error\"",
                          reader_.place(), in_quotes(data_.inputs.first_missing()));
@@ -103,6 +107,19 @@ class FileCollector {
     }
   }
 
+  void remark_on_layout(Remarks& remarks) const {
+    const Origin& origin = reader_.origin();
+    if (padding_) {
+      remarks.notes.push_back(origin.file + ": " +
+                              padding_.describe("step", "of padding left out"));
+    }
+    if (is_sequential_ && origin.is_flattened) {
+      remarks.warnings.push_back(origin.file +
+                                 ": its first axis is read as the steps of one sequence; layout = "
+                                 "\"sequences\" reads it as sequences x steps x features");
+    }
+  }
+
   void warn_of_times(Remarks& remarks) const {
     const auto times = std::span(data_.steps.times).subspan(first_row_);
     const auto halt = std::ranges::adjacent_find(times, std::greater_equal());
@@ -125,7 +142,7 @@ class FileCollector {
   RawData& data_;
   std::size_t first_row_;
   StepReader steps_;
-  Tally no_target_, some_targets_, no_input_;
+  Tally no_target_, some_targets_, no_input_, padding_;
 };
 
 void collect_key(const Job& job, const std::vector<Source>& sources, const SettingBase& setting,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <optional>
 
@@ -80,10 +81,12 @@ class RangeWatch {
 
 class QueryReader {
  public:
-  QueryReader(const Schema& schema, RowReader& reader, const Renames& renames, Query& query)
+  QueryReader(const Schema& schema, RowReader& reader, const Renames& renames,
+              std::size_t measured_steps, Query& query)
       : schema_(schema),
         reader_(reader),
         query_(query),
+        measured_steps_(measured_steps),
         finder_(reader, renames),
         inputs_(locate_inputs(schema, reader, finder_, query.remarks)),
         targets_(locate_targets()),
@@ -91,6 +94,7 @@ class QueryReader {
         sequence_(schema.sequence_column.empty() ? NamedColumns()
                                                  : locate_labels({schema.sequence_column})) {
     places_.start_file(reader.origin());
+    warn_of_mixed_records(renames);
   }
 
   void read_rows(DateOrder date_order) {
@@ -133,7 +137,7 @@ class QueryReader {
 
   NamedColumns locate_targets() {
     NamedColumns columns;
-    if (!takes_targets()) return columns;
+    if (!takes_targets() || measured_steps_ == 0) return columns;
     const std::size_t inputs = schema_.inputs.size(), width = reader_.columns().size();
     const bool by_position = !reader_.has_header() && width == inputs + schema_.targets.size();
     for (std::size_t i = 0; i < schema_.targets.size(); ++i) {
@@ -146,6 +150,24 @@ class QueryReader {
       }
     }
     return columns;
+  }
+
+  /// With two records side by side in a file, one's inputs may meet the other's outputs.
+  void warn_of_mixed_records(const Renames& renames) {
+    const Renames none;
+    const ColumnFinder unrenamed(reader_, none);
+    const auto is_renamed = [&](const NamedColumn& it) { return renames.contains(it.name); };
+    const NamedColumns &inputs = inputs_.columns(), &targets = targets_.columns();
+    const auto passed_over = std::ranges::find_if(inputs, [&](const NamedColumn& input) {
+      return is_renamed(input) && unrenamed.find(input.name);
+    });
+    if (passed_over == inputs.end() || targets.empty() || std::ranges::any_of(targets, is_renamed))
+      return;
+    query_.remarks.warnings.push_back(fmt::format(
+        "{} stands for {}, but the measured outputs are still those in {}; --column names "
+        "others for them too",
+        in_quotes(renames.at(passed_over->name)), in_quotes(passed_over->name),
+        in_quotes(targets[0].name)));
   }
 
   /// The time or sequence columns that the file has, which are printed beside the answers.
@@ -167,14 +189,19 @@ class QueryReader {
 
   void add_row() {
     const bool complete = inputs_.read(reader_);
-    if (!complete) {
+    const bool is_padding = reader_.is_padding();
+    if (!complete && !is_padding) {
       incomplete_.add([&] {
         return fmt::format("{}, column {}", reader_.place(), in_quotes(inputs_.first_missing()));
       });
     }
-    query_.answerable.push_back(complete || schema_.missing == MissingRule::mean);
+    query_.answerable.push_back(complete || (schema_.missing == MissingRule::mean && !is_padding));
     inputs_.keep_row();
-    targets_.read(reader_);
+    try {
+      targets_.read(reader_);
+    } catch (const InputError& error) {
+      unreadable_targets_.emplace(query_.rows, error.what());
+    }
     targets_.keep_row();
     places_.add(reader_.line());
     auto printed = query_.time.begin();
@@ -207,13 +234,18 @@ class QueryReader {
       place_of[row] = steps_.usable[row] ? next++ : next_unusable++;
 
     std::vector<std::size_t> last_rows;
+    Tally cut;
     for (const Sequence stretch : timeline.stretches()) {
       const std::vector<Sequence> runs = timeline.usable_runs(stretch);
       for (const Sequence run : runs) {
         query_.sequences.push_back({place_of[timeline.rows_of(run).front()], run.length});
-        last_rows.push_back(query_.sequences.back().last());
       }
-      if (runs.empty()) last_rows.push_back(place_of[timeline.rows_of(stretch).back()]);
+      last_rows.push_back(place_of[timeline.rows_of(runs.empty() ? stretch : runs.back()).back()]);
+      if (runs.size() > 1) cut.add([&] { return places_(timeline.rows_of(runs.back()).front()); });
+    }
+    if (rule.one_answer && cut) {
+      query_.remarks.warnings.push_back(
+          cut.describe("sequence", "answered only from the rows after a missing input"));
     }
     query_.output_rows = rule.one_answer ? last_rows : place_of;
     move_to_places(query_.answerable, place_of);
@@ -230,9 +262,19 @@ class QueryReader {
   void encode_targets(Precision precision, std::span<const std::size_t> place_of) {
     query_.targets = Matrix(precision, query_.rows, schema_.targets.size());
     TargetEncoder encoder(schema_, places_);
-    std::vector<double> all(schema_.targets.size(), std::numeric_limits<double>::quiet_NaN());
+    constexpr double empty = std::numeric_limits<double>::quiet_NaN();
+    std::vector<double> all(schema_.targets.size(), empty);
+    std::vector<bool> is_measured(query_.rows);
+    for (const Sequence sequence : query_.sequences) {
+      for (std::size_t step = 0; step < std::min(measured_steps_, sequence.length); ++step)
+        is_measured[sequence.first + step] = true;
+    }
+    for (const auto& [row, cause] : unreadable_targets_) {
+      if (is_measured[place_of[row]]) throw InputError("{}", cause);
+    }
     targets_.store().drain([&](std::size_t row, std::span<const double> values) {
-      for (std::size_t i = 0; i < values.size(); ++i) all[targets_.columns()[i].group] = values[i];
+      for (std::size_t i = 0; i < values.size(); ++i)
+        all[targets_.columns()[i].group] = is_measured[place_of[row]] ? values[i] : empty;
       encoder.encode(row, all, query_.targets, place_of[row]);
     });
   }
@@ -240,23 +282,25 @@ class QueryReader {
   const Schema& schema_;
   RowReader& reader_;
   Query& query_;
+  std::size_t measured_steps_;
   ColumnFinder finder_;
   RawColumns inputs_, targets_;
   NamedColumns time_, sequence_;
   RowPlaces places_;
   Steps steps_;
   Tally incomplete_;
+  std::map<std::size_t, std::string> unreadable_targets_;  ///< Errors, should the rows be needed
 };
 
 }  // namespace
 
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames, const TableSettings& table) {
+                 const Renames& renames, const TableSettings& table, std::size_t measured_steps) {
   Query query;
   const auto rows =
       open_source({.file = file, .layout = schema.array_layout}, table, query.remarks);
   ColumnFinder(*rows, renames).check_renames(schema.column_names());
-  QueryReader reader(schema, *rows, renames, query);
+  QueryReader reader(schema, *rows, renames, measured_steps, query);
   reader.read_rows(*table.date_order);
   reader.encode(precision);
   return query;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -28,17 +29,19 @@ struct Query {
   std::vector<TextColumn> time;     ///< The schema's time and sequence columns that the file has
   std::vector<Sequence> sequences;  ///< They cover the answerable rows. Only for a sequential model
   /// The measured targets of a sequential regression: scaled, rows x targets. NaN marks an empty
-  /// cell, and fills the columns that the file lacks.
+  /// cell, and fills the columns that the file lacks and the steps that aren't measured.
   Matrix targets;
   std::vector<std::string> absent_targets;  ///< The names of those columns
-  /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last of
-  /// each sequence.
+  /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last
+  /// with inputs of each sequence.
   std::vector<std::size_t> output_rows;
   Remarks remarks;
 };
 
-/// Reads a table or an array for a trained model. Columns are found by name, in any order.
+/// Reads a table or an array for a trained model. Columns are found by name, in any order. Only
+/// the targets of each sequence's first `measured_steps` matter; later cells may hold anything.
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames = {}, const TableSettings& table = {});
+                 const Renames& renames = {}, const TableSettings& table = {},
+                 std::size_t measured_steps = SIZE_MAX);
 
 }  // namespace nnrun

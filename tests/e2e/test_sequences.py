@@ -93,7 +93,7 @@ def test_free_run_reads_only_the_warmups_outputs(nnrun):
     rows = ROWS[:12]
     free = ask(nnrun, rows)
     assert [answer[2] != "" for answer in free] == [False] * 3 + [True] * 9
-    for later in ("", 99):
+    for later in ("", 99, 1e300, "inf", "broken"):
         assert ask(nnrun, rows[:3] + [[*row[:3], later] for row in rows[3:]]) == free
     assert ask(nnrun, [*rows[:2], [*rows[2][:3], 0.5], *rows[3:]])[3] != free[3]
 
@@ -101,6 +101,16 @@ def test_free_run_reads_only_the_warmups_outputs(nnrun):
     changed = ask(nnrun, [*rows[:6], [*rows[6][:3], 0.5], *rows[7:]], "--one-step")
     assert one_step[3] == free[3] and one_step[4] != free[4]
     assert [step for step in range(12) if changed[step] != one_step[step]] == [7, 8]
+
+    for step, options in ((2, []), (6, ["--one-step"])):
+        nnrun.write_table("broken.csv", HEADER, [*rows[:step], [*rows[step][:3], "?!"], rows[9]])
+        refused = nnrun("predict", "run", "broken.csv", *options, status=2)
+        assert f"broken.csv:{step + 2}" in refused.stderr
+
+    nnrun.write_table("two.csv", [*HEADER, "u2", "y2"], [[*row, 0, 0] for row in rows])
+    renamed = ["predict", "run", "two.csv", "--column=u=u2"]
+    assert 'still those in "y"' in nnrun(*renamed).stderr
+    assert "warning" not in nnrun(*renamed, "--column=y=y2").stderr
 
     nnrun.write_table("inputs.csv", HEADER[:3], [row[:3] for row in rows])
     assert "warm-up" in nnrun("predict", "run", "inputs.csv").stderr
@@ -157,6 +167,12 @@ def test_one_label_for_a_sequence(nnrun):
     answers = ask(nnrun, labelled + [["lost", 0, "", ""]])
     assert [answer[1] for answer in answers] == [f"r{run}" for run in range(12)] + ["lost"]
     assert [answer[2] in ("odd", "even") for answer in answers] == [True] * 12 + [False]
+    assert ask(nnrun, [*ROWS[:4], ["r0", 4, "", ""], *ROWS[5:12]]) == ask(nnrun, ROWS[5:12])
+
+
+def test_a_model_without_feedback_reads_no_target(nnrun):
+    train(nnrun, "--out=run", model__cell="gru", model__warmup=2)
+    assert ask(nnrun, [[*row[:3], "unknown"] for row in ROWS]) == ask(nnrun, ROWS)
 
 
 def write_npy(name, shape, numbers):
@@ -192,6 +208,30 @@ def test_arrays_files_and_a_column_give_the_same_sequences(nnrun, readout, y_sha
             "job.toml", status=2, data__train=arrays, data__targets="y1", model__cell="gru"
         )
         assert "model.readout" in refused.stderr
+
+
+@pytest.mark.parametrize("missing", ["drop", "mean", "error"])
+def test_padding_is_no_missing_input(nnrun, missing):
+    draw, lengths = random.Random(1), [5, 2, 4, 1] * 3
+    runs = [[draw.random() for _ in range(length)] for length in lengths]
+    write_npy("x.npy", (12, 5, 1), [cell for run in runs for cell in (run + [math.nan] * 4)[:5]])
+    write_npy("y.npy", (12,), lengths)
+    rows = [[index, cell, len(run)] for index, run in enumerate(runs) for cell in run]
+    nnrun.write_table("all.csv", ["run", "x1", "y1"], rows)
+    keys = {"model__cell": "gru", "model__readout": "last", "data__targets": "y1"}
+    keys |= {"data__missing": missing}
+    arrays = '{ x = "x.npy", y = "y.npy", layout = "sequences" }'
+    assert "24 steps of padding" in nnrun("job.toml", "--out=a", data__train=arrays, **keys).stderr
+    nnrun.train("--out=b", data__train="all.csv", data__sequence="run", **keys)
+    assert nnrun.predict("a", "x.npy") == [row[1:] for row in nnrun.predict("b", "all.csv")]
+
+
+def test_three_axes_without_a_layout_draw_a_warning(nnrun):
+    write_npy("x.npy", (20, 2, 1), range(40))
+    write_npy("y.npy", (20,), range(20))
+    keys = {"data__train": '{ x = "x.npy", y = "y.npy" }', "data__targets": "y1"}
+    assert "layout" in nnrun("check", "job.toml", model__cell="gru", **keys).stderr
+    assert "layout" not in nnrun("check", "job.toml", **keys).stderr
 
 
 @pytest.mark.parametrize(

@@ -137,6 +137,7 @@ class ArrayReader : public RowReader {
     add(std::move(x));
     if (y) add(std::move(y));
     if (layout == ArrayLayout::sequences) find_steps(readout);
+    origin_.is_flattened = origin_.steps == 0 && arrays_[0].shape().size() == 3;
     name_columns(arrays_[0], 'x');
     if (arrays_.size() > 1) name_columns(arrays_[1], 'y');
     row_.resize(columns_.size());
@@ -145,16 +146,24 @@ class ArrayReader : public RowReader {
   bool next() override {
     const std::size_t steps = std::max<std::size_t>(origin_.steps, 1);
     if (rows_read_ / steps == arrays_[0].rows()) return false;
-    double* out = row_.data();
-    for (Array& array : arrays_) {
-      array.read(rows_read_ / steps, rows_read_ % steps, out);
-      out += array.width();
+    const std::size_t row = rows_read_ / steps, step = rows_read_ % steps;
+    const std::size_t width = arrays_[0].width();
+    if (origin_.steps == 0) {
+      arrays_[0].read(row, 0, row_.data());
+    } else {
+      if (step == 0) read_sequence(row);
+      std::ranges::copy(std::span(sequence_).subspan(step * width, width), row_.begin());
     }
+    if (arrays_.size() > 1) arrays_[1].read(row, step, row_.data() + width);
     ++rows_read_;
     return true;
   }
 
   std::size_t line() const override { return rows_read_; }
+
+  bool is_padding() const override {
+    return length_ > 0 && (rows_read_ - 1) % origin_.steps >= length_;
+  }
 
   bool numbers(std::span<const std::size_t> columns, double* out) override {
     const double* row = row_.data();
@@ -214,6 +223,19 @@ class ArrayReader : public RowReader {
     y.divide_into_steps();
   }
 
+  /// All of its inputs at once, since only the end tells padding from a missing step.
+  void read_sequence(std::size_t index) {
+    const std::size_t width = arrays_[0].width();
+    sequence_.resize(origin_.steps * width);
+    length_ = 0;
+    for (std::size_t step = 0; step < origin_.steps; ++step) {
+      const std::span<double> inputs = std::span(sequence_).subspan(step * width, width);
+      arrays_[0].read(index, step, inputs.data());
+      if (!std::ranges::all_of(inputs, [](double value) { return std::isnan(value); }))
+        length_ = step + 1;
+    }
+  }
+
   void name_columns(const Array& array, char letter) {
     for (std::size_t i = 1; i <= array.width(); ++i) {
       columns_.push_back({.name = letter + std::to_string(i), .is_target = letter == 'y'});
@@ -221,7 +243,8 @@ class ArrayReader : public RowReader {
   }
 
   std::vector<Array> arrays_;
-  std::vector<double> row_;
+  std::vector<double> row_, sequence_;
+  std::size_t length_ = 0;  ///< The steps of `sequence_` up to its last number
   std::string text_;
   std::size_t rows_read_ = 0;
 };

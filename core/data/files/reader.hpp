@@ -27,7 +27,8 @@ struct FileColumn {
 struct Origin {
   std::string file;
   bool has_lines = true;
-  std::size_t steps = 0;  ///< Of each sequence, in an array that is read as sequences
+  std::size_t steps = 0;      ///< Of each sequence, in an array that is read as sequences
+  bool is_flattened = false;  ///< An array of three axes that isn't
 
   /// "line 12", "row 12" or "sequence 2, step 5"
   std::string place_within(std::size_t line) const {
@@ -54,6 +55,8 @@ class RowReader {
   virtual bool next() = 0;
   /// The current row's line, or its number from 1.
   virtual std::size_t line() const = 0;
+  /// Whether the current row only fills up an array's shorter sequence.
+  virtual bool is_padding() const { return false; }
   /// Finite numbers, and NaN for missing cells. True if none is missing.
   virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
   /// UTF-8, empty for a missing cell. It lasts until the next call.
