@@ -6,7 +6,9 @@ namespace nnrun::cpu {
 
 void Foresight::add_history(int32_t buffer, const View& view, int axis) {
   constexpr int64_t iterations_ahead = 2;
+  constexpr int64_t least_row_bytes = 256;  // The hardware does foresee shorter ones.
   const int64_t stride = view.stride[axis] * view.element_bytes;
+  if (std::abs(stride) < least_row_bytes) return;
   View later = view;
   later.origin += iterations_ahead * stride;
   rows_.try_emplace(buffer, Row{Address(later), std::abs(stride)});

@@ -16,6 +16,11 @@ bool same_place(const View& a, const View& b) {
          a.tile.lane == b.tile.lane;
 }
 
+/// Whether successive terms compete for a few places in the nearest cache.
+bool terms_collide(const View& view) {
+  return view.stride[k_axis] * view.element_bytes % 1024 == 0;
+}
+
 int longest_axis(const Box& box) {
   return static_cast<int>(std::ranges::max_element(box) - box.begin());
 }
@@ -149,8 +154,10 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
                        View start) {
   const bool is_matmul = node.opcode == NNRUN_MATMUL;
   const SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
-  // Shared weights become the kernel's rows of numbers.
-  const bool swaps = is_matmul && b.tile.lane == 0;
+  // Shared weights become the kernel's rows of numbers. A lanewise sum comes back to its rows for
+  // each patch, so they had better stay in cache.
+  const bool swaps = kind == SumKind::lanewise ? terms_collide(a) && !terms_collide(b)
+                                               : is_matmul && b.tile.lane == 0;
   if (swaps) std::swap(a, b);
   const int a_axis = swaps ? n_axis : m_axis;
   const int b_axis = swaps ? m_axis : n_axis;

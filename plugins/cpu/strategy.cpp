@@ -20,7 +20,7 @@ constexpr double most_weights = 128 * 128;
 constexpr double most_weights_in_loop = 512 * 512;
 /// A few rows leave most lanes empty. That still pays where the calls of a sequential loop would
 /// cost more than their work.
-constexpr double most_weights_of_few_rows = 48 * 48;
+constexpr double most_weights_for_each_of_few_rows = 24 * 24;
 /// The most elements that a row may have in one operand, since a tile keeps them for all its lanes.
 /// The histories of enough rows have no limit: kept for all rows at once, they would need more.
 constexpr double most_elements = 1 << 16;
@@ -132,8 +132,8 @@ class Chooser {
     };
     const bool has_loop = holds(loop, &Node::is_loop);
     if (loop.count < fewest_rows) {
-      return has_loop && !has_weights_beyond(most_weights_of_few_rows) ? most_elements_of_few_rows
-                                                                       : 0;
+      const double most = most_weights_for_each_of_few_rows * static_cast<double>(loop.count);
+      return has_loop && !has_weights_beyond(most) ? most_elements_of_few_rows : 0;
     }
     if (has_weights_beyond(has_loop ? most_weights_in_loop : most_weights)) return narrow;
     return has_loop ? std::numeric_limits<double>::infinity() : most_elements;

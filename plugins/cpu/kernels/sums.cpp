@@ -26,6 +26,15 @@ HWY_INLINE T* opaque(T* pointer) {
   return pointer;
 }
 
+/// Keeps the compiler from loading a vector again for each of its uses.
+template <typename V>
+HWY_INLINE V in_register(V vector) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 template <SumKind Kind, typename T>
 HWY_INLINE int64_t out_offset(const SumShape& shape, int64_t column) {
   return column * (Kind == SumKind::product ? lanes_of<T> : shape.out_column);
@@ -116,7 +125,8 @@ class Patch {
         if constexpr (multiplies) {
           const int row = i / Columns;
           const T* const from = (row < rows_of_base ? a : upper) + row % rows_of_base * shape.a_row;
-          const Vector<T> factor = Kind == SumKind::product ? splat(*from) : load(from);
+          const Vector<T> factor =
+              Kind == SumKind::product ? splat(*from) : in_register(load(from));
           sums_[i] = fused_multiply_add(factor, terms[i % Columns], sums_[i]);
         } else {
           sums_[i] = combine(sums_[i], terms[i]);
