@@ -49,6 +49,14 @@ void check_warmup(const Setting<int64_t>& warmup, const Dataset& data) {
   }
 }
 
+/// No error, since `resume` can add epochs.
+void warn_of_loop_left_open(const TrainSettings& train, Remarks& remarks) {
+  if (*train.open_epochs == 0 || *train.open_epochs < *train.epochs) return;
+  remarks.warnings.push_back(fmt::format(
+      "no epoch trains in closed loop: train.open_epochs ({}) counts among train.epochs ({})",
+      *train.open_epochs, *train.epochs));
+}
+
 }  // namespace
 
 int64_t Plan::batch() const {
@@ -72,6 +80,7 @@ Plan make_plan(Job job) {
   const Loss& loss = settle_loss(job.train, data.schema.task);
   Network network = settle_network(job, data);
   require_countable(data);
+  warn_of_loop_left_open(job.train, data.remarks);
   if (*job.model.warmup > 0) check_warmup(job.model.warmup, data);
   if (job.train.batch->kind == BatchSize::Kind::automatic) {
     job.train.batch.value = {BatchSize::Kind::rows, network.takes_sequences() ? 16 : 256};

@@ -138,6 +138,11 @@ def test_what_the_warmup_uses_up_is_told_once(nnrun):
     assert "no training sequence has a weight above 0" in refused.stderr
 
 
+def test_a_loop_that_never_closes_draws_a_warning(nnrun):
+    assert "closed loop" in nnrun("check", "job.toml", train__open_epochs=5, **NARX).stderr
+    assert "closed loop" not in nnrun("check", "job.toml", train__open_epochs=4, **NARX).stderr
+
+
 def test_a_simulation_that_blows_up_names_the_step(nnrun):
     doubling = [
         [f"r{run}", step, step % 2, (run - 5.5) * 2**step] for run in range(12) for step in range(4)
