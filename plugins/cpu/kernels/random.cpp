@@ -29,6 +29,7 @@ HWY_INLINE Vector<uint32_t> multiply_high(Vector<uint32_t> a, Vector<uint32_t> b
 /// Each round of Philox waits for the one before, so several vectors go through them together.
 constexpr int64_t words_at_once = 4;
 using Words = std::array<Vector<uint32_t>, words_at_once>;
+static_assert(words_at_once == 4, "splat_words lists them");
 
 #define NNRUN_ON_WORDS(name, function)                                       \
   HWY_INLINE Words name(Words a, const Words& b) {                           \
@@ -41,9 +42,10 @@ NNRUN_ON_WORDS(multiply_words, hn::Mul)
 NNRUN_ON_WORDS(multiply_words_high, multiply_high)
 
 HWY_INLINE Words splat_words(uint32_t value) {
-  Words words;
-  for (Vector<uint32_t>& word : words) word = splat(value);
-  return words;
+  // std::array's default constructor isn't compiled for the target, so on Arm it can't make
+  // vectors.
+  const Vector<uint32_t> word = splat(value);
+  return {word, word, word, word};
 }
 
 #define NNM_FUNCTION HWY_INLINE
@@ -64,8 +66,8 @@ HWY_INLINE int64_t word_lane(const TileShape& shape, int64_t lane, int64_t i) {
 HWY_INLINE Words load_words(const TileShape& shape, int input, const void* tile, int64_t row,
                             int64_t lane) {
   const uint32_t* const from = static_cast<const uint32_t*>(tile) + row * shape.in[input].row;
-  if (shape.in[input].lane == 0) return splat_words(*from);
-  Words words;
+  Words words = splat_words(*from);
+  if (shape.in[input].lane == 0) return words;
   for (int64_t i = 0; i < words_at_once; ++i) words[i] = load(from + word_lane(shape, lane, i));
   return words;
 }
