@@ -184,8 +184,12 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
                             in_quotes(reader.columns().back().name)));
   }
   if (!data.inputs.given() && !job.is_custom()) roles.inputs = assigner.default_inputs();
-  if (roles.inputs.empty())
-    data.inputs.refuse(fmt::format("no column of {} is left as an input", reader.origin().file));
+  if (roles.inputs.empty() && job.model.feedback->empty()) {
+    data.inputs.refuse(
+        fmt::format("no column of {} is left as an input; to forecast a series "
+                    "from its own past, set model.feedback",
+                    reader.origin().file));
+  }
 
   mark_categorical(data, assigner, roles);
   roles.task =

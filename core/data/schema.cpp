@@ -85,7 +85,8 @@ struct SchemaReader {
     Schema read{.task = choice<Task>(root, "task", task_names),
                 .missing = choice<MissingRule>(root, "missing", missing_names),
                 .time_columns = root.at("time_columns").get<Names>()};
-    for (const json& column : list(root, "inputs")) read.inputs.push_back(input(column));
+    require(root.at("inputs").is_array(), "the inputs are no list");
+    for (const json& column : root["inputs"]) read.inputs.push_back(input(column));
     for (const json& column : list(root, "targets")) {
       read.targets.push_back({column.at("name").get<std::string>(), scaling(column)});
     }
@@ -126,7 +127,8 @@ Names Schema::column_names() const {
 json schema_to_json(const Schema& schema) {
   json root = {{"task", task_names[static_cast<std::size_t>(schema.task)]},
                {"missing", missing_names[static_cast<std::size_t>(schema.missing)]},
-               {"time_columns", schema.time_columns}};
+               {"time_columns", schema.time_columns},
+               {"inputs", json::array()}};
   for (const InputColumn& input : schema.inputs) {
     if (input.is_text()) {
       root["inputs"].push_back({{"name", input.name}, {"categories", input.categories}});

@@ -24,7 +24,7 @@ class ForwardPass {
       : network_(network),
         weights_(weights),
         feed_(feed),
-        graph_(feed.taps.front().graph()),
+        graph_((feed.taps.empty() ? feed.measured.at(0).targets : feed.taps.front()).graph()),
         input_taps_(network.input_taps()) {
     for (const Layer& layer : network.layers()) {
       if (network.longest_delay_of(layer) == 0) continue;

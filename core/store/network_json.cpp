@@ -124,7 +124,8 @@ json network_to_json(const Network& network) {
   for (size_t layer = 0; layer < layers.size(); ++layer) {
     stored["layers"].push_back(layer_to_json(layers[layer], plain[layer]));
   }
-  if (network.inputs().size() > 1 || network.inputs().front().name != chain_input) {
+  if (network.inputs().size() != 1 || network.inputs().front().name != chain_input) {
+    stored["inputs"] = json::array();
     for (const auto& [name, first, width] : network.inputs()) {
       stored["inputs"].push_back({{"name", name}, {"first", first}, {"width", width}});
     }

@@ -26,8 +26,12 @@ Layer layer_of(int64_t size, const Setting<std::string>& cell, Setting<std::stri
   return layer;
 }
 
+/// Whether the network sees nothing but its own past outputs.
+bool lacks_inputs(const Dataset* data) { return data != nullptr && data->schema.inputs.empty(); }
+
 /// Before the data is read, `data` is null and the widths are left open.
 std::vector<Input> inputs_of(const Job& job, const Dataset* data) {
+  if (lacks_inputs(data)) return {};
   if (!job.is_custom()) {
     return {
         {chain_input, 0, data != nullptr ? static_cast<int64_t>(data->schema.input_width()) : 0}};
@@ -52,7 +56,12 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
     }
     layers.push_back({data != nullptr ? static_cast<int64_t>(data->schema.output_width()) : 0,
                       &named_by(model.output_activation, all_activations())});
-    return chain(std::move(layers), *model.delays, *model.feedback);
+    layers = chain(std::move(layers), *model.delays, *model.feedback);
+    if (lacks_inputs(data)) {
+      model.delays.rule_out("there is no input; model.feedback lists the series' own delays");
+      layers.front().from.erase(layers.front().from.begin());
+    }
+    return layers;
   }
   for (size_t index = 0; index < job.layers.size(); ++index) {
     LayerSettings& keys = job.layers[index];

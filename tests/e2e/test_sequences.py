@@ -299,3 +299,18 @@ def test_a_custom_network_resumes_and_keeps_its_wiring(nnrun):
 def test_mistakes_in_a_custom_network_name_the_layers(nnrun, keys, parts):
     message = custom(nnrun, status=2, **keys).stderr
     assert all(part in message for part in parts), message
+
+
+def test_a_series_is_forecast_from_its_own_past_alone(nnrun):
+    series = [[step, math.sin(step / 2)] for step in range(200)]
+    nnrun.write_table("data.csv", ["t", "y"], series)
+    keys = {"data__time": "t", "model__hidden": "[]", "train__learning_rate": 0.05}
+    assert "model.feedback" in nnrun("job.toml", status=2, **keys).stderr
+
+    keys |= {"model__feedback": "1:2", "train__feedback_mode": "open", "train__patience": 0}
+    summary = nnrun.train("--out=run", train__epochs=600, train__batch="full", **keys)
+    assert summary["parameters"] == 3
+    future = [*series[:2], *([step, ""] for step in range(2, 12))]
+    nnrun.write_table("future.csv", ["t", "y"], future)
+    forecast = [float(row[1]) for row in nnrun.predict("run", "future.csv")[3:]]
+    assert forecast == pytest.approx([row[1] for row in series[2:12]], abs=0.01)
