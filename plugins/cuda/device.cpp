@@ -62,7 +62,10 @@ Device::Device(uint32_t index, const char* cache_folder)
   identity_ = fmt::format("{}\n{}", info.name, info.driver);
   check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device");
   const Current current(*this);
-  const CUresult result = driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING);
+  // The driver sets a stack aside for every thread that the GPU can hold, hundreds of MB in all.
+  // Few of our kernels have one, and it makes room for those when they come.
+  CUresult result = driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+  if (result == CUDA_SUCCESS) result = driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING);
   if (result != CUDA_SUCCESS) driver().cuDevicePrimaryCtxRelease(device_);
   check(result, "opening the device");
 }

@@ -13,6 +13,7 @@ namespace nnrun::cuda {
 #define NNRUN_CUDA_FUNCTIONS(X)  \
   X(cuCtxPopCurrent)             \
   X(cuCtxPushCurrent)            \
+  X(cuCtxSetLimit)               \
   X(cuDeviceGet)                 \
   X(cuDeviceGetAttribute)        \
   X(cuDeviceGetCount)            \
