@@ -46,7 +46,7 @@ class Replay {
   /// What that one of `restart`'s probes saw in the latest step.
   Elements observed(size_t probe) const;
   /// In proportion to the loss of the first epoch's steps so far.
-  double loss() const { return trainer_.result().loss; }
+  double loss() const { return trainer_.results().front().loss; }
 
  private:
   Workspace workspace_;

@@ -20,6 +20,7 @@ enum class MissingRule { drop, error, mean };
 enum class ArrayLayout { rows, sequences };
 enum class Readout { step, last, mean };
 enum class FeedbackMode { closed, open };
+enum class Combine { mean, best };
 enum class Header { automatic, present, absent };
 enum class DateOrder { automatic, day_first, month_first };
 enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
@@ -71,6 +72,7 @@ struct BackendSettings {
   Setting<std::string> name;
   Setting<std::vector<std::int64_t>> devices;
   Setting<std::int64_t> threads;
+  Setting<double> memory_limit;  ///< MiB of each device; 0 is all of it
 };
 
 /// How a table is written. What isn't given is found from the file.
@@ -104,6 +106,7 @@ struct ModelSettings {
   Setting<std::string> activation, output_activation;
   Setting<double> dropout;
   Setting<std::string> cell;
+  Setting<std::string> initial_weights;
   Setting<Delays> delays;    ///< Taps on the inputs; {0} unless given
   Setting<Delays> feedback;  ///< Taps on the outputs, from 1 up; empty unless given
   /// Its default is the trainer's to `choose` before the data is loaded: windows overlap by it.
@@ -148,6 +151,13 @@ struct TrainSettings {
   Setting<std::int64_t> open_epochs;
   Setting<std::int64_t> truncate;        ///< Steps; 0 is the whole sequence
   Setting<std::int64_t> window, stride;  ///< Steps; a window of 0 is the whole sequence
+  Setting<double> mu, mu_decrease, mu_increase, mu_max, goal, min_gradient;
+};
+
+struct EnsembleSettings {
+  Setting<std::int64_t> members;
+  Setting<Combine> combine;
+  Setting<bool> per_target;
 };
 
 struct Comment {
@@ -164,6 +174,7 @@ struct Job {
   DataSettings data;
   ModelSettings model;
   TrainSettings train;
+  EnsembleSettings ensemble;
   /// A custom network, each sorted bytewise by name. No input has a layer's name.
   std::vector<NamedInput> inputs;
   std::vector<LayerSettings> layers;

@@ -56,6 +56,7 @@ void add_model_keys(KeyList& key, ModelSettings& model) {
   key("model.output_activation", model.output_activation, Name{}, "linear");
   key("model.dropout", model.dropout, fraction, "0");
   key("model.cell", model.cell, Name{}, "dense");
+  key("model.initial_weights", model.initial_weights, Name{}, "uniform");
   key("model.delays", model.delays, Taps{}, "[0]");
   key("model.feedback", model.feedback, Taps{.lowest = 1, .may_be_empty = true}, nullptr);
   key("model.warmup", model.warmup, Whole{0}, "0");
@@ -101,6 +102,12 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.truncate", train.truncate, Whole{0}, "0");
   key("train.window", train.window, Whole{0}, "0");
   key("train.stride", train.stride, Whole{1}, "1");
+  key("train.mu", train.mu, positive, "1e-3");
+  key("train.mu_decrease", train.mu_decrease, factor, "0.1");
+  key("train.mu_increase", train.mu_increase, positive, "10");
+  key("train.mu_max", train.mu_max, positive, "1e10");
+  key("train.goal", train.goal, not_negative, "0");
+  key("train.min_gradient", train.min_gradient, not_negative, "1e-7");
   key("train.checkpoint_every", train.checkpoint_every, not_negative, "30");
 }
 
@@ -115,11 +122,15 @@ std::vector<JobKey> keys_of(Job& job, const PathSpelling& spell) {
   key("backend.name", job.backend.name, Name{}, "auto");
   key("backend.devices", job.backend.devices, List<Whole>{{0, 4095}}, "[0]");
   key("backend.threads", job.backend.threads, Whole{0, 4096}, "0");
+  key("backend.memory_limit", job.backend.memory_limit, not_negative, "0");
 
   add_data_keys(key, job.data, spell);
   add_model_keys(key, job.model);
   add_custom_network_keys(key, job);
   add_train_keys(key, job.train);
+  key("ensemble.members", job.ensemble.members, Whole{1, 65536}, "1");
+  key("ensemble.combine", job.ensemble.combine, Choice<Combine>{{"mean", "best"}}, "mean");
+  key("ensemble.per_target", job.ensemble.per_target, Flag{}, "false");
   return std::move(key.keys);
 }
 

@@ -23,8 +23,8 @@ const FunctionInfo& function_info(uint32_t function) {
 }
 
 std::string_view opcode_name(uint32_t opcode) {
-  static constexpr auto table =
-      std::to_array<std::string_view>({"map", "iota", "gather", "reduce", "matmul", "loop"});
+  static constexpr auto table = std::to_array<std::string_view>(
+      {"map", "iota", "gather", "reduce", "matmul", "loop", "cholesky", "solve"});
   static_assert(table.size() == NNRUN_OPCODE_COUNT);
   return table.at(opcode);
 }

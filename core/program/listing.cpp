@@ -32,6 +32,7 @@ std::string heading(const nnrun_instruction& instruction) {
                                        : opcode_name(opcode));
   if (opcode == NNRUN_REDUCE) text += fmt::format(" {}", function_info(instruction.function).name);
   text += fmt::format(" {} {}x{}", type_name(instruction.out.type), instruction.m, instruction.n);
+  if ((instruction.flags & NNRUN_LOWER) != 0) text += " lower";
   if (opcode == NNRUN_GATHER) text += fmt::format(" of {}", instruction.k);
   if (is_sum(instruction)) {
     text += fmt::format(" over {} in blocks of {}", instruction.k, instruction.block);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "program/nesting.hpp"
 #include "program/validate.hpp"
 
 namespace nnrun {
@@ -11,6 +12,8 @@ namespace {
 nnrun_instruction instruction_of(uint32_t opcode, Shape shape, const Operand& out,
                                  std::initializer_list<Operand> inputs) {
   nnrun_instruction instruction{.opcode = opcode, .m = shape.m, .n = shape.n, .k = 1, .block = 1};
+  const bool takes_lower = opcode == NNRUN_MAP || is_sum(instruction);
+  if (shape.lower && takes_lower) instruction.flags = NNRUN_LOWER;
   instruction.out = out;
   std::ranges::fill(instruction.in, Operand());
   if (inputs.size() > std::size(instruction.in)) throw std::logic_error("too many inputs");
@@ -81,6 +84,16 @@ void Program::reduce(uint32_t function, Shape shape, const Terms& terms, const O
 void Program::matmul(Shape shape, const Terms& terms, const Operand& out, const Operand& a,
                      const Operand& b) {
   sum(instruction_of(NNRUN_MATMUL, shape, out, {a, b}), terms);
+}
+
+void Program::cholesky(int64_t size, const Operand& out, const Operand& a) {
+  append(instruction_of(NNRUN_CHOLESKY, {size, size}, out, {a}));
+}
+
+void Program::solve(Shape shape, const Operand& out, const Operand& triangle, const Operand& b) {
+  nnrun_instruction instruction = instruction_of(NNRUN_SOLVE, shape, out, {triangle, b});
+  instruction.k = shape.m;
+  append(instruction);
 }
 
 void Program::sum(nnrun_instruction instruction, const Terms& terms) {

@@ -41,6 +41,7 @@ Operand constant(Type type, double value);
 struct Shape {
   int64_t m = 1;
   int64_t n = 1;
+  bool lower = false;  ///< Only those on and below the diagonal matter: NNRUN_LOWER.
 };
 
 /// The terms of a sum, and their order.
@@ -69,6 +70,8 @@ class Program {
               const Operand& a);
   void matmul(Shape shape, const Terms& terms, const Operand& out, const Operand& a,
               const Operand& b);
+  void cholesky(int64_t size, const Operand& out, const Operand& a);
+  void solve(Shape shape, const Operand& out, const Operand& triangle, const Operand& b);
   /// `body` writes the loop's instructions, given its axis.
   void loop(int64_t count, uint32_t flags, const std::function<void(Axis)>& body);
   /// Adds an instruction as it is, with its label copied.

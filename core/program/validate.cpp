@@ -36,6 +36,8 @@ class InstructionCheck {
       require(size >= 0 && size <= INT32_MAX, "a size is out of range");
     }
     check_place();
+    require(!has_flag(it_, NNRUN_LOWER) || it_.opcode == NNRUN_MAP || is_sum(it_),
+            "only a map or a sum can be lower");
     if (it_.opcode == NNRUN_LOOP) return;
     require(it_.out.buffer >= 0, "the result needs a buffer");
     require(it_.out.stride[NNRUN_AXIS_M] != 0 || it_.m < 2, "the result repeats along m");
@@ -58,7 +60,8 @@ class InstructionCheck {
 
   bool steps_along_k(int input) const {
     if (it_.opcode == NNRUN_MATMUL) return input < 2;
-    return input == 0 && (it_.opcode == NNRUN_REDUCE || it_.opcode == NNRUN_GATHER);
+    return input == 0 &&
+           (it_.opcode == NNRUN_REDUCE || it_.opcode == NNRUN_GATHER || it_.opcode == NNRUN_SOLVE);
   }
 
   void check_place() const {
@@ -147,6 +150,12 @@ class InstructionCheck {
     } else if (it_.opcode == NNRUN_GATHER) {
       require(it_.k > 0, "the table is empty");
       require_inputs({type, NNRUN_I32, {}});
+    } else if (it_.opcode == NNRUN_CHOLESKY || it_.opcode == NNRUN_SOLVE) {
+      const bool solves = it_.opcode == NNRUN_SOLVE;
+      require_inputs({type, given(solves, type), {}});
+      require(type != NNRUN_I32 && it_.in[solves ? 1 : 0].buffer >= 0, "it takes buffers of reals");
+      require(it_.m == (solves ? it_.k : it_.n), "the matrix is not square");
+      require(!solves || it_.in[0].stride[NNRUN_AXIS_N] == 0, "a steps along n");
     } else {
       const bool product = it_.opcode == NNRUN_MATMUL;
       const bool continued = has_flag(it_, NNRUN_CONTINUE);

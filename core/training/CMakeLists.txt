@@ -12,6 +12,7 @@ nnrun_add_core_library(
   mass.cpp
   memory_need.cpp
   minibatch_trainer.cpp
+  named_program.cpp
   network_choice.cpp
   plan.cpp
   plan_text.cpp
@@ -22,5 +23,9 @@ nnrun_add_core_library(
   scores.cpp
   sequence_data.cpp
   sequence_example.cpp
+  trainer.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)
+foreach(folder full_batch least_squares parallel)
+  add_subdirectory(${folder})
+endforeach()

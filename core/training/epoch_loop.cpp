@@ -60,7 +60,7 @@ std::string EpochLoop::what_blew_up() const {
 
 void EpochLoop::run_epoch() {
   const int64_t epoch = history_.epochs() + 1;
-  const EpochResult result = trainer_.run_epoch(epoch - 1);
+  const EpochResult result = trainer_.run_epoch(epoch - 1).front();
   if (!std::isfinite(result.loss)) diverge(epoch, "the training loss is");
   if (!plan_.validates()) return history_.add({result.loss, std::nullopt, result.digest});
 

@@ -19,8 +19,8 @@ class EpochWriter {
         steps_(plan.steps()),
         weights_(network_on_rows(plan).weights(program)),
         keys_(program.named(array::keys, Type::i32, 1 + std::ssize(plan.network.layers()))),
-        scalars_(program.named(array::scalars, type_, steps_ * scalars_per_step(plan))),
-        is_real_(program.named(array::is_real, type_, steps_ * batch_)),
+        scalars_(program.common(array::scalars, type_, steps_ * scalars_per_step(plan))),
+        is_real_(program.common(array::is_real, type_, steps_ * batch_)),
         step_losses_(program.named("step_losses", type_, steps_)),
         order_(program.local(Type::i32, steps_ * batch_)) {}
 
@@ -61,7 +61,7 @@ class EpochWriter {
     program_.set_label("batch masses");
     const Shape places{1, steps_ * batch_};
     const Operand zero = constant(type_, 0);
-    const Operand table = program_.named(array::masses, type_, plan_.examples());
+    const Operand table = program_.common(array::masses, type_, plan_.examples());
     const Operand masses = program_.local(type_, places.n);
     const Operand each = masses.along(Axis::n);
     program_.gather(places, each, table.along(Axis::k), plan_.examples(), order_.along(Axis::n));
@@ -86,7 +86,7 @@ class EpochWriter {
     example.index = order_.along(step, batch_).along(place);
     example.is_real = is_real_.along(step, batch_).along(place);
     if (plan_.network.has_feedback())
-      example.is_open = program_.named(array::is_open, Type::i32, 1);
+      example.is_open = program_.common(array::is_open, Type::i32, 1);
     if (is_sequence) example.padding = Padding(plan_.data.windows);
     example.share = share;
     example.dropout_keys = keys_.at(1);

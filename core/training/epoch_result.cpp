@@ -1,6 +1,5 @@
 #include "training/epoch_result.hpp"
 
-#include <array>
 #include <bit>
 
 #include "graph/lowering.hpp"
@@ -52,13 +51,17 @@ void write_epoch_result(NamedProgram& program, const Operand& loss, const Operan
   write_digest(program, result.at(digest_low), weights, count);
 }
 
-EpochResult read_epoch_result(const Workspace& workspace, Type type) {
-  std::array<uint32_t, word_count> words{};
-  workspace[result_name].memory.read_bytes(std::as_writable_bytes(std::span(words)));
-  const auto pair = [&](Word low) { return uint64_t{words[low + 1]} << 32 | words[low]; };
-  const double loss = type == Type::f32 ? std::bit_cast<float>(words[loss_low])
-                                        : std::bit_cast<double>(pair(loss_low));
-  return {loss, pair(digest_low)};
+std::vector<EpochResult> read_epoch_results(const Workspace& workspace, Type type) {
+  const std::vector<uint32_t> words = workspace[result_name].memory.read<uint32_t>();
+  std::vector<EpochResult> results;
+  for (size_t first = 0; first < words.size(); first += word_count) {
+    const uint32_t* own = &words[first];
+    const auto pair = [&](Word low) { return uint64_t{own[low + 1]} << 32 | own[low]; };
+    const double loss = type == Type::f32 ? std::bit_cast<float>(own[loss_low])
+                                          : std::bit_cast<double>(pair(loss_low));
+    results.push_back({loss, pair(digest_low)});
+  }
+  return results;
 }
 
 }  // namespace nnrun

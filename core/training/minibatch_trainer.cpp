@@ -15,7 +15,6 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan)),
       executable_(workspace.prepare(program_)),
-      keys_(workspace[array::keys].size()),
       scalars_(workspace[array::scalars].size()) {
   const std::vector<double> masses = example_masses(plan);
   mass_ = std::accumulate(masses.begin(), masses.end(), 0.0);
@@ -24,10 +23,12 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
 }
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
-  const uint64_t seed = *plan_.job.seed;
-  keys_[0] = random_key(seed, RandomUse::shuffle, epoch);
-  for (size_t layer = 0; layer + 1 < keys_.size(); ++layer) {
-    keys_[layer + 1] = random_key(seed, RandomUse::dropout, epoch, layer);
+  keys_.clear();
+  for (const uint64_t seed : workspace_.seeds()) {
+    keys_.push_back(random_key(seed, RandomUse::shuffle, epoch));
+    for (size_t layer = 0; layer < plan_.network.layers().size(); ++layer) {
+      keys_.push_back(random_key(seed, RandomUse::dropout, epoch, layer));
+    }
   }
   const double rate = learning_rate(plan_.job.train, epoch);
   const int64_t steps = plan_.steps(), batch = plan_.batch(), width = scalars_per_step(plan_);
@@ -49,17 +50,17 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
   workspace_[array::is_open].memory.write(std::vector<int32_t>{plan_.is_open_in(epoch) ? 1 : 0});
 }
 
-EpochResult MinibatchTrainer::result() const {
-  EpochResult result = read_epoch_result(workspace_, plan_.type());
-  result.loss /= mass_;
-  return result;
+std::vector<EpochResult> MinibatchTrainer::results() const {
+  std::vector<EpochResult> results = read_epoch_results(workspace_, plan_.type());
+  for (EpochResult& result : results) result.loss /= mass_;
+  return results;
 }
 
-EpochResult MinibatchTrainer::run_epoch(int64_t epoch) {
+std::vector<EpochResult> MinibatchTrainer::run_epoch(int64_t epoch) {
   begin_epoch(epoch);
   run_steps(0, plan_.steps());
   compute_tables(epoch + 1);  // While a GPU is still at work.
-  return result();
+  return results();
 }
 
 }  // namespace nnrun

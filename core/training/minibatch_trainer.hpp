@@ -19,7 +19,7 @@ class MinibatchTrainer : public Trainer {
   /// The plan and the workspace outlive it.
   MinibatchTrainer(const Plan& plan, Workspace& workspace);
 
-  EpochResult run_epoch(int64_t epoch) override;
+  std::vector<EpochResult> run_epoch(int64_t epoch) override;
   int64_t steps_per_epoch() const override { return plan_.steps(); }
   std::vector<std::string> state() const override { return plan_.rule->moments(); }
 
@@ -29,7 +29,7 @@ class MinibatchTrainer : public Trainer {
   /// Steps [first, end) of the epoch that has begun. May return before they are done.
   void run_steps(int64_t first, int64_t end) const { executable_.run(first, end); }
   /// Waits for the device. The digest is always current, the loss once the last step has run.
-  EpochResult result() const;
+  std::vector<EpochResult> results() const;
 
  private:
   void compute_tables(int64_t epoch);
@@ -37,7 +37,7 @@ class MinibatchTrainer : public Trainer {
   const Plan& plan_;
   Workspace& workspace_;
   NamedProgram program_;
-  Executable executable_;
+  Routine executable_;
   double mass_ = 0;
 
   int64_t tables_epoch_ = -1;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/named.hpp"
+#include "network/initial_weights.hpp"
 #include "optimizer/schedule.hpp"
 #include "report/facts.hpp"
 #include "training/device_choice.hpp"
@@ -62,6 +63,10 @@ void warn_of_loop_left_open(const TrainSettings& train, Remarks& remarks) {
 int64_t Plan::batch() const {
   const BatchSize& size = *job.train.batch;
   return size.kind == BatchSize::Kind::full ? examples() : std::min(size.rows, examples());
+}
+
+std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
+  return initial_weights(plan.network, seed);
 }
 
 Plan make_plan(Job job) {

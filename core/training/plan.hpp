@@ -39,4 +39,7 @@ struct Plan {
 /// Throws InputError, at the key's line, for a job that can't be run as it is written.
 Plan make_plan(Job job);
 
+/// The flat array that a run with this seed starts from.
+std::vector<double> first_weights(const Plan& plan, uint64_t seed);
+
 }  // namespace nnrun

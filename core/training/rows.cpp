@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "network/initial_weights.hpp"
 #include "store/reals.hpp"
 
 namespace nnrun {
@@ -70,7 +69,7 @@ struct Columns {
   int64_t row_width = 1;
 
   Value gather(NamedProgram& program, Value indices, int64_t first = 0, int64_t count = 1) const {
-    const Operand all = program.named(table, type, rows * row_width).along(Axis::k, row_width);
+    const Operand all = program.common(table, type, rows * row_width).along(Axis::k, row_width);
     indices.graph().set_label(table);
     return indices.graph().gather(all.at(first), rows, count, indices);
   }
@@ -82,10 +81,15 @@ std::array<const Split*, 3> splits_of(const Dataset& data) {
   return {&data.train, &data.validation, &data.test};
 }
 
-Workspace load_workspace(const Plan& plan, Device device) {
-  Workspace workspace(std::move(device));
-  workspace.allocate(array::weights, plan.type(), plan.network.flat_size())
-      .write(initial_weights(plan.network, *plan.job.seed));
+Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds) {
+  if (seeds.empty()) seeds.push_back(*plan.job.seed);
+  Workspace workspace(std::move(device), std::move(seeds));
+  const int64_t size = plan.network.flat_size();
+  const Array& weights =
+      workspace.allocate(array::weights, plan.type(), workspace.members() * size);
+  for (int64_t member = 0; const uint64_t seed : workspace.seeds()) {
+    weights.write(first_weights(plan, seed), size * member++);
+  }
   upload(workspace, plan.data, inputs_name, plan.type(), plan.network.input_width(),
          [](const Split& split) { return split.inputs.bytes(); });
   upload(workspace, plan.data, targets_name, plan.loss->for_classes ? Type::i32 : plan.type(),

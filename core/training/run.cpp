@@ -9,7 +9,6 @@
 #include "training/epoch_loop.hpp"
 #include "training/interruption.hpp"
 #include "training/memory_need.hpp"
-#include "training/minibatch_trainer.hpp"
 #include "training/plan_text.hpp"
 #include "training/scores.hpp"
 
@@ -48,9 +47,9 @@ class Run {
   Run(const Plan& plan, Workspace workspace)
       : plan_(plan),
         workspace_(std::move(workspace)),
-        trainer_(plan, workspace_),
+        trainer_(make_trainer(plan, workspace_)),
         evaluator_(Evaluation(plan), workspace_),
-        loop_(plan, workspace_, trainer_, evaluator_) {}
+        loop_(plan, workspace_, *trainer_, evaluator_) {}
 
   void restore(const Checkpoint& checkpoint) { loop_.restore(checkpoint); }
 
@@ -97,7 +96,7 @@ class Run {
             .parameters = plan_.network.parameter_count(),
             .epochs_run = loop_.history().epochs(),
             .best_epoch = loop_.history().best_epoch(),
-            .steps_per_epoch = trainer_.steps_per_epoch(),
+            .steps_per_epoch = trainer_->steps_per_epoch(),
             .stop = outcome.stop,
             .seconds_per_step = outcome.seconds_per_step,
             .files = plan_.data.files};
@@ -105,7 +104,7 @@ class Run {
 
   const Plan& plan_;
   Workspace workspace_;
-  MinibatchTrainer trainer_;
+  std::unique_ptr<Trainer> trainer_;
   Evaluator evaluator_;
   EpochLoop loop_;
 };

@@ -16,12 +16,6 @@ void fill_with_zeros(const Memory& memory) {
 
 }  // namespace
 
-Operand NamedProgram::named(const std::string& name, Type type, int64_t count) {
-  const auto [entry, is_new] = names_.try_emplace(name);
-  if (is_new) entry->second = bound(type, count);
-  return entry->second;
-}
-
 void Array::write(std::span<const double> values, int64_t first) const {
   std::vector<std::byte> bytes(values.size() * size_of(type));
   encode_reals(type, values, bytes.data());
@@ -51,6 +45,11 @@ Bindings Workspace::bind(const NamedProgram& program) {
     bindings.emplace(first.buffer, arrays_.at(name).memory);
   }
   return bindings;
+}
+
+Routine Workspace::prepare(const NamedProgram& program) {
+  NamedProgram for_all = program.for_members(members());
+  return device_.prepare(for_all, bind(for_all));
 }
 
 }  // namespace nnrun

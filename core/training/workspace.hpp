@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/device.hpp"
+#include "training/named_program.hpp"
 
 namespace nnrun {
 
@@ -14,19 +15,6 @@ namespace array {
 inline constexpr const char* weights = "weights";
 inline constexpr const char* best_weights = "best_weights";
 }  // namespace array
-
-/// A program whose bound buffers have names, so that it can be written without a device.
-class NamedProgram : public Program {
- public:
-  explicit NamedProgram(bool fast_math = false) { set_flags(fast_math ? NNRUN_FAST_MATH : 0); }
-
-  /// Element 0 of the bound buffer of this name; the first call makes it.
-  Operand named(const std::string& name, Type type, int64_t count);
-  const std::map<std::string, Operand>& names() const { return names_; }
-
- private:
-  std::map<std::string, Operand> names_;
-};
 
 /// Typed memory on a device.
 struct Array {
@@ -40,22 +28,35 @@ struct Array {
   int64_t size() const;
 };
 
-/// The named arrays on one device.
+/// A program made ready in a workspace.
+using Routine = Executable;
+
+/// The named arrays on one device, for some members of an ensemble. An array that isn't common to
+/// them holds each member's copy, one after another.
 class Workspace {
  public:
-  explicit Workspace(Device device) : device_(std::move(device)) {}
+  /// There is a member for each seed.
+  explicit Workspace(Device device, std::vector<uint64_t> seeds = {0}, Share share = {})
+      : device_(std::move(device)), seeds_(std::move(seeds)), share_(share) {}
 
   const Device& device() const { return device_; }
+  const std::vector<uint64_t>& seeds() const { return seeds_; }
+  int64_t members() const { return std::ssize(seeds_); }
+  /// Programs that train here are written for it.
+  Share share() const { return share_; }
   /// Its contents are undefined.
   const Array& allocate(const std::string& name, Type type, int64_t count);
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
 
   /// Binds each name to the array that has it, or else to a new one of zeros.
   Bindings bind(const NamedProgram& program);
-  Executable prepare(NamedProgram& program) { return device_.prepare(program, bind(program)); }
+  /// `program` is written for one member, and runs for all.
+  Routine prepare(const NamedProgram& program);
 
  private:
   Device device_;
+  std::vector<uint64_t> seeds_;
+  Share share_;
   std::map<std::string, Array> arrays_;
 };
 

@@ -33,12 +33,40 @@ class Element {
   }
 
   T value(std::vector<T>& scratch) const {
+    // What is undefined is NaN here, so that a program that leans on it fails its tests.
+    if (n_ > m_ && ((task_.flags & NNRUN_LOWER) != 0 || task_.opcode == NNRUN_CHOLESKY)) {
+      return std::numeric_limits<T>::quiet_NaN();
+    }
     switch (task_.opcode) {
       case NNRUN_MAP: return mapped();
       case NNRUN_IOTA: return static_cast<T>(nnrun_element(&task_.in[0], row_, m_, n_, 0));
       case NNRUN_GATHER: return input(0, std::clamp<int64_t>(input<int32_t>(1), 0, task_.k - 1));
+      case NNRUN_CHOLESKY:
+      case NNRUN_SOLVE:
+        if constexpr (std::floating_point<T>) {
+          return task_.opcode == NNRUN_SOLVE ? solved() : factored();
+        }
+        [[fallthrough]];
       default: return sum(scratch);
     }
+  }
+
+  /// A result that is already stored.
+  T earlier(int64_t m, int64_t n) const {
+    return *Element(task_, buffers_, row_, m, n).template address<T>(task_.out);
+  }
+
+  T factored() const {
+    T rest = input(0);
+    for (int64_t j = 0; j < n_; ++j) rest = std::fma(-earlier(m_, j), earlier(n_, j), rest);
+    if (n_ < m_) return rest / earlier(n_, n_);
+    return rest > 0 ? std::sqrt(rest) : std::numeric_limits<T>::quiet_NaN();
+  }
+
+  T solved() const {
+    T rest = input(1);
+    for (int64_t k = 0; k < m_; ++k) rest = std::fma(-input(0, k), earlier(k, n_), rest);
+    return rest / input(0, m_);
   }
 
   T mapped() const {

@@ -131,6 +131,17 @@ enum {
   NNRUN_MATMUL = 4,
   /* Runs the next `body` instructions `count` times. */
   NNRUN_LOOP = 5,
+  /* out = the lower triangle L for which L L' = a; reals, with m = n. With s the chain that starts
+   * at a(m, n) and goes `s = fma(-L(m, j), L(n, j), s)` for j from 0 up to n - 1:
+   *   L(m, n) = s / L(n, n) below the diagonal, and L(n, n) = s > 0 ? sqrt(s) : NaN on it.
+   * So after a pivot fails, all later ones are NaN. Above the diagonal a's values don't matter, and
+   * out's become undefined. */
+  NNRUN_CHOLESKY = 6,
+  /* out = the X for which a X = b; reals, with k = m. a is a lower triangle over (m, k): its values
+   * at k > m don't matter. X(m, n) = s / a(m, m), with s the chain that starts at b(m, n) and goes
+   * `s = fma(-a(m, k), X(k, n), s)` for k from 0 up to m - 1. Negative strides make it a back
+   * substitution. a has no stride along n. */
+  NNRUN_SOLVE = 7,
   NNRUN_OPCODE_COUNT
 };
 
@@ -155,14 +166,21 @@ enum {
   NNRUN_RANGED = 1u << 3
 };
 
+/* A flag of NNRUN_MAP or of a sum. */
+enum {
+  /* Only the results with n <= m matter, and the others become undefined. A plugin may ignore it.
+   */
+  NNRUN_LOWER = 1u << 4
+};
+
 /* The host guarantees that:
- * - every element reached lies in its buffer, and no bound buffer's bits depend on an element of a
- *   local one that was never set;
+ * - every element reached lies in its buffer, and no value that the host uses depends on an
+ *   undefined one;
  * - `out` names a buffer, and no element twice;
  * - `out` overlaps no input, except that it may be the very same operand as an input of NNRUN_MAP
  *   or as the c of a continued sum;
- * - only the a of NNRUN_GATHER and the a and b of a sum have a stride along k, and never with
- *   NNRUN_ACROSS; these name buffers;
+ * - only the a of NNRUN_GATHER or NNRUN_SOLVE and the a and b of a sum have a stride along k, and
+ *   never with NNRUN_ACROSS; these, and all inputs of NNRUN_CHOLESKY and NNRUN_SOLVE, name buffers;
  * - m, n, k and count are below 2^31. Any may be 0, except the k of NNRUN_GATHER. */
 typedef struct nnrun_instruction {
   uint32_t opcode;

@@ -137,7 +137,7 @@ class Objective {
 
   double loss(const std::vector<double>& weights) {
     workspace_[array::weights].write(weights);
-    return trainer_.run_epoch(0).loss;
+    return trainer_.run_epoch(0).front().loss;
   }
 
   std::vector<double> gradient(std::vector<double> weights) {

@@ -44,7 +44,7 @@ TEST(Epoch, MayRunInSeveralRangesOfSteps) {
     trainer.begin_epoch(1);
     trainer.run_steps(0, cut);
     trainer.run_steps(cut, plan.steps());
-    const EpochResult result = trainer.result();
+    const EpochResult result = trainer.results().front();
     return std::tuple(result.loss, result.digest, workspace[array::weights].read());
   };
   for (const int64_t cut : {1, 4, 10, 11}) EXPECT_EQ(run_cut_at(cut), run_cut_at(0)) << cut;
@@ -57,7 +57,8 @@ TEST(Epoch, SeesEveryRowOnce) {
   Workspace workspace = load_workspace(plan, reference_device());
   const double whole = Evaluator(Evaluation(plan), workspace).loss(0) / total_mass(plan.data.train);
   MinibatchTrainer trainer(plan, workspace);
-  for (const int64_t epoch : {0, 1, 2}) EXPECT_NEAR(trainer.run_epoch(epoch).loss, whole, 1e-14);
+  for (const int64_t epoch : {0, 1, 2})
+    EXPECT_NEAR(trainer.run_epoch(epoch).front().loss, whole, 1e-14);
 }
 
 TEST(Epoch, TheDigestDependsOnEveryBitAndPlace) {
@@ -69,7 +70,7 @@ TEST(Epoch, TheDigestDependsOnEveryBitAndPlace) {
        {std::vector{1.0, 0.0}, {0.0, 1.0}, {1.0, -0.0}, {1 + 0x1p-52, 0.0}, {2.0, 0.0}}) {
     workspace[array::weights].write(start);
     trainer.run_steps(0, 0);
-    EXPECT_TRUE(digests.insert(trainer.result().digest).second);
+    EXPECT_TRUE(digests.insert(trainer.results().front().digest).second);
   }
 }
 

@@ -1,0 +1,1 @@
+target_sources(nnrun_training PRIVATE shards.cpp)
