@@ -34,7 +34,7 @@ class Planner {
 
  private:
   bool is_light(const Node& node, const Place& place, bool in_loop) const {
-    if (!place.in_rows || node.has(NNRUN_RANGED)) return false;
+    if (!place.in_rows || node.has(NNRUN_RANGED) || node.is_matrix()) return false;
     if (!node.is_loop()) return policy_.is_light(node, volume(place.lockstep), in_loop);
     return std::ranges::all_of(node.children,
                                [&](const Node& child) { return is_light(child, place, true); });
@@ -51,6 +51,9 @@ class Planner {
       } else if (light(node)) {
         taken = std::ranges::find_if_not(nodes, light) - nodes.begin();
         add_light(nodes.first(taken), place);
+        follows_heavy = false;
+      } else if (node.is_matrix()) {
+        waves_.add_matrix(node, place.scope, place.lockstep);
         follows_heavy = false;
       } else {
         node.is_loop() ? add_loop(node, place)
@@ -125,9 +128,10 @@ std::vector<bool> find_private(const Plan& plan) {
     for (const Group& group : wave.groups) {
       const bool elements = group.kind == Group::Kind::elements;
       for_each_leaf(group.nodes, [&](const Node& node) {
-        use(node.out, group, node.has(NNRUN_ACROSS));
+        const bool spans = node.has(NNRUN_ACROSS) || node.is_matrix();
+        use(node.out, group, spans);
         for (int input = 0; input < 3; ++input) {
-          use(node.in[input], group, node.is_term(input) ? elements : node.has(NNRUN_ACROSS));
+          use(node.in[input], group, node.is_term(input) && !node.is_matrix() ? elements : spans);
         }
       });
     }

@@ -56,7 +56,7 @@ bool WaveBuilder::join(size_t target, const Node& node, const std::vector<Access
 }
 
 bool WaveBuilder::try_join(const Node& node, const Scope& scope, const Extents& lockstep) {
-  if (node.is_loop() || node.is_sum() || entries_.empty()) return false;
+  if (node.is_loop() || node.is_sum() || node.is_matrix() || entries_.empty()) return false;
   std::vector<Access> accesses;
   collect_accesses(node, scope, accesses);
   const Dependencies dependencies = dependencies_of(accesses, node.depth);
@@ -69,14 +69,19 @@ bool WaveBuilder::try_join(const Node& node, const Scope& scope, const Extents& 
   return std::ranges::any_of(candidates, [&](size_t candidate) {
     const Group& group = entries_[candidate].group;
     return group.kind == Group::Kind::elements && group.extents == with_shape(lockstep, node) &&
-           group.nodes.size() < most_nodes_in_group &&
+           (!group.lower || node.has(NNRUN_LOWER)) && group.nodes.size() < most_nodes_in_group &&
            join(candidate, node, accesses, dependencies);
   });
 }
 
 void WaveBuilder::add_elements(const Node& node, const Scope& scope, const Extents& lockstep) {
   if (try_join(node, scope, lockstep)) return;
-  add_group({Group::Kind::elements, with_shape(lockstep, node), {node}}, scope);
+  add_group({Group::Kind::elements, with_shape(lockstep, node), {node}, node.has(NNRUN_LOWER)},
+            scope);
+}
+
+void WaveBuilder::add_matrix(const Node& node, const Scope& scope, const Extents& lockstep) {
+  add_group({Group::Kind::matrix, lockstep, {node}}, scope);
 }
 
 void WaveBuilder::add_rows(std::vector<Node> nodes, const Scope& scope, const Extents& lockstep) {

@@ -16,12 +16,16 @@ struct Group {
     elements,
     /// A stretch of an independent loop's body, inner loops included. Each point of `extents`,
     /// a row, can run through it on its own.
-    rows
+    rows,
+    /// One Cholesky factorization or solve, at each point of `extents`.
+    matrix
   };
   Kind kind = Kind::elements;
   /// The counts of the independent loops around it, and for `elements` also m and n.
   Extents extents = unit_extents;
   std::vector<Node> nodes;
+  /// Of `elements`: the points with n > m may be left out.
+  bool lower = false;
 };
 
 /// A wave of groups that don't depend on each other, or else a sequential loop over stages.

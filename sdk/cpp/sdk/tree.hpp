@@ -28,13 +28,16 @@ struct Node : nnrun_instruction {
 
   bool is_loop() const { return opcode == NNRUN_LOOP; }
   bool is_sum() const { return opcode == NNRUN_REDUCE || opcode == NNRUN_MATMUL; }
+  /// Whether its results depend on each other.
+  bool is_matrix() const { return opcode == NNRUN_CHOLESKY || opcode == NNRUN_SOLVE; }
   bool has(uint32_t flag) const { return (flags & flag) != 0; }
   /// Of a loop.
   int axis() const { return NNRUN_AXIS_LOOP + depth; }
   /// Of a sum.
   int64_t blocks() const { return k <= block ? 1 : (k + block - 1) / block; }
-  /// Whether this input is read at several k: a sum's term, or a gather's table.
+  /// Whether this input is read at several k: a sum's term, a gather's table, or a triangle.
   bool is_term(int input) const {
+    if (opcode == NNRUN_SOLVE) return input == 0;
     return opcode == NNRUN_MATMUL
                ? input < 2
                : input == 0 && (opcode == NNRUN_REDUCE || opcode == NNRUN_GATHER);

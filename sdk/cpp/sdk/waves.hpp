@@ -14,6 +14,7 @@ class WaveBuilder {
   /// `lockstep` holds the counts of the independent loops in `scope`.
   bool try_join(const Node& node, const Scope& scope, const Extents& lockstep);
   void add_elements(const Node& node, const Scope& scope, const Extents& lockstep);
+  void add_matrix(const Node& node, const Scope& scope, const Extents& lockstep);
   void add_rows(std::vector<Node> nodes, const Scope& scope, const Extents& lockstep);
 
   /// Appends the waves, and starts afresh.
