@@ -4,7 +4,7 @@ namespace nnrun {
 namespace {
 
 void write_sum_of_squares(Program& program, const Operand& out, const TensorView& tensor) {
-  const auto [rows, columns] = tensor.shape;
+  const int64_t rows = tensor.shape.m, columns = tensor.shape.n;
   if (rows * columns <= longest_flat_sum) {
     const Operand terms = tensor.first.along(Axis::k);
     return program.matmul({}, {rows * columns, sum_block}, out, terms, terms);

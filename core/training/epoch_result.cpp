@@ -13,7 +13,7 @@ enum Word { loss_low, loss_high, digest_low, digest_high, word_count };
 /// Adds each row of `terms` into a few thousand lanes, which a GPU can work on side by side.
 TensorView fold_into_lanes(Program& program, const TensorView& terms) {
   constexpr int64_t lanes = 4096;
-  const auto [rows, count] = terms.shape;
+  const int64_t rows = terms.shape.m, count = terms.shape.n;
   const TensorView folded{program.local(Type::i32, rows * lanes), {rows, lanes}};
   const auto fold = [&](int64_t first, int64_t end, int64_t depth) {
     if (first == end) return;
