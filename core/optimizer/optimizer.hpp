@@ -3,7 +3,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "job/job.hpp"
@@ -25,14 +24,7 @@ class UpdateRule {
   virtual void write(TensorUpdate update) const = 0;
 };
 
-struct Optimizer {
-  std::string_view name;
-  /// Also chooses its own defaults, and rules out the keys that it has no use for.
-  std::unique_ptr<UpdateRule> (*make)(TrainSettings& train);
-};
-
-std::span<const Optimizer> all_optimizers();
-
+/// Each also chooses its own defaults, and rules out the keys that it has no use for.
 std::unique_ptr<UpdateRule> make_sgd(TrainSettings& train);
 std::unique_ptr<UpdateRule> make_adam(TrainSettings& train);
 std::unique_ptr<UpdateRule> make_adamw(TrainSettings& train);

@@ -11,9 +11,11 @@ nnrun_add_core_library(
   interruption.cpp
   mass.cpp
   memory_need.cpp
+  minibatch_method.cpp
   minibatch_trainer.cpp
   named_program.cpp
   network_choice.cpp
+  optimizers.cpp
   plan.cpp
   plan_text.cpp
   predict.cpp
@@ -23,7 +25,6 @@ nnrun_add_core_library(
   scores.cpp
   sequence_data.cpp
   sequence_example.cpp
-  trainer.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)
 foreach(folder full_batch least_squares parallel)

@@ -1,7 +1,8 @@
 #include "training/memory_need.hpp"
 
-#include "training/epoch_program.hpp"
+#include "program/nesting.hpp"
 #include "training/evaluator.hpp"
+#include "training/optimizers.hpp"
 
 namespace nnrun {
 namespace {
@@ -10,13 +11,24 @@ uint64_t bytes_of(const nnrun_buffer& buffer) {
   return buffer.count * nnrun_type_size(buffer.type);
 }
 
-uint64_t row_bytes(NamedProgram& program) {
+/// With a copy for each iteration of the independent loops around a buffer.
+uint64_t local_bytes(NamedProgram& program) {
   program.view();  // Finds the owners.
+  const std::vector<nnrun_instruction>& instructions = program.instructions();
+  std::vector<uint64_t> copies(instructions.size());
+  for_each_instruction(instructions, [&](size_t index, const OpenLoops& loops) {
+    const nnrun_instruction& it = instructions[index];
+    copies[index] = (loops.empty() ? 1 : copies[loops.back()]) *
+                    ((it.flags & NNRUN_INDEPENDENT) != 0 ? it.count : 1);
+  });
   uint64_t bytes = 0;
   for (const nnrun_buffer& buffer : program.buffers()) {
-    if (buffer.owner < 0) continue;
-    const nnrun_instruction& loop = program.instructions()[buffer.owner];
-    if ((loop.flags & NNRUN_INDEPENDENT) != 0) bytes += bytes_of(buffer) * loop.count;
+    if (buffer.storage != NNRUN_LOCAL) continue;
+    const uint64_t count = buffer.owner < 0 ? 1 : copies[buffer.owner];
+    // A backend fuses away the stages of a batch's update.
+    const bool is_of_a_step =
+        buffer.owner >= 0 && (instructions[buffer.owner].flags & NNRUN_RANGED) != 0;
+    if (!is_of_a_step) bytes += bytes_of(buffer) * count;
   }
   return bytes;
 }
@@ -24,15 +36,18 @@ uint64_t row_bytes(NamedProgram& program) {
 }  // namespace
 
 MemoryNeed memory_need(const Plan& plan) {
-  std::vector programs{epoch_program(plan)};
+  std::vector programs = plan.optimizer->method->programs(plan, {});
   Evaluation evaluation(plan);
   for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
   std::map<std::string, uint64_t> arrays;
   MemoryNeed need;
   for (NamedProgram& program : programs) {
-    need.rows += row_bytes(program);
+    need.rows += local_bytes(program);
+    const NamedProgram for_two = program.for_members(2);
     for (const auto& [name, first] : program.names()) {
-      arrays[name] = bytes_of(program.buffers()[first.buffer]);
+      const uint64_t bytes = bytes_of(program.buffers()[first.buffer]);
+      const bool is_new = arrays.emplace(name, bytes).second;
+      if (is_new && bytes_of(for_two.buffers()[first.buffer]) == bytes) need.common += bytes;
     }
   }
   if (plan.validates()) arrays[array::best_weights] = arrays[array::weights];

@@ -5,20 +5,23 @@
 #include "base/error.hpp"
 #include "base/named.hpp"
 #include "network/initial_weights.hpp"
-#include "optimizer/schedule.hpp"
 #include "report/facts.hpp"
 #include "training/device_choice.hpp"
 #include "training/mass.hpp"
 #include "training/network_choice.hpp"
+#include "training/optimizers.hpp"
 #include "training/rows.hpp"
 
 namespace nnrun {
 namespace {
 
-std::unique_ptr<UpdateRule> settle_optimizer(TrainSettings& train) {
-  if (*train.optimizer == "auto") train.optimizer.value = "adam";
-  settle_schedule(train);
-  return named_by(train.optimizer, all_optimizers()).make(train);
+const Optimizer& settle_optimizer(Job& job) {
+  Setting<std::string>& name = job.train.optimizer;
+  if (*name == "auto") name.value = "adam";
+  const Optimizer& optimizer = named_by(name, all_optimizers());
+  name.value = optimizer.name;
+  optimizer.method->settle(job);
+  return optimizer;
 }
 
 const Loss& settle_loss(TrainSettings& train, Task task) {
@@ -74,7 +77,8 @@ Plan make_plan(Job job) {
   const bool picks_backend = *job.backend.name == "auto";
   const bool picks_optimizer = *job.train.optimizer == "auto";
   settle_backend(job.backend);
-  std::unique_ptr<UpdateRule> rule = settle_optimizer(job.train);
+  const Optimizer& optimizer = settle_optimizer(job);
+  auto rule = optimizer.make_rule != nullptr ? optimizer.make_rule(job.train) : nullptr;
   std::vector<std::string> automatic;
   if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
   if (picks_optimizer) automatic.push_back("the optimizer is " + *job.train.optimizer);
@@ -95,8 +99,10 @@ Plan make_plan(Job job) {
     if (*job.train.patience != 0)
       job.train.patience.refuse("there are no validation rows to watch");
   }
-  return {std::move(job), std::move(data), std::move(network),
-          &loss,          std::move(rule), std::move(automatic)};
+  Plan plan{std::move(job), std::move(data), std::move(network),  &loss,
+            &optimizer,     std::move(rule), std::move(automatic)};
+  if (optimizer.method->check != nullptr) optimizer.method->check(plan);
+  return plan;
 }
 
 }  // namespace nnrun

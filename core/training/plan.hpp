@@ -10,6 +10,8 @@
 
 namespace nnrun {
 
+struct Optimizer;
+
 inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 /// A job with its data read and every default chosen. It doesn't depend on a device.
@@ -18,7 +20,8 @@ struct Plan {
   Dataset data;
   Network network;
   const Loss* loss;
-  std::unique_ptr<UpdateRule> rule;
+  const Optimizer* optimizer;
+  std::unique_ptr<UpdateRule> rule;    ///< Null unless the optimizer steps through batches
   std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
 
   Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }

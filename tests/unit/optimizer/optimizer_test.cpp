@@ -1,7 +1,6 @@
 // tests/e2e/test_pytorch.py holds whole runs of each optimizer against PyTorch.
-#include "optimizer/optimizer.hpp"
-
 #include "optimizer/schedule.hpp"
+#include "training/optimizers.hpp"
 #include "unit/graph/one_row.hpp"
 
 namespace nnrun {
@@ -32,9 +31,10 @@ TEST(Schedule, WarmsUpThenFallsThenHoldsItsLastRate) {
 
 TEST(Optimizers, StateNeverBecomesSubnormal) {
   for (const Optimizer& optimizer : all_optimizers()) {
+    if (optimizer.make_rule == nullptr) continue;
     TrainSettings train =
         settings({{optimizer.name == "sgd" ? "train.momentum" : "train.beta2", "0.9"}});
-    const std::unique_ptr<UpdateRule> rule = optimizer.make(train);
+    const std::unique_ptr<UpdateRule> rule = optimizer.make_rule(train);
     std::vector<double> scalars(rule->scalar_count());
     rule->compute_scalars(1, 1e-3, scalars);
 

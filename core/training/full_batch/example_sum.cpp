@@ -1,0 +1,214 @@
+#include "training/full_batch/example_sum.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "training/epoch_program.hpp"
+#include "training/full_batch/slabs.hpp"
+#include "training/mass.hpp"
+#include "training/parallel/shards.hpp"
+
+namespace nnrun {
+namespace {
+
+using Tensors = std::vector<TensorView>;
+
+int64_t size_of_tensor(const TensorView& tensor) { return tensor.shape.m * tensor.shape.n; }
+
+/// For one member. A GPU needs hundreds of long sequences at once to be busy.
+int64_t usual_budget(const Plan& plan) {
+  const int64_t alone = int64_t{plan.network.takes_sequences() ? 1024 : 64} << 20;
+  return alone / std::clamp<int64_t>(*plan.job.ensemble.members / 4, 1, 16);
+}
+
+class ExampleSumWriter {
+ public:
+  ExampleSumWriter(NamedProgram& program, const Plan& plan, const ExampleSums& write)
+      : program_(program),
+        plan_(plan),
+        write_(write),
+        block_(std::max<int64_t>(plan.network.takes_sequences() ? 1 : 32,
+                                 divide_up(plan.examples(), *plan.job.train.shards))),
+        share_(program.local(plan.type(), 1)) {
+    program.set_label("share of an example");
+    program.map(NNRUN_COPY, {}, share_, {constant(plan.type(), 1 / training_mass(plan))});
+  }
+
+  int64_t block() const { return block_; }
+  int64_t blocks() const { return divide_up(plan_.examples(), block_); }
+
+  /// Writes a single example, to see what it takes.
+  std::pair<SumBytes, Tensors> measure() {
+    const Tensors results = write_slab(1, Operand(), nullptr);
+    program_.view();  // Finds the owners.
+    SumBytes bytes;
+    for (const nnrun_buffer& buffer : program_.buffers()) {
+      if (buffer.storage != NNRUN_LOCAL) continue;
+      (buffer.owner < 0 ? bytes.result : bytes.example) +=
+          buffer.count * static_cast<int64_t>(nnrun_type_size(buffer.type));
+    }
+    return {bytes, results};
+  }
+
+  /// `models` have the results' types and shapes.
+  Tensors write_subtree(Subtree subtree, const Slabs& slabs, const Tensors& models) {
+    const int64_t first = subtree.first * block_;
+    end_ = std::min(first + subtree.count * block_, plan_.examples());
+    const Operand start = Operand().at(first);
+    if (slabs.is_single) return write_slab(end_ - first, start, nullptr);
+
+    const auto write_group = [&](const Operand& group_start, const Tensors& totals) {
+      const uint32_t flags = slabs.are_side_by_side ? NNRUN_INDEPENDENT : 0;
+      write_tree(slabs.radix, flags, group_start, block_, totals,
+                 [&](const Operand& block_start, const Tensors& sums) {
+                   write_block(slabs, block_start, sums);
+                 });
+    };
+    const Tensors totals = copies_of(models, 1);
+    write_tree(slabs.groups, 0, start, slabs.radix * block_, totals, write_group);
+    return totals;
+  }
+
+ private:
+  /// Given the first example's index as the pattern of an iota, writes a sum into these tensors.
+  using Part = std::function<void(const Operand&, const Tensors&)>;
+
+  Tensors copies_of(const Tensors& models, int64_t count) const {
+    Tensors copies = models;
+    for (TensorView& copy : copies) {
+      copy.first = program_.local(copy.first.element_type(), count * size_of_tensor(copy));
+    }
+    return copies;
+  }
+
+  /// Adds `count` parts, which start `stride` examples apart, in the order of the tree.
+  void write_tree(int64_t count, uint32_t flags, const Operand& start, int64_t stride,
+                  const Tensors& totals, const Part& write_part) const {
+    if (count == 1) return write_part(start, totals);
+    const Tensors parts = copies_of(totals, count);
+    program_.set_label("blocks");
+    program_.loop(count, flags, [&](Axis part) {
+      Tensors own = parts;
+      for (TensorView& it : own) it.first = it.first.along(part, size_of_tensor(it));
+      write_part(start.along(part, stride), own);
+    });
+    program_.set_label("sum of blocks");
+    for (size_t index = 0; const TensorView& part : parts) {
+      program_.reduce(NNRUN_ADD, part.shape, {count, 1}, totals[index++].elements(),
+                      part.elements().along(Axis::k, size_of_tensor(part)));
+    }
+  }
+
+  void write_block(const Slabs& slabs, const Operand& start, const Tensors& sums) const {
+    if (slabs.count == 1) {
+      const Operand in_block;
+      return redirect(write_slab(slabs.size, start, &in_block), sums, false);
+    }
+    program_.set_label("empty sums");
+    for (const TensorView& sum : sums) {
+      program_.map(NNRUN_COPY, sum.shape, sum.elements(), {constant(sum.first.element_type(), 0)});
+    }
+    program_.set_label("slabs");
+    program_.loop(slabs.count, 0, [&](Axis slab) {
+      const Operand in_block = Operand().along(slab, slabs.size);
+      redirect(write_slab(slabs.size, start.along(slab, slabs.size), &in_block), sums, true);
+    });
+  }
+
+  /// `in_block` is the first example's place in its block; null where no example is padding.
+  Tensors write_slab(int64_t size, const Operand& start, const Operand* in_block) const {
+    Tensors results;
+    program_.set_label("rows");
+    program_.loop(size, NNRUN_INDEPENDENT, [&](Axis place) {
+      TrainingExample example;
+      program_.set_label("example");
+      example.index = counter(start.along(place));
+      example.is_real = program_.local(plan_.type(), 1);
+      if (in_block == nullptr) {
+        program_.map(NNRUN_COPY, {}, example.is_real, {constant(plan_.type(), 1)});
+      } else {
+        mask_padding(example, counter(in_block->along(place)));
+      }
+      if (plan_.network.has_feedback()) {
+        example.is_open = program_.common(array::is_open, Type::i32, 1);
+      }
+      if (plan_.network.takes_sequences()) example.padding = Padding(plan_.data.windows);
+      example.share = share_;
+      example.batch = {.count = size, .block = block_, .across = true};
+      results = write_(program_, example);
+    });
+    return results;
+  }
+
+  Operand counter(const Operand& pattern) const {
+    const Operand value = program_.local(Type::i32, 1);
+    program_.iota({}, value, pattern);
+    return value;
+  }
+
+  /// What lies beyond its block or the subtree repeats a real example, and counts for nothing.
+  void mask_padding(Example& example, const Operand& place_in_block) const {
+    const auto whole = [&](uint32_t function, const Operand& a, const Operand& b) {
+      const Operand result = program_.local(Type::i32, 1);
+      program_.map(function, {}, result, {a, b});
+      return result;
+    };
+    const auto number = [](int64_t it) { return constant(Type::i32, static_cast<double>(it)); };
+    const Operand is_in_block = whole(NNRUN_LESS, place_in_block, number(block_));
+    const Operand is_in_subtree = whole(NNRUN_LESS, example.index, number(end_));
+    program_.map(NNRUN_CONVERT, {}, example.is_real,
+                 {whole(NNRUN_MULTIPLY, is_in_block, is_in_subtree)});
+    example.index = whole(NNRUN_MIN, example.index, number(end_ - 1));
+  }
+
+  /// Makes the sums that were just written end in `sums`, and with `go_on` start from them too.
+  void redirect(const Tensors& written, const Tensors& sums, bool go_on) const {
+    for (size_t index = 0; index < written.size(); ++index) {
+      const int32_t buffer = written[index].first.buffer;
+      for (nnrun_instruction& it : program_.instructions()) {
+        if (it.out.buffer != buffer) continue;
+        it.out = sums[index]
+                     .first.at(it.out.offset)
+                     .along(Axis::m, it.out.stride[NNRUN_AXIS_M])
+                     .along(Axis::n, it.out.stride[NNRUN_AXIS_N]);
+        if (!go_on) continue;
+        it.in[2] = it.out;
+        it.flags |= NNRUN_CONTINUE;
+      }
+      program_.buffers()[buffer].count = 0;
+    }
+  }
+
+  NamedProgram& program_;
+  const Plan& plan_;
+  const ExampleSums& write_;
+  int64_t block_;
+  Operand share_;
+  int64_t end_ = 0;  ///< Of the examples of the subtree in hand
+};
+
+}  // namespace
+
+std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& plan,
+                                          const ExampleSums& write, int64_t budget) {
+  NamedProgram scratch;
+  const std::pair<SumBytes, Tensors> measured = ExampleSumWriter(scratch, plan, write).measure();
+  ExampleSumWriter writer(program, plan, write);
+  return sum_over_shards(program, writer.blocks(), [&](Subtree subtree) {
+    const Slabs slabs = cut_into_slabs(subtree.count, writer.block(), measured.first,
+                                       budget > 0 ? budget : usual_budget(plan));
+    return writer.write_subtree(subtree, slabs, measured.second);
+  });
+}
+
+double training_mass(const Plan& plan) {
+  const std::vector<double> masses = example_masses(plan);
+  return std::accumulate(masses.begin(), masses.end(), 0.0);
+}
+
+void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch) {
+  if (!plan.network.has_feedback()) return;
+  workspace[array::is_open].memory.write(std::vector<int32_t>{plan.is_open_in(epoch) ? 1 : 0});
+}
+
+}  // namespace nnrun

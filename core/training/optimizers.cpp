@@ -1,0 +1,20 @@
+#include "training/optimizers.hpp"
+
+#include "training/plan.hpp"
+
+namespace nnrun {
+
+std::span<const Optimizer> all_optimizers() {
+  static constexpr Optimizer table[] = {
+      {"sgd", "", &minibatch_method, make_sgd},
+      {"adam", "", &minibatch_method, make_adam},
+      {"adamw", "", &minibatch_method, make_adamw},
+  };
+  return table;
+}
+
+std::unique_ptr<Trainer> make_trainer(const Plan& plan, Workspace& workspace) {
+  return plan.optimizer->method->make(plan, workspace);
+}
+
+}  // namespace nnrun
