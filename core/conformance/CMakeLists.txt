@@ -10,9 +10,9 @@ target_link_libraries(nnrun_trial PUBLIC nnrun_backend PRIVATE nnrun::math)
 nnrun_add_core_library(
   conformance
   abi_cases.cpp abi_program_cases.cpp accuracy.cpp diagnosis.cpp draft.cpp examiner.cpp
-  index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp random_cases.cpp
-  random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp shrink.cpp suite.cpp
-  sum_cases.cpp supervisor.cpp training_cases.cpp worker.cpp)
+  index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp matrix_cases.cpp
+  random_cases.cpp random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp
+  shrink.cpp suite.cpp sum_cases.cpp supervisor.cpp training_cases.cpp worker.cpp)
 target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 target_link_libraries(nnrun_conformance PUBLIC nnrun_trial
                       PRIVATE nnrun_training nlohmann_json::nlohmann_json Threads::Threads

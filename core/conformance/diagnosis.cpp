@@ -156,6 +156,12 @@ std::string arithmetic_cause(const nnrun_instruction& it, const Arguments& argum
       (given.value() == 0 || std::isinf(given.value()))) {
     return "a subnormal was flushed to zero";
   }
+  if (it.opcode == NNRUN_CHOLESKY && right.is_nan()) return "a failed pivot didn't give NaN";
+  if ((it.opcode == NNRUN_CHOLESKY || it.opcode == NNRUN_SOLVE) &&
+      ulp_distance(right, given).value_or(UINT64_MAX) < 1000) {
+    return "an elimination rounds otherwise: each product is subtracted by fma, in order, and a "
+           "true division follows";
+  }
   const auto ask = [&](const auto& suspects) {
     return is_sum(it) ? suspects.of_sum() : (it.opcode == NNRUN_MAP ? suspects.of_map() : "");
   };

@@ -24,6 +24,9 @@ enum class Layout {
   spaced,      ///< Every third element.
 };
 
+/// For the names of cases.
+inline char letter_of(Layout layout) { return "dhptrs"[static_cast<int>(layout)]; }
+
 struct Extent {
   Axis axis;
   int64_t count;

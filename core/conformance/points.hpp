@@ -20,4 +20,9 @@ inline bool has_flag(const nnrun_instruction& instruction, uint32_t flag) {
   return (instruction.flags & flag) != 0;
 }
 
+/// Whether an instruction leaves its results above the diagonal undefined.
+inline bool is_lower(const nnrun_instruction& instruction) {
+  return has_flag(instruction, NNRUN_LOWER) || instruction.opcode == NNRUN_CHOLESKY;
+}
+
 }  // namespace nnrun::conformance

@@ -30,6 +30,7 @@ class Tracer {
     uint32_t written = 0;
     uint32_t read = 0;
     uint32_t read_apart = 0;  ///< By an input that the result may not overlap.
+    bool is_undefined = false;
   };
   struct OpenLoop {
     size_t index;
@@ -75,10 +76,10 @@ class Tracer {
   void finish_across(size_t index, uint32_t loop_began) {
     const nnrun_instruction& it = program_.instructions()[index];
     begin(index);
-    visit(it, it.out, [&](Touches& touches) {
+    visit(it, it.out, [&](Touches& touches, bool) {
       require(std::max(touches.read, touches.written) < loop_began, "its loop touches its result");
     });
-    visit(it, it.in[2], [&](Touches& touches) {
+    visit(it, it.in[2], [&](Touches& touches, bool) {
       require(touches.written < loop_began, "its loop writes its start");
     });
     finish(it);
@@ -96,8 +97,9 @@ class Tracer {
                                view.offset == it.out.offset &&
                                std::ranges::equal(view.stride, it.out.stride);
     const uint32_t born = birth(view.buffer);
-    visit(it, view, [&](Touches& touches) {
-      require(touches.written >= born, "it reads an element that was never set");
+    visit(it, view, [&](Touches& touches, bool matters) {
+      require(!matters || touches.written >= born, "it reads an element that was never set");
+      require(!matters || !touches.is_undefined, "it reads an undefined element");
       require(!is_foreign(touches.written, born), "it reads what another iteration writes");
       // Another iteration's read must not be forgotten: a later write would race with it.
       if (!is_foreign(touches.read, born)) touches.read = now_;
@@ -109,12 +111,13 @@ class Tracer {
     read(it, 2);
     const uint32_t born = birth(it.out.buffer);
     int64_t written = 0;
-    visit(it, it.out, [&](Touches& touches) {
+    visit(it, it.out, [&](Touches& touches, bool matters) {
       require(touches.read_apart != now_, "its result overlaps an input");
       require(!is_foreign(touches.written, born) && !is_foreign(touches.read, born),
               "it writes what another iteration touches");
       written += touches.written == now_ ? 0 : 1;
       touches.written = now_;
+      touches.is_undefined = !matters;
     });
     require(written == it.m * it.n, "it writes an element twice");
   }
@@ -135,6 +138,7 @@ class Tracer {
            });
   }
 
+  /// Calls `touch` on each element of a view, and says whether its value matters.
   template <typename Visit>
   void visit(const nnrun_instruction& it, const nnrun_operand& view, Visit touch) {
     if (view.buffer < 0 || it.m == 0 || it.n == 0) return;
@@ -145,10 +149,12 @@ class Tracer {
     const int64_t first = element_at(view, point_);
     std::vector<Touches>& touches = touches_[view.buffer];
     for (int64_t m = 0; m < reach(NNRUN_AXIS_M, it.m); ++m) {
+      const int64_t diagonal = stride[NNRUN_AXIS_M] == 0 ? it.m - 1 : m;
       for (int64_t n = 0; n < reach(NNRUN_AXIS_N, it.n); ++n) {
         for (int64_t k = 0; k < reach(NNRUN_AXIS_K, it.k); ++k) {
           touch(touches[first + m * stride[NNRUN_AXIS_M] + n * stride[NNRUN_AXIS_N] +
-                        k * stride[NNRUN_AXIS_K]]);
+                        k * stride[NNRUN_AXIS_K]],
+                (n <= diagonal || !is_lower(it)) && (k <= diagonal || it.opcode != NNRUN_SOLVE));
         }
       }
     }

@@ -80,6 +80,10 @@ void narrow(Trial& trial, size_t index, int axis, int64_t first, int64_t count) 
       moved.k = count;
     }
   }
+  // A triangle stays square.
+  if (axis != NNRUN_AXIS_M) return;
+  if (it.opcode == NNRUN_CHOLESKY) narrow(trial, index, NNRUN_AXIS_N, first, count);
+  if (it.opcode == NNRUN_SOLVE) narrow(trial, index, NNRUN_AXIS_K, first, count);
 }
 
 /// Replaces a loop by its first iteration.

@@ -99,6 +99,7 @@ void add_known_answer_cases(Suite& suite);
 void add_map_cases(Suite& suite);
 void add_index_cases(Suite& suite);
 void add_sum_cases(Suite& suite);
+void add_matrix_cases(Suite& suite);
 void add_loop_cases(Suite& suite);
 void add_random_cases(Suite& suite);
 void add_training_cases(Suite& suite);

@@ -24,8 +24,7 @@ using Seasoning = std::function<void(Draft&, Elements&, Elements&)>;
 
 std::string sum_name(const Sum& sum) {
   std::string name = fmt::format("{}x{}x{}-by-{}", sum.m, sum.n, sum.k, sum.block);
-  const auto letter = [](Layout layout) { return "dhptrs"[static_cast<int>(layout)]; };
-  const std::string layouts{letter(sum.a), letter(sum.b), letter(sum.out)};
+  const std::string layouts{letter_of(sum.a), letter_of(sum.b), letter_of(sum.out)};
   if (layouts != "ddd") name += "-" + layouts;
   if (sum.start == Start::zero) return name;
   return name + (sum.start == Start::in_place ? "-in-place" : "-continued");

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "conformance/points.hpp"
 #include "program/listing.hpp"
+#include "program/nesting.hpp"
 
 namespace nnrun::conformance {
 namespace {
@@ -53,6 +55,33 @@ std::optional<int64_t> download(const Memory& memory, Elements& elements) {
     }
   }
   return std::nullopt;
+}
+
+/// `loops` are those that are still to be counted through, and `first` is where the others stand.
+void mark_above_diagonal(const Program& program, const nnrun_instruction& it,
+                         std::span<const size_t> loops, int64_t first, std::vector<bool>& marks) {
+  if (!loops.empty()) {
+    const int64_t stride = it.out.stride[NNRUN_AXIS_LOOP + loops.size() - 1];
+    const int64_t count = stride == 0 ? 1 : program.instructions()[loops.back()].count;
+    for (int64_t index = 0; index < count; ++index) {
+      mark_above_diagonal(program, it, loops.first(loops.size() - 1), first + index * stride,
+                          marks);
+    }
+    return;
+  }
+  for (int64_t m = 0; m < it.m; ++m) {
+    for (int64_t n = m + 1; n < it.n; ++n) marks[first + element_at(it.out, {m, n})] = true;
+  }
+}
+
+/// The elements of a buffer that some instruction leaves undefined.
+std::vector<bool> undefined_in(const Program& program, int32_t buffer) {
+  std::vector<bool> marks(program.buffers()[buffer].count);
+  for_each_instruction(program.instructions(), [&](size_t index, const OpenLoops& loops) {
+    const nnrun_instruction& it = program.instructions()[index];
+    if (it.out.buffer == buffer && is_lower(it)) mark_above_diagonal(program, it, loops, 0, marks);
+  });
+  return marks;
 }
 
 }  // namespace
@@ -127,7 +156,9 @@ std::optional<Difference> first_difference(const Trial& trial, const Outcome& ex
     const Elements& given = actual.contents[place];
     if (right.bytes() == given.bytes()) continue;
     const bool is_result = trial.writes(difference.buffer);
+    const std::vector<bool> is_undefined = undefined_in(trial.program, difference.buffer);
     for (int64_t index = right.count() - 1; index >= 0; --index) {
+      if (is_undefined[index]) continue;
       if (is_result ? right[index].same_as(given[index]) : right[index].bits == given[index].bits) {
         continue;
       }

@@ -64,7 +64,7 @@ struct Difference {
 };
 
 /// Looks at the buffers [first, end). A result may be any NaN where a NaN is expected; an input
-/// must keep its very bits.
+/// must keep its very bits. What an instruction leaves undefined above a diagonal may be anything.
 std::optional<Difference> first_difference(const Trial& trial, const Outcome& expected,
                                            const Outcome& actual, size_t first = 0,
                                            size_t end = SIZE_MAX);

@@ -25,8 +25,14 @@ class Arranger {
   }
 
   ElementLayout arrange() {
+    const sdk::Extents given = layout_.group.extents;
     while (merge_two_axes()) continue;
     choose_axes();
+    layout_.group.lower &= layout_.group.extents == given && layout_.row_axis == NNRUN_AXIS_M &&
+                           layout_.lane_axis == NNRUN_AXIS_N;
+    if (layout_.group.lower) {
+      layout_.cycles *= 1 - static_cast<double>(head().n) / static_cast<double>(3 * head().m);
+    }
     const bool is_product = is_matrix_product(head(), layout_.row_axis, layout_.lane_axis);
     (is_product && extent(layout_.row_axis) > 1) ? cut_product() : cut_strips();
     return std::move(layout_);
@@ -113,9 +119,9 @@ class Arranger {
         std::max(layout_.unit,
                  context_.target.panel_vectors * vector_lanes(context_.target, head().out.type));
     const int64_t wanted = wanted_tiles();
-    // A chunk of the packed factor is then 256 KiB, and is packed once for up to 1,032 rows.
+    // A factor is packed once for up to 1,032 rows.
     int64_t row_cuts = sdk::divide_up(rows, 1032);
-    int64_t lane_cuts = sdk::divide_up(lanes, head().out.type == NNRUN_F64 ? 128 : 256);
+    int64_t lane_cuts = sdk::divide_up(lanes, most_product_lanes(head().out.type));
     while (true) {
       layout_.rows = piece_size(rows, row_cuts, patch_rows);
       layout_.lanes = piece_size(lanes, lane_cuts, panel);

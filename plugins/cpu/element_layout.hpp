@@ -7,7 +7,11 @@ namespace nnrun::cpu {
 /// The elements of each value that a strip keeps in the nearest cache.
 inline constexpr int64_t strip_elements = 1024;
 
-/// An element group, with its axes merged where they can be, and cut into tiles.
+/// A chunk of a product's packed factor is then 256 KiB.
+inline int64_t most_product_lanes(uint32_t type) { return type == NNRUN_F64 ? 128 : 256; }
+
+/// An element group, with its axes merged where they can be, and cut into tiles. It stays
+/// `lower` only if its rows and lanes are still m and n.
 struct ElementLayout {
   sdk::Group group;
   int row_axis = NNRUN_AXIS_M;

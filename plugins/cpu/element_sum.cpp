@@ -55,6 +55,7 @@ class ElementSum {
     };
     after_slab_ = steps_for(slab_rows_);
     if (tile_.rows % slab_rows_ != 0) after_thin_slab_ = steps_for(tile_.rows % slab_rows_);
+    is_lower_ = followers.are_lower;
     looks_ahead_ = followers.outgrow_cache && tile_.rows > patch_rows && k_ >= 32;
     for (const View& view : followers.streams) {
       streams_.push_back(
@@ -71,6 +72,8 @@ class ElementSum {
         frame.index[slab_axis] = row;
         frame.index[strip_axis] = 0;
         shape.rows = rows_at(row);
+        if (is_lower_) shape.columns = columns_to_diagonal(frame, row + shape.rows);
+        if (shape.columns <= 0) continue;
         const void* const a = kind_ == SumKind::lanewise
                                   ? a_.vectors(frame, terms, tile_.lanes)
                                   : a_.scalars(frame, terms, row, shape.rows);
@@ -94,6 +97,12 @@ class ElementSum {
     return {first, std::min(chunk_, k_ - first), first + chunk_ >= k_};
   }
   int64_t rows_at(int64_t row) const { return std::min(slab_rows_, tile_.rows - row); }
+
+  /// Those that the tile's rows before `end` need.
+  int64_t columns_to_diagonal(const Frame& frame, int64_t end) const {
+    const int64_t lanes = frame.index[NNRUN_AXIS_M] + end - frame.index[NNRUN_AXIS_N];
+    return std::min(shape_.columns, sdk::divide_up(lanes, shape_.out_column));
+  }
 
   /// The next slab's scalars, and what this slab's followers touch.
   Lookahead& look_ahead(Lookahead& lookahead, const Frame& frame, const Terms& terms,
@@ -154,6 +163,7 @@ class ElementSum {
   int64_t slab_rows_ = 1;
   int64_t patches_ = 1;  ///< In a slab.
   bool looks_ahead_ = false;
+  bool is_lower_ = false;
   SumKind kind_;
   SumKernel kernel_;
   SumShape shape_;

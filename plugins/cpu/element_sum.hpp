@@ -16,6 +16,8 @@ struct Followers {
   std::vector<View> streams;
   /// Whether that and the terms are too large to be found in cache, and worth asking for early.
   bool outgrow_cache = false;
+  /// Whether they need nothing above the diagonal. The tile's rows and lanes then are m and n.
+  bool are_lower = false;
 };
 
 /// Writes the steps of the sum at the head of an element group. Its terms pass through the cache a

@@ -42,7 +42,8 @@ class ElementWriter {
         writer_, head, tile, views,
         {.write = [&](const View& sums, const Tile& slab) { write_slab(sums, slab); },
          .streams = streams(tile),
-         .outgrow_cache = std::max(head.k, space[layout_.lane_axis]) > (1 << 19) / rows});
+         .outgrow_cache = std::max(head.k, space[layout_.lane_axis]) > (1 << 19) / rows,
+         .are_lower = layout_.group.lower});
     return writer_.finish();
   }
 

@@ -4,6 +4,7 @@
 
 #include "cpu/job.hpp"
 #include "cpu/tiling.hpp"
+#include "cpu/triangles.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -100,6 +101,21 @@ class Wave {
   Storage* storage_;
 };
 
+void add_jobs(const sdk::Group& group, Context context, std::vector<Job>& jobs) {
+  if (group.kind == sdk::Group::Kind::rows) return jobs.push_back(compile_rows(group, context));
+  if (group.kind == sdk::Group::Kind::matrix) return jobs.push_back(compile_matrix(group, context));
+  if (!group.lower) return jobs.push_back(compile_elements(group, context));
+  const std::vector<sdk::Group> panels = cut_into_panels(group);
+  int64_t points = 0;
+  for (const sdk::Group& panel : panels) points += sdk::volume(panel.extents);
+  // Tiles differ in size here, so it takes a few for each thread to even that out.
+  const int64_t tiles = context.threads == 1 ? 1 : 3 * context.threads;
+  for (const sdk::Group& panel : panels) {
+    context.threads = static_cast<int>(sdk::divide_up(tiles * sdk::volume(panel.extents), points));
+    jobs.push_back(compile_elements(panel, context));
+  }
+}
+
 class Executable final : public sdk::Executable {
  public:
   Executable(const Strategy& strategy, std::span<sdk::Memory* const> bindings, const Target& target,
@@ -127,10 +143,7 @@ class Executable final : public sdk::Executable {
       }
       std::vector<Job> jobs;
       if (stage.is_loop()) jobs.push_back(compile_members(stage, context));
-      for (const sdk::Group& group : stage.groups) {
-        const bool has_rows = group.kind == sdk::Group::Kind::rows;
-        jobs.push_back(has_rows ? compile_rows(group, context) : compile_elements(group, context));
-      }
+      for (const sdk::Group& group : stage.groups) add_jobs(group, context, jobs);
       for (const Job& job : jobs) cycles += job.cycles;
       steps.emplace_back(Wave(std::move(jobs), context.threads, team_, storage_));
     }

@@ -27,4 +27,7 @@ Job compile_elements(const sdk::Group& group, const Context& context);
 /// Vectors run across the rows, so each lane takes one row through the body, whatever its widths.
 Job compile_rows(const sdk::Group& group, const Context& context);
 
+/// A small triangle. Vectors run across the right-hand sides, or down the columns of a factor.
+Job compile_matrix(const sdk::Group& group, const Context& context);
+
 }  // namespace nnrun::cpu

@@ -8,6 +8,7 @@
 #include "cpu/stretches.hpp"
 #include "cpu/subtotals.hpp"
 #include "cpu/tiling.hpp"
+#include "cpu/triangles.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -150,7 +151,7 @@ class Chooser {
         keeps_sums = keeps_sums && !node.has(NNRUN_CONTINUE) &&
                      node.block == loop.children.back().block &&
                      product(node.m, node.n) <= most_weights;
-      } else if (largest_operand(node) <= largest) {
+      } else if (!node.is_matrix() && largest_operand(node) <= largest) {
         light_.insert(node.index);
       } else {
         keeps_sums = false;
@@ -238,6 +239,7 @@ Strategy choose_strategy(const nnrun_program& program, int threads) {
   chain_maps(tree);
   Chooser chooser(strategy, tree);
   chooser.visit(tree.nodes, threads, sdk::unit_extents);
+  halve_triangles(tree);
   strategy.belongs_to_member = find_member_buffers(tree, strategy.member_loops);
   strategy.plan = sdk::make_plan(std::move(tree), chooser.policy());
   unmark_outer_buffers(strategy.plan);

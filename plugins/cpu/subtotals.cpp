@@ -1,5 +1,6 @@
 #include "cpu/subtotals.hpp"
 
+#include "cpu/rewriting.hpp"
 #include "cpu/tiling.hpp"
 
 namespace nnrun::cpu {
@@ -11,15 +12,10 @@ using sdk::Node;
 /// buffer.
 Node join_of(Node sum, int64_t count, int64_t stride, const sdk::Extents& lockstep,
              std::vector<sdk::Buffer>& buffers) {
-  sdk::Operand terms{.buffer = static_cast<int32_t>(buffers.size()), .type = sum.out.type};
+  sdk::Operand terms = add_local(sum, count * stride, lockstep, buffers);
   terms.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
   terms.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
   terms.stride[NNRUN_AXIS_K] = stride;
-  int64_t total = count * stride;
-  for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
-    if (lockstep[axis] > 1) terms.stride[axis] = std::exchange(total, total * lockstep[axis]);
-  }
-  buffers.push_back({terms.type, true, sum.depth, count * stride, total});
 
   if (sum.opcode == NNRUN_MATMUL) sum.function = NNRUN_ADD;
   sum.opcode = NNRUN_REDUCE;

@@ -54,6 +54,7 @@ class Writer {
   /// A MAP, IOTA or GATHER.
   void elementwise(const sdk::Node& node, const Tile& tile, Views views);
   void copy(const Tile& tile, const View& out, const View& in);
+  void call(TileKernel kernel, const TileShape& shape, const Views& views);
 
   /// Scratch for a tile.
   View allocate(uint32_t type, const Tile& tile);
@@ -63,7 +64,6 @@ class Writer {
 
  private:
   void map(uint32_t function, const Tile& tile, Views views);
-  void call(TileKernel kernel, const TileShape& shape, const Views& views);
 
   const Target& target_;
   Scratch& scratch_;

@@ -31,7 +31,8 @@ static nnrun_status lacks(nnrun_error* error, const char* what, uint32_t number)
 
 static nnrun_status check_instruction(const nnrun_instruction* instruction,
                                       const nnrun_plugin* plugin, nnrun_error* error) {
-  const uint32_t known_flags = NNRUN_ACROSS | NNRUN_CONTINUE | NNRUN_INDEPENDENT | NNRUN_RANGED;
+  const uint32_t known_flags =
+      NNRUN_ACROSS | NNRUN_CONTINUE | NNRUN_INDEPENDENT | NNRUN_RANGED | NNRUN_LOWER;
   const uint32_t opcode = instruction->opcode;
   if (!contains(plugin->opcodes, opcode)) return lacks(error, "opcode", opcode);
   if ((opcode == NNRUN_MAP || opcode == NNRUN_REDUCE) &&

@@ -130,6 +130,38 @@ static value tree(const point* at, int64_t first, int64_t count) {
   return combine(at->task, tree(at, first, left), tree(at, first + left, count - left));
 }
 
+/* A result that is already stored. */
+static value earlier(const point* at, int64_t m, int64_t n) {
+  const point there = {at->task, at->buffers, at->row, m, n};
+  value result = {0};
+  memcpy(&result, address_of(&there, &at->task->out, 0), nnrun_type_size(at->task->out.type));
+  return result;
+}
+
+static value minus_product(uint32_t type, value rest, value a, value b) {
+  return apply(NNRUN_FMA, type, apply(NNRUN_NEGATE, type, a, a, a), b, rest);
+}
+
+static value factored(const point* at) {
+  const uint32_t type = at->task->out.type;
+  value rest = input(at, 0, 0);
+  if (at->n > at->m) return rest; /* Anything will do. */
+  for (int64_t j = 0; j < at->n; ++j) {
+    rest = minus_product(type, rest, earlier(at, at->m, j), earlier(at, at->n, j));
+  }
+  if (at->n < at->m) return apply(NNRUN_DIVIDE, type, rest, earlier(at, at->n, at->n), rest);
+  return widen(type, rest) > 0 ? apply(NNRUN_SQRT, type, rest, rest, rest) : narrow(type, NAN);
+}
+
+static value solved(const point* at) {
+  const uint32_t type = at->task->out.type;
+  value rest = input(at, 1, 0);
+  for (int64_t k = 0; k < at->m; ++k) {
+    rest = minus_product(type, rest, input(at, 0, k), earlier(at, k, at->n));
+  }
+  return apply(NNRUN_DIVIDE, type, rest, input(at, 0, at->m), rest);
+}
+
 static value result_at(const point* at) {
   const nnrun_instruction* task = at->task;
   const uint32_t from = task->in[0].type;
@@ -145,11 +177,14 @@ static value result_at(const point* at) {
       const int64_t k = input(at, 1, 0).i32;
       return input(at, 0, k < 0 ? 0 : k < task->k ? k : task->k - 1);
     }
+    case NNRUN_CHOLESKY: return factored(at);
+    case NNRUN_SOLVE: return solved(at);
     default: return tree(at, 0, task->k);
   }
 }
 
-/* The walker calls this for each instruction. Any of its points may run at the same time. */
+/* The walker calls this for each instruction. Any of its points may run at the same time, except
+ * that those of NNRUN_CHOLESKY and NNRUN_SOLVE need the earlier ones. NNRUN_LOWER is ignored. */
 static nnrun_status run_task(void* buffers, const nnrun_instruction* task, nnrun_error* error) {
   (void)error;
   point at = {task, (char* const*)buffers, 0, 0, 0};
@@ -309,7 +344,7 @@ const nnrun_plugin* nnrun_plugin_entry(void) {
                                       .name = "example",
                                       .version = "1.0",
                                       .arithmetic_versions = NNRUN_BIT(1),
-                                      .opcodes = NNRUN_BIT(NNRUN_LOOP + 1) - 1,
+                                      .opcodes = NNRUN_BIT(NNRUN_SOLVE + 1) - 1,
                                       .functions = NNRUN_BIT(NNRUN_SHUFFLE + 1) - 1,
                                       .count_devices = count_devices,
                                       .describe = describe,

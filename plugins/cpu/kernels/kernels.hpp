@@ -89,6 +89,9 @@ struct Target {
   TileKernel (*gather)(uint32_t type, const TileShape& shape);
   TileKernel iota;  ///< The address `a` is the number at the tile's origin.
   SumKernel (*sum)(SumKind kind, uint32_t type);
+  /// Works in place on a dense tile of whole vectors. NNRUN_SOLVE has its triangle in `a`, with k
+  /// as the lanes. NNRUN_CHOLESKY has the matrix transposed.
+  TileKernel (*eliminate)(uint32_t opcode, uint32_t type);
 };
 
 /// The best target that this machine can run, or the one that NNRUN_CPU_TARGET names.

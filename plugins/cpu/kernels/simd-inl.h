@@ -71,6 +71,7 @@ void draw_random(const TileShape& shape, void* out, const void* a, const void* b
 void shuffle_each(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 void shuffle_alike(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 SumKernel find_sum(SumKind kind, uint32_t type);
+TileKernel find_elimination(uint32_t opcode, uint32_t type);
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -23,7 +23,8 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
                         .copy = find_copy,
                         .gather = find_gather,
                         .iota = iota,
-                        .sum = find_sum};
+                        .sum = find_sum,
+                        .eliminate = find_elimination};
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE
 

@@ -44,8 +44,8 @@ TEST(Cases, NeedFewPrepares) {
     }
     return names.size();
   };
-  EXPECT_LE(packs(Level::quick), 22U);
-  EXPECT_LE(packs(Level::standard), 60U);
+  EXPECT_LE(packs(Level::quick), 24U);
+  EXPECT_LE(packs(Level::standard), 64U);
 }
 
 TEST(RandomPrograms, AreValidForAnySeed) {
@@ -132,6 +132,16 @@ TEST_F(Rules, FindALoopThatTouchesItsOwnSum) {
     trial_.program.reduce(NNRUN_ADD, {}, {3, 3, true}, x_, y_.along(row));
   });
   EXPECT_PRED_FORMAT2(IsSubstring, "touches its result", broken_rule(trial_));
+}
+
+TEST_F(Rules, FindAReadAboveTheDiagonalOfALowerResult) {
+  const Operand square = x_.along(Axis::m, 4).along(Axis::n);
+  const Operand copied = y_.along(Axis::m, 4).along(Axis::n);
+  trial_.program.map(NNRUN_COPY, {4, 4, true}, square, {copied});
+  trial_.program.cholesky(4, copied, square);
+  EXPECT_EQ(broken_rule(trial_), "");
+  copy(local_, y_.at(1));
+  EXPECT_PRED_FORMAT2(IsSubstring, "undefined", broken_rule(trial_));
 }
 
 TEST(Shrink, IsolatesOneElementOfOneInstruction) {

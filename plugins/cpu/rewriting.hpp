@@ -1,0 +1,30 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sdk/tree.hpp"
+
+// What the rewrites of a program's tree share.
+namespace nnrun::cpu {
+
+/// The first element of a new local buffer, with `count` elements for each point of `lockstep`,
+/// which has the counts of the independent loops around `user`.
+inline sdk::Operand add_local(const sdk::Node& user, int64_t count, const sdk::Extents& lockstep,
+                              std::vector<sdk::Buffer>& buffers) {
+  sdk::Operand local{.buffer = static_cast<int32_t>(buffers.size()), .type = user.out.type};
+  int64_t total = count;
+  for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
+    if (lockstep[axis] > 1) local.stride[axis] = std::exchange(total, total * lockstep[axis]);
+  }
+  buffers.push_back({local.type, true, user.depth, count, total});
+  return local;
+}
+
+/// The part of a view that begins at the point (m, n).
+inline sdk::Operand from_point(sdk::Operand view, int64_t m, int64_t n) {
+  view.offset += m * view.stride[NNRUN_AXIS_M] + n * view.stride[NNRUN_AXIS_N];
+  return view;
+}
+
+}  // namespace nnrun::cpu
