@@ -54,7 +54,7 @@ std::vector<nnrun_memory*> binding_table(const Program& program, const Bindings&
 
 }  // namespace
 
-Device::Device(Plugin plugin, uint32_t index, uint32_t threads) {
+Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_limit) {
   const std::vector<DeviceInfo> devices = plugin.devices();
   if (index >= devices.size()) {
     throw SystemError("backend {}: there is no device {}; it has {}, numbered from 0",
@@ -69,7 +69,11 @@ Device::Device(Plugin plugin, uint32_t index, uint32_t threads) {
   nnrun_error error{};
   plugin.check(plugin.table().open(index, &options, &opened, &error), error);
   std::shared_ptr<nnrun_device> handle(opened, plugin.table().close);
-  state_ = std::make_shared<const State>(State{std::move(plugin), devices[index], handle});
+  DeviceInfo info = devices[index];
+  if (memory_limit != 0 && (info.memory_bytes == 0 || memory_limit < info.memory_bytes)) {
+    info.memory_bytes = memory_limit;
+  }
+  state_ = std::make_shared<const State>(State{std::move(plugin), info, handle, memory_limit});
 }
 
 Memory Device::allocate(uint64_t bytes) const { return {*this, bytes}; }
@@ -81,9 +85,17 @@ Executable Device::prepare(Program& program, const Bindings& bindings) const {
 void Device::finish() const { call(&nnrun_plugin::finish); }
 
 Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(bytes) {
+  const uint64_t limit = device.state_->memory_limit;
+  if (limit != 0 && bytes > limit - device.bytes_held()) {
+    throw SystemError(
+        "backend {}: backend.memory_limit allows {} bytes, {} are in use, and {} more are needed",
+        device.plugin().name(), limit, device.bytes_held(), bytes);
+  }
   nnrun_memory* allocated = nullptr;
   device.call(&nnrun_plugin::allocate, bytes, &allocated);
-  handle_.reset(allocated, [device](nnrun_memory* memory) {
+  device.state_->bytes_held += bytes;
+  handle_.reset(allocated, [device, bytes](nnrun_memory* memory) {
+    device.state_->bytes_held -= bytes;
     device.plugin().table().release(device.handle(), memory);
   });
 }

@@ -20,13 +20,16 @@ using Bindings = std::map<int32_t, Memory>;
 
 class Device {
  public:
-  Device(Plugin plugin, uint32_t index, uint32_t threads = 0);
+  /// A `memory_limit`, in bytes, caps `info().memory_bytes` and what `allocate` hands out.
+  Device(Plugin plugin, uint32_t index, uint32_t threads = 0, uint64_t memory_limit = 0);
 
   const Plugin& plugin() const { return state_->plugin; }
   const DeviceInfo& info() const { return state_->info; }
   nnrun_device* handle() const { return state_->handle.get(); }
 
   Memory allocate(uint64_t bytes) const;
+  /// What has been allocated and not released. An executable's own memory isn't in it.
+  uint64_t bytes_held() const { return state_->bytes_held; }
   /// Refuses, by name, a program that needs what the plugin or the device lacks.
   Executable prepare(Program& program, const Bindings& bindings) const;
   void finish() const;
@@ -40,16 +43,20 @@ class Device {
   }
 
  private:
+  friend class Memory;
   struct State {
     Plugin plugin;
     DeviceInfo info;
     std::shared_ptr<nnrun_device> handle;
+    uint64_t memory_limit = 0;
+    mutable uint64_t bytes_held = 0;
   };
   std::shared_ptr<const State> state_;
 };
 
 class Memory {
  public:
+  const Device& device() const { return device_; }
   uint64_t bytes() const { return bytes_; }
   nnrun_memory* handle() const { return handle_.get(); }
 

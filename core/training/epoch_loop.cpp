@@ -16,7 +16,7 @@ namespace {
 constexpr size_t validation_part = 1;
 constexpr double seconds_between_history_writes = 1;
 
-Executable prepare_keeping(const Plan& plan, Workspace& workspace) {
+Routine prepare_keeping(const Plan& plan, Workspace& workspace) {
   NamedProgram program(*plan.job.math == MathMode::fast);
   const int64_t size = plan.network.flat_size();
   const auto all_of = [&](const char* name) {

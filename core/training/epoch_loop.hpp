@@ -51,7 +51,7 @@ class EpochLoop {
   Trainer& trainer_;
   const Evaluator& evaluator_;
   std::vector<std::string> state_;
-  std::optional<Executable> keep_best_;
+  std::optional<Routine> keep_best_;
   double validation_mass_;
   History history_;
   double seconds_aside_ = 0;  ///< Spent on validation and checkpoints

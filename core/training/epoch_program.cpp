@@ -131,8 +131,8 @@ class EpochWriter {
 
 }  // namespace
 
-NamedProgram epoch_program(const Plan& plan) {
-  NamedProgram program(*plan.job.math == MathMode::fast);
+NamedProgram epoch_program(const Plan& plan, Share share) {
+  NamedProgram program(*plan.job.math == MathMode::fast, share);
   EpochWriter(program, plan).write();
   return program;
 }

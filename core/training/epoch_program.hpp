@@ -31,6 +31,6 @@ inline bool masses_vary(const Plan& plan) {
 
 /// One epoch of a first-order method: the shuffle, a ranged loop over the steps, and an EpochResult
 /// with the sum of the rows' losses. Running its steps in several ranges changes nothing.
-NamedProgram epoch_program(const Plan& plan);
+NamedProgram epoch_program(const Plan& plan, Share share = {});
 
 }  // namespace nnrun

@@ -59,7 +59,7 @@ class Evaluator {
 
   Evaluation evaluation_;
   Workspace& workspace_;
-  std::vector<Executable> executables_;
+  std::vector<Routine> executables_;
 };
 
 }  // namespace nnrun

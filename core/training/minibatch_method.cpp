@@ -14,7 +14,8 @@ const Method minibatch_method{
           rule_out_targets(job);
         },
     .check = nullptr,
-    .programs = [](const Plan& plan, Share /*share*/) { return std::vector{epoch_program(plan)}; },
+    .programs = [](const Plan& plan,
+                   Share share) { return std::vector{epoch_program(plan, share)}; },
     .make = [](const Plan& plan, Workspace& workspace) -> std::unique_ptr<Trainer> {
       return std::make_unique<MinibatchTrainer>(plan, workspace);
     }};

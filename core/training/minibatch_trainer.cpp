@@ -13,7 +13,7 @@ namespace nnrun {
 MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
     : plan_(plan),
       workspace_(workspace),
-      program_(epoch_program(plan)),
+      program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
       scalars_(workspace[array::scalars].size()) {
   const std::vector<double> masses = example_masses(plan);

@@ -17,6 +17,12 @@ Operand NamedProgram::common(const std::string& name, Type type, int64_t count) 
   return first;
 }
 
+void NamedProgram::exchange(Exchange parcels) {
+  exchanges_.emplace(instructions().size(), std::move(parcels));
+  set_label("exchange");
+  loop(0, 0, [](Axis) {});
+}
+
 NamedProgram NamedProgram::for_members(int64_t count) const {
   if (count == 1) return *this;
   const auto is_own = [&](int32_t buffer) {

@@ -81,9 +81,10 @@ std::array<const Split*, 3> splits_of(const Dataset& data) {
   return {&data.train, &data.validation, &data.test};
 }
 
-Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds) {
+Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds,
+                         std::shared_ptr<Link> link) {
   if (seeds.empty()) seeds.push_back(*plan.job.seed);
-  Workspace workspace(std::move(device), std::move(seeds));
+  Workspace workspace(std::move(device), std::move(seeds), std::move(link));
   const int64_t size = plan.network.flat_size();
   const Array& weights =
       workspace.allocate(array::weights, plan.type(), workspace.members() * size);

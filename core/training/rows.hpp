@@ -18,7 +18,8 @@ namespace nnrun {
 std::array<const Split*, 3> splits_of(const Dataset& data);
 
 /// The device with the plan's data and each seed's first weights on it. No seeds mean the job's.
-Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds = {});
+Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds = {},
+                         std::shared_ptr<Link> link = {});
 /// The device with a trained network and the rows that it is asked about.
 Workspace load_workspace(const Model& model, const Query& query, Device device);
 

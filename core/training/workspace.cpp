@@ -30,6 +30,8 @@ std::vector<double> Array::read(int64_t first, int64_t count) const {
 
 int64_t Array::size() const { return static_cast<int64_t>(memory.bytes() / size_of(type)); }
 
+Share Workspace::share() const { return {}; }
+
 const Array& Workspace::allocate(const std::string& name, Type type, int64_t count) {
   const Array array{type, device_.allocate(count * size_of(type))};
   return arrays_.insert_or_assign(name, array).first->second;
@@ -49,7 +51,7 @@ Bindings Workspace::bind(const NamedProgram& program) {
 
 Routine Workspace::prepare(const NamedProgram& program) {
   NamedProgram for_all = program.for_members(members());
-  return device_.prepare(for_all, bind(for_all));
+  return Routine(std::bind_front(&Executable::run, device_.prepare(for_all, bind(for_all))));
 }
 
 }  // namespace nnrun

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "backend/device.hpp"
 #include "training/named_program.hpp"
+#include "training/routine.hpp"
 
 namespace nnrun {
+
+class Link;
+struct StreamedData;
 
 /// The arrays that several programs share.
 namespace array {
@@ -28,25 +33,28 @@ struct Array {
   int64_t size() const;
 };
 
-/// A program made ready in a workspace.
-using Routine = Executable;
-
 /// The named arrays on one device, for some members of an ensemble. An array that isn't common to
 /// them holds each member's copy, one after another.
 class Workspace {
  public:
-  /// There is a member for each seed.
-  explicit Workspace(Device device, std::vector<uint64_t> seeds = {0}, Share share = {})
-      : device_(std::move(device)), seeds_(std::move(seeds)), share_(share) {}
+  /// There is a member for each seed. With a link, its devices share the training rows.
+  explicit Workspace(Device device, std::vector<uint64_t> seeds = {0},
+                     std::shared_ptr<Link> link = {})
+      : device_(std::move(device)), seeds_(std::move(seeds)), link_(std::move(link)) {}
 
   const Device& device() const { return device_; }
   const std::vector<uint64_t>& seeds() const { return seeds_; }
   int64_t members() const { return std::ssize(seeds_); }
   /// Programs that train here are written for it.
-  Share share() const { return share_; }
+  Share share() const;
+  /// Null for a device that trains alone.
+  Link* link() const { return link_.get(); }
   /// Its contents are undefined.
   const Array& allocate(const std::string& name, Type type, int64_t count);
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
+  /// These tables stay on the host, and routines fetch their rows when they need them.
+  void stream(std::shared_ptr<StreamedData> data) { streamed_ = std::move(data); }
+  bool is_streamed() const { return streamed_ != nullptr; }
 
   /// Binds each name to the array that has it, or else to a new one of zeros.
   Bindings bind(const NamedProgram& program);
@@ -56,7 +64,8 @@ class Workspace {
  private:
   Device device_;
   std::vector<uint64_t> seeds_;
-  Share share_;
+  std::shared_ptr<Link> link_;
+  std::shared_ptr<StreamedData> streamed_;
   std::map<std::string, Array> arrays_;
 };
 

@@ -45,7 +45,7 @@ class OneRow {
   }
 
  private:
-  Executable prepare(const Function& function, int64_t weight_count, int64_t data_count) {
+  Routine prepare(const Function& function, int64_t weight_count, int64_t data_count) {
     const Operand weights = program_.named("weights", Type::f64, weight_count);
     const Operand data = program_.named("data", Type::f64, data_count);
     const Operand flat_gradient = program_.named("gradient", Type::f64, weight_count);
@@ -78,7 +78,7 @@ class OneRow {
 
   NamedProgram program_;
   Workspace workspace_{reference_device()};
-  Executable executable_;
+  Routine executable_;
 };
 
 }  // namespace nnrun

@@ -45,7 +45,7 @@ TEST(Optimizers, StateNeverBecomesSubnormal) {
     for (const std::string& name : rule->moments()) update.moments.push_back(one(name));
     rule->write(update);
     Workspace workspace(reference_device());
-    const Executable step = workspace.prepare(program);
+    const Routine step = workspace.prepare(program);
     workspace["scalars"].write(scalars);
 
     for (int count = 0; count < 1200; ++count) {
