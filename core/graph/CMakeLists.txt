@@ -1,2 +1,3 @@
-nnrun_add_core_library(graph graph.cpp lowering.cpp node_writer.cpp reverse.cpp time_loops.cpp time_schedule.cpp)
+nnrun_add_core_library(graph graph.cpp lowering.cpp node_writer.cpp reverse.cpp sensitivities.cpp
+                       time_loops.cpp time_schedule.cpp)
 target_link_libraries(nnrun_graph PUBLIC nnrun_program)

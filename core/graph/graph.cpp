@@ -46,6 +46,14 @@ Value Graph::add(Node node) {
   return value(id);
 }
 
+std::vector<Value> Graph::inputs_of(int id) {
+  std::vector<Value> inputs;
+  for (const int input : nodes_[id].inputs) {
+    if (input != Node::none) inputs.push_back(value(input));
+  }
+  return inputs;
+}
+
 Value Graph::view(const Operand& first, int64_t width) {
   return add({.kind = Kind::view, .type = first.element_type(), .width = width, .source = first});
 }

@@ -116,6 +116,7 @@ class Graph {
   /// Returns an earlier map, reduction or delayed node where one computes the same.
   Value add(Node node);
   Value value(int id) { return {this, id}; }
+  std::vector<Value> inputs_of(int id);
   const std::vector<Node>& nodes() const { return nodes_; }
 
  private:

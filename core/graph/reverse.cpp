@@ -7,11 +7,7 @@
 #include "program/catalog.hpp"
 
 namespace nnrun {
-namespace {
 
-using Kind = Node::Kind;
-
-/// The derivative by input `place` of y = function(in...), given that by y.
 Value chain_rule(uint32_t function, size_t place, const std::vector<Value>& in, Value y,
                  Value delta) {
   const auto second_if = [&](Value test, size_t second) {
@@ -38,6 +34,10 @@ Value chain_rule(uint32_t function, size_t place, const std::vector<Value>& in, 
     default: throw std::logic_error(std::string(function_info(function).name) + " has no slope");
   }
 }
+
+namespace {
+
+using Kind = Node::Kind;
 
 class ReversePass {
  public:
@@ -86,10 +86,7 @@ class ReversePass {
  private:
   void visit(Value y, Value delta) {
     const Node node = y.node();  // A copy, since the graph grows.
-    std::vector<Value> in;
-    for (const int id : node.inputs) {
-      if (id != Node::none) in.push_back(graph_.value(id));
-    }
+    const std::vector<Value> in = graph_.inputs_of(y.id());
     graph_.set_label(node.label + " backward");
     switch (node.kind) {
       case Kind::parameter: gradients_.push_back({y, std::nullopt, delta}); break;

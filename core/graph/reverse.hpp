@@ -8,6 +8,10 @@
 
 namespace nnrun {
 
+/// The derivative by input `place` of y = function(in...), given that by y.
+Value chain_rule(uint32_t function, size_t place, const std::vector<Value>& in, Value y,
+                 Value delta);
+
 /// One row's share of a parameter's gradient: outer(x, delta) for a matrix, delta for a vector.
 struct RowGradient {
   Value parameter;

@@ -6,8 +6,16 @@ namespace nnrun {
 
 using Kind = Node::Kind;
 
+int64_t carried_values(const Graph& graph) {
+  int64_t count = 0;
+  for (const Node& node : graph.nodes()) {
+    if (node.kind == Kind::delayed) count += node.width / node.rows * node.delay;
+  }
+  return count;
+}
+
 TimeLoops::TimeLoops(Program& program, int64_t steps, std::span<const Value> outputs,
-                     const StepDerivatives* derivatives)
+                     const StepDerivatives* derivatives, const Handover& handover)
     : program_(program),
       steps_(steps),
       nodes_(outputs.front().graph().nodes()),
@@ -25,6 +33,7 @@ TimeLoops::TimeLoops(Program& program, int64_t steps, std::span<const Value> out
     const Operand state = lasting_.place(outputs.front().graph().states()[nodes_[id].link]);
     lasting_.set_place(id, state.at(-nodes_[id].delay * step_stride(state)));
   }
+  hand_over(handover, false);
   program.set_label("forward in time");
   program.loop(steps, 0, [&](Axis step) {
     NodeWriter loop = writer_in(step, false);
@@ -32,6 +41,25 @@ TimeLoops::TimeLoops(Program& program, int64_t steps, std::span<const Value> out
       if (schedule_[id].forward) loop.write(id, place_in(loop, id));
     }
   });
+  hand_over(handover, true);
+}
+
+void TimeLoops::hand_over(const Handover& handover, bool is_leaving) {
+  if (handover.place.buffer == NNRUN_UNUSED) return;
+  Operand saved = handover.place.along(Axis::n);
+  for (int id = 0; id < std::ssize(nodes_); ++id) {
+    const Node& node = nodes_[id];
+    const Shape shape{1, schedule_[id].margin * node.width};
+    if (shape.n == 0) continue;
+    const Operand margin = lasting_.place(id).at(-shape.n).along(Axis::m, 0).along(Axis::n);
+    program_.set_label(node.label + " handover");
+    if (is_leaving) {
+      program_.map(NNRUN_COPY, shape, saved, {margin.at(steps_ * node.width)});
+    } else {
+      program_.map(NNRUN_SELECT, shape, margin, {handover.goes_on, saved, constant(node.type, 0)});
+    }
+    saved = saved.at(shape.n);
+  }
 }
 
 Operand TimeLoops::padded(const Node& node, int64_t before, int64_t rows, int64_t after) {

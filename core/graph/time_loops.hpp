@@ -9,13 +9,22 @@
 
 namespace nnrun {
 
+/// Where a stretch of a sequence leaves its last states for the next stretch.
+struct Handover {
+  Operand place;    ///< Room for the graph's `carried_values`; unused where sequences are whole
+  Operand goes_on;  ///< A real, which is 0 in a sequence's first stretch
+};
+
+/// No fewer than the reals that a step reads of earlier ones.
+int64_t carried_values(const Graph& graph);
+
 /// Writes a step's graph into the open loop over sequences: a loop forward through time, a loop
 /// back, and each gradient's sum over the steps. Operands have their steps along m.
 class TimeLoops {
  public:
   /// Writes the forward loop. `derivatives` outlives this, and is null without a backward pass.
   TimeLoops(Program& program, int64_t steps, std::span<const Value> outputs,
-            const StepDerivatives* derivatives = nullptr);
+            const StepDerivatives* derivatives = nullptr, const Handover& handover = {});
 
   /// The first element of an output at every step.
   const Operand& history(Value output) const { return lasting_.place(output.id()); }
@@ -31,6 +40,8 @@ class TimeLoops {
   /// Row 0 of a buffer that has rows of zeros `before` and `after` its `rows`.
   Operand padded(const Node& node, int64_t before, int64_t rows, int64_t after);
   void add_histories(int first, int end);
+  /// Copies the states' margins from the handover, or their last steps to it.
+  void hand_over(const Handover& handover, bool is_leaving);
   void add_carry(const Carry& carry);
   void write_backward_step(Axis step);
   /// Whether the carry can be computed in the place that this step reads the last one from.

@@ -61,6 +61,9 @@ Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
                       std::span<const Value> outputs, const std::optional<Value>& loss,
                       int64_t steps, const Operand& answers);
 
+/// For each of `Network::input_taps`. Taps that would leave the row's sequence repeat its nearest
+/// row.
+std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row);
 Gradient gradient_of(const RowGradient& gradient, const TensorView& values);
 std::optional<Dropout> dropout_of(const Plan& plan, const TrainingExample& example, Value row);
 

@@ -1,9 +1,7 @@
 #include "training/example.hpp"
 
 namespace nnrun {
-namespace {
 
-/// Taps that would leave the row's sequence repeat its nearest row.
 std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row) {
   std::optional<Extent> extent;
   if (model.network.has_taps()) extent = model.extent(program, model.sequence_of(program, row));
@@ -19,8 +17,6 @@ std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model
   }
   return taps;
 }
-
-}  // namespace
 
 Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
   const NetworkOnRows model = network_on_rows(plan);

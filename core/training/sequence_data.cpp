@@ -5,9 +5,9 @@
 namespace nnrun {
 
 SequenceData::SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                           const Example& example)
+                           const Example& example, const Operand& first_step)
     : program_(program), model_(model), example_(example) {
-  gather_inputs();
+  gather_inputs(first_step);
   Graph graph;
   Wishes wishes;
   wish_targets(graph, plan, wishes);
@@ -15,7 +15,7 @@ SequenceData::SequenceData(NamedProgram& program, const NetworkOnRows& model, co
   write(wishes, example.padding.steps);
 }
 
-void SequenceData::gather_inputs() {
+void SequenceData::gather_inputs(const Operand& first_step) {
   int64_t steps_after = 0;
   for (const auto& [input, run] : model_.network.input_taps()) {
     steps_before_ = std::max(steps_before_, run.oldest);
@@ -24,7 +24,8 @@ void SequenceData::gather_inputs() {
   Graph graph;
   const auto [first, last] = model_.extent(program_, graph.view(example_.index));
   graph.set_label("rows of the steps");
-  const Value step = graph.iota(1, -steps_before_, 1);
+  Value step = graph.iota(1, -steps_before_, 1);
+  if (first_step.buffer != NNRUN_UNUSED) step = step + graph.view(first_step);
   const Value rows = at_most(first + (steps_before_ > 0 ? at_least(step, 0) : step), last);
   Wishes wishes{{&step_, step}, {&rows_, rows}, {&last_step_, last - first}, {&last_row_, last}};
   inputs_.resize(model_.network.inputs().size());

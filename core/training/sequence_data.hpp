@@ -11,9 +11,10 @@ namespace nnrun {
 /// of them. So the time loops have no gather and no index arithmetic.
 class SequenceData {
  public:
-  /// Without a plan there is no loss.
+  /// Without a plan there is no loss. With `first_step`, an i32, the example's steps are a
+  /// stretch of its sequence that starts there.
   SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-               const Example& example);
+               const Example& example, const Operand& first_step = {});
 
   /// Without dropout.
   Feed feed(Graph& step) const;
@@ -40,7 +41,7 @@ class SequenceData {
   };
   using Wishes = std::vector<std::pair<Stored*, Value>>;
 
-  void gather_inputs();
+  void gather_inputs(const Operand& first_step);
   void wish_masks(Graph& graph, Wishes& wishes);
   void wish_targets(Graph& graph, const Plan* plan, Wishes& wishes);
   void write(const Wishes& wishes, int64_t steps);

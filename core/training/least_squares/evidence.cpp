@@ -1,0 +1,52 @@
+#include "training/least_squares/evidence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnrun::lm {
+namespace {
+
+double count_targets(const Split& split, const Sequence& rows, size_t warmup) {
+  double count = 0;
+  for (size_t row = rows.first + warmup; row < rows.end(); ++row) {
+    if (!split.weights.empty() && split.weights.at(row, 0) == 0) continue;
+    for (size_t column = 0; column < split.targets.columns(); ++column) {
+      if (!std::isnan(split.targets.at(row, column))) ++count;
+    }
+  }
+  return count;
+}
+
+/// A perfect fit, or weights of zero, say nothing new.
+Evidence estimate(const Problem& problem, Evidence evidence, double errors, double weights) {
+  const double noise = 2 * errors / (problem.targets - evidence.gamma);
+  const double decay = noise * evidence.gamma / (2 * weights);
+  return std::isnormal(decay) ? Evidence{evidence.gamma, decay, noise} : evidence;
+}
+
+}  // namespace
+
+Problem::Problem(const Plan& plan) : weights(static_cast<double>(plan.network.parameter_count())) {
+  const Split& train = plan.data.train;
+  if (!plan.network.takes_sequences()) targets = count_targets(train, {0, train.rows}, 0);
+  if (!plan.network.takes_sequences()) return;
+  for (const Sequence& window : plan.data.windows) {
+    targets += count_targets(train, window, plan.network.timing().warmup);
+  }
+}
+
+// The paper starts with all weights, which leaves no targets for the noise where there are few.
+Evidence first_evidence(const Problem& problem, double errors, double weights) {
+  return estimate(problem, {std::min(problem.weights, problem.targets / 2)}, errors, weights);
+}
+
+Evidence next_evidence(const Problem& problem, const Evidence& last, double errors, double weights,
+                       double inverse_trace) {
+  // It lies below the rank of J, unless rounding has swamped the decay.
+  Evidence next = last;
+  const double gamma = problem.weights - last.decay * inverse_trace;
+  if (gamma > 0 && gamma < problem.targets) next.gamma = gamma;
+  return estimate(problem, next, errors, weights);
+}
+
+}  // namespace nnrun::lm
