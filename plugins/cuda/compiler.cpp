@@ -47,9 +47,14 @@ std::string compiler_version() {
 gpu::Target target_for(int architecture, int multiprocessors) {
   return {.dialect = gpu::Dialect::cuda,
           .shared_bytes = 48 << 10,
+          .unit_shared_bytes = (architecture == 90 || architecture == 100 ? 227
+                                : architecture >= 80                      ? 99
+                                                                          : 48)
+                               << 10,
           .compute_units = multiprocessors,
           .most_arguments = 512,
-          .overlaps_launches = architecture >= 90};
+          .overlaps_launches = architecture >= 90,
+          .has_f64_tensor_cores = architecture == 90 || architecture == 100};
 }
 
 void require_architecture(int architecture) {

@@ -22,6 +22,7 @@ namespace nnrun::cuda {
   X(cuDevicePrimaryCtxRetain)    \
   X(cuDeviceTotalMem)            \
   X(cuDriverGetVersion)          \
+  X(cuFuncSetAttribute)          \
   X(cuGetErrorString)            \
   X(cuGraphDestroy)              \
   X(cuGraphExecDestroy)          \

@@ -1,5 +1,6 @@
 #include "cuda/executable.hpp"
 
+#include <cstdio>
 #include <deque>
 
 #include "gpu/module.hpp"
@@ -10,10 +11,51 @@ namespace {
 /// A graph takes memory and time to build for each of its launches.
 constexpr double most_launches_in_graph = 1 << 16;
 
+using Code = Owned<CUmodule, &Driver::cuModuleUnload>;
+
+Code load_code(const Device& device, const std::string& source) {
+  CUmodule code = nullptr;
+  check(driver().cuModuleLoadData(&code, device.compile(source).data()), "loading kernels");
+  return Code(code);
+}
+
+CUfunction function_in(const Code& code, const std::string& name) {
+  CUfunction function = nullptr;
+  check(driver().cuModuleGetFunction(&function, code.get(), name.c_str()), "loading kernels");
+  return function;
+}
+
+bool tensor_cores_keep_order(Device& device) {
+  constexpr unsigned rounds = 1120, warp = 32;
+  const Code code = load_code(device, gpu::tensor_probe_source());
+  int32_t differs = 0;
+  Memory answer(device, sizeof differs);
+  answer.write(0, &differs, sizeof differs);
+  CUdeviceptr address = answer.address();
+  void* argument = &address;
+  const CUlaunchConfig config{rounds, 1, 1, warp, 1, 1, 0, device.stream(), nullptr, 0};
+  check(driver().cuLaunchKernelEx(&config, function_in(code, "probe"), &argument, nullptr),
+        "testing the tensor cores");
+  answer.read(0, &differs, sizeof differs);
+  return differs == 0;
+}
+
+gpu::Module generate_for(Device& device, const nnrun_program& program) {
+  gpu::Target target = device.target();
+  gpu::Module module = gpu::generate(program, target);
+  if (!module.uses_tensor_cores || tensor_cores_keep_order(device)) return module;
+  std::fputs(
+      "warning: cuda: this GPU's f64 tensor cores add in another order, so its slower plain units "
+      "are used\n",
+      stderr);
+  target.has_f64_tensor_cores = false;
+  return gpu::generate(program, target);
+}
+
 class Executable final : public sdk::Executable {
  public:
   Executable(Device& device, const nnrun_program& program, std::span<sdk::Memory* const> bindings)
-      : device_(device), module_(gpu::generate(program, device.target())) {
+      : device_(device), module_(generate_for(device, program)) {
     if (module_.kernels.empty()) return;
     addresses_.reserve(bindings.size() + module_.scratch_bytes.size());
     for (sdk::Memory* memory : bindings) {
@@ -22,7 +64,7 @@ class Executable final : public sdk::Executable {
     for (const uint64_t bytes : module_.scratch_bytes) {
       addresses_.push_back(scratch_.emplace_back(device, bytes).address());
     }
-    load(device.compile(module_.source));
+    load();
     const double launches = module_.launches();
     if (launches > 1 && launches <= most_launches_in_graph) record_graph();
   }
@@ -44,12 +86,13 @@ class Executable final : public sdk::Executable {
   }
 
  private:
-  void load(const std::string& image) {
-    CUmodule code = nullptr;
-    check(driver().cuModuleLoadData(&code, image.data()), "loading kernels");
-    code_.reset(code);
+  void load() {
+    code_ = load_code(device_, module_.source);
     for (const gpu::Kernel& kernel : module_.kernels) {
-      check(driver().cuModuleGetFunction(&functions_.emplace_back(), code, kernel.name.c_str()),
+      functions_.push_back(function_in(code_, kernel.name));
+      check(driver().cuFuncSetAttribute(functions_.back(),
+                                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        static_cast<int>(kernel.shared_bytes)),
             "loading kernels");
     }
   }
@@ -67,6 +110,7 @@ class Executable final : public sdk::Executable {
       for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
       config.gridDimX = static_cast<unsigned>(kernel.work_groups);
       config.blockDimX = kernel.threads;
+      config.sharedMemBytes = static_cast<unsigned>(kernel.shared_bytes);
       check(driver().cuLaunchKernelEx(&config, functions_[index], arguments.data(), nullptr),
             "launching a kernel");
       config.numAttrs = device_.target().overlaps_launches ? 1 : 0;
@@ -95,7 +139,7 @@ class Executable final : public sdk::Executable {
   gpu::Module module_;
   std::deque<Memory> scratch_;
   std::vector<CUdeviceptr> addresses_;
-  Owned<CUmodule, &Driver::cuModuleUnload> code_;
+  Code code_;
   std::vector<CUfunction> functions_;
   Owned<CUgraphExec, &Driver::cuGraphExecDestroy> graph_;
 };

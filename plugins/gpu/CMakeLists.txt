@@ -13,8 +13,8 @@ add_custom_command(
   VERBATIM)
 
 add_library(nnrun_gpu STATIC
-  elements.cpp expressions.cpp fused.cpp generate.cpp kernel_cache.cpp module.cpp row_loops.cpp
-  row_memory.cpp row_terms.cpp row_values.cpp rows.cpp sources.cpp sums.cpp tiling.cpp
+  elements.cpp expressions.cpp fused.cpp generate.cpp kernel_cache.cpp matrices.cpp module.cpp
+  row_loops.cpp row_memory.cpp row_terms.cpp row_values.cpp rows.cpp sources.cpp sums.cpp tiling.cpp
   embedded_files.inc)
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(nnrun_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..

@@ -31,6 +31,11 @@ class ElementWriter {
   }
 
  private:
+  /// Whether a point's result is wanted.
+  const char* matters() const {
+    return group_.lower && sum_.m > 1 && sum_.n > 1 ? "n <= m" : "true";
+  }
+
   void write_map() {
     const FusedCode fused = fuse(group_, plan_, piece_.buffers);
     const int64_t points = sdk::volume(group_.extents);
@@ -38,6 +43,7 @@ class ElementWriter {
     piece_.work_groups = divide_up(points, target_.threads);
     piece_.code = fill("map.cl", {{"THREADS", target_.threads},
                                   {"POINTS", points},
+                                  {"MATTERS", matters()},
                                   {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
                                   {"LOADS", fused.declarations + fused.loads},
                                   {"FINISH", fused.finish}});
@@ -55,6 +61,7 @@ class ElementWriter {
     Fillings fillings = describe_sum(sum_, tiling_.slices);
     fillings.insert({
         {"OUTPUTS", outputs},
+        {"MATTERS", matters()},
         {"POINTS", sdk::volume(group_.extents)},
         {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
         {"LOADS", fmt::format("{}if (finishes) {{\n{}}}", fused.declarations, fused.loads)},
@@ -104,7 +111,7 @@ class ElementWriter {
   }
 
   std::string inside_result(const Tile& tile) const {
-    std::string condition = "true";
+    std::string condition = matters();
     for (const auto& [axis, side] :
          {std::pair(tiling_.row_axis, tile.rows), std::pair(tiling_.column_axis, tile.columns)}) {
       const int64_t extent = group_.extents[axis];
@@ -154,7 +161,9 @@ class ElementWriter {
         {"COLUMN_RUN", tile.column_run()},
         {"ROW", axis_name(tiling_.row_axis)},
         {"COLUMN", axis_name(tiling_.column_axis)},
-        {"ROW_TILES", divide_up(group_.extents[tiling_.row_axis], tile.rows)},
+        {"PATCH", tile.patch()},
+        {"LOWER", tiling_.lower},
+        {"TILES", tiling_.tiles},
         {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},
         {"LOCATE", locate(batch_axes, group_.extents)},
         {"STEPS", tiling_.steps},
@@ -165,6 +174,10 @@ class ElementWriter {
         {"TOGETHER", together},
         {"FINISH_PLACES", finish_places(tile, together)},
     });
+    fillings.emplace(
+        "PRODUCT",
+        fill(tile.on_tensor_cores ? "tile_product_tensor.cu" : "tile_product.cl", fillings));
+    piece_.uses_tensor_cores = tile.on_tensor_cores;
     piece_.description =
         fmt::format("matmul in {} slices, tile {}x{}x{}, {}x{} a thread", tiling_.slices, tile.rows,
                     tile.columns, tile.depth, tile.own_rows, tile.own_columns);

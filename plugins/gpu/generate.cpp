@@ -39,7 +39,11 @@ std::string summary_of(const sdk::Group& group) {
 class Generator {
  public:
   Generator(const nnrun_program& program, const Target& target)
-      : target_(target), plan_(sdk::make_plan(sdk::parse(program), row_policy(target))) {}
+      : target_(target),
+        plan_(sdk::make_plan(sdk::parse(program), row_policy(target))),
+        first_block_(static_cast<int>(plan_.buffers.size())) {
+    add_matrix_scratch(plan_, target);
+  }
 
   Module generate() {
     module_.steps = schedule(plan_.stages, {});
@@ -62,17 +66,29 @@ class Generator {
       const size_t first = bundles_.size();
       for (const sdk::Group& group : stage.groups) add_to_wave(group, first, loops);
       for (size_t kernel = first; kernel < bundles_.size(); ++kernel) {
-        steps.push_back({.kernel = static_cast<int>(kernel)});
+        const Step launch{.kernel = static_cast<int>(kernel)};
+        const int64_t passes = bundles_[kernel].pieces.front().passes;
+        steps.push_back(passes == 0 ? launch : Step{-1, {launch}, pass_depth, passes});
       }
     }
     return steps;
   }
 
-  void add_to_wave(const sdk::Group& group, size_t first, const std::vector<int>& loops) {
-    const bool is_rows = group.kind == sdk::Group::Kind::rows;
-    Piece piece = (is_rows ? write_rows : write_elements)(group, plan_, target_);
+  Piece write_piece(const sdk::Group& group) const {
+    switch (group.kind) {
+      case sdk::Group::Kind::rows: return write_rows(group, plan_, target_);
+      case sdk::Group::Kind::matrix: return write_matrix(group, target_);
+      default: return write_elements(group, plan_, target_);
+    }
+  }
+
+  void add_to_wave(const sdk::Group& group, size_t first, std::vector<int> loops) {
+    Piece piece = write_piece(group);
+    if (piece.passes > 0) loops.push_back(pass_depth);
+    module_.uses_tensor_cores |= piece.uses_tensor_cores;
     piece.description = fmt::format("{}: {}", summary_of(group), piece.description);
-    const bool stands_alone = is_rows || (piece.pool_bytes > 0 && !target_.takes_branched_barriers);
+    const bool stands_alone = group.kind != sdk::Group::Kind::elements ||
+                              (piece.pool_bytes > 0 && !target_.takes_branched_barriers);
     const auto has_room = [&](const Bundle& bundle) {
       std::set<int> buffers = bundle.buffers;
       buffers.insert(piece.buffers.begin(), piece.buffers.end());
@@ -100,12 +116,11 @@ class Generator {
       for (const int buffer : bundle.buffers) needs_memory[buffer] = true;
     }
     const sdk::Slots slots = sdk::assign_slots(plan_, needs_memory);
-    const int first_block = static_cast<int>(plan_.buffers.size());
     std::vector<Address> of_slot;
     std::vector<uint64_t>& blocks = module_.scratch_bytes;
     for (const uint64_t bytes : slots.bytes) {
       if (blocks.empty() || blocks.back() >= large) blocks.push_back(0);
-      of_slot.push_back({first_block + static_cast<int>(blocks.size()) - 1, blocks.back()});
+      of_slot.push_back({first_block_ + static_cast<int>(blocks.size()) - 1, blocks.back()});
       blocks.back() += (bytes + alignment - 1) / alignment * alignment;
     }
     for (int buffer = 0; const int slot : slots.of_buffer) {
@@ -173,6 +188,7 @@ class Generator {
       pool_bytes = std::max(pool_bytes, piece.pool_bytes);
       resident = std::max(resident, piece.resident);
     }
+    kernel.shared_bytes = pool_bytes;
     if (kernel.work_groups > INT32_MAX ||
         std::ssize(kernel.memories) + std::ssize(kernel.loops) > target_.most_arguments) {
       throw sdk::Failure(NNRUN_UNSUPPORTED, bundle.pieces.front().description +
@@ -192,6 +208,7 @@ class Generator {
 
   const Target& target_;
   sdk::Plan plan_;
+  int first_block_;  ///< The number of the first scratch block among the memories
   std::vector<Bundle> bundles_;
   std::vector<Address> addresses_;
   Module module_;
@@ -206,6 +223,11 @@ void save_source(const std::string& folder, const std::string& source, Dialect d
 }
 
 }  // namespace
+
+std::string tensor_probe_source() {
+  return std::string(embedded_file("dialect_cuda.cu")) + with_includes("common.cl") +
+         std::string(embedded_file("tensor_probe.cu"));
+}
 
 Module generate(const nnrun_program& program, const Target& target) {
   Module module = Generator(program, target).generate();

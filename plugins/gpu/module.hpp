@@ -14,6 +14,7 @@ struct Kernel {
   std::string name;
   int64_t work_groups = 1;
   int threads = 1;
+  int64_t shared_bytes = 0;
   /// Its first arguments are these memories: a buffer's index stands for its binding, and the
   /// numbers after the buffers for the module's scratch blocks.
   std::vector<int> memories;
@@ -30,7 +31,9 @@ struct Step {
   bool ranged = false;
 };
 
-using Iterations = std::array<int32_t, NNRUN_MAX_DEPTH>;
+/// The depth of a loop over the launches of one instruction, below all of a program's own.
+inline constexpr int pass_depth = NNRUN_MAX_DEPTH;
+using Iterations = std::array<int32_t, pass_depth + 1>;
 
 /// A program as kernels, which run one after another.
 struct Module {
@@ -38,6 +41,7 @@ struct Module {
   std::vector<Kernel> kernels;
   std::vector<uint64_t> scratch_bytes;
   std::vector<Step> steps;
+  bool uses_tensor_cores = false;
 
   /// The arguments are those of the ABI's `run`.
   void for_each_launch(uint64_t first, uint64_t end,
@@ -50,5 +54,8 @@ struct Module {
 
 /// With NNRUN_KERNEL_DIR set, it also saves the source there.
 Module generate(const nnrun_program& program, const Target& target);
+
+/// The source of kernels/tensor_probe.cu, whole.
+std::string tensor_probe_source();
 
 }  // namespace nnrun::gpu

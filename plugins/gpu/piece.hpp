@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "gpu/target.hpp"
+#include "gpu/module.hpp"
 #include "sdk/plan.hpp"
 
 namespace nnrun::gpu {
@@ -16,14 +16,20 @@ struct Piece {
   int64_t work_groups = 1;
   int threads = 1;
   int64_t pool_bytes = 0;
-  int resident = 1;       ///< How many work-groups a compute unit should have registers for.
-  double duration = 0;    ///< Of one work-group; only for comparing pieces.
+  int resident = 1;     ///< How many work-groups a compute unit should have registers for.
+  double duration = 0;  ///< Of one work-group; only for comparing pieces.
+  int64_t passes = 0;   ///< If set, it is launched so often, as a loop at `pass_depth`.
+  bool uses_tensor_cores = false;
   std::set<int> buffers;  ///< Those that it needs in global memory.
 };
 
 /// These work on a group of the kind in their name.
 Piece write_elements(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
 Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Piece write_matrix(const sdk::Group& group, const Target& target);
+
+/// Gives each matrix group the buffer that `write_matrix` works in.
+void add_matrix_scratch(sdk::Plan& plan, const Target& target);
 
 /// What `write_rows` takes.
 sdk::Policy row_policy(const Target& target);

@@ -11,6 +11,7 @@ struct Target {
   Dialect dialect = Dialect::opencl;
   int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
   int64_t shared_bytes = 32 << 10;  ///< For one work-group.
+  int64_t unit_shared_bytes = 0;    ///< If more, for a work-group that has its compute unit alone.
   int compute_units = 1;
   int most_arguments = 128;  ///< Of a kernel.
   bool has_f64 = true;
@@ -21,6 +22,8 @@ struct Target {
   bool takes_branched_barriers = true;
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
+  /// Whether it has kernels/dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
+  bool has_f64_tensor_cores = false;
 };
 
 }  // namespace nnrun::gpu

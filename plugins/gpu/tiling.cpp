@@ -12,6 +12,9 @@ namespace {
 using sdk::divide_up;
 
 constexpr auto tiles = std::to_array<Tile>({
+    {128, 64, 16, 4, 8, true},
+    {64, 64, 16, 2, 8, true},
+    {32, 32, 16, 2, 8, true},
     {128, 128, 16, 8, 8},
     {128, 128, 8, 8, 8},
     {128, 64, 16, 8, 4},
@@ -93,11 +96,16 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   const Node& sum = group.nodes.front();
   const auto size = static_cast<int64_t>(nnrun_type_size(sum.out.type));
   const int64_t chain_bytes = size * tile.own_rows * tile.own_columns;
+  if (tile.on_tensor_cores && !(target.has_f64_tensor_cores && sum.out.type == NNRUN_F64)) {
+    return std::nullopt;
+  }
   tiling.tile = tile;
   tiling.slices = target.threads / tile.workers();
   tiling.pool_bytes =
       tiling.slices * size * std::max(2 * tile.depth * (tile.rows + tile.columns + 8), tile.pass());
-  if (tiling.slices == 0 || tiling.pool_bytes > target.shared_bytes) return std::nullopt;
+  if (tiling.slices == 0 ||
+      tiling.pool_bytes > std::max(target.shared_bytes, target.unit_shared_bytes / 3))
+    return std::nullopt;
 
   const int64_t steps_in_block = divide_up(sum.block, tile.depth);
   const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
@@ -106,14 +114,21 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
                      : blocks_in_slice(sum, tiling.slices) * steps_in_block;
   const int64_t rows = group.extents[tiling.row_axis];
   const int64_t columns = group.extents[tiling.column_axis];
-  tiling.work_groups = sdk::volume(group.extents) / rows / columns * divide_up(rows, tile.rows) *
-                       divide_up(columns, tile.columns);
+  tiling.tiles = 0;
+  for (int64_t first = 0; first < rows; first += tile.rows) {
+    tiling.tiles +=
+        divide_up(tiling.lower ? std::min(first + tile.rows, columns) : columns, tile.columns);
+  }
+  tiling.work_groups = sdk::volume(group.extents) / rows / columns * tiling.tiles;
   tiling.resident = chain_bytes <= 256 ? 2 : 1;
 
   const double words = static_cast<double>(size) / 4;
   const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
-  const double loads = (tile.own_rows + tile.own_columns) * words / 2 + fetches * words * 2;
-  const double issues = (tile.own_rows * tile.own_columns * words + loads) / 4;
+  // Tensor cores share each operand among threads, and are twice as fast.
+  const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
+  const double loads =
+      (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * words * 2;
+  const double issues = (tile.own_rows * tile.own_columns * words / speed + loads) / 4;
   const auto steps = static_cast<double>(tiling.steps);
   add_times(tiling,
             steps * tile.depth * std::max(issues, loads) * target.threads / threads_in_issue,
@@ -131,6 +146,8 @@ Tiling choose_tiling(const sdk::Group& group, const Target& target) {
   axes.column_axis = longest_axis_without(sum.in[0], group.extents, -1);
   axes.row_axis = longest_axis_without(sum.in[1], group.extents, axes.column_axis);
   if (axes.row_axis < 0 || axes.column_axis < 0) return best;
+  if (group.lower && axes.row_axis == NNRUN_AXIS_M && axes.column_axis == NNRUN_AXIS_N)
+    axes.lower = true;
   for (const Tile& tile : tiles) {
     const std::optional<Tiling> candidate = tiled(axes, tile, group, target);
     if (candidate && candidate->cycles < best.cycles) best = *candidate;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "gpu/target.hpp"
@@ -12,10 +13,12 @@ namespace nnrun::gpu {
 struct Tile {
   int rows, columns, depth;
   int own_rows, own_columns;
+  bool on_tensor_cores = false;
 
   int workers() const { return rows / own_rows * (columns / own_columns); }
-  int row_run() const { return own_rows < 4 ? own_rows : 4; }
-  int column_run() const { return own_columns < 4 ? own_columns : 4; }
+  int patch() const { return std::min(columns / own_columns, on_tensor_cores ? 4 : 8); }
+  int row_run() const { return std::min(own_rows, on_tensor_cores ? 2 : 4); }
+  int column_run() const { return std::min(own_columns, 4); }
   /// The results that pass through shared memory at once.
   int pass() const { return rows / own_rows * row_run() * columns; }
 };
@@ -24,6 +27,8 @@ struct Tiling {
   std::optional<Tile> tile;  ///< Without one, it is kernels/direct_sum.cl.
   int row_axis = 0;          ///< With a tile: a steps along it, and b doesn't.
   int column_axis = 0;       ///< And the other way round.
+  bool lower = false;        ///< With a tile: those above the diagonal are left out.
+  int64_t tiles = 1;         ///< With a tile: in one matrix of results.
   int slices = 1;
   int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
   int64_t work_groups = 1;

@@ -26,6 +26,9 @@ class Device final : public sdk::Device {
     if (cuda::compile(module.source, architecture_, "", gpu::KernelCache(nullptr)).empty()) {
       throw sdk::Failure(NNRUN_FAILED, "NVRTC gave no code");
     }
+    if (module.uses_tensor_cores) {
+      cuda::compile(gpu::tensor_probe_source(), architecture_, "", gpu::KernelCache(nullptr));
+    }
     return reference::make_executable(program, bindings);
   }
 

@@ -6,6 +6,7 @@
 #define LEAST(a, b) ((b) < (a) ? (b) : (a))
 #define GREATEST(a, b) ((a) < (b) ? (b) : (a))
 #define ADD(a, b) ((a) + (b))
+#define DIVIDE(a, b) ((a) / (b))
 #define WRAPPING_ADD(a, b) ((int)((nnrun_uint32)(a) + (nnrun_uint32)(b)))
 
 // These move 1, 2 or 4 aligned elements between memory and registers in one instruction.

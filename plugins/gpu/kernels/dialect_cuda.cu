@@ -2,7 +2,8 @@
 #define KERNEL(threads, resident) extern "C" __global__ void __launch_bounds__(threads, resident)
 #define GLOBAL
 #define SHARED
-#define SHARED_ARRAY(type, name, count) __shared__ __align__(32) type name[count]
+// The launch gives the size, which may then pass 48 KiB.
+#define SHARED_ARRAY(type, name, count) extern __shared__ __align__(32) type name[]
 #define THREAD_ID threadIdx.x
 #define GROUP_ID blockIdx.x
 #define BARRIER() __syncthreads()
@@ -14,6 +15,13 @@
 // be set up, so that it is waiting here when this one ends.
 #define AWAIT_EARLIER_KERNEL() \
   asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")
+
+// A warp's 16 x 8 sums of f64 each go on by 8 products. Hopper on.
+#define TENSOR_FMA(a, b0, b1, c0, c1, c2, c3)                                                \
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}," \
+      " {%8, %9}, {%0, %1, %2, %3};"                                                         \
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)                                               \
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1))
 
 typedef long long int64;
 #define square_root_f32 __fsqrt_rn

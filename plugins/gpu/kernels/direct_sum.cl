@@ -3,9 +3,10 @@
 const int place = thread % $OUTPUTS;
 const int slice = $SLICES == 1 ? 0 : thread / $OUTPUTS;
 index_t point = group * $OUTPUTS + place;
-const bool inside = point < $POINTS;
-const bool finishes = inside && slice == 0;
+const bool exists = point < $POINTS;
 $LOCATE
+const bool inside = exists && $MATTERS;
+const bool finishes = inside && slice == 0;
 // Asked for now, these arrive while the sum runs.
 $LOADS
 $TYPE sum = 0;

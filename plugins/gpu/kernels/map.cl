@@ -2,6 +2,8 @@
 index_t point = group * $THREADS + thread;
 if (point < $POINTS) {
   $LOCATE
-  $LOADS
-  $FINISH
+  if ($MATTERS) {
+    $LOADS
+    $FINISH
+  }
 }

@@ -17,17 +17,27 @@ enum {
   B_LINE = COLUMNS + 4,
   HALF = DEPTH * (A_LINE + B_LINE),
   STEPS_IN_BLOCK = ($BLOCK + DEPTH - 1) / DEPTH,
-  // Neighbouring threads cover a patch 8 wide, so that they share reads of both operands.
-  PATCH = ACROSS < 8 ? ACROSS : 8,
+  // Neighbouring threads cover a patch this wide, so that they share reads of both operands.
+  PATCH = $PATCH,
   PASS = DOWN * ROW_RUN * COLUMNS
 };
 const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
 const int worker = $SLICES == 1 ? thread : thread % WORKERS;
 const int own_row = worker / PATCH % DOWN * ROW_RUN;
 const int own_column = (worker / PATCH / DOWN * PATCH + worker % PATCH) * COLUMN_RUN;
+#if $LOWER
+index_t first_column = group % $TILES * COLUMNS;
+index_t first_row = 0;
+// A row of tiles ends at the diagonal.
+while (first_column >= LEAST(first_row + ROWS, $COLUMN_TILES * COLUMNS)) {
+  first_column -= LEAST((first_row + ROWS + COLUMNS - 1) / COLUMNS, $COLUMN_TILES) * COLUMNS;
+  first_row += ROWS;
+}
+#else
 const index_t first_column = group % $COLUMN_TILES * COLUMNS;
-const index_t first_row = group / $COLUMN_TILES % $ROW_TILES * ROWS;
-index_t point = group / $COLUMN_TILES / $ROW_TILES;
+const index_t first_row = group % $TILES / $COLUMN_TILES * ROWS;
+#endif
+index_t point = group / $TILES;
 $LOCATE
 
 SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * 2 * HALF;
@@ -65,22 +75,7 @@ for (int block = 0; block < $BLOCKS; ++block) {
   for (; step < block_end; ++step) {
     const SHARED $TYPE* const a_tile = tiles + next_half * HALF + own_row;
     const SHARED $TYPE* const b_tile = tiles + next_half * HALF + DEPTH * A_LINE + own_column;
-#pragma unroll $UNROLL
-    for (int deep = 0; deep < DEPTH; ++deep) {
-      $TYPE a[OWN_ROWS], b[OWN_COLUMNS];
-#pragma unroll
-      for (int row = 0; row < OWN_ROWS; row += ROW_RUN) {
-        LOAD$ROW_RUN(SHARED, $TYPE, a + row, a_tile + deep * A_LINE + row * DOWN);
-      }
-#pragma unroll
-      for (int column = 0; column < OWN_COLUMNS; column += COLUMN_RUN) {
-        LOAD$COLUMN_RUN(SHARED, $TYPE, b + column, b_tile + deep * B_LINE + column * ACROSS);
-      }
-#pragma unroll
-      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-        chains[chain] = $FMA(a[chain / OWN_COLUMNS], b[chain % OWN_COLUMNS], chains[chain]);
-      }
-    }
+    $PRODUCT
     next_half ^= 1;
     if (step + 1 < $STEPS) {
       $DEPOSIT
