@@ -5,8 +5,8 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 nnrun_add_core_library(data
-  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp partition.cpp query.cpp
-  raw_columns.cpp roles.cpp row_store.cpp schema.cpp sequence_targets.cpp statistics.cpp
+  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp matrix.cpp partition.cpp
+  query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp sequence_targets.cpp statistics.cpp
   step_reader.cpp steps.cpp times.cpp windows.cpp
   files/array_header.cpp files/array_reader.cpp files/cells.cpp files/delimiter.cpp
   files/input_file.cpp files/layout.cpp files/records.cpp files/sources.cpp files/table_reader.cpp)

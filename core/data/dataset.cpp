@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "data/arrangement.hpp"
 #include "data/collect.hpp"
 #include "data/encoder.hpp"
@@ -24,12 +25,7 @@ class SplitFiller {
         places_(arrangement.places),
         precision_(precision),
         dataset_(dataset),
-        splits_{&dataset.train, &dataset.validation, &dataset.test} {
-    for (std::size_t i = 0; i < splits_.size(); ++i) {
-      splits_[i]->rows = arrangement.sizes[i];
-      splits_[i]->sequences = arrangement.sequences[i];
-    }
-  }
+        splits_{&dataset.train, &dataset.validation, &dataset.test} {}
 
   void fill_inputs() {
     allocate(&Split::inputs, dataset_.schema.input_width());
@@ -158,7 +154,8 @@ ArrayLayout query_layout(const Job& job) {
 
 }  // namespace
 
-Dataset load_dataset(Job& job, const TargetRanges& target_ranges) {
+Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
+ const std::function<void(const Dataset&)>& before_rounding) {
   Dataset dataset;
   RawData data = collect_rows(job, dataset.remarks);
   const Arrangement arrangement = arrange_rows(data, job, dataset.remarks);
@@ -168,12 +165,17 @@ Dataset load_dataset(Job& job, const TargetRanges& target_ranges) {
   dataset.files = std::move(data.files);
   job.data.task.choose(dataset.schema.task);
   warn_of_shared_files(dataset, job.data);
+  if (job.is_custom()) locate_custom_columns(job, data.roles, dataset);
+  for (std::size_t i = 0; Split* split : {&dataset.train, &dataset.validation, &dataset.test}) {
+    split->rows = arrangement.sizes[i];
+    split->sequences = arrangement.sequences[i++];
+  }
+  if (before_rounding) before_rounding(dataset);
 
   SplitFiller filler(data, arrangement, *job.precision, dataset);
   filler.fill_inputs();
   dataset.schema.task == Task::classification ? filler.fill_classes() : filler.fill_targets();
   if (!data.weights.empty()) filler.fill_weights(job.data.sample_weight);
-  if (job.is_custom()) locate_custom_columns(job, data.roles, dataset);
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");
     require_scored_steps(dataset, job);

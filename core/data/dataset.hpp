@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,6 +71,9 @@ using TargetRanges = std::vector<std::optional<TargetRange>>;
 
 /// Reads, splits and scales a job's data, and `choose`s the defaults under `job.data`.
 /// Where a layer has a range, the training rows' regression targets are scaled to span it.
-Dataset load_dataset(Job& job, const TargetRanges& target_ranges = {});
+/// `before_rounding` sees the schema, the column ranges and each split's `rows` and `sequences`,
+/// and may still choose the job's precision.
+Dataset load_dataset(Job& job, const TargetRanges& target_ranges = {},
+                     const std::function<void(const Dataset&)>& before_rounding = {});
 
 }  // namespace nnrun

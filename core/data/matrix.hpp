@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -12,19 +14,37 @@ inline std::size_t element_size(Precision precision) {
   return precision == Precision::f32 ? sizeof(float) : sizeof(double);
 }
 
-/// Row-major numbers in a job's precision.
+/// Row-major numbers in a job's precision: held in memory, or made on demand from mapped files.
+/// Copies share their numbers, and several threads may read at once.
 class Matrix {
  public:
+  /// Fills `out`, a held matrix with a row for each of `rows`.
+  using RowMaker = std::function<void(std::span<const std::int32_t> rows, Matrix& out)>;
+  using PieceVisitor = std::function<void(std::span<const std::byte> bytes, std::size_t offset)>;
+
   Matrix() = default;
   /// The elements start undefined, so that they take no memory until they are written.
   Matrix(Precision precision, std::size_t rows, std::size_t columns)
       : precision_(precision), rows_(rows), columns_(columns), data_(new std::byte[size_bytes()]) {}
+  Matrix(Precision precision, std::size_t rows, std::size_t columns, RowMaker make_rows)
+      : precision_(precision), rows_(rows), columns_(columns), make_rows_(std::move(make_rows)) {}
 
   Precision precision() const { return precision_; }
   std::size_t rows() const { return rows_; }
   std::size_t columns() const { return columns_; }
+  std::size_t row_size() const { return columns_ * element_size(precision_); }
   bool empty() const { return size_bytes() == 0; }
-  std::span<const std::byte> bytes() const { return {data_.get(), size_bytes()}; }
+  bool is_held() const { return !make_rows_; }
+
+  void copy_rows(std::size_t first, std::size_t count, std::byte* out) const;
+  void gather_rows(std::span<const std::int32_t> rows, std::byte* out) const;
+  /// All the bytes in order: at once where they are held, else a few MiB at a time.
+  void for_each_piece(const PieceVisitor& visit) const;
+
+  // Only for a matrix that is held:
+
+  std::span<const std::byte> bytes() const;
+  Matrix column(std::size_t index) const;
 
   double at(std::size_t row, std::size_t column) const {
     const std::size_t index = row * columns_ + column;
@@ -37,7 +57,7 @@ class Matrix {
   }
 
  private:
-  std::size_t size_bytes() const { return rows_ * columns_ * element_size(precision_); }
+  std::size_t size_bytes() const { return rows_ * row_size(); }
 
   template <typename Real>
   Real* elements() const {
@@ -52,7 +72,8 @@ class Matrix {
 
   Precision precision_ = Precision::f32;
   std::size_t rows_ = 0, columns_ = 0;
-  std::unique_ptr<std::byte[]> data_;
+  std::shared_ptr<std::byte[]> data_;
+  RowMaker make_rows_;
 };
 
 }  // namespace nnrun

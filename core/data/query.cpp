@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "data/columns.hpp"
 #include "data/encoder.hpp"
 #include "data/raw_columns.hpp"

@@ -1,14 +1,14 @@
 #include "data/row_store.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
-#include "base/error.hpp"
+#include "base/memory.hpp"
 
 namespace nnrun {
 namespace {
@@ -41,18 +41,10 @@ auto with_elements(void* memory, std::size_t element_size, const auto& use) {
 
 }  // namespace
 
-void require_memory(std::size_t bytes) {
-  static const auto installed =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (bytes <= installed) return;
-  throw InputError("the data needs at least {} MiB of memory, and this machine has {} MiB",
-                   bytes >> 20, installed >> 20);
-}
-
 void RowStore::Unmap::operator()(void* memory) const { munmap(memory, size); }
 
 void RowStore::add_block(std::size_t element_size) {
-  require_memory((blocks_.size() + 1) * block_size);
+  require_memory(block_size);
   const std::size_t row_size = std::max<std::size_t>(width_, 1) * element_size;
   const std::size_t size = std::max(block_size, row_size);
   // malloc would keep what is freed from the middle of its heap.

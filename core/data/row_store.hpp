@@ -9,9 +9,6 @@
 
 namespace nnrun {
 
-/// Refuses a need for more memory than the machine has, before the system kills the process for it.
-void require_memory(std::size_t bytes);
-
 /// Rows of f64 values, held as bytes or f32 for as long as that loses nothing. -0 becomes 0.
 class RowStore {
  public:

@@ -30,9 +30,17 @@ void upload(Workspace& workspace, const Dataset& data, const char* name, Type ty
   }
 }
 
-void upload(Workspace& workspace, const char* name, Type type, const Matrix& table) {
-  workspace.allocate(name, type, static_cast<int64_t>(table.rows() * table.columns()))
-      .memory.write_bytes(table.bytes());
+void upload(Workspace& workspace, const char* name, Type type,
+            std::initializer_list<const Matrix*> tables) {
+  size_t elements = 0, start = 0;
+  for (const Matrix* table : tables) elements += table->rows() * table->columns();
+  const Array& array = workspace.allocate(name, type, static_cast<int64_t>(elements));
+  for (const Matrix* table : tables) {
+    table->for_each_piece([&](std::span<const std::byte> bytes, size_t offset) {
+      array.memory.write_bytes(bytes, start + offset);
+    });
+    start += table->rows() * table->row_size();
+  }
 }
 
 std::vector<Sequence> all_sequences(const Dataset& data) {
@@ -91,8 +99,8 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
   for (int64_t member = 0; const uint64_t seed : workspace.seeds()) {
     weights.write(first_weights(plan, seed), size * member++);
   }
-  upload(workspace, plan.data, inputs_name, plan.type(), plan.network.input_width(),
-         [](const Split& split) { return split.inputs.bytes(); });
+  upload(workspace, inputs_name, plan.type(),
+         {&plan.data.train.inputs, &plan.data.validation.inputs, &plan.data.test.inputs});
   upload(workspace, plan.data, targets_name, plan.loss->for_classes ? Type::i32 : plan.type(),
          std::ssize(plan.data.schema.targets), [](const Split& split) {
            return split.classes.empty() ? split.targets.bytes()
@@ -109,8 +117,8 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
 Workspace load_workspace(const Model& model, const Query& query, Device device) {
   Workspace workspace(std::move(device));
   workspace.allocate(array::weights, model.type, std::ssize(model.weights)).write(model.weights);
-  upload(workspace, inputs_name, model.type, query.inputs);
-  if (model.network.has_feedback()) upload(workspace, targets_name, model.type, query.targets);
+  upload(workspace, inputs_name, model.type, {&query.inputs});
+  if (model.network.has_feedback()) upload(workspace, targets_name, model.type, {&query.targets});
   upload_sequences(workspace, network_on_rows(model, query), query.sequences);
   return workspace;
 }
