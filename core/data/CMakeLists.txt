@@ -3,16 +3,41 @@ find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+# Debian's package file for libzip demands its command-line tools too.
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
 nnrun_add_core_library(data
-  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp matrix.cpp partition.cpp
-  query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp sequence_targets.cpp statistics.cpp
-  step_reader.cpp steps.cpp times.cpp windows.cpp
-  files/array_header.cpp files/array_reader.cpp files/cells.cpp files/delimiter.cpp
-  files/input_file.cpp files/layout.cpp files/records.cpp files/sources.cpp files/table_reader.cpp)
+  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp input_splits.cpp
+  matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
+  sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
+  files/archive.cpp files/array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
+  files/delimiter.cpp files/elements.cpp files/globs.cpp files/input_file.cpp files/layout.cpp
+  files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/records.cpp
+  files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unpacking.cpp
+  files/zip_archive.cpp)
+target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_link_libraries(nnrun_data
   PUBLIC nnrun_job nlohmann_json::nlohmann_json
-  PRIVATE nnrun_math date::date FastFloat::fast_float Threads::Threads ZLIB::ZLIB)
+  PRIVATE nnrun_math date::date FastFloat::fast_float Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
+          ${CMAKE_DL_LIBS})
 # These loop over every number of a data set, and GCC's -O2 leaves such loops scalar.
-set_source_files_properties(encoder.cpp row_store.cpp statistics.cpp files/array_reader.cpp
+set_source_files_properties(encoder.cpp row_store.cpp statistics.cpp files/elements.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+
+# matio brings HDF5 and dozens of other libraries along, so it is loaded only for a .mat file.
+option(NNRUN_MATIO "Read MATLAB files, where matio is installed" ON)
+find_path(MATIO_INCLUDE_DIR matio.h)
+find_library(MATIO_LIBRARY libmatio.so)
+if(NNRUN_MATIO AND MATIO_INCLUDE_DIR AND MATIO_LIBRARY)
+  file(REAL_PATH ${MATIO_LIBRARY} matio_path)
+  get_filename_component(matio_folder ${matio_path} DIRECTORY)
+  string(REGEX MATCH "libmatio\\.so(\\.[0-9]+)?" matio_soname ${matio_path})
+  target_sources(nnrun_data PRIVATE files/matio.cpp)
+  target_include_directories(nnrun_data SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+  set_source_files_properties(files/matio.cpp PROPERTIES COMPILE_DEFINITIONS
+    "NNRUN_MATIO_FOLDER=\"${matio_folder}\";NNRUN_MATIO_LIBRARY=\"${matio_soname}\"")
+else()
+  message(STATUS "Leaving out .mat files: matio is not installed, or NNRUN_MATIO is off")
+  target_sources(nnrun_data PRIVATE files/matio_absent.cpp)
+endif()

@@ -24,7 +24,7 @@ class FileCollector {
         data_(data),
         first_row_(data.rows()),
         steps_(reader, roles.time, roles.sequence, *job.data.table.date_order, data.steps) {
-    data.inputs.locate(roles.inputs);
+    data.inputs.locate(roles.inputs, reader.mapped_rows());
     data.targets.locate(roles.targets);
     data.places.start_file(reader.origin());
   }
@@ -92,8 +92,8 @@ class FileCollector {
     if (has_target && !has_targets) some_targets_.add([&] { return gap_in(data_.targets); });
     steps_.add_row(usable);
     data_.has_target.push_back(has_target);
-    data_.inputs.keep_row();
-    data_.targets.keep_row();
+    data_.inputs.keep_row(reader_);
+    data_.targets.keep_row(reader_);
     data_.places.add(reader_.line());
     if (!roles_.weight.empty()) add_weight(roles_.weight[0], has_target);
   }

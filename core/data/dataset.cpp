@@ -11,12 +11,13 @@
 #include "data/collect.hpp"
 #include "data/encoder.hpp"
 #include "data/fit.hpp"
+#include "data/input_splits.hpp"
 #include "data/windows.hpp"
 
 namespace nnrun {
 namespace {
 
-/// Moves the raw rows into the splits, a kind of column at a time.
+/// Moves the raw targets and weights into the splits.
 class SplitFiller {
  public:
   SplitFiller(RawData& data, const Arrangement& arrangement, Precision precision, Dataset& dataset)
@@ -27,17 +28,9 @@ class SplitFiller {
         dataset_(dataset),
         splits_{&dataset.train, &dataset.validation, &dataset.test} {}
 
-  void fill_inputs() {
-    allocate(&Split::inputs, dataset_.schema.input_width());
-    InputEncoder encoder(dataset_.schema, data_.inputs, data_.places);
-    drain(data_.inputs, [&](std::size_t row, std::span<const double> values, Split& split) {
-      encoder.encode(row, values, split.inputs, places_[row]);
-    });
-    encoder.warn_of_unknown_categories(dataset_.remarks);
-  }
-
   void fill_targets() {
     const std::size_t width = dataset_.schema.targets.size();
+    require_memory(parts_.size() * width * sizeof(double));
     allocate(&Split::targets, width);
     for (Split* split : splits_) split->measured.resize(split->rows * width);
     TargetEncoder encoder(dataset_.schema, data_.places);
@@ -118,6 +111,7 @@ void warn_of_shared_files(Dataset& dataset, const DataSettings& settings) {
     });
   };
   if (may_share(*settings.validation) || may_share(*settings.test)) return;
+  if (!settings.train->back().x_variable.empty()) return;
   for (const DataFile& file : dataset.files) {
     const auto [first, is_new] = seen.emplace(file.sha256, &file);
     if (is_new) continue;
@@ -155,7 +149,7 @@ ArrayLayout query_layout(const Job& job) {
 }  // namespace
 
 Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
- const std::function<void(const Dataset&)>& before_rounding) {
+                     const std::function<void(const Dataset&)>& before_rounding) {
   Dataset dataset;
   RawData data = collect_rows(job, dataset.remarks);
   const Arrangement arrangement = arrange_rows(data, job, dataset.remarks);
@@ -166,14 +160,14 @@ Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
   job.data.task.choose(dataset.schema.task);
   warn_of_shared_files(dataset, job.data);
   if (job.is_custom()) locate_custom_columns(job, data.roles, dataset);
-  for (std::size_t i = 0; Split* split : {&dataset.train, &dataset.validation, &dataset.test}) {
+  for (std::size_t i = 0; Split * split : {&dataset.train, &dataset.validation, &dataset.test}) {
     split->rows = arrangement.sizes[i];
     split->sequences = arrangement.sequences[i++];
   }
   if (before_rounding) before_rounding(dataset);
 
+  fill_inputs(data, arrangement, *job.precision, dataset);
   SplitFiller filler(data, arrangement, *job.precision, dataset);
-  filler.fill_inputs();
   dataset.schema.task == Task::classification ? filler.fill_classes() : filler.fill_targets();
   if (!data.weights.empty()) filler.fill_weights(job.data.sample_weight);
   if (job.is_sequential()) {

@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "data/data_file.hpp"
 #include "data/matrix.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
@@ -35,12 +35,6 @@ struct Split {
   /// Classification: each row's index in `Schema::labels`, or -1, which `missing_targets` counts.
   std::vector<std::int32_t> classes;
   Matrix weights;  ///< rows x 1 as given, or empty without `data.sample_weight`
-};
-
-struct DataFile {
-  std::string key;  ///< "data.train", "data.validation" or "data.test"
-  std::filesystem::path path;
-  std::string sha256;  ///< Of the file as it is stored
 };
 
 /// Neighbouring columns of a network's inputs or outputs.

@@ -94,6 +94,7 @@ class QueryReader {
         time_(locate_labels(schema.time_columns)),
         sequence_(schema.sequence_column.empty() ? NamedColumns()
                                                  : locate_labels({schema.sequence_column})) {
+    inputs_.locate(inputs_.columns(), reader.mapped_rows());
     places_.start_file(reader.origin());
     warn_of_mixed_records(renames);
   }
@@ -123,7 +124,8 @@ class QueryReader {
     query_.output_rows = place_of;
     if (schema_.sequences) arrange(*schema_.sequences, place_of);
 
-    require_memory(query_.rows * schema_.input_width() * element_size(precision));
+    const std::size_t needed = query_.rows * schema_.input_width() * element_size(precision);
+    require_memory(needed - std::min(needed, inputs_.store().held_bytes()));
     query_.inputs = Matrix(precision, query_.rows, schema_.input_width());
     InputEncoder encoder(schema_, inputs_, places_);
     inputs_.store().drain([&](std::size_t row, std::span<const double> values) {
@@ -197,13 +199,13 @@ class QueryReader {
       });
     }
     query_.answerable.push_back(complete || (schema_.missing == MissingRule::mean && !is_padding));
-    inputs_.keep_row();
+    inputs_.keep_row(reader_);
     try {
       targets_.read(reader_);
     } catch (const InputError& error) {
       unreadable_targets_.emplace(query_.rows, error.what());
     }
-    targets_.keep_row();
+    targets_.keep_row(reader_);
     places_.add(reader_.line());
     auto printed = query_.time.begin();
     for (const NamedColumns* columns : {&time_, &sequence_}) {
@@ -298,8 +300,7 @@ class QueryReader {
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
                  const Renames& renames, const TableSettings& table, std::size_t measured_steps) {
   Query query;
-  const auto rows =
-      open_source({.file = file, .layout = schema.array_layout}, table, query.remarks);
+  const auto rows = open_query(file, schema, table, query.remarks);
   ColumnFinder(*rows, renames).check_renames(schema.column_names());
   QueryReader reader(schema, *rows, renames, measured_steps, query);
   reader.read_rows(*table.date_order);

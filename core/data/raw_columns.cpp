@@ -31,8 +31,12 @@ RawColumns::RawColumns(const NamedColumns& columns)
   locate(columns);
 }
 
-void RawColumns::locate(const NamedColumns& columns) {
+void RawColumns::locate(const NamedColumns& columns, std::shared_ptr<const StoredRows> mapped) {
   std::ranges::transform(columns, positions_.begin(), &NamedColumn::position);
+  const auto is_mapped = [&](std::size_t position) { return position < mapped->width(); };
+  mapped_ = nullptr;
+  if (mapped && text_columns_.empty() && std::ranges::all_of(positions_, is_mapped))
+    mapped_ = std::make_shared<MappedColumns>(MappedColumns{std::move(mapped), positions_});
 }
 
 bool RawColumns::read(RowReader& reader) {

@@ -33,11 +33,13 @@ class RawColumns {
  public:
   explicit RawColumns(const NamedColumns& columns);
 
-  /// Takes the columns' positions in the next file.
-  void locate(const NamedColumns& columns);
+  /// Takes the columns' positions in the next file. Rows that `mapped` holds stay there.
+  void locate(const NamedColumns& columns, std::shared_ptr<const StoredRows> mapped = nullptr);
   /// Reads the reader's current row into `row()`. True if no number is missing.
   bool read(RowReader& reader);
-  void keep_row() { store_.append(row_); }
+  void keep_row(const RowReader& reader) {
+    mapped_ ? store_.append_mapped(mapped_, reader.line() - 1) : store_.append(row_);
+  }
 
   const NamedColumns& columns() const { return columns_; }
   std::span<const double> row() const { return row_; }
@@ -54,6 +56,7 @@ class RawColumns {
   std::vector<std::size_t> positions_, text_columns_;
   std::vector<Dictionary> dictionaries_;
   std::vector<double> row_;
+  std::shared_ptr<const MappedColumns> mapped_;
   RowStore store_;
 };
 

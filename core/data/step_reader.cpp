@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/files/limits.hpp"
 #include "data/times.hpp"
 
 namespace nnrun {
@@ -21,7 +22,6 @@ StepReader::StepReader(RowReader& reader, NamedColumns time, NamedColumns sequen
 }
 
 void StepReader::add_row(bool usable) {
-  constexpr std::size_t most_rows = std::numeric_limits<std::int32_t>::max();
   if (steps_.records.size() == most_rows) {
     throw InputError("{}: more than {} rows", reader_.place(), most_rows);
   }

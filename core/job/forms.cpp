@@ -20,6 +20,7 @@ bool is_word(const JobValue& value, std::string_view word) {
 
 const Choice<ScaleRule::Kind> scale_names{{"standard", "minmax", "none"}};
 const Choice<ArrayLayout> layouts{{"rows", "sequences"}};
+const Choice<Samples> sample_axes{{"auto", "rows", "columns"}};
 
 ScaleRule read_scale_rule(const JobValue& value) {
   if (value.kind != Kind::table) return {scale_names.read(value)};
@@ -46,14 +47,20 @@ std::filesystem::path read_path(const JobValue& value) {
 
 Source read_source(const JobValue& value) {
   if (value.kind != Kind::table) return {.file = read_path(value)};
-  value.allow_only({"file", "x", "y", "columns", "layout"});
+  value.allow_only({"file", "x", "y", "columns", "layout", "samples"});
+  const JobValue *file = value.find("file"), *x = value.find("x"), *y = value.find("y");
+  if (!x != !y || (!file && !x)) value.refuse("a source has a file, or both x and y, or all three");
   Source source;
-  if (const JobValue* file = value.find("file")) source.file = read_path(*file);
-  if (const JobValue* x = value.find("x")) source.x = read_path(*x);
-  if (const JobValue* y = value.find("y")) source.y = read_path(*y);
-  if (source.x.empty() != source.y.empty() || source.file.empty() == source.x.empty()) {
-    value.refuse("a source has either a file, or both x and y");
+  if (!x) {
+    source.file = read_path(*file);
+  } else if (!file) {
+    source = {.x = read_path(*x), .y = read_path(*y)};
+  } else {
+    source.x = source.y = read_path(*file);
+    source.x_variable = Name::read(*x);
+    source.y_variable = Name::read(*y);
   }
+  if (const JobValue* samples = value.find("samples")) source.samples = sample_axes.read(*samples);
   if (const JobValue* layout = value.find("layout")) {
     if (source.x.empty()) layout->refuse("only arrays, given as x and y, have a layout");
     source.layout = layouts.read(*layout);
@@ -67,10 +74,15 @@ Source read_source(const JobValue& value) {
 
 std::string write_source(const Source& source, const PathSpelling& spell) {
   const auto path = [&](const std::filesystem::path& file) { return toml_string(spell(file)); };
-  if (source.x.empty() && source.columns.empty()) return path(source.file);
-  std::string text = source.x.empty()
-                         ? "file = " + path(source.file)
-                         : fmt::format("x = {}, y = {}", path(source.x), path(source.y));
+  const bool has_samples = source.samples != Samples::automatic;
+  if (source.x.empty() && source.columns.empty() && !has_samples) return path(source.file);
+  std::string text =
+      source.x.empty() ? "file = " + path(source.file)
+      : source.x_variable.empty()
+          ? fmt::format("x = {}, y = {}", path(source.x), path(source.y))
+          : fmt::format("file = {}, x = {}, y = {}", path(source.x), toml_string(source.x_variable),
+                        toml_string(source.y_variable));
+  if (has_samples) text += ", samples = " + sample_axes.write(source.samples);
   if (source.layout != ArrayLayout::rows) text += ", layout = " + layouts.write(source.layout);
   std::string columns;
   for (const auto& [ours, theirs] : source.columns) {

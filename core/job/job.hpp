@@ -18,6 +18,7 @@ enum class Task { regression, classification };
 enum class SplitRule { automatic, random, time, sequences };
 enum class MissingRule { drop, error, mean };
 enum class ArrayLayout { rows, sequences };
+enum class Samples { automatic, rows, columns };
 enum class Readout { step, last, mean };
 enum class FeedbackMode { closed, open };
 enum class Combine { mean, best };
@@ -34,6 +35,9 @@ struct Source {
   std::filesystem::path file, x, y;
   Renames columns;
   ArrayLayout layout = ArrayLayout::rows;
+  /// Where `x` and `y` are one .mat or .npz file, the names of the arrays in it.
+  std::string x_variable, y_variable;
+  Samples samples = Samples::automatic;
 };
 
 /// Validation or test rows: those of `sources`, or without any a fraction of the training rows.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <limits>
 
 #include "base/error.hpp"
 #include "data/files/cells.hpp"
@@ -13,7 +12,7 @@ namespace {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t longest_npy_header = 1 << 16;
-constexpr std::size_t most_columns = 1 << 22;
+constexpr std::size_t most_axes = 64;
 
 struct IdxType {
   char code, kind;
@@ -34,15 +33,6 @@ std::string_view take_header(InputFile& file, std::size_t size) {
   return bytes;
 }
 
-std::size_t take_unsigned(InputFile& file, std::size_t size, bool big_endian) {
-  const std::string_view bytes = take_header(file, size);
-  std::size_t value = 0;
-  for (std::size_t i = 0; i < size; ++i) {
-    value = value << 8 | static_cast<unsigned char>(bytes[big_endian ? i : size - 1 - i]);
-  }
-  return value;
-}
-
 ArrayHeader read_idx_header(InputFile& file) {
   const IdxType& type = *idx_type(file.peek());
   ArrayHeader header{.kind = type.kind, .element_size = type.size, .big_endian = true};
@@ -58,6 +48,19 @@ std::string_view npy_entry(std::string_view text, std::string_view key, const In
   return trimmed(text.substr(colon + 1));
 }
 
+std::string_view other_elements(std::string_view type) {
+  if (type.starts_with('[')) return "records with named fields";
+  switch (type.size() > 2 ? type[2] : 0) {
+    case 'c': return "complex numbers";
+    case 'O': return "Python objects";
+    case 'S':
+    case 'U': return "text";
+    case 'M':
+    case 'm': return "times";
+    default: return "of an unknown type";
+  }
+}
+
 ArrayHeader read_npy_header(InputFile& file) {
   const int version = static_cast<unsigned char>(take_header(file, npy_magic.size() + 2)[6]);
   const std::size_t length = take_unsigned(file, version == 1 ? 2 : 4, false);
@@ -65,19 +68,21 @@ ArrayHeader read_npy_header(InputFile& file) {
     throw InputError("{}: the .npy header is damaged, or of an unknown version", file.name());
   }
   const std::string_view text = take_header(file, length);
-  ArrayHeader header{.fortran_order = npy_entry(text, "fortran_order", file).starts_with("True")};
+  const std::string_view order = npy_entry(text, "fortran_order", file);
+  ArrayHeader header{.fortran_order = order.starts_with("True")};
+  if (!header.fortran_order && !order.starts_with("False"))
+    throw InputError("{}: the .npy header's fortran_order is damaged", file.name());
 
   std::string_view type = npy_entry(text, "descr", file);
   type = type.substr(0, type.find(','));
-  if (type.size() == 5 && std::string_view("fiub").find(type[2]) != type.npos) {
+  if (type.size() >= 5 && type.size() <= 6 && std::string_view("fiub").find(type[2]) != type.npos) {
     header.big_endian = type[1] == '>';
     header.kind = type[2];
-    header.element_size = static_cast<std::size_t>(type[3] - '0');
+    std::from_chars(&type[3], &type.back(), header.element_size);
   }
   if (header.element_size == 0) {
-    throw InputError(
-        "{}: the elements are {}; only integers, booleans and floats of up to 64 bits are read",
-        file.name(), type.substr(0, 40));
+    throw InputError("{}: the elements are {}; only integers, booleans and floats are read",
+                     file.name(), other_elements(type));
   }
 
   std::string_view shape = npy_entry(text, "shape", file);
@@ -93,29 +98,38 @@ ArrayHeader read_npy_header(InputFile& file) {
 
 }  // namespace
 
-std::size_t ArrayHeader::width() const {
-  std::size_t product = 1;
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
-    product = std::min(product, most_columns + 1) * std::min(shape[axis], most_columns + 1);
+std::size_t take_unsigned(InputFile& file, std::size_t size, bool big_endian) {
+  const std::string_view bytes = take_header(file, size);
+  std::size_t value = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    value = value << 8 | static_cast<unsigned char>(bytes[big_endian ? i : size - 1 - i]);
   }
+  return value;
+}
+
+std::size_t product_of(std::span<const std::size_t> extents) {
+  constexpr std::size_t cap = std::size_t{1} << 56;
+  std::size_t product = 1;
+  for (const std::size_t extent : extents)
+    product = extent > 0 && product > cap / extent ? cap : product * extent;
   return product;
+}
+
+std::string spelled(const Extents& shape) {
+  std::string text;
+  for (const std::size_t extent : shape)
+    text += (text.empty() ? "" : " x ") + std::to_string(extent);
+  return text.empty() ? "one number" : text;
 }
 
 bool is_array(std::string_view start) { return start.starts_with(npy_magic) || idx_type(start); }
 
 ArrayHeader read_array_header(InputFile& file) {
-  if (!is_array(file.peek())) {
-    throw InputError("{}: x and y are .npy or IDX files, and this is neither", file.name());
-  }
+  if (!is_array(file.peek()))
+    throw InputError("{}: this is no array; x and y are .npy, IDX, .npz or .mat", file.name());
   ArrayHeader header = idx_type(file.peek()) ? read_idx_header(file) : read_npy_header(file);
-  if (header.shape.empty() || header.rows() == 0 || header.width() == 0) {
-    throw InputError("{}: the array has no rows, or no columns", file.name());
-  }
-  constexpr std::size_t most_rows = std::numeric_limits<std::int32_t>::max();
-  if (header.rows() > most_rows || header.width() > most_columns) {
-    throw InputError("{}: the array is too large; the limits are {} rows and {} columns",
-                     file.name(), most_rows, most_columns);
-  }
+  if (header.shape.size() > most_axes)
+    throw InputError("{}: the array has more than {} axes", file.name(), most_axes);
   return header;
 }
 

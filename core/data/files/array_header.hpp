@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,22 +10,30 @@
 
 namespace nnrun {
 
-/// What a .npy or IDX file says of the elements that follow.
+using Extents = std::vector<std::size_t>;
+
+/// It stops growing at 2^56, far above any limit.
+std::size_t product_of(std::span<const std::size_t> extents);
+/// "100 x 3"
+std::string spelled(const Extents& shape);
+
+/// What a file says of an array's elements.
 struct ArrayHeader {
   char kind = 'f';  ///< NumPy's letters: f, i, u or b
   std::size_t element_size = 0;
   bool big_endian = false;
   bool fortran_order = false;
-  std::vector<std::size_t> shape;
+  Extents shape;
 
-  std::size_t rows() const { return shape[0]; }
-  /// Further axes are flattened.
-  std::size_t width() const;
+  std::size_t size_bytes() const { return product_of(shape) * element_size; }
 };
+
+/// A number of `size` bytes in a header.
+std::size_t take_unsigned(InputFile& file, std::size_t size, bool big_endian);
 
 bool is_array(std::string_view start);
 
-/// Leaves `file` at the first element. The shape has an axis, and its product doesn't overflow.
+/// Of a .npy or IDX file. Leaves `file` at the first element.
 ArrayHeader read_array_header(InputFile& file);
 
 }  // namespace nnrun

@@ -14,6 +14,9 @@
 
 namespace nnrun {
 
+class Array;
+class StoredRows;
+
 /// A column of a file, as its first rows show it.
 struct FileColumn {
   std::string name;  ///< "column3" or "x3" where the file gives none
@@ -61,6 +64,8 @@ class RowReader {
   virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
   /// UTF-8, empty for a missing cell. It lasts until the next call.
   virtual std::string_view text(std::size_t column) = 0;
+  /// Where the first columns can be read again later, by `line() - 1`; null if they can't.
+  virtual std::shared_ptr<const StoredRows> mapped_rows() const { return nullptr; }
   /// After the last row: the files that were read, without their keys.
   virtual std::vector<DataFile> finish() = 0;
 
@@ -75,12 +80,17 @@ std::vector<Source> expand_globs(const std::vector<Source>& sources, const Setti
 
 /// The content tells the format, not the name.
 std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
-                                       Remarks& remarks, Readout readout = Readout::step);
+                                       Remarks& remarks, Readout readout);
+/// The file that a model is asked about. "d.mat:X" names a variable, and "d.mat:X:columns" also
+/// says how its samples lie.
+std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
+                                      const TableSettings& settings, Remarks& remarks);
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, Remarks& remarks);
-/// `y` may be null. As sequences, `readout` tells whether a `y` of two axes has steps.
-std::unique_ptr<RowReader> open_arrays(std::unique_ptr<InputFile> x, std::unique_ptr<InputFile> y,
-                                       ArrayLayout layout, Readout readout);
+/// The inputs, and perhaps the targets. As sequences, `readout` tells whether targets of two axes
+/// have steps.
+std::unique_ptr<RowReader> open_arrays(std::vector<Array> arrays, ArrayLayout layout,
+                                       Readout readout);
 
 }  // namespace nnrun

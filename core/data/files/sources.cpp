@@ -1,99 +1,136 @@
-#include <glob.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "data/files/array_header.hpp"
+#include "data/files/archive.hpp"
+#include "data/files/orientation.hpp"
 #include "data/files/reader.hpp"
 
 namespace nnrun {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Folders that exist are taken literally, even with a bracket in their name.
-std::string glob_pattern(const fs::path& path) {
-  std::error_code ignored;
-  if (path.has_relative_path() && !fs::exists(path, ignored)) {
-    return (fs::path(glob_pattern(path.parent_path())) / path.filename()).string();
-  }
-  std::string escaped;
-  for (const char c : path.string()) {
-    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-std::vector<std::string> matching_files(const fs::path& path, const SettingBase& setting) {
-  glob_t found{};
-  glob(glob_pattern(path).c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  if (files.empty()) {
-    const bool is_glob = path.string().find_first_of("*?[") != std::string::npos;
-    setting.refuse(
-        fmt::format("{} {}", is_glob ? "no file matches" : "there is no file", path.string()));
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 void refuse_other_formats(InputFile& file) {
   constexpr std::pair<std::string_view, std::string_view> formats[] = {
-      {"PK\x03\x04", "a zip archive (.zip, .xlsx or .npz)"},
       {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-      {"MATLAB 5.0 MAT", "a MATLAB file"},
-      {"MATLAB 7.3 MAT", "a MATLAB file"},
       {"\x89HDF", "an HDF5 file"},
       {"PAR1\x15", "a Parquet file"},
       {"\xFD\x37zXZ", "packed with xz"},
       {"\x28\xB5\x2F\xFD", "packed with zstd"},
       {"BZh91AY", "packed with bzip2"}};
+  if (file.peek().empty()) throw InputError("{}: the file is empty", file.name());
   for (const auto& [magic, format] : formats) {
     if (!file.peek().starts_with(magic)) continue;
-    throw InputError("{}: this is {}; nnrun reads text tables, .npy and IDX, plain or gzipped",
+    throw InputError("{}: this is {}; nnrun reads text tables, .npy, IDX, .npz and .mat",
                      file.name(), format);
   }
 }
 
-std::unique_ptr<InputFile> open_file(const fs::path& path) {
-  auto file = std::make_unique<InputFile>(path);
-  if (file->peek().empty()) throw InputError("{}: the file is empty", file->name());
-  refuse_other_formats(*file);
-  return file;
+/// A file of any format: an archive of arrays, or else one table or array.
+class OpenedFile {
+ public:
+  explicit OpenedFile(const std::filesystem::path& path)
+      : file_(std::make_unique<InputFile>(path)), archive_(open_archive(*file_)) {
+    if (archive_) file_ = archive_->only_table();
+    if (!file_) return;
+    archive_.reset();
+    refuse_other_formats(*file_);
+  }
+
+  const Archive* archive() const { return archive_.get(); }
+  bool is_table() const { return !archive_ && !is_array(file_->peek()); }
+
+  std::unique_ptr<RowReader> table(const TableSettings& settings, Remarks& remarks) {
+    return open_table(std::move(file_), settings, remarks);
+  }
+
+  Array array(const std::string& variable) {
+    if (archive_) return archive_->open(variable);
+    if (variable.empty()) return Array(std::move(file_));
+    throw InputError("{} has no variable \"{}\"; only .mat and .npz files have variables",
+                     file_->name(), variable);
+  }
+
+ private:
+  std::unique_ptr<InputFile> file_;
+  std::unique_ptr<Archive> archive_;
+};
+
+/// Takes ":X" and ":X:columns" off a path that doesn't exist as it stands.
+Source split_query_path(const std::filesystem::path& path) {
+  Source source{.file = path};
+  std::error_code ignored;
+  std::string file = path.string();
+  std::vector<std::string> words;
+  while (words.size() < 2 && !std::filesystem::exists(file, ignored) &&
+         file.rfind(':') != file.npos) {
+    words.push_back(file.substr(file.rfind(':') + 1));
+    file.erase(file.rfind(':'));
+  }
+  if (words.empty() || !std::filesystem::exists(file, ignored)) return source;
+  source.file = file;
+  if (words[0] == "rows" || words[0] == "columns") {
+    source.samples = words[0] == "rows" ? Samples::rows : Samples::columns;
+    words.erase(words.begin());
+  }
+  if (words.size() > 1)
+    throw InputError("{}: expected FILE:VARIABLE:rows or :columns", path.string());
+  if (!words.empty()) source.x_variable = words[0];
+  return source;
+}
+
+std::string variable_for_model(const Archive& archive, const Schema& schema, Remarks& remarks) {
+  if (archive.variables().size() == 1) return "";
+  std::vector<std::string> fitting;
+  for (const auto& [name, shape, obstacle] : archive.variables()) {
+    const Extents reversed(shape.rbegin(), shape.rend());
+    if (fits_model(shape, schema) || fits_model(reversed, schema)) fitting.push_back(name);
+  }
+  if (fitting.size() != 1) {
+    throw InputError("{0} holds {1}; name the one with the model's inputs as in {0}:{2}",
+                     archive.name(), archive.list_variables(), fitting.empty() ? "X" : fitting[0]);
+  }
+  remarks.notes.push_back(fmt::format(
+      "{}: the inputs are taken from {}, which alone has their size", archive.name(), fitting[0]));
+  return fitting[0];
 }
 
 }  // namespace
 
-std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting) {
-  std::vector<Source> expanded;
-  for (const Source& source : sources) {
-    if (!source.file.empty()) {
-      for (const std::string& file : matching_files(source.file, setting)) {
-        expanded.push_back({.file = file, .columns = source.columns});
-      }
-      continue;
-    }
-    const auto xs = matching_files(source.x, setting), ys = matching_files(source.y, setting);
-    if (xs.size() != ys.size()) {
-      setting.refuse(fmt::format("x matches {} files, but y matches {}", xs.size(), ys.size()));
-    }
-    for (std::size_t i = 0; i < xs.size(); ++i) {
-      expanded.push_back(
-          {.x = xs[i], .y = ys[i], .columns = source.columns, .layout = source.layout});
-    }
-  }
-  return expanded;
-}
-
 std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
                                        Remarks& remarks, Readout readout) {
-  if (source.file.empty())
-    return open_arrays(open_file(source.x), open_file(source.y), source.layout, readout);
-  auto file = open_file(source.file);
-  if (is_array(file->peek())) return open_arrays(std::move(file), nullptr, source.layout, readout);
-  return open_table(std::move(file), settings, remarks);
+  OpenedFile file(source.file.empty() ? source.x : source.file);
+  if (!source.file.empty() && file.is_table()) {
+    if (source.samples == Samples::columns)
+      throw InputError("{}: a text table's samples are its rows", source.file.string());
+    return file.table(settings, remarks);
+  }
+  std::vector<Array> arrays;
+  arrays.push_back(file.array(source.x_variable));
+  if (!source.y.empty()) {
+    if (source.y != source.x || !file.archive()) file = OpenedFile(source.y);
+    arrays.push_back(file.array(source.y_variable));
+  }
+  orient(arrays, source.samples, remarks);
+  return open_arrays(std::move(arrays), source.layout, readout);
+}
+
+std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
+                                      const TableSettings& settings, Remarks& remarks) {
+  Source source = split_query_path(path);
+  OpenedFile file(source.file);
+  if (source.file == path && file.is_table()) return file.table(settings, remarks);
+  if (file.archive() && source.x_variable.empty())
+    source.x_variable = variable_for_model(*file.archive(), schema, remarks);
+  std::vector<Array> arrays;
+  const Array& array = arrays.emplace_back(file.array(source.x_variable));
+  if (source.samples == Samples::automatic) {
+    source.samples = samples_for_model(array, schema);
+    if (source.samples == Samples::columns) {
+      remarks.notes.push_back(fmt::format("{} is {}, so the samples are columns", array.name(),
+                                          spelled(array.shape())));
+    }
+  }
+  orient(arrays, source.samples, remarks);
+  return open_arrays(std::move(arrays), schema.array_layout, Readout::step);
 }
 
 }  // namespace nnrun

@@ -75,7 +75,7 @@ class TableReader : public RowReader {
     if (totals_.count() == 1)
       remarks_.warnings.push_back(
           totals_.describe("row", "that looks like a total is read as data"));
-    return {{.path = file_->name(), .sha256 = file_->sha256()}};
+    return {file_->finish()};
   }
 
  private:

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+namespace nnrun {
+
+/// Writes the next `size` bytes to `out`, or fewer at the end, and returns how many.
+using ByteSource = std::function<std::size_t(char* out, std::size_t size)>;
+
+/// The most that `packed` bytes may unpack to.
+std::size_t most_unpacked(std::size_t packed);
+void check_expansion(const std::string& name, std::size_t packed, std::size_t unpacked);
+
+/// The content of gzip or zlib streams that follow each other, with their checksums checked.
+ByteSource inflated(ByteSource packed, std::string name);
+
+}  // namespace nnrun

@@ -1,0 +1,77 @@
+#include "data/input_splits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/memory.hpp"
+#include "data/encoder.hpp"
+
+namespace nnrun {
+namespace {
+
+using InputTables = std::array<Matrix*, 3>;
+
+/// All that it takes to scale a row later.
+struct UnscaledInputs {
+  Schema schema;
+  RawColumns columns;
+  RowPlaces places;
+  std::array<std::vector<std::uint32_t>, 3> raw_rows;  ///< Of each split's rows
+
+  void scale(std::size_t split, std::span<const std::int32_t> rows, Matrix& out) const {
+    InputEncoder encoder(schema, columns, places);
+    RowStore::Cursor cursor(columns.store());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t row = raw_rows[split].at(rows[i]);
+      encoder.encode(row, cursor.read(row), out, i);
+    }
+  }
+};
+
+void scale_on_demand(RawData& data, const Arrangement& arrangement, Precision precision,
+                     const Schema& schema, const InputTables& tables) {
+  const auto unscaled =
+      std::make_shared<UnscaledInputs>(UnscaledInputs{schema, std::move(data.inputs), data.places});
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    unscaled->raw_rows[i].resize(arrangement.sizes[i]);
+    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width(),
+                        std::bind_front(&UnscaledInputs::scale, unscaled, i));
+  }
+  for (std::uint32_t row = 0; row < arrangement.parts.size(); ++row) {
+    if (arrangement.parts[row] == Part::none) continue;
+    unscaled->raw_rows[static_cast<std::size_t>(arrangement.parts[row])][arrangement.places[row]] =
+        row;
+  }
+}
+
+}  // namespace
+
+void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precision,
+                 Dataset& dataset) {
+  const Schema& schema = dataset.schema;
+  const InputTables tables{&dataset.train.inputs, &dataset.validation.inputs, &dataset.test.inputs};
+  RowStore& store = data.inputs.store();
+  InputEncoder encoder(schema, data.inputs, data.places);
+  if (store.has_mapped_rows()) {
+    // A row that can't be scaled is to be refused now, not in the middle of training.
+    Matrix discarded(precision, 1, schema.input_width());
+    store.for_each_row([&](std::size_t row, std::span<const double> values) {
+      if (arrangement.parts[row] != Part::none) encoder.encode(row, values, discarded, 0);
+    });
+    encoder.warn_of_unknown_categories(dataset.remarks);
+    return scale_on_demand(data, arrangement, precision, schema, tables);
+  }
+  const std::size_t needed = data.rows() * schema.input_width() * element_size(precision);
+  require_memory(needed - std::min(needed, store.held_bytes()));
+  for (std::size_t i = 0; i < tables.size(); ++i)
+    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width());
+  store.drain([&](std::size_t row, std::span<const double> values) {
+    const Part part = arrangement.parts[row];
+    if (part == Part::none) return;
+    encoder.encode(row, values, *tables[static_cast<std::size_t>(part)], arrangement.places[row]);
+  });
+  encoder.warn_of_unknown_categories(dataset.remarks);
+}
+
+}  // namespace nnrun
