@@ -32,6 +32,35 @@ double bound_of(const Network& network, const Parameter& parameter) {
   return reads_the_past ? loop_share * bound : bound;
 }
 
+/// Keeps the direction of each unit's weights, and sets their length and its bias.
+void spread_units(const Network& network, size_t layer, std::vector<double>& weights) {
+  const int64_t units = network.layers()[layer].size;
+  const auto for_each_weight = [&](const auto& visit) {
+    for (const Parameter& parameter : network.parameters()) {
+      if (parameter.layer != layer) continue;
+      for (int64_t index = 0; index < parameter.count(); ++index) {
+        visit(parameter, index % units, weights[parameter.offset + index]);
+      }
+    }
+  };
+  const auto size = static_cast<double>(units);
+  const double length = 0.7 * nnrun_exp_f64(nnrun_log_f64(size) / inputs_of(network, layer));
+  std::vector<double> squares(units);
+  for_each_weight([&](const Parameter& parameter, int64_t unit, double weight) {
+    if (!parameter.is_bias()) squares[unit] += weight * weight;
+  });
+  std::vector<double> first_signs(units);
+  for_each_weight([&](const Parameter& parameter, int64_t unit, double& weight) {
+    if (parameter.is_bias()) return;
+    if (first_signs[unit] == 0) first_signs[unit] = weight < 0 ? -1 : 1;
+    weight *= length / std::sqrt(squares[unit]);
+  });
+  for_each_weight([&](const Parameter& parameter, int64_t unit, double& weight) {
+    const double place = units == 1 ? 0 : 2 * static_cast<double>(unit) / (size - 1) - 1;
+    if (parameter.is_bias()) weight = length * place * first_signs[unit];
+  });
+}
+
 }  // namespace
 
 std::vector<double> initial_weights(const Network& network, uint64_t seed) {
@@ -46,6 +75,19 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
     }
   }
   return weights;
+}
+
+std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed) {
+  std::vector<double> weights = initial_weights(network, seed);
+  for (size_t layer = 0; layer < network.layers().size(); ++layer) {
+    if (suits_nguyen_widrow(network.layers()[layer])) spread_units(network, layer, weights);
+  }
+  return weights;
+}
+
+bool suits_nguyen_widrow(const Layer& layer) {
+  return !layer.cell->is_recurrent && !layer.first_output && layer.has_bias &&
+         layer.activation->name == "tanh";
 }
 
 }  // namespace nnrun

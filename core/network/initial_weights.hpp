@@ -12,4 +12,10 @@ namespace nnrun {
 /// All of a recurrent cell's are uniform within 1 / sqrt(size), as in PyTorch.
 std::vector<double> initial_weights(const Network& network, uint64_t seed);
 
+/// Those, but each layer that it suits is set by the rule of Nguyen and Widrow (1990), which
+/// spreads its units' steep parts over the inputs' range.
+std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed);
+/// A hidden dense layer of tanh units with biases.
+bool suits_nguyen_widrow(const Layer& layer);
+
 }  // namespace nnrun

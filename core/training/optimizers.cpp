@@ -9,6 +9,9 @@ std::span<const Optimizer> all_optimizers() {
       {"sgd", "", &minibatch_method, make_sgd},
       {"adam", "", &minibatch_method, make_adam},
       {"adamw", "", &minibatch_method, make_adamw},
+      {"rprop", "trainrp", &rprop_method},
+      {"scg", "trainscg", &scg_method},
+      {"lbfgs", "", &lbfgs_method},
   };
   return table;
 }

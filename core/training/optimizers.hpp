@@ -21,7 +21,7 @@ struct Method {
   std::unique_ptr<Trainer> (*make)(const Plan& plan, Workspace& workspace);
 };
 
-extern const Method minibatch_method;
+extern const Method minibatch_method, rprop_method, scg_method, lbfgs_method;
 
 struct Optimizer {
   std::string_view name;

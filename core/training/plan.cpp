@@ -36,6 +36,25 @@ const Loss& settle_loss(TrainSettings& train, Task task) {
   return loss;
 }
 
+struct Start {
+  std::string_view name;
+  std::vector<double> (*weights)(const Network& network, uint64_t seed);
+};
+
+const Start& start_of(const ModelSettings& model) {
+  static constexpr Start table[] = {{"uniform", initial_weights},
+                                    {"nguyen_widrow", nguyen_widrow_weights}};
+  return named_by<Start>(model.initial_weights, table);
+}
+
+void settle_start(ModelSettings& model, const Network& network) {
+  if (std::ranges::any_of(network.layers(), suits_nguyen_widrow)) return;
+  model.initial_weights.choose("uniform");
+  if (start_of(model).weights != nguyen_widrow_weights) return;
+  model.initial_weights.refuse(
+      "it is for hidden dense layers of tanh with biases, and there is none");
+}
+
 /// Programs number the rows, and the places in padded batches, with i32.
 void require_countable(const Dataset& data) {
   if (data.train.rows + data.validation.rows + data.test.rows > size_t{1} << 30) {
@@ -69,7 +88,7 @@ int64_t Plan::batch() const {
 }
 
 std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
-  return initial_weights(plan.network, seed);
+  return start_of(plan.job.model).weights(plan.network, seed);
 }
 
 Plan make_plan(Job job) {
@@ -83,11 +102,13 @@ Plan make_plan(Job job) {
   if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
   if (picks_optimizer) automatic.push_back("the optimizer is " + *job.train.optimizer);
   named_by(job.train.loss, all_losses());
+  start_of(job.model);
   const TargetRanges target_ranges = settle_wiring(job);
 
   Dataset data = load_dataset(job, target_ranges);
   const Loss& loss = settle_loss(job.train, data.schema.task);
   Network network = settle_network(job, data);
+  settle_start(job.model, network);
   require_countable(data);
   warn_of_loop_left_open(job.train, data.remarks);
   if (*job.model.warmup > 0) check_warmup(job.model.warmup, data);

@@ -97,6 +97,11 @@ std::string batch_text(const Plan& plan) {
 
 std::string training_text(const Plan& plan) {
   const TrainSettings& train = plan.job.train;
+  if (plan.rule == nullptr) {
+    return fmt::format("{} on {}, at most {}, each one step on all {}{}", *train.optimizer,
+                       *train.loss, counted(*train.epochs, "epoch"), batch_text(plan),
+                       plan.network.takes_sequences() ? "" : " rows");
+  }
   return fmt::format("{} on {}, at most {} of {}, batch {}", *train.optimizer, *train.loss,
                      counted(*train.epochs, "epoch"), counted(plan.steps(), "step"),
                      batch_text(plan));

@@ -130,6 +130,102 @@ def test_training_agrees(nnrun, activation, loss, keys, batch, weighted):
     assert recorded == pytest.approx(losses, abs=1e-9)
 
 
+class FullBatch:
+    """A 3-4-2 network on weighted rows with empty targets, its weights as one vector."""
+
+    def __init__(self, nnrun, optimizer):
+        draw = np.random.RandomState(2)
+        x, w = draw.normal(size=(ROWS, 3)), draw.uniform(0, 3, size=(ROWS, 1))
+        t = np.sin(x[:, :2] * 2)
+        t[::5, 0] = np.nan
+        cells = [["" if np.isnan(v) else f"{v:.17g}" for v in row] for row in np.hstack([x, w, t])]
+        nnrun.write_table("data.csv", list("abcwyz"), cells)
+        (nnrun.folder / "job.toml").write_text(
+            'precision = "f64"\nbackend.name = "reference"\nmodel.hidden = [4]\n'
+            f'train.optimizer = "{optimizer}"\n[data]\ntrain = "data.csv"\ntargets = ["y", "z"]\n'
+            'sample_weight = "w"\nscale = "none"\nvalidation = 0\ntest = 0\n'
+        )
+        self.nnrun = nnrun
+        self.x, self.t, self.w = map(torch.tensor, (x, t, w))
+
+    def weights_after(self, epochs):
+        self.nnrun.train("--out=run", "--overwrite", train__epochs=epochs)
+        tensors = load_file("run/model.safetensors")
+        names = ["layer1.weight", "layer1.bias", "layer2.weight", "layer2.bias"]
+        return torch.tensor(np.concatenate([tensors[name].ravel() for name in names]))
+
+    def measure(self, weights):
+        """The loss and its gradient."""
+        weights = weights.detach().requires_grad_()
+        w1, b1, w2, b2 = weights.split([12, 4, 8, 2])
+        y = torch.tanh(self.x @ w1.view(3, 4) + b1) @ w2.view(4, 2) + b2
+        masses = self.w * ~self.t.isnan()
+        loss = (masses * (y - self.t.nan_to_num()) ** 2).sum() / masses.sum()
+        return loss.item(), torch.autograd.grad(loss, weights)[0]
+
+
+def test_rprop_agrees(nnrun):
+    fit = FullBatch(nnrun, "rprop")
+    weights, losses = fit.weights_after(0), []
+    optimizer = torch.optim.Rprop([weights], lr=0.07)
+    for _ in range(100):
+        weights.grad = fit.measure(weights)[1]
+        optimizer.step()
+        losses.append(fit.measure(weights)[0])
+    assert (fit.weights_after(100) - weights).abs().max() < 1e-12
+    recorded = [float(row["train_loss"]) for row in nnrun.history("run")]
+    assert recorded == pytest.approx(losses, abs=1e-12)
+
+
+def test_scg_follows_mollers_steps(nnrun):
+    fit = FullBatch(nnrun, "scg")
+    w = fit.weights_after(0)
+    error, r = fit.measure(w)
+    p = r = -r
+    lam, lam_bar, success, successes = 5e-7, 0, True, 0
+    epochs = 35
+    for _ in range(epochs):
+        if success:
+            sigma = 5e-5 / p.norm()
+            delta = p @ (fit.measure(w + sigma * p)[1] + r) / sigma
+        delta = delta + (lam - lam_bar) * (p @ p)
+        if delta <= 0:
+            lam_bar = 2 * (lam - delta / (p @ p))
+            delta, lam = lam * (p @ p) - delta, lam_bar
+        mu, length = p @ r, p @ p
+        tried, gradient = fit.measure(w + mu / delta * p)
+        comparison = 2 * delta * (error - tried) / mu**2
+        success = bool(comparison >= 0)
+        lam_bar = 0 if success else lam
+        if success:
+            successes += 1
+            beta = (gradient @ gradient + gradient @ r) / mu if successes % len(w) else 0
+            w, error, r, p = w + mu / delta * p, tried, -gradient, beta * p - gradient
+        if comparison >= 0.75:
+            lam = lam / 4
+        if comparison < 0.25:
+            lam = lam + delta * (1 - comparison) / length
+    assert len(w) < successes < epochs, "the run should have a restart and a failed step"
+    assert (fit.weights_after(epochs) - w).abs().max() < 1e-5
+
+
+def test_lbfgs_takes_wolfe_steps_along_the_direction_of_ten_dense_updates(nnrun):
+    fit = FullBatch(nnrun, "lbfgs")
+    points = [fit.weights_after(epochs) for epochs in range(15)]
+    losses, gradients = zip(*map(fit.measure, points), strict=True)
+    one, pairs = torch.eye(len(points[0]), dtype=torch.float64), []
+    for k in range(14):
+        inverse = one * (pairs[-1][0] @ pairs[-1][1] / pairs[-1][1].square().sum() if k else 1)
+        for s, y in pairs[-10:]:
+            left = one - s.outer(y) / (s @ y)
+            inverse = left @ inverse @ left.T + s.outer(s) / (s @ y)
+        s, expected = points[k + 1] - points[k], -inverse @ gradients[k]
+        assert (s / s.norm() - expected / expected.norm()).abs().max() < 1e-10
+        assert losses[k + 1] <= losses[k] + 1e-4 * (s @ gradients[k])
+        assert abs(s @ gradients[k + 1]) <= 0.9 * abs(s @ gradients[k])
+        pairs.append((s, gradients[k + 1] - gradients[k]))
+
+
 @pytest.mark.parametrize("precision, dtype", [("f32", np.float32), ("f64", np.float64)])
 def test_the_stored_model_is_enough_to_predict_with(nnrun, precision, dtype):
     nnrun.train("--out=run", precision=precision)

@@ -38,6 +38,7 @@ void settle_full_batch(Job& job) {
                              *job.train.optimizer));
   }
   batch.value = {BatchSize::Kind::full};
+  job.model.initial_weights.choose("nguyen_widrow");
 }
 
 void rule_out_damping(Job& job) { rule_out_keys(job, damping_keys(job), "lm and lm_bayes"); }

@@ -7,7 +7,10 @@ namespace nnrun {
 void write_dot(Program& program, const Operand& out, const Operand& a, const Operand& b,
                int64_t count) {
   if (count <= longest_flat_sum) {
-    return program.matmul({}, {count, sum_block}, out, a.along(Axis::k), b.along(Axis::k));
+    const auto terms = [](const Operand& it) {
+      return it.along(Axis::m, 0).along(Axis::n, 0).along(Axis::k);
+    };
+    return program.matmul({}, {count, sum_block}, out, terms(a), terms(b));
   }
   // The products are first added into lanes, which a GPU can work on side by side.
   constexpr int64_t lanes = 4096;
