@@ -57,12 +57,7 @@ bool leaves_group(const Program& program, const std::vector<size_t>& starts, siz
   return false;
 }
 
-nnrun_instruction copy_for(const nnrun_instruction& watched, const Probe& probe, Operand out) {
-  int64_t stride = 1;
-  for (const ProbeAxis& axis : std::views::reverse(probe.axes)) {
-    if (axis.count > 1) out.stride[axis.axis] = stride;
-    stride *= axis.count;
-  }
+nnrun_instruction copy_for(const nnrun_instruction& watched, const Operand& out) {
   return {.opcode = NNRUN_MAP,
           .function = NNRUN_COPY,
           .m = watched.m,
@@ -80,6 +75,15 @@ int64_t Probe::count() const {
   int64_t product = 1;
   for (const ProbeAxis& axis : axes) product *= axis.count;
   return product;
+}
+
+Operand Probe::layout(Operand first) const {
+  int64_t stride = 1;
+  for (const ProbeAxis& axis : std::views::reverse(axes)) {
+    if (axis.count > 1) first.stride[axis.axis] = stride;
+    stride *= axis.count;
+  }
+  return first;
 }
 
 std::vector<int64_t> Probe::point(int64_t element) const {
@@ -112,15 +116,14 @@ std::vector<Probe> probes_of(const Program& program, Grain grain) {
   return probes;
 }
 
-std::vector<int32_t> insert_probes(Program& program, std::span<const Probe> probes) {
+void insert_probes(NamedProgram& program, std::span<const Probe> probes) {
   const Instructions old = program.instructions();
-  std::vector<int32_t> buffers;
   std::map<size_t, nnrun_instruction> copies;
-  for (const Probe& probe : probes) {
+  for (size_t index = 0; const Probe& probe : probes) {
     const nnrun_instruction& watched = old[probe.instruction];
-    const Operand out = program.bound(static_cast<Type>(watched.out.type), probe.count());
-    buffers.push_back(out.buffer);
-    copies[probe.instruction] = copy_for(watched, probe, out);
+    const Operand out =
+        program.named(probe_name(index++), static_cast<Type>(watched.out.type), probe.count());
+    copies[probe.instruction] = copy_for(watched, probe.layout(out));
   }
 
   Instructions& written = program.instructions();
@@ -142,7 +145,6 @@ std::vector<int32_t> insert_probes(Program& program, std::span<const Probe> prob
     return after_loop;
   };
   rewrite(rewrite, 0, old.size());
-  return buffers;
 }
 
 int64_t elements_in_a_step(const Program& program, size_t instruction, const OpenLoops& loops) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "program/nesting.hpp"
-#include "program/program.hpp"
+#include "training/named_program.hpp"
 
 // Looking inside a program: a value is observed by copying it into a bound buffer.
 namespace nnrun::checking {
@@ -29,6 +29,8 @@ struct Probe {
   std::vector<ProbeAxis> axes;  ///< Slowest first. Loops in order lead, so earlier elements do too
 
   int64_t count() const;
+  /// `first`, with the strides of the probe's buffer.
+  Operand layout(Operand first) const;
   /// The index along each axis.
   std::vector<int64_t> point(int64_t element) const;
   /// A key that sorts the elements of all probes in the order of their computation.
@@ -38,8 +40,9 @@ struct Probe {
 /// In the order of the instructions.
 std::vector<Probe> probes_of(const Program& program, Grain grain);
 
-/// Adds the copies, and returns the new buffer of each probe.
-std::vector<int32_t> insert_probes(Program& program, std::span<const Probe> probes);
+/// Adds the copies, each into the array with its `probe_name`.
+void insert_probes(NamedProgram& program, std::span<const Probe> probes);
+inline std::string probe_name(size_t index) { return "probe " + std::to_string(index); }
 
 /// The elements that the instruction writes in one step, loops included.
 int64_t elements_in_a_step(const Program& program, size_t instruction, const OpenLoops& loops);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "program/listing.hpp"
+#include "training/rows.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -73,6 +74,15 @@ class Search {
     baseline_.run_until(steps);
   }
 
+  int64_t members() const { return baseline_.workspace().members(); }
+
+  /// Names the member whose `count` elements hold the finding's, and returns its place among them.
+  int64_t within_member(Finding& finding, int64_t count) const {
+    const int64_t element = finding.values.value_or(Mismatch()).element;
+    if (members() > 1) finding.seed = baseline_.workspace().seeds()[element / count];
+    return element % count;
+  }
+
   Finding at_step(int64_t overall) const {
     const int64_t steps = baseline_.steps_per_epoch();
     return {(overall - 1) / steps + 1, (overall - 1) % steps + 1, overall};
@@ -90,7 +100,8 @@ class Search {
         Finding finding = at_step(step);
         finding.values = first_mismatch(elements, actual.at(name));
         if (!finding.values) continue;
-        finding.place = fmt::format("{}[{}]", name, finding.values->element);
+        const int64_t element = within_member(finding, elements.count() / members());
+        finding.place = fmt::format("{}[{}]", name, element);
         return finding;
       }
     }
@@ -99,16 +110,16 @@ class Search {
 
   /// Watches the steps up to `last`, with as many probes at a time as fit.
   std::optional<Sighting> look(std::span<const Probe> probes, int64_t last) {
-    const int64_t steps = std::clamp(observed_at_once / count_of(probes), int64_t{1},
-                                     std::min(last, most_steps_watched));
+    const int64_t room = observed_at_once / members();
+    const int64_t steps =
+        std::clamp(room / count_of(probes), int64_t{1}, std::min(last, most_steps_watched));
     const auto may_precede = [](const Sighting& seen, const Probe& probe) {
       return probe.moment(0) < seen.time().second;
     };
     std::optional<Sighting> first;
     while (!probes.empty() && (!first || may_precede(*first, probes.front()))) {
       size_t taken = 1;
-      while (taken < probes.size() && count_of(probes.first(taken + 1)) <= observed_at_once)
-        ++taken;
+      while (taken < probes.size() && count_of(probes.first(taken + 1)) <= room) ++taken;
       watch(probes.first(taken), last - steps, last, first);
       probes = probes.subspan(taken);
     }
@@ -144,12 +155,12 @@ class Search {
     finding.instruction = instruction(probe.instruction);
     if (probe.group_start != probe.instruction)
       finding.group_start = instruction(probe.group_start);
-    const std::vector<int64_t> point = probe.point(seen.values.element);
+    finding.values = seen.values;
+    const std::vector<int64_t> point = probe.point(within_member(finding, probe.count()));
     for (size_t axis = 0; axis < point.size(); ++axis) {
       finding.place +=
           fmt::format("{}{} = {}", axis == 0 ? "" : ", ", probe.axes[axis].name, point[axis]);
     }
-    finding.values = seen.values;
     return finding;
   }
 
@@ -157,19 +168,54 @@ class Search {
   Replay& suspect_;
 };
 
+/// A trainer leads through the epochs on the baseline's device, and both repeat each of its runs.
+/// With `looks_inside`, the last epoch's are watched even where their results agree.
+std::optional<Finding> search_runs(Replay& baseline, Replay& suspect, int64_t epochs,
+                                   bool looks_inside) {
+  const Workspace& twin = baseline.workspace();
+  Workspace leader = load_workspace(baseline.plan(), twin.device(), twin.seeds());
+  std::optional<Finding> finding;
+  int64_t epoch = 0, run = 0;
+  leader.watch([&](const NamedProgram& program) {
+    if (finding) return;
+    ++run;
+    baseline.follow(program, leader, epoch);
+    suspect.follow(program, leader, epoch);
+    Search search(baseline, suspect);
+    finding = looks_inside && epoch + 1 == epochs ? search.look_inside(Grain::instruction, 1)
+                                                  : search.run(0, 1);
+    if (!finding) return;
+    finding->epoch = finding->step_overall = epoch + 1;
+    finding->run = run;
+    finding->program = fmt::format(R"(from "{}" to "{}")", program.instructions().front().label,
+                                   program.instructions().back().label);
+  });
+  const std::unique_ptr<Trainer> trainer = make_trainer(baseline.plan(), leader);
+  for (; epoch < epochs && !finding; ++epoch) {
+    run = 0;
+    trainer->run_epoch(epoch);
+  }
+  return finding;
+}
+
+bool has_batches(const Replay& replay) { return replay.plan().rule != nullptr; }
+
 }  // namespace
 
 std::optional<Finding> search(Replay& baseline, Replay& suspect, int64_t epoch) {
+  if (!has_batches(baseline)) return search_runs(baseline, suspect, epoch, false);
   const int64_t steps = baseline.steps_per_epoch();
   return Search(baseline, suspect).run((epoch - 1) * steps, epoch * steps);
 }
 
 std::optional<Finding> search_for_swallowed(Replay& baseline, Replay& suspect, int64_t epoch) {
+  if (!has_batches(baseline)) return search_runs(baseline, suspect, epoch, true);
   return Search(baseline, suspect)
       .look_inside(Grain::instruction, epoch * baseline.steps_per_epoch());
 }
 
 std::optional<Finding> search_first_step(Replay& baseline, Replay& suspect) {
+  if (!has_batches(baseline)) return search_runs(baseline, suspect, 1, false);
   return Search(baseline, suspect).run(0, 1);
 }
 

@@ -14,6 +14,11 @@ struct Finding {
   int64_t step = 0;
   int64_t step_overall = 0;
 
+  /// Where the host decides what a step runs: which of its runs, from 1, and of what program.
+  int64_t run = 0;
+  std::string program;
+  std::optional<uint64_t> seed;  ///< Of the member, where several ran together
+
   struct Instruction {
     size_t index;
     std::string label, text;
@@ -29,7 +34,8 @@ struct Finding {
 };
 
 /// Finds the step of `epoch`, from 1, after which the two first hold different arrays, and then the
-/// first value that differs. Nothing if they agree this time.
+/// first value that differs. Nothing if they agree this time. Without batches, the epochs before it
+/// are searched too, since the optimizer's state may part before the weights do.
 std::optional<Finding> search(Replay& baseline, Replay& suspect, int64_t epoch);
 
 /// For devices whose arrays agree: watches the last steps up to the end of `epoch` for a wrong

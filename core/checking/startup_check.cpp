@@ -1,6 +1,7 @@
 #include "checking/startup_check.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/sha256.hpp"
@@ -12,8 +13,10 @@
 #include "conformance/known_answers.hpp"
 #include "program/listing.hpp"
 #include "training/device_choice.hpp"
-#include "training/epoch_program.hpp"
+#include "training/full_batch/example_sum.hpp"
+#include "training/full_batch/objective.hpp"
 #include "training/memory_need.hpp"
+#include "training/optimizers.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -26,6 +29,9 @@ struct Witness {
 };
 constexpr Witness cpu{"cpu", 2e10, 1'000'000'000};
 constexpr Witness reference{"reference", 5e6, 20'000'000};
+
+/// Of each program: a start, a trial or two and their retries.
+constexpr double runs_in_a_first_iteration = 4;
 
 /// Far above the error of tensor cores, and below that of a kernel that didn't run.
 constexpr double fast_loss_tolerance = 0.1;
@@ -48,27 +54,38 @@ CrashNotice crash_notice(const Device& device) {
       device.info().index);
 }
 
-double operations_in_a_step(const Program& program) {
+double terms_of_an_element(const nnrun_instruction& it) {
+  if (it.opcode == NNRUN_CHOLESKY) return static_cast<double>(it.m) / 6;
+  const double share = it.opcode == NNRUN_SOLVE || (it.flags & NNRUN_LOWER) != 0 ? 0.5 : 1;
+  return share * static_cast<double>(is_sum(it) || it.opcode == NNRUN_SOLVE ? it.k : 1);
+}
+
+/// For one member.
+double operations_in_a_step(const Plan& plan, std::span<const NamedProgram> programs) {
   double operations = 0;
-  for_each_instruction(program.instructions(), [&](size_t index, const OpenLoops& loops) {
-    const nnrun_instruction& it = program.instructions()[index];
-    if (it.opcode == NNRUN_LOOP) return;
-    operations += static_cast<double>(elements_in_a_step(program, index, loops)) *
-                  static_cast<double>(is_sum(it) ? it.k : 1);
-  });
-  return operations;
+  for (const Program& program : programs) {
+    for_each_instruction(program.instructions(), [&](size_t index, const OpenLoops& loops) {
+      const nnrun_instruction& it = program.instructions()[index];
+      if (it.opcode == NNRUN_LOOP) return;
+      operations +=
+          static_cast<double>(elements_in_a_step(program, index, loops)) * terms_of_an_element(it);
+    });
+  }
+  return plan.rule != nullptr ? operations : operations * runs_in_a_first_iteration;
 }
 
 /// `reference` is the specification, so nothing can witness against it.
-std::optional<Device> find_witness(const Plan& plan, const Program& program, const Device& device,
-                                   Console& console) {
+std::optional<Device> find_witness(const Plan& plan, std::span<const NamedProgram> programs,
+                                   const Device& device, Console& console) {
   const std::string backend = device.plugin().name();
   if (backend == reference.backend) return std::nullopt;
-  const double operations = operations_in_a_step(program);
+  const int64_t members = *plan.job.ensemble.members;
+  const double operations = operations_in_a_step(plan, programs) * static_cast<double>(members);
   const MemoryNeed need = memory_need(plan);
+  const uint64_t bytes = need.common + (need.arrays - need.common + need.rows) * members;
   for (const Witness& witness : {cpu, reference}) {
     if (backend == witness.backend || operations > witness.most_operations ||
-        need.arrays + need.rows > witness.most_bytes) {
+        bytes > witness.most_bytes) {
       continue;
     }
     BackendSettings settings = plan.job.backend;
@@ -84,20 +101,38 @@ std::optional<Device> find_witness(const Plan& plan, const Program& program, con
   return std::nullopt;
 }
 
+/// In proportion to the first batch's loss. A whole iteration's result would hang on decisions that
+/// fast math may tip, so without batches it is the loss at the first weights.
+double first_loss(const Plan& plan, const Device& device, const std::vector<uint64_t>& seeds) {
+  if (plan.rule != nullptr) {
+    Replay replay(plan, device, seeds);
+    replay.run_until(1);
+    return replay.loss();
+  }
+  Workspace workspace = load_workspace(plan, device);
+  NamedProgram program(true);
+  const Operand loss = mean_loss(program, plan, network_on_rows(plan).weights(program));
+  program.map(NNRUN_COPY, {}, program.named("loss", plan.type(), 1), {loss});
+  const Routine routine = workspace.prepare(program);
+  set_feedback_mode(plan, workspace, 0);
+  routine.run();
+  return workspace["loss"].read().front();
+}
+
 void check_first_step(const Plan& plan, const Device& device, const Device& witness) {
-  Replay baseline(plan, witness), suspect(plan, device);
+  std::vector<uint64_t> seeds(*plan.job.ensemble.members);
+  std::iota(seeds.begin(), seeds.end(), *plan.job.seed);
   const std::string heading =
       fmt::format("The job's first step differs from {}'s:", name_of(witness));
   if (*plan.job.math == MathMode::exact) {
+    Replay baseline(plan, witness, seeds), suspect(plan, device, seeds);
     const std::optional<Finding> finding = search_first_step(baseline, suspect);
     if (!finding) return;
     refuse(device, heading + "\n" + finding_text(*finding, name_of(witness), name_of(device)));
   }
-  baseline.run_until(1);
-  suspect.run_until(1);
-  const double ratio = suspect.loss() / baseline.loss();
-  const bool can_tell = std::isnormal(baseline.loss());
-  if (!can_tell || std::abs(ratio - 1) <= fast_loss_tolerance) return;
+  const double expected = first_loss(plan, witness, seeds);
+  const double ratio = first_loss(plan, device, seeds) / expected;
+  if (!std::isnormal(expected) || std::abs(ratio - 1) <= fast_loss_tolerance) return;
   refuse(device,
          fmt::format("{} its loss is {:.3g} times as large, which fast math can't explain.\n",
                      heading, ratio));
@@ -119,11 +154,14 @@ void check_arithmetic(const Device& device, Type type) {
 
 void check_for_training(const Plan& plan, const Device& device, Console& console) {
   if (*plan.job.math == MathMode::exact) check_arithmetic(device, plan.type());
-  const Program program = epoch_program(plan);
-  const Pass pass(device, fmt::format("the first step of program {} with flags {}",
-                                      Sha256().add(listing(program)).finish(), program.flags()));
+  const std::vector<NamedProgram> programs = plan.optimizer->method->programs(plan, {});
+  Sha256 text;
+  for (const Program& program : programs) text.add(listing(program));
+  const Pass pass(
+      device, fmt::format("the first step of programs {} with flags {}, {} times", text.finish(),
+                          programs.front().flags(), *plan.job.ensemble.members));
   if (pass.is_remembered()) return;
-  const std::optional<Device> witness = find_witness(plan, program, device, console);
+  const std::optional<Device> witness = find_witness(plan, programs, device, console);
   if (!witness) return;
   const CrashNotice notice = crash_notice(device);
   check_first_step(plan, device, *witness);

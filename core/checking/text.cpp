@@ -130,6 +130,11 @@ std::string finding_text(const Finding& finding, const std::string& baseline,
     rows.push_back({"step", fmt::format("{} of the run, {} of the epoch", finding.step_overall,
                                         finding.step)});
   }
+  if (finding.run > 0) {
+    rows.push_back(
+        {"program", fmt::format("run {} of the step, {}", finding.run, finding.program)});
+  }
+  if (finding.seed) rows.push_back({"member", fmt::format("that of seed {}", *finding.seed)});
   if (finding.group_start) {
     rows.push_back(
         {"fused group", fmt::format("instructions {} to {}; watching each of them hides the fault",

@@ -35,6 +35,16 @@ uint64_t local_bytes(NamedProgram& program) {
 
 }  // namespace
 
+std::set<std::string> common_arrays(const NamedProgram& program) {
+  const NamedProgram for_two = program.for_members(2);
+  std::set<std::string> names;
+  for (const auto& [name, first] : program.names()) {
+    if (for_two.buffers()[first.buffer].count == program.buffers()[first.buffer].count)
+      names.insert(name);
+  }
+  return names;
+}
+
 MemoryNeed memory_need(const Plan& plan) {
   std::vector programs = plan.optimizer->method->programs(plan, {});
   Evaluation evaluation(plan);
@@ -43,11 +53,11 @@ MemoryNeed memory_need(const Plan& plan) {
   MemoryNeed need;
   for (NamedProgram& program : programs) {
     need.rows += local_bytes(program);
-    const NamedProgram for_two = program.for_members(2);
+    const std::set<std::string> shared = common_arrays(program);
     for (const auto& [name, first] : program.names()) {
       const uint64_t bytes = bytes_of(program.buffers()[first.buffer]);
       const bool is_new = arrays.emplace(name, bytes).second;
-      if (is_new && bytes_of(for_two.buffers()[first.buffer]) == bytes) need.common += bytes;
+      if (is_new && shared.contains(name)) need.common += bytes;
     }
   }
   if (plan.validates()) arrays[array::best_weights] = arrays[array::weights];

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <string>
 
+#include "training/named_program.hpp"
 #include "training/plan.hpp"
 
 namespace nnrun {
@@ -14,5 +17,8 @@ struct MemoryNeed {
 };
 
 MemoryNeed memory_need(const Plan& plan);
+
+/// The names of the arrays that all members share.
+std::set<std::string> common_arrays(const NamedProgram& program);
 
 }  // namespace nnrun

@@ -51,7 +51,12 @@ Bindings Workspace::bind(const NamedProgram& program) {
 
 Routine Workspace::prepare(const NamedProgram& program) {
   NamedProgram for_all = program.for_members(members());
-  return Routine(std::bind_front(&Executable::run, device_.prepare(for_all, bind(for_all))));
+  Routine routine(std::bind_front(&Executable::run, device_.prepare(for_all, bind(for_all))));
+  if (!watcher_) return routine;
+  return Routine([routine, program, watcher = watcher_](uint64_t first, uint64_t end) {
+    watcher(program);
+    routine.run(first, end);
+  });
 }
 
 }  // namespace nnrun

@@ -60,6 +60,10 @@ class Workspace {
   Bindings bind(const NamedProgram& program);
   /// `program` is written for one member, and runs for all.
   Routine prepare(const NamedProgram& program);
+  /// Each run of a routine that is prepared from now on first shows its program to `before_run`.
+  void watch(std::function<void(const NamedProgram&)> before_run) {
+    watcher_ = std::move(before_run);
+  }
 
  private:
   Device device_;
@@ -67,6 +71,7 @@ class Workspace {
   std::shared_ptr<Link> link_;
   std::shared_ptr<StreamedData> streamed_;
   std::map<std::string, Array> arrays_;
+  std::function<void(const NamedProgram&)> watcher_;
 };
 
 }  // namespace nnrun

@@ -17,8 +17,12 @@ int64_t size_of_tensor(const TensorView& tensor) { return tensor.shape.m * tenso
 
 /// For one member. A GPU needs hundreds of long sequences at once to be busy.
 int64_t usual_budget(const Plan& plan) {
-  const int64_t alone = int64_t{plan.network.takes_sequences() ? 1024 : 64} << 20;
-  return alone / std::clamp<int64_t>(*plan.job.ensemble.members / 4, 1, 16);
+  double mebibytes = plan.network.takes_sequences() ? 1024 : 64;
+  if (const double limit = *plan.job.backend.memory_limit; limit > 0) {
+    mebibytes = std::min(mebibytes, limit / 8);
+  }
+  const int64_t parts = std::clamp<int64_t>(*plan.job.ensemble.members / 4, 1, 16);
+  return static_cast<int64_t>(mebibytes * (1 << 20)) / parts;
 }
 
 class ExampleSumWriter {
@@ -57,21 +61,22 @@ class ExampleSumWriter {
     const Operand start = Operand().at(first);
     if (slabs.is_single) return write_slab(end_ - first, start, nullptr);
 
-    const auto write_group = [&](const Operand& group_start, const Tensors& totals) {
-      const uint32_t flags = slabs.are_side_by_side ? NNRUN_INDEPENDENT : 0;
-      write_tree(slabs.radix, flags, group_start, block_, totals,
-                 [&](const Operand& block_start, const Tensors& sums) {
-                   write_block(slabs, block_start, sums);
-                 });
-    };
     const Tensors totals = copies_of(models, 1);
-    write_tree(slabs.groups, 0, start, slabs.radix * block_, totals, write_group);
+    write_tree(slabs.groups, totals, [&](const Tensors& groups) {
+      for_each_part(slabs.groups, 0, {start, groups}, slabs.radix * block_, [&](const Part& group) {
+        write_tree(slabs.radix, group.sums,
+                   [&](const Tensors& blocks) { write_blocks(slabs, {group.start, blocks}); });
+      });
+    });
     return totals;
   }
 
  private:
-  /// Given the first example's index as the pattern of an iota, writes a sum into these tensors.
-  using Part = std::function<void(const Operand&, const Tensors&)>;
+  /// Some examples, and where their sums go.
+  struct Part {
+    Operand start;  ///< The first one's index, as the pattern of an iota
+    Tensors sums;
+  };
 
   Tensors copies_of(const Tensors& models, int64_t count) const {
     Tensors copies = models;
@@ -81,17 +86,12 @@ class ExampleSumWriter {
     return copies;
   }
 
-  /// Adds `count` parts, which start `stride` examples apart, in the order of the tree.
-  void write_tree(int64_t count, uint32_t flags, const Operand& start, int64_t stride,
-                  const Tensors& totals, const Part& write_part) const {
-    if (count == 1) return write_part(start, totals);
+  /// `fill` writes `count` sums, one after another, and the tree adds them.
+  void write_tree(int64_t count, const Tensors& totals,
+                  const std::function<void(const Tensors&)>& fill) const {
+    if (count == 1) return fill(totals);
     const Tensors parts = copies_of(totals, count);
-    program_.set_label("blocks");
-    program_.loop(count, flags, [&](Axis part) {
-      Tensors own = parts;
-      for (TensorView& it : own) it.first = it.first.along(part, size_of_tensor(it));
-      write_part(start.along(part, stride), own);
-    });
+    fill(parts);
     program_.set_label("sum of blocks");
     for (size_t index = 0; const TensorView& part : parts) {
       program_.reduce(NNRUN_ADD, part.shape, {count, 1}, totals[index++].elements(),
@@ -99,19 +99,38 @@ class ExampleSumWriter {
     }
   }
 
-  void write_block(const Slabs& slabs, const Operand& start, const Tensors& sums) const {
-    if (slabs.count == 1) {
-      const Operand in_block;
-      return redirect(write_slab(slabs.size, start, &in_block), sums, false);
-    }
-    program_.set_label("empty sums");
-    for (const TensorView& sum : sums) {
-      program_.map(NNRUN_COPY, sum.shape, sum.elements(), {constant(sum.first.element_type(), 0)});
-    }
-    program_.set_label("slabs");
-    program_.loop(slabs.count, 0, [&](Axis slab) {
-      const Operand in_block = Operand().along(slab, slabs.size);
-      redirect(write_slab(slabs.size, start.along(slab, slabs.size), &in_block), sums, true);
+  /// A loop over parts that start `stride` examples apart.
+  void for_each_part(int64_t count, uint32_t flags, const Part& first, int64_t stride,
+                     const std::function<void(const Part&)>& write_part) const {
+    if (count == 1) return write_part(first);
+    program_.set_label("blocks");
+    program_.loop(count, flags, [&](Axis axis) {
+      Part part{first.start.along(axis, stride), first.sums};
+      for (TensorView& it : part.sums) it.first = it.first.along(axis, size_of_tensor(it));
+      write_part(part);
+    });
+  }
+
+  /// The loop over slabs never lies in an independent one, so the host can stream rows to it.
+  void write_blocks(const Slabs& slabs, const Part& first) const {
+    const int64_t together = slabs.are_side_by_side ? slabs.radix : 1;
+    const auto write_step = [&](const Part& blocks, const Operand& in_block) {
+      for_each_part(together, NNRUN_INDEPENDENT, blocks, block_, [&](const Part& block) {
+        redirect(write_slab(slabs.size, block.start, &in_block), block.sums, slabs.count > 1);
+      });
+    };
+    for_each_part(slabs.radix / together, 0, first, block_, [&](const Part& blocks) {
+      if (slabs.count == 1) return write_step(blocks, {});
+      program_.set_label("empty sums");
+      for (const TensorView& sum : blocks.sums) {
+        program_.map(NNRUN_COPY, {1, together * size_of_tensor(sum)}, sum.first.along(Axis::n),
+                     {constant(sum.first.element_type(), 0)});
+      }
+      program_.set_label("slabs");
+      program_.loop(slabs.count, 0, [&](Axis slab) {
+        write_step({blocks.start.along(slab, slabs.size), blocks.sums},
+                   Operand().along(slab, slabs.size));
+      });
     });
   }
 

@@ -13,7 +13,7 @@ struct SumBytes {
 /// How some blocks of a sum are worked through in bounded memory. It changes no result.
 struct Slabs {
   bool is_single = false;         ///< One slab holds all blocks, and nothing below counts
-  bool are_side_by_side = false;  ///< The blocks advance together, each with its own results
+  bool are_side_by_side = false;  ///< The blocks advance together; then there is one group
   /// The tree has two stages, so that few results are held: `groups` of `radix` blocks each.
   int64_t groups = 1, radix = 1;
   int64_t count = 1;  ///< In a block
