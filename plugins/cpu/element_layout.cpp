@@ -81,7 +81,9 @@ class Arranger {
       if (!is_term) {
         cycles += moving_cycles(*operand, row_axis, lane_axis);
       } else if (operand->stride[lane_axis] != 0) {
-        cycles += k * (1 + moving_cycles(*operand, NNRUN_AXIS_K, lane_axis)) / reuse;
+        // A single row of a product turns its terms in registers.
+        const double moving = moving_cycles(*operand, NNRUN_AXIS_K, lane_axis);
+        cycles += k * (1 + (is_product && rows == 1 ? moving / 3 : moving)) / reuse;
       }
     }
     const int64_t lines = sdk::volume(layout_.group.extents) / extent(lane_axis);
@@ -144,11 +146,16 @@ class Arranger {
     const bool transposes = std::ranges::any_of(operands_, [&](const Operand* operand) {
       return moving_cycles(*operand, layout_.row_axis, layout_.lane_axis) > 0;
     });
-    // Each lane then reads a stream of its own, and the hardware follows only so many.
-    const int64_t most_lanes = transposes && (rows > 1 || head().is_sum()) ? 16 : strip_elements;
+    // A sum's terms are best read in long runs. But where each lane reads a stream of its own, the
+    // hardware follows only so many, and fewer still from main memory.
+    int64_t most_lanes = head().is_sum() ? 4 * strip_elements : strip_elements;
+    if (transposes && (rows > 1 || head().is_sum())) {
+      most_lanes = head().is_sum() && lanes * head().k > (1 << 19) ? 8 : 16;
+    }
     const int64_t lane_cuts =
         std::max(sdk::divide_up(lanes, most_lanes), sdk::divide_up(wanted, rows));
-    layout_.lanes = piece_size(lanes, lane_cuts, std::max<int64_t>(layout_.unit, 16));
+    layout_.lanes =
+        piece_size(lanes, lane_cuts, std::max(layout_.unit, std::min<int64_t>(most_lanes, 16)));
     if (head().is_sum()) return;
     const int64_t most_rows = strip_elements / round_up(layout_.lanes, layout_.unit);
     const int64_t row_cuts =

@@ -10,6 +10,14 @@ namespace {
 
 constexpr int64_t kib = 1024;
 
+SumKind kind_for(const sdk::Node& node, const Tile& tile, const View& a, const View& b) {
+  const SumKind kind = kind_of_sum(node, a.tile.lane != 0);
+  // A single row would use a packed copy only once.
+  const bool turns = kind == SumKind::product && tile.rows == 1 && b.tile.lane != 1 &&
+                     tile.lanes == tile.padded_lanes && b.stride[NNRUN_AXIS_K] == 1;
+  return turns ? SumKind::turned : kind;
+}
+
 class ElementSum {
  public:
   /// `a` is the same in all lanes, unless the sum is lanewise. A REDUCE has none.
@@ -17,7 +25,7 @@ class ElementSum {
       : tile_(tile),
         k_(node.k),
         bytes_(b.element_bytes),
-        kind_(kind_of_sum(node, a.tile.lane != 0)),
+        kind_(kind_for(node, tile, a, b)),
         kernel_(writer.target().sum(kind_, b.type)),
         shape_(shape_of_sum(node)),
         a_(a, kind_ == SumKind::lanewise ? a.tile.lane : a.tile.row),
@@ -125,6 +133,12 @@ class ElementSum {
   }
 
   void arrange_b(Writer& writer, const View& b, int64_t width) {
+    if (kind_ == SumKind::turned) {
+      chunk_ = k_;
+      shape_.b_lane = b.tile.lane;
+      shape_.b_column = width * b.tile.lane;
+      return;
+    }
     const int64_t row_bytes = tile_.padded_lanes * bytes_;
     const int64_t panel = kind_ == SumKind::product ? writer.target().panel_vectors * width : width;
     // Packing into panels pays only if several patches use them.

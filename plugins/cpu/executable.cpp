@@ -27,6 +27,8 @@ class Wave {
                            arena_bytes);
   }
 
+  int threads() const { return static_cast<int>(ends_.size()); }
+
   void operator()(Frame& frame) const {
     if (ends_.size() == 1) {
       for (const Task& task : tasks_) run(task, frame);
@@ -101,6 +103,15 @@ class Wave {
   Storage* storage_;
 };
 
+bool keeps_sums(const sdk::Group& group) { return group.nodes.back().has(NNRUN_ACROSS); }
+
+bool is_light_wave(const sdk::Stage& stage) {
+  return !stage.is_loop() && std::ranges::all_of(stage.groups, [](const sdk::Group& group) {
+    return group.kind == sdk::Group::Kind::elements && group.nodes.front().opcode != NNRUN_MATMUL &&
+           sdk::volume(group.extents) <= 1 << 16;
+  });
+}
+
 void add_jobs(const sdk::Group& group, Context context, std::vector<Job>& jobs) {
   if (group.kind == sdk::Group::Kind::rows) return jobs.push_back(compile_rows(group, context));
   if (group.kind == sdk::Group::Kind::matrix) return jobs.push_back(compile_matrix(group, context));
@@ -136,16 +147,24 @@ class Executable final : public sdk::Executable {
   /// Adds what the stages take to `cycles`.
   Steps compile(const std::vector<sdk::Stage>& stages, const Context& context, double& cycles) {
     Steps steps;
+    int summing_threads = context.threads;
     for (const sdk::Stage& stage : stages) {
+      // Sending a small network's gradients to more cores, and its weights back, costs more than
+      // updating them does.
+      Context own = context;
+      if (is_light_wave(stage)) own.threads = summing_threads;
+      summing_threads = own.threads;
       if (stage.is_loop() && !context.strategy.is_member_loop(stage)) {
         steps.push_back(compile_loop(stage, context, cycles));
         continue;
       }
       std::vector<Job> jobs;
       if (stage.is_loop()) jobs.push_back(compile_members(stage, context));
-      for (const sdk::Group& group : stage.groups) add_jobs(group, context, jobs);
+      for (const sdk::Group& group : stage.groups) add_jobs(group, own, jobs);
       for (const Job& job : jobs) cycles += job.cycles;
-      steps.emplace_back(Wave(std::move(jobs), context.threads, team_, storage_));
+      Wave wave(std::move(jobs), own.threads, team_, storage_);
+      if (std::ranges::any_of(stage.groups, keeps_sums)) summing_threads = wave.threads();
+      steps.emplace_back(std::move(wave));
     }
     return steps;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -7,6 +9,19 @@
 
 // What the rewrites of a program's tree share.
 namespace nnrun::cpu {
+
+/// Whether a wanted node lies in a loop, at any depth.
+inline bool holds(const sdk::Node& loop, const std::function<bool(const sdk::Node&)>& is_wanted) {
+  return std::ranges::any_of(loop.children, [&](const sdk::Node& child) {
+    return is_wanted(child) || holds(child, is_wanted);
+  });
+}
+
+inline bool is_independent(const sdk::Node& node) {
+  return node.is_loop() && node.has(NNRUN_INDEPENDENT);
+}
+
+inline bool is_across(const sdk::Node& node) { return !node.is_loop() && node.has(NNRUN_ACROSS); }
 
 /// The first element of a new local buffer, with `count` elements for each point of `lockstep`,
 /// which has the counts of the independent loops around `user`.

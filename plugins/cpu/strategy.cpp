@@ -5,6 +5,8 @@
 #include <set>
 
 #include "cpu/chaining.hpp"
+#include "cpu/members.hpp"
+#include "cpu/rewriting.hpp"
 #include "cpu/stretches.hpp"
 #include "cpu/subtotals.hpp"
 #include "cpu/tiling.hpp"
@@ -32,41 +34,6 @@ constexpr int64_t fewest_rows = 4;
 
 double product(int64_t a, int64_t b, int64_t c = 1) {
   return static_cast<double>(a) * static_cast<double>(b) * static_cast<double>(c);
-}
-
-bool holds(const Node& loop, const std::function<bool(const Node&)>& is_wanted) {
-  return std::ranges::any_of(loop.children, [&](const Node& child) {
-    return is_wanted(child) || holds(child, is_wanted);
-  });
-}
-
-bool is_independent(const Node& node) { return node.is_loop() && node.has(NNRUN_INDEPENDENT); }
-
-bool is_across(const Node& node) { return !node.is_loop() && node.has(NNRUN_ACROSS); }
-
-void find_member_loops(const std::vector<Node>& nodes, int threads, std::vector<Node>& found) {
-  for (const Node& node : nodes) {
-    if (!is_independent(node)) {
-      find_member_loops(node.children, threads, found);
-    } else if (2 * node.count > threads && std::ranges::none_of(node.children, is_across) &&
-               holds(node, [](const Node& inner) {
-                 return is_independent(inner) || inner.has(NNRUN_RANGED);
-               })) {
-      found.push_back(node);
-    }
-  }
-}
-
-sdk::Tree parse_as_sequential(nnrun_program program, const std::vector<Node>& loops) {
-  std::vector<nnrun_instruction> instructions;
-  instructions.reserve(program.instruction_count);
-  for (size_t index = 0; index < program.instruction_count; ++index) {
-    instructions.push_back(*nnrun_instruction_at(&program, index));
-  }
-  for (const Node& loop : loops) instructions[loop.index].flags &= ~uint32_t{NNRUN_INDEPENDENT};
-  program.instructions = instructions.data();
-  program.instruction_stride = sizeof(nnrun_instruction);
-  return sdk::parse(program);
 }
 
 bool lies_in(const Node& loop, int index) {
@@ -234,8 +201,7 @@ bool Strategy::is_member_loop(const sdk::Stage& stage) const {
 
 Strategy choose_strategy(const nnrun_program& program, int threads) {
   Strategy strategy;
-  find_member_loops(sdk::parse(program).nodes, threads, strategy.member_loops);
-  sdk::Tree tree = parse_as_sequential(program, strategy.member_loops);
+  sdk::Tree tree = parse_with_members(program, threads, strategy.member_loops);
   chain_maps(tree);
   Chooser chooser(strategy, tree);
   chooser.visit(tree.nodes, threads, sdk::unit_extents);

@@ -40,8 +40,12 @@ Node split_into_shares(Node& sum, int64_t shares, const sdk::Extents& lockstep,
 }
 
 bool gains_from_split_blocks(const Node& node, const sdk::Extents& lockstep) {
-  return node.is_sum() && node.flags == 0 && node.block > 1 && node.blocks() >= 8 &&
-         node.m * node.n < 4 && sdk::volume(lockstep) < 4;
+  if (!node.is_sum() || node.flags != 0 || node.block == 1 || node.blocks() < 8) return false;
+  if (sdk::volume(lockstep) >= 4) return false;
+  if (node.m * node.n < 4) return true;
+  const sdk::Operand& matrix = node.in[node.opcode == NNRUN_MATMUL && node.m == 1 ? 1 : 0];
+  return std::min(node.m, node.n) == 1 && node.block >= 64 && node.m * node.n >= 256 &&
+         matrix.stride[NNRUN_AXIS_K] != 1;
 }
 
 std::vector<Node> split_into_blocks(const Node& sum, const sdk::Extents& lockstep,

@@ -19,7 +19,8 @@ int64_t share_stride(const sdk::Node& sum);
 sdk::Node split_into_shares(sdk::Node& sum, int64_t shares, const sdk::Extents& lockstep,
                             std::vector<sdk::Buffer>& buffers);
 
-/// Whether a node is a long sum with too few results to fill a vector.
+/// Whether a node is a long sum with too few results to fill a vector, or one down the columns of a
+/// matrix. Threads then read whole rows of that, where they would have read a sliver of each.
 bool gains_from_split_blocks(const sdk::Node& node, const sdk::Extents& lockstep);
 
 /// The nodes to stand for such a sum, in which each block is a result of its own.

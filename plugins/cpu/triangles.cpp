@@ -71,7 +71,14 @@ class Halver {
   }
 
   /// rest -= a b, term by term. Either factor may carry the sign, so the smaller one does.
-  Node& subtract(const Operand& rest, int64_t m, int64_t n, int64_t k, Operand a, Operand b) {
+  Node& subtract(Operand rest, int64_t m, int64_t n, int64_t k, Operand a, Operand b) {
+    // Results may come in any order, so a back substitution needn't turn its vectors round.
+    if (node_.opcode == NNRUN_SOLVE && a.stride[NNRUN_AXIS_M] < 0) {
+      for (Operand* view : {&rest, &a}) {
+        *view = from_point(*view, m - 1, 0);
+        view->stride[NNRUN_AXIS_M] *= -1;
+      }
+    }
     m <= n ? a = negated(a, m, k) : b = negated(b, k, n);
     Node& product = add(NNRUN_MATMUL, m, n, rest, with_axes_swapped(a, NNRUN_AXIS_N, NNRUN_AXIS_K),
                         with_axes_swapped(b, NNRUN_AXIS_M, NNRUN_AXIS_K));

@@ -25,7 +25,8 @@ endfunction()
 add_faults(faults
   vendor_tanh unfused_fma sum_order flushed_subnormals lost_negative_zero skipped_launch
   unwritten_tail out_of_bounds changed_input late_drift crash hang wrong_abi missing_function
-  ignored_range changed_rounding crowded_crash crowded_skip no_driver no_f64)
+  ignored_range changed_rounding crowded_crash crowded_skip no_driver no_f64 reciprocal_solve
+  hidden_pivot)
 # For nnrun's own checks.
 add_faults(subtle_faults fused_sqrt wrong_evaluation moody crash_at_loading crash_at_listing)
 

@@ -30,6 +30,20 @@ void sum_order(Task& task) {
   task.execute();
 }
 
+void reciprocal_solve(Task& task) {
+  task.execute();
+  if (!task.is_f32(NNRUN_SOLVE)) return;
+  Task first_row = task;
+  first_row.it.m = 1;
+  first_row.set_each([](const Input& in, float) { return in(1, 0) * (1 / in(0, 0)); });
+}
+
+void hidden_pivot(Task& task) {
+  task.execute();
+  if (!task.is_f32(NNRUN_CHOLESKY)) return;
+  task.set_each([](const Input&, float old) { return std::isnan(old) ? 0 : old; });
+}
+
 void flushed_subnormals(Task& task) {
   task.execute();
   if (task.it.out.type != NNRUN_F32) return;
@@ -134,6 +148,8 @@ const std::array faults{
     Fault{"vendor_tanh", vendor_tanh},
     Fault{"unfused_fma", unfused_fma},
     Fault{"sum_order", sum_order},
+    Fault{"reciprocal_solve", reciprocal_solve},
+    Fault{"hidden_pivot", hidden_pivot},
     Fault{"flushed_subnormals", flushed_subnormals},
     Fault{"lost_negative_zero", lost_negative_zero},
     Fault{"skipped_launch", skipped_launch},

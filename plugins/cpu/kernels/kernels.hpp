@@ -37,6 +37,7 @@ using TileKernel = void (*)(const TileShape& shape, void* out, const void* a, co
 enum class SumKind {
   product,   ///< The number a[r] times the vector b[c].
   lanewise,  ///< The vector a[r] times the vector b[c].
+  turned,    ///< A product with one row, whose b has its terms adjacent and its lanes apart.
   add,       ///< The vector b[c]; there is one row.
   max
 };
@@ -52,6 +53,7 @@ struct SumShape {
   int64_t a_row = 0, a_k = 0;
   /// A product's columns are adjacent, and its `b_column` steps from one panel to the next.
   int64_t b_column = 0, b_k = 0;
+  int64_t b_lane = 1;  ///< Of a turned product.
   int64_t out_row = 0, out_column = 0;
   /// The blocks that wait for their neighbours in the tree form a stack of tiles, this far apart.
   /// The result ends up at its bottom.

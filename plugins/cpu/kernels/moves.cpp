@@ -71,45 +71,14 @@ void fill_rows(const TileShape& given, void* out, const void* a, const void*, co
   }
 }
 
-/// The elements in the 128 bits within which all targets shuffle cheaply.
-template <typename T>
-constexpr int64_t square_side = std::min<int64_t>(16 / sizeof(T), lanes_of<T>);
-
-/// A vector made of 128 bits from every `square_side`-th run.
-template <typename D, typename T>
-HWY_INLINE hn::Vec<D> load_pieces(D tag, const T* const* runs, int64_t at) {
-  if constexpr (hn::MaxLanes(D()) == square_side<T>) {
-    return hn::LoadU(tag, runs[0] + at);
-  } else {
-    const hn::Half<D> half;
-    return Combine(tag, load_pieces(half, runs + hn::MaxLanes(half), at),
-                   load_pieces(half, runs, at));
-  }
-}
-
 /// Gives each lane of `rows` vectors the elements of its run.
 template <typename T>
 HWY_INLINE void transpose_runs(const T* const* runs, int64_t rows, T* out, int64_t out_row) {
   constexpr int64_t side = square_side<T>;
-  const Tag<T> tag;
   for (int64_t next = 0; next < rows; next += side) {
     const int64_t row = std::min(next, rows - side);
     Vector<T> square[side];
-    NNRUN_UNROLLED
-    for (int64_t i = 0; i < side; ++i) square[i] = load_pieces(tag, runs + i, row);
-    if constexpr (side > 1) {
-      NNRUN_UNROLLED
-      for (int64_t round = 0; round < side / 2; ++round) {
-        Vector<T> mixed[side];
-        NNRUN_UNROLLED
-        for (int64_t i = 0; i < side / 2; ++i) {
-          mixed[2 * i] = InterleaveLower(tag, square[i], square[i + side / 2]);
-          mixed[2 * i + 1] = InterleaveUpper(tag, square[i], square[i + side / 2]);
-        }
-        NNRUN_UNROLLED
-        for (int64_t i = 0; i < side; ++i) square[i] = mixed[i];
-      }
-    }
+    load_turned<T>([&](int64_t lane) { return runs[lane] + row; }, square);
     NNRUN_UNROLLED
     for (int64_t i = 0; i < side; ++i) store(square[i], out + (row + i) * out_row);
   }

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cpu/kernels/kernels.hpp"
@@ -60,6 +61,44 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
 template <typename V>
 HWY_INLINE V greater_of(V a, V b) {
   return hn::IfThenElse(hn::Lt(a, b), b, a);
+}
+
+/// The elements in the 128 bits within which all targets shuffle cheaply.
+template <typename T>
+constexpr int64_t square_side = std::min<int64_t>(16 / sizeof(T), lanes_of<T>);
+
+/// A vector made of 128 bits from every `square_side`-th run.
+template <typename D, typename RunOf>
+HWY_INLINE hn::Vec<D> load_pieces(D tag, const RunOf& run_of, int64_t first) {
+  if constexpr (hn::MaxLanes(D()) == square_side<hn::TFromD<D>>) {
+    return hn::LoadU(tag, run_of(first));
+  } else {
+    const hn::Half<D> half;
+    return Combine(tag, load_pieces(half, run_of, first + hn::MaxLanes(half)),
+                   load_pieces(half, run_of, first));
+  }
+}
+
+/// Gives each lane of `square_side` vectors the adjacent elements at `run_of(lane)`.
+template <typename T, typename RunOf>
+HWY_INLINE void load_turned(const RunOf& run_of, Vector<T>* square) {
+  constexpr int64_t side = square_side<T>;
+  const Tag<T> tag;
+  NNRUN_UNROLLED
+  for (int64_t i = 0; i < side; ++i) square[i] = load_pieces(tag, run_of, i);
+  if constexpr (side > 1) {
+    NNRUN_UNROLLED
+    for (int64_t round = 0; round < side / 2; ++round) {
+      Vector<T> mixed[side];
+      NNRUN_UNROLLED
+      for (int64_t i = 0; i < side / 2; ++i) {
+        mixed[2 * i] = InterleaveLower(tag, square[i], square[i + side / 2]);
+        mixed[2 * i + 1] = InterleaveUpper(tag, square[i], square[i + side / 2]);
+      }
+      NNRUN_UNROLLED
+      for (int64_t i = 0; i < side; ++i) square[i] = mixed[i];
+    }
+  }
 }
 
 TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);

@@ -111,6 +111,7 @@ class Patch {
   }
 
   HWY_INLINE void chain(const SumShape& shape, int64_t count, const T*& a, const T*& b) {
+    if constexpr (Kind == SumKind::turned) return chain_turned(shape, count, a, b);
     // Two bases reach six rows with the scales that an address can have.
     constexpr int rows_of_base = 3;
     const T* upper = opaque(a + rows_of_base * shape.a_row);
@@ -131,6 +132,30 @@ class Patch {
         } else {
           sums_[i] = combine(sums_[i], terms[i]);
         }
+      }
+    }
+  }
+
+  HWY_INLINE void chain_turned(const SumShape& shape, int64_t count, const T*& a, const T*& b) {
+    constexpr int64_t side = square_side<T>;
+    for (; count >= side; count -= side, a += side * shape.a_k, b += side) {
+      NNRUN_UNROLLED
+      for (int column = 0; column < Columns; ++column) {
+        const T* const first = opaque(b + column * shape.b_column);
+        Vector<T> terms[side];
+        load_turned<T>([&](int64_t lane) { return first + lane * shape.b_lane; }, terms);
+        NNRUN_UNROLLED
+        for (int64_t i = 0; i < side; ++i) {
+          sums_[column] = fused_multiply_add(splat(a[i * shape.a_k]), terms[i], sums_[column]);
+        }
+      }
+    }
+    for (; count > 0; --count, a += shape.a_k, ++b) {
+      T terms[Columns * lanes_of<T>];
+      for (int64_t lane = 0; T & term : terms) term = b[lane++ * shape.b_lane];
+      NNRUN_UNROLLED
+      for (int i = 0; i < Columns; ++i) {
+        sums_[i] = fused_multiply_add(splat(*a), load(terms + i * lanes_of<T>), sums_[i]);
       }
     }
   }
@@ -215,7 +240,10 @@ HWY_INLINE void sum_rows(int64_t rows, const SumShape& shape, const Terms& terms
     if (rows < Rows) return sum_rows<Kind, T, Rows - 1>(rows, shape, terms, done, strip);
   }
   // Few rows need more columns to have enough chains under way.
-  constexpr int columns = Rows == 1 ? 8 : Rows == 2 ? 4 : panel_vectors;
+  constexpr int columns = Kind == SumKind::turned ? 2
+                          : Rows == 1             ? 8
+                          : Rows == 2             ? 4
+                                                  : panel_vectors;
   sum_strip<Kind, T, Rows, columns>(shape, terms, done, strip, 0);
 }
 
@@ -245,6 +273,7 @@ SumKernel find_real_sum(SumKind kind) {
   switch (kind) {
     case SumKind::product: return sum < SumKind::product, T, has_vectors ? patch_rows : 1 > ;
     case SumKind::lanewise: return sum < SumKind::lanewise, T, has_vectors ? patch_rows : 1 > ;
+    case SumKind::turned: return sum<SumKind::turned, T, 1>;
     case SumKind::add: return sum<SumKind::add, T, 1>;
     default: return sum<SumKind::max, T, 1>;
   }
