@@ -155,8 +155,9 @@ class Sensitivities::TangentPass {
         return add_matmul(own, of(a), step_.parameter(matrix.source, matrix.rows, matrix.width));
       }
       default:
-        return node.kind == Node::Kind::map && is_linear(node.function) ? derive_linear(node)
-                                                                        : derive_by_slopes(id, node);
+        return node.kind == Node::Kind::map && is_linear(node.function)
+                   ? derive_linear(node)
+                   : derive_by_slopes(id, node);
     }
   }
 

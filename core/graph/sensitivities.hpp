@@ -51,7 +51,7 @@ class Sensitivities {
   std::map<int, Use> uses_;                                  ///< By parameter
 
   int64_t steps_ = 0, input_count_ = 0;
-  Operand inputs_;                       ///< For each step: 1, then every product's input
+  Operand inputs_;                        ///< For each step: 1, then every product's input
   Operand input_numbers_, unit_numbers_;  ///< i32, for each weight
 };
 

@@ -12,6 +12,8 @@ std::span<const Optimizer> all_optimizers() {
       {"rprop", "trainrp", &rprop_method},
       {"scg", "trainscg", &scg_method},
       {"lbfgs", "", &lbfgs_method},
+      {"lm", "trainlm", &lm_method},
+      {"lm_bayes", "trainbr", &lm_bayes_method},
   };
   return table;
 }

@@ -22,6 +22,7 @@ struct Method {
 };
 
 extern const Method minibatch_method, rprop_method, scg_method, lbfgs_method;
+extern const Method lm_method, lm_bayes_method;
 
 struct Optimizer {
   std::string_view name;

@@ -50,7 +50,8 @@ void check_lm(const Plan& plan) {
   require_squares(plan.job.train, plan.data.schema.task == Task::classification);
   if (plan.network.parameter_count() <= most_weights) return;
   const auto weights = static_cast<double>(plan.network.parameter_count());
-  const double bytes = matrices_held * weights * weights * static_cast<double>(size_of(plan.type()));
+  const double bytes =
+      matrices_held * weights * weights * static_cast<double>(size_of(plan.type()));
   plan.job.train.optimizer.refuse(too_large(plan, static_cast<uint64_t>(std::min(bytes, 1e19)),
                                             fmt::format("takes at most {}", most_weights)));
 }

@@ -42,7 +42,8 @@ class SequenceJacobian {
       return Handover{program_.named(name, plan_.type(), count * carried), goes_on};
     };
 
-    const TimeLoops values(program_, steps_, sensitivities.needs(), nullptr, handover("lm.states", 1));
+    const TimeLoops values(program_, steps_, sensitivities.needs(), nullptr,
+                           handover("lm.states", 1));
     write_column(values, errors, rows.at(columns_.error()));
     sensitivities.write_tables(program_, values, steps_, weights,
                                [&](int64_t offset) { return columns_.of(offset); });
