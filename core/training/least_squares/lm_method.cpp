@@ -6,7 +6,6 @@
 #include "training/full_batch/settings.hpp"
 #include "training/least_squares/lm_programs.hpp"
 #include "training/least_squares/lm_trainer.hpp"
-#include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
 
 namespace nnrun {
@@ -37,23 +36,27 @@ void settle_lm(Job& job) {
   if (IsBayesian) job.data.validation.choose({});
 }
 
-std::string too_large(const Plan& plan, uint64_t bytes, const std::string& limit) {
+/// The most that the normal matrix, its partial sums, its factor and a slab take together.
+uint64_t matrix_bytes(const Plan& plan) {
+  constexpr double squares = 10, most_bytes = 1e19;
+  const auto weights = static_cast<double>(plan.network.parameter_count());
+  const double bytes = squares * weights * weights * static_cast<double>(size_of(plan.type()));
+  return static_cast<uint64_t>(std::min(bytes, most_bytes));
+}
+
+std::string too_large(const Plan& plan, const std::string& limit) {
   return fmt::format(
-      "{} would need {} for this network's {} weights, and {}. Use lbfgs, scg or adam, whose "
-      "memory grows only in step with the weights",
-      *plan.job.train.optimizer, size_text(bytes), plan.network.parameter_count(), limit);
+      "{} would need about {} of memory for this network's {} weights, and {}. Use lbfgs, scg or "
+      "adam, whose memory grows only in step with the weights",
+      *plan.job.train.optimizer, size_text(matrix_bytes(plan)), plan.network.parameter_count(),
+      limit);
 }
 
 void check_lm(const Plan& plan) {
   constexpr int64_t most_weights = 20'000;
-  constexpr double matrices_held = 9;
   require_squares(plan.job.train, plan.data.schema.task == Task::classification);
   if (plan.network.parameter_count() <= most_weights) return;
-  const auto weights = static_cast<double>(plan.network.parameter_count());
-  const double bytes =
-      matrices_held * weights * weights * static_cast<double>(size_of(plan.type()));
-  plan.job.train.optimizer.refuse(too_large(plan, static_cast<uint64_t>(std::min(bytes, 1e19)),
-                                            fmt::format("takes at most {}", most_weights)));
+  plan.job.train.optimizer.refuse(too_large(plan, fmt::format("takes at most {}", most_weights)));
 }
 
 template <bool IsBayesian>
@@ -64,6 +67,11 @@ std::vector<NamedProgram> lm_programs(const Plan& plan, Share share) {
 
 template <bool IsBayesian>
 std::unique_ptr<Trainer> make_lm(const Plan& plan, Workspace& workspace) {
+  const auto& device = workspace.device().info();
+  if (device.memory_bytes != 0 && matrix_bytes(plan) > device.memory_bytes) {
+    throw SystemError("{}", too_large(plan, fmt::format("{} has {}", device.name,
+                                                        size_text(device.memory_bytes))));
+  }
   return std::make_unique<LmTrainer>(plan, workspace, IsBayesian);
 }
 

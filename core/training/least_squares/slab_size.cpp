@@ -13,7 +13,11 @@ namespace {
 int64_t usual_slab(const Plan& plan) {
   const JacobianColumns columns(plan.network);
   const int64_t sharing = std::clamp<int64_t>(*plan.job.ensemble.members / 8, 1, 8);
-  return std::max((int64_t{4} << 20) / sharing, columns.count() * columns.stride() / 2);
+  const int64_t wanted =
+      std::max((int64_t{4} << 20) / sharing, columns.count() * columns.stride() / 2);
+  constexpr double reals_of_each_mebibyte = 1 << 13;  // A sixteenth of the limit, in f64.
+  const double most = *plan.job.backend.memory_limit * reals_of_each_mebibyte;
+  return most > 0 && most < static_cast<double>(wanted) ? static_cast<int64_t>(most) : wanted;
 }
 
 /// The reals that a row, or a step of a sequence, counts for. Each weight's sensitivities have a
