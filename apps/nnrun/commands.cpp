@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <set>
 #include <system_error>
 
 #include "backends.hpp"
@@ -81,22 +82,32 @@ Job prediction_settings(const Arguments& arguments) {
 void run_predict(const Arguments& arguments, Console& console) {
   const Job settings = prediction_settings(arguments);
   const Model model = load_model(arguments.file);
-  if (arguments.probabilities && model.schema.task != Task::classification) {
+  if (arguments.probabilities && model.committees.front().schema.task != Task::classification) {
     throw InputError("--probabilities: the model predicts numbers, not classes");
   }
-  const Precision precision = model.type == Type::f32 ? Precision::f32 : Precision::f64;
-  const size_t measured_steps = !model.network.has_feedback() ? 0
-                                : arguments.one_step
-                                    ? SIZE_MAX
-                                    : static_cast<size_t>(model.network.timing().warmup);
-  Query query = load_query(model.schema, precision, arguments.query, arguments.columns,
-                           settings.data.table, measured_steps);
-  for (const std::string& note : query.remarks.notes) console.note(note + "\n");
-  for (const std::string& warning : query.remarks.warnings) console.warn(warning);
   const Device device = open_device(settings.backend);
-  checking::check_arithmetic(device, model.type);
-  const std::vector<double> outputs = predict(model, query, arguments.one_step, device, console);
-  write_predictions(model.schema, query, outputs, arguments.probabilities, print);
+  std::set<Type> types;
+  for (const Committee& committee : model.committees) types.insert(committee.type);
+  for (const Type type : types) checking::check_arithmetic(device, type);
+  std::set<std::string> said;
+  bool was_read = false;
+  const auto load = [&](const Schema& schema, Precision precision, size_t measured_steps) {
+    if (std::exchange(was_read, true) && std::filesystem::is_other(arguments.query)) {
+      throw InputError("{}: this model's targets each read the data anew, so it can't be a pipe",
+                       arguments.query);
+    }
+    Query query = load_query(schema, precision, arguments.query, arguments.columns,
+                             settings.data.table, measured_steps);
+    for (const std::string& note : query.remarks.notes) {
+      if (said.insert(note).second) console.note(note + "\n");
+    }
+    for (const std::string& warning : query.remarks.warnings) {
+      if (said.insert(warning).second) console.warn(warning);
+    }
+    return query;
+  };
+  const auto [query, answers] = predict(model, load, arguments.one_step, device, console);
+  write_predictions(query, answers, arguments.probabilities, print);
 }
 
 void run_training(const Arguments& arguments, Console& console) {

@@ -7,6 +7,18 @@
 #include "checking/crash_notice.hpp"
 
 namespace nnrun::checking {
+namespace {
+
+std::vector<double> all_weights(const Model& model) {
+  std::vector<double> all;
+  for (const Committee& committee : model.committees) {
+    for (const auto& weights : committee.members)
+      all.insert(all.end(), weights.begin(), weights.end());
+  }
+  return all;
+}
+
+}  // namespace
 
 std::string name_of(const Device& device) {
   const Plugin& plugin = device.plugin();
@@ -14,25 +26,30 @@ std::string name_of(const Device& device) {
                                       : fmt::format("{}:{}", plugin.name(), device.info().index);
 }
 
-Attempt attempt(const Plan& plan, const Device& device, Console& console, const GoOn& go_on) {
+int64_t Attempt::epochs() const {
+  return std::ranges::max_element(members, {}, &History::epochs)->epochs();
+}
+
+Attempt attempt(const Ensemble& ensemble, const Device& device, Console& console, const GoOn& go_on,
+                const std::function<void()>& on_start) {
   Attempt made{name_of(device), device.info().name, device.info().driver};
   console.note(fmt::format("training on {}\n", made.name));
   const CrashNotice notice(
       fmt::format("nnrun: crashed while training on {}; nnconform {} tests that backend\n",
                   made.name, device.plugin().name()));
   const Stopwatch clock;
+  EpochLoop loop(ensemble, device, {}, go_on);
+  made.seconds_to_start = clock.seconds();
+  if (on_start) on_start();
   try {
-    made.result = rehearse(plan, device, [&](const History& history, bool job_ends) {
-      if (history.epochs() == 0) {
-        made.seconds_to_start = clock.seconds();
-      } else {
-        made.epochs.push_back(history.records().back());
-      }
-      return go_on(history, job_ends);
-    });
+    while (loop.run_epoch()) {
+    }
+    Conclusion end = conclude(ensemble, loop);
+    made.result = {std::move(end.summary), std::move(end.model)};
   } catch (const DivergenceError& error) {
     made.divergence = error.what();
   }
+  for (const MemberState& state : loop.states()) made.members.push_back(state.history);
   made.seconds_to_train = clock.seconds() - made.seconds_to_start;
   return made;
 }
@@ -45,11 +62,15 @@ bool is_same(const EpochRecord& a, const EpochRecord& b) {
 Distance distance(const Rehearsal& expected, const Rehearsal& actual) {
   Distance apart;
   double squared_norm = 0, squared_difference = 0;
-  for (size_t index = 0; index < expected.weights.size(); ++index) {
-    const double difference = actual.weights.at(index) - expected.weights[index];
+  std::vector<double> right = all_weights(expected.model), given = all_weights(actual.model);
+  // A member that only one of them has counts as zeros in the other.
+  right.resize(std::max(right.size(), given.size()));
+  given.resize(right.size());
+  for (size_t index = 0; index < right.size(); ++index) {
+    const double difference = given[index] - right[index];
     apart.largest = std::max(apart.largest, std::abs(difference));
     squared_difference += difference * difference;
-    squared_norm += expected.weights[index] * expected.weights[index];
+    squared_norm += right[index] * right[index];
   }
   if (squared_difference > 0) apart.relative = std::sqrt(squared_difference / squared_norm);
 

@@ -5,23 +5,34 @@
 #include <string>
 #include <vector>
 
-#include "training/run.hpp"
+#include "training/conclusion.hpp"
 
 namespace nnrun::checking {
 
-/// One training of a plan on one device, held in memory.
+struct Rehearsal {
+  Summary summary;
+  Model model;
+};
+
+/// One training of a job on one device, held in memory.
 struct Attempt {
   std::string name;  ///< "cpu", or "opencl:1" where the backend has several devices
   std::string device, driver;
-  std::vector<EpochRecord> epochs;
+  std::vector<History> members;
   std::optional<Rehearsal> result;  ///< None if it diverged
   std::string divergence;
   double seconds_to_start = 0, seconds_to_train = 0;
+
+  /// Of the member that ran the most.
+  int64_t epochs() const;
 };
 
 std::string name_of(const Device& device);
 
-Attempt attempt(const Plan& plan, const Device& device, Console& console, const GoOn& go_on);
+/// Trains as `train` does, but writes nothing. `on_start` is called once the device has taken the
+/// job.
+Attempt attempt(const Ensemble& ensemble, const Device& device, Console& console,
+                const GoOn& go_on = {}, const std::function<void()>& on_start = {});
 
 bool is_same(const EpochRecord& a, const EpochRecord& b);
 

@@ -76,38 +76,58 @@ std::optional<Finding> in_result(const Rehearsal& expected, const Rehearsal& act
 }
 
 /// What there is to say of a difference if looking inside the steps shows no more.
-std::optional<Finding> first_symptom(const Attempt& expected, const Attempt& actual) {
-  const auto [left, right] = std::ranges::mismatch(expected.epochs, actual.epochs, is_same);
-  const int64_t epoch = left - expected.epochs.begin() + 1;
-  if (left == expected.epochs.end() && right == actual.epochs.end()) {
-    if (expected.result && actual.result) return in_result(*expected.result, *actual.result);
-    if (!expected.result && !actual.result) return std::nullopt;
-  } else if (left != expected.epochs.end() && right != actual.epochs.end() &&
-             left->digest == right->digest && left->train_loss == right->train_loss) {
+struct Symptom {
+  Finding finding;
+  size_t member = 0;
+};
+
+Finding in_steps(int64_t epoch) {
+  return {.epoch = epoch,
+          .remark =
+              "They agree when the epoch is run again in pieces, so the fault "
+              "depends on timing, or lies outside the training steps."};
+}
+
+std::optional<Finding> in_history(const History& expected, const History& actual) {
+  const auto [left, right] = std::ranges::mismatch(expected.records(), actual.records(), is_same);
+  const int64_t epoch = left - expected.records().begin() + 1;
+  const bool both_ran_it = epoch <= expected.epochs() && epoch <= actual.epochs();
+  if (!both_ran_it && expected.epochs() == actual.epochs()) return std::nullopt;
+  if (both_ran_it && left->digest == right->digest && left->train_loss == right->train_loss) {
     return in_evaluation(epoch, "the validation loss", *left->validation_loss,
                          *right->validation_loss);
   }
-  return Finding{.epoch = epoch,
-                 .remark =
-                     "They agree when the epoch is run again in pieces, so the fault "
-                     "depends on timing, or lies outside the training steps."};
+  return in_steps(epoch);
+}
+
+/// The earliest of the first plan that has any. Plans train in turn, so a later may not have begun.
+std::optional<Symptom> first_symptom(const Ensemble& ensemble, const Attempt& expected,
+                                     const Attempt& actual) {
+  std::optional<Symptom> first;
+  for (size_t plan = 0; plan < ensemble.plans.size() && !first; ++plan) {
+    for (const size_t member : ensemble.members_of(plan)) {
+      const auto finding = in_history(expected.members[member], actual.members[member]);
+      if (finding && (!first || finding->epoch < first->finding.epoch)) first = {*finding, member};
+    }
+  }
+  if (first || (!expected.result && !actual.result)) return first;
+  if (!expected.result || !actual.result) return Symptom{in_steps(expected.epochs() + 1)};
+  const std::optional<Finding> finding = in_result(*expected.result, *actual.result);
+  return finding ? std::optional(Symptom{*finding}) : std::nullopt;
 }
 
 class Contest {
  public:
-  Contest(const Plan& plan, Comparison& comparison, Console& console)
-      : plan_(plan), comparison_(comparison), console_(console) {}
+  Contest(const Ensemble& ensemble, Comparison& comparison, Console& console)
+      : ensemble_(ensemble), comparison_(comparison), console_(console) {}
 
   /// One that `may_decline` is left out if it fails before its first epoch.
   void enter(const Candidate& candidate, bool may_decline) {
     bool has_begun = false;
-    const auto go_on = [&](const History&, bool job_ends) {
-      has_begun = true;
-      return !job_ends;
-    };
     try {
-      const Device device = open_candidate(candidate, plan_.job.backend);
-      comparison_.entries.push_back({attempt(plan_, device, console_, go_on)});
+      const Device device = open_candidate(candidate, ensemble_.job.backend);
+      comparison_.entries.push_back(
+          {attempt(ensemble_, device, console_, {}, [&] { has_begun = true; })});
       devices_.push_back(device);
     } catch (const SystemError& error) {
       if (has_begun || !may_decline) throw;
@@ -118,21 +138,27 @@ class Contest {
   void judge(size_t index) {
     Comparison::Entry& entry = comparison_.entries[index];
     const Attempt &expected = comparison_.entries.front().attempt, &actual = entry.attempt;
-    const std::optional<Finding> symptom = first_symptom(expected, actual);
+    const std::optional<Symptom> symptom = first_symptom(ensemble_, expected, actual);
     if (!symptom) return;
     entry.is_identical = false;
     if (expected.result && actual.result)
       entry.distance = distance(*expected.result, *actual.result);
     if (comparison_.is_fast) return;
 
-    console_.note(fmt::format("looking into epoch {} of {}\n", symptom->epoch, actual.name));
-    Replay baseline(plan_, devices_.front()), suspect(plan_, devices_[index]);
-    const auto find = symptom->values ? search_for_swallowed : search;
-    entry.finding = find(baseline, suspect, symptom->epoch).value_or(*symptom);
+    const auto& [seen, member] = *symptom;
+    console_.note(fmt::format("looking into epoch {} of {}\n", seen.epoch, actual.name));
+    const Plan& plan = ensemble_.plan_of(member);
+    const std::vector seeds{ensemble_.seed_of(member)};
+    Replay baseline(plan, devices_.front(), seeds), suspect(plan, devices_[index], seeds);
+    const auto find = seen.values ? search_for_swallowed : search;
+    Finding& finding = entry.finding.emplace(find(baseline, suspect, seen.epoch).value_or(seen));
+    if (ensemble_.members() == 1) return;
+    finding.remark = fmt::format("This is {}, run again alone.{}{}", ensemble_.name_of(member),
+                                 finding.remark.empty() ? "" : " ", finding.remark);
   }
 
  private:
-  const Plan& plan_;
+  const Ensemble& ensemble_;
   Comparison& comparison_;
   Console& console_;
   std::vector<Device> devices_;
@@ -169,9 +195,9 @@ Comparison compare(Job job, const std::vector<std::string>& backends, Console& c
   }
 
   job.backend.devices.value = {0};
-  const Plan plan = make_plan(std::move(job));
-  for (const std::string& warning : plan.data.remarks.warnings) console.warn(warning);
-  Contest contest(plan, comparison, console);
+  const Ensemble ensemble = make_ensemble(std::move(job));
+  for (const std::string& warning : ensemble.warnings()) console.warn(warning);
+  Contest contest(ensemble, comparison, console);
   for (const Candidate& candidate : candidates) contest.enter(candidate, backends.empty());
   require_two(comparison);
   for (size_t index = 1; index < comparison.entries.size(); ++index) contest.judge(index);

@@ -61,7 +61,7 @@ Json json_of(const Attempt& it) {
   return {{"backend", it.name},
           {"device", it.device},
           {"driver", it.driver},
-          {"epochs_run", it.epochs.size()},
+          {"epochs_run", it.epochs()},
           {"seconds_to_start", it.seconds_to_start},
           {"seconds_to_train", it.seconds_to_train},
           {"fingerprint", it.result ? Json(it.result->summary.fingerprint) : Json()},
@@ -94,6 +94,10 @@ StoredSummary summary_of(const Json& json) {
                         .epochs_run = whole_number(json.at("epochs_run"))},
                        json.at("nnrun_version"),
                        whole_number(json.at("arithmetic_version"))};
+  for (const Json& member : json.at("members")) {
+    stored.summary.members.push_back(
+        {.epochs_run = whole_number(member.at("epochs_run")), .stop = member.at("stop")});
+  }
   for (const Json& file : json.at("data")) {
     stored.summary.files.push_back(
         {file.at("key"), file.at("path").get<std::string>(), file.at("sha256")});

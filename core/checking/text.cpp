@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "report/facts.hpp"
+
 namespace nnrun::checking {
 namespace {
 

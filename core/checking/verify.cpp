@@ -11,6 +11,7 @@
 #include "store/run_folder.hpp"
 #include "training/checkpointing.hpp"
 #include "training/device_choice.hpp"
+#include "training/run.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -31,7 +32,13 @@ void require_harmless(const std::vector<Override>& overrides) {
   }
 }
 
-std::optional<EpochRecord> parse_row(const std::string& line, int64_t epoch) {
+struct HistoryRow {
+  int64_t epoch = 0;
+  EpochRecord record;
+  size_t member = 0;
+};
+
+std::optional<HistoryRow> parse_row(const std::string& line, size_t members) {
   std::vector<std::string> cells;
   std::istringstream text(line);
   for (std::string cell; std::getline(text, cell, ',');) cells.push_back(cell);
@@ -40,35 +47,74 @@ std::optional<EpochRecord> parse_row(const std::string& line, int64_t epoch) {
     const auto [rest, error] = std::from_chars(cells[column].data(), end, value, base...);
     return rest == end && error == std::errc();
   };
-  EpochRecord record;
-  const bool is_whole = cells.size() >= 4 && cells[0] == std::to_string(epoch) &&
+  HistoryRow row;
+  EpochRecord& record = row.record;
+  const bool is_whole = cells.size() >= (members > 1 ? 5 : 4) && parse(0, row.epoch) &&
                         parse(1, record.train_loss) &&
                         (cells[2].empty() || parse(2, record.validation_loss.emplace())) &&
-                        parse(3, record.digest, 16);
-  return is_whole ? std::optional(record) : std::nullopt;
+                        parse(3, record.digest, 16) && (members == 1 || parse(4, row.member));
+  return is_whole && row.member < members ? std::optional(row) : std::nullopt;
 }
 
-/// Later rows are those of a resumed start that has no model yet.
-std::vector<EpochRecord> read_history(const fs::path& file, int64_t epochs, Console& console) {
+/// Rows past a member's last epoch are those of a resumed start that has no model yet.
+std::vector<History> read_history(const fs::path& file, const Summary& stored, Console& console) {
   std::string bytes = read_stored_file(file);
   std::erase(bytes, '\r');
   std::istringstream text(bytes);
-  std::vector<EpochRecord> records;
+  std::vector<History> histories(stored.members.size());
+  int64_t next_line = 2;
+  bool went_on = false;
   std::string line;
-  std::getline(text, line);
-  for (int64_t epoch = 1; epoch <= epochs; ++epoch) {
-    const auto record = std::getline(text, line) ? parse_row(line, epoch) : std::nullopt;
-    if (!record)
-      throw InputError("{}:{}: expected the row of epoch {}", file.string(), epoch + 1, epoch);
-    records.push_back(*record);
+  for (std::getline(text, line); std::getline(text, line); ++next_line) {
+    const std::optional<HistoryRow> row = parse_row(line, histories.size());
+    if (!row || row->epoch > stored.members[row->member].epochs_run) {
+      went_on = true;
+      if (row) continue;
+    }
+    if (!row || row->epoch != histories[row->member].epochs() + 1) break;
+    histories[row->member].add(row->record);
   }
-  if (std::getline(text, line)) {
+  for (size_t member = 0; member < histories.size(); ++member) {
+    if (histories[member].epochs() == stored.members[member].epochs_run) continue;
+    throw InputError("{}:{}: expected the row of epoch {}{}", file.string(), next_line,
+                     histories[member].epochs() + 1,
+                     histories.size() > 1 ? fmt::format(" of member {}", member) : "");
+  }
+  if (went_on) {
     console.warn(
         fmt::format("the run went on after epoch {} and didn't finish; only the model "
                     "that it had then is verified",
-                    epochs));
+                    stored.epochs_run));
   }
-  return records;
+  return histories;
+}
+
+/// Trains for as many epochs as the histories have, since train.patience may have changed on the
+/// way.
+void train_again(const Ensemble& ensemble, std::span<const History> histories, Verification& found,
+                 Console& console) {
+  const bool is_fast = *ensemble.job.math == MathMode::fast;
+  std::optional<int64_t>& first = found.first_differing_epoch;
+  const auto go_on = [&](size_t member, const History& history, bool job_ends) {
+    if (member >= histories.size()) return false;
+    const int64_t done = history.epochs(), stored = histories[member].epochs();
+    if (done > stored) return false;
+    if (done > 0 && !first &&
+        !is_same(history.records().back(), histories[member].records()[done - 1])) {
+      first = done;
+    }
+    const bool is_due_to_diverge =
+        !job_ends && found.stored.summary.members[member].stop == stop::diverged;
+    return (done < stored || is_due_to_diverge) && (is_fast || !first);
+  };
+  found.attempt = attempt(ensemble, open_device(ensemble.job.backend), console, go_on);
+  // It isn't asked after an epoch in which a member diverges or its optimizer stops.
+  for (size_t member = 0; member < std::min(histories.size(), ensemble.members()); ++member) {
+    const std::vector<EpochRecord>& stored = histories[member].records();
+    const auto differing =
+        std::ranges::mismatch(stored, found.attempt.members[member].records(), is_same).in1;
+    if (!first && differing != stored.end()) first = differing - stored.begin() + 1;
+  }
 }
 
 /// Files may have moved, so they are paired by name, then by contents, then in order.
@@ -98,10 +144,10 @@ std::vector<Verification::ChangedFile> changed_files(std::vector<DataFile> befor
   return changed;
 }
 
-std::vector<Verification::ChangedKey> changed_premises(const Plan& plan,
+std::vector<Verification::ChangedKey> changed_premises(const Ensemble& ensemble,
                                                        const Checkpoint& checkpoint) {
   std::vector<Verification::ChangedKey> changes;
-  for (const auto& [key, value] : premises_of(plan)) {
+  for (const auto& [key, value] : premises_of(ensemble)) {
     const auto stored = checkpoint.premises.find(key);
     if (stored == checkpoint.premises.end() || stored->second == value) continue;
     if (key != "arithmetic_version") changes.push_back({key, stored->second, value});
@@ -133,36 +179,23 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   Verification found{.stored = read_summary(folder / run_file::summary)};
   found.model_fingerprint = Sha256().add(read_stored_file(folder / run_file::model)).finish();
   const Summary& stored = found.stored.summary;
-  const auto records = read_history(folder / run_file::history, stored.epochs_run, console);
+  const auto histories = read_history(folder / run_file::history, stored, console);
   std::optional<Checkpoint> checkpoint;
   if (fs::exists(folder / run_file::checkpoint)) {
     checkpoint = load_checkpoint(folder / run_file::checkpoint);
-    checkpoint->arrays.clear();
+    checkpoint->members.clear();
   }
 
-  const Plan plan = make_plan(job_of_run(folder, overrides, checkpoint));
-  found.changed_files = changed_files(stored.files, plan.data.files);
-  if (checkpoint) found.changed_keys = changed_premises(plan, *checkpoint);
+  const Ensemble ensemble = make_ensemble(job_of_run(folder, overrides, checkpoint));
+  found.changed_files = changed_files(stored.files, ensemble.files());
+  if (checkpoint) found.changed_keys = changed_premises(ensemble, *checkpoint);
   // Changed data changes the defaults that are chosen from it.
   if (!found.changed_files.empty()) found.changed_keys.clear();
 
-  // The history says where to stop, since train.patience may have changed on the way.
-  const bool is_fast = *plan.job.math == MathMode::fast;
-  const auto go_on = [&](const History& history, bool /*job_ends*/) {
-    const int64_t done = history.epochs();
-    if (done > 0 && !found.first_differing_epoch &&
-        !is_same(history.records().back(), records[done - 1])) {
-      found.first_differing_epoch = done;
-    }
-    return done < stored.epochs_run && (is_fast || !found.first_differing_epoch);
-  };
-  found.attempt = attempt(plan, open_device(plan.job.backend), console, go_on);
-  if (!found.first_differing_epoch && found.attempt.epochs.size() < records.size()) {
-    found.first_differing_epoch = std::ssize(found.attempt.epochs) + 1;
-  }
-  found.verdict = verdict_of(found, is_fast);
+  train_again(ensemble, histories, found, console);
+  found.verdict = verdict_of(found, *ensemble.job.math == MathMode::fast);
   if (found.verdict == Verdict::apart) {
-    found.distance = distance({stored, load_model(folder).weights}, *found.attempt.result);
+    found.distance = distance({stored, load_model(folder)}, *found.attempt.result);
   }
   return found;
 }

@@ -12,8 +12,6 @@
 #include "base/sha256.hpp"
 #include "conformance/suite.hpp"
 #include "training/epoch_loop.hpp"
-#include "training/minibatch_trainer.hpp"
-#include "training/rows.hpp"
 
 namespace nnrun::conformance {
 namespace {
@@ -77,7 +75,7 @@ class GeneratedTable {
   std::string path_;
 };
 
-Plan plan_of(const TrainingJob& job) {
+Ensemble plan_of(const TrainingJob& job) {
   const GeneratedTable table(job.rows);
   std::vector<Override> keys{{"data.train", table.path()},
                              {"data.inputs", "a,b,c"},
@@ -85,27 +83,27 @@ Plan plan_of(const TrainingJob& job) {
                              {"train.patience", "0"}};
   std::istringstream words(job.keys);
   for (std::string word; words >> word;) keys.push_back(parse_override(word));
-  return make_plan(make_job(keys));
+  return make_ensemble(make_job(keys));
 }
 
-/// For each epoch, a digest of its losses and of the weights after it.
+/// For each epoch, a digest of each member's losses and of its weights after it.
 using Trace = std::vector<std::string>;
 
-Trace trace_of(const Plan& plan, const Device& device) {
-  Workspace workspace = load_workspace(plan, device);
-  MinibatchTrainer trainer(plan, workspace);
-  const Evaluator evaluator(Evaluation(plan), workspace);
-  EpochLoop loop(plan, workspace, trainer, evaluator);
+Trace trace_of(const Ensemble& ensemble, const Device& device) {
+  EpochLoop loop(ensemble, device);
   Trace trace;
-  while (loop.history().epochs() < *plan.job.train.epochs) {
-    loop.run_epoch();
-    const EpochRecord& record = loop.history().records().back();
-    const std::vector<double> weights = workspace[array::weights].read();
-    trace.push_back(Sha256()
-                        .add(fmt::format("{} {} {}", record.train_loss,
-                                         record.validation_loss.value_or(0), record.digest))
-                        .add(std::as_bytes(std::span(weights)))
-                        .finish());
+  while (loop.run_epoch()) {
+    loop.park();
+    Sha256 epoch;
+    for (const MemberState& member : loop.states()) {
+      if (member.arrays.empty()) continue;
+      const EpochRecord& record = member.history.records().back();
+      epoch
+          .add(fmt::format("{} {} {}", record.train_loss, record.validation_loss.value_or(0),
+                           record.digest))
+          .add(std::as_bytes(std::span(member.arrays.at(array::weights).values)));
+    }
+    trace.push_back(epoch.finish());
   }
   return trace;
 }
@@ -120,7 +118,7 @@ Result check_training(const TrainingJob& job, const Bench& bench) {
   std::map<std::string, std::string> stored{
 #include "conformance/training_digests.inc"
   };
-  const Plan plan = plan_of(job);
+  const Ensemble plan = plan_of(job);
   const Trace trace = trace_of(plan, bench.device);
   if (digest_of(trace) == stored[job.case_name()]) return {Verdict::passed};
   const std::string detail = fmt::format("stored  {}\ngot     {}\njob     {}\n",
@@ -133,9 +131,10 @@ Result check_training(const TrainingJob& job, const Bench& bench) {
             detail + "If that is meant, build the target update_digests.\n"};
   }
   const int64_t epoch = std::ranges::mismatch(trace, right).in1 - trace.begin();
+  const int64_t steps = plan.plans.front().steps();
   return {Verdict::failed,
           fmt::format("training first differs from reference in epoch {}, steps {} to {}",
-                      epoch + 1, epoch * plan.steps() + 1, (epoch + 1) * plan.steps()),
+                      epoch + 1, epoch * steps + 1, (epoch + 1) * steps),
           detail};
 }
 

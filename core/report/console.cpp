@@ -49,6 +49,7 @@ void Console::warn(std::string_view message) {
 
 void Console::progress(const Progress& now) {
   if (quiet_) return;
+  if (now.training == 0) return end_bar();
   if (first_epoch_ == 0) {
     first_epoch_ = now.epoch;
     since_first_ = since_shown_ = {};
@@ -57,10 +58,14 @@ void Console::progress(const Progress& now) {
   }
   std::string text = fmt::format("epoch {}/{}  loss {:.4g}", now.epoch, now.epochs, now.train_loss);
   if (now.validation_loss) text += fmt::format("  validation {:.4g}", *now.validation_loss);
+  if (now.members > 1) text += fmt::format("  {}/{} members", now.training, now.members);
+  if (!now.target.empty()) text += fmt::format("  {}", now.target);
   text += time_left(now);
   show(is_terminal_ ? fmt::format("\r{}\x1b[K", bar_line(now, text)) : text + "\n");
   bar_is_open_ = is_terminal_;
-  if (now.is_last) end_bar();
+  if (!now.is_last) return;
+  end_bar();
+  first_epoch_ = 0;
 }
 
 std::string Console::time_left(const Progress& now) const {

@@ -15,6 +15,10 @@ struct Progress {
   double train_loss = 0;
   std::optional<double> validation_loss;
   bool is_last = false;
+  /// Of an ensemble: the losses are the means of `training` members, out of the target's `members`.
+  int64_t training = 1;
+  int64_t members = 1;
+  std::string_view target;  ///< Empty unless each has its own
 };
 
 /// Standard error: progress, as a bar on a terminal and as plain lines elsewhere, and warnings.
@@ -39,7 +43,7 @@ class Console {
   bool quiet_;
   bool is_terminal_;
   bool bar_is_open_ = false;
-  int64_t first_epoch_ = 0;
+  int64_t first_epoch_ = 0;  ///< 0 again after a last one, since other members may follow
   Stopwatch since_first_, since_shown_;
 };
 

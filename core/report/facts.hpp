@@ -9,6 +9,8 @@ namespace nnrun {
 
 struct Fact {
   std::string topic, text;
+
+  bool operator==(const Fact&) const = default;
 };
 
 /// Two columns, with long texts wrapped.

@@ -31,6 +31,25 @@ Json json_of(const std::vector<Metrics>& splits) {
   return json;
 }
 
+Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const std::vector<MemberSummary>& members) {
+  Json json = Json::array();
+  for (const MemberSummary& member : members) {
+    json.push_back({{"fingerprint", text_or_null(member.fingerprint)},
+                    {"seed", member.seed},
+                    {"target", text_or_null(member.target)},
+                    {"epochs_run", member.epochs_run},
+                    {"best_epoch", member.best_epoch},
+                    {"stop", member.stop},
+                    {"train_loss", json_of(member.train_loss)},
+                    {"validation_loss", json_of(member.validation_loss)},
+                    {"in_model", member.is_in_model}});
+  }
+  return json;
+}
+
 Json json_of(const std::vector<DataFile>& files) {
   Json json = Json::array();
   for (const DataFile& file : files) {
@@ -50,7 +69,6 @@ std::string facts_json(const std::vector<Fact>& facts) {
 }
 
 std::string summary_json(const Summary& summary) {
-  const Json member{{"seed", summary.seed}, {"fingerprint", summary.fingerprint}};
   return text_of({
       {"fingerprint", summary.fingerprint},
       {"folder", summary.folder.string()},
@@ -65,8 +83,9 @@ std::string summary_json(const Summary& summary) {
       {"best_epoch", summary.best_epoch},
       {"stop", summary.stop},
       {"steps_per_epoch", summary.steps_per_epoch},
-      {"seconds_per_step", summary.seconds_per_step ? Json(*summary.seconds_per_step) : Json()},
-      {"members", Json::array({member})},
+      {"seconds_per_step", json_of(summary.seconds_per_step)},
+      {"combine", text_or_null(summary.combine)},
+      {"members", json_of(summary.members)},
       {"metrics", json_of(summary.metrics)},
       {"nnrun_version", NNRUN_VERSION},
       {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},

@@ -29,6 +29,7 @@ void score_numbers(Metrics& metrics, const Scoring& scoring, std::span<const dou
     each[target].add(error);
   }
   metrics.overall = overall.scores();
+  metrics.cells = overall.count;
   for (size_t target = 0; target < each.size(); ++target) {
     metrics.per_target.emplace_back(schema.targets[target].name, each[target].scores());
   }
@@ -65,6 +66,22 @@ void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const doub
   add(metrics.overall, open.overall);
   for (size_t target = 0; target < open.per_target.size(); ++target) {
     add(metrics.per_target[target].second, open.per_target[target].second);
+  }
+}
+
+void pool(Metrics& metrics, const Metrics& more) {
+  metrics.rows = std::max(metrics.rows, more.rows);
+  metrics.per_target.insert(metrics.per_target.end(), more.per_target.begin(),
+                            more.per_target.end());
+  if (more.cells == 0) return;
+  const double before = std::exchange(metrics.cells, metrics.cells + more.cells);
+  const auto mean = [&](double ours, double theirs) {
+    return before == 0 ? theirs : (before * ours + more.cells * theirs) / metrics.cells;
+  };
+  for (size_t index = 0; auto& [name, ours] : metrics.overall) {
+    const double theirs = more.overall.at(index++).second;
+    ours =
+        name.ends_with("rmse") ? std::sqrt(mean(ours * ours, theirs * theirs)) : mean(ours, theirs);
   }
 }
 

@@ -18,6 +18,7 @@ struct Metrics {
   size_t rows = 0;
   Scores overall;
   std::vector<std::pair<std::string, Scores>> per_target;
+  double cells = 0;  ///< How many numbers were scored
 };
 
 struct Scoring {
@@ -30,6 +31,9 @@ struct Scoring {
 Metrics measure(std::string name, const Scoring& scoring, std::span<const double> outputs);
 /// Adds "one_step_rmse", from the outputs of an open loop.
 void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs);
+
+/// Adds the scores of other numeric targets on the same split.
+void pool(Metrics& metrics, const Metrics& more);
 
 /// The first of the most probable.
 size_t likeliest_class(std::span<const double> probabilities);

@@ -41,40 +41,63 @@ class CsvText {
   std::string text_;
 };
 
-void add_answer(CsvText& csv, const Schema& schema, std::span<const double> outputs,
-                bool probabilities) {
-  if (schema.task == Task::regression) {
-    for (size_t target = 0; target < outputs.size(); ++target) {
-      csv.add_number(schema.targets[target].scaling.undo(outputs[target]));
+/// A column after the time columns.
+struct AnswerColumn {
+  std::string name;
+  std::function<void(CsvText&, size_t row)> add_cell;
+};
+
+/// Of numbers, or of the classes' probabilities.
+std::string output_name(const Schema& schema, size_t output) {
+  return schema.task == Task::regression ? schema.targets[output].name
+                                         : "p_" + schema.labels[output];
+}
+
+AnswerColumn label_column(const Answers& answers) {
+  return {answers.schema.targets.front().name, [&](CsvText& csv, size_t row) {
+            const std::vector<std::string>& labels = answers.schema.labels;
+            const auto own = std::span(answers.outputs).subspan(row * labels.size(), labels.size());
+            csv.add_text(std::isnan(own[0]) ? "" : labels[likeliest_class(own)]);
+          }};
+}
+
+std::vector<AnswerColumn> answer_columns(std::span<const Answers> all, bool probabilities) {
+  std::vector<AnswerColumn> columns, spreads;
+  for (const Answers& answers : all) {
+    const Schema& schema = answers.schema;
+    const bool has_classes = schema.task == Task::classification;
+    if (has_classes) columns.push_back(label_column(answers));
+    const size_t width = has_classes && !probabilities ? 0 : schema.output_width();
+    for (size_t output = 0; output < width; ++output) {
+      const Scaling scaling = has_classes ? Scaling{} : schema.targets[output].scaling;
+      const auto add_output = [=, &answers](CsvText& csv, size_t row) {
+        csv.add_number(scaling.undo(answers.outputs[row * width + output]));
+      };
+      const auto add_spread = [=, &answers](CsvText& csv, size_t row) {
+        csv.add_number(answers.spreads[row * width + output] * scaling.divisor);
+      };
+      columns.push_back({output_name(schema, output), add_output});
+      if (answers.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
-    return;
   }
-  csv.add_text(std::isnan(outputs[0]) ? "" : schema.labels[likeliest_class(outputs)]);
-  if (!probabilities) return;
-  for (const double probability : outputs) csv.add_number(probability);
+  columns.insert(columns.end(), spreads.begin(), spreads.end());
+  return columns;
 }
 
 }  // namespace
 
-void write_predictions(const Schema& schema, const Query& query, std::span<const double> outputs,
-                       bool probabilities, const std::function<void(std::string_view)>& write) {
+void write_predictions(const Query& query, std::span<const Answers> answers, bool probabilities,
+                       const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 1 << 16;
+  const std::vector<AnswerColumn> columns = answer_columns(answers, probabilities);
   CsvText csv;
   for (const TextColumn& column : query.time) csv.add_text(column.name);
-  for (const TargetColumn& target : schema.targets) csv.add_text(target.name);
-  if (probabilities) {
-    for (const std::string& label : schema.labels) csv.add_text("p_" + label);
-  }
+  for (const AnswerColumn& column : columns) csv.add_text(column.name);
   csv.end_row();
-
-  const size_t width = schema.output_width();
-  const size_t answer_cells = schema.targets.size() + (probabilities ? width : 0);
   for (const size_t row : query.output_rows) {
     for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
-    if (query.answerable[row]) {
-      add_answer(csv, schema, outputs.subspan(row * width, width), probabilities);
-    } else {
-      for (size_t cell = 0; cell < answer_cells; ++cell) csv.add_text("");
+    for (const AnswerColumn& column : columns) {
+      query.answerable[row] ? column.add_cell(csv, row) : csv.add_text("");
     }
     csv.end_row();
     if (csv.text().size() >= piece_size) write(std::exchange(csv.text(), {}));

@@ -3,15 +3,24 @@
 #include <functional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "data/query.hpp"
 #include "data/schema.hpp"
 
 namespace nnrun {
 
-/// Gives `write` the CSV, a piece at a time: the query's time columns, then each target in the
-/// user's units or labels, then if asked each class's probability. `outputs` are the network's.
-void write_predictions(const Schema& schema, const Query& query, std::span<const double> outputs,
-                       bool probabilities, const std::function<void(std::string_view)>& write);
+/// What one committee says of a query's rows.
+struct Answers {
+  Schema schema;
+  std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
+  bool has_spreads = false;
+  std::vector<double> spreads;  ///< The members' standard deviation in each
+};
+
+/// Gives `write` the CSV, a piece at a time: the query's time columns, each target in the user's
+/// units or labels, if asked each class's probability, and then the spreads of those numbers.
+void write_predictions(const Query& query, std::span<const Answers> answers, bool probabilities,
+                       const std::function<void(std::string_view)>& write);
 
 }  // namespace nnrun

@@ -15,6 +15,10 @@ class Stopwatch {
     return is_due;
   }
 
+  void leave_out(double seconds) {
+    start_ += std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "report/facts.hpp"
 
@@ -17,16 +18,61 @@ std::string scores_text(const Scores& scores) {
   return text;
 }
 
-std::string ending_text(const Summary& summary) {
+std::string reason_text(const std::string& key) {
+  static const std::map<std::string, const char*> reasons{
+      {stop::epochs, "train.epochs was reached"},
+      {stop::patience, "the validation loss stopped falling (train.patience)"},
+      {stop::diverged, "training diverged"},
+      {"goal", "the training loss reached train.goal"},
+      {"min_gradient", "the gradient fell below train.min_gradient"},
+      {"min_step", "no step lowered the loss"},
+      {"mu_max", "no step lowered the loss before mu passed train.mu_max"}};
+  const auto known = reasons.find(key);
+  return known == reasons.end() ? key : known->second;
+}
+
+std::vector<Fact> lone_ending(const Summary& summary) {
   std::string text = counted(summary.epochs_run, "epoch");
-  if (summary.stop == "patience") text += ", until the validation loss stopped falling";
   if (summary.best_epoch != summary.epochs_run) {
     text += fmt::format("; the model is that of epoch {}", summary.best_epoch);
-  } else if (summary.epochs_run > 0 &&
-             std::ranges::count(summary.metrics, "validation", &Metrics::split) > 0) {
+  } else if (summary.stop == stop::epochs && summary.members.front().validation_loss) {
     text += "; the last was the best, so more may help";
   }
-  return text;
+  return {{"trained", text}, {"stopped", reason_text(summary.stop)}};
+}
+
+std::string choice_text(const Summary& summary) {
+  const std::vector<MemberSummary>& members = summary.members;
+  const auto chosen = std::ranges::find_if(members, &MemberSummary::is_in_model);
+  const bool is_per_target = !chosen->target.empty();
+  if (summary.combine.empty()) return "one network for each target";
+  if (summary.combine == "mean") {
+    const int64_t count = std::ranges::count_if(members, &MemberSummary::is_in_model);
+    return is_per_target ? fmt::format("for each target the mean of its members, {} in all", count)
+                         : "the mean of " + counted(count, "member");
+  }
+  return fmt::format("{} the lowest {} loss",
+                     is_per_target ? "for each target the member with"
+                                   : fmt::format("member {} (seed {}), which has",
+                                                 chosen - members.begin(), chosen->seed),
+                     chosen->validation_loss ? "validation" : "training");
+}
+
+std::vector<Fact> ensemble_ending(const Summary& summary) {
+  const auto [least, most] = std::ranges::minmax(summary.members, {}, &MemberSummary::epochs_run);
+  std::vector<Fact> facts{{"trained", fmt::format("{} members, for {}{}", summary.members.size(),
+                                                  least.epochs_run < most.epochs_run
+                                                      ? fmt::format("{} to ", least.epochs_run)
+                                                      : "",
+                                                  counted(most.epochs_run, "epoch"))}};
+  std::map<std::string, int64_t> stops;
+  for (const MemberSummary& member : summary.members) ++stops[member.stop];
+  for (const auto& [key, count] : stops) {
+    facts.push_back({facts.size() == 1 ? "stopped" : "",
+                     fmt::format("{}: {}", counted(count, "member"), reason_text(key))});
+  }
+  facts.push_back({"model", choice_text(summary)});
+  return facts;
 }
 
 std::string duration_text(double seconds) {
@@ -39,7 +85,7 @@ std::string duration_text(double seconds) {
 
 std::string summary_text(const Summary& summary) {
   constexpr size_t most_targets = 20;
-  std::vector<Fact> facts{{"trained", ending_text(summary)}};
+  std::vector<Fact> facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
   if (summary.seconds_per_step) {
     facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});
   }

@@ -11,19 +11,37 @@
 
 namespace nnrun {
 
+namespace stop {
+inline constexpr const char* epochs = "epochs";
+inline constexpr const char* patience = "patience";
+inline constexpr const char* diverged = "diverged";
+}  // namespace stop
+
+/// One network of a finished run.
+struct MemberSummary {
+  std::string fingerprint;  ///< Of the model that it is alone; empty if it diverged
+  uint64_t seed = 0;
+  std::string target;  ///< Empty unless each has its own members
+  int64_t epochs_run = 0, best_epoch = 0;
+  std::string stop;
+  std::optional<double> train_loss, validation_loss;  ///< Of its best epoch
+  bool is_in_model = false;
+};
+
 /// A finished run. docs/run-folder.md explains each field.
 struct Summary {
   std::string fingerprint;
   std::filesystem::path folder;
   std::string backend, backend_version, device, driver;
   std::string optimizer, loss, precision, math;
-  uint64_t seed = 0;
   int64_t parameters = 0, epochs_run = 0, best_epoch = 0, steps_per_epoch = 0;
   std::string stop;
   std::optional<double> seconds_per_step;
+  std::string combine;  ///< Empty unless a target has several members
+  std::vector<MemberSummary> members;
   std::vector<Metrics> metrics;
   std::vector<DataFile> files;
-  std::vector<std::string> warnings;  ///< About the metrics
+  std::vector<std::string> warnings;  ///< About the members and the metrics
 };
 
 std::string summary_text(const Summary& summary);

@@ -3,12 +3,16 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "store/files.hpp"
 
 namespace nnrun {
 namespace {
 
 constexpr std::string_view checkpoint_kind = "checkpoint";
 constexpr const char* history_name = "history";
+constexpr const char* scalars_name = "scalars";
+constexpr const char* stop_name = "optimizer_stop";
+constexpr const char* divergence_name = "divergence";
 /// The two losses, then the digest's halves, which an f64 holds exactly.
 constexpr int64_t history_width = 4;
 
@@ -36,20 +40,58 @@ std::optional<History> history_of(const StoredTensor& tensor) {
   return history;
 }
 
+std::string member_prefix(size_t member) { return fmt::format("member{}.", member); }
+
+/// Removes the member's entries from the file.
+MemberState take_member(TensorFile& file, const std::string& prefix, std::string_view name) {
+  const auto take = [&](auto& entries, const char* key) {
+    auto value = std::move(entries[prefix + key]);
+    entries.erase(prefix + key);
+    return value;
+  };
+  std::optional<History> history = history_of(take(file.tensors, history_name));
+  if (!history) throw InputError("{}: not a usable checkpoint: it has no history", name);
+  MemberState member{.history = std::move(*history),
+                     .scalars = take(file.tensors, scalars_name).values,
+                     .optimizer_stop = take(file.metadata, stop_name),
+                     .divergence = take(file.metadata, divergence_name)};
+  for (auto entry = file.tensors.lower_bound(prefix);
+       entry != file.tensors.end() && entry->first.starts_with(prefix);
+       entry = file.tensors.erase(entry)) {
+    member.arrays[entry->first.substr(prefix.size())] = std::move(entry->second);
+  }
+  return member;
+}
+
 }  // namespace
 
-void save_checkpoint(const std::filesystem::path& path, Checkpoint checkpoint) {
-  TensorFile file{std::move(checkpoint.premises), std::move(checkpoint.arrays)};
-  file.tensors[history_name] = tensor_of(checkpoint.history);
-  replace_file(path, encode_safetensors(file, checkpoint_kind));
+std::string encode_checkpoint(const Premises& premises, std::span<const MemberState> members) {
+  Metadata metadata = premises;
+  std::map<std::string, StoredTensor> made;
+  BorrowedTensors tensors;
+  for (size_t index = 0; const MemberState& member : members) {
+    const std::string prefix = member_prefix(index++);
+    made[prefix + history_name] = tensor_of(member.history);
+    made[prefix + scalars_name] = {Type::f64, {std::ssize(member.scalars)}, member.scalars};
+    for (const auto& [name, array] : member.arrays) tensors[prefix + name] = &array;
+    if (!member.optimizer_stop.empty()) metadata[prefix + stop_name] = member.optimizer_stop;
+    if (!member.divergence.empty()) metadata[prefix + divergence_name] = member.divergence;
+  }
+  for (const auto& [name, tensor] : made) tensors[name] = &tensor;
+  return encode_safetensors(metadata, tensors, checkpoint_kind);
+}
+
+Checkpoint decode_checkpoint(std::string_view bytes, std::string_view name) {
+  TensorFile file = decode_safetensors(bytes, checkpoint_kind, name);
+  std::vector<MemberState> members;
+  while (!file.tensors.empty()) {
+    members.push_back(take_member(file, member_prefix(members.size()), name));
+  }
+  return {std::move(file.metadata), std::move(members)};
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {
-  TensorFile file = decode_safetensors(read_stored_file(path), checkpoint_kind, path.string());
-  std::optional<History> history = history_of(file.tensors[history_name]);
-  if (!history) throw InputError("{}: not a usable checkpoint: it has no history", path.string());
-  file.tensors.erase(history_name);
-  return {std::move(file.metadata), std::move(*history), std::move(file.tensors)};
+  return decode_checkpoint(read_stored_file(path), path.string());
 }
 
 }  // namespace nnrun

@@ -2,24 +2,28 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "store/history.hpp"
-#include "store/safetensors.hpp"
+#include "store/member_state.hpp"
 
 namespace nnrun {
 
+/// What the rest of a run depends on, by name: settings, the data's hashes and versions.
+using Premises = std::map<std::string, std::string>;
+
 /// A run between two epochs.
 struct Checkpoint {
-  /// What the rest of the run depends on, by name: settings, the data's hashes and versions.
-  std::map<std::string, std::string> premises;
-  History history;
-  /// The arrays on the device that outlast an epoch.
-  std::map<std::string, StoredTensor> arrays;
+  Premises premises;
+  std::vector<MemberState> members;
 };
 
-void save_checkpoint(const std::filesystem::path& path, Checkpoint checkpoint);
-/// Throws InputError for a file that is cut short or damaged.
+/// The bytes of checkpoint.safetensors.
+std::string encode_checkpoint(const Premises& premises, std::span<const MemberState> members);
+/// Throws an InputError that starts with `name` for bytes that are cut short or damaged.
+Checkpoint decode_checkpoint(std::string_view bytes, std::string_view name);
 Checkpoint load_checkpoint(const std::filesystem::path& path);
 
 }  // namespace nnrun

@@ -1,11 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <vector>
-
-#include "store/files.hpp"
 
 namespace nnrun {
 
@@ -23,25 +20,12 @@ class History {
   int64_t epochs() const { return std::ssize(records_); }
   /// Counted from 1: the first with the lowest validation loss, or without any the last.
   int64_t best_epoch() const { return best_epoch_; }
+  /// The record of that epoch, if any has run.
+  std::optional<EpochRecord> best() const;
 
  private:
   std::vector<EpochRecord> records_;
   int64_t best_epoch_ = 0;
-};
-
-/// history.csv, which grows as a run goes on.
-class HistoryFile {
- public:
-  /// Starts the file anew, so that rows past the checkpoint that a run resumes from are gone.
-  HistoryFile(const std::filesystem::path& path, const History& history);
-
-  /// Appends the records that the file lacks.
-  void catch_up(const History& history);
-  void sync() const { file_.sync(); }
-
- private:
-  OpenFile file_;
-  int64_t rows_;
 };
 
 }  // namespace nnrun

@@ -1,6 +1,7 @@
 #include "store/model.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "store/files.hpp"
 #include "store/network_json.hpp"
@@ -13,41 +14,106 @@ namespace {
 
 constexpr std::string_view model_kind = "model";
 
-std::vector<int64_t> shape_of(const Parameter& parameter) {
-  if (parameter.is_bias()) return {parameter.columns};
-  return {parameter.rows, parameter.columns};
+/// What the names of a committee's tensors and metadata start with, where there are several.
+std::string committee_prefix(size_t index) { return fmt::format("target{}.", index + 1); }
+
+std::vector<int64_t> shape_of(const Parameter& parameter, int64_t members) {
+  std::vector<int64_t> shape;
+  if (members > 1) shape.push_back(members);
+  if (!parameter.is_bias()) shape.push_back(parameter.rows);
+  shape.push_back(parameter.columns);
+  return shape;
+}
+
+void add_committee(TensorFile& file, const std::string& prefix, const Committee& committee) {
+  const int64_t members = std::ssize(committee.members);
+  file.metadata[prefix + "network"] = network_to_json(committee.network).dump();
+  file.metadata[prefix + "schema"] = schema_to_json(committee.schema).dump();
+  if (members > 1) file.metadata[prefix + "members"] = std::to_string(members);
+  for (const Parameter& parameter : committee.network.parameters()) {
+    StoredTensor tensor{committee.type, shape_of(parameter, members)};
+    for (const std::vector<double>& weights : committee.members) {
+      const auto first = weights.begin() + parameter.offset;
+      tensor.values.insert(tensor.values.end(), first, first + parameter.count());
+    }
+    file.tensors[prefix + parameter.name] = std::move(tensor);
+  }
+}
+
+/// Removes its tensors from the file.
+Committee take_committee(TensorFile& file, const std::string& prefix, std::string_view name) {
+  const auto entry = [&](const char* key) {
+    return parse_stored_json(file.metadata[prefix + key]);
+  };
+  const Schema schema = schema_from_json(entry("schema"), name);
+  const Network network = network_from_json(entry("network"), schema);
+  const int64_t members =
+      file.metadata.contains(prefix + "members") ? whole_number(entry("members")) : 1;
+  if (members == 0) throw std::runtime_error("it has no members");
+  const Type type = file.tensors[prefix + network.parameters().front().name].type;
+  for (const Parameter& parameter : network.parameters()) {
+    const StoredTensor& tensor = file.tensors[prefix + parameter.name];
+    if (tensor.type != type || tensor.shape != shape_of(parameter, members)) {
+      throw std::runtime_error(prefix + parameter.name +
+                               " is missing, or of the wrong shape or type");
+    }
+  }
+  std::vector all_weights(members, std::vector<double>(network.flat_size()));
+  for (const Parameter& parameter : network.parameters()) {
+    const auto tensor = file.tensors.extract(prefix + parameter.name);
+    for (auto first = tensor.mapped().values.begin(); std::vector<double> & weights : all_weights) {
+      first = std::ranges::copy_n(first, parameter.count(), &weights[parameter.offset]).in;
+    }
+  }
+  return {type, schema, network, std::move(all_weights)};
+}
+
+/// All that decides which rows of a file get an answer, and in what order they are read.
+auto view_of_rows(const Committee& committee) {
+  Schema schema = committee.schema;
+  schema.targets.clear();
+  for (InputColumn& input : schema.inputs) input = {input.name};
+  return std::tuple(schema, committee.network.timing().readout, committee.network.timing().warmup,
+                    committee.network.has_feedback());
+}
+
+void require_one_for_each_target(const std::vector<Committee>& committees) {
+  std::set<std::string> targets;
+  for (const Committee& committee : committees) {
+    const Schema& schema = committee.schema;
+    if (schema.task != Task::regression || schema.targets.size() != 1 ||
+        !targets.insert(schema.targets.front().name).second ||
+        view_of_rows(committee) != view_of_rows(committees.front())) {
+      throw std::runtime_error("its targets' networks don't belong together");
+    }
+  }
 }
 
 Model read_model(TensorFile& file, std::string_view name) {
-  Schema schema = schema_from_json(parse_stored_json(file.metadata["schema"]), name);
-  Network network = network_from_json(parse_stored_json(file.metadata["network"]), schema);
-  if (file.tensors.size() != network.parameters().size()) {
-    throw std::runtime_error("its tensors aren't those of its network");
+  std::vector<Committee> committees;
+  while (file.metadata.contains(committee_prefix(committees.size()) + "network")) {
+    committees.push_back(take_committee(file, committee_prefix(committees.size()), name));
   }
-  const Type type = file.tensors.begin()->second.type;
-  std::vector<double> weights;
-  for (const Parameter& parameter : network.parameters()) {
-    const StoredTensor& tensor = file.tensors[parameter.name];
-    if (tensor.type != type || tensor.shape != shape_of(parameter)) {
-      throw std::runtime_error(parameter.name + " is missing, or of the wrong shape or type");
-    }
-    weights.resize(parameter.offset);
-    weights.insert(weights.end(), tensor.values.begin(), tensor.values.end());
-  }
-  weights.resize(network.flat_size());
-  return {type, std::move(schema), std::move(network), std::move(weights)};
+  require_one_for_each_target(committees);
+  if (committees.empty()) committees.push_back(take_committee(file, "", name));
+  if (!file.tensors.empty()) throw std::runtime_error("its tensors aren't those of its network");
+  return {std::move(committees)};
 }
 
 }  // namespace
 
+std::vector<TargetColumn> Model::targets() const {
+  std::vector<TargetColumn> all;
+  for (const Committee& committee : committees) {
+    all.insert(all.end(), committee.schema.targets.begin(), committee.schema.targets.end());
+  }
+  return all;
+}
+
 std::string encode_model(const Model& model) {
   TensorFile file;
-  file.metadata["network"] = network_to_json(model.network).dump();
-  file.metadata["schema"] = schema_to_json(model.schema).dump();
-  for (const Parameter& parameter : model.network.parameters()) {
-    const auto first = model.weights.begin() + parameter.offset;
-    file.tensors[parameter.name] = {
-        model.type, shape_of(parameter), {first, first + parameter.count()}};
+  for (size_t index = 0; const Committee& committee : model.committees) {
+    add_committee(file, model.committees.size() > 1 ? committee_prefix(index++) : "", committee);
   }
   return encode_safetensors(file, model_kind);
 }

@@ -10,12 +10,21 @@
 
 namespace nnrun {
 
-/// All that a prediction needs, and nothing of how it was trained.
-struct Model {
+/// One or more networks of one shape on the same columns. Its answer is their `MemberMean`.
+struct Committee {
   Type type;
   Schema schema;
   Network network;
-  std::vector<double> weights;  ///< The network's flat array
+  std::vector<std::vector<double>> members;  ///< Each is the network's flat array
+};
+
+/// All that a prediction needs, and nothing of how it was trained.
+struct Model {
+  /// One for all targets, or one for each target of a regression, in their order. Those read the
+  /// same columns and agree in their timing and feedback, but may differ in all else.
+  std::vector<Committee> committees;
+
+  std::vector<TargetColumn> targets() const;
 };
 
 /// The bytes of model.safetensors.

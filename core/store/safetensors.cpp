@@ -91,16 +91,23 @@ TensorFile decode(std::string_view bytes, std::string_view kind) {
 }  // namespace
 
 std::string encode_safetensors(const TensorFile& file, std::string_view kind) {
-  json metadata = file.metadata;
+  BorrowedTensors tensors;
+  for (const auto& [name, tensor] : file.tensors) tensors[name] = &tensor;
+  return encode_safetensors(file.metadata, tensors, kind);
+}
+
+std::string encode_safetensors(const Metadata& entries, const BorrowedTensors& tensors,
+                               std::string_view kind) {
+  json metadata = entries;
   metadata["format"] = format_of(kind);
   metadata["format_version"] = format_version;
   std::string header = fmt::format("{}{}\",{}", checksum_start, std::string(checksum_size, '0'),
                                    metadata.dump().substr(1));
   size_t data_size = 0;
-  for (const auto& [name, tensor] : file.tensors) {
-    const size_t end = data_size + tensor.values.size() * size_of(tensor.type);
-    const json entry{{"dtype", tensor.type == Type::f32 ? "F32" : "F64"},
-                     {"shape", tensor.shape},
+  for (const auto& [name, tensor] : tensors) {
+    const size_t end = data_size + tensor->values.size() * size_of(tensor->type);
+    const json entry{{"dtype", tensor->type == Type::f32 ? "F32" : "F64"},
+                     {"shape", tensor->shape},
                      {"data_offsets", {data_size, end}}};
     header += fmt::format(",{}:{}", json(name).dump(), entry.dump());
     data_size = end;
@@ -112,9 +119,9 @@ std::string encode_safetensors(const TensorFile& file, std::string_view kind) {
   std::string bytes(length_size + header_size + data_size, '\0');
   std::memcpy(bytes.data(), &header_size, length_size);
   auto* out = reinterpret_cast<std::byte*>(std::ranges::copy(header, &bytes[length_size]).out);
-  for (const auto& [name, tensor] : file.tensors) {
-    encode_reals(tensor.type, tensor.values, out);
-    out += tensor.values.size() * size_of(tensor.type);
+  for (const auto& [name, tensor] : tensors) {
+    encode_reals(tensor->type, tensor->values, out);
+    out += tensor->values.size() * size_of(tensor->type);
   }
   bytes.replace(checksum_offset, checksum_size, checksum_of(bytes));
   return bytes;

@@ -16,15 +16,20 @@ struct StoredTensor {
   std::vector<double> values;
 };
 
+using Metadata = std::map<std::string, std::string>;
+using BorrowedTensors = std::map<std::string, const StoredTensor*>;
+
 /// The contents of one of our safetensors files.
 struct TensorFile {
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
   std::map<std::string, StoredTensor> tensors;
 };
 
 /// Equal contents give equal bytes. The metadata gains `format`, which is "nnrun " and the `kind`,
 /// `format_version`, and a `checksum` of the whole file.
 std::string encode_safetensors(const TensorFile& file, std::string_view kind);
+std::string encode_safetensors(const Metadata& entries, const BorrowedTensors& tensors,
+                               std::string_view kind);
 
 /// The reverse. Throws an InputError that starts with `name` unless the bytes are a whole,
 /// unchanged file of this kind and version.

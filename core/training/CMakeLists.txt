@@ -2,6 +2,8 @@ nnrun_add_core_library(
   training
   answers.cpp
   checkpointing.cpp
+  cohort.cpp
+  conclusion.cpp
   device_choice.cpp
   epoch_loop.cpp
   epoch_program.cpp
@@ -27,6 +29,6 @@ nnrun_add_core_library(
   sequence_example.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)
-foreach(folder full_batch least_squares parallel)
+foreach(folder ensemble full_batch least_squares parallel)
   add_subdirectory(${folder})
 endforeach()

@@ -26,14 +26,17 @@ std::vector<bool> answered_rows(const Network& network, size_t rows,
   return answered;
 }
 
+bool are_finite(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
 std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
                                         std::span<const double> outputs) {
   if (!network.takes_sequences()) return std::nullopt;
   const size_t width = network.output_width();
   for (size_t number = 1; const Sequence& sequence : sequences) {
     for (size_t row = first_answer(network.timing(), sequence); row < sequence.end(); ++row) {
-      const auto own = outputs.subspan(row * width, width);
-      if (std::ranges::all_of(own, [](double output) { return std::isfinite(output); })) continue;
+      if (are_finite(outputs.subspan(row * width, width))) continue;
       return fmt::format("{}step {} of sequence {}",
                          network.timing().readout == Readout::step ? "" : "or before ",
                          row - sequence.first + 1, number);

@@ -10,10 +10,10 @@ namespace {
 constexpr const char* version_key = "arithmetic_version";
 constexpr const char* schedule_key = "train.schedule_epochs";
 
-bool may_change(const Plan& plan, const std::string& key) {
+bool may_change(const Ensemble& ensemble, const std::string& key) {
   return key.starts_with("backend.") || key == "train.epochs" || key == "train.patience" ||
          key == "train.checkpoint_every" ||
-         (key == schedule_key && !plan.job.train.schedule_epochs.used);
+         (key == schedule_key && !ensemble.job.train.schedule_epochs.used);
 }
 
 std::string hashes_key(const DataFile& file) { return file.key + ".sha256"; }
@@ -23,8 +23,8 @@ std::string stored_value(const Checkpoint& checkpoint, const std::string& key) {
   return entry == checkpoint.premises.end() ? "unset" : entry->second;
 }
 
-void require_same_data(const Plan& plan, const Checkpoint& checkpoint) {
-  for (const DataFile& file : plan.data.files) {
+void require_same_data(const Ensemble& ensemble, const Checkpoint& checkpoint) {
+  for (const DataFile& file : ensemble.files()) {
     if (stored_value(checkpoint, hashes_key(file)).find(file.sha256) == std::string::npos) {
       throw InputError("{}: can't resume: this isn't the {} that the run started with",
                        file.path.string(), file.key);
@@ -34,13 +34,12 @@ void require_same_data(const Plan& plan, const Checkpoint& checkpoint) {
 
 }  // namespace
 
-std::map<std::string, std::string> premises_of(const Plan& plan) {
-  std::map<std::string, std::string> premises{
-      {version_key, std::to_string(NNRUN_ARITHMETIC_VERSION)}};
-  for (const auto& [key, value] : values_without_paths(plan.job)) {
-    if (!may_change(plan, key)) premises[key] = value;
+Premises premises_of(const Ensemble& ensemble) {
+  Premises premises{{version_key, std::to_string(NNRUN_ARITHMETIC_VERSION)}};
+  for (const auto& [key, value] : values_without_paths(ensemble.job)) {
+    if (!may_change(ensemble, key)) premises[key] = value;
   }
-  for (const DataFile& file : plan.data.files) {
+  for (const DataFile& file : ensemble.files()) {
     std::string& hashes = premises[hashes_key(file)];
     hashes += (hashes.empty() ? "" : " ") + file.sha256;
   }
@@ -52,10 +51,10 @@ std::optional<Override> first_schedule(const Checkpoint& checkpoint) {
   return Override{schedule_key, checkpoint.premises.at(schedule_key), "the checkpoint"};
 }
 
-void require_resumable(const Plan& plan, const Checkpoint& checkpoint) {
-  require_same_data(plan, checkpoint);
+void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint) {
+  require_same_data(ensemble, checkpoint);
   std::string changes;
-  for (const auto& [key, value] : premises_of(plan)) {
+  for (const auto& [key, value] : premises_of(ensemble)) {
     const std::string before = stored_value(checkpoint, key);
     if (value != before) changes += fmt::format("{} was {} and is now {}; ", key, before, value);
   }
@@ -65,31 +64,12 @@ void require_resumable(const Plan& plan, const Checkpoint& checkpoint) {
         "[backend] and the data's paths may change",
         changes);
   }
-  if (const int64_t done = checkpoint.history.epochs(); *plan.job.train.epochs < done) {
-    plan.job.train.epochs.refuse(fmt::format("it is the total, and {} have already run", done));
+  if (checkpoint.members.size() != ensemble.members()) {
+    throw InputError("can't resume: the checkpoint has {} of the job's {} members",
+                     checkpoint.members.size(), ensemble.members());
   }
-}
-
-Checkpoint take_checkpoint(const Plan& plan, const Workspace& workspace,
-                           std::span<const std::string> arrays, const History& history) {
-  Checkpoint checkpoint{premises_of(plan), history};
-  for (const std::string& name : arrays) {
-    const Array& array = workspace[name];
-    checkpoint.arrays[name] = {array.type, {array.size()}, array.read()};
-  }
-  return checkpoint;
-}
-
-void restore_arrays(const Checkpoint& checkpoint, const Workspace& workspace,
-                    std::span<const std::string> arrays) {
-  for (const std::string& name : arrays) {
-    const Array& array = workspace[name];
-    const auto stored = checkpoint.arrays.find(name);
-    if (stored == checkpoint.arrays.end() || stored->second.type != array.type ||
-        std::ssize(stored->second.values) != array.size()) {
-      throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
-    }
-    array.write(stored->second.values);
+  if (const int64_t done = most_epochs(checkpoint.members); *ensemble.job.train.epochs < done) {
+    ensemble.job.train.epochs.refuse(fmt::format("it is the total, and {} have already run", done));
   }
 }
 

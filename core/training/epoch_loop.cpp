@@ -1,154 +1,174 @@
 #include "training/epoch_loop.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
-#include "report/stopwatch.hpp"
-#include "training/answers.hpp"
-#include "training/checkpointing.hpp"
-#include "training/interruption.hpp"
-#include "training/mass.hpp"
+#include "report/summary.hpp"
 
 namespace nnrun {
 namespace {
 
-constexpr size_t validation_part = 1;
-constexpr double seconds_between_history_writes = 1;
-
-Routine prepare_keeping(const Plan& plan, Workspace& workspace) {
-  NamedProgram program(*plan.job.math == MathMode::fast);
-  const int64_t size = plan.network.flat_size();
-  const auto all_of = [&](const char* name) {
-    return program.named(name, plan.type(), size).along(Axis::n);
-  };
-  const Operand weights = all_of(array::weights);
-  program.set_label("keep the best");
-  program.map(NNRUN_COPY, {1, size}, all_of(array::best_weights), {weights});
-  return workspace.prepare(program);
+std::string divergence_hint(const Plan& plan) {
+  const TrainSettings& train = plan.job.train;
+  const std::string data = "for huge or unscaled values in the data";
+  if (train.learning_rate.used) {
+    return fmt::format("Try a train.learning_rate below {}, or train.clip_norm = 1, and look {}",
+                       *train.learning_rate, data);
+  }
+  const char* remedy = plan.network.has_feedback() && *train.open_epochs == 0
+                           ? "train.open_epochs to learn one step ahead first"
+                       : plan.type() == Type::f32 ? "precision = \"f64\""
+                                                  : "a bounded model.activation such as tanh";
+  return fmt::format("Look {}, or try another seed, or {}", data, remedy);
 }
 
 }  // namespace
 
-EpochLoop::EpochLoop(const Plan& plan, Workspace& workspace, Trainer& trainer,
-                     const Evaluator& evaluator)
-    : plan_(plan),
-      workspace_(workspace),
-      trainer_(trainer),
-      evaluator_(evaluator),
-      state_(trainer.state()),
-      validation_mass_(total_mass(plan.data.validation, plan.network.timing().warmup)) {
-  state_.emplace_back(array::weights);
-  if (!plan.validates()) return;
-  state_.emplace_back(array::best_weights);
-  keep_best_ = prepare_keeping(plan, workspace);
-  keep_best_->run();
+EpochLoop::EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states,
+                     GoOn go_on)
+    : ensemble_(ensemble),
+      device_(std::move(device)),
+      states_(std::move(states)),
+      go_on_(std::move(go_on)) {
+  states_.resize(ensemble.members());
+  if (const std::vector<size_t> wave = next_wave(); !wave.empty()) form_cohort(wave);
 }
 
-void EpochLoop::restore(const Checkpoint& checkpoint) {
-  restore_arrays(checkpoint, workspace_, state_);
-  history_ = checkpoint.history;
-}
-
-std::string EpochLoop::what_blew_up() const {
-  const auto place =
-      find_blow_up(plan_.network, plan_.data.validation.sequences,
-                   evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode));
-  return place ? fmt::format("at {} of the validation rows, an output is", *place)
-               : "the validation loss is";
-}
-
-void EpochLoop::run_epoch() {
-  const int64_t epoch = history_.epochs() + 1;
-  const EpochResult result = trainer_.run_epoch(epoch - 1).front();
-  if (!std::isfinite(result.loss)) diverge(epoch, "the training loss is");
-  if (!plan_.validates()) return history_.add({result.loss, std::nullopt, result.digest});
-
-  const Stopwatch validation;
-  double loss = evaluator_.loss(validation_part, *plan_.job.train.feedback_mode) / validation_mass_;
-  if (!std::isfinite(loss)) {
-    // Until training closes the loop, nothing has taught the network to run free.
-    if (epoch > *plan_.job.train.open_epochs) diverge(epoch, what_blew_up());
-    loss = INFINITY;
+std::optional<Progress> EpochLoop::run_epoch() {
+  if (!cohort_ || cohort_->has_ended()) {
+    const std::vector<size_t> wave = next_wave();
+    if (wave.empty()) return std::nullopt;
+    form_cohort(wave);
+  } else if (const auto rest = cohort_->members_in_training(); is_wasteful(rest.size())) {
+    cohort_->park();
+    form_cohort(rest);
   }
-  history_.add({result.loss, loss, result.digest});
-  if (history_.best_epoch() == epoch) keep_best_->run();
-  seconds_aside_ += validation.seconds();
+  const Cohort::Epoch epoch = cohort_->run_epoch([&](size_t member) { return wants_more(member); });
+  account_for(epoch);
+  if (cohort_->has_ended()) require_survivor(cohort_->plan());
+  return progress_of(epoch);
 }
 
-EpochLoop::Outcome EpochLoop::run(const RunFolder& folder, Console& console) {
-  HistoryFile file(folder / run_file::history, history_);
-  std::optional<double> seconds_per_step;
-  try {
-    seconds_per_step = run_epochs(folder, file, console);
-  } catch (const DivergenceError&) {
-    file.catch_up(history_);
-    throw;
+void EpochLoop::park() {
+  if (cohort_) cohort_->park();
+}
+
+bool EpochLoop::has_ended() const {
+  return std::ranges::none_of(std::views::iota(size_t{0}, states_.size()),
+                              [&](size_t member) { return wants_more(member); });
+}
+
+std::string EpochLoop::stop_of(size_t member) const {
+  const MemberState& state = states_[member];
+  if (!state.divergence.empty()) return stop::diverged;
+  if (!state.optimizer_stop.empty()) return state.optimizer_stop;
+  const TrainSettings& train = ensemble_.plan_of(member).job.train;
+  const int64_t waits_since = std::max(state.history.best_epoch(), *train.open_epochs);
+  if (*train.patience > 0 && state.history.epochs() - waits_since >= *train.patience) {
+    return stop::patience;
   }
-  save(folder);
-  file.sync();
-  if (stop_reason() == nullptr) {
-    throw Error(static_cast<ExitCode>(128 + stop_signal()),
-                fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
-                            history_.epochs(), folder.path().string()));
+  return state.history.epochs() >= *train.epochs ? stop::epochs : "";
+}
+
+void EpochLoop::mark_diverged(size_t member, std::string divergence) {
+  states_[member].divergence = std::move(divergence);
+  require_survivor(ensemble_.plan_of(member));
+}
+
+const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
+  if (cohort_ && cohort_->size() == 1 && &cohort_->plan() == &plan) return cohort_->evaluator();
+  cohort_.reset();
+  scoring_evaluator_.reset();
+  scoring_workspace_.reset();
+  return scoring_evaluator_.emplace(Evaluation(plan),
+                                    scoring_workspace_.emplace(load_workspace(plan, device_)));
+}
+
+std::optional<double> EpochLoop::seconds_per_step() const {
+  return steps_ > 0 ? std::optional(seconds_ / steps_) : std::nullopt;
+}
+
+void EpochLoop::off_the_clock(const std::function<void()>& work) {
+  const Stopwatch aside;
+  work();
+  clock_.since_epoch.leave_out(aside.seconds());
+}
+
+bool EpochLoop::wants_more(size_t member) const {
+  const bool job_ends = !stop_of(member).empty();
+  return states_[member].can_go_on() &&
+         (go_on_ ? go_on_(member, states_[member].history, job_ends) : !job_ends);
+}
+
+std::vector<size_t> EpochLoop::next_wave() const {
+  for (size_t plan = 0; plan < ensemble_.plans.size(); ++plan) {
+    std::vector<size_t> members;
+    std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
+                         [&](size_t member) { return wants_more(member); });
+    if (members.empty()) continue;
+    // After a resume they may be at different epochs, and neighbours wait least for each other.
+    std::ranges::stable_sort(members, std::greater(),
+                             [&](size_t member) { return states_[member].history.epochs(); });
+    members.resize(cohort_size(ensemble_.plans[plan], device_, std::ssize(members)));
+    return members;
   }
-  return {stop_reason(), seconds_per_step};
+  return {};
 }
 
-std::optional<double> EpochLoop::run_epochs(const RunFolder& folder, HistoryFile& file,
-                                            Console& console) {
-  const int64_t first_epoch = history_.epochs() + 1;
-  Stopwatch since_first_epoch, since_checkpoint, since_history;
-  while (stop_reason() == nullptr && stop_signal() == 0) {
-    run_epoch();
-    const EpochRecord& latest = history_.records().back();
-    console.progress({history_.epochs(), *plan_.job.train.epochs, latest.train_loss,
-                      latest.validation_loss, stop_reason() != nullptr});
-    if (since_history.lap(seconds_between_history_writes)) file.catch_up(history_);
-    if (since_checkpoint.seconds() >= *plan_.job.train.checkpoint_every) {
-      const Stopwatch saving;
-      save(folder);
-      seconds_aside_ += saving.seconds();
-      since_checkpoint = {};
-    }
-    if (history_.epochs() == first_epoch) {
-      since_first_epoch = {};
-      seconds_aside_ = 0;
-    }
+void EpochLoop::form_cohort(std::span<const size_t> members) {
+  cohort_.reset();
+  clock_ = {};
+  cohort_ = std::make_unique<Cohort>(ensemble_, states_, members, device_);
+}
+
+// A smaller cohort is worth its start once idle seats have cost as much as this one's start did.
+bool EpochLoop::is_wasteful(size_t in_training) const {
+  // A GPU may have had this cohort's kernels in its cache, and must compile those of the next.
+  const double least_cost = device_.info().kind == NNRUN_DEVICE_GPU ? 2 : 0;
+  return clock_.to_start && clock_.wasted > std::max(*clock_.to_start, least_cost) &&
+         in_training > 0 && std::cmp_less_equal(4 * in_training, 3 * cohort_->size());
+}
+
+void EpochLoop::account_for(const Cohort::Epoch& epoch) {
+  const double seconds = std::exchange(clock_.since_epoch, {}).seconds();
+  if (!clock_.to_start) {
+    clock_.to_start = seconds;
+    return;
   }
-  file.catch_up(history_);
-  const int64_t steps = (history_.epochs() - first_epoch) * trainer_.steps_per_epoch();
-  if (steps <= 0) return std::nullopt;
-  return (since_first_epoch.seconds() - seconds_aside_) / static_cast<double>(steps);
+  const auto members = static_cast<double>(epoch.members.size());
+  clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
+  seconds_ += seconds - epoch.seconds_validating;
+  steps_ += static_cast<double>(cohort_->steps_per_epoch()) * members /
+            static_cast<double>(states_.size());
 }
 
-std::vector<double> EpochLoop::best_weights() const {
-  return workspace_[plan_.validates() ? array::best_weights : array::weights].read();
+void EpochLoop::require_survivor(const Plan& plan) const {
+  const auto members = ensemble_.members_of(&plan - ensemble_.plans.data());
+  const auto survives = [&](size_t member) { return states_[member].divergence.empty(); };
+  if (std::ranges::any_of(members, survives)) return;
+  const std::string first = ensemble_.name_of(members.front());
+  const std::string who = members.size() > 1
+                              ? fmt::format("all {} members diverged, {}", members.size(), first)
+                              : (states_.size() > 1 ? first : "training") + " diverged";
+  throw DivergenceError("{} {}. {}", who, states_[members.front()].divergence,
+                        divergence_hint(plan));
 }
 
-const char* EpochLoop::stop_reason() const {
-  const int64_t patience = *plan_.job.train.patience;
-  const int64_t waits_since = std::max(history_.best_epoch(), *plan_.job.train.open_epochs);
-  if (patience > 0 && history_.epochs() - waits_since >= patience) return "patience";
-  return history_.epochs() >= *plan_.job.train.epochs ? "epochs" : nullptr;
-}
-
-void EpochLoop::save(const RunFolder& folder) const {
-  Checkpoint checkpoint = take_checkpoint(plan_, workspace_, state_, history_);
-  // An epoch's last step can ruin the weights after its loss was taken.
-  for (const auto& [name, array] : checkpoint.arrays) {
-    if (!std::ranges::all_of(array.values, [](double value) { return std::isfinite(value); })) {
-      diverge(history_.epochs(), fmt::format("a value in {} is", name));
-    }
+Progress EpochLoop::progress_of(const Cohort::Epoch& epoch) const {
+  Progress now{.epoch = epoch.number,
+               .epochs = *cohort_->plan().job.train.epochs,
+               .is_last = cohort_->has_ended(),
+               .training = std::ssize(epoch.members),
+               .members = *ensemble_.job.ensemble.members};
+  const auto count = static_cast<double>(now.training);
+  for (const size_t member : epoch.members) {
+    const EpochRecord& record = states_[member].history.records().back();
+    now.target = ensemble_.target_of(member);
+    now.train_loss += record.train_loss / count;
+    if (!record.validation_loss) continue;
+    now.validation_loss = now.validation_loss.value_or(0) + *record.validation_loss / count;
   }
-  save_checkpoint(folder / run_file::checkpoint, std::move(checkpoint));
-}
-
-void EpochLoop::diverge(int64_t epoch, std::string_view what) const {
-  throw DivergenceError(
-      "training diverged in epoch {}: {} not finite. Try a train.learning_rate below {}, or "
-      "train.clip_norm = 1, and look for huge or unscaled values in the data",
-      epoch, what, *plan_.job.train.learning_rate);
+  return now;
 }
 
 }  // namespace nnrun

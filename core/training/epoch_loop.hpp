@@ -1,60 +1,75 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "report/console.hpp"
-#include "store/checkpoint.hpp"
-#include "store/run_folder.hpp"
-#include "training/evaluator.hpp"
-#include "training/plan.hpp"
-#include "training/trainer.hpp"
+#include "training/cohort.hpp"
 
 namespace nnrun {
 
-/// What is the same for every optimizer: validation, the best weights, stopping and checkpoints.
+/// Overrules the job on whether a member runs another epoch; `job_ends` is what the job says. It
+/// may be asked more than once.
+using GoOn = std::function<bool(size_t member, const History& history, bool job_ends)>;
+
+/// Takes an ensemble's members through their epochs on one device, a cohort at a time. Who shares a
+/// cohort changes no bit. It prints and writes nothing.
 class EpochLoop {
  public:
-  struct Outcome {
-    std::string stop;  ///< The key that ended it: "epochs" or "patience"
-    std::optional<double> seconds_per_step;
-  };
+  /// Without `states` all start afresh. The ensemble outlives it. The first cohort is prepared
+  /// here.
+  EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states = {},
+            GoOn go_on = {});
 
-  /// All four outlive it.
-  EpochLoop(const Plan& plan, Workspace& workspace, Trainer& trainer, const Evaluator& evaluator);
+  /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
+  /// all of one target have diverged.
+  std::optional<Progress> run_epoch();
 
-  void restore(const Checkpoint& checkpoint);
-  /// Trains, validates and records one epoch. Throws DivergenceError.
-  void run_epoch();
-  /// Runs epochs to the end and leaves a checkpoint. After a stop signal it leaves one too, and
-  /// throws an Error with the signal's exit status.
-  Outcome run(const RunFolder& folder, Console& console);
+  /// The arrays of those in training are as `park` last left them.
+  std::span<const MemberState> states() const { return states_; }
+  void park();
+  bool has_ended() const;
+  /// The key that ended a member, or "" while its job has more epochs for it.
+  std::string stop_of(size_t member) const;
+  /// For what shows only after its last epoch. Throws as `run_epoch` does.
+  void mark_diverged(size_t member, std::string divergence);
 
-  const History& history() const { return history_; }
-  /// Null while the job has more epochs to run.
-  const char* stop_reason() const;
-  /// Those of the best validation epoch, or without one the latest.
-  std::vector<double> best_weights() const;
-  /// Throws the DivergenceError "... <what> not finite", with a hint.
-  [[noreturn]] void diverge(int64_t epoch, std::string_view what) const;
+  /// Once all have ended: an evaluator for one network of a plan, valid until the next call.
+  const Evaluator& evaluator_for(const Plan& plan);
+  const Device& device() const { return device_; }
+
+  /// For a step of all members, from each cohort's epochs after its first; none without any.
+  std::optional<double> seconds_per_step() const;
+  /// Keeps what `work` takes out of `seconds_per_step`.
+  void off_the_clock(const std::function<void()>& work);
 
  private:
-  /// Returns the seconds per step, if more than one epoch ran.
-  std::optional<double> run_epochs(const RunFolder& folder, HistoryFile& file, Console& console);
-  /// The start of a sentence about a validation loss that isn't finite.
-  std::string what_blew_up() const;
-  void save(const RunFolder& folder) const;
+  bool wants_more(size_t member) const;
+  std::vector<size_t> next_wave() const;
+  void form_cohort(std::span<const size_t> members);
+  bool is_wasteful(size_t in_training) const;
+  void account_for(const Cohort::Epoch& epoch);
+  void require_survivor(const Plan& plan) const;
+  Progress progress_of(const Cohort::Epoch& epoch) const;
 
-  const Plan& plan_;
-  Workspace& workspace_;
-  Trainer& trainer_;
-  const Evaluator& evaluator_;
-  std::vector<std::string> state_;
-  std::optional<Routine> keep_best_;
-  double validation_mass_;
-  History history_;
-  double seconds_aside_ = 0;  ///< Spent on validation and checkpoints
+  const Ensemble& ensemble_;
+  Device device_;
+  std::vector<MemberState> states_;
+  GoOn go_on_;
+  std::unique_ptr<Cohort> cohort_;
+  std::optional<Workspace> scoring_workspace_;
+  std::optional<Evaluator> scoring_evaluator_;
+
+  struct CohortClock {
+    Stopwatch since_epoch;
+    std::optional<double> to_start;  ///< Preparing it, and its first epoch
+    double wasted = 0;               ///< On seats without a member in training
+  } clock_;
+  double seconds_ = 0, steps_ = 0;
 };
 
 }  // namespace nnrun

@@ -18,10 +18,6 @@ constexpr const char* is_open_name = "evaluation.is_open";
 constexpr int64_t row_block = 32;
 constexpr int64_t most_examples = 1 << 14;
 
-int64_t equal_share(int64_t count, int64_t limit) {
-  return divide_up(count, divide_up(count, limit));
-}
-
 int64_t layer_values(const Network& network) {
   int64_t values = 0;
   for (const Layer& layer : network.layers()) values += layer.size;
@@ -77,13 +73,13 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
   const int64_t width = answers_of(model.network, pass) * model.network.output_width();
   const auto write_example = [&](Axis chunk, Axis place) {
     const auto own = [&](const char* name, Type type) {
-      return program.named(pass.prefix + name, type, pass.chunks * size)
+      return program.common(pass.prefix + name, type, pass.chunks * size)
           .along(chunk, size)
           .along(place);
     };
     Example example{.index = own(order_name, Type::i32), .padding = pass.padding};
     if (plan != nullptr) example.is_real = own(is_real_name, model.type);
-    if (model.network.has_feedback()) example.is_open = program.named(is_open_name, Type::i32, 1);
+    if (model.network.has_feedback()) example.is_open = program.common(is_open_name, Type::i32, 1);
     const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
     const Operand loss = (model.network.takes_sequences() ? evaluate_sequence : evaluate_row)(
         program, model, plan, example, answers.along(place, width));
@@ -114,7 +110,7 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   for (Pass& pass : passes) write_program(pass, model, &plan);
 }
 
-Evaluation::Evaluation(const Model& trained, const Query& query)
+Evaluation::Evaluation(const Committee& trained, const Query& query)
     : model(network_on_rows(trained, query)) {
   add_part(*this, {model.rows, query.sequences}, model.rows);
   write_program(passes.front(), model, nullptr);
@@ -144,21 +140,25 @@ void Evaluator::set_mode(FeedbackMode mode) const {
   workspace_[is_open_name].memory.write(std::vector<int32_t>{mode == FeedbackMode::open ? 1 : 0});
 }
 
-double Evaluator::loss(size_t part, FeedbackMode mode) const {
+std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   const Part& it = evaluation_.parts[part];
   set_mode(mode);
   executables_[it.pass].run(it.first_chunk, it.end_chunk);
-  const std::vector<double> losses =
-      workspace_[evaluation_.passes[it.pass].prefix + losses_name].read(
-          it.first_chunk, it.end_chunk - it.first_chunk);
-  return std::accumulate(losses.begin(), losses.end(), 0.0);
+  const Pass& pass = evaluation_.passes[it.pass];
+  const std::vector<double> chunks = workspace_[pass.prefix + losses_name].read();
+  std::vector<double> sums;
+  for (auto own = chunks.begin(); own != chunks.end(); own += pass.chunks) {
+    sums.push_back(std::accumulate(own + it.first_chunk, own + it.end_chunk, 0.0));
+  }
+  return sums;
 }
 
-std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode) const {
+std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
   const Part& it = evaluation_.parts[part];
   const Pass& pass = evaluation_.passes[it.pass];
   const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
   const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
+  const int64_t chunk_values = pass.chunk_size * static_cast<int64_t>(answers * width);
   std::vector<double> outputs(it.rows * width), chunk;
   set_mode(mode);
   for (int64_t example = 0; example < it.examples; ++example) {
@@ -166,7 +166,7 @@ std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode) const {
     if (place == 0) {
       const int64_t index = it.first_chunk + example / pass.chunk_size;
       executables_[it.pass].run(index, index + 1);
-      chunk = workspace_[pass.prefix + outputs_name].read();
+      chunk = workspace_[pass.prefix + outputs_name].read(member * chunk_values, chunk_values);
     }
     const Sequence rows =
         it.sequences.empty() ? Sequence{static_cast<size_t>(example), 1} : it.sequences[example];
@@ -175,6 +175,19 @@ std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode) const {
                 &outputs[(rows.end() - count) * width]);
   }
   return outputs;
+}
+
+std::vector<double> Evaluator::outputs_with(std::span<const double> weights, size_t part,
+                                            FeedbackMode mode) const {
+  workspace_[array::weights].write(weights);
+  return outputs(part, mode);
+}
+
+MemberMean Evaluator::mean_of(std::span<const std::vector<double>> members, size_t part,
+                              FeedbackMode mode, bool with_spreads) const {
+  MemberMean mean(with_spreads);
+  for (const std::vector<double>& weights : members) mean.add(outputs_with(weights, part, mode));
+  return mean;
 }
 
 }  // namespace nnrun

@@ -4,18 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "training/ensemble/member_mean.hpp"
 #include "training/example.hpp"
 #include "training/plan.hpp"
 #include "training/workspace.hpp"
 
 namespace nnrun {
 
+/// The size of the fewest equal parts of `count` that are no larger than `limit`.
+inline int64_t equal_share(int64_t count, int64_t limit) {
+  return divide_up(count, divide_up(count, limit));
+}
+
 /// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
 struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
   explicit Evaluation(const Plan& plan);
   /// One part, without a loss. The query outlives this.
-  Evaluation(const Model& trained, const Query& query);
+  Evaluation(const Committee& trained, const Query& query);
 
   /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
   /// each part, so that none is padded to another's length.
@@ -48,11 +54,19 @@ class Evaluator {
  public:
   Evaluator(Evaluation evaluation, Workspace& workspace);
 
-  /// The sum of a part's weighted losses.
-  double loss(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+  /// For each member, the sum of a part's weighted losses.
+  std::vector<double> losses(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
   /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
   /// answer stands in its last row.
-  std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+  std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
+                              int64_t member = 0) const;
+  /// Replaces the first member's weights, and returns its outputs.
+  std::vector<double> outputs_with(std::span<const double> weights, size_t part,
+                                   FeedbackMode mode) const;
+  /// The same for each of a committee's members in turn. With feedback each runs on its own
+  /// outputs.
+  MemberMean mean_of(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
+                     bool with_spreads = false) const;
 
  private:
   void set_mode(FeedbackMode mode) const;

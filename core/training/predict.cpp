@@ -12,7 +12,7 @@ namespace nnrun {
 namespace {
 
 /// Says so where feedback has to carry the model's own outputs in place of measured ones.
-void check_measured(const Model& model, const Query& query, bool one_step, Console& console) {
+void check_measured(const Committee& model, const Query& query, bool one_step, Console& console) {
   const Network& network = model.network;
   int64_t gaps = 0;
   for (const Layer* layer : network.outputs()) {
@@ -38,26 +38,60 @@ void check_measured(const Model& model, const Query& query, bool one_step, Conso
                            counted(gaps, "measured output")));
 }
 
+size_t measured_steps_of(const Network& network, bool one_step) {
+  if (!network.has_feedback()) return 0;
+  return one_step ? SIZE_MAX : static_cast<size_t>(network.timing().warmup);
+}
+
 }  // namespace
 
-std::vector<double> predict(const Model& model, Query& query, bool one_step, const Device& device,
-                            Console& console) {
-  const Network& network = model.network;
+Answers predict(const Committee& committee, Query& query, bool one_step, const Device& device,
+                Console& console) {
+  const Network& network = committee.network;
   if (one_step && !network.has_feedback()) {
     throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
   }
-  if (model.schema.sequences && query.sequences.empty()) return {};
-  check_measured(model, query, one_step, console);
-  Workspace workspace = load_workspace(model, query, device);
-  std::vector<double> outputs =
-      Evaluator(Evaluation(model, query), workspace)
-          .outputs(0, one_step ? FeedbackMode::open : FeedbackMode::closed);
-  if (const auto place = find_blow_up(network, query.sequences, outputs)) {
+  Answers answers{.schema = committee.schema, .has_spreads = committee.members.size() > 1};
+  if (committee.schema.sequences && query.sequences.empty()) return answers;
+  check_measured(committee, query, one_step, console);
+  Workspace workspace = load_workspace(committee, query, device);
+  MemberMean mean =
+      Evaluator(Evaluation(committee, query), workspace)
+          .mean_of(committee.members, 0, one_step ? FeedbackMode::open : FeedbackMode::closed,
+                   answers.has_spreads);
+  answers.spreads = mean.spreads();
+  answers.outputs = std::move(mean).means();
+  if (const auto place = find_blow_up(network, query.sequences, answers.outputs)) {
     throw DivergenceError("the simulation blows up at {}: an output is no longer finite", *place);
   }
-  if (model.schema.sequences)
+  if (committee.schema.sequences) {
     query.answerable = answered_rows(network, query.rows, query.sequences);
-  return outputs;
+  }
+  return answers;
+}
+
+Prediction predict(const Model& model, const QueryLoader& load, bool one_step, const Device& device,
+                   Console& console) {
+  Prediction prediction;
+  Query& query = prediction.query;
+  const Committee* loaded_for = nullptr;
+  Matrix all_targets;
+  for (const Committee& committee : model.committees) {
+    if (loaded_for == nullptr || loaded_for->type != committee.type ||
+        loaded_for->schema.inputs != committee.schema.inputs) {
+      Schema schema = committee.schema;
+      schema.targets = model.targets();
+      query = load(schema, committee.type == Type::f32 ? Precision::f32 : Precision::f64,
+                   measured_steps_of(committee.network, one_step));
+      all_targets = query.targets;
+      loaded_for = &committee;
+    }
+    if (model.committees.size() > 1 && committee.network.has_feedback()) {
+      query.targets = all_targets.column(prediction.answers.size());
+    }
+    prediction.answers.push_back(predict(committee, query, one_step, device, console));
+  }
+  return prediction;
 }
 
 }  // namespace nnrun

@@ -1,18 +1,31 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "backend/device.hpp"
 #include "data/query.hpp"
 #include "report/console.hpp"
+#include "report/predictions.hpp"
 #include "store/model.hpp"
 
 namespace nnrun {
 
-/// Rows x outputs: scaled targets, or the classes' probabilities. Rows without an answer, such as
-/// those of a warm-up, cease to be `answerable`. Feedback runs free after the warm-up, unless
-/// `one_step`. Throws DivergenceError where a simulation blows up.
-std::vector<double> predict(const Model& model, Query& query, bool one_step, const Device& device,
-                            Console& console);
+/// Rows without an answer, such as those of a warm-up, cease to be `answerable`. Feedback runs free
+/// after the warm-up, unless `one_step`. Throws DivergenceError where a simulation blows up.
+Answers predict(const Committee& committee, Query& query, bool one_step, const Device& device,
+                Console& console);
+
+struct Prediction {
+  Query query;
+  std::vector<Answers> answers;  ///< One for each committee
+};
+
+/// Reads the data for these columns, and takes the targets of each sequence's first steps.
+using QueryLoader = std::function<Query(const Schema&, Precision, size_t measured_steps)>;
+
+/// It loads the data again only for a committee that scales its inputs otherwise than the last.
+Prediction predict(const Model& model, const QueryLoader& load, bool one_step, const Device& device,
+                   Console& console);
 
 }  // namespace nnrun

@@ -114,9 +114,9 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
   return workspace;
 }
 
-Workspace load_workspace(const Model& model, const Query& query, Device device) {
+Workspace load_workspace(const Committee& model, const Query& query, Device device) {
   Workspace workspace(std::move(device));
-  workspace.allocate(array::weights, model.type, std::ssize(model.weights)).write(model.weights);
+  workspace.allocate(array::weights, model.type, model.network.flat_size());
   upload(workspace, inputs_name, model.type, {&query.inputs});
   if (model.network.has_feedback()) upload(workspace, targets_name, model.type, {&query.targets});
   upload_sequences(workspace, network_on_rows(model, query), query.sequences);
@@ -156,7 +156,7 @@ NetworkOnRows network_on_rows(const Plan& plan) {
           static_cast<int64_t>(sequences)};
 }
 
-NetworkOnRows network_on_rows(const Model& model, const Query& query) {
+NetworkOnRows network_on_rows(const Committee& model, const Query& query) {
   return {model.type, model.schema.task, model.network, static_cast<int64_t>(query.rows),
           std::ssize(query.sequences)};
 }

@@ -20,8 +20,8 @@ std::array<const Split*, 3> splits_of(const Dataset& data);
 /// The device with the plan's data and each seed's first weights on it. No seeds mean the job's.
 Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds = {},
                          std::shared_ptr<Link> link = {});
-/// The device with a trained network and the rows that it is asked about.
-Workspace load_workspace(const Model& model, const Query& query, Device device);
+/// The device with the rows that a committee is asked about, and room for one member's weights.
+Workspace load_workspace(const Committee& model, const Query& query, Device device);
 
 /// A sequence's place among the device's rows.
 struct Extent {
@@ -51,7 +51,7 @@ struct NetworkOnRows {
 };
 
 NetworkOnRows network_on_rows(const Plan& plan);
-NetworkOnRows network_on_rows(const Model& model, const Query& query);
+NetworkOnRows network_on_rows(const Committee& model, const Query& query);
 
 /// What a row's outputs are held against.
 struct RowTargets {

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "backend/device.hpp"
@@ -38,16 +37,5 @@ Summary resume(const std::filesystem::path& folder, std::vector<Override> overri
 /// A run's job.toml with these changes, and with the schedule of its first start.
 Job job_of_run(const std::filesystem::path& folder, std::vector<Override> overrides,
                const std::optional<Checkpoint>& checkpoint);
-
-struct Rehearsal {
-  Summary summary;  ///< Without a folder, a reason to stop or a speed
-  std::vector<double> weights;
-};
-
-/// Asked before each epoch. `job_ends` says whether `train` would stop here.
-using GoOn = std::function<bool(const History& history, bool job_ends)>;
-
-/// Trains as `train` does, but prints and writes nothing.
-Rehearsal rehearse(const Plan& plan, const Device& device, const GoOn& go_on);
 
 }  // namespace nnrun

@@ -5,18 +5,23 @@
 
 #include "base/error.hpp"
 #include "network/initial_weights.hpp"
-#include "store/history.hpp"
+#include "store/checkpoint.hpp"
 #include "store/model.hpp"
 #include "store/safetensors.hpp"
 
 namespace nnrun {
 namespace {
 
-Model small_model() {
-  const Schema schema{.inputs = {{.name = "a"}, {.name = "b"}}, .targets = {{"y", {0.1, 3}}}};
+Committee small_committee(const char* target, uint64_t members) {
+  const Schema schema{.inputs = {{.name = "a"}, {.name = "b"}}, .targets = {{target, {0.1, 3}}}};
   const Network network(2, {{3, &all_activations()[1]}, {1, &all_activations()[0]}});
-  return {Type::f64, schema, network, initial_weights(network, 1)};
+  Committee committee{Type::f64, schema, network};
+  while (members > 0) committee.members.push_back(initial_weights(network, members--));
+  return committee;
 }
+
+Model small_model() { return {{small_committee("y", 1)}}; }
+Model small_ensemble() { return {{small_committee("y", 3), small_committee("z", 1)}}; }
 
 std::string complaint_about(const std::string& bytes) {
   try {
@@ -29,18 +34,40 @@ std::string complaint_about(const std::string& bytes) {
 
 /// The model, changed and then sealed with a right checksum.
 template <typename Change>
-std::string changed_model(const Change& change) {
-  TensorFile file = decode_safetensors(encode_model(small_model()), "model", "m");
+std::string changed_model(const Change& change, const Model& model = small_model()) {
+  TensorFile file = decode_safetensors(encode_model(model), "model", "m");
   change(file);
   return encode_safetensors(file, "model");
 }
 
 TEST(Model, ComesBackAsItWasStored) {
-  const Model model = small_model();
-  const Model loaded = decode_model(encode_model(model), "m");
-  EXPECT_EQ(loaded.weights, model.weights);
-  EXPECT_EQ(loaded.schema, model.schema);
-  EXPECT_EQ(encode_model(loaded), encode_model(model));
+  for (const Model& model : {small_model(), small_ensemble()}) {
+    const Model loaded = decode_model(encode_model(model), "m");
+    ASSERT_EQ(loaded.committees.size(), model.committees.size());
+    for (size_t index = 0; index < model.committees.size(); ++index) {
+      EXPECT_EQ(loaded.committees[index].members, model.committees[index].members);
+      EXPECT_EQ(loaded.committees[index].schema, model.committees[index].schema);
+    }
+    EXPECT_EQ(encode_model(loaded), encode_model(model));
+  }
+}
+
+TEST(Model, IsRefusedWhenItsMembersOrTargetsDisagree) {
+  const auto with_members = [](const char* count) {
+    return changed_model([&](TensorFile& file) { file.metadata["target1.members"] = count; },
+                         small_ensemble());
+  };
+  EXPECT_EQ(complaint_about(with_members("3")), "");
+  Model other_inputs = small_ensemble();
+  other_inputs.committees[1].schema.inputs[0].name = "c";
+  for (const std::string& bytes :
+       {with_members("0"), with_members("2"), with_members("-3"), with_members("9000000000000"),
+        encode_model(other_inputs),
+        encode_model({{small_committee("y", 1), small_committee("y", 1)}}),
+        changed_model([](TensorFile& file) { file.metadata.erase("target2.network"); },
+                      small_ensemble())}) {
+    EXPECT_TRUE(complaint_about(bytes).starts_with("m: not a usable model"));
+  }
 }
 
 TEST(Model, IsRefusedWhereverItIsCutOrChanged) {
@@ -102,6 +129,23 @@ TEST(Safetensors, StoresEveryNaNAlike) {
     };
     EXPECT_EQ(stored(0x7ff8000000000000), stored(0xfffc123400000001));
   }
+}
+
+TEST(Checkpoint, KeepsEachMemberExactly) {
+  std::vector<MemberState> members(12);
+  members[1] = {.arrays = {{"weights", {Type::f32, {2}, {0.5, -1}}}},
+                .scalars = {INFINITY, 0x1p-1074, 0.1},
+                .optimizer_stop = "goal"};
+  members[1].history.add({0.1, INFINITY, UINT64_MAX});
+  members[10].divergence = "in epoch 1";
+  members[11].arrays["weights"] = {Type::f32, {1}, {7}};
+  const std::string bytes = encode_checkpoint({{"seed", "1"}}, members);
+  const Checkpoint loaded = decode_checkpoint(bytes, "c");
+  EXPECT_EQ(loaded.premises, (Premises{{"seed", "1"}}));
+  ASSERT_EQ(loaded.members.size(), 12);
+  EXPECT_EQ(loaded.members[1].scalars, members[1].scalars);
+  EXPECT_EQ(loaded.members[1].arrays.size(), 1);
+  EXPECT_EQ(encode_checkpoint(loaded.premises, loaded.members), bytes);
 }
 
 TEST(History, TheBestEpochIsTheFirstLowestOrElseTheLast) {

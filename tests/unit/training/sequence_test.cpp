@@ -196,12 +196,13 @@ TEST_F(Sequences, AStoredModelPredictsTheSameBitsAloneAsInABatch) {
     const std::string keys = random_network(draws);
     SCOPED_TRACE(keys);
     const Plan plan = plan_of(random_table(draws, {6, 1, 9, 4}, keys), keys);
-    const Model made{Type::f64, plan.data.schema, plan.network,
-                     random_weights(plan.network, draws)};
-    const Model model = decode_model(encode_model(made), "model");
-    const auto outputs_of = [](const Model& it, const Query& query) {
+    const Committee made{
+        Type::f64, plan.data.schema, plan.network, {random_weights(plan.network, draws)}};
+    const Committee model = decode_model(encode_model({{made}}), "model").committees.front();
+    const auto outputs_of = [](const Committee& it, const Query& query) {
       Workspace workspace = load_workspace(it, query, reference_device());
-      return Evaluator(Evaluation(it, query), workspace).outputs(0);
+      return Evaluator(Evaluation(it, query), workspace)
+          .outputs_with(it.members.front(), 0, FeedbackMode::closed);
     };
     Query query = query_of(plan);
     const std::vector<double> together = outputs_of(made, query);
@@ -263,10 +264,10 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
   std::string table = "run,x,y\n1,1,0\n";
   for (int step = 0; step < 12; ++step) table += "2,1,0\n";
   const Plan plan = plan_of(table, linear_loop);
-  const Model model{Type::f64, plan.data.schema, plan.network, loop_weights(1, 0, 1e100)};
+  const Committee model{Type::f64, plan.data.schema, plan.network, {loop_weights(1, 0, 1e100)}};
   Query query = query_of(plan);
   Console console(true);
-  EXPECT_EQ(predict(model, query, true, reference_device(), console), std::vector(13, 1.0));
+  EXPECT_EQ(predict(model, query, true, reference_device(), console).outputs, std::vector(13, 1.0));
   try {
     predict(model, query, false, reference_device(), console);
     FAIL();

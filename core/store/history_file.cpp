@@ -1,0 +1,43 @@
+#include "store/history_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <iterator>
+
+namespace nnrun {
+
+HistoryFile::HistoryFile(std::filesystem::path path, std::span<const MemberState> members)
+    : path_(std::move(path)) {
+  rewrite(members);
+}
+
+void HistoryFile::catch_up(std::span<const MemberState> members) {
+  if (!file_) file_.emplace(path_, O_WRONLY | O_APPEND);
+  file_->write(take_new_rows(members));
+}
+
+void HistoryFile::rewrite(std::span<const MemberState> members) {
+  file_.reset();
+  rows_.assign(members.size(), 0);
+  replace_file(path_, fmt::format("epoch,train_loss,validation_loss,digest{}\n{}",
+                                  members.size() > 1 ? ",member" : "", take_new_rows(members)));
+}
+
+std::string HistoryFile::take_new_rows(std::span<const MemberState> members) {
+  std::string text;
+  const auto out = std::back_inserter(text);
+  for (size_t member = 0; member < members.size(); ++member) {
+    const History& history = members[member].history;
+    const std::string ending = members.size() > 1 ? fmt::format(",{}\n", member) : "\n";
+    for (int64_t& row = rows_[member]; row < history.epochs(); ++row) {
+      const EpochRecord& record = history.records()[row];
+      fmt::format_to(out, "{},{},", row + 1, record.train_loss);
+      if (record.validation_loss) fmt::format_to(out, "{}", *record.validation_loss);
+      fmt::format_to(out, ",{:016x}{}", record.digest, ending);
+    }
+  }
+  return text;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/history.hpp"
+#include "store/safetensors.hpp"
+
+namespace nnrun {
+
+/// One network of a run between two epochs: all that it needs to go on, on any device.
+struct MemberState {
+  History history;
+  /// Those on the device that outlast an epoch. None before the first, and none once it diverged.
+  std::map<std::string, StoredTensor> arrays;
+  std::vector<double> scalars;  ///< Its optimizer's, on the host
+  /// Set once its optimizer can go no further or needn't, to the key that says so, such as "goal".
+  std::string optimizer_stop;
+  /// Set once it has diverged: "in epoch 3: the training loss is not finite".
+  std::string divergence;
+
+  bool can_go_on() const { return optimizer_stop.empty() && divergence.empty(); }
+};
+
+inline int64_t most_epochs(std::span<const MemberState> members) {
+  int64_t most = 0;
+  for (const MemberState& member : members) most = std::max(most, member.history.epochs());
+  return most;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/member_state.hpp"
+#include "training/ensemble/ensemble.hpp"
+#include "training/evaluator.hpp"
+#include "training/trainer.hpp"
+
+namespace nnrun {
+
+/// Whether a member that can go on is to run another epoch.
+using WantsMore = std::function<bool(size_t member)>;
+
+/// Members of one plan that train in one program on one device. Nothing freezes there: when a
+/// member ends, the host parks its state, and its seat goes on computing what nobody reads.
+class Cohort {
+ public:
+  /// `states` are those of the whole ensemble. Both outlive it. Whatever a device can refuse, it
+  /// has refused by the end of this.
+  Cohort(const Ensemble& ensemble, std::span<MemberState> states, std::span<const size_t> members,
+         const Device& device);
+
+  struct Epoch {
+    int64_t number = 0;           ///< From 1
+    std::vector<size_t> members;  ///< Those that have a record of it
+    double seconds_validating = 0;
+  };
+  /// Trains, validates and records the next epoch of the members that are furthest behind; the
+  /// others join when it is their turn. Then it parks those that have ended.
+  Epoch run_epoch(const WantsMore& wants_more);
+  /// Brings the states of the members in training up to date.
+  void park();
+
+  const Plan& plan() const { return plan_; }
+  int64_t size() const { return std::ssize(seats_); }
+  int64_t steps_per_epoch() const { return trainer_->steps_per_epoch(); }
+  std::vector<size_t> members_in_training() const;
+  bool has_ended() const;
+  /// Its weights are free to be replaced once all have ended.
+  const Evaluator& evaluator() const { return evaluator_; }
+
+ private:
+  struct Seat {
+    enum class Phase { waiting, training, ended };
+    int64_t index;
+    size_t member;
+    MemberState& state;
+    Phase phase = Phase::waiting;
+  };
+
+  int64_t next_epoch() const;
+  void load(const Seat& seat);
+  void park(const Seat& seat);
+  void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
+  void keep_best(std::vector<double> is_best);
+  void retire(Seat& seat);
+
+  const Plan& plan_;
+  Workspace workspace_;
+  std::unique_ptr<Trainer> trainer_;
+  Evaluator evaluator_;
+  double validation_mass_;
+  std::vector<Seat> seats_;
+  std::vector<std::string> state_;
+  std::optional<Routine> keep_best_;
+  std::vector<double> is_best_;  ///< As the device has them
+};
+
+/// How many of `members` to train at a time, so that they fit the device in waves of equal size.
+int64_t cohort_size(const Plan& plan, const Device& device, int64_t members);
+
+/// "in epoch 3: <what> not finite", for `MemberState::divergence`.
+std::string divergence_text(int64_t epoch, std::string_view what);
+
+}  // namespace nnrun

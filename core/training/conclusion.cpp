@@ -1,0 +1,178 @@
+#include "training/conclusion.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "program/catalog.hpp"
+#include "report/facts.hpp"
+#include "training/answers.hpp"
+#include "training/scores.hpp"
+
+namespace nnrun {
+namespace {
+
+std::string fingerprint_of(std::string_view model) { return Sha256().add(model).finish(); }
+
+/// "lm", or "lm, adam" where the targets' plans differ.
+std::string of_all_plans(const Ensemble& ensemble, const auto& text_of) {
+  std::vector<std::string> texts;
+  std::string joined;
+  for (const Plan& plan : ensemble.plans) {
+    const std::string text(text_of(plan));
+    if (std::ranges::count(texts, text) > 0) continue;
+    joined += (texts.empty() ? "" : ", ") + text;
+    texts.push_back(text);
+  }
+  return joined;
+}
+
+Summary summary_of_settings(const Ensemble& ensemble, const Device& device) {
+  const Job& job = ensemble.job;
+  const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type())); };
+  Summary summary{
+      .backend = device.plugin().name(),
+      .backend_version = device.plugin().version(),
+      .device = device.info().name,
+      .driver = device.info().driver,
+      .optimizer = of_all_plans(ensemble, [](const Plan& it) { return *it.job.train.optimizer; }),
+      .loss = *job.train.loss,
+      .precision = of_all_plans(ensemble, precision),
+      .math = *job.math == MathMode::fast ? "fast" : "exact",
+      .files = ensemble.files()};
+  for (const Plan& plan : ensemble.plans) {
+    summary.parameters = std::max(summary.parameters, plan.network.parameter_count());
+    summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps());
+  }
+  if (ensemble.members_each() > 1) {
+    summary.combine = *job.ensemble.combine == Combine::mean ? "mean" : "best";
+  }
+  return summary;
+}
+
+class Concluder {
+ public:
+  Concluder(const Ensemble& ensemble, EpochLoop& loop)
+      : ensemble_(ensemble), loop_(loop), summary_(summary_of_settings(ensemble, loop.device())) {
+    summary_.seconds_per_step = loop.seconds_per_step();
+    summary_.members.resize(ensemble.members());
+  }
+
+  Conclusion conclude() && {
+    Model model;
+    for (size_t plan = 0; plan < ensemble_.plans.size(); ++plan) {
+      model.committees.push_back(choose_and_score(plan));
+    }
+    std::string bytes = encode_model(model);
+    summary_.fingerprint = fingerprint_of(bytes);
+    for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
+    warn_of_diverged();
+    return {std::move(summary_), std::move(model), std::move(bytes)};
+  }
+
+ private:
+  const MemberState& state(size_t member) const { return loop_.states()[member]; }
+
+  /// Those of the best validation epoch, or without one the latest.
+  std::vector<double> weights_of(size_t member) const {
+    const Plan& plan = ensemble_.plan_of(member);
+    if (state(member).history.epochs() == 0) return first_weights(plan, ensemble_.seed_of(member));
+    const char* name = plan.validates() ? array::best_weights : array::weights;
+    const auto stored = state(member).arrays.find(name);
+    if (stored == state(member).arrays.end() ||
+        std::ssize(stored->second.values) != plan.network.flat_size()) {
+      throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
+    }
+    return stored->second.values;
+  }
+
+  bool takes_best() const { return *ensemble_.job.ensemble.combine == Combine::best; }
+
+  /// In the order in which the model takes them.
+  std::vector<size_t> survivors(size_t plan) const {
+    std::vector<size_t> members;
+    std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
+                         [&](size_t member) { return state(member).divergence.empty(); });
+    if (!takes_best()) return members;
+    std::ranges::stable_sort(members, {}, [&](size_t member) {
+      const EpochRecord best = state(member).history.best().value_or(EpochRecord{});
+      return best.validation_loss.value_or(best.train_loss);
+    });
+    return members;
+  }
+
+  Committee choose_and_score(size_t index) {
+    const Plan& plan = ensemble_.plans[index];
+    const Evaluator& evaluator = loop_.evaluator_for(plan);
+    Committee committee{plan.type(), plan.data.schema, plan.network};
+    MemberMean mean;
+    for (const size_t member : survivors(index)) {
+      std::vector<double> weights = weights_of(member);
+      std::vector<double> outputs = evaluator.outputs_with(weights, 0, FeedbackMode::closed);
+      if (!are_finite(outputs) && !find_blow_up(plan.network, plan.data.train.sequences, outputs)) {
+        loop_.mark_diverged(member, divergence_text(state(member).history.best_epoch(),
+                                                    "an output for a training row is"));
+        continue;
+      }
+      committee.members.push_back(std::move(weights));
+      mean.add(std::move(outputs));
+      summary_.members[member].is_in_model = true;
+      if (takes_best()) break;
+    }
+    add_metrics(summary_, plan, evaluator, committee, std::move(mean).means());
+    return committee;
+  }
+
+  std::string fingerprint_alone(size_t member) const {
+    if (ensemble_.members() == 1) return summary_.fingerprint;
+    const Plan& plan = ensemble_.plan_of(member);
+    return fingerprint_of(
+        encode_model({{{plan.type(), plan.data.schema, plan.network, {weights_of(member)}}}}));
+  }
+
+  void sum_up(size_t member) {
+    const History& history = state(member).history;
+    MemberSummary& own = summary_.members[member];
+    own.seed = ensemble_.seed_of(member);
+    own.target = ensemble_.target_of(member);
+    own.epochs_run = history.epochs();
+    own.best_epoch = history.best_epoch();
+    own.stop = loop_.stop_of(member);
+    if (const std::optional<EpochRecord> best = history.best()) {
+      own.train_loss = best->train_loss;
+      own.validation_loss = best->validation_loss;
+    }
+    if (own.stop == stop::diverged) return;
+    own.fingerprint = fingerprint_alone(member);
+    if (own.is_in_model) summary_.best_epoch = std::max(summary_.best_epoch, own.best_epoch);
+    if (summary_.stop.empty() || own.epochs_run > summary_.epochs_run) {
+      summary_.epochs_run = own.epochs_run;
+      summary_.stop = own.stop;
+    }
+  }
+
+  void warn_of_diverged() {
+    constexpr int64_t most_named = 5;
+    int64_t count = 0;
+    for (size_t member = 0; member < ensemble_.members(); ++member) {
+      if (state(member).divergence.empty() || ++count > most_named) continue;
+      summary_.warnings.push_back(fmt::format("{} is left out, since it diverged {}",
+                                              ensemble_.name_of(member), state(member).divergence));
+    }
+    if (count <= most_named) return;
+    summary_.warnings.push_back(counted(count - most_named, "more member") +
+                                " diverged; the summary's list of members tells which");
+  }
+
+  const Ensemble& ensemble_;
+  EpochLoop& loop_;
+  Summary summary_;
+};
+
+}  // namespace
+
+Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop) {
+  return Concluder(ensemble, loop).conclude();
+}
+
+}  // namespace nnrun

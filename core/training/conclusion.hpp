@@ -1,0 +1,18 @@
+#pragma once
+
+#include "report/summary.hpp"
+#include "store/model.hpp"
+#include "training/epoch_loop.hpp"
+
+namespace nnrun {
+
+struct Conclusion {
+  Summary summary;  ///< Without a folder
+  Model model;
+  std::string model_bytes;
+};
+
+/// Once all members have ended: picks those of the model, and scores it. Throws DivergenceError.
+Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop);
+
+}  // namespace nnrun

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "job/job.hpp"
+
+namespace nnrun {
+
+/// For each target, the job that has it alone, with the same inputs. It looks at the columns of the
+/// first training file.
+std::vector<Job> jobs_for_each_target(const Job& job);
+
+}  // namespace nnrun
