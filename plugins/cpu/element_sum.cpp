@@ -80,14 +80,17 @@ class ElementSum {
         frame.index[slab_axis] = row;
         frame.index[strip_axis] = 0;
         shape.rows = rows_at(row);
-        if (is_lower_) shape.columns = columns_to_diagonal(frame, row + shape.rows);
-        if (shape.columns <= 0) continue;
+        if (columns_needed(frame, shape.rows) <= 0) continue;
         const void* const a = kind_ == SumKind::lanewise
                                   ? a_.vectors(frame, terms, tile_.lanes)
                                   : a_.scalars(frame, terms, row, shape.rows);
         Lookahead lookahead;
         terms.lookahead = looks_ahead_ ? &look_ahead(lookahead, frame, terms, row) : nullptr;
-        kernel_(shape, terms, out_(frame), a, b);
+        if (columns_needed(frame, patch_rows) == shape.columns) {
+          kernel_(shape, terms, out_(frame), a, b);
+        } else {
+          sum_to_diagonal(frame, shape, terms, a, b);
+        }
         if (!terms.are_last) continue;
         run_steps(shape.rows == slab_rows_ ? after_slab_ : after_thin_slab_, frame);
       }
@@ -106,10 +109,23 @@ class ElementSum {
   }
   int64_t rows_at(int64_t row) const { return std::min(slab_rows_, tile_.rows - row); }
 
-  /// Those that the tile's rows before `end` need.
-  int64_t columns_to_diagonal(const Frame& frame, int64_t end) const {
-    const int64_t lanes = frame.index[NNRUN_AXIS_M] + end - frame.index[NNRUN_AXIS_N];
-    return std::min(shape_.columns, sdk::divide_up(lanes, shape_.out_column));
+  /// By the first `rows` of the frame's slab.
+  int64_t columns_needed(const Frame& frame, int64_t rows) const {
+    if (!is_lower_) return shape_.columns;
+    const int64_t end = frame.index[NNRUN_AXIS_M] + frame.index[slab_axis] + rows;
+    return std::min(shape_.columns,
+                    sdk::divide_up(end - frame.index[NNRUN_AXIS_N], shape_.out_column));
+  }
+
+  void sum_to_diagonal(const Frame& frame, const SumShape& slab, const Terms& terms, const void* a,
+                       const void* b) const {
+    SumShape strip = slab;
+    for (int64_t row = 0; row < slab.rows; row += patch_rows) {
+      strip.rows = std::min<int64_t>(patch_rows, slab.rows - row);
+      strip.columns = columns_needed(frame, row + strip.rows);
+      kernel_(strip, terms, out_(frame) + row * slab.out_row * bytes_,
+              static_cast<const std::byte*>(a) + row * slab.a_row * bytes_, b);
+    }
   }
 
   /// The next slab's scalars, and what this slab's followers touch.

@@ -64,7 +64,7 @@ class Chooser {
 
   void visit(std::vector<Node>& nodes, int threads, const sdk::Extents& lockstep) {
     for (Node& node : std::exchange(nodes, {})) {
-      if (gains_from_split_blocks(node, lockstep)) {
+      if (gains_from_split_blocks(node, lockstep, threads)) {
         std::ranges::move(split_into_blocks(node, lockstep, tree_.buffers), back_inserter(nodes));
         continue;
       }

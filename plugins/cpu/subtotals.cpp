@@ -8,6 +8,9 @@ namespace {
 
 using sdk::Node;
 
+/// A tile of fewer spends much of its time on packing.
+constexpr int64_t results_of_a_thread = 192 * 192;
+
 /// A REDUCE with the result of `sum`, whose terms are `count` subtotals, `stride` apart in a new
 /// buffer.
 Node join_of(Node sum, int64_t count, int64_t stride, const sdk::Extents& lockstep,
@@ -39,38 +42,45 @@ Node split_into_shares(Node& sum, int64_t shares, const sdk::Extents& lockstep,
   return join;
 }
 
-bool gains_from_split_blocks(const Node& node, const sdk::Extents& lockstep) {
-  if (!node.is_sum() || node.flags != 0 || node.block == 1 || node.blocks() < 8) return false;
-  if (sdk::volume(lockstep) >= 4) return false;
-  if (node.m * node.n < 4) return true;
+bool gains_from_split_blocks(const Node& node, const sdk::Extents& lockstep, int threads) {
+  if (!node.is_sum() || node.has(NNRUN_ACROSS) || node.depth == NNRUN_MAX_DEPTH) return false;
+  const int64_t planes = sdk::volume(lockstep);
+  const int64_t results = node.m * node.n;
+  const int64_t narrower = std::min(node.m, node.n);
+  if (results < 4) return node.block > 1 && node.blocks() >= 8 && planes < 4;
+  // The subtotals are then fewer than the terms.
+  if (node.blocks() == 1 || node.block < std::max<int64_t>(narrower, 64)) return false;
+  if (narrower > 1) return planes < threads && results < threads * results_of_a_thread;
   const sdk::Operand& matrix = node.in[node.opcode == NNRUN_MATMUL && node.m == 1 ? 1 : 0];
-  return std::min(node.m, node.n) == 1 && node.block >= 64 && node.m * node.n >= 256 &&
-         matrix.stride[NNRUN_AXIS_K] != 1;
+  return node.blocks() >= 8 && planes < 4 && results >= 256 && matrix.stride[NNRUN_AXIS_K] != 1;
 }
 
 std::vector<Node> split_into_blocks(const Node& sum, const sdk::Extents& lockstep,
                                     std::vector<sdk::Buffer>& buffers) {
-  const int64_t results = sum.m * sum.n;
-  const Node join = join_of(sum, sum.blocks(), results, lockstep, buffers);
-  const int64_t whole_blocks = sum.k / sum.block;
+  const int64_t stride = sum.m * sum.n;
+  Node join = join_of(sum, sum.blocks(), stride, lockstep, buffers);
+  join.flags |= sum.flags;
+  Node loop{{.opcode = NNRUN_LOOP, .flags = NNRUN_INDEPENDENT, .count = sum.k / sum.block}};
+  loop.index = sum.index;
+  loop.depth = sum.depth;
   Node whole = sum;
   whole.k = sum.block;
   whole.out = join.in[0];
   whole.out.stride[NNRUN_AXIS_K] = 0;
   Node rest = whole;
   rest.k = sum.k % sum.block;
-  rest.out.offset = whole_blocks * results;
+  rest.out.offset = loop.count * stride;
 
-  const int free_axis = sum.n == 1 ? NNRUN_AXIS_N : NNRUN_AXIS_M;
-  (sum.n == 1 ? whole.n : whole.m) = whole_blocks;
-  whole.out.stride[free_axis] = results;
+  ++whole.depth;
+  whole.out.stride[loop.axis()] = loop.count > 1 ? stride : 0;
   for (int input = 0; sum.is_term(input); ++input) {
-    const int64_t stride = sum.in[input].stride[NNRUN_AXIS_K] * sum.block;
-    whole.in[input].stride[free_axis] = stride;
-    rest.in[input].offset += whole_blocks * stride;
+    const int64_t step = sum.in[input].stride[NNRUN_AXIS_K] * sum.block;
+    whole.in[input].stride[loop.axis()] = loop.count > 1 ? step : 0;
+    rest.in[input].offset += loop.count * step;
   }
-  if (rest.k == 0) return {whole, join};
-  return {whole, rest, join};
+  loop.children = {whole};
+  if (rest.k == 0) return {loop, join};
+  return {loop, rest, join};
 }
 
 }  // namespace nnrun::cpu

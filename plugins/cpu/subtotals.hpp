@@ -19,11 +19,11 @@ int64_t share_stride(const sdk::Node& sum);
 sdk::Node split_into_shares(sdk::Node& sum, int64_t shares, const sdk::Extents& lockstep,
                             std::vector<sdk::Buffer>& buffers);
 
-/// Whether a node is a long sum with too few results to fill a vector, or one down the columns of a
-/// matrix. Threads then read whole rows of that, where they would have read a sliver of each.
-bool gains_from_split_blocks(const sdk::Node& node, const sdk::Extents& lockstep);
+/// Whether a node is a long sum with too few results to fill a vector or to share among threads, or
+/// one down the columns of a matrix, of whose rows each thread would read only a sliver.
+bool gains_from_split_blocks(const sdk::Node& node, const sdk::Extents& lockstep, int threads);
 
-/// The nodes to stand for such a sum, in which each block is a result of its own.
+/// The nodes to stand for such a sum, with an independent loop over its blocks.
 std::vector<sdk::Node> split_into_blocks(const sdk::Node& sum, const sdk::Extents& lockstep,
                                          std::vector<sdk::Buffer>& buffers);
 
