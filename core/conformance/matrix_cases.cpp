@@ -207,6 +207,7 @@ void add_large_matrices(Suite& suite) {
   add_solve(suite, {97, 70, reversed, transposed});
   add_solve(suite, {65, 2, dense, dense, 5}, "singular-", entry(60, 60, 0));
   add_lower(suite, {290, 290, 70, 32});
+  add_lower(suite, {53, 53, 450, 100, false, false, padded, 2});
   add_lower(suite, {261, 261, 280, 280, true, true});
   add_lower(suite, {300, 135, 9, 9, false, true, transposed});
   add_lower(suite, {135, 140, 70, 16, true, false, padded, 2});

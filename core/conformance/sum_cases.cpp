@@ -173,6 +173,7 @@ void add_large_products(Suite& suite, Type type) {
     add({7, 300, 2050, 128, layout});
   }
   add({512, 1, 1024, 32});
+  add({37, 41, 700, 128, transposed});
   add({290, 310, 1, 1});
   add({300, 300, 3, 2});
   Adder(suite, Kind::add, false)({1, 301, 1000, 63, transposed});

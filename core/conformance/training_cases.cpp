@@ -44,6 +44,13 @@ constexpr std::array jobs{
     TrainingJob{
         "narx", Type::f64, Level::standard, 300,
         "data.targets=y model.hidden=7 model.delays=0:2 model.feedback=1:2 train.epochs=20"},
+    TrainingJob{"lm", Type::f64, Level::standard, 300,
+                "data.targets=y model.hidden=9,5 train.optimizer=lm train.epochs=6"},
+    TrainingJob{"lbfgs", Type::f32, Level::standard, 300,
+                "data.targets=label model.hidden=12 train.optimizer=lbfgs train.epochs=12"},
+    TrainingJob{"ensemble", Type::f32, Level::standard, 200,
+                "data.targets=y model.hidden=17,9 model.dropout=0.1 ensemble.members=3 "
+                "train.optimizer=adam train.batch=64 train.epochs=6"},
     TrainingJob{"thousands", Type::f32, Level::thorough, 2000,
                 "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
 };

@@ -5,4 +5,7 @@
 {"training/f64/sgd", "06c7f9fda928a6ca9b2f838dc09fdec4"},
 {"training/f32/gru", "1e244f52cbc70ffc12a7a1a6a8343b41"},
 {"training/f64/narx", "618dd925b76da98a0bf14ffc3b63235b"},
+{"training/f64/lm", "c0b9f31be0c2d9536dbb728959f496bc"},
+{"training/f32/lbfgs", "075f2201229d4d694376d272e7cbf1e3"},
+{"training/f32/ensemble", "1997f7856dcc38dc26659d7c0604e601"},
 {"training/f32/thousands", "812b283af7faf8e285dfe8934febe195"},

@@ -121,7 +121,7 @@ void add_jobs(const sdk::Group& group, Context context, std::vector<Job>& jobs) 
   for (const sdk::Group& panel : panels) points += sdk::volume(panel.extents);
   // Tiles differ in size here, so it takes a few for each thread to even that out. But each
   // packs its own factors.
-  const int64_t most_tiles = context.threads == 1 ? 1 : 3 * context.threads;
+  const int64_t most_tiles = context.threads == 1 ? 1 : 4 * context.threads;
   const int64_t tiles = std::clamp<int64_t>(points / 4096, 1, most_tiles);
   for (const sdk::Group& panel : panels) {
     context.threads = static_cast<int>(sdk::divide_up(tiles * sdk::volume(panel.extents), points));

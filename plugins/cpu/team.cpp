@@ -22,6 +22,7 @@ namespace {
 constexpr size_t unshared = 128;
 constexpr uint32_t most_seats = 256;
 constexpr int spins_in_a_row = 256;
+constexpr int spins_of_the_caller = 8192;
 constexpr std::chrono::microseconds patience{500};
 
 /// Spins briefly, then lets other threads have the core. Says whether it came to that.
@@ -63,7 +64,10 @@ class Team::State {
       seats_[seat].queue.store(queue, std::memory_order_release);
     }
     work_at(0, count);
-    for (int64_t attempts = 0; pending_.load(std::memory_order_acquire) != 0;) relax(attempts);
+    // On a busy machine a yield loses the core for milliseconds, and the others are nearly done.
+    for (int64_t attempts = 0; pending_.load(std::memory_order_acquire) != 0;) {
+      attempts++ < spins_of_the_caller ? hwy::Pause() : std::this_thread::yield();
+    }
   }
 
  private:
