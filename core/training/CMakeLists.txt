@@ -17,6 +17,7 @@ nnrun_add_core_library(
   minibatch_trainer.cpp
   named_program.cpp
   network_choice.cpp
+  optimizer_choice.cpp
   optimizers.cpp
   plan.cpp
   plan_text.cpp

@@ -9,19 +9,30 @@
 #include "training/device_choice.hpp"
 #include "training/mass.hpp"
 #include "training/network_choice.hpp"
+#include "training/optimizer_choice.hpp"
 #include "training/optimizers.hpp"
 #include "training/rows.hpp"
 
 namespace nnrun {
 namespace {
 
-const Optimizer& settle_optimizer(Job& job) {
-  Setting<std::string>& name = job.train.optimizer;
-  if (*name == "auto") name.value = "adam";
-  const Optimizer& optimizer = named_by(name, all_optimizers());
-  name.value = optimizer.name;
-  optimizer.method->settle(job);
-  return optimizer;
+struct SettledOptimizer {
+  const Optimizer* entry = nullptr;
+  std::unique_ptr<UpdateRule> rule;
+};
+
+SettledOptimizer settle_optimizer(Job& job) {
+  const Optimizer& entry = named_by(job.train.optimizer, all_optimizers());
+  job.train.optimizer.value = entry.name;
+  entry.method->settle(job);
+  return {&entry, entry.make_rule != nullptr ? entry.make_rule(job.train) : nullptr};
+}
+
+SettledOptimizer settle_optimizer(Job& job, const OptimizerChoice& choice,
+                                  std::vector<std::string>& automatic) {
+  job.train.optimizer.value = choice.name;
+  automatic.push_back(fmt::format("the optimizer is {}, since {}", choice.name, choice.reason));
+  return settle_optimizer(job);
 }
 
 const Loss& settle_loss(TrainSettings& train, Task task) {
@@ -94,18 +105,25 @@ std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
 Plan make_plan(Job job) {
   // Whatever needs no data is checked first, since reading can take long.
   const bool picks_backend = *job.backend.name == "auto";
-  const bool picks_optimizer = *job.train.optimizer == "auto";
   settle_backend(job.backend);
-  const Optimizer& optimizer = settle_optimizer(job);
-  auto rule = optimizer.make_rule != nullptr ? optimizer.make_rule(job.train) : nullptr;
   std::vector<std::string> automatic;
   if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
-  if (picks_optimizer) automatic.push_back("the optimizer is " + *job.train.optimizer);
   named_by(job.train.loss, all_losses());
+  SettledOptimizer optimizer;
+  if (*job.train.optimizer != "auto") {
+    optimizer = settle_optimizer(job);
+  } else if (const auto choice = choose_optimizer_by_keys(job)) {
+    optimizer = settle_optimizer(job, *choice, automatic);
+  }
   start_of(job.model);
   const TargetRanges target_ranges = settle_wiring(job);
 
-  Dataset data = load_dataset(job, target_ranges);
+  // The network's size chooses the optimizer, and that the precision in which the data is held.
+  Dataset data = load_dataset(job, target_ranges, [&](const Dataset& outline) {
+    if (optimizer.entry != nullptr) return;
+    const Network network = settle_network(job, outline);
+    optimizer = settle_optimizer(job, choose_optimizer_by_data(job, outline, network), automatic);
+  });
   const Loss& loss = settle_loss(job.train, data.schema.task);
   Network network = settle_network(job, data);
   settle_start(job.model, network);
@@ -120,9 +138,9 @@ Plan make_plan(Job job) {
     if (*job.train.patience != 0)
       job.train.patience.refuse("there are no validation rows to watch");
   }
-  Plan plan{std::move(job), std::move(data), std::move(network),  &loss,
-            &optimizer,     std::move(rule), std::move(automatic)};
-  if (optimizer.method->check != nullptr) optimizer.method->check(plan);
+  Plan plan{std::move(job),  std::move(data),           std::move(network),  &loss,
+            optimizer.entry, std::move(optimizer.rule), std::move(automatic)};
+  if (const auto check = plan.optimizer->method->check) check(plan);
   return plan;
 }
 

@@ -21,6 +21,14 @@ JOBS = {
     "sgd": "data.targets=y model.hidden=33 model.activation=relu train.optimizer=sgd "
     "train.loss=huber train.schedule=cosine train.batch=1 train.epochs=20",
 }
+# One network of 230 weights, with row weights and two outputs.
+FULL_BATCH = {"rprop": "f32", "scg": "f32", "lbfgs": "f32", "lm": "f64", "lm_bayes": "f64"}
+EPOCHS = {name: 12 if name.startswith("lm") else 200 for name in FULL_BATCH}
+ALL_JOBS = JOBS | {
+    name: "data.targets=y,z model.hidden=13,11 data.sample_weight=w data.validation=0.15 "
+    f"train.optimizer={name} train.epochs={epochs}"
+    for name, epochs in EPOCHS.items()
+}
 COMMON = "data.train=data.csv data.inputs=a,b,c train.patience=0"
 PRECISIONS = ["f32", "f64"]
 
@@ -63,9 +71,10 @@ class Bench:
         return listed[backend]["devices"]
 
     def result(self, job, precision, *words, **environment):
-        keys = [f"--set={key}" for key in f"{COMMON} {JOBS[job]} precision={precision}".split()]
+        keys = [f"--set={key}" for key in f"{COMMON} {ALL_JOBS[job]} precision={precision}".split()]
         run = self.run("job.toml", *keys, *words, **environment)
-        assert run["epochs_run"] * run["steps_per_epoch"] >= (200 if job == "adamw" else 2000)
+        least_steps = EPOCHS.get(job, 200 if job == "adamw" else 2000)
+        assert run["epochs_run"] * run["steps_per_epoch"] >= least_steps
         # The model is that of the best epoch, so only the history shows the later ones.
         history = (self.folder / run["folder"] / "history.csv").read_text().splitlines()
         return run["fingerprint"], run["metrics"], history
@@ -89,14 +98,23 @@ def test_cpu(bench, target):
             for threads in [1, 2, 5]:
                 words = ["--backend=cpu", f"--threads={threads}"]
                 bench.check(job, precision, *words, NNRUN_CPU_TARGET=target)
+    for job in FULL_BATCH:
+        for precision, threads in zip(PRECISIONS, [2, 1], strict=True):
+            words = ["--backend=cpu", f"--threads={threads}"]
+            bench.check(job, precision, *words, NNRUN_CPU_TARGET=target)
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", ALL_JOBS)
 @pytest.mark.parametrize("precision", PRECISIONS)
 @pytest.mark.parametrize("backend", ["opencl", "cuda"])
 def test_every_device(bench, backend, precision, job):
     unfit = []
-    for device in bench.devices(backend):
+    devices = bench.devices(backend)
+    if precision != FULL_BATCH.get(job, precision):
+        devices = [device for device in devices if device["kind"] != "cpu"]
+        if not devices:
+            pytest.skip("OpenCL on a CPU compiles slowly, so it takes this job in one precision")
+    for device in devices:
         if precision in device["types"] and precision not in device["inexact"]:
             bench.check(job, precision, f"--backend={backend}", f"--devices={device['index']}")
         else:

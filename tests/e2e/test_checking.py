@@ -105,6 +105,37 @@ def test_compare_looks_inside_a_loop_over_time(nnrun, install):
     assert "(forward in time) = " in found["element"]
 
 
+@pytest.mark.parametrize("optimizer", ["scg", "lm_bayes"])
+def test_compare_looks_inside_the_runs_that_the_host_drives(nnrun, install, optimizer):
+    Path("job.toml").write_text('data.train = "data.csv"\ndata.targets = ["y"]\nmodel.hidden = [3]')
+    keys = {"train__optimizer": optimizer, "train__epochs": 3, "precision": "f32"}
+    found = difference(nnrun, install, "vendor_tanh", **keys)
+    assert (found["epoch"], found["run_in_step"]) == (1, 1) and found["program"]
+    assert found["instruction"]["text"].startswith("tanh") and "(rows) = " in found["element"]
+    # The first fma of either comes after much that agrees, lower triangles included.
+    found = difference(nnrun, install, "unfused_fma", **keys)
+    assert found["ulp"] > 0 and found["instruction"]["text"].startswith(("fma", "matmul"))
+
+    assert report(nnrun, "compare", "job.toml", "--backends=reference,cpu", **keys)["identical"]
+    folder = nnrun.train(ensemble__members=2, **keys)["folder"]
+    assert report(nnrun, "verify", folder, "--backend=reference")["identical"]
+    install("unwritten_tail")
+    done = nnrun("job.toml", "--backend=unwritten_tail", status=3, model__hidden=99, **keys)
+    assert "first step differs" in done.stderr and "run 1 of the step" in done.stderr
+
+
+def test_the_start_up_check_takes_all_members_within_its_bound(nnrun, install):
+    install("unwritten_tail")
+    words, keys = ("job.toml", "--backend=unwritten_tail"), {"model__hidden": 99}
+    assert "that of seed 1" in nnrun(*words, status=3, ensemble__members=2, **keys).stderr
+    # The first step of this job would take far too long to repeat.
+    nnrun.write_table("long.csv", ["a", "b", "y"], nnrun.rows * 100)
+    keys = {"data__train": "long.csv", "train__batch": "full", "model__hidden": "[99, 99]"}
+    nnrun("job.toml", "--backend=cpu", train__epochs=0, **keys)
+    passes = [file.read_text() for file in Path("cache/start-up").iterdir()]
+    assert not any("first step" in text for text in passes)
+
+
 def test_compare_names_the_group_where_looking_hides_the_fault(nnrun, install):
     found = difference(nnrun, install, "fused_sqrt")
     first, last = found["fused_group_start"], found["instruction"]

@@ -136,7 +136,7 @@ class FullBatch:
     def __init__(self, nnrun, optimizer):
         draw = np.random.RandomState(2)
         x, w = draw.normal(size=(ROWS, 3)), draw.uniform(0, 3, size=(ROWS, 1))
-        t = np.sin(x[:, :2] * 2)
+        t = 5 * np.sin(x[:, :2] * 2)
         t[::5, 0] = np.nan
         cells = [["" if np.isnan(v) else f"{v:.17g}" for v in row] for row in np.hstack([x, w, t])]
         nnrun.write_table("data.csv", list("abcwyz"), cells)
@@ -183,7 +183,7 @@ def test_scg_follows_mollers_steps(nnrun):
     error, r = fit.measure(w)
     p = r = -r
     lam, lam_bar, success, successes = 5e-7, 0, True, 0
-    epochs = 35
+    epochs = 32
     for _ in range(epochs):
         if success:
             sigma = 5e-5 / p.norm()
@@ -206,7 +206,7 @@ def test_scg_follows_mollers_steps(nnrun):
         if comparison < 0.25:
             lam = lam + delta * (1 - comparison) / length
     assert len(w) < successes < epochs, "the run should have a restart and a failed step"
-    assert (fit.weights_after(epochs) - w).abs().max() < 1e-5
+    assert (fit.weights_after(epochs) - w).abs().max() < 1e-6
 
 
 def test_lbfgs_takes_wolfe_steps_along_the_direction_of_ten_dense_updates(nnrun):

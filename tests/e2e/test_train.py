@@ -41,8 +41,8 @@ def test_the_folders_job_gives_the_same_model_from_anywhere(nnrun):
 
 def test_a_table_trains_with_defaults(nnrun):
     done = nnrun("--backend", "reference", "data.csv", "--targets", "y", "--inputs", "a")
-    assert "1-16-1" in done.stderr and 'train.optimizer="adam"' in done.stderr
-    assert "the optimizer is adam" in done.stderr and "the backend is" not in done.stderr
+    assert "1-16-1" in done.stderr and 'train.optimizer="lm"' in done.stderr
+    assert "the optimizer is lm" in done.stderr and "the backend is" not in done.stderr
     assert "fingerprint" in done.stdout
     assert "# hidden = [16]" in Path("runs/001/job.toml").read_text()
 

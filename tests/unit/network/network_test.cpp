@@ -110,5 +110,21 @@ TEST(InitialWeights, FillTheRangeOfGlorotOrHe) {
   EXPECT_NE(weights, initial_weights(network, 1 + (uint64_t{1} << 32)));
 }
 
+TEST(InitialWeights, OfNguyenAndWidrowSpreadTheTanhUnitsAlone) {
+  const Network network(
+      2, {{9, activation("tanh")}, {4, activation("relu")}, {3, activation("tanh")}});
+  const std::vector<double> plain = initial_weights(network, 1);
+  const std::vector<double> weights = nguyen_widrow_weights(network, 1);
+  const std::vector<Parameter>& tensors = network.parameters();
+  for (int unit = 0; unit < 9; ++unit) {
+    const double first = weights[unit], second = weights[9 + unit];
+    EXPECT_NEAR(std::hypot(first, second), 0.7 * 3, 1e-14);
+    EXPECT_NEAR(weights[tensors[1].offset + unit], std::copysign(2.1, first) * (unit - 4) / 4,
+                1e-14);
+  }
+  EXPECT_TRUE(std::equal(plain.begin() + tensors[2].offset, plain.end(),
+                         weights.begin() + tensors[2].offset));
+}
+
 }  // namespace
 }  // namespace nnrun
