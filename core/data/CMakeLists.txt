@@ -6,21 +6,23 @@ find_package(ZLIB REQUIRED)
 # Debian's package file for libzip demands its command-line tools too.
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 nnrun_add_core_library(data
   arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp input_splits.cpp
   matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
   sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
-  files/archive.cpp files/array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
+  files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
   files/delimiter.cpp files/elements.cpp files/globs.cpp files/input_file.cpp files/layout.cpp
   files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/records.cpp
-  files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unpacking.cpp
-  files/zip_archive.cpp)
-target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
+  files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
+  files/unpacking.cpp files/zip_archive.cpp)
+target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(nnrun_data
   PUBLIC nnrun_job nlohmann_json::nlohmann_json
   PRIVATE nnrun_math date::date FastFloat::fast_float Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
-          ${CMAKE_DL_LIBS})
+          ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 # These loop over every number of a data set, and GCC's -O2 leaves such loops scalar.
 set_source_files_properties(encoder.cpp row_store.cpp statistics.cpp files/elements.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")

@@ -4,22 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
+#include "data/files/unicode.hpp"
 
 namespace nnrun {
-
-std::string folded(std::string_view name) {
-  if (name.size() > 1 && name.starts_with('#')) name.remove_prefix(1);
-  std::string kept;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const char c = name[i];
-    if (name.substr(i).starts_with("\u00A0")) {
-      ++i;
-    } else if (std::string_view(" _\t\r\n").find(c) == name.npos) {
-      kept += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    }
-  }
-  return kept;
-}
 
 ColumnFinder::ColumnFinder(const RowReader& reader, const Renames& renames)
     : reader_(reader), renames_(renames) {

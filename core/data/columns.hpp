@@ -11,9 +11,6 @@
 
 namespace nnrun {
 
-/// In lower case, without blanks, '_' and a leading '#': what is left to tell two names apart.
-std::string folded(std::string_view name);
-
 /// Finds the job's columns in one file. An exact name wins over one that is equal when folded.
 class ColumnFinder {
  public:

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "data/columns.hpp"
+#include "data/files/unicode.hpp"
 #include "data/statistics.hpp"
 #include "data/tally.hpp"
 
@@ -150,8 +150,9 @@ class SchemaFitter {
     std::map<std::string, std::string_view> spellings;
     for (const std::string& word : summary.words) {
       const auto value = parse_number(word, '.');
-      const auto [known, is_new] =
-          spellings.emplace(value ? fmt::format("{}", *value) : folded(word), word);
+      const std::string stem = word.substr(0, word.find_last_not_of(".,;") + 1);
+      const auto [known, is_new] = spellings.emplace(
+          value ? fmt::format("{}", *value) : folded(stem.empty() ? word : stem), word);
       if (is_new) continue;
       return warn(fmt::format("column {} has both {} and {}, which count as different",
                               in_quotes(name), in_quotes(known->second), in_quotes(word)));

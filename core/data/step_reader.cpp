@@ -65,6 +65,10 @@ void StepReader::add_time(bool usable) {
   }
   text_ = reader_.text(time_[0].position);
   if (time_.size() > 1) (text_ += ' ') += reader_.text(time_[1].position);
+  if (starts_with_year(text_)) {
+    if (const auto time = parse_time(text_, DateOrder::automatic))
+      return add_to_every_reading(*time);
+  }
   for (auto reading = readings_.begin(); reading != readings_.end();) {
     if (const auto time = parse_time(text_, reading->order)) {
       reading++->times.push_back(*time);

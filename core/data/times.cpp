@@ -33,7 +33,7 @@ class Scanner {
   bool at_end() const { return text_.empty(); }
 
   bool take(std::string_view characters) {
-    if (at_end() || characters.find(text_[0]) == characters.npos) return false;
+    if (at_end() || std::ranges::count(characters, text_[0]) == 0) return false;
     text_.remove_prefix(1);
     return true;
   }
@@ -53,6 +53,7 @@ class Scanner {
 
   /// The position from 1 of the name that the next word is, or shortens to three letters or more.
   int word(std::span<const std::string_view> names) {
+    if (at_end() || !is_letter(text_[0])) return 0;
     const std::string_view letters(text_.begin(), std::ranges::find_if_not(text_, is_letter));
     for (std::size_t i = 0; i < names.size(); ++i) {
       const std::string_view start = names[i].substr(0, std::max<std::size_t>(letters.size(), 3));
@@ -152,6 +153,8 @@ std::optional<double> parse_time(std::string_view text, DateOrder order) {
   if (!clock || !offset || !scanner.at_end()) return std::nullopt;
   return day.value_or(0) + *clock - *offset;
 }
+
+bool starts_with_year(std::string_view text) { return Scanner(text).number(4).digits == 4; }
 
 bool is_date_or_time(std::string_view text) {
   return parse_time(text, DateOrder::day_first) || parse_time(text, DateOrder::month_first);

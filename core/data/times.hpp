@@ -12,6 +12,9 @@ namespace nnrun {
 /// and `automatic` reads them day first.
 std::optional<double> parse_time(std::string_view text, DateOrder order);
 
+/// Such a date reads the same in either order.
+bool starts_with_year(std::string_view text);
+
 /// With the day or the month first.
 bool is_date_or_time(std::string_view text);
 

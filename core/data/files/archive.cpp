@@ -24,7 +24,7 @@ std::string Archive::list_variables() const {
   return text.empty() ? "no array of numbers" : text;
 }
 
-Array Archive::open(const std::string& variable) const {
+FileArray Archive::open(const std::string& variable) const {
   const auto is_wanted = [&](const Variable& it) {
     return variable.empty() ? it.obstacle.empty() || variables_.size() == 1 : it.name == variable;
   };

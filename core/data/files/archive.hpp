@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/files/array.hpp"
+#include "data/files/file_array.hpp"
 
 namespace nnrun {
 
@@ -26,13 +26,13 @@ class Archive {
   std::string list_variables() const;
 
   /// Without a name, the only variable that can be read.
-  Array open(const std::string& variable) const;
+  FileArray open(const std::string& variable) const;
   /// The content of a zip archive that holds one file, which is no array; else null.
   virtual std::unique_ptr<InputFile> only_table() const { return nullptr; }
 
  protected:
   explicit Archive(InputFile& file);
-  virtual Array open_at(std::size_t index) const = 0;
+  virtual FileArray open_at(std::size_t index) const = 0;
 
   std::string name_;
   std::size_t size_;

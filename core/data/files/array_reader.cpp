@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "data/files/array.hpp"
+#include "data/files/file_array.hpp"
 #include "data/files/reader.hpp"
 
 namespace nnrun {
@@ -10,12 +10,12 @@ namespace {
 
 class ArrayReader : public RowReader {
  public:
-  ArrayReader(std::vector<Array> arrays, ArrayLayout layout, Readout readout)
+  ArrayReader(std::vector<FileArray> arrays, ArrayLayout layout, Readout readout)
       : arrays_(std::move(arrays)) {
     origin_ = {.file = arrays_[0].name(), .has_lines = false};
     if (layout == ArrayLayout::sequences) find_steps(readout);
     origin_.is_flattened = origin_.steps == 0 && arrays_[0].shape().size() == 3;
-    for (Array& array : arrays_) array.start();
+    for (FileArray& array : arrays_) array.start();
     name_columns(arrays_[0], 'x');
     if (arrays_.size() > 1) name_columns(arrays_[1], 'y');
     row_.resize(columns_.size());
@@ -46,7 +46,7 @@ class ArrayReader : public RowReader {
   bool numbers(std::span<const std::size_t> columns, double* out) override {
     const double* row = row_.data();
     for (const std::size_t column : columns) *out++ = row[column];
-    if (std::ranges::none_of(arrays_, &Array::is_real)) return true;
+    if (std::ranges::none_of(arrays_, &FileArray::is_real)) return true;
     bool complete = true;
     for (const std::size_t column : columns) {
       if (std::isinf(row[column])) {
@@ -69,14 +69,14 @@ class ArrayReader : public RowReader {
   std::vector<DataFile> finish() override {
     std::vector<DataFile> files;
     files.reserve(arrays_.size());
-    for (Array& array : arrays_) files.push_back(array.finish());
+    for (FileArray& array : arrays_) files.push_back(array.finish());
     if (files.front().path == files.back().path) files.resize(1);
     return files;
   }
 
  private:
   void find_steps(Readout readout) {
-    Array& x = arrays_[0];
+    FileArray& x = arrays_[0];
     if (x.shape().size() < 3) {
       if (arrays_.size() == 1) return;  // A model is asked about one sequence.
       throw InputError("{}: layout = \"sequences\" needs sequences x steps x features, not {} axes",
@@ -85,7 +85,7 @@ class ArrayReader : public RowReader {
     x.divide_into_steps();
     origin_.steps = x.shape()[1];
     if (arrays_.size() == 1) return;
-    Array& y = arrays_[1];
+    FileArray& y = arrays_[1];
     if (readout != Readout::step && y.shape().size() < 3) return;
     if (y.shape().size() == 1 || y.shape()[1] != origin_.steps) {
       throw InputError(
@@ -109,13 +109,13 @@ class ArrayReader : public RowReader {
     }
   }
 
-  void name_columns(const Array& array, char letter) {
+  void name_columns(const FileArray& array, char letter) {
     for (std::size_t i = 1; i <= array.width(); ++i) {
       columns_.push_back({.name = letter + std::to_string(i), .is_target = letter == 'y'});
     }
   }
 
-  std::vector<Array> arrays_;
+  std::vector<FileArray> arrays_;
   std::vector<double> row_, sequence_;
   std::size_t length_ = 0;  ///< The steps of `sequence_` up to its last number
   std::string text_;
@@ -124,7 +124,7 @@ class ArrayReader : public RowReader {
 
 }  // namespace
 
-std::unique_ptr<RowReader> open_arrays(std::vector<Array> arrays, ArrayLayout layout,
+std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
                                        Readout readout) {
   return std::make_unique<ArrayReader>(std::move(arrays), layout, readout);
 }

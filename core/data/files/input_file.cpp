@@ -13,6 +13,7 @@ namespace nnrun {
 namespace {
 
 constexpr std::size_t piece_size = 1 << 20;
+constexpr std::size_t greatest_deflate_ratio = 1032;
 
 }  // namespace
 
@@ -61,7 +62,7 @@ InputFile::InputFile(const std::filesystem::path& path)
   if (stored_->is_gzipped()) content_ = inflated(std::move(content_), name_);
   if (no_size) return;
   is_plain_ = !stored_->is_gzipped();
-  most_size_ = is_plain_ ? size : most_unpacked(size);
+  most_size_ = is_plain_ ? size : size * greatest_deflate_ratio;
 }
 
 InputFile::InputFile(std::string name, ByteSource content, std::size_t size, DataFile archive)

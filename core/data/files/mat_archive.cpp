@@ -76,7 +76,7 @@ class MatArchive : public Archive {
     throw InputError("{}: the file is damaged; matio crashes on it or finds no end", name_);
   }
 
-  Array open_at(std::size_t index) const override {
+  FileArray open_at(std::size_t index) const override {
     const std::string& variable = variables_[index].name;
     const std::string name = name_ + ":" + variable;
     const std::size_t size = headers_[index].size_bytes();

@@ -21,7 +21,7 @@ bool agree(const Extents& x, const Extents& y, Samples samples) {
   return count == count_of(y, samples) || (is_vector(y) && count == product_of(y));
 }
 
-std::string both_shapes(const Array& x, const Array& y) {
+std::string both_shapes(const FileArray& x, const FileArray& y) {
   return fmt::format("{} is {} and {} is {}", x.name(), spelled(x.shape()), y.name(),
                      spelled(y.shape()));
 }
@@ -34,14 +34,14 @@ std::string both_shapes(const Array& x, const Array& y) {
 }
 
 /// NumPy has its samples in rows by custom. MATLAB has them either way.
-Samples samples_of_one(const Array& x) {
+Samples samples_of_one(const FileArray& x) {
   const Extents& shape = x.shape();
   if (!x.is_from_matlab()) return Samples::rows;
   if (is_vector(shape)) return shape[0] == 1 ? Samples::columns : Samples::rows;
   ask_for_samples(fmt::format("{} is {}", x.name(), spelled(shape)));
 }
 
-Samples samples_of_two(const Array& x, const Array& y, Remarks& remarks) {
+Samples samples_of_two(const FileArray& x, const FileArray& y, Remarks& remarks) {
   const Extents &inputs = x.shape(), &targets = y.shape();
   const auto fits = [&](Samples samples) {
     return count_of(inputs, samples) > 1 && agree(inputs, targets, samples);
@@ -68,15 +68,15 @@ Samples samples_of_two(const Array& x, const Array& y, Remarks& remarks) {
 
 }  // namespace
 
-void orient(std::span<Array> arrays, Samples samples, Remarks& remarks) {
-  Array &x = arrays.front(), &y = arrays.back();
+void orient(std::span<FileArray> arrays, Samples samples, Remarks& remarks) {
+  FileArray &x = arrays.front(), &y = arrays.back();
   if (samples == Samples::automatic)
     samples = arrays.size() == 1 ? samples_of_one(x) : samples_of_two(x, y, remarks);
   if (!agree(x.shape(), y.shape(), samples)) {
     throw InputError("{}: they differ in their number of {}", both_shapes(x, y),
                      samples == Samples::rows ? "rows" : "columns");
   }
-  if (samples == Samples::columns) std::ranges::for_each(arrays, &Array::transpose);
+  if (samples == Samples::columns) std::ranges::for_each(arrays, &FileArray::transpose);
   if (y.rows() != x.rows()) y.transpose();
 }
 
@@ -88,7 +88,7 @@ bool fits_model(const Extents& shape, const Schema& schema) {
   return width == inputs || (schema.sequences && width == inputs + schema.targets.size());
 }
 
-Samples samples_for_model(const Array& array, const Schema& schema) {
+Samples samples_for_model(const FileArray& array, const Schema& schema) {
   const Extents &shape = array.shape(), reversed(shape.rbegin(), shape.rend());
   const bool in_rows = fits_model(shape, schema), in_columns = fits_model(reversed, schema);
   if (in_rows && in_columns && array.is_from_matlab() && product_of(shape) > 1) {

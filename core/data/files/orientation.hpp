@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "data/files/array.hpp"
+#include "data/files/file_array.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
 
@@ -11,12 +11,12 @@ namespace nnrun {
 
 /// Puts the samples of the inputs, and of the targets if there are any, along the first axis. Where
 /// `samples` doesn't say, the shapes have to.
-void orient(std::span<Array> arrays, Samples samples, Remarks& remarks);
+void orient(std::span<FileArray> arrays, Samples samples, Remarks& remarks);
 
 /// Whether an array with its samples along the first axis has the width of a model's inputs.
 bool fits_model(const Extents& shape, const Schema& schema);
 
 /// How the samples lie in an array that a model is asked about.
-Samples samples_for_model(const Array& array, const Schema& schema);
+Samples samples_for_model(const FileArray& array, const Schema& schema);
 
 }  // namespace nnrun

@@ -14,7 +14,7 @@
 
 namespace nnrun {
 
-class Array;
+class FileArray;
 class StoredRows;
 
 /// A column of a file, as its first rows show it.
@@ -90,7 +90,7 @@ std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, Remarks& remarks);
 /// The inputs, and perhaps the targets. As sequences, `readout` tells whether targets of two axes
 /// have steps.
-std::unique_ptr<RowReader> open_arrays(std::vector<Array> arrays, ArrayLayout layout,
+std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
                                        Readout readout);
 
 }  // namespace nnrun

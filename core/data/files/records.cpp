@@ -1,10 +1,14 @@
 #include "data/files/records.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
-#include <cstring>
+#include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "data/files/cells.hpp"
+#include "data/files/limits.hpp"
 
 namespace nnrun {
 namespace {
@@ -18,7 +22,7 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 struct Splitter {
   const char* at;
   const char* end;
-  char delimiter;
+  char delimiter, decimal;
   Record& record;
   std::size_t inner_lines = 0;
 
@@ -34,6 +38,12 @@ struct Splitter {
 
   void plain_cell() {
     const char *start = at, *stop = at;
+    double& number = record.numbers.emplace_back(NAN);
+    if (decimal) {
+      const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+      stop = fast_float::from_chars_advanced(start, end, number, options).ptr;
+      if (!ends_cell(*stop)) number = NAN;
+    }
     while (!ends_cell(*stop)) ++stop;
     at = stop;
     while (stop > start && is_padding(stop[-1])) --stop;
@@ -50,6 +60,7 @@ struct Splitter {
       inner_lines += *at == '\n' || (*at == '\r' && at[1] != '\n');
     }
     record.cells.push_back(trimmed({start, at}));
+    record.numbers.push_back(NAN);
     if (at == end) {
       record.flaw = "a quote is never closed";
       return;
@@ -66,6 +77,7 @@ struct Splitter {
     while (true) {
       *at == '"' ? quoted_cell() : plain_cell();
       if (*at == '\0' && at != end) record.flaw = "this is not text: it holds a NUL byte";
+      if (record.cells.size() > most_columns) record.flaw = "the row has over 4,194,304 cells";
       if (record.flaw) at = std::find_if(at, end, is_line_end);
       if (at == end || is_line_end(*at)) return;
       ++at;
@@ -115,10 +127,12 @@ void RecordReader::refill() {
 bool RecordReader::split(char delimiter, Cursor& cursor, Record& record) const {
   if (cursor.position == text_.size()) return false;
   record.cells.clear();
+  record.numbers.clear();
   record.line = cursor.line;
   record.flaw = nullptr;
   record.has_doubled_quote = false;
-  Splitter splitter{text_.data() + cursor.position, text_.data() + text_.size(), delimiter, record};
+  Splitter splitter{text_.data() + cursor.position, text_.data() + text_.size(), delimiter,
+                    decimal_ == delimiter ? '\0' : decimal_, record};
   splitter.run();
   const char* at = splitter.at;
   if (!ended_ && splitter.end - at < 2) return false;  // The row, or its CR LF, may go on.

@@ -15,6 +15,8 @@ namespace nnrun {
 struct Record {
   /// Without their quotes and the blanks around them. A quote inside quotes is still doubled.
   std::vector<std::string_view> cells;
+  /// For each cell: its value if it is a plain number and numbers were asked for, else NaN.
+  std::vector<double> numbers;
   std::size_t line = 0;
   const char* flaw = nullptr;  ///< Why the cells can't be trusted
   bool has_doubled_quote = false;
@@ -33,6 +35,8 @@ class RecordReader {
 
   /// The first records that are not yet read, which stay unread.
   std::vector<Record> sample(char delimiter, std::size_t most) const;
+  /// From now on, reads numbers with this mark while it cuts: they find their own end.
+  void expect_numbers(char decimal) { decimal_ = decimal; }
   bool next(char delimiter, Record& record);
   /// Passes over whole lines, quotes or not.
   void skip_to_line(std::size_t line);
@@ -51,6 +55,7 @@ class RecordReader {
   std::optional<Decoder> decoder_;
   std::string text_;
   Cursor cursor_;
+  char decimal_ = 0;
   bool ended_ = false;
 };
 

@@ -42,9 +42,9 @@ class OpenedFile {
     return open_table(std::move(file_), settings, remarks);
   }
 
-  Array array(const std::string& variable) {
+  FileArray array(const std::string& variable) {
     if (archive_) return archive_->open(variable);
-    if (variable.empty()) return Array(std::move(file_));
+    if (variable.empty()) return FileArray(std::move(file_));
     throw InputError("{} has no variable \"{}\"; only .mat and .npz files have variables",
                      file_->name(), variable);
   }
@@ -103,7 +103,7 @@ std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings
       throw InputError("{}: a text table's samples are its rows", source.file.string());
     return file.table(settings, remarks);
   }
-  std::vector<Array> arrays;
+  std::vector<FileArray> arrays;
   arrays.push_back(file.array(source.x_variable));
   if (!source.y.empty()) {
     if (source.y != source.x || !file.archive()) file = OpenedFile(source.y);
@@ -120,8 +120,8 @@ std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const S
   if (source.file == path && file.is_table()) return file.table(settings, remarks);
   if (file.archive() && source.x_variable.empty())
     source.x_variable = variable_for_model(*file.archive(), schema, remarks);
-  std::vector<Array> arrays;
-  const Array& array = arrays.emplace_back(file.array(source.x_variable));
+  std::vector<FileArray> arrays;
+  const FileArray& array = arrays.emplace_back(file.array(source.x_variable));
   if (source.samples == Samples::automatic) {
     source.samples = samples_for_model(array, schema);
     if (source.samples == Samples::columns) {

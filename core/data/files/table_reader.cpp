@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "data/files/layout.hpp"
 #include "data/files/reader.hpp"
+#include "data/files/unicode.hpp"
 #include "data/tally.hpp"
 
 namespace nnrun {
@@ -36,6 +37,7 @@ class TableReader : public RowReader {
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
+    records_.expect_numbers(layout_.decimal ? layout_.decimal : '.');
     if (!has_header_) note("there is no header, so the columns are column1, column2 and so on");
     if (layout_.decimal == ',') note("numbers are read with a decimal comma");
   }
@@ -55,7 +57,9 @@ class TableReader : public RowReader {
     const char decimal = layout_.decimal ? layout_.decimal : '.';
     bool complete = true;
     for (const std::size_t column : columns) {
-      if (!parse_plain_number(record_.cells[column], decimal, *out) || !std::isfinite(*out)) {
+      *out = record_.numbers[column];
+      if (!std::isfinite(*out) &&
+          (!parse_plain_number(record_.cells[column], decimal, *out) || !std::isfinite(*out))) {
         *out = unusual_number(column);
         complete &= !std::isnan(*out);
       }
@@ -124,7 +128,8 @@ class TableReader : public RowReader {
            });
   }
 
-  /// In UTF-8, without doubled quotes. Windows-1252 shows itself only in a cell that isn't UTF-8.
+  /// In composed UTF-8, without doubled quotes. Windows-1252 shows itself only in a cell that
+  /// isn't UTF-8.
   std::string_view decoded(std::string_view cell) {
     if (record_.has_doubled_quote) {
       unquoted_.clear();
@@ -132,7 +137,7 @@ class TableReader : public RowReader {
         unquoted_ += cell[i];
       cell = unquoted_;
     }
-    if (is_utf8(cell)) return trimmed(cell);
+    if (is_utf8(cell)) return trimmed(may_compose(cell) ? converted_ = composed(cell) : cell);
     if (!windows_) {
       windows_.emplace(Encoding::windows1252);
       note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));

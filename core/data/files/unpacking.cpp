@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "base/error.hpp"
@@ -60,13 +59,8 @@ class Inflater {
 
 }  // namespace
 
-std::size_t most_unpacked(std::size_t packed) {
-  return std::max(unpacked_freely,
-                  std::min(packed, SIZE_MAX / greatest_expansion) * greatest_expansion);
-}
-
 void check_expansion(const std::string& name, std::size_t packed, std::size_t unpacked) {
-  if (unpacked <= most_unpacked(packed)) return;
+  if (unpacked <= unpacked_freely || unpacked / greatest_expansion <= packed) return;
   throw InputError(
       "{}: it unpacks to over {} MiB and over {} times its size, which is the limit; save it "
       "without compression",

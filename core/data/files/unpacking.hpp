@@ -9,8 +9,7 @@ namespace nnrun {
 /// Writes the next `size` bytes to `out`, or fewer at the end, and returns how many.
 using ByteSource = std::function<std::size_t(char* out, std::size_t size)>;
 
-/// The most that `packed` bytes may unpack to.
-std::size_t most_unpacked(std::size_t packed);
+/// Refuses data that unpacks to far more than real data does.
 void check_expansion(const std::string& name, std::size_t packed, std::size_t unpacked);
 
 /// The content of gzip or zlib streams that follow each other, with their checksums checked.

@@ -36,7 +36,7 @@ class ZipArchive : public Archive {
     }
     for (std::size_t i = 0; i < variables_.size(); ++i) {
       try {
-        variables_[i].shape = Array(content(zip, i, bytes_for_header)).shape();
+        variables_[i].shape = FileArray(content(zip, i, bytes_for_header)).shape();
       } catch (const InputError& error) {
         variables_[i].obstacle = error.what();
       }
@@ -96,7 +96,9 @@ class ZipArchive : public Archive {
     return std::make_unique<InputFile>(name, read, member.size, stored_);
   }
 
-  Array open_at(std::size_t index) const override { return Array(content(connect(), index)); }
+  FileArray open_at(std::size_t index) const override {
+    return FileArray(content(connect(), index));
+  }
 
   std::vector<Member> members_;
 };

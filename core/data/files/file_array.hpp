@@ -11,12 +11,12 @@
 namespace nnrun {
 
 /// One array's rows as f64. Its axes are settled first; then come `start`, `read` and `finish`.
-class Array {
+class FileArray {
  public:
   /// A .npy or IDX file.
-  explicit Array(std::unique_ptr<InputFile> file);
+  explicit FileArray(std::unique_ptr<InputFile> file);
   /// A variable of the MATLAB file `archive`.
-  Array(std::string name, ArrayHeader header, std::string elements, DataFile archive);
+  FileArray(std::string name, ArrayHeader header, std::string elements, DataFile archive);
 
   const std::string& name() const { return name_; }
   const Extents& shape() const { return header_.shape; }

@@ -1,4 +1,4 @@
-#include "data/files/array.hpp"
+#include "data/files/file_array.hpp"
 
 #include <algorithm>
 
@@ -13,14 +13,14 @@ constexpr std::size_t smallest_mapped = 32 << 20;
 
 }  // namespace
 
-Array::Array(std::unique_ptr<InputFile> file)
+FileArray::FileArray(std::unique_ptr<InputFile> file)
     : name_(file->name()), file_(std::move(file)), header_(read_array_header(*file_)) {
   check_header();
   const std::size_t size = header_.size_bytes(), left = file_->most_left();
   if (size > left || (size < left && file_->is_plain())) refuse_length(size > left);
 }
 
-Array::Array(std::string name, ArrayHeader header, std::string elements, DataFile archive)
+FileArray::FileArray(std::string name, ArrayHeader header, std::string elements, DataFile archive)
     : name_(std::move(name)),
       header_(std::move(header)),
       elements_(std::move(elements)),
@@ -29,19 +29,19 @@ Array::Array(std::string name, ArrayHeader header, std::string elements, DataFil
   if (elements_.size() != header_.size_bytes()) refuse_length(true);
 }
 
-void Array::check_header() const {
+void FileArray::check_header() const {
   if (!widen_)
     throw InputError("{}: there are no numbers of {} bytes", name_, header_.element_size);
   if (shape().empty() || product_of(shape()) == 0)
     throw InputError("{}: the array has no rows, or no columns", name_);
 }
 
-void Array::transpose() {
+void FileArray::transpose() {
   std::ranges::reverse(header_.shape);
   header_.fortran_order = !header_.fortran_order;
 }
 
-void Array::start() {
+void FileArray::start() {
   width_ = width();
   if (rows() > most_rows / steps_ || width_ > most_columns) {
     throw InputError("{}: the array is too large; the limits are {} rows and {} columns", name_,
@@ -57,7 +57,7 @@ void Array::start() {
   if (!file_ || header_.fortran_order) cursor_ = std::make_unique<StoredRows::Cursor>(*stored_);
 }
 
-void Array::read(std::size_t row, std::size_t step, double* out) {
+void FileArray::read(std::size_t row, std::size_t step, double* out) {
   if (step >= steps_) return;
   if (cursor_) return cursor_->read(row * steps_ + step, out);
   const std::string_view bytes = file_->take(width_ * header_.element_size);
@@ -65,17 +65,17 @@ void Array::read(std::size_t row, std::size_t step, double* out) {
   widen_(&bytes.front(), {out, width_});
 }
 
-std::shared_ptr<const StoredRows> Array::mapped() const {
+std::shared_ptr<const StoredRows> FileArray::mapped() const {
   return stored_ && stored_->is_mapped() ? stored_ : nullptr;
 }
 
-DataFile Array::finish() {
+DataFile FileArray::finish() {
   if (!file_) return archive_;
   if (!mapped() && !file_->peek().empty()) refuse_length(false);
   return file_->finish();
 }
 
-std::string Array::take_all() {
+std::string FileArray::take_all() {
   const std::size_t size = header_.size_bytes();
   require_memory(size);
   std::string all;
@@ -87,7 +87,7 @@ std::string Array::take_all() {
   return all;
 }
 
-void Array::refuse_length(bool is_short) const {
+void FileArray::refuse_length(bool is_short) const {
   throw InputError("{}: {} its header promises {}", name_,
                    is_short ? "the file is cut short;" : "there is more data than",
                    spelled(shape()));

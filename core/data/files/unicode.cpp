@@ -1,0 +1,43 @@
+#include "data/files/unicode.hpp"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+namespace nnrun {
+namespace {
+
+bool has_byte_from(std::string_view text, unsigned char lowest) {
+  return std::ranges::any_of(text, [=](unsigned char byte) { return byte >= lowest; });
+}
+
+/// What isn't UTF-8 stays as it is.
+std::string normalized(std::string_view text, int options) {
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto size = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.begin()), std::ssize(text), &mapped,
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<void, void (*)(void*)> owner(mapped, std::free);
+  if (size == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
+  return size < 0 ? std::string(text) : std::string(mapped, mapped + size);
+}
+
+}  // namespace
+
+bool may_compose(std::string_view text) { return has_byte_from(text, 0xCC); }
+
+std::string composed(std::string_view text) { return normalized(text, 0); }
+
+std::string folded(std::string_view name) {
+  if (name.size() > 1 && name.starts_with('#')) name.remove_prefix(1);
+  std::string kept = has_byte_from(name, 0x80)
+                         ? normalized(name, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)
+                         : std::string(name);
+  std::erase_if(kept, [](char c) { return std::ranges::count(std::string_view(" _\t\r\n"), c); });
+  for (char& c : kept) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return kept;
+}
+
+}  // namespace nnrun

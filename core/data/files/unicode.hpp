@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace nnrun {
+
+/// Whether `composed` could change it: the first combining mark is U+0300.
+bool may_compose(std::string_view text);
+
+/// With accents joined to their letters (NFC), where macOS keeps them apart.
+std::string composed(std::string_view text);
+
+/// In lower case and ordinary width, without blanks, '_' and a leading '#': what is left to tell
+/// two names apart.
+std::string folded(std::string_view name);
+
+}  // namespace nnrun
