@@ -34,6 +34,14 @@ inline Numbers elements(const Matrix& matrix) {
   return all;
 }
 
+inline std::string npy(std::string_view type, std::string_view shape, const std::string& data,
+                       bool fortran = false) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
+                  fortran ? "True" : "False", shape);
+  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header + data;
+}
+
 inline testing::AssertionResult warns(const Remarks& remarks, std::string_view part) {
   std::string all;
   for (const std::string& warning : remarks.warnings) all += warning + "\n";

@@ -1,7 +1,8 @@
 #include <zlib.h>
 
-#include <random>
+#include <cmath>
 
+#include "base/memory.hpp"
 #include "base/sha256.hpp"
 #include "data/times.hpp"
 #include "unit/data/data_test.hpp"
@@ -19,14 +20,6 @@ std::string gzipped(std::string_view bytes) {
   gzclose(file);
   std::ifstream stream("packed", std::ios::binary);
   return {std::istreambuf_iterator<char>(stream), {}};
-}
-
-std::string npy(std::string_view type, std::string_view shape, const std::string& data,
-                bool fortran = false) {
-  const std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
-                  fortran ? "True" : "False", shape);
-  return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
 TEST_F(FilesTest, EverySpellingOfATableGivesItsNumbers) {
@@ -74,6 +67,14 @@ TEST_F(FilesTest, TextKeepsItsQuotesLineBreaksAndAccents) {
   EXPECT_EQ(load_plain("c,y\nred,1\n#0f0,2\nblue,3\n").train.rows, 3U);
 }
 
+TEST_F(FilesTest, OneTextHasOneSpellingOrDrawsAWarning) {
+  const Dataset data =
+      load_plain("GRO\u0308SSE,y\nKu\u0308che,1\nKüche,2\n", {"data.inputs=Größe"});
+  EXPECT_EQ(data.schema.inputs[0].categories, Strings{"Küche"});
+  for (const char* other : {"Hall", "hall.", "\uFF48all"})
+    EXPECT_TRUE(warns(load_plain("a,y\nhall,1\n"s + other + ",2\n").remarks, "count as different"));
+}
+
 TEST_F(FilesTest, BadFilesNameLineAndCause) {
   const std::string start = "a,b,y\n1.5,2,3\n4.5,5,6\n";
   const Cases cases = {
@@ -96,10 +97,11 @@ TEST_F(FilesTest, BadFilesNameLineAndCause) {
       {"a,yy\n1,2\n", "t has no column \"y\"; known: a, yy"},
       {"a,b,y\n", "t:1: there are no rows below this line"},
       {"", "t: the file is empty"},
-      {"PK\x03\x04", "this is a zip archive"},
-      {gzipped(start).substr(0, 20), "t: the gzip data is cut short"},
-      {npy("<c8", "1,", "12345678"), "only integers, booleans and floats"},
-      {npy("<f4", "9999999999, 9999999999", ""), "the array is too large"}};
+      {"PK\x03\x04", "t: the zip archive is damaged"},
+      {gzipped(start).substr(0, 20), "t: the packed data is cut short"},
+      {npy("<c8", "1,", "12345678"), "the elements are complex numbers"},
+      {npy("<f4", "9999999999, 9999999999", ""), "the file is cut short"},
+      {npy("|u1", "1, 5000000", std::string(5'000'000, '1')), "the array is too large"}};
   for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
 }
 
@@ -146,32 +148,50 @@ TEST_F(FilesTest, ArraysOfAnyTypeOrderAndLayout) {
             (Numbers{1, 2, 3, 4, 5, 6, 7, 8}));
   const Cases cases = {{npy("|u1", "2, 2", "\1\2\3"), "t: the file is cut short"},
                        {npy("|u1", "2,", "\1\2\3"), "t: there is more data"},
-                       {npy("|u1", "3,", "\1\2\3"), "y: it has 2 rows, but t has 3"},
+                       {npy("|u1", "3,", "\1\2\3"), "t is 3 and y is 2: they differ"},
                        {npy("<f2", "2,", "\0\0\0\x7C"s), "t: row 2: x1 is infinite"}};
   for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_x(bad.first); }, bad.second));
 }
 
-TEST_F(FilesTest, DamagedFilesLoadOrAreRefused) {
-  const Strings originals = {
-      "# c\nt,a,b,y\n2024-01-01,1.5,\"x\",3\n2024-01-02,NA,z,6\n2024-01-03,2,z,7\n",
-      npy("<i2", "2, 2", "abcdefgh", true)};
-  const std::string alphabet = ",;\t \"\n\r#.-019e()\0\xFF"s;
-  std::mt19937 random(1);
-  int loaded = 0, refused = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
-    std::string bytes = originals[trial % 2];
-    for (int edit = 0; edit <= trial % 5; ++edit) {
-      const std::size_t at = random() % (bytes.size() + 1), length = random() % 2 * (random() % 20);
-      bytes.replace(at, length, 1, alphabet[random() % alphabet.size()]);
+TEST_F(FilesTest, AMappedArrayGivesTheRowsOfOneThatIsRead) {
+  constexpr std::size_t rows = 4100, width = 1024;
+  Numbers numbers(rows * width);
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<double>(i % 1009);
+  numbers[5] = NAN;
+  const std::string bytes(reinterpret_cast<const char*>(numbers.data()), 8 * numbers.size());
+  write("y", npy("<f8", "4100,", bytes.substr(80, 8 * rows)));
+  const Strings options = {"data.train={x='t', y='y'}", "data.targets=y1", "data.ignore=x2"};
+  for (const bool fortran : {false, true}) {
+    const std::string file = npy("<f8", "4100, 1024", bytes, fortran);
+    const Dataset held = load(gzipped(file), options), mapped = load(file, options);
+    ASSERT_TRUE(held.train.inputs.is_held() && !mapped.train.inputs.is_held());
+    EXPECT_EQ(mapped.schema, held.schema);
+    for (const auto split : {&Dataset::train, &Dataset::validation, &Dataset::test}) {
+      Sha256 pieces;
+      (mapped.*split).inputs.for_each_piece([&](auto piece, std::size_t) { pieces.add(piece); });
+      EXPECT_EQ(pieces.finish(), Sha256().add((held.*split).inputs.bytes()).finish());
     }
-    try {
-      loaded += load(bytes, {"data.targets=2"}).train.rows > 0;
-    } catch (const InputError&) {
-      ++refused;
-    }
+    const std::vector<std::int32_t> picked = {2000, 7, 8, 7, 0};
+    std::vector<std::byte> got(picked.size() * held.train.inputs.row_size()), expected = got;
+    mapped.train.inputs.gather_rows(picked, got.data());
+    held.train.inputs.gather_rows(picked, expected.data());
+    EXPECT_TRUE(got == expected);
+    write("t", "shorter");
+    EXPECT_TRUE(refuses([&] { mapped.train.inputs.gather_rows(picked, got.data()); },
+                        "t: the file was written to"));
   }
-  EXPECT_EQ(loaded + refused, 2000);
-  EXPECT_GT(loaded, 20);
+}
+
+TEST_F(FilesTest, MemoryIsTheLeastThatAnyLimitLeaves) {
+  write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable:   800 kB\n");
+  write("proc/self/cgroup", "4:memory:/job\n0::/a/b\n");
+  write("sys/fs/cgroup/a/b/memory.max", "max\n");
+  EXPECT_EQ(memory_left("."), 800U << 10);
+  write("sys/fs/cgroup/a/memory.max", "5000\n");
+  write("sys/fs/cgroup/a/memory.stat", "anon_thp 1\nanon 1000\nfile 3000\n");
+  EXPECT_EQ(memory_left("."), 4000U);
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "300\n");
+  EXPECT_EQ(memory_left("."), 300U);
 }
 
 TEST(Times, UsualSpellingsGiveOneInstant) {

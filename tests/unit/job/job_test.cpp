@@ -65,7 +65,7 @@ TEST_F(JobTest, MistakesNameLineAndCause) {
       {"scale = 'minmx'", "did you mean \"minmax\"?"},
       {"scale = { inputs = { devide = 2 } }", ":4: data.scale.inputs.devide: unknown key"},
       {"test = 0.9", ":4: data.test: validation (0.15) and test (0.9) leave no rows"},
-      {"test = { x = 'x.npy' }", "either a file, or both x and y"},
+      {"test = { x = 'x.npy' }", "a file, or both x and y"},
       {"test = \"data\\test.csv\"", "write it with / or in 'single quotes'"},
       {"targets = ['z']", "job.toml:4: "}};
   for (const auto& mistake : cases) {

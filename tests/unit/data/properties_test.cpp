@@ -1,0 +1,146 @@
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "data/times.hpp"
+#include "unit/data/data_test.hpp"
+
+namespace nnrun {
+namespace {
+
+class Properties : public DataTest {
+ protected:
+  /// With one seed, unless RC_PARAMS names another.
+  static void check(const std::function<void()>& property) {
+    setenv("RC_PARAMS", "seed=1 max_success=300", 0);
+    EXPECT_TRUE(rc::check([&] { property(); }));
+  }
+
+  static std::size_t below(std::size_t end) {
+    return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, end));
+  }
+
+  static std::string one_of(const Strings& choices) { return choices[below(choices.size())]; }
+
+  /// Short or of all 17 digits, over 60 orders of magnitude.
+  static double any_number() {
+    const double sign = below(2) ? 1 : -1;
+    if (below(2)) return sign * static_cast<double>(below(100'000)) / 100 + 0.0;
+    return sign * std::ldexp(static_cast<double>(below(1ULL << 53) + 1), below(200) - 150.0);
+  }
+
+  static std::string damaged(std::string bytes) {
+    using namespace std::string_literals;
+    const std::string alphabet = ",;=\t \"'\n\r#.:-019e()[]{}\0\xFF"s;
+    for (std::size_t edits = 1 + below(4); edits > 0; --edits) {
+      const std::size_t at = below(bytes.size() + 1), length = below(2) * below(20);
+      bytes.replace(at, length, 1, alphabet[below(alphabet.size())]);
+    }
+    return bytes;
+  }
+};
+
+TEST_F(Properties, ATableInAnyDialectGivesItsNumbers) {
+  check([] {
+    const std::string delimiter = one_of({",", ";", "\t", "|", "  ", ", "});
+    const std::string line_end = one_of({"\n", "\r\n", "\r"}), quote = one_of({"", "\""});
+    const char decimal = below(2) && (delimiter[0] != ',' || !quote.empty()) ? ',' : '.';
+    const std::size_t width = 1 + below(5);
+    std::string text = one_of({"", "# exported" + line_end});
+    for (std::size_t i = 0; i < width; ++i)
+      text += fmt::format("{0}c{1}{0}{2}", quote, i, delimiter);
+    text += "y" + line_end;
+    Numbers inputs, targets;
+    for (std::size_t row = 0, rows = 2 + below(8); row < rows; ++row) {
+      for (std::size_t i = 0; i <= width; ++i) {
+        const double number = row + i == 0 ? 0.5 : any_number();
+        (i < width ? inputs : targets).push_back(number);
+        std::string cell = fmt::format("{0}{1}{0}", quote, number);
+        std::ranges::replace(cell, '.', decimal);
+        text += cell + (i < width ? delimiter : line_end);
+      }
+      if (below(8) == 0) text += line_end;
+    }
+    RC_LOG() << text;
+    const Dataset data = load_plain(below(4) ? text : utf16(text, below(2)));
+    RC_ASSERT(elements(data.train.inputs) == inputs);
+    RC_ASSERT(data.train.measured == targets);
+  });
+}
+
+TEST_F(Properties, ATimeInAnySpellingGivesItsInstant) {
+  check([] {
+    const auto instant = static_cast<std::time_t>(below(3'000'000'000));
+    const int offset = static_cast<int>(below(97)) * 15 - 720;
+    const std::time_t local = instant + offset * 60L;
+    std::tm parts{};
+    const std::string format = one_of(
+        {"%FT%T", "%Y/%m/%d %T", "%d.%m.%Y %T", "%d-%b-%Y %I:%M:%S %p", "%A, %B %d, %Y %T "});
+    std::string text(80, ' ');
+    text.resize(std::strftime(text.data(), text.size(), format.c_str(), gmtime_r(&local, &parts)));
+    text += fmt::format("{}{:02}{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 60,
+                        one_of({"", ":"}), std::abs(offset) % 60);
+    RC_LOG() << text;
+    RC_ASSERT(parse_time(text, DateOrder::day_first).value_or(-1) == static_cast<double>(instant));
+  });
+}
+
+TEST_F(Properties, AnArrayInAnyLayoutGivesItsRows) {
+  check([] {
+    const std::size_t rows = 1 + below(4), high = 1 + below(3), wide = 1 + below(3);
+    const std::size_t size = std::size_t{1} << below(4);
+    const bool is_big_endian = below(2), is_fortran = below(2), in_columns = below(2);
+    Numbers expected(rows * high * wide);
+    std::string bytes(expected.size() * size, '\0');
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const std::size_t row = i / (high * wide), down = i / wide % high, across = i % wide;
+      const std::size_t place = is_fortran == in_columns ? i : row + rows * (down + high * across);
+      expected[i] = bytes[place * size + (is_big_endian ? size - 1 : 0)] =
+          static_cast<char>(below(128));
+    }
+    const std::string type = fmt::format("{}{}{}", "<>"[is_big_endian], one_of({"i", "u"}), size);
+    const std::string shape = in_columns ? fmt::format("{}, {}, {}", wide, high, rows)
+                                         : fmt::format("{}, {}, {}", rows, high, wide);
+    write("y", npy("|u1", std::to_string(rows) + ",", std::string(rows, '\1')));
+    const std::string source =
+        fmt::format("data.train={{x='t', y='y', samples='{}'}}", in_columns ? "columns" : "rows");
+    const Dataset data =
+        load_plain(npy(type, shape, bytes, is_fortran), {source, "data.targets=y1"});
+    RC_ASSERT(elements(data.train.inputs) == expected);
+  });
+}
+
+TEST_F(Properties, ADamagedFileGivesFiniteInputsOrIsRefused) {
+  check([] {
+    const std::string bytes = damaged(
+        one_of({"# c\nt,a,b,y\n2024-01-01,1.5,\"x\",3\n2024-01-02,NA,z,6\n2024-01-03,2,z,7\n",
+                npy("<i2", "2, 2", "abcdefgh", true)}));
+    try {
+      for (const double input : elements(load(bytes, {"data.targets=2"}).train.inputs))
+        RC_ASSERT(std::isfinite(input));
+    } catch (const InputError& error) {
+      RC_ASSERT(std::string_view(error.what()).size() > 5U);
+    }
+  });
+}
+
+TEST_F(Properties, ADamagedJobIsRefusedOrReadsBackAsWritten) {
+  check([] {
+    write("job.toml",
+          damaged("seed = 3 # c\n[data]\ntrain = ['a', { file = 'b', x = 'X', y = 'T' }]\n"
+                  "targets = [1, \"y\"]\n[model]\ndelays = '-1:2'\nhidden = [4, 5]\n"));
+    Job job;
+    try {
+      job = load_job("job.toml", overrides({"data.inputs=" + damaged("a,b c,3")}));
+    } catch (const InputError&) {
+      return;
+    }
+    const std::string text = job_text(job, ".");
+    write("job.toml", text);
+    RC_ASSERT(job_text(load_job("job.toml"), ".") == text);
+  });
+}
+
+}  // namespace
+}  // namespace nnrun
