@@ -46,7 +46,7 @@ class ElementWriter {
                                   {"MATTERS", matters()},
                                   {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
                                   {"LOADS", fused.declarations + fused.loads},
-                                  {"FINISH", fused.finish}});
+                                  {"FINISH", fused.finish + fused.stores}});
   }
 
   std::string join_slices(int apart) const {
@@ -69,7 +69,7 @@ class ElementWriter {
          sum_slice(sum_, {"sum", element(sum_.in[0]), element(sum_.in[1]), element(sum_.in[2]),
                           tiling_.slices, target_.unrolls ? 32 : 1})},
         {"JOIN_SLICES", join_slices(outputs)},
-        {"FINISH", fused.finish},
+        {"FINISH", fused.finish + fused.stores},
     });
     piece_.description = fmt::format("direct sum in {} slices", tiling_.slices);
     piece_.code = fill("direct_sum.cl", fillings);
@@ -134,7 +134,8 @@ class ElementWriter {
       loads += fmt::format("{}{{\n{}if (finishes) {{\n{}}}\n}}\n", fused.declarations, place,
                            fused.loads);
       finishes += fmt::format("{{\n{}if (finishes) {{\n{} sum;\n{}{}}}\n}}\n", place,
-                              type_name(sum_.out.type), join_slices(tile.pass()), fused.finish);
+                              type_name(sum_.out.type), join_slices(tile.pass()),
+                              fused.finish + fused.stores);
     }
     return loads + finishes;
   }

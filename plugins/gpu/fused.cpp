@@ -32,7 +32,7 @@ class Fuser {
     for (const Held& held : held_) {
       if (!held.changed || plan_.is_private[held.operand.buffer]) continue;
       buffers_.insert(held.operand.buffer);
-      code_.finish += fmt::format("{} = {};\n", element(held.operand), held.name);
+      code_.stores += fmt::format("{} = {};\n", element(held.operand), held.name);
     }
     return code_;
   }
@@ -64,7 +64,8 @@ class Fuser {
 
   void write(const Operand& operand, const std::string& value) {
     const std::string name = new_name();
-    code_.finish += fmt::format("const {} {} = {};\n", type_name(operand.type), name, value);
+    code_.declarations += fmt::format("{} {};\n", type_name(operand.type), name);
+    code_.finish += fmt::format("{} = {};\n", name, value);
     if (const auto stale = find(operand); stale != held_.end()) held_.erase(stale);
     held_.push_back({operand, name, true});
   }

@@ -10,11 +10,12 @@ namespace nnrun::gpu {
 /// Kernel text that takes one point through a group of elements, with values in registers. If the
 /// group starts with a sum, that result is the variable `sum`.
 struct FusedCode {
-  /// Declares the registers that `loads` sets.
+  /// Declares the registers that `loads` and `finish` set.
   std::string declarations;
   /// All reads that can be made before any work.
   std::string loads;
   std::string finish;
+  std::string stores;
 };
 
 /// Adds the buffers that the group needs in memory to `buffers`. Registers' names end in `suffix`.

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "gpu/expressions.hpp"
+#include "gpu/members.hpp"
 #include "gpu/module.hpp"
 #include "gpu/piece.hpp"
 #include "gpu/sources.hpp"
@@ -38,10 +39,11 @@ std::string summary_of(const sdk::Group& group) {
 
 class Generator {
  public:
-  Generator(const nnrun_program& program, const Target& target)
-      : target_(target),
-        plan_(sdk::make_plan(sdk::parse(program), row_policy(target))),
-        first_block_(static_cast<int>(plan_.buffers.size())) {
+  Generator(sdk::Tree tree, const Target& target)
+      : target_(target), first_block_(static_cast<int>(tree.buffers.size())) {
+    std::optional<sdk::Plan> by_member = plan_by_member(tree, target);
+    is_by_member_ = by_member.has_value();
+    plan_ = by_member ? std::move(*by_member) : sdk::make_plan(std::move(tree), row_policy(target));
     add_matrix_scratch(plan_, target);
   }
 
@@ -60,7 +62,9 @@ class Generator {
       if (stage.is_loop()) {
         std::vector<int> inner = loops;
         inner.push_back(stage.axis - NNRUN_AXIS_LOOP);
-        steps.push_back({-1, schedule(stage.body, inner), inner.back(), stage.count, stage.ranged});
+        steps.push_back(
+            {-1, is_by_member_ ? schedule_members(stage, inner) : schedule(stage.body, inner),
+             inner.back(), stage.count, stage.ranged});
         continue;
       }
       const size_t first = bundles_.size();
@@ -72,6 +76,12 @@ class Generator {
       }
     }
     return steps;
+  }
+
+  std::vector<Step> schedule_members(const sdk::Stage& loop, const std::vector<int>& loops) {
+    const Piece piece = write_member_step(loop, plan_, target_);
+    bundles_.push_back({{piece}, piece.buffers, loops, true});
+    return {{.kernel = static_cast<int>(bundles_.size()) - 1}};
   }
 
   Piece write_piece(const sdk::Group& group) const {
@@ -209,6 +219,7 @@ class Generator {
   const Target& target_;
   sdk::Plan plan_;
   int first_block_;  ///< The number of the first scratch block among the memories
+  bool is_by_member_ = false;
   std::vector<Bundle> bundles_;
   std::vector<Address> addresses_;
   Module module_;
@@ -230,7 +241,7 @@ std::string tensor_probe_source() {
 }
 
 Module generate(const nnrun_program& program, const Target& target) {
-  Module module = Generator(program, target).generate();
+  Module module = Generator(sdk::parse(program), target).generate();
   if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
     save_source(folder, module.source, target.dialect);
   }

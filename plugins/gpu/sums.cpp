@@ -41,12 +41,14 @@ Fillings describe_sum(const Node& sum, int slices) {
 }
 
 std::string chain_start(const Node& sum, const std::string& continued) {
-  if (!sum.has(NNRUN_CONTINUE)) return literal(sum.out.type, is_max(sum) ? -infinity : 0.0);
+  const double zero = sum.has(adds_subtotals) ? -0.0 : 0.0;
+  if (!sum.has(NNRUN_CONTINUE)) return literal(sum.out.type, is_max(sum) ? -infinity : zero);
   return sum.in[2].buffer == NNRUN_CONSTANT ? literal(sum.out.type, sum.in[2].constant) : continued;
 }
 
 std::string sum_slice(const Node& sum, const SliceSum& slice) {
   Fillings fillings = describe_sum(sum, slice.slices);
+  const int64_t blocks = blocks_in_slice(sum, slice.slices);
   const std::string step =
       sum.opcode == NNRUN_MATMUL
           ? fmt::format("{}({}, {}, {})", fma_name(sum), slice.a, slice.b, slice.result)
@@ -55,6 +57,7 @@ std::string sum_slice(const Node& sum, const SliceSum& slice) {
                    {"FIRST", slice.slices == 1 ? "0" : "slice * " + fillings.at("BLOCKS").text},
                    {"START", chain_start(sum, slice.c)},
                    {"STEP", step},
+                   {"BLOCK_UNROLL", blocks * sum.block <= slice.unroll ? blocks : 1},
                    {"UNROLL", std::min(slice.unroll, sum.block)}});
   return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
 }

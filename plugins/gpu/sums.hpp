@@ -5,6 +5,10 @@
 
 namespace nnrun::gpu {
 
+/// A flag of a sum that only adds the results of another's blocks. Its chains start at -0, since +0
+/// would change a result of -0.
+inline constexpr uint32_t adds_subtotals = 1U << 31;
+
 /// What the kernel files need to know of a sum that is cut into `slices` equal subtrees, a power of
 /// two: $TYPE, $TERMS, $BLOCK, $BLOCKS (of a slice), $LEVELS, $SLICES, $COMBINE, $FMA, $NOTHING.
 Fillings describe_sum(const Node& sum, int slices);

@@ -2,7 +2,7 @@
 // $NOTHING, which changes no bit of what it is combined with.
 {
   $TYPE pending[$LEVELS];
-#pragma unroll 1
+#pragma unroll $BLOCK_UNROLL
   for (int block = 0; block < $BLOCKS; ++block) {
     const index_t first = (index_t)($FIRST + block) * $BLOCK;
     $SUM = first < $TERMS || first == 0 ? $START : $NOTHING;

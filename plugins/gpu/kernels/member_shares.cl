@@ -1,0 +1,8 @@
+// Deals out a group's points, or patches of them, to the threads of a member's work-group.
+#pragma unroll $UNROLL
+for (int round = 0; round < ($SHARES + $THREADS - 1) / $THREADS; ++round) {
+  index_t point = round * $THREADS + (thread + $TURN) % $THREADS;
+  if ($SHARES % $THREADS == 0 || point < $SHARES) {
+    $BODY
+  }
+}

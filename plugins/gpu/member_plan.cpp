@@ -1,0 +1,159 @@
+// Rewrites an ensemble's step so that it needs no barrier but those between its waves.
+#include <algorithm>
+
+#include "gpu/members.hpp"
+#include "gpu/row_values.hpp"
+#include "gpu/sums.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+/// More would take longer than a launch that spreads them over the device.
+constexpr int64_t most_results_of_a_node = 1 << 15;
+
+bool is_flat(const Node& node) {
+  return !node.is_loop() && !node.is_matrix() && node.m * node.n <= most_results_of_a_node;
+}
+
+bool is_row_loop(const Node& node) {
+  return node.is_loop() && node.has(NNRUN_INDEPENDENT) &&
+         std::ranges::all_of(node.children, is_flat);
+}
+
+/// The one loop of a member, if it is one over steps that have rows.
+Node* steps_of(sdk::Tree& tree, const Target& target) {
+  if (tree.nodes.size() != 1) return nullptr;
+  Node& members = tree.nodes.front();
+  if (!members.has(NNRUN_INDEPENDENT) || members.count * 3 < target.compute_units ||
+      std::ranges::count_if(members.children, &Node::is_loop) != 1) {
+    return nullptr;
+  }
+  Node& steps = *std::ranges::find_if(members.children, &Node::is_loop);
+  const auto fits = [](const Node& node) { return is_flat(node) || is_row_loop(node); };
+  const bool suits = !steps.has(NNRUN_INDEPENDENT) && std::ranges::all_of(steps.children, fits) &&
+                     std::ranges::any_of(steps.children, is_row_loop);
+  return suits ? &steps : nullptr;
+}
+
+class StepRewriter {
+ public:
+  explicit StepRewriter(sdk::Tree& tree)
+      : buffers_(tree.buffers), members_(tree.nodes.front().count) {}
+
+  std::vector<Node> rewrite(std::vector<Node> nodes) {
+    for (Node& node : nodes)
+      node.is_loop() ? add_rows(std::move(node)) : body_.push_back(std::move(node));
+    return std::move(body_);
+  }
+
+ private:
+  Operand add_buffer(uint32_t type, int64_t count) {
+    Operand first{.buffer = static_cast<int32_t>(buffers_.size()), .type = type};
+    first.stride[member_axis] = count;
+    buffers_.push_back({type, true, inner_axis - NNRUN_AXIS_LOOP, count, count * members_});
+    return first;
+  }
+
+  void add_rows(Node rows) {
+    const std::set<int> written = buffers_written(rows.children);
+    std::vector<Node> sums;
+    for (Node& node : rows.children) {
+      if (node.has(NNRUN_ACROSS)) {
+        sums.emplace_back(sdk::lift_out_of_loop(node)).flags |= is_over_rows;
+      } else if (node.opcode == NNRUN_MATMUL && node.k > 0 && node.in[1].stride[inner_axis] == 0 &&
+                 !written.contains(node.in[1].buffer)) {
+        copy_weights(node);
+      }
+    }
+    std::erase_if(rows.children, [](const Node& node) { return node.has(NNRUN_ACROSS); });
+    body_.push_back(rows);
+    rows.children.clear();
+    for (Node& sum : sums) add_sum(std::move(sum), rows);
+  }
+
+  /// A copy is in shared memory, lies as the product wants it, and lets the update come early.
+  void copy_weights(Node& product) {
+    Operand& weights = product.in[1];
+    const int64_t line = padded_line(product.n);
+    Operand copied = add_buffer(weights.type, product.k * line);
+    copied.stride[NNRUN_AXIS_N] = product.n > 1 ? 1 : 0;
+    copied.stride[NNRUN_AXIS_K] = product.k > 1 ? line : 0;
+
+    Node copy = product;
+    static_cast<nnrun_instruction&>(copy) = {.opcode = NNRUN_MAP,
+                                             .function = NNRUN_COPY,
+                                             .m = product.k,
+                                             .n = product.n,
+                                             .k = 1,
+                                             .out = copied,
+                                             .in = {weights, {NNRUN_UNUSED}, {NNRUN_UNUSED}},
+                                             .label = ""};
+    --copy.depth;
+    const bool turns =
+        std::abs(weights.stride[NNRUN_AXIS_K]) < std::abs(weights.stride[NNRUN_AXIS_N]);
+    for (Operand* operand : {&copy.out, &copy.in[0]}) {
+      std::swap(operand->stride[NNRUN_AXIS_M], operand->stride[NNRUN_AXIS_K]);
+      if (turns) std::swap(operand->stride[NNRUN_AXIS_M], operand->stride[NNRUN_AXIS_N]);
+    }
+    if (turns) std::swap(copy.m, copy.n);
+    body_.push_back(std::move(copy));
+    weights = copied;
+  }
+
+  /// The blocks run side by side in `loop`, and their tree is a sum of its own.
+  void add_sum(Node sum, Node loop) {
+    const int64_t blocks = sum.blocks(), size = sum.m * sum.n;
+    if (blocks == 1) return body_.push_back(std::move(sum));
+    Operand parts = add_buffer(sum.out.type, blocks * size);
+    parts.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
+    parts.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
+
+    Node chain = sum;
+    chain.out = parts;
+    chain.k = sum.block;
+    loop.index = -2 - parts.buffer;  // Of no loop in the program
+    loop.count = sum.k / sum.block;
+    Node& whole = loop.children.emplace_back(chain);
+    ++whole.depth;
+    whole.out.stride[inner_axis] = loop.count > 1 ? size : 0;
+    chain.out.offset += loop.count * size;
+    for (int input = 0; input < 2; ++input) {
+      const int64_t stride = sum.in[input].stride[NNRUN_AXIS_K] * sum.block;
+      whole.in[input].stride[inner_axis] = loop.count > 1 ? stride : 0;
+      chain.in[input].offset += loop.count * stride;
+    }
+    body_.push_back(std::move(loop));
+    chain.k = chain.block = sum.k % sum.block;
+    if (chain.k > 0) body_.push_back(std::move(chain));
+
+    if (sum.opcode == NNRUN_MATMUL) sum.function = NNRUN_ADD;
+    sum.opcode = NNRUN_REDUCE;
+    sum.k = blocks;
+    sum.block = 1;
+    parts.stride[NNRUN_AXIS_K] = size;
+    sum.in[0] = parts;
+    sum.in[1] = {NNRUN_UNUSED};
+    sum.flags = adds_subtotals;
+    body_.push_back(std::move(sum));
+  }
+
+  std::vector<sdk::Buffer>& buffers_;
+  int64_t members_;
+  std::vector<Node> body_;
+};
+
+}  // namespace
+
+std::optional<sdk::Plan> plan_by_member(sdk::Tree tree, const Target& target) {
+  Node* steps = steps_of(tree, target);
+  if (steps == nullptr) return std::nullopt;
+  steps->children = StepRewriter(tree).rewrite(std::move(steps->children));
+  sdk::Plan plan = sdk::make_plan(std::move(tree),
+                                  {.is_light = [](const Node&, int64_t, bool) { return false; }});
+  const sdk::Stage& loop = *std::ranges::find_if(plan.stages, &sdk::Stage::is_loop);
+  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes);
+  if (write_member_step(loop, plan, target).pool_bytes > room) return std::nullopt;
+  return plan;
+}
+
+}  // namespace nnrun::gpu
