@@ -2,7 +2,9 @@
 
 #include <cstdio>
 #include <deque>
+#include <map>
 
+#include "cuda/cublas.hpp"
 #include "gpu/module.hpp"
 
 namespace nnrun::cuda {
@@ -74,6 +76,7 @@ class Executable final : public sdk::Executable {
     driver().cuStreamSynchronize(device_.stream());
     graph_.reset();
     code_.reset();
+    cublas_.reset();
   }
 
   void run(uint64_t first, uint64_t end) override {
@@ -89,12 +92,24 @@ class Executable final : public sdk::Executable {
   void load() {
     code_ = load_code(device_, module_.source);
     for (const gpu::Kernel& kernel : module_.kernels) {
+      if (kernel.product) {
+        if (!cublas_) cublas_ = std::make_unique<Cublas>(device_);
+        products_.try_emplace(functions_.size(), *cublas_, *kernel.product);
+        functions_.emplace_back();
+        continue;
+      }
       functions_.push_back(function_in(code_, kernel.name));
       check(driver().cuFuncSetAttribute(functions_.back(),
                                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                         static_cast<int>(kernel.shared_bytes)),
             "loading kernels");
     }
+  }
+
+  CUdeviceptr address_of(const sdk::Operand& first, const gpu::Iterations& iterations) const {
+    int64_t element = first.offset;
+    for (int depth = 0; depth < NNRUN_MAX_DEPTH; ++depth) element += first.stride[NNRUN_AXIS_LOOP + depth] * iterations[depth];
+    return addresses_[first.buffer] + element * sizeof(float);
   }
 
   void launch_each(uint64_t first, uint64_t end) {
@@ -105,6 +120,12 @@ class Executable final : public sdk::Executable {
     std::vector<void*> arguments;
     module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
       const gpu::Kernel& kernel = module_.kernels[index];
+      if (const auto& product = kernel.product) {
+        products_.at(index).launch({address_of(product->left.first, iterations), address_of(product->right.first, iterations),
+                                    address_of(product->result.first, iterations)});
+        config.numAttrs = 0;
+        return;
+      }
       arguments.clear();
       for (const int memory : kernel.memories) arguments.push_back(&addresses_[memory]);
       for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
@@ -141,6 +162,8 @@ class Executable final : public sdk::Executable {
   std::vector<CUdeviceptr> addresses_;
   Code code_;
   std::vector<CUfunction> functions_;
+  std::unique_ptr<Cublas> cublas_;
+  std::map<size_t, CublasProduct> products_;
   Owned<CUgraphExec, &Driver::cuGraphExecDestroy> graph_;
 };
 

@@ -14,7 +14,7 @@ add_custom_command(
 
 add_library(nnrun_gpu STATIC
   elements.cpp expressions.cpp fused.cpp generate.cpp kernel_cache.cpp matrices.cpp module.cpp
-  member_group.cpp member_plan.cpp member_step.cpp
+  library_products.cpp member_group.cpp member_plan.cpp member_step.cpp
   row_loops.cpp row_memory.cpp row_terms.cpp row_values.cpp rows.cpp sources.cpp sums.cpp tiling.cpp
   embedded_files.inc)
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -36,17 +36,28 @@ class ElementWriter {
     return group_.lower && sum_.m > 1 && sum_.n > 1 ? "n <= m" : "true";
   }
 
+  /// In a large map a thread has several points, and reads for all before it writes for any.
   void write_map() {
-    const FusedCode fused = fuse(group_, plan_, piece_.buffers);
     const int64_t points = sdk::volume(group_.extents);
+    const int own = target_.unrolls && points > int64_t{target_.compute_units} * 8192 ? 4 : 1;
+    std::string loads, finishes;
+    for (int number = 0; number < own; ++number) {
+      const FusedCode fused = fuse(group_, plan_, piece_.buffers, fmt::format("_{}", number));
+      const auto at_point = [&](const std::string& work) {
+        return fill("map.cl", {{"THREADS", target_.threads},
+                               {"OWN", own},
+                               {"NUMBER", number},
+                               {"POINTS", points},
+                               {"MATTERS", matters()},
+                               {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
+                               {"WORK", work}});
+      };
+      loads += fused.declarations + at_point(fused.loads);
+      finishes += at_point(fused.finish + fused.stores);
+    }
     piece_.description = "map";
-    piece_.work_groups = divide_up(points, target_.threads);
-    piece_.code = fill("map.cl", {{"THREADS", target_.threads},
-                                  {"POINTS", points},
-                                  {"MATTERS", matters()},
-                                  {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
-                                  {"LOADS", fused.declarations + fused.loads},
-                                  {"FINISH", fused.finish + fused.stores}});
+    piece_.work_groups = divide_up(points, int64_t{own} * target_.threads);
+    piece_.code = loads + finishes;
   }
 
   std::string join_slices(int apart) const {
@@ -163,6 +174,7 @@ class ElementWriter {
         {"ROW", axis_name(tiling_.row_axis)},
         {"COLUMN", axis_name(tiling_.column_axis)},
         {"PATCH", tile.patch()},
+        {"SQUARES", tile.patch() == 8 && !std::getenv("NO_SQUARES")},
         {"LOWER", tiling_.lower},
         {"TILES", tiling_.tiles},
         {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},

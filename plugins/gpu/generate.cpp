@@ -39,19 +39,24 @@ std::string summary_of(const sdk::Group& group) {
 
 class Generator {
  public:
-  Generator(sdk::Tree tree, const Target& target)
-      : target_(target), first_block_(static_cast<int>(tree.buffers.size())) {
+  Generator(sdk::Tree tree, const Target& target, bool uses_library)
+      : target_(target), uses_library_(uses_library), first_block_(static_cast<int>(tree.buffers.size())) {
     std::optional<sdk::Plan> by_member = plan_by_member(tree, target);
     is_by_member_ = by_member.has_value();
     plan_ = by_member ? std::move(*by_member) : sdk::make_plan(std::move(tree), row_policy(target));
     add_matrix_scratch(plan_, target);
+    uses_library_ &= !is_by_member_;
+    if (uses_library_) separate_library_products(plan_);
   }
 
   Module generate() {
     module_.steps = schedule(plan_.stages, {});
     place_buffers();
     module_.source = prelude();
-    for (const Bundle& bundle : bundles_) write_kernel(bundle);
+    for (const Bundle& bundle : bundles_) {
+ const std::optional<LibraryProduct>& product = bundle.pieces.front().product;
+ product ? add_product(*product) : write_kernel(bundle);
+}
     return std::move(module_);
   }
 
@@ -85,6 +90,9 @@ class Generator {
   }
 
   Piece write_piece(const sdk::Group& group) const {
+    if (const auto product = uses_library_ ? as_library_product(group) : std::nullopt) {
+      return {.product = product, .buffers = {product->left.first.buffer, product->right.first.buffer, product->result.first.buffer}};
+    }
     switch (group.kind) {
       case sdk::Group::Kind::rows: return write_rows(group, plan_, target_);
       case sdk::Group::Kind::matrix: return write_matrix(group, target_);
@@ -97,7 +105,7 @@ class Generator {
     if (piece.passes > 0) loops.push_back(pass_depth);
     module_.uses_tensor_cores |= piece.uses_tensor_cores;
     piece.description = fmt::format("{}: {}", summary_of(group), piece.description);
-    const bool stands_alone = group.kind != sdk::Group::Kind::elements ||
+    const bool stands_alone = group.kind != sdk::Group::Kind::elements || piece.product ||
                               (piece.pool_bytes > 0 && !target_.takes_branched_barriers);
     const auto has_room = [&](const Bundle& bundle) {
       std::set<int> buffers = bundle.buffers;
@@ -164,6 +172,15 @@ class Generator {
                        : "typedef int index_t;\ntypedef nnrun_uint32 unsigned_index_t;\n");
   }
 
+  void add_product(LibraryProduct product) {
+    for (Operand* first : {&product.left.first, &product.right.first, &product.result.first}) {
+      const Address& address = addresses_[first->buffer];
+      first->buffer = address.memory;
+      first->offset += static_cast<int64_t>(address.offset / sizeof(float));
+    }
+    module_.kernels.push_back({.product = product});
+  }
+
   void write_kernel(const Bundle& bundle) {
     Kernel kernel{.name = fmt::format("kernel_{}", module_.kernels.size()),
                   .work_groups = 0,
@@ -217,6 +234,7 @@ class Generator {
   }
 
   const Target& target_;
+  bool uses_library_;
   sdk::Plan plan_;
   int first_block_;  ///< The number of the first scratch block among the memories
   bool is_by_member_ = false;
@@ -241,7 +259,8 @@ std::string tensor_probe_source() {
 }
 
 Module generate(const nnrun_program& program, const Target& target) {
-  Module module = Generator(sdk::parse(program), target).generate();
+  const bool uses_library = target.has_library && (program.flags & NNRUN_FAST_MATH) != 0;
+  Module module = Generator(sdk::parse(program), target, uses_library).generate();
   if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
     save_source(folder, module.source, target.dialect);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/library_products.hpp"
 #include "gpu/target.hpp"
 #include "nnrun/abi.h"
 
@@ -20,6 +21,8 @@ struct Kernel {
   std::vector<int> memories;
   /// Then comes an int32 for each of these depths: the iteration of the loop there.
   std::vector<int> loops;
+  /// If set, this takes the kernel's place, and its operands' buffers are memories.
+  std::optional<LibraryProduct> product;
 };
 
 /// A launch, or else a loop over steps.

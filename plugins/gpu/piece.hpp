@@ -20,6 +20,7 @@ struct Piece {
   double duration = 0;  ///< Of one work-group; only for comparing pieces.
   int64_t passes = 0;   ///< If set, it is launched so often, as a loop at `pass_depth`.
   bool uses_tensor_cores = false;
+  std::optional<LibraryProduct> product;  ///< In place of code.
   std::set<int> buffers;  ///< Those that it needs in global memory.
 };
 

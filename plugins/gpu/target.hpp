@@ -24,6 +24,8 @@ struct Target {
   bool overlaps_launches = false;
   /// Whether it has kernels/dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
+  /// Whether its driver takes a LibraryProduct. Only programs with fast math have any.
+  bool has_library = false;
 };
 
 }  // namespace nnrun::gpu

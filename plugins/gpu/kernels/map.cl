@@ -1,9 +1,9 @@
-// A thread for each point.
-index_t point = group * $THREADS + thread;
-if (point < $POINTS) {
+// Some work at one of a thread's $OWN points.
+{
+  index_t point = (group * $OWN + $NUMBER) * $THREADS + thread;
+  const bool exists = point < $POINTS;
   $LOCATE
-  if ($MATTERS) {
-    $LOADS
-    $FINISH
+  if (exists && $MATTERS) {
+    $WORK
   }
 }

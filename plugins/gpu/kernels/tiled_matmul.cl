@@ -23,8 +23,10 @@ enum {
 };
 const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
 const int worker = $SLICES == 1 ? thread : thread % WORKERS;
-const int own_row = worker / PATCH % DOWN * ROW_RUN;
-const int own_column = (worker / PATCH / DOWN * PATCH + worker % PATCH) * COLUMN_RUN;
+// Shared memory serves a quad to two threads at once if they lie in one square of four.
+const int seat = $SQUARES ? (worker & ~14) | (worker & 2) << 2 | (worker & 12) >> 1 : worker;
+const int own_row = seat / PATCH % DOWN * ROW_RUN;
+const int own_column = (seat / PATCH / DOWN * PATCH + seat % PATCH) * COLUMN_RUN;
 #if $LOWER
 index_t first_column = group % $TILES * COLUMNS;
 index_t first_row = 0;
