@@ -101,6 +101,8 @@ void add_index_cases(Suite& suite);
 void add_sum_cases(Suite& suite);
 void add_matrix_cases(Suite& suite);
 void add_loop_cases(Suite& suite);
+void add_member_cases(Suite& suite);
+void add_fast_math_cases(Suite& suite);
 void add_random_cases(Suite& suite);
 void add_training_cases(Suite& suite);
 void add_accuracy_cases(Suite& suite);

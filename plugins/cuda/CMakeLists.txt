@@ -6,8 +6,8 @@ if(NOT TARGET nnrun::sdk)
 endif()
 
 find_package(CUDAToolkit 12 QUIET)
-if(NOT TARGET CUDA::nvrtc)
-  message(STATUS "Leaving out the cuda backend: no CUDA Toolkit 12 or later with NVRTC was found")
+if(NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cublasLt)
+  message(STATUS "Leaving out the cuda backend: no CUDA Toolkit 12 or later with NVRTC and cuBLASLt was found")
   return()
 endif()
 
@@ -16,6 +16,6 @@ add_library(nnrun_cuda_compiler STATIC compiler.cpp)
 set_target_properties(nnrun_cuda_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc)
 
-nnrun_add_plugin(cuda device.cpp driver.cpp executable.cpp plugin.cpp)
+nnrun_add_plugin(cuda cublas.cpp device.cpp driver.cpp executable.cpp plugin.cpp)
 target_link_libraries(nnrun_cuda PRIVATE nnrun_cuda_compiler ${CMAKE_DL_LIBS})
 set_target_properties(nnrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
