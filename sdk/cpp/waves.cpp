@@ -65,7 +65,12 @@ bool WaveBuilder::try_join(const Node& node, const Scope& scope, const Extents& 
   std::vector<size_t> candidates;
   for (const auto& dependency : dependencies)
     candidates.insert(candidates.begin(), dependency.first);
-  candidates.push_back(latest_);
+  // But an activation's slope belongs with the backward pass, or it would be stored as well.
+  const bool reads_stored_values = std::ranges::all_of(dependencies, [&](const auto& dependency) {
+    const Entry& source = entries_[dependency.first];
+    return source.has_dependents && source.wave < entries_[latest_].wave;
+  });
+  candidates.insert(reads_stored_values ? candidates.begin() : candidates.end(), latest_);
   return std::ranges::any_of(candidates, [&](size_t candidate) {
     const Group& group = entries_[candidate].group;
     return group.kind == Group::Kind::elements && group.extents == with_shape(lockstep, node) &&

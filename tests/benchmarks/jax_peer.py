@@ -21,7 +21,7 @@ def normal(*shape: int) -> Any:
     return jnp.asarray(DICE.standard_normal(shape, dtype=np.float32))
 
 
-def dense(workload: Dense) -> Model:
+def dense(workload: Dense, members: tuple[int, ...]) -> Model:
     def loss(layers: Any, values: Any, targets: Any) -> Any:
         for layer, (weight, bias) in enumerate(layers):
             values = getattr(jax.nn, workload.activation)(values) if layer else values
@@ -30,7 +30,8 @@ def dense(workload: Dense) -> Model:
             return -jnp.mean(jax.nn.log_softmax(values) * (targets > 1))
         return jnp.mean((values - targets) ** 2)
 
-    return loss, [(normal(a, b) / a**0.5, jnp.zeros(b)) for a, b in pairwise(workload.sizes)]
+    shapes = pairwise(workload.sizes)
+    return loss, [(normal(*members, a, b) / a**0.5, jnp.zeros((*members, b))) for a, b in shapes]
 
 
 def narx(workload: Recurrent) -> Model:
@@ -68,10 +69,14 @@ def gru(workload: Recurrent) -> Model:
 def time_jax(workload: Workload, device: str) -> Timings:
     jax.config.update("jax_platforms", device)
     jax.config.update("jax_default_matmul_precision", "highest")
+    members = (workload.members,) if isinstance(workload, Dense) and workload.members > 1 else ()
     if isinstance(workload, Dense):
-        loss, parameters = dense(workload)
-        steps = (10 if device == "cuda" else 1) if is_heavy(workload) else 500
-        batches = [normal(steps, workload.batch, workload.sizes[end]) for end in (0, -1)]
+        if workload.optimizer == "lm":
+            return
+        loss, parameters = dense(workload, members)
+        on_gpu, on_cpu = (10, 1) if is_heavy(workload) else (200, 10) if members else (500, 500)
+        steps = on_gpu if device == "cuda" else on_cpu
+        batches = [normal(*members, steps, workload.batch, workload.sizes[end]) for end in (0, -1)]
     else:
         loss, parameters = (narx if workload.is_narx else gru)(workload)
         steps = 1
@@ -86,8 +91,11 @@ def time_jax(workload: Workload, device: str) -> Timings:
         weights = each(lambda w, m, v: w - 1e-3 * m / (jnp.sqrt(v) + 1e-8), weights, first, second)
         return (weights, first, second), None
 
+    def scan(state: Any, batches: Any) -> Any:
+        return jax.lax.scan(step, state, batches)[0]
+
     state = (parameters, each(jnp.zeros_like, parameters), each(jnp.zeros_like, parameters))
-    epoch = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0])
+    epoch = jax.jit(jax.vmap(scan) if members else scan)
     seconds = median_seconds(lambda: jax.block_until_ready(epoch(state, batches)), lambda: None)
     yield "JAX scan", seconds / steps
 

@@ -16,22 +16,53 @@ Model = tuple[Loss, list[Any]]
 
 def dense(workload: Dense, device: str) -> Model:
     shapes = list(pairwise(workload.sizes))
-    weights = [(torch.randn(a, b, device=device) / a**0.5).requires_grad_() for a, b in shapes]
-    biases = [torch.zeros(b, device=device, requires_grad=True) for _, b in shapes]
-    inputs = torch.randn(workload.batch, workload.sizes[0], device=device)
-    targets = torch.randn(workload.batch, 1, device=device)
+    members = (workload.members,) if workload.members > 1 else ()
+    weights = [torch.randn(*members, a, b, device=device) / a**0.5 for a, b in shapes]
+    biases = [torch.zeros((*members, 1, b) if members else b, device=device) for _, b in shapes]
+    inputs = torch.randn(*members, workload.batch, workload.sizes[0], device=device)
+    targets = torch.randn(*members, workload.batch, 1, device=device)
     labels = torch.randint(10, (workload.batch,), device=device)
+    affine: Any = torch.baddbmm if members else torch.addmm
 
     def loss() -> Any:
         values = inputs
         for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
             values = getattr(torch, workload.activation)(values) if layer else values
-            values = torch.addmm(bias, values, weight)
+            values = affine(bias, values, weight)
         if workload.classifies:
             return functional.cross_entropy(values, labels)
         return functional.mse_loss(values, targets)
 
-    return loss, weights + biases
+    return loss, [tensor.requires_grad_() for tensor in weights + biases]
+
+
+def lm_iteration(workload: Dense, device: str) -> Callable[[], float]:
+    """With the Jacobian of a tanh network derived by hand. A layer's last row is its bias."""
+    real: dict[str, Any] = {"dtype": torch.float64, "device": device}
+    inputs, targets = (torch.randn(workload.rows, workload.sizes[end], **real) for end in (0, -1))
+    layers = [torch.randn(a + 1, b, **real) / a**0.5 for a, b in pairwise(workload.sizes)]
+
+    def forward() -> tuple[list[Any], Any]:
+        feeds: list[Any] = []
+        values = inputs
+        for layer in layers:
+            feeds.append(functional.pad(torch.tanh(values) if feeds else values, (0, 1), value=1.0))
+            values = feeds[-1] @ layer
+        return feeds, values
+
+    def iterate() -> float:
+        feeds, outputs = forward()
+        slopes, parts = torch.ones_like(outputs), []
+        for feed, layer in zip(reversed(feeds), reversed(layers), strict=True):
+            parts.append((feed[:, :, None] * slopes[:, None, :]).flatten(1))
+            slopes = (slopes @ layer[:-1].T) * (1 - feed[:, :-1] ** 2)
+        jacobian = torch.cat(parts, 1)
+        normal = jacobian.T @ jacobian
+        normal.diagonal().add_(1.0)
+        torch.cholesky_solve(jacobian.T @ (targets - outputs), torch.linalg.cholesky(normal))
+        return functional.mse_loss(forward()[1], targets).item()
+
+    return iterate
 
 
 def narx(workload: Recurrent, inputs: Any, targets: Any) -> Model:
@@ -94,8 +125,13 @@ def time_torch(workload: Workload, device: str) -> Timings:
             yield "PyTorch nn.GRU", median_seconds(step, wait, repeats=3)
         return
 
+    if workload.optimizer == "lm":
+        iterate = lm_iteration(workload, device)
+        yield "PyTorch", median_seconds(iterate, wait, 3 if on_gpu else 1, repeats=3)
+        return
+
     loss, parameters = dense(workload, device)
-    calls = 1 if is_heavy(workload) and not on_gpu else 100
+    calls = 100 if on_gpu else 1 if is_heavy(workload) else 10 if workload.members > 1 else 100
     yield "PyTorch eager", median_seconds(adam_step(loss, parameters), wait, calls)
     if on_gpu:
         graph = as_graph(adam_step(loss, parameters))

@@ -14,6 +14,8 @@ class Dense:
     rows: int
     cpu_epochs: int
     gpu_epochs: int
+    members: int = 1
+    optimizer: str = "adam"  # With "lm", a step is one iteration over all rows, in f64.
 
     @property
     def classifies(self) -> bool:
@@ -37,10 +39,12 @@ Workload = Dense | Recurrent
 
 WORKLOADS: dict[str, Workload] = {
     "small": Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000, 200, 500),
+    "ensemble": Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000, 6, 200, members=128),
     "fashion": Dense((784, 256, 128, 10), "relu", 128, 60_000, 4, 20),
     "wide": Dense((784, 2048, 2048, 10), "relu", 4096, 16_384, 2, 30),
     "narx": Recurrent(is_narx=True),
     "gru": Recurrent(is_narx=False),
+    "lm": Dense((1, 32, 32, 32, 1), "tanh", 20_000, 20_000, 5, 30, optimizer="lm"),
 }
 
 
@@ -62,7 +66,9 @@ def write_dense(workload: Dense, folder: Path) -> str:
         model.hidden = {list(workload.sizes[1:-1])}
         model.activation = "{workload.activation}"
         train.loss = "{"cross_entropy" if workload.classifies else "mse"}"
-        train.batch = {workload.batch}
+        train.batch = {'"full"' if workload.optimizer == "lm" else workload.batch}
+        train.optimizer = "{workload.optimizer}"
+        ensemble.members = {workload.members}
         """
 
 
@@ -76,6 +82,7 @@ def write_recurrent(workload: Recurrent, folder: Path) -> str:
         data.train = {{ x = "x.npy", y = "y.npy", layout = "sequences" }}
         model = {{ hidden = [{workload.hidden}], {model} }}
         train.batch = {workload.sequences}
+        train.optimizer = "adam"
         """
 
 
@@ -86,5 +93,5 @@ def write_job(workload: Workload, folder: Path) -> Path:
     else:
         own_keys = write_recurrent(workload, folder)
     job = folder / "job.toml"
-    job.write_text(own_keys + 'data.validation = 0\ndata.test = 0\ntrain.optimizer = "adam"\n')
+    job.write_text(own_keys + "data.validation = 0\ndata.test = 0\n")
     return job
