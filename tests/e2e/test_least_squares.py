@@ -1,0 +1,121 @@
+"""lm and lm_bayes, as a user meets them."""
+
+import math
+import random
+from pathlib import Path
+
+import pytest
+
+JOB = """\
+[backend]
+name = "reference"
+
+[data]
+train = "data.csv"
+targets = ["y"]
+validation = 0
+test = 0
+
+[model]
+hidden = [4]
+
+[train]
+optimizer = "lm"
+epochs = 20
+"""
+BOTH = ["lm", "lm_bayes"]
+
+
+@pytest.fixture(autouse=True)
+def job(nnrun):
+    Path("job.toml").write_text(JOB)
+
+
+def losses(nnrun, folder):
+    return [float(row["train_loss"]) for row in nnrun.history(folder)]
+
+
+def test_a_linear_model_reaches_the_weighted_least_squares_solution(nnrun):
+    draw = random.Random(1)
+    rows = [(x, 3 * x + draw.gauss(1, 2), draw.uniform(0, 5)) for x in range(50)]
+    nnrun.write_table("data.csv", ["x", "y", "w"], rows)
+    total = sum(w for _, _, w in rows)
+    mean_x, mean_y = (sum(row[at] * row[2] for row in rows) / total for at in (0, 1))
+    slope = sum(w * (x - mean_x) * (y - mean_y) for x, y, w in rows)
+    slope /= sum(w * (x - mean_x) ** 2 for x, _, w in rows)
+
+    summary = nnrun.train("--out=run", model__hidden="[]", data__sample_weight="w")
+    assert (summary["stop"], summary["precision"]) == ("min_gradient", "f64")
+    assert summary["epochs_run"] < 6
+    answers = [float(row[0]) for row in nnrun.predict("run", "data.csv")[1:]]
+    assert answers == pytest.approx([mean_y + slope * (x - mean_x) for x, _, _ in rows], abs=1e-7)
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+@pytest.mark.parametrize("optimizer", BOTH)
+def test_duplicate_columns_four_rows_and_ten_units_end_cleanly(nnrun, optimizer, precision):
+    nnrun.write_table("data.csv", ["a", "b", "y"], [[x, x, x * x + 0.5] for x in range(4)])
+    summary = nnrun.train(
+        model__hidden=10,
+        precision=precision,
+        train__optimizer=optimizer,
+        train__epochs=1000,
+        train__min_gradient=0,
+    )
+    assert summary["stop"] in ("mu_max", "goal", "min_gradient")
+    assert summary["metrics"]["train"]["rmse"] < (1e-5 if optimizer == "lm" else 3.6)
+
+
+def test_the_loss_falls_to_the_goal(nnrun):
+    summary = nnrun.train("--out=run", train__goal=1e-3, train__optimizer="trainlm")
+    history = losses(nnrun, "run")
+    assert (summary["stop"], summary["optimizer"]) == ("goal", "lm")
+    assert history == sorted(history, reverse=True)
+    assert history[-1] <= 1e-3 < history[-2]
+
+
+def test_bayesian_regularization_keeps_a_large_network_off_the_noise(nnrun):
+    draw = random.Random(1)
+    places = [step / 5 for step in range(30)]
+    nnrun.write_table(
+        "data.csv", ["x", "y"], [[x, math.sin(x) + draw.gauss(0, 0.2)] for x in places]
+    )
+    nnrun.write_table("clean.csv", ["x", "y"], [[x + 0.1, math.sin(x + 0.1)] for x in places[:-1]])
+    keys = {"model__hidden": 15, "train__epochs": 100, "data__test": "clean.csv"}
+    plain, bayesian = (
+        nnrun.train(train__optimizer=name, **keys)["metrics"]["test"]["rmse"] for name in BOTH
+    )
+    assert bayesian < 0.1 < 0.15 < plain
+
+
+@pytest.mark.parametrize("optimizer", BOTH)
+@pytest.mark.parametrize("keys", [{}, {"model__feedback": "1:2", "train__open_epochs": 12}])
+def test_ten_and_ten_resumed_epochs_equal_twenty(nnrun, optimizer, keys):
+    whole = nnrun.train(train__optimizer=optimizer, **keys)
+    nnrun.train("--out=run", train__optimizer=optimizer, train__epochs=10, **keys)
+    assert whole["epochs_run"] == 20
+    assert nnrun.resume("run", train__epochs=20)["fingerprint"] == whole["fingerprint"]
+
+
+def test_an_open_loop_that_has_converged_goes_on_to_be_closed(nnrun):
+    keys = {"model__hidden": "[]", "model__feedback": 1}
+    assert nnrun.train(train__feedback_mode="open", **keys)["epochs_run"] < 10
+    assert nnrun.train(train__open_epochs=10, **keys)["epochs_run"] > 10
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"model__hidden": "[500, 500]"}, "5.1 TB of memory for this network's 252501 weights"),
+        ({"train__loss": "mae"}, "lm minimizes mse alone; for mae use scg, lbfgs or adam"),
+        ({"data__train": "classes.csv"}, "for classes use scg, lbfgs or adam"),
+        ({"train__learning_rate": 0.1}, "train.learning_rate"),
+        ({"model__dropout": 0.1}, "model.dropout"),
+        ({"train__mu_increase": 1}, "must be above 1"),
+        ({"train__mu": 1e11}, "is above mu_max"),
+    ],
+)
+def test_what_does_not_suit_is_refused(nnrun, keys, words):
+    nnrun.write_table("classes.csv", ["x", "y"], [[x, "ab"[x % 2]] for x in range(10)])
+    assert words in nnrun("job.toml", "--out=run", status=2, **keys).stderr
+    assert not Path("run").exists()
