@@ -41,9 +41,9 @@ constexpr std::array jobs{
     TrainingJob{"gru", Type::f32, Level::standard, 600,
                 "data.targets=y model.hidden=33 model.cell=gru model.warmup=3 train.window=50 "
                 "train.batch=7 train.epochs=5"},
-    TrainingJob{
-        "narx", Type::f64, Level::standard, 300,
-        "data.targets=y model.hidden=7 model.delays=0:2 model.feedback=1:2 train.epochs=20"},
+    TrainingJob{"narx", Type::f64, Level::standard, 300,
+                "data.targets=y model.hidden=7 model.delays=0:2 model.feedback=1:2 "
+                "train.optimizer=adam train.epochs=20"},
     TrainingJob{"lm", Type::f64, Level::standard, 300,
                 "data.targets=y model.hidden=9,5 train.optimizer=lm train.epochs=6"},
     TrainingJob{"lbfgs", Type::f32, Level::standard, 300,
