@@ -1,10 +1,13 @@
 #include "commands.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <set>
 #include <system_error>
+#include <utility>
 
 #include "backends.hpp"
 #include "base/error.hpp"
@@ -56,7 +59,7 @@ Job job_of(const Arguments& arguments) {
   const std::filesystem::path file = arguments.file;
   const bool names_targets =
       std::ranges::count(arguments.overrides, "data.targets", &Override::key);
-  if (file.extension() == ".toml") return load_job(file, arguments.overrides);
+  if (strcasecmp(file.extension().c_str(), ".toml") == 0) return load_job(file, arguments.overrides);
   if (names_targets) return job_for_table(arguments.file, arguments.overrides);
   if (std::error_code absent; !exists(file, absent)) {
     throw InputError("{}: no such file or command; see nnrun --help", arguments.file);

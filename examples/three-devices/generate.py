@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 WATTS = {"kettle": 1800, "heater": 800, "fridge": 300}
-SAMPLES = 20_000
+SAMPLES = 2_000
 CHANCE_OF_SWITCHING = 0.05
 
 

@@ -2,9 +2,12 @@
 
 import json
 import math
+import os
+import shutil
 import signal
 import statistics
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -73,7 +76,9 @@ def test_members_that_do_not_fit_run_in_waves(nnrun):
     assert nnrun.history("waves") == nnrun.history("whole")
 
 
-@pytest.mark.parametrize("keys", [ADAM, {"train__optimizer": "lm"}])
+@pytest.mark.parametrize(
+    "keys", [ADAM, *({"train__optimizer": name} for name in ["lm", "lbfgs", "scg", "rprop"])]
+)
 def test_with_more_patience_each_member_goes_on_as_it_would_alone(nnrun, keys):
     first = nnrun.train(
         "--out=run", ensemble__members=4, train__patience=1, train__epochs=30, **keys
@@ -177,10 +182,28 @@ def test_each_target_is_the_lone_run_with_that_target_alone(nnrun, keys):
     assert "identical" in nnrun("compare", "run/job.toml", "--backends=reference,cpu").stdout
 
 
+def test_a_pipe_cannot_be_read_for_each_target(nnrun):
+    os.mkfifo("pipe.csv")
+    done = nnrun("pipe.csv", "--targets=b,y", ensemble__per_target="true", status=2)
+    assert "pipe.csv is a pipe" in done.stderr
+
+
+def test_the_demo_tells_each_device_to_a_hundredth_of_a_watt(nnrun):
+    example = Path(__file__).parents[2] / "examples/three-devices"
+    subprocess.run([sys.executable, example / "generate.py", "."], check=True)
+    shutil.copy(example / "job.toml", ".")
+    done = nnrun("job.toml", "--out=run")
+    assert "3 members: the training loss reached train.goal" in done.stdout
+    assert "warning" not in done.stderr
+    scores = json.loads(Path("run/run.json").read_text())["metrics"]["test"]["per_target"]
+    assert list(scores) == ["kettle", "heater", "fridge"]
+    assert all(device["rmse"] < 0.01 for device in scores.values())
+
+
 def test_a_diverging_member_is_reported_and_left_out(nnrun):
     keys = {"train__optimizer": "sgd", "model__activation": "linear", "train__batch": 16}
     keys |= {"ensemble__members": 6, "train__epochs": 10}
-    done = nnrun("job.toml", "--out=run", "--json", train__learning_rate=0.3, **keys)
+    done = nnrun("job.toml", "--out=run", "--json", train__learning_rate=0.4, **keys)
     members = json.loads(done.stdout)["members"]
     lost = [member for member in members if member["stop"] == "diverged"]
     assert 0 < len(lost) < 5
