@@ -53,7 +53,7 @@ std::string output_name(const Schema& schema, size_t output) {
                                          : "p_" + schema.labels[output];
 }
 
-AnswerColumn label_column(const Answers& answers) {
+AnswerColumn label_column(const CommitteeAnswers& answers) {
   return {answers.schema.targets.front().name, [&](CsvText& csv, size_t row) {
             const std::vector<std::string>& labels = answers.schema.labels;
             const auto own = std::span(answers.outputs).subspan(row * labels.size(), labels.size());
@@ -61,9 +61,10 @@ AnswerColumn label_column(const Answers& answers) {
           }};
 }
 
-std::vector<AnswerColumn> answer_columns(std::span<const Answers> all, bool probabilities) {
+std::vector<AnswerColumn> answer_columns(std::span<const CommitteeAnswers> all,
+                                         bool probabilities) {
   std::vector<AnswerColumn> columns, spreads;
-  for (const Answers& answers : all) {
+  for (const CommitteeAnswers& answers : all) {
     const Schema& schema = answers.schema;
     const bool has_classes = schema.task == Task::classification;
     if (has_classes) columns.push_back(label_column(answers));
@@ -86,8 +87,8 @@ std::vector<AnswerColumn> answer_columns(std::span<const Answers> all, bool prob
 
 }  // namespace
 
-void write_predictions(const Query& query, std::span<const Answers> answers, bool probabilities,
-                       const std::function<void(std::string_view)>& write) {
+void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
+                       bool probabilities, const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 1 << 16;
   const std::vector<AnswerColumn> columns = answer_columns(answers, probabilities);
   CsvText csv;

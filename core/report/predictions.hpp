@@ -11,7 +11,7 @@
 namespace nnrun {
 
 /// What one committee says of a query's rows.
-struct Answers {
+struct CommitteeAnswers {
   Schema schema;
   std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
   bool has_spreads = false;
@@ -20,7 +20,7 @@ struct Answers {
 
 /// Gives `write` the CSV, a piece at a time: the query's time columns, each target in the user's
 /// units or labels, if asked each class's probability, and then the spreads of those numbers.
-void write_predictions(const Query& query, std::span<const Answers> answers, bool probabilities,
-                       const std::function<void(std::string_view)>& write);
+void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
+                       bool probabilities, const std::function<void(std::string_view)>& write);
 
 }  // namespace nnrun

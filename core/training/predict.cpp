@@ -45,13 +45,13 @@ size_t measured_steps_of(const Network& network, bool one_step) {
 
 }  // namespace
 
-Answers predict(const Committee& committee, Query& query, bool one_step, const Device& device,
-                Console& console) {
+CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step,
+                         const Device& device, Console& console) {
   const Network& network = committee.network;
   if (one_step && !network.has_feedback()) {
     throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
   }
-  Answers answers{.schema = committee.schema, .has_spreads = committee.members.size() > 1};
+  CommitteeAnswers answers{.schema = committee.schema, .has_spreads = committee.members.size() > 1};
   if (committee.schema.sequences && query.sequences.empty()) return answers;
   check_measured(committee, query, one_step, console);
   Workspace workspace = load_workspace(committee, query, device);

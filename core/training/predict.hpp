@@ -13,12 +13,12 @@ namespace nnrun {
 
 /// Rows without an answer, such as those of a warm-up, cease to be `answerable`. Feedback runs free
 /// after the warm-up, unless `one_step`. Throws DivergenceError where a simulation blows up.
-Answers predict(const Committee& committee, Query& query, bool one_step, const Device& device,
-                Console& console);
+CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step,
+                         const Device& device, Console& console);
 
 struct Prediction {
   Query query;
-  std::vector<Answers> answers;  ///< One for each committee
+  std::vector<CommitteeAnswers> answers;  ///< One for each committee
 };
 
 /// Reads the data for these columns, and takes the targets of each sequence's first steps.
