@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <iterator>
+#include <array>
 
 namespace nnrun {
 
@@ -26,15 +26,16 @@ void HistoryFile::rewrite(std::span<const MemberState> members) {
 
 std::string HistoryFile::take_new_rows(std::span<const MemberState> members) {
   std::string text;
-  const auto out = std::back_inserter(text);
+  // Quicker than formatting into the string. No row is longer than 100 bytes.
+  std::array<char, 128> line{};
   for (size_t member = 0; member < members.size(); ++member) {
     const History& history = members[member].history;
     const std::string ending = members.size() > 1 ? fmt::format(",{}\n", member) : "\n";
     for (int64_t& row = rows_[member]; row < history.epochs(); ++row) {
       const EpochRecord& record = history.records()[row];
-      fmt::format_to(out, "{},{},", row + 1, record.train_loss);
-      if (record.validation_loss) fmt::format_to(out, "{}", *record.validation_loss);
-      fmt::format_to(out, ",{:016x}{}", record.digest, ending);
+      char* end = fmt::format_to(line.data(), "{},{},", row + 1, record.train_loss);
+      if (record.validation_loss) end = fmt::format_to(end, "{}", *record.validation_loss);
+      text.append(line.data(), fmt::format_to(end, ",{:016x}{}", record.digest, ending));
     }
   }
   return text;
