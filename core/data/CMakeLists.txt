@@ -15,8 +15,8 @@ nnrun_add_core_library(data
   sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
   files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
   files/delimiter.cpp files/elements.cpp files/globs.cpp files/input_file.cpp files/layout.cpp
-  files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/records.cpp
-  files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
+  files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_queue.cpp
+  files/records.cpp files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
   files/unpacking.cpp files/zip_archive.cpp)
 target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(nnrun_data

@@ -62,6 +62,7 @@ void RowStore::add_block(std::size_t element_size, std::size_t elements_in_row) 
   // malloc would keep what is freed from the middle of its heap.
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
+  if (rows_ * row_size > block_size) madvise(memory, size, MADV_HUGEPAGE);
   blocks_.push_back({{memory, Unmap{size}}, element_size, size / row_size, rows_});
 }
 

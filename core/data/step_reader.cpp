@@ -63,22 +63,25 @@ void StepReader::add_time(bool usable) {
     if (!reader_.numbers({&time_[0].position, 1}, &time)) refuse_time("");
     return add_to_every_reading(time);
   }
-  text_ = reader_.text(time_[0].position);
-  if (time_.size() > 1) (text_ += ' ') += reader_.text(time_[1].position);
-  if (starts_with_year(text_)) {
-    if (const auto time = parse_time(text_, DateOrder::automatic))
+  std::string_view text = reader_.text(time_[0].position);
+  if (time_.size() > 1) {
+    (joined_ = text) += ' ';
+    text = joined_ += reader_.text(time_[1].position);
+  }
+  if (starts_with_year(text)) {
+    if (const auto time = parse_time(text, DateOrder::automatic))
       return add_to_every_reading(*time);
   }
   for (auto reading = readings_.begin(); reading != readings_.end();) {
-    if (const auto time = parse_time(text_, reading->order)) {
+    if (const auto time = parse_time(text, reading->order)) {
       reading++->times.push_back(*time);
     } else {
       reading = readings_.erase(reading);
     }
   }
-  if (readings_.empty()) refuse_time(text_);
+  if (readings_.empty()) refuse_time(text);
   if (doubt_.empty() && readings_.front().times.back() != readings_.back().times.back()) {
-    doubt_ = fmt::format("{}: {}", reader_.place(), in_quotes(text_));
+    doubt_ = fmt::format("{}: {}", reader_.place(), in_quotes(text));
   }
 }
 

@@ -41,7 +41,7 @@ class StepReader {
   std::size_t first_record_;
   Dictionary names_;
   std::vector<Reading> readings_;
-  std::string text_, doubt_;
+  std::string joined_, doubt_;
 };
 
 }  // namespace nnrun

@@ -147,21 +147,21 @@ def test_a_large_array_stays_in_its_file(arrays):
 
 
 def test_unpacking_and_memory_have_limits(arrays):
-    def gzipped_zeros(mebibytes, order):
+    def gzipped_zeros(mebibytes):
         with gzip.open("x.gz", "wb") as file:
-            header = {"descr": "|u1", "fortran_order": order == "F", "shape": (mebibytes, 2**20)}
+            header = {"descr": "|u1", "fortran_order": True, "shape": (mebibytes, 2**20)}
             np.lib.format.write_array_header_1_0(file, header)
         with open("x.gz", "ab") as file:
             file.write(gzip.compress(bytes(2**20)) * mebibytes)
         np.save("y.npy", np.arange(mebibytes))
         return "{ x = 'x.gz', y = 'y.npy' }"
 
-    assert "over 500 times its size" in refusal(arrays, gzipped_zeros(300, "C"))
+    assert "over 500 times its size" in refusal(arrays, gzipped_zeros(300))
 
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (100 << 20, 100 << 20))
 
-    command = arrays.command("check", "job.toml", data__train=gzipped_zeros(200, "F"))
+    command = arrays.command("check", "job.toml", data__train=gzipped_zeros(200))
     done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit_memory)
     if "Sanitizer" in done.stderr:
         pytest.skip("the sanitizers don't start under a limit on memory")

@@ -19,7 +19,7 @@ std::string Archive::list_variables() const {
     if (!variable.obstacle.empty()) continue;
     if (++listed > most_listed) return text + " and more";
     text +=
-        fmt::format("{}{} ({})", listed > 1 ? ", " : "", variable.name, spelled(variable.shape));
+        fmt::format("{}{} ({})", listed > 1 ? ", " : "", variable.name, shape_text(variable.shape));
   }
   return text.empty() ? "no array of numbers" : text;
 }

@@ -115,7 +115,7 @@ std::size_t product_of(std::span<const std::size_t> extents) {
   return product;
 }
 
-std::string spelled(const Extents& shape) {
+std::string shape_text(const Extents& shape) {
   std::string text;
   for (const std::size_t extent : shape)
     text += (text.empty() ? "" : " x ") + std::to_string(extent);

@@ -15,7 +15,7 @@ using Extents = std::vector<std::size_t>;
 /// It stops growing at 2^56, far above any limit.
 std::size_t product_of(std::span<const std::size_t> extents);
 /// "100 x 3"
-std::string spelled(const Extents& shape);
+std::string shape_text(const Extents& shape);
 
 /// What a file says of an array's elements.
 struct ArrayHeader {

@@ -54,8 +54,8 @@ std::string_view trimmed(std::string_view text) {
 }
 
 bool is_missing(std::string_view cell) {
-  return is_among(cell, {"", "NA", "?", "NaN", "nan", "NAN", "-nan", "N/A", "n/a", "#N/A", "<NA>",
-                         "NaT", "null", "NULL", "\\N"});
+  return cell.size() <= 4 && is_among(cell, {"", "NA", "?", "NaN", "nan", "NAN", "-nan", "N/A",
+                                             "n/a", "#N/A", "<NA>", "NaT", "null", "NULL", "\\N"});
 }
 
 bool is_missing_number(std::string_view cell) {

@@ -90,7 +90,7 @@ std::string FileArray::take_all() {
 void FileArray::refuse_length(bool is_short) const {
   throw InputError("{}: {} its header promises {}", name_,
                    is_short ? "the file is cut short;" : "there is more data than",
-                   spelled(shape()));
+                   shape_text(shape()));
 }
 
 }  // namespace nnrun

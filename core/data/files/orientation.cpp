@@ -22,8 +22,8 @@ bool agree(const Extents& x, const Extents& y, Samples samples) {
 }
 
 std::string both_shapes(const FileArray& x, const FileArray& y) {
-  return fmt::format("{} is {} and {} is {}", x.name(), spelled(x.shape()), y.name(),
-                     spelled(y.shape()));
+  return fmt::format("{} is {} and {} is {}", x.name(), shape_text(x.shape()), y.name(),
+                     shape_text(y.shape()));
 }
 
 [[noreturn]] void ask_for_samples(const std::string& shapes) {
@@ -38,7 +38,7 @@ Samples samples_of_one(const FileArray& x) {
   const Extents& shape = x.shape();
   if (!x.is_from_matlab()) return Samples::rows;
   if (is_vector(shape)) return shape[0] == 1 ? Samples::columns : Samples::rows;
-  ask_for_samples(fmt::format("{} is {}", x.name(), spelled(shape)));
+  ask_for_samples(fmt::format("{} is {}", x.name(), shape_text(shape)));
 }
 
 Samples samples_of_two(const FileArray& x, const FileArray& y, Remarks& remarks) {
@@ -94,7 +94,7 @@ Samples samples_for_model(const FileArray& array, const Schema& schema) {
   if (in_rows && in_columns && array.is_from_matlab() && product_of(shape) > 1) {
     throw InputError(
         "{0} is {1}, so the samples may be rows or columns; write {0}:rows or {0}:columns",
-        array.name(), spelled(shape));
+        array.name(), shape_text(shape));
   }
   return in_columns && !in_rows ? Samples::columns : Samples::rows;
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <cstdint>
 
 #include "base/error.hpp"
 #include "data/files/cells.hpp"
@@ -18,6 +18,34 @@ constexpr std::ptrdiff_t fewest_sample_lines = 40;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+/// Reads a number such as -12.5 and returns its end, or null for any other kind. Up to 15 digits
+/// and a power of ten are both exact, so one division rounds correctly. fast_float does the same
+/// behind a general parser, which takes three times as long.
+const char* scan_short_number(const char* at, char decimal, double& number) {
+  static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                      1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  static constexpr double signs[] = {1, -1};
+  const bool is_negative = *at == '-';
+  at += is_negative;
+  std::uint64_t digits = 0;
+  const auto take_digits = [&] {
+    const char* first = at;
+    for (unsigned digit = 0; (digit = static_cast<unsigned>(*at - '0')) < 10; ++at)
+      digits = 10 * digits + digit;
+    return static_cast<std::size_t>(at - first);
+  };
+  const std::size_t whole = take_digits();
+  std::size_t places = 0;
+  if (*at == decimal) {
+    ++at;
+    places = take_digits();
+  }
+  if (whole == 0 || whole + places >= std::size(powers) || (*at | 32) == 'e') return nullptr;
+  number =
+      static_cast<double>(static_cast<std::int64_t>(digits)) / powers[places] * signs[is_negative];
+  return at;
+}
+
 /// Walks over one record. The text ends in a NUL, which stops every scan.
 struct Splitter {
   const char* at;
@@ -25,6 +53,7 @@ struct Splitter {
   char delimiter, decimal;
   Record& record;
   std::size_t inner_lines = 0;
+  bool has_long_numbers = false;  ///< As the last cell had
 
   bool is_padding(char c) const { return c == ' ' || (c == '\t' && delimiter != '\t'); }
   bool ends_cell(char c) const {
@@ -36,14 +65,20 @@ struct Splitter {
     while (is_padding(*at)) ++at;
   }
 
+  const char* scan_number(double& number) {
+    if (const char* stop = has_long_numbers ? nullptr : scan_short_number(at, decimal, number))
+      return stop;
+    const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+    const char* stop = fast_float::from_chars_advanced(at, end, number, options).ptr;
+    has_long_numbers = stop - at > 15;
+    return stop;
+  }
+
   void plain_cell() {
     const char *start = at, *stop = at;
-    double& number = record.numbers.emplace_back(NAN);
-    if (decimal) {
-      const fast_float::parse_options options(fast_float::chars_format::general, decimal);
-      stop = fast_float::from_chars_advanced(start, end, number, options).ptr;
-      if (!ends_cell(*stop)) number = NAN;
-    }
+    double number = NAN;
+    if (decimal) stop = scan_number(number);
+    record.numbers.push_back(ends_cell(*stop) ? number : NAN);
     while (!ends_cell(*stop)) ++stop;
     at = stop;
     while (stop > start && is_padding(stop[-1])) --stop;
@@ -99,45 +134,50 @@ RecordReader::RecordReader(InputFile& file, Encoding encoding) : file_(file) {
   if (encoding == Encoding::automatic) encoding = detect_encoding(file.peek());
   if (encoding != Encoding::automatic && encoding != Encoding::utf8) decoder_.emplace(encoding);
   const auto has_enough_lines = [&] {
-    return text_.size() > longest_record / 2 ||
-           std::ranges::count_if(text_, is_line_end) >= fewest_sample_lines;
+    return text_->size() > longest_record / 2 ||
+           std::ranges::count_if(*text_, is_line_end) >= fewest_sample_lines;
   };
   refill();
   while (!ended_ && !has_enough_lines()) refill();
-  if (text_.starts_with(utf8_byte_order_mark)) cursor_.position = utf8_byte_order_mark.size();
+  if (text_->starts_with(utf8_byte_order_mark)) cursor_.position = utf8_byte_order_mark.size();
 }
 
 void RecordReader::refill() {
-  text_.erase(0, std::exchange(cursor_.position, 0));
-  if (text_.size() > longest_record) {
+  const std::string_view unread = std::string_view(*text_).substr(cursor_.position);
+  if (unread.size() > longest_record) {
     throw InputError("{}:{}: the row is longer than 64 MiB; is a quote left open?", file_.name(),
                      cursor_.line);
   }
   const std::string_view piece = file_.take_piece();
-  const bool valid = !decoder_ || decoder_->decode(piece, text_);
-  if (!decoder_) text_ += piece;
+  std::string text;
+  text.reserve(unread.size() + piece.size());
+  text += unread;
+  const bool valid = !decoder_ || decoder_->decode(piece, text);
+  if (!decoder_) text += piece;
   ended_ = file_.peek().empty();
   if (!valid || (ended_ && decoder_ && decoder_->is_inside_character())) {
     throw InputError("{}:{}: the bytes here are no character; data.encoding names the encoding",
-                     file_.name(), cursor_.line + std::ranges::count(text_, '\n'));
+                     file_.name(), cursor_.line + std::ranges::count(text, '\n'));
   }
-  if (ended_ && text_.ends_with('\x1A')) text_.pop_back();  // DOS's end-of-file mark
+  if (ended_ && text.ends_with('\x1A')) text.pop_back();  // DOS's end-of-file mark
+  text_ = std::make_shared<std::string>(std::move(text));
+  cursor_.position = 0;
 }
 
 bool RecordReader::split(char delimiter, Cursor& cursor, Record& record) const {
-  if (cursor.position == text_.size()) return false;
+  if (cursor.position == text_->size()) return false;
   record.cells.clear();
   record.numbers.clear();
   record.line = cursor.line;
   record.flaw = nullptr;
   record.has_doubled_quote = false;
-  Splitter splitter{text_.data() + cursor.position, text_.data() + text_.size(), delimiter,
+  Splitter splitter{text_->data() + cursor.position, text_->data() + text_->size(), delimiter,
                     decimal_ == delimiter ? '\0' : decimal_, record};
   splitter.run();
   const char* at = splitter.at;
   if (!ended_ && splitter.end - at < 2) return false;  // The row, or its CR LF, may go on.
   if (at != splitter.end) at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
-  cursor = {static_cast<std::size_t>(at - text_.data()), cursor.line + splitter.inner_lines + 1};
+  cursor = {static_cast<std::size_t>(at - text_->data()), cursor.line + splitter.inner_lines + 1};
   return true;
 }
 
@@ -160,19 +200,19 @@ bool RecordReader::next(char delimiter, Record& record) {
 
 void RecordReader::skip_to_line(std::size_t line) {
   while (cursor_.line < line) {
-    const std::size_t end = text_.find_first_of("\r\n", cursor_.position);
-    if (!ended_ && (end == text_.npos || end + 1 == text_.size())) {
+    const std::size_t end = text_->find_first_of("\r\n", cursor_.position);
+    if (!ended_ && (end == std::string::npos || end + 1 == text_->size())) {
       refill();
-    } else if (end == text_.npos) {
-      cursor_ = {text_.size(), line};
+    } else if (end == std::string::npos) {
+      cursor_ = {text_->size(), line};
     } else {
-      cursor_ = {end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1), cursor_.line + 1};
+      cursor_ = {end + (text_->compare(end, 2, "\r\n") == 0 ? 2 : 1), cursor_.line + 1};
     }
   }
 }
 
 bool RecordReader::only_blanks_left() {
-  while (text_.find_first_not_of(" \t\r\n", cursor_.position) == text_.npos) {
+  while (text_->find_first_not_of(" \t\r\n", cursor_.position) == std::string::npos) {
     if (ended_) return true;
     refill();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,11 @@ class RecordReader {
   /// From now on, reads numbers with this mark while it cuts: they find their own end.
   void expect_numbers(char decimal) { decimal_ = decimal; }
   bool next(char delimiter, Record& record);
+  /// Without reading on in the file, so that earlier cells stay. False where it would have to.
+  bool next_in_text(char delimiter, Record& record) { return split(delimiter, cursor_, record); }
+  /// Holding it keeps the cells that have been cut from it.
+  std::shared_ptr<const std::string> text() const { return text_; }
+  bool is_at_end() const { return ended_ && cursor_.position == text_->size(); }
   /// Passes over whole lines, quotes or not.
   void skip_to_line(std::size_t line);
   /// Whether nothing but white space is left. Ends the life of the cells.
@@ -53,7 +59,7 @@ class RecordReader {
 
   InputFile& file_;
   std::optional<Decoder> decoder_;
-  std::string text_;
+  std::shared_ptr<const std::string> text_ = std::make_shared<std::string>();
   Cursor cursor_;
   char decimal_ = 0;
   bool ended_ = false;

@@ -126,7 +126,7 @@ std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const S
     source.samples = samples_for_model(array, schema);
     if (source.samples == Samples::columns) {
       remarks.notes.push_back(fmt::format("{} is {}, so the samples are columns", array.name(),
-                                          spelled(array.shape())));
+                                          shape_text(array.shape())));
     }
   }
   orient(arrays, source.samples, remarks);

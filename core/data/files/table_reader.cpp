@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "data/files/layout.hpp"
 #include "data/files/reader.hpp"
+#include "data/files/record_queue.hpp"
 #include "data/files/unicode.hpp"
 #include "data/tally.hpp"
 
@@ -24,6 +25,7 @@ class TableReader : public RowReader {
       : file_(std::move(file)),
         records_(*file_, *settings.encoding),
         layout_(find_layout(records_, settings, file_->name(), remarks)),
+        queue_(records_, layout_.delimiter),
         remarks_(remarks),
         must_be_utf8_(*settings.encoding == Encoding::utf8) {
     origin_ = {file_->name()};
@@ -43,7 +45,9 @@ class TableReader : public RowReader {
   }
 
   bool next() override {
-    while (records_.next(layout_.delimiter, record_)) {
+    // A table of one column has to look past its empty lines, so nothing may read ahead of it.
+    while (columns_.size() == 1 ? records_.next(layout_.delimiter, record_)
+                                : queue_.next(record_)) {
       if (!is_row()) continue;
       if (names_a_total(record_.cells[0])) totals_.add([&] { return place(); });
       return true;
@@ -137,7 +141,8 @@ class TableReader : public RowReader {
         unquoted_ += cell[i];
       cell = unquoted_;
     }
-    if (is_utf8(cell)) return trimmed(may_compose(cell) ? converted_ = composed(cell) : cell);
+    if (is_ascii(cell)) return trimmed(cell);
+    if (is_utf8(cell)) return trimmed(converted_ = composed(cell));
     if (!windows_) {
       windows_.emplace(Encoding::windows1252);
       note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));
@@ -168,6 +173,7 @@ class TableReader : public RowReader {
   std::unique_ptr<InputFile> file_;
   RecordReader records_;
   Layout layout_;
+  RecordQueue queue_;
   Remarks& remarks_;
   bool must_be_utf8_;
   bool in_gap_ = false;  ///< Among empty lines that more rows follow

@@ -9,10 +9,6 @@
 namespace nnrun {
 namespace {
 
-bool has_byte_from(std::string_view text, unsigned char lowest) {
-  return std::ranges::any_of(text, [=](unsigned char byte) { return byte >= lowest; });
-}
-
 /// What isn't UTF-8 stays as it is.
 std::string normalized(std::string_view text, int options) {
   utf8proc_uint8_t* mapped = nullptr;
@@ -26,13 +22,20 @@ std::string normalized(std::string_view text, int options) {
 
 }  // namespace
 
-bool may_compose(std::string_view text) { return has_byte_from(text, 0xCC); }
+bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80;
+}
 
-std::string composed(std::string_view text) { return normalized(text, 0); }
+std::string composed(std::string_view text) {
+  const auto may_combine = [](unsigned char byte) { return byte >= 0xCC; };  // From U+0300 on
+  return std::ranges::any_of(text, may_combine) ? normalized(text, 0) : std::string(text);
+}
 
 std::string folded(std::string_view name) {
   if (name.size() > 1 && name.starts_with('#')) name.remove_prefix(1);
-  std::string kept = has_byte_from(name, 0x80)
+  std::string kept = !is_ascii(name)
                          ? normalized(name, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)
                          : std::string(name);
   std::erase_if(kept, [](char c) { return std::ranges::count(std::string_view(" _\t\r\n"), c); });

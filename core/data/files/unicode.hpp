@@ -5,8 +5,7 @@
 
 namespace nnrun {
 
-/// Whether `composed` could change it: the first combining mark is U+0300.
-bool may_compose(std::string_view text);
+bool is_ascii(std::string_view text);
 
 /// With accents joined to their letters (NFC), where macOS keeps them apart.
 std::string composed(std::string_view text);

@@ -23,10 +23,11 @@ class Properties : public DataTest {
 
   static std::string one_of(const Strings& choices) { return choices[below(choices.size())]; }
 
-  /// Short or of all 17 digits, over 60 orders of magnitude.
+  /// Of 1 to 17 digits, over 60 orders of magnitude.
   static double any_number() {
     const double sign = below(2) ? 1 : -1;
-    if (below(2)) return sign * static_cast<double>(below(100'000)) / 100 + 0.0;
+    const auto digits = static_cast<double>(below(1ULL << below(54)));
+    if (below(2)) return std::stod(fmt::format("{:.0f}e-{}", sign * digits, below(12))) + 0.0;
     return sign * std::ldexp(static_cast<double>(below(1ULL << 53) + 1), below(200) - 150.0);
   }
 
@@ -82,6 +83,8 @@ TEST_F(Properties, ATimeInAnySpellingGivesItsInstant) {
     text += fmt::format("{}{:02}{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 60,
                         one_of({"", ":"}), std::abs(offset) % 60);
     RC_LOG() << text;
+    const auto without_offset = parse_time(text.substr(0, text.find_last_of("+-")), {});
+    RC_ASSERT(without_offset.value_or(-1) == static_cast<double>(local));
     RC_ASSERT(parse_time(text, DateOrder::day_first).value_or(-1) == static_cast<double>(instant));
   });
 }
