@@ -145,19 +145,35 @@ class Contest {
       entry.distance = distance(*expected.result, *actual.result);
     if (comparison_.is_fast) return;
 
-    const auto& [seen, member] = *symptom;
-    console_.note(fmt::format("looking into epoch {} of {}\n", seen.epoch, actual.name));
-    const Plan& plan = ensemble_.plan_of(member);
-    const std::vector seeds{ensemble_.seed_of(member)};
-    Replay baseline(plan, devices_.front(), seeds), suspect(plan, devices_[index], seeds);
-    const auto find = seen.values ? search_for_swallowed : search;
-    Finding& finding = entry.finding.emplace(find(baseline, suspect, seen.epoch).value_or(seen));
-    if (ensemble_.members() == 1) return;
-    finding.remark = fmt::format("This is {}, run again alone.{}{}", ensemble_.name_of(member),
-                                 finding.remark.empty() ? "" : " ", finding.remark);
+    console_.note(
+        fmt::format("looking into epoch {} of {}\n", symptom->finding.epoch, actual.name));
+    entry.finding = look_into(*symptom, devices_[index]);
   }
 
  private:
+  /// A member alone is quicker to search. But a fault may need the others beside it.
+  Finding look_into(const Symptom& symptom, const Device& device) const {
+    const Finding& seen = symptom.finding;
+    const Plan& plan = ensemble_.plan_of(symptom.member);
+    const auto find = [&](const std::vector<uint64_t>& seeds) {
+      Replay baseline(plan, devices_.front(), seeds), suspect(plan, device, seeds);
+      return (seen.values ? search_for_swallowed : search)(baseline, suspect, seen.epoch);
+    };
+    std::optional<Finding> found = find({ensemble_.seed_of(symptom.member)});
+    if (ensemble_.members() == 1) return found.value_or(seen);
+
+    const std::string name = ensemble_.name_of(symptom.member);
+    std::string whose = fmt::format("This is {}, run again alone.", name);
+    if (!found && ensemble_.members_each() > 1) {
+      found = find(member_seeds(plan.job));
+      whose = found ? "It shows only where several members run together."
+                    : fmt::format("This is {}.", name);
+    }
+    Finding finding = found.value_or(seen);
+    finding.remark = whose + (finding.remark.empty() ? "" : " ") + finding.remark;
+    return finding;
+  }
+
   const Ensemble& ensemble_;
   Comparison& comparison_;
   Console& console_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "training/epoch_program.hpp"
 #include "training/full_batch/example_sum.hpp"
@@ -59,6 +60,12 @@ std::optional<Mismatch> first_mismatch(const Elements& expected, const Elements&
     }
   }
   return std::nullopt;
+}
+
+std::vector<uint64_t> member_seeds(const Job& job) {
+  std::vector<uint64_t> seeds(*job.ensemble.members);
+  std::iota(seeds.begin(), seeds.end(), *job.seed);
+  return seeds;
 }
 
 Replay::Replay(const Plan& plan, const Device& device, std::vector<uint64_t> seeds)

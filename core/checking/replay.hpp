@@ -23,6 +23,9 @@ struct Mismatch {
 
 std::optional<Mismatch> first_mismatch(const Elements& expected, const Elements& actual);
 
+/// Of all members that share a plan.
+std::vector<uint64_t> member_seeds(const Job& job);
+
 /// The arrays that training writes, by name.
 using State = std::map<std::string, Elements>;
 

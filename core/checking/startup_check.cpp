@@ -1,7 +1,6 @@
 #include "checking/startup_check.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "base/sha256.hpp"
@@ -120,8 +119,7 @@ double first_loss(const Plan& plan, const Device& device, const std::vector<uint
 }
 
 void check_first_step(const Plan& plan, const Device& device, const Device& witness) {
-  std::vector<uint64_t> seeds(*plan.job.ensemble.members);
-  std::iota(seeds.begin(), seeds.end(), *plan.job.seed);
+  const std::vector<uint64_t> seeds = member_seeds(plan.job);
   const std::string heading =
       fmt::format("The job's first step differs from {}'s:", name_of(witness));
   if (*plan.job.math == MathMode::exact) {

@@ -112,7 +112,6 @@ def test_compare_looks_inside_the_runs_that_the_host_drives(nnrun, install, opti
     found = difference(nnrun, install, "vendor_tanh", **keys)
     assert (found["epoch"], found["run_in_step"]) == (1, 1) and found["program"]
     assert found["instruction"]["text"].startswith("tanh") and "(rows) = " in found["element"]
-    # The first fma of either comes after much that agrees, lower triangles included.
     found = difference(nnrun, install, "unfused_fma", **keys)
     assert found["ulp"] > 0 and found["instruction"]["text"].startswith(("fma", "matmul"))
 
@@ -122,6 +121,15 @@ def test_compare_looks_inside_the_runs_that_the_host_drives(nnrun, install, opti
     install("unwritten_tail")
     done = nnrun("job.toml", "--backend=unwritten_tail", status=3, model__hidden=99, **keys)
     assert "first step differs" in done.stderr and "run 1 of the step" in done.stderr
+
+
+def test_compare_passes_over_what_lies_above_a_diagonal(nnrun, install):
+    # reference leaves NaN there and cpu doesn't, in all that comes before the solve.
+    Path("job.toml").write_text('data.train = "data.csv"\ndata.targets = ["y"]\ntrain.epochs = 2')
+    install("reciprocal_solve")
+    found = report(nnrun, "compare", "job.toml", "--backends=cpu,reciprocal_solve", status=1)
+    found = found["runs"][1]["difference"]
+    assert found["run_in_step"] == 2 and found["instruction"]["text"].startswith("solve")
 
 
 def test_the_start_up_check_takes_all_members_within_its_bound(nnrun, install):
