@@ -125,7 +125,7 @@ def test_compare_looks_inside_the_runs_that_the_host_drives(nnrun, install, opti
 
 def test_compare_passes_over_what_lies_above_a_diagonal(nnrun, install):
     # reference leaves NaN there and cpu doesn't, in all that comes before the solve.
-    Path("job.toml").write_text('data.train = "data.csv"\ndata.targets = ["y"]\ntrain.epochs = 2')
+    Path("job.toml").write_text('data.train = "data.csv"\ndata.targets = ["y"]\nprecision = "f32"')
     install("reciprocal_solve")
     found = report(nnrun, "compare", "job.toml", "--backends=cpu,reciprocal_solve", status=1)
     found = found["runs"][1]["difference"]

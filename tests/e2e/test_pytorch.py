@@ -242,4 +242,4 @@ def test_the_stored_model_is_enough_to_predict_with(nnrun, precision, dtype):
     y = y * schema["targets"][0]["divisor"] + schema["targets"][0]["offset"]
     answers = np.array(nnrun.predict("run", "data.csv")[1:], dtype=float)
     assert np.abs(answers - y).max() < 200 * np.finfo(dtype).eps
-    assert load_file("run/checkpoint.safetensors")["history"].shape == (5, 4)
+    assert load_file("run/checkpoint.safetensors")["member0.history"].shape == (5, 4)

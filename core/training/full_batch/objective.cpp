@@ -55,6 +55,7 @@ Operand mean_loss_and_gradient(NamedProgram& program, const Plan& plan, const Op
   const auto write = [&](NamedProgram& into, const TrainingExample& example) {
     trained = (plan.network.takes_sequences() ? train_sequence : train_row)(into, plan, example);
     std::vector<TensorView> sums;
+    sums.reserve(trained.gradients.size() + 1);
     for (const Gradient& part : trained.gradients) sums.push_back(part.values);
     sums.push_back(sum_of_losses(into, example, trained.loss));
     return sums;
