@@ -9,8 +9,6 @@
 namespace nnrun::conformance {
 namespace {
 
-using enum Layout;
-
 /// A matrix over m and a second axis, for each member if there is a loop over them.
 struct Square {
   Draft& draft;
@@ -53,13 +51,13 @@ Square triangle(Draft& draft, Extent members, int64_t size, Axis columns, Layout
 struct Triangular {
   int64_t size;
   int64_t sides = 0;  ///< Right-hand ones, of a solve.
-  Layout a = dense;
-  Layout b = dense;  ///< Also the result's.
+  Layout a = Layout::dense;
+  Layout b = Layout::dense;  ///< Also the result's.
   int64_t members = 0;
 
   std::string name() const {
     std::string text = sides == 0 ? fmt::format("{}", size) : fmt::format("{}x{}", size, sides);
-    if (a != dense || b != dense) text += {'-', letter_of(a), letter_of(b)};
+    if (a != Layout::dense || b != Layout::dense) text += {'-', letter_of(a), letter_of(b)};
     return members == 0 ? text : fmt::format("{}-{}-members", text, members);
   }
 };
@@ -138,7 +136,7 @@ struct LowerSum {
   int64_t m, n, k, block;
   bool across = false;
   bool continues = false;
-  Layout out = dense;
+  Layout out = Layout::dense;
   int64_t members = 0;
 };
 
@@ -165,7 +163,7 @@ void add_lower(Suite& suite, const LowerSum& sum) {
   std::string name = fmt::format("lower-{}x{}x{}-by-{}", sum.m, sum.n, sum.k, sum.block);
   if (sum.across) name += "-across";
   if (sum.continues) name += "-in-place";
-  if (sum.out != dense) name += {'-', letter_of(sum.out)};
+  if (sum.out != Layout::dense) name += {'-', letter_of(sum.out)};
   if (sum.members != 0) name += fmt::format("-{}-members", sum.members);
   suite.add(name, [=](Draft& draft) {
     for_members(draft, sum.members, [&](Extent members) { write_lower(draft, members, sum); });
@@ -173,6 +171,7 @@ void add_lower(Suite& suite, const LowerSum& sum) {
 }
 
 void add_small_matrices(Suite& suite) {
+  using enum Layout;
   add_cholesky(suite, {5});
   add_cholesky(suite, {9, 0, transposed, padded, 3}, "negative-pivot-", entry(4, 4, -1));
   add_solve(suite, {7, 3});
@@ -196,6 +195,7 @@ void add_small_matrices(Suite& suite) {
 
 /// Sizes beside those of likely blocks.
 void add_large_matrices(Suite& suite) {
+  using enum Layout;
   for (const int64_t size : {49, 64, 129}) add_cholesky(suite, {size});
   add_cholesky(suite, {97, 0, reversed, transposed});
   add_cholesky(suite, {301, 0, padded, shifted});

@@ -14,8 +14,9 @@
 #include "cpu/kernels/kernels.hpp"
 #include "nnrun/abi.h"
 
-// Arrays of vectors stay in registers only if every loop over them is unrolled.
-#define NNRUN_UNROLLED _Pragma("GCC unroll 16")
+// Arrays of vectors stay in registers only if every loop over them is unrolled. A loop longer
+// than the pragma's count silently isn't, so that is the most registers that a target has.
+#define NNRUN_UNROLLED _Pragma("GCC unroll 32")
 
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
