@@ -119,3 +119,13 @@ def test_what_does_not_suit_is_refused(nnrun, keys, words):
     nnrun.write_table("classes.csv", ["x", "y"], [[x, "ab"[x % 2]] for x in range(10)])
     assert words in nnrun("job.toml", "--out=run", status=2, **keys).stderr
     assert not Path("run").exists()
+
+
+def test_cpu_gives_the_bits_of_reference_through_stretches_of_a_sequence(nnrun):
+    if '"cpu"' not in nnrun("backends", "--json").stdout:
+        pytest.skip("cpu wasn't built")
+    keys = {"model__cell": "lstm", "model__feedback": "1:2", "train__epochs": 2}
+    keys |= {"train__optimizer": "lm_bayes", "model__hidden": 2, "data__train": "long.csv"}
+    nnrun.write_table("long.csv", ["a", "b", "y"], nnrun.rows * 3)
+    in_stretches = nnrun.train("--backend=cpu", backend__memory_limit=2, **keys)
+    assert in_stretches["fingerprint"] == nnrun.train(**keys)["fingerprint"]

@@ -1,4 +1,4 @@
-"""The examples on public data reach their figures, as medians of the seeds 1 to 3."""
+"""The examples on public data reach their figures; lone networks as medians of three seeds."""
 
 import json
 import statistics
@@ -14,10 +14,13 @@ if not DATA.is_dir():
     pytest.skip(f"there is no folder {DATA}", allow_module_level=True)
 
 
+def figure(nnrun, example, metric, **keys):
+    run = nnrun(ROOT / "examples" / example / "job.toml", "--json", "--backend=cpu", **keys)
+    return json.loads(run.stdout)["metrics"]["test"][metric]
+
+
 def median(nnrun, example, metric, **keys):
-    job = ROOT / "examples" / example / "job.toml"
-    runs = [nnrun(job, "--json", "--backend=cpu", seed=seed, **keys) for seed in (1, 2, 3)]
-    figures = [json.loads(run.stdout)["metrics"]["test"][metric] for run in runs]
+    figures = [figure(nnrun, example, metric, seed=seed, **keys) for seed in (1, 2, 3)]
     print(example, metric, figures)
     return statistics.median(figures)
 
@@ -41,4 +44,13 @@ def test_japanese_vowels(nnrun):
 
 def test_cascaded_tanks(nnrun):
     file = DATA / "cascaded_tanks.csv"
-    assert median(nnrun, "cascaded-tanks", "rmse", data__train=file, data__test__file=file) <= 0.43
+    keys = {"data__train": file, "data__test__file": file}
+    assert figure(nnrun, "cascaded-tanks", "rmse", **keys) <= 0.31
+
+
+@pytest.mark.parametrize(("table", "limit"), [("concrete", 4.82), ("energy", 0.54)])
+def test_uci_regression(nnrun, table, limit):
+    pytest.importorskip("numpy")
+    script = ROOT / "examples/uci-regression/splits.py"
+    words = [DATA / f"{table}.txt", "--splits=2", f"--nnrun={nnrun.program}"]
+    assert float(subprocess.check_output([sys.executable, script, *words]).split()[-1]) < limit

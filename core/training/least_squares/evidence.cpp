@@ -28,8 +28,10 @@ Evidence estimate(const Problem& problem, Evidence evidence, double errors, doub
 
 Problem::Problem(const Plan& plan) : weights(static_cast<double>(plan.network.parameter_count())) {
   const Split& train = plan.data.train;
-  if (!plan.network.takes_sequences()) targets = count_targets(train, {0, train.rows}, 0);
-  if (!plan.network.takes_sequences()) return;
+  if (!plan.network.takes_sequences()) {
+    targets = count_targets(train, {0, train.rows}, 0);
+    return;
+  }
   for (const Sequence& window : plan.data.windows) {
     targets += count_targets(train, window, plan.network.timing().warmup);
   }

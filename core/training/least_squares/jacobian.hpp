@@ -31,10 +31,10 @@ struct Stretch {
   bool is_set() const { return first_step.buffer != NNRUN_UNUSED; }
 };
 
-/// Write into the open loop over examples, at `rows`: that of one output, whose index is an i32...
+/// Within the loop over examples: writes the row of one `output`, an i32, to `rows`.
 void write_row_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                         const Operand& output, const Operand& rows);
-/// ...or those of all outputs of each answer. Stretches come one sequence at a time, and in order.
+/// The same for all outputs of each answer. Stretches come one sequence at a time, and in order.
 void write_sequence_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                              const Stretch& stretch, const Operand& rows);
 

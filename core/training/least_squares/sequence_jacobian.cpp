@@ -69,6 +69,7 @@ class SequenceJacobian {
       counts = counts * convert(is_last, plan_.type());
     }
     std::vector<Value> errors;
+    errors.reserve(outputs.size());
     for (const Value& output : outputs) {
       errors.push_back(scaled_error(answer_so_far(output, data_, readout_),
                                     targets.values[errors.size()], targets.weight, counts));
