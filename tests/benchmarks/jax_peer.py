@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
-"""usage: jax_peer.py cpu|cuda WORKLOAD STEPS"""
+"""JAX's forms of the workloads; see timing.py."""
 
+import os
+import sys
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -8,80 +10,87 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import Timings, is_heavy, median_seconds, print_timings
-from workloads import Dense, Recurrent, Workload
+from timing import Form, Forms, serve
+from workloads import Dense, Matvec, Recurrent, Workload
 
-Model = tuple[Callable[[Any, Any, Any], Any], Any]  # A loss, and the parameters that it takes first
+Model = tuple[Callable[[Any, Any], Any], Any]  # A forward pass, and the weights that it takes first
 
 DICE = np.random.default_rng(0)
-each = jax.tree_util.tree_map
+each, sigmoid = jax.tree_util.tree_map, jax.nn.sigmoid
 
 
-def normal(*shape: int) -> Any:
-    return jnp.asarray(DICE.standard_normal(shape, dtype=np.float32))
+def normal(*shape: int, scale: float = 1) -> Any:
+    return jax.device_put(np.float32(scale) * DICE.standard_normal(shape, dtype=np.float32))
+
+
+def zeros_like(array: Any) -> Any:
+    return jax.device_put(np.zeros(array.shape, np.float32))
 
 
 def dense(workload: Dense, members: tuple[int, ...]) -> Model:
-    def loss(layers: Any, values: Any, targets: Any) -> Any:
+    def forward(layers: Any, values: Any) -> Any:
         for layer, (weight, bias) in enumerate(layers):
             values = getattr(jax.nn, workload.activation)(values) if layer else values
             values = values @ weight + bias
-        if workload.classifies:
-            return -jnp.mean(jax.nn.log_softmax(values) * (targets > 1))
-        return jnp.mean((values - targets) ** 2)
+        return values
 
-    shapes = pairwise(workload.sizes)
-    return loss, [(normal(*members, a, b) / a**0.5, jnp.zeros((*members, b))) for a, b in shapes]
+    return forward, [
+        (normal(*members, a, b, scale=a**-0.5), normal(*members, b, scale=0))
+        for a, b in pairwise(workload.sizes)
+    ]
 
 
 def narx(workload: Recurrent) -> Model:
-    def loss(weights: Any, inputs: Any, targets: Any) -> Any:
+    def forward(weights: Any, inputs: Any) -> Any:
         def cell(fed_back: Any, drive: Any) -> Any:
             output = jnp.tanh(drive + fed_back @ weights[1]) @ weights[2]
             return jnp.concatenate([output, fed_back[:, :1]], 1), output
 
         drives = jnp.concatenate([inputs, jnp.roll(inputs, 1, 0)], 2) @ weights[0]
-        outputs = jax.lax.scan(cell, jnp.zeros((workload.sequences, 2)), drives, unroll=4)[1]
-        return jnp.mean((outputs - targets) ** 2)
+        return jax.lax.scan(cell, jnp.zeros((workload.sequences, 2)), drives, unroll=4)[1]
 
     shapes = [(2 * workload.inputs, workload.hidden), (2, workload.hidden), (workload.hidden, 1)]
-    return loss, [0.1 * normal(*shape) for shape in shapes]
+    return forward, [normal(*shape, scale=0.1) for shape in shapes]
 
 
-def gru(workload: Recurrent) -> Model:
-    width = workload.hidden
+def rnn(drive: Any, own: Any, _: Any) -> Any:
+    return (jnp.tanh(drive + own),)
 
-    def loss(weights: Any, inputs: Any, targets: Any) -> Any:
+
+def gru(drive: Any, own: Any, state: Any) -> Any:
+    drives, owns = jnp.split(drive, 3, 1), jnp.split(own, 3, 1)
+    reset, update = (sigmoid(drives[gate] + owns[gate]) for gate in (0, 1))
+    return ((1 - update) * jnp.tanh(drives[2] + reset * owns[2]) + update * state[0],)
+
+
+def lstm(drive: Any, own: Any, state: Any) -> Any:
+    enter, forget, fresh, leave = jnp.split(drive + own, 4, 1)
+    memory = sigmoid(forget) * state[1] + sigmoid(enter) * jnp.tanh(fresh)
+    return sigmoid(leave) * jnp.tanh(memory), memory
+
+
+def with_cell(workload: Recurrent) -> Model:
+    width, gates = workload.hidden, workload.gates * workload.hidden
+    advance = {"rnn": rnn, "gru": gru, "lstm": lstm}[workload.cell]
+
+    def forward(weights: Any, inputs: Any) -> Any:
         def cell(state: Any, drive: Any) -> Any:
-            drives, own = jnp.split(drive, 3, 1), jnp.split(state @ weights[1], 3, 1)
-            reset, update = (jax.nn.sigmoid(drives[gate] + own[gate]) for gate in (0, 1))
-            state = (1 - update) * jnp.tanh(drives[2] + reset * own[2]) + update * state
-            return state, state
+            state = advance(drive, state[0] @ weights[1], state)
+            return state, state[0]
 
-        start = jnp.zeros((workload.sequences, width))
-        states = jax.lax.scan(cell, start, inputs @ weights[0], unroll=4)[1]
-        return jnp.mean((states @ weights[2] - targets) ** 2)
+        start = (jnp.zeros((workload.sequences, width)),) * (2 if advance is lstm else 1)
+        return jax.lax.scan(cell, start, inputs @ weights[0], unroll=4)[1] @ weights[2]
 
-    shapes = [(workload.inputs, 3 * width), (width, 3 * width), (width, 1)]
-    return loss, [0.1 * normal(*shape) for shape in shapes]
+    shapes = [(workload.inputs, gates), (width, gates), (width, 1)]
+    return forward, [normal(*shape, scale=min(0.1, 0.6 * width**-0.5)) for shape in shapes]
 
 
-def time_jax(workload: Workload, device: str) -> Timings:
-    jax.config.update("jax_platforms", device)
-    jax.config.update("jax_default_matmul_precision", "highest")
-    members = (workload.members,) if isinstance(workload, Dense) and workload.members > 1 else ()
-    if isinstance(workload, Dense):
-        if workload.optimizer == "lm":
-            return
-        loss, parameters = dense(workload, members)
-        on_gpu, on_cpu = (10, 1) if is_heavy(workload) else (200, 10) if members else (500, 500)
-        steps = on_gpu if device == "cuda" else on_cpu
-        batches = [normal(*members, steps, workload.batch, workload.sizes[end]) for end in (0, -1)]
-    else:
-        loss, parameters = (narx if workload.is_narx else gru)(workload)
-        steps = 1
-        shape = (steps, workload.steps, workload.sequences)
-        batches = [normal(*shape, width) for width in (workload.inputs, 1)]
+def adam_scan(forward: Callable[[Any, Any], Any], classifies: bool) -> Callable[[Any, Any], Any]:
+    def loss(weights: Any, inputs: Any, targets: Any) -> Any:
+        outputs = forward(weights, inputs)
+        if classifies:
+            return -jnp.mean(jax.nn.log_softmax(outputs) * (targets > 1))
+        return jnp.mean((outputs - targets) ** 2)
 
     def step(state: Any, batch: Any) -> Any:
         weights, first, second = state
@@ -91,14 +100,43 @@ def time_jax(workload: Workload, device: str) -> Timings:
         weights = each(lambda w, m, v: w - 1e-3 * m / (jnp.sqrt(v) + 1e-8), weights, first, second)
         return (weights, first, second), None
 
-    def scan(state: Any, batches: Any) -> Any:
-        return jax.lax.scan(step, state, batches)[0]
+    return lambda state, batches: jax.lax.scan(step, state, batches)[0]
 
-    state = (parameters, each(jnp.zeros_like, parameters), each(jnp.zeros_like, parameters))
-    epoch = jax.jit(jax.vmap(scan) if members else scan)
-    seconds = median_seconds(lambda: jax.block_until_ready(epoch(state, batches)), lambda: None)
-    yield "JAX scan", seconds / steps
+
+def steps_in_a_scan(workload: Dense, device: str) -> int:
+    """Enough that the cost of a call vanishes."""
+    most_products, most_inputs = (1e12 if device == "cuda" else 1e10), 5e7
+    inputs = workload.members * workload.batch * workload.sizes[0]
+    return max(1, int(min(500, most_products / workload.products, most_inputs / inputs)))
+
+
+def jax_forms(workload: Workload, device: str) -> Forms:
+    if isinstance(workload, Matvec) or isinstance(workload, Dense) and workload.optimizer == "lm":
+        return
+    members = (workload.members,) if isinstance(workload, Dense) and workload.members > 1 else ()
+    if isinstance(workload, Dense):
+        forward, weights = dense(workload, members)
+        steps = steps_in_a_scan(workload, device)
+        batches = [normal(*members, steps, workload.batch, workload.sizes[end]) for end in (0, -1)]
+    else:
+        forward, weights = (narx if workload.cell == "narx" else with_cell)(workload)
+        steps = 1
+        shape = (steps, workload.steps, workload.sequences)
+        batches = [normal(*shape, width) for width in (workload.inputs, 1)]
+
+    def infer(state: Any, batches: Any) -> Any:
+        return jax.lax.map(lambda inputs: forward(state[0], inputs), batches[0])
+
+    classifies = isinstance(workload, Dense) and workload.classifies
+    scan = infer if workload.infers else adam_scan(forward, classifies)
+    state = (weights, each(zeros_like, weights), each(zeros_like, weights))
+    with jax.default_matmul_precision("tensorfloat32" if workload.fast else "highest"):
+        epoch = jax.jit(jax.vmap(scan) if members else scan).lower(state, batches).compile()
+    name = "JAX scan, TF32" if workload.fast else "JAX scan"
+    yield Form(name, lambda: jax.block_until_ready(epoch(state, batches)), steps)
 
 
 if __name__ == "__main__":
-    print_timings(time_jax)
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Others share the GPU's memory.
+    jax.config.update("jax_platforms", sys.argv[1])
+    serve(f"JAX {jax.__version__}", jax_forms, lambda: None)

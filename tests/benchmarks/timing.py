@@ -1,44 +1,62 @@
-"""What the peers' scripts share. Each times a training step in its fast forms, and prints JSON.
+"""What the peers' scripts share. Each takes cpu or cuda, and pickled workloads on standard input.
 
-The peers get their batches ready-made and already on the device, and compute in full f32.
+It compiles all its forms of all workloads, prints a line, waits for one, and then prints a line of
+JSON for each form. The peers get their batches ready-made and already on the device.
 """
 
 import json
+import pickle
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any
 
-from workloads import Recurrent, Workload, find_workload
-
-Timings = Iterator[tuple[str, float]]
+from workloads import Workload
 
 
-def median_seconds(
-    run: Callable[[], Any], wait: Callable[[], Any], calls: int = 1, repeats: int = 5
-) -> float:
-    """A single repeat is for what takes very long, and leaves warming up to the caller."""
-    if repeats > 1:
+@dataclass
+class Form:
+    name: str
+    run: Callable[[], Any]
+    steps: int = 1  # In one call
+
+
+Forms = Iterator[Form]
+
+
+def seconds_of(run: Callable[[], Any], wait: Callable[[], Any], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
         run()
     wait()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        for _ in range(calls):
-            run()
-        wait()
-        times.append((time.perf_counter() - start) / calls)
-    return statistics.median(times)
+    return (time.perf_counter() - start) / calls
 
 
-def is_heavy(workload: Workload) -> bool:
-    if isinstance(workload, Recurrent):
-        return True
-    return workload.batch * sum(a * b for a, b in pairwise(workload.sizes)) > 1e9
+def median_seconds(run: Callable[[], Any], wait: Callable[[], Any]) -> float:
+    """Of five bursts of at least 50 ms, or of fewer calls where each takes long."""
+    once = seconds_of(run, wait, 1)
+    if once > 0.5:
+        return min(once, seconds_of(run, wait, 1))
+    calls = min(1000, int(0.05 / once) + 1)
+    return statistics.median(seconds_of(run, wait, calls) for _ in range(5))
 
 
-def print_timings(timer: Callable[[Workload, str], Timings]) -> None:
-    device, name, steps = sys.argv[1:]
-    print(json.dumps(dict(timer(find_workload(name, int(steps)), device))))
+def serve(
+    version: str, forms_of: Callable[[Workload, str], Forms], wait: Callable[[], Any]
+) -> None:
+    workloads: dict[str, Workload] = pickle.load(sys.stdin.buffer)
+    ready: list[tuple[str, Form]] = []
+    for name, workload in workloads.items():
+        try:
+            for form in forms_of(workload, sys.argv[1]):
+                ready.append((name, form))
+        except RuntimeError as error:
+            print(f"{version} lacks a form of {name}: {error}", file=sys.stderr)
+    wait()
+    print(json.dumps(version), flush=True)
+    sys.stdin.buffer.readline()
+    for name, form in ready:
+        seconds = median_seconds(form.run, wait) / form.steps
+        print(json.dumps([name, form.name, seconds]), flush=True)

@@ -1,17 +1,28 @@
 #!/usr/bin/env python3
-"""usage: torch_peer.py cpu|cuda WORKLOAD STEPS"""
+"""PyTorch's forms of the workloads; see timing.py."""
 
+import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import torch
-from timing import Timings, is_heavy, median_seconds, print_timings
+from timing import Form, Forms, serve
 from torch.nn import functional
-from workloads import Dense, Recurrent, Workload
+from workloads import Dense, Matvec, Recurrent, Workload
 
-Loss = Callable[[], Any]
-Model = tuple[Loss, list[Any]]
+Step = Callable[[], Any]
+
+LONGEST_CAPTURED_SEQUENCE = 1000
+
+
+@dataclass
+class Model:
+    forward: Step
+    loss: Callable[[Any], Any]
+    parameters: list[Any]
 
 
 def dense(workload: Dense, device: str) -> Model:
@@ -23,20 +34,23 @@ def dense(workload: Dense, device: str) -> Model:
     targets = torch.randn(*members, workload.batch, 1, device=device)
     labels = torch.randint(10, (workload.batch,), device=device)
     affine: Any = torch.baddbmm if members else torch.addmm
+    activation, classifies = getattr(torch, workload.activation), workload.classifies
 
-    def loss() -> Any:
+    def forward() -> Any:
         values = inputs
         for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-            values = getattr(torch, workload.activation)(values) if layer else values
-            values = affine(bias, values, weight)
-        if workload.classifies:
-            return functional.cross_entropy(values, labels)
-        return functional.mse_loss(values, targets)
+            values = affine(bias, activation(values) if layer else values, weight)
+        return values
 
-    return loss, [tensor.requires_grad_() for tensor in weights + biases]
+    def loss(outputs: Any) -> Any:
+        if classifies:
+            return functional.cross_entropy(outputs, labels)
+        return functional.mse_loss(outputs, targets)
+
+    return Model(forward, loss, [tensor.requires_grad_() for tensor in weights + biases])
 
 
-def lm_iteration(workload: Dense, device: str) -> Callable[[], float]:
+def lm_iteration(workload: Dense, device: str) -> Step:
     """With the Jacobian of a tanh network derived by hand. A layer's last row is its bias."""
     real: dict[str, Any] = {"dtype": torch.float64, "device": device}
     inputs, targets = (torch.randn(workload.rows, workload.sizes[end], **real) for end in (0, -1))
@@ -65,41 +79,57 @@ def lm_iteration(workload: Dense, device: str) -> Callable[[], float]:
     return iterate
 
 
-def narx(workload: Recurrent, inputs: Any, targets: Any) -> Model:
+def narx(workload: Recurrent, inputs: Any) -> tuple[Step, list[Any]]:
     shapes = [(2 * workload.inputs, workload.hidden), (2, workload.hidden), (workload.hidden, 1)]
     weights = [(0.1 * torch.randn(shape).to(inputs)).requires_grad_() for shape in shapes]
 
-    def loss() -> Any:
-        last = earlier = torch.zeros_like(targets[0])
+    def forward() -> Any:
+        last = earlier = inputs.new_zeros(workload.sequences, 1)
         outputs = []
         for drive in (torch.cat([inputs, inputs.roll(1, 0)], 2) @ weights[0]).unbind(0):
             hidden = torch.tanh(torch.addmm(drive, torch.cat([last, earlier], 1), weights[1]))
             last, earlier = hidden @ weights[2], last
             outputs.append(last)
-        return functional.mse_loss(torch.stack(outputs), targets)
+        return torch.stack(outputs)
 
-    return loss, weights
+    return forward, weights
 
 
-def gru(workload: Recurrent, inputs: Any, targets: Any) -> Model:
-    cell = torch.nn.GRU(workload.inputs, workload.hidden).to(inputs.device)
+def with_cell(workload: Recurrent, inputs: Any) -> tuple[Step, list[Any]]:
+    kind = getattr(torch.nn, workload.cell.upper())
+    cell = kind(workload.inputs, workload.hidden).to(inputs.device)
     head = torch.nn.Linear(workload.hidden, 1).to(inputs.device)
-    parameters = [*cell.parameters(), *head.parameters()]
-    return lambda: functional.mse_loss(head(cell(inputs)[0]), targets), parameters
+    return lambda: head(cell(inputs)[0]), [*cell.parameters(), *head.parameters()]
 
 
-def adam_step(loss: Loss, parameters: list[Any]) -> Callable[[], None]:
-    adam = torch.optim.Adam(parameters, 1e-3, fused=True, capturable=parameters[0].is_cuda)
+def recurrent(workload: Recurrent, device: str) -> Model:
+    shape = (workload.steps, workload.sequences)
+    inputs, targets = (torch.randn(*shape, width, device=device) for width in (workload.inputs, 1))
+    forward, parameters = (narx if workload.cell == "narx" else with_cell)(workload, inputs)
+    return Model(forward, lambda outputs: functional.mse_loss(outputs, targets), parameters)
+
+
+def step_of(workload: Dense | Recurrent, model: Model, compiled: bool = False) -> Step:
+    work = model.forward if workload.infers else lambda: model.loss(model.forward())
+    if compiled:
+        work = torch.compile(work, dynamic=False)
+    on_gpu = model.parameters[0].is_cuda
+    adam = torch.optim.Adam(model.parameters, 1e-3, fused=True, capturable=on_gpu)
 
     def step() -> None:
         adam.zero_grad(set_to_none=True)
-        loss().backward()
+        work().backward()
         adam.step()
 
-    return step
+    return torch.no_grad()(work) if workload.infers else step
 
 
-def as_graph(step: Callable[[], None]) -> Any:
+def replay(graph: Any, _owner_of_its_tensors: Step) -> None:
+    graph.replay()
+
+
+def as_graph(step: Step) -> Step:
+    torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
         for _ in range(3):
             step()
@@ -107,38 +137,49 @@ def as_graph(step: Callable[[], None]) -> Any:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
-    return graph.replay
+    return partial(replay, graph, step)
 
 
-def time_torch(workload: Workload, device: str) -> Timings:
+def torch_forms(workload: Workload, device: str) -> Forms:
     on_gpu = device == "cuda"
-    wait = torch.cuda.synchronize if on_gpu else lambda: None
-    if isinstance(workload, Recurrent):
-        shape = (workload.steps, workload.sequences)
-        data = [torch.randn(*shape, width, device=device) for width in (workload.inputs, 1)]
-        if workload.is_narx:
-            adam_step(*narx(workload, *(part[:3] for part in data)))()  # Warms up in far less time
-            step = adam_step(*narx(workload, *data))
-            yield "PyTorch eager", median_seconds(step, wait, repeats=1)
-        else:
-            step = adam_step(*gru(workload, *data))
-            yield "PyTorch nn.GRU", median_seconds(step, wait, repeats=3)
+    if isinstance(workload, Matvec):
+        size = workload.size
+        matrices = [torch.randn(size, size, device=device) for _ in range(workload.matrices)]
+        vector = torch.randn(size, device=device)
+
+        def multiply() -> Any:
+            return [matrix @ vector for matrix in matrices]
+
+        yield Form("PyTorch mv", as_graph(multiply) if on_gpu else multiply, workload.matrices)
+        return
+    if isinstance(workload, Dense) and workload.optimizer == "lm":
+        yield Form("PyTorch", lm_iteration(workload, device))
         return
 
-    if workload.optimizer == "lm":
-        iterate = lm_iteration(workload, device)
-        yield "PyTorch", median_seconds(iterate, wait, 3 if on_gpu else 1, repeats=3)
-        return
+    def model() -> Model:
+        """Anew for each form: a graph's gradients must stay where it captured them."""
+        if isinstance(workload, Dense):
+            return dense(workload, device)
+        return recurrent(workload, device)
 
-    loss, parameters = dense(workload, device)
-    calls = 100 if on_gpu else 1 if is_heavy(workload) else 10 if workload.members > 1 else 100
-    yield "PyTorch eager", median_seconds(adam_step(loss, parameters), wait, calls)
-    if on_gpu:
-        graph = as_graph(adam_step(loss, parameters))
-        yield "PyTorch CUDA graph", median_seconds(graph, wait, calls)
-        graph = as_graph(adam_step(torch.compile(loss, dynamic=False), parameters))
-        yield "PyTorch compiled, CUDA graph", median_seconds(graph, wait, calls)
+    if not workload.fast:
+        yield Form("PyTorch eager", step_of(workload, model()))
+    is_long = isinstance(workload, Recurrent) and workload.steps > LONGEST_CAPTURED_SEQUENCE
+    if not on_gpu or is_long:
+        return
+    # A graph keeps the precision that it was captured with.
+    torch.backends.cuda.matmul.allow_tf32 = workload.fast
+    precision = ", TF32" if workload.fast else ""
+    try:
+        yield Form(f"PyTorch CUDA graph{precision}", as_graph(step_of(workload, model())))
+        if isinstance(workload, Dense):
+            graph = as_graph(step_of(workload, model(), compiled=True))
+            yield Form(f"PyTorch compiled, CUDA graph{precision}", graph)
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = False
 
 
 if __name__ == "__main__":
-    print_timings(time_torch)
+    torch._dynamo.config.cache_size_limit = 256  # Or it stops compiling after eight shapes.
+    wait = torch.cuda.synchronize if sys.argv[1] == "cuda" else lambda: None
+    serve(f"PyTorch {torch.__version__.split('+')[0]}", torch_forms, wait)

@@ -1,6 +1,7 @@
-"""The standard workloads, and the files that make nnrun train each."""
+"""What is timed, and the files that make nnrun train it."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,45 +13,84 @@ class Dense:
     activation: str
     batch: int
     rows: int
-    cpu_epochs: int
-    gpu_epochs: int
     members: int = 1
     optimizer: str = "adam"  # With "lm", a step is one iteration over all rows, in f64.
+    fast: bool = False  # nnrun's math = "fast", and the peers' TF32
+    infers: bool = False  # A step is only the forward pass over a batch.
 
     @property
     def classifies(self) -> bool:
         return self.sizes[-1] > 1
+
+    @property
+    def products(self) -> int:
+        """Roughly, in a step."""
+        weights = sum(a * b for a, b in pairwise(self.sizes))
+        passes = weights // 2 if self.optimizer == "lm" else 3
+        return passes * self.members * self.batch * weights
 
 
 @dataclass(frozen=True)
 class Recurrent:
     """One output, and all sequences in one batch, not truncated."""
 
-    is_narx: bool  # Inputs at delays 0 and 1, tanh, the output fed back at 1 and 2. Else a GRU.
-    inputs: int = 7
+    cell: str  # Or "narx": inputs at delays 0 and 1, tanh, the output fed back at 1 and 2
     hidden: int = 32
     sequences: int = 200
     steps: int = 7000
-    cpu_epochs: int = 6
-    gpu_epochs: int = 30
+    inputs: int = 7
+    infers: bool = False
+    fast = False
+
+    @property
+    def gates(self) -> int:
+        return {"gru": 3, "lstm": 4}.get(self.cell, 1)
+
+    @property
+    def products(self) -> int:
+        state = self.inputs if self.cell == "narx" else self.hidden
+        return 3 * self.sequences * self.steps * self.gates * self.hidden * (self.inputs + state)
 
 
-Workload = Dense | Recurrent
+@dataclass(frozen=True)
+class Matvec:
+    """`nnrun bench` has the same sizes. The matrices take turns, so that none is in a cache."""
+
+    size: int = 4096
+    matrices: int = 8
+    fast = False
+    infers = False
+
+
+Workload = Dense | Recurrent | Matvec
+
+SMALL = Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000)
+FASHION = Dense((784, 256, 128, 10), "relu", 128, 60_000)
+WIDE = Dense((784, 2048, 2048, 10), "relu", 4096, 16_384)
 
 WORKLOADS: dict[str, Workload] = {
-    "small": Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000, 200, 500),
-    "ensemble": Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000, 6, 200, members=128),
-    "fashion": Dense((784, 256, 128, 10), "relu", 128, 60_000, 4, 20),
-    "wide": Dense((784, 2048, 2048, 10), "relu", 4096, 16_384, 2, 30),
-    "narx": Recurrent(is_narx=True),
-    "gru": Recurrent(is_narx=False),
-    "lm": Dense((1, 32, 32, 32, 1), "tanh", 20_000, 20_000, 5, 30, optimizer="lm"),
+    "small": SMALL,
+    "ensemble": replace(SMALL, members=128),
+    "fashion": FASHION,
+    "wide": WIDE,
+    "narx": Recurrent("narx"),
+    "gru": Recurrent("gru"),
+    "lm": replace(SMALL, batch=SMALL.rows, optimizer="lm"),
+    "matvec": Matvec(),
+    "wide-fast": replace(WIDE, fast=True),
 }
 
 
-def find_workload(name: str, steps: int) -> Workload:
-    workload = WORKLOADS[name]
-    return replace(workload, steps=steps) if isinstance(workload, Recurrent) else workload
+def epochs_to_time(workload: Dense | Recurrent, device: str) -> int:
+    """Enough for about half a second on a large GPU, or a second on a few cores."""
+    if isinstance(workload, Recurrent):
+        steps, on_gpu = 1, workload.steps * 1e-6
+    else:
+        steps, on_gpu = -(-workload.rows // workload.batch), 5e-6
+    if device == "cpu":
+        return int(np.clip(1 / steps / (2e-5 + workload.products / 4e10), 3, 200))
+    most = 30 if isinstance(workload, Dense) and workload.optimizer == "lm" else 500
+    return int(np.clip(0.5 / steps / (on_gpu + workload.products / 1e13), 5, most))
 
 
 def write_dense(workload: Dense, folder: Path) -> str:
@@ -61,12 +101,12 @@ def write_dense(workload: Dense, folder: Path) -> str:
         np.save(folder / "y.npy", dice.integers(workload.sizes[-1], size=workload.rows))
     else:
         np.save(folder / "y.npy", np.sin(3 * inputs) + dice.normal(0, 0.1, inputs.shape))
+    batch = 256 if workload.infers else workload.batch
     return f"""
-        data.train = {{ x = "x.npy", y = "y.npy" }}
         model.hidden = {list(workload.sizes[1:-1])}
         model.activation = "{workload.activation}"
         train.loss = "{"cross_entropy" if workload.classifies else "mse"}"
-        train.batch = {'"full"' if workload.optimizer == "lm" else workload.batch}
+        train.batch = {'"full"' if workload.optimizer == "lm" else batch}
         train.optimizer = "{workload.optimizer}"
         ensemble.members = {workload.members}
         """
@@ -77,21 +117,28 @@ def write_recurrent(workload: Recurrent, folder: Path) -> str:
     for name, width in (("x", workload.inputs), ("y", 1)):
         shape = (workload.sequences, workload.steps, width)
         np.save(folder / f"{name}.npy", dice.standard_normal(shape, dtype=np.float32))
-    model = 'delays = "0:1", feedback = "1:2"' if workload.is_narx else 'cell = "gru"'
+    is_narx = workload.cell == "narx"
+    model = 'delays = "0:1", feedback = "1:2"' if is_narx else f'cell = "{workload.cell}"'
     return f"""
-        data.train = {{ x = "x.npy", y = "y.npy", layout = "sequences" }}
         model = {{ hidden = [{workload.hidden}], {model} }}
         train.batch = {workload.sequences}
         train.optimizer = "adam"
         """
 
 
-def write_job(workload: Workload, folder: Path) -> Path:
-    """Random data: zeros would run faster than real numbers do."""
+def write_job(workload: Dense | Recurrent, folder: Path) -> Path:
+    """Random data: zeros would run faster than real numbers do. Validation times inference."""
+    folder.mkdir(exist_ok=True)
     if isinstance(workload, Dense):
-        own_keys = write_dense(workload, folder)
+        own_keys, layout = write_dense(workload, folder), "rows"
     else:
-        own_keys = write_recurrent(workload, folder)
+        own_keys, layout = write_recurrent(workload, folder), "sequences"
+    arrays = f'{{ x = "x.npy", y = "y.npy", layout = "{layout}" }}'
     job = folder / "job.toml"
-    job.write_text(own_keys + "data.validation = 0\ndata.test = 0\n")
+    job.write_text(f"""{own_keys}
+        math = "{"fast" if workload.fast else "exact"}"
+        data.train = {arrays}
+        data.validation = {arrays if workload.infers else 0}
+        data.test = 0
+        """)
     return job
