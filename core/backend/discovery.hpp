@@ -23,6 +23,11 @@ std::vector<PluginFile> find_plugins();
 /// Loads only that plugin. A name with a '/' is a path. Throws SystemError with the reason.
 Plugin load_plugin(const std::string& name_or_path);
 
+/// A library's one exported function, which returns its table.
+using EntryPoint = const void* (*)();
+/// Loads the library at this absolute path, for good. Throws SystemError with the reason.
+EntryPoint load_entry(const std::filesystem::path& file, const char* name);
+
 /// NNRUN_CACHE_DIR, or nnrun in the user's cache folder; empty where there is none.
 std::filesystem::path cache_folder();
 

@@ -3,6 +3,7 @@
 #include <boost/dll/shared_library.hpp>
 #include <cstring>
 
+#include "backend/discovery.hpp"
 #include "base/error.hpp"
 
 namespace nnrun {
@@ -12,28 +13,6 @@ namespace {
 template <size_t Size>
 std::string text_of(const char (&field)[Size]) {
   return {field, strnlen(field, Size)};
-}
-
-const nnrun_plugin* entry_table(const std::filesystem::path& file) {
-  namespace dll = boost::dll;
-  // Never unloaded, not even at exit: TBB and GPU drivers crash at that.
-  thread_local auto* const libraries = new std::vector<dll::shared_library>;
-  try {
-    libraries->emplace_back(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
-  } catch (const std::system_error& error) {
-    const std::string_view text = error.what();
-    const std::string_view marker = "dlerror system message: ";
-    const size_t first = text.find(marker);
-    const size_t end = text.rfind("):");
-    const bool wrapped = first != text.npos && end != text.npos && end > first;
-    throw SystemError("{}: can't be loaded: {}", file.string(),
-                      wrapped ? text.substr(first, end - first).substr(marker.size()) : text);
-  }
-  if (!libraries->back().has(NNRUN_ENTRY_NAME)) {
-    throw SystemError("{}: not an nnrun plugin: it doesn't export {}", file.string(),
-                      NNRUN_ENTRY_NAME);
-  }
-  return libraries->back().get<const nnrun_plugin*()>(NNRUN_ENTRY_NAME)();
 }
 
 /// What is wrong with a table, or nothing.
@@ -70,9 +49,30 @@ std::string fault_of(const nnrun_plugin* table) {
 
 }  // namespace
 
+EntryPoint load_entry(const std::filesystem::path& file, const char* name) {
+  namespace dll = boost::dll;
+  // Never unloaded, not even at exit: TBB and GPU drivers crash at that.
+  thread_local auto* const libraries = new std::vector<dll::shared_library>;
+  try {
+    libraries->emplace_back(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
+  } catch (const std::system_error& error) {
+    const std::string_view text = error.what();
+    const std::string_view marker = "dlerror system message: ";
+    const size_t first = text.find(marker);
+    const size_t end = text.rfind("):");
+    const bool wrapped = first != text.npos && end != text.npos && end > first;
+    throw SystemError("{}: can't be loaded: {}", file.string(),
+                      wrapped ? text.substr(first, end - first).substr(marker.size()) : text);
+  }
+  if (!libraries->back().has(name)) {
+    throw SystemError("{}: not an nnrun plugin: it doesn't export {}", file.string(), name);
+  }
+  return libraries->back().get<std::remove_pointer_t<EntryPoint>>(name);
+}
+
 Plugin Plugin::load(const std::filesystem::path& file) {
   const std::filesystem::path absolute = std::filesystem::absolute(file).lexically_normal();
-  const nnrun_plugin* table = entry_table(absolute);
+  const auto* table = static_cast<const nnrun_plugin*>(load_entry(absolute, NNRUN_ENTRY_NAME)());
   if (const std::string fault = fault_of(table); !fault.empty()) {
     throw SystemError("{}: refused: {}", absolute.string(), fault);
   }

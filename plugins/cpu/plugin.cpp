@@ -4,6 +4,7 @@
 
 #include "cpu/executable.hpp"
 #include "sdk/host_memory.hpp"
+#include "sdk/transfers.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -35,7 +36,7 @@ class Device final : public sdk::Device {
   Team team_;
 };
 
-class Backend final : public sdk::Backend {
+class Backend final : public sdk::Backend, public sdk::HostTransfers {
   uint32_t count_devices() override { return 1; }
 
   void describe(uint32_t /*index*/, nnrun_device_info& info) override {

@@ -16,6 +16,7 @@ add_library(nnrun_cuda_compiler STATIC compiler.cpp)
 set_target_properties(nnrun_cuda_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc)
 
-nnrun_add_plugin(cuda cublas.cpp device.cpp driver.cpp executable.cpp plugin.cpp)
+nnrun_add_plugin(cuda cublas.cpp device.cpp driver.cpp executable.cpp lane.cpp nccl.cpp
+                 plugin.cpp transfers.cpp)
 target_link_libraries(nnrun_cuda PRIVATE nnrun_cuda_compiler ${CMAKE_DL_LIBS})
 set_target_properties(nnrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -73,7 +73,8 @@ Device::Device(uint32_t index, const char* cache_folder)
 Device::~Device() {
   {
     const Current current(*this);
-    driver().cuStreamSynchronize(stream_);
+    drain();
+    lane_.reset();
     driver().cuStreamDestroy(stream_);
   }
   driver().cuDevicePrimaryCtxRelease(device_);
@@ -93,6 +94,13 @@ void Device::finish() {
   check(driver().cuStreamSynchronize(stream_), "running kernels");
 }
 
+Lane& Device::lane() { return lane_ ? *lane_ : lane_.emplace(device_, context_, stream_); }
+
+void Device::drain() const {
+  driver().cuStreamSynchronize(stream_);
+  if (lane_) driver().cuStreamSynchronize(lane_->stream());
+}
+
 std::string Device::compile(const std::string& source) const {
   return cuda::compile(source, architecture_, identity_, cache_);
 }
@@ -109,7 +117,7 @@ Memory::Memory(Device& device, uint64_t bytes) : sdk::Memory(bytes), device_(dev
 
 Memory::~Memory() {
   const Device::Current current(device_);
-  driver().cuStreamSynchronize(device_.stream());
+  device_.drain();
   driver().cuMemFree(address_);
 }
 
@@ -118,6 +126,14 @@ void Memory::write(uint64_t offset, const void* source, uint64_t bytes) {
   // From pageable memory, the driver has taken its copy by the time that this returns.
   check(driver().cuMemcpyHtoDAsync(address_ + offset, source, bytes, device_.stream()),
         "writing to the device");
+}
+
+void Memory::upload(uint64_t offset, const void* source, uint64_t bytes) {
+  const Device::Current current(device_);
+  Lane& lane = device_.lane();
+  check(driver().cuMemcpyHtoDAsync(address_ + offset, source, bytes, lane.stream()),
+        "writing to the device");
+  lane.lead_work();
 }
 
 void Memory::read(uint64_t offset, void* destination, uint64_t bytes) {

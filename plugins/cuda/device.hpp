@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
+#include "cuda/lane.hpp"
 #include "gpu/kernel_cache.hpp"
 #include "gpu/target.hpp"
 #include "sdk/backend.hpp"
@@ -9,7 +10,7 @@ namespace nnrun::cuda {
 
 void describe_device(uint32_t index, nnrun_device_info& info);
 
-/// A GPU and the one stream that all its work goes through.
+/// A GPU and the one stream that all its computing goes through.
 class Device final : public sdk::Device {
  public:
   Device(uint32_t index, const char* cache_folder);
@@ -29,6 +30,10 @@ class Device final : public sdk::Device {
   };
 
   CUstream stream() const { return stream_; }
+  /// Made when first asked for. The device is current.
+  Lane& lane();
+  /// Waits for both streams, whatever comes of it. The device is current.
+  void drain() const;
   uint64_t memory_bytes() const { return memory_bytes_; }
   const gpu::Target& target() const { return target_; }
   /// An image for cuModuleLoadData.
@@ -43,6 +48,7 @@ class Device final : public sdk::Device {
   gpu::KernelCache cache_;
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
+  std::optional<Lane> lane_;
 };
 
 class Memory final : public sdk::Memory {
@@ -53,6 +59,8 @@ class Memory final : public sdk::Memory {
   CUdeviceptr address() const { return address_; }
   void write(uint64_t offset, const void* source, uint64_t bytes) override;
   void read(uint64_t offset, void* destination, uint64_t bytes) override;
+  /// Writes beside the kernels that are running.
+  void upload(uint64_t offset, const void* source, uint64_t bytes);
 
  private:
   Device& device_;

@@ -17,15 +17,6 @@ void check_with(const Driver& functions, CUresult result, std::string_view doing
                                  doing, static_cast<int>(result)));
 }
 
-template <typename Function>
-void look_up(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) {
-    throw sdk::Failure(NNRUN_UNSUPPORTED,
-                       fmt::format("the NVIDIA driver is too old: it lacks {}", name));
-  }
-}
-
 Driver load_driver() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -35,7 +26,8 @@ Driver load_driver() {
   Driver functions{};
 // Through two macros, so that the name is the versioned one that cuda.h maps it to.
 #define NNRUN_QUOTE(name) #name
-#define NNRUN_LOOK_UP(function) look_up(library, NNRUN_QUOTE(function), functions.function);
+#define NNRUN_LOOK_UP(function) \
+  look_up(library, "the NVIDIA driver", NNRUN_QUOTE(function), functions.function);
   NNRUN_CUDA_FUNCTIONS(NNRUN_LOOK_UP)
 #undef NNRUN_LOOK_UP
 #undef NNRUN_QUOTE
@@ -53,6 +45,11 @@ Driver load_driver() {
 }
 
 }  // namespace
+
+void* find_function(void* library, std::string_view owner, const char* name) {
+  if (void* function = dlsym(library, name)) return function;
+  throw sdk::Failure(NNRUN_UNSUPPORTED, fmt::format("{} is too old: it lacks {}", owner, name));
+}
 
 const Driver& driver() {
   static const Driver functions = load_driver();

@@ -11,9 +11,12 @@
 namespace nnrun::cuda {
 
 #define NNRUN_CUDA_FUNCTIONS(X)  \
+  X(cuCtxEnablePeerAccess)       \
+  X(cuCtxGetStreamPriorityRange) \
   X(cuCtxPopCurrent)             \
   X(cuCtxPushCurrent)            \
   X(cuCtxSetLimit)               \
+  X(cuDeviceCanAccessPeer)       \
   X(cuDeviceGet)                 \
   X(cuDeviceGetAttribute)        \
   X(cuDeviceGetCount)            \
@@ -22,6 +25,9 @@ namespace nnrun::cuda {
   X(cuDevicePrimaryCtxRetain)    \
   X(cuDeviceTotalMem)            \
   X(cuDriverGetVersion)          \
+  X(cuEventCreate)               \
+  X(cuEventDestroy)              \
+  X(cuEventRecord)               \
   X(cuFuncSetAttribute)          \
   X(cuGetErrorString)            \
   X(cuGraphDestroy)              \
@@ -34,14 +40,17 @@ namespace nnrun::cuda {
   X(cuMemFree)                   \
   X(cuMemcpyDtoHAsync)           \
   X(cuMemcpyHtoDAsync)           \
+  X(cuMemcpyPeerAsync)           \
   X(cuModuleGetFunction)         \
   X(cuModuleLoadData)            \
   X(cuModuleUnload)              \
   X(cuStreamBeginCapture)        \
   X(cuStreamCreate)              \
+  X(cuStreamCreateWithPriority)  \
   X(cuStreamDestroy)             \
   X(cuStreamEndCapture)          \
-  X(cuStreamSynchronize)
+  X(cuStreamSynchronize)         \
+  X(cuStreamWaitEvent)
 
 struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
@@ -55,6 +64,14 @@ const Driver& driver();
 
 /// Throws sdk::Failure unless `result` is CUDA_SUCCESS. `doing` completes "while ...".
 void check(CUresult result, std::string_view doing);
+
+/// Throws sdk::Failure, which calls `owner` too old, where the library lacks the function.
+void* find_function(void* library, std::string_view owner, const char* name);
+
+template <typename Function>
+void look_up(void* library, std::string_view owner, const char* name, Function& function) {
+  function = reinterpret_cast<Function>(find_function(library, owner, name));
+}
 
 template <auto Destroy>
 struct Destroyer {

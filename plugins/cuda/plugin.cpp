@@ -1,9 +1,10 @@
 #include "cuda/device.hpp"
+#include "cuda/transfers.hpp"
 
 namespace nnrun::cuda {
 namespace {
 
-class Backend final : public sdk::Backend {
+class Backend final : public sdk::Backend, public Transfers {
   uint32_t count_devices() override {
     int count = 0;
     check(driver().cuDeviceGetCount(&count), "listing devices");

@@ -4,6 +4,7 @@
 
 #include "nnrun/support.h"
 #include "sdk/float_state.hpp"
+#include "sdk/transfers.hpp"
 
 namespace nnrun::sdk {
 namespace {
@@ -115,6 +116,59 @@ nnrun_status finish(nnrun_device* device, nnrun_error* error) {
   return guarded(error, [&] { unwrap(device).finish(); });
 }
 
+Transfers* transfers() { return dynamic_cast<Transfers*>(exported); }
+
+nnrun_status upload(nnrun_device* /*device*/, nnrun_memory* memory, uint64_t offset,
+                    const void* source, uint64_t bytes, nnrun_error* error) {
+  const nnrun_status status = nnrun_check_range(offset, bytes, unwrap(memory).bytes(), error);
+  if (status != NNRUN_OK || bytes == 0) return status;
+  return guarded(error, [&] { transfers()->upload(unwrap(memory), offset, source, bytes); });
+}
+
+Place unwrap(const nnrun_place& place, uint64_t bytes) {
+  if (place.device == nullptr) return {.rank = place.rank};
+  nnrun_error error;
+  if (nnrun_check_range(place.offset, bytes, unwrap(place.memory).bytes(), &error) != NNRUN_OK) {
+    throw Failure(NNRUN_INVALID, error.message);
+  }
+  return {&unwrap(place.device), &unwrap(place.memory), place.offset};
+}
+
+nnrun_status move_bytes(const nnrun_move* moves, uint32_t count, nnrun_error* error) {
+  return guarded(error, [&] {
+    std::vector<Move> checked;
+    for (const auto& [from, to, bytes] : std::span(moves, count)) {
+      const Move move{unwrap(from, bytes), unwrap(to, bytes), bytes};
+      if (bytes > 0) checked.push_back(move);
+    }
+    transfers()->move(checked);
+  });
+}
+
+nnrun_status join(nnrun_device* device, nnrun_error* error) {
+  return guarded(error, [&] { transfers()->join(unwrap(device)); });
+}
+
+nnrun_status invite(nnrun_invitation* invitation, nnrun_error* error) {
+  return guarded(error, [&] { transfers()->invite(*invitation); });
+}
+
+nnrun_status connect(nnrun_device* device, const nnrun_invitation* invitation, uint32_t rank,
+                     uint32_t count, nnrun_error* error) {
+  return guarded(error, [&] { transfers()->connect(unwrap(device), *invitation, rank, count); });
+}
+
+const void* extension(const char* name) {
+  static const nnrun_transfers table{.size = sizeof(nnrun_transfers),
+                                     .upload = upload,
+                                     .move = move_bytes,
+                                     .join = join,
+                                     .invite = invite,
+                                     .connect = connect};
+  return transfers() != nullptr && std::string_view(name) == NNRUN_TRANSFERS_NAME ? &table
+                                                                                  : nullptr;
+}
+
 template <typename Handle>
 void destroy(nnrun_device* /*device*/, Handle* handle) {
   const DefaultFloatState float_state;
@@ -144,7 +198,7 @@ const nnrun_plugin* export_plugin(const char* name, Backend& backend) {
                                   .discard = destroy<nnrun_executable>,
                                   .run = run,
                                   .finish = finish,
-                                  .extension = [](const char*) -> const void* { return nullptr; }};
+                                  .extension = extension};
   // In a static's initialiser, so that threads that enter at once don't race.
   static const nnrun_plugin* const registered = (exported = &backend, exported_table = &table);
   return registered;
