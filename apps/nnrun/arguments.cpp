@@ -118,7 +118,8 @@ class Parser {
 
   void add_settings(CLI::App& command) {
     add_shorthand(command, "--backend", "backend.name", "NAME", "One that `nnrun backends` lists");
-    add_shorthand(command, "--devices", "backend.devices", "N", "The backend's device, from 0");
+    add_shorthand(command, "--devices", "backend.devices", "N,...",
+                  "The backend's devices, from 0");
     add_shorthand(command, "--threads", "backend.threads", "N", "The most CPU threads; 0 for all");
     add_repeatable(
         command, "--set", "KEY=VALUE", "A key of the job file; repeatable",

@@ -18,6 +18,7 @@
 #include "data/query.hpp"
 #include "report/predictions.hpp"
 #include "training/device_choice.hpp"
+#include "training/parallel/processes.hpp"
 #include "training/predict.hpp"
 #include "training/run.hpp"
 
@@ -30,8 +31,8 @@ void print(std::string_view text) {
   }
 }
 
-void print_summary(const Summary& summary, const Arguments& arguments) {
-  print(arguments.json ? summary_json(summary) : summary_text(summary));
+void print_summary(const std::optional<Summary>& summary, const Arguments& arguments) {
+  if (summary) print(arguments.json ? summary_json(*summary) : summary_text(*summary));
 }
 
 ExitCode print_report(const auto& report, const Arguments& arguments) {
@@ -59,7 +60,8 @@ Job job_of(const Arguments& arguments) {
   const std::filesystem::path file = arguments.file;
   const bool names_targets =
       std::ranges::count(arguments.overrides, "data.targets", &Override::key);
-  if (strcasecmp(file.extension().c_str(), ".toml") == 0) return load_job(file, arguments.overrides);
+  if (strcasecmp(file.extension().c_str(), ".toml") == 0)
+    return load_job(file, arguments.overrides);
   if (names_targets) return job_for_table(arguments.file, arguments.overrides);
   if (std::error_code absent; !exists(file, absent)) {
     throw InputError("{}: no such file or command; see nnrun --help", arguments.file);
@@ -78,6 +80,7 @@ Job prediction_settings(const Arguments& arguments) {
       throw InputError("--set {}: predict has no use for this key", option.key);
     }
   }
+  if (job.backend.devices->size() > 1) job.backend.devices.refuse("predict uses only one device");
   settle_backend(job.backend);
   return job;
 }
@@ -138,7 +141,9 @@ void run_training(const Arguments& arguments, Console& console) {
 }  // namespace
 
 ExitCode run_command(const Arguments& arguments) {
-  Console console(arguments.quiet);
+  const bool trains = arguments.command == Command::train || arguments.command == Command::resume;
+  if (!trains && !processes().is_first()) return ExitCode::done;
+  Console console(arguments.quiet || !processes().is_first());
   const checking::CrashNotice notice(
       "nnrun: crashed. If a backend or its driver is at fault, `nnrun backends` or `nnconform "
       "NAME` should show it\n");

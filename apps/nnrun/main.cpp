@@ -4,10 +4,12 @@
 
 #include "base/error.hpp"
 #include "commands.hpp"
+#include "training/parallel/processes.hpp"
 
 namespace {
 
 int fail(nnrun::ExitCode code, const char* message, const char* kind = "") {
+  if (nnrun::processes().count() > 1) nnrun::processes().fail(code, std::string(kind) + message);
   std::fprintf(stderr, "nnrun: %s%s\n", kind, message);
   return static_cast<int>(code);
 }
@@ -19,7 +21,10 @@ int main(int argc, char** argv) {
   // A limit on the size of files is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return static_cast<int>(nnrun::run_command(nnrun::parse_arguments({argv + 1, argv + argc})));
+    nnrun::processes().start();
+    const ExitCode code = nnrun::run_command(nnrun::parse_arguments({argv + 1, argv + argc}));
+    nnrun::processes().finish();
+    return static_cast<int>(code);
   } catch (const nnrun::Error& error) {
     return fail(error.exit_code(), error.what());
   } catch (const std::filesystem::filesystem_error& error) {

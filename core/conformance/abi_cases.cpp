@@ -180,15 +180,18 @@ void expect_refusal(const std::string& what, nnrun_status wanted,
   expect(length > 0 && length < sizeof(error.message), what + " failed without a message");
 }
 
+Result outcome_of(const std::function<void()>& check) {
+  try {
+    check();
+    return {Verdict::passed};
+  } catch (const Violation& violation) {
+    return {Verdict::failed, violation.what()};
+  }
+}
+
 void add_abi_check(Suite& suite, const std::string& name, void (*check)(const Bench&)) {
-  suite.add_check("abi/" + name, Type::f32, [check](const Bench& bench) -> Result {
-    try {
-      check(bench);
-      return {Verdict::passed};
-    } catch (const Violation& violation) {
-      return {Verdict::failed, violation.what()};
-    }
-  });
+  suite.add_check("abi/" + name, Type::f32,
+                  [check](const Bench& bench) { return outcome_of([&] { check(bench); }); });
 }
 
 void add_abi_cases(Suite& suite) {

@@ -22,6 +22,9 @@ inline void expect(bool holds, const std::string& complaint) {
 void expect_refusal(const std::string& what, nnrun_status wanted,
                     const std::function<nnrun_status(nnrun_error*)>& call);
 
+/// Passed, unless `check` throws a Violation.
+Result outcome_of(const std::function<void()>& check);
+
 /// Adds the case "abi/<name>", which passes unless `check` throws.
 void add_abi_check(Suite& suite, const std::string& name, void (*check)(const Bench&));
 

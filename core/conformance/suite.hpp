@@ -105,6 +105,7 @@ void add_member_cases(Suite& suite);
 void add_fast_math_cases(Suite& suite);
 void add_random_cases(Suite& suite);
 void add_training_cases(Suite& suite);
+void add_collective_cases(Suite& suite);
 void add_accuracy_cases(Suite& suite);
 
 /// Every case of a level. Only the random programs depend on the seed.

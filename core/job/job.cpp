@@ -105,12 +105,7 @@ void check_together(const Job& job, std::string_view file) {
                             data.validation->fraction, data.test->fraction));
   }
   if (data.time->size() > 2) data.time.refuse("expected one column, or a date and a time of day");
-  std::vector<std::int64_t> devices = *job.backend.devices;
-  std::ranges::sort(devices);
-  if (devices.empty()) job.backend.devices.refuse("the list names no device");
-  if (const auto twice = std::ranges::adjacent_find(devices); twice != devices.end()) {
-    job.backend.devices.refuse(fmt::format("device {} is listed twice", *twice));
-  }
+  if (job.backend.devices->empty()) job.backend.devices.refuse("the list names no device");
 }
 
 /// A comment above a line such as `train.epochs = 5` is the key's, not also its table's.

@@ -50,6 +50,21 @@ Json json_of(const std::vector<MemberSummary>& members) {
   return json;
 }
 
+Json json_of(const std::vector<DeviceSummary>& devices) {
+  Json json = Json::array();
+  for (const DeviceSummary& device : devices) {
+    json.push_back({{"process", device.process},
+                    {"backend", device.backend},
+                    {"index", device.index},
+                    {"name", device.name},
+                    {"work", device.work},
+                    {"transfers", text_or_null(device.transfers)},
+                    {"bytes_sent_per_step", device.bytes_sent_per_step},
+                    {"streamed", device.is_streamed}});
+  }
+  return json;
+}
+
 Json json_of(const std::vector<DataFile>& files) {
   Json json = Json::array();
   for (const DataFile& file : files) {
@@ -86,6 +101,7 @@ std::string summary_json(const Summary& summary) {
       {"seconds_per_step", json_of(summary.seconds_per_step)},
       {"combine", text_or_null(summary.combine)},
       {"members", json_of(summary.members)},
+      {"devices", json_of(summary.devices)},
       {"metrics", json_of(summary.metrics)},
       {"nnrun_version", NNRUN_VERSION},
       {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},

@@ -89,6 +89,13 @@ std::string summary_text(const Summary& summary) {
   if (summary.seconds_per_step) {
     facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});
   }
+  if (!summary.devices.empty() && !summary.devices.front().transfers.empty()) {
+    const auto busiest = std::ranges::max(summary.devices, {}, &DeviceSummary::bytes_sent_per_step);
+    facts.push_back(
+        {"traffic", fmt::format("a device sends up to {} a step{}",
+                                counted(static_cast<int64_t>(busiest.bytes_sent_per_step), "byte"),
+                                busiest.transfers == "direct" ? "" : ", through the host")});
+  }
   for (const Metrics& metrics : summary.metrics) {
     facts.push_back({metrics.split, scores_text(metrics.overall)});
   }

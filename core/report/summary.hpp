@@ -28,6 +28,18 @@ struct MemberSummary {
   bool is_in_model = false;
 };
 
+/// One of the devices that trained.
+struct DeviceSummary {
+  int64_t process = 0;
+  std::string backend;
+  int64_t index = 0;
+  std::string name;
+  std::string work;       ///< "rows", "members" or "none"
+  std::string transfers;  ///< "direct", "host" or "mixed"; empty unless rows are shared
+  uint64_t bytes_sent_per_step = 0;
+  bool is_streamed = false;
+};
+
 /// A finished run. docs/run-folder.md explains each field.
 struct Summary {
   std::string fingerprint;
@@ -39,6 +51,7 @@ struct Summary {
   std::optional<double> seconds_per_step;
   std::string combine;  ///< Empty unless a target has several members
   std::vector<MemberSummary> members;
+  std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
   std::vector<DataFile> files;
   std::vector<std::string> warnings;  ///< About the members and the metrics

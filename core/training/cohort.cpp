@@ -8,6 +8,7 @@
 #include "training/answers.hpp"
 #include "training/mass.hpp"
 #include "training/memory_need.hpp"
+#include "training/parallel/streamed_data.hpp"
 
 namespace nnrun {
 namespace {
@@ -37,9 +38,11 @@ NamedProgram keeping_program(const Plan& plan) {
 }  // namespace
 
 Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
-               std::span<const size_t> members, const Device& device)
+               std::span<const size_t> members, const Device& device,
+               std::shared_ptr<DeviceLink> link)
     : plan_(ensemble.plan_of(members.front())),
-      workspace_(load_workspace(plan_, device, seeds_of(ensemble, members))),
+      is_streamed_(streamed_bytes(plan_, device) > 0),
+      workspace_(load_workspace(plan_, device, seeds_of(ensemble, members), std::move(link))),
       trainer_(make_trainer(plan_, workspace_)),
       evaluator_(Evaluation(plan_), workspace_),
       validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
@@ -63,7 +66,7 @@ Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
   }
   const std::vector<EpochResult> results = trainer_->run_epoch(epoch.number - 1);
 
-  const Stopwatch validating;
+  const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
   if (plan_.validates()) {
     std::ranges::transform(evaluator_.losses(validation_part, *plan_.job.train.feedback_mode),
@@ -76,14 +79,11 @@ Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
     if (seat.state.history.epochs() == epoch.number) epoch.members.push_back(seat.member);
     is_best[seat.index] = seat.state.history.best_epoch() == epoch.number ? 1 : 0;
   }
-  if (plan_.validates()) {
-    keep_best(std::move(is_best));
-    epoch.seconds_validating = validating.seconds();
-  }
-
+  keep_best(std::move(is_best));
   for (Seat& seat : seats_) {
     if (seat.phase == Seat::Phase::training && !wants_more(seat.member)) retire(seat);
   }
+  epoch.seconds_aside = aside.seconds();
   return epoch;
 }
 
@@ -188,15 +188,14 @@ void Cohort::retire(Seat& seat) {
 int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
   if (members == 1) return 1;
   // The rest is for the driver, and for what a backend holds beyond the estimate.
-  constexpr double usable_share = 0.75, mebibyte = 1 << 20;
-  double room = INFINITY;
-  for (const double limit : {usable_share * static_cast<double>(device.info().memory_bytes),
-                             mebibyte * *plan.job.backend.memory_limit}) {
-    if (limit > 0) room = std::min(room, limit);
-  }
+  constexpr double usable_share = 0.75;
   const MemoryNeed need = memory_need(plan);
-  const double fit = (room - static_cast<double>(need.common)) /
-                     static_cast<double>(need.arrays + need.rows - need.common);
+  const uint64_t streamed = streamed_bytes(plan, device);
+  // Streamed rows, which are part of a batch's values, are on the device twice more.
+  const uint64_t each = need.arrays - need.common + need.rows * (streamed > 0 ? 3 : 1);
+  const double room = usable_share * static_cast<double>(room_on(device));
+  const double fit =
+      (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
   const auto most = static_cast<int64_t>(std::clamp(fit, 1.0, static_cast<double>(members)));
   return equal_share(members, most);
 }

@@ -24,12 +24,12 @@ class Cohort {
   /// `states` are those of the whole ensemble. Both outlive it. Whatever a device can refuse, it
   /// has refused by the end of this.
   Cohort(const Ensemble& ensemble, std::span<MemberState> states, std::span<const size_t> members,
-         const Device& device);
+         const Device& device, std::shared_ptr<DeviceLink> link);
 
   struct Epoch {
     int64_t number = 0;           ///< From 1
     std::vector<size_t> members;  ///< Those that have a record of it
-    double seconds_validating = 0;
+    double seconds_aside = 0;     ///< Validating, and parking those that ended
   };
   /// Trains, validates and records the next epoch of the members that are furthest behind; the
   /// others join when it is their turn. Then it parks those that have ended.
@@ -42,6 +42,7 @@ class Cohort {
   int64_t steps_per_epoch() const { return trainer_->steps_per_epoch(); }
   std::vector<size_t> members_in_training() const;
   bool has_ended() const;
+  bool is_streamed() const { return is_streamed_; }
   /// Its weights are free to be replaced once all have ended.
   const Evaluator& evaluator() const { return evaluator_; }
 
@@ -62,6 +63,7 @@ class Cohort {
   void retire(Seat& seat);
 
   const Plan& plan_;
+  bool is_streamed_;
   Workspace workspace_;
   std::unique_ptr<Trainer> trainer_;
   Evaluator evaluator_;

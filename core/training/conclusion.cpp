@@ -54,7 +54,6 @@ class Concluder {
  public:
   Concluder(const Ensemble& ensemble, EpochLoop& loop)
       : ensemble_(ensemble), loop_(loop), summary_(summary_of_settings(ensemble, loop.device())) {
-    summary_.seconds_per_step = loop.seconds_per_step();
     summary_.members.resize(ensemble.members());
   }
 

@@ -7,7 +7,7 @@
 namespace nnrun {
 
 struct Conclusion {
-  Summary summary;  ///< Without a folder
+  Summary summary;  ///< Without a folder, devices or a speed
   Model model;
   std::string model_bytes;
 };

@@ -1,22 +1,61 @@
 #include "training/device_choice.hpp"
 
+#include <sched.h>
+
+#include <algorithm>
 #include <cfenv>
+#include <thread>
 
 #include "backend/discovery.hpp"
+#include "training/parallel/processes.hpp"
 
 namespace nnrun {
+namespace {
 
-void settle_backend(BackendSettings& backend) {
-  if (*backend.name == "auto") backend.name.value = "cpu";
-  if (backend.devices->size() > 1) backend.devices.refuse("a run can use only one device");
-}
-
-Device open_device(const BackendSettings& backend) {
-  Device device(load_plugin(*backend.name), static_cast<uint32_t>(backend.devices->front()),
-                static_cast<uint32_t>(*backend.threads));
+Device open_one(const Plugin& plugin, int64_t index, int64_t threads, double mebibytes) {
+  constexpr double most_bytes = 0x1p62;
+  const double bytes = mebibytes == 0 ? 0 : std::clamp(mebibytes * 0x1p20, 1.0, most_bytes);
+  Device device(plugin, static_cast<uint32_t>(index), static_cast<uint32_t>(threads),
+                static_cast<uint64_t>(bytes));
   // Merely loading a library that was built with fast math makes this thread flush subnormals.
   std::fesetenv(FE_DFL_ENV);
   return device;
+}
+
+/// The cores that the launcher bound this process to, or its part of the machine's.
+int64_t own_cores() {
+  const int64_t part = std::thread::hardware_concurrency() / processes().local_count();
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return part;
+  return std::min<int64_t>(part, CPU_COUNT(&allowed));
+}
+
+}  // namespace
+
+void settle_backend(BackendSettings& backend) {
+  if (*backend.name == "auto") backend.name.value = "cpu";
+}
+
+Device open_device(const BackendSettings& backend) {
+  return open_one(load_plugin(*backend.name), backend.devices->front(), *backend.threads,
+                  *backend.memory_limit);
+}
+
+std::vector<Device> open_devices(const BackendSettings& backend) {
+  const Plugin plugin = load_plugin(*backend.name);
+  std::vector<int64_t> indices = *backend.devices;
+  if (!backend.devices.given())
+    indices = {processes().local_index() % std::ssize(plugin.devices())};
+  int64_t threads = *backend.threads;
+  if (threads == 0 && std::ssize(indices) * processes().local_count() > 1) {
+    threads = std::max<int64_t>(1, own_cores() / std::ssize(indices));
+  }
+  std::vector<Device> devices;
+  devices.reserve(indices.size());
+  for (const int64_t index : indices) {
+    devices.push_back(open_one(plugin, index, threads, *backend.memory_limit));
+  }
+  return devices;
 }
 
 }  // namespace nnrun

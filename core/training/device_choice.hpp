@@ -5,10 +5,14 @@
 
 namespace nnrun {
 
-/// Replaces "auto" by a backend's name, and refuses a list of devices that a run can't use.
+/// Replaces "auto" by a backend's name.
 void settle_backend(BackendSettings& backend);
 
-/// Throws SystemError, with the reason, if the settled backend can't run.
+/// The first of the listed devices. Throws SystemError, with the reason, if it can't run.
 Device open_device(const BackendSettings& backend);
+
+/// Those that this process trains on. Unless they are listed, the processes on a machine take its
+/// devices in turn. Unless threads are given, the devices share its cores.
+std::vector<Device> open_devices(const BackendSettings& backend);
 
 }  // namespace nnrun

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "report/summary.hpp"
+#include "training/parallel/link.hpp"
 
 namespace nnrun {
 namespace {
@@ -25,25 +26,27 @@ std::string divergence_hint(const Plan& plan) {
 }  // namespace
 
 EpochLoop::EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states,
-                     GoOn go_on)
+                     GoOn go_on, std::shared_ptr<DeviceLink> link)
     : ensemble_(ensemble),
       device_(std::move(device)),
       states_(std::move(states)),
-      go_on_(std::move(go_on)) {
+      go_on_(std::move(go_on)),
+      link_(std::move(link)) {
   states_.resize(ensemble.members());
   if (const std::vector<size_t> wave = next_wave(); !wave.empty()) form_cohort(wave);
 }
 
 std::optional<Progress> EpochLoop::run_epoch() {
   if (!cohort_ || cohort_->has_ended()) {
-    const std::vector<size_t> wave = next_wave();
-    if (wave.empty()) return std::nullopt;
-    form_cohort(wave);
+    if (has_ended()) return std::nullopt;
+    cohort_.reset();  // Its memory counts for the next one's size.
+    form_cohort(next_wave());
   } else if (const auto rest = cohort_->members_in_training(); is_wasteful(rest.size())) {
     cohort_->park();
     form_cohort(rest);
   }
   const Cohort::Epoch epoch = cohort_->run_epoch([&](size_t member) { return wants_more(member); });
+  steps_run_ += cohort_->steps_per_epoch();
   account_for(epoch);
   if (cohort_->has_ended()) require_survivor(cohort_->plan());
   return progress_of(epoch);
@@ -73,6 +76,11 @@ std::string EpochLoop::stop_of(size_t member) const {
 void EpochLoop::mark_diverged(size_t member, std::string divergence) {
   states_[member].divergence = std::move(divergence);
   require_survivor(ensemble_.plan_of(member));
+}
+
+void EpochLoop::adopt(const std::function<void(std::span<MemberState>)>& update) {
+  update(states_);
+  for (const Plan& plan : ensemble_.plans) require_survivor(plan);
 }
 
 const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
@@ -110,6 +118,10 @@ std::vector<size_t> EpochLoop::next_wave() const {
     std::ranges::stable_sort(members, std::greater(),
                              [&](size_t member) { return states_[member].history.epochs(); });
     members.resize(cohort_size(ensemble_.plans[plan], device_, std::ssize(members)));
+    if (!link_) return members;
+    for (const std::string& size : link_->rank().all_gather(std::to_string(members.size()))) {
+      members.resize(std::min<size_t>(members.size(), std::stoul(size)));
+    }
     return members;
   }
   return {};
@@ -118,11 +130,13 @@ std::vector<size_t> EpochLoop::next_wave() const {
 void EpochLoop::form_cohort(std::span<const size_t> members) {
   cohort_.reset();
   clock_ = {};
-  cohort_ = std::make_unique<Cohort>(ensemble_, states_, members, device_);
+  cohort_ = std::make_unique<Cohort>(ensemble_, states_, members, device_, link_);
+  has_streamed_ = has_streamed_ || cohort_->is_streamed();
 }
 
 // A smaller cohort is worth its start once idle seats have cost as much as this one's start did.
 bool EpochLoop::is_wasteful(size_t in_training) const {
+  if (link_) return false;  // Each rank's clock would give another answer.
   // A GPU may have had this cohort's kernels in its cache, and must compile those of the next.
   const double least_cost = device_.info().kind == NNRUN_DEVICE_GPU ? 2 : 0;
   return clock_.to_start && clock_.wasted > std::max(*clock_.to_start, least_cost) &&
@@ -137,7 +151,7 @@ void EpochLoop::account_for(const Cohort::Epoch& epoch) {
   }
   const auto members = static_cast<double>(epoch.members.size());
   clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
-  seconds_ += seconds - epoch.seconds_validating;
+  seconds_ += seconds - epoch.seconds_aside;
   steps_ += static_cast<double>(cohort_->steps_per_epoch()) * members /
             static_cast<double>(states_.size());
 }

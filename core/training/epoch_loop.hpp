@@ -21,9 +21,9 @@ using GoOn = std::function<bool(size_t member, const History& history, bool job_
 class EpochLoop {
  public:
   /// Without `states` all start afresh. The ensemble outlives it. The first cohort is prepared
-  /// here.
+  /// here. With a link, the loops of all its ranks have the same members and share their rows.
   EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states = {},
-            GoOn go_on = {});
+            GoOn go_on = {}, std::shared_ptr<DeviceLink> link = {});
 
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
   /// all of one target have diverged.
@@ -37,10 +37,15 @@ class EpochLoop {
   std::string stop_of(size_t member) const;
   /// For what shows only after its last epoch. Throws as `run_epoch` does.
   void mark_diverged(size_t member, std::string divergence);
+  /// Lets `update` change the states of members that train elsewhere. Throws as `run_epoch` does.
+  void adopt(const std::function<void(std::span<MemberState>)>& update);
 
   /// Once all have ended: an evaluator for one network of a plan, valid until the next call.
   const Evaluator& evaluator_for(const Plan& plan);
   const Device& device() const { return device_; }
+  /// Whether any cohort so far had its data streamed.
+  bool has_streamed() const { return has_streamed_; }
+  int64_t steps_run() const { return steps_run_; }
 
   /// For a step of all members, from each cohort's epochs after its first; none without any.
   std::optional<double> seconds_per_step() const;
@@ -60,6 +65,7 @@ class EpochLoop {
   Device device_;
   std::vector<MemberState> states_;
   GoOn go_on_;
+  std::shared_ptr<DeviceLink> link_;
   std::unique_ptr<Cohort> cohort_;
   std::optional<Workspace> scoring_workspace_;
   std::optional<Evaluator> scoring_evaluator_;
@@ -70,6 +76,8 @@ class EpochLoop {
     double wasted = 0;               ///< On seats without a member in training
   } clock_;
   double seconds_ = 0, steps_ = 0;
+  int64_t steps_run_ = 0;
+  bool has_streamed_ = false;
 };
 
 }  // namespace nnrun

@@ -5,6 +5,7 @@
 #include "optimizer/clipping.hpp"
 #include "training/epoch_result.hpp"
 #include "training/example.hpp"
+#include "training/parallel/shards.hpp"
 
 namespace nnrun {
 namespace {
@@ -16,6 +17,8 @@ class EpochWriter {
         plan_(plan),
         type_(plan.type()),
         batch_(plan.batch()),
+        block_(std::max<int64_t>(plan.network.takes_sequences() ? 1 : 32,
+                                 divide_up(batch_, *plan.job.train.shards))),
         steps_(plan.steps()),
         weights_(network_on_rows(plan).weights(program)),
         keys_(program.named(array::keys, Type::i32, 1 + std::ssize(plan.network.layers()))),
@@ -31,12 +34,7 @@ class EpochWriter {
     program_.set_label("steps");
     program_.loop(steps_, NNRUN_RANGED, [&](Axis step) {
       const Operand scalars = scalars_.along(step, scalars_per_step(plan_));
-      std::vector<Gradient> gradients;
-      program_.set_label("rows");
-      program_.loop(batch_, NNRUN_INDEPENDENT, [&](Axis row) {
-        gradients = write_example(step, row, shares ? shares->along(step) : scalars);
-      });
-      write_updates(gradients, scalars.at(1));
+      write_updates(write_gradients(step, shares ? shares->along(step) : scalars), scalars.at(1));
     });
     program_.set_label("epoch loss");
     const Operand loss = program_.local(type_, 1);
@@ -78,24 +76,49 @@ class EpochWriter {
     return shares;
   }
 
-  /// Returns each parameter's gradient over the batch.
-  std::vector<Gradient> write_example(Axis step, Axis place, const Operand& share) {
+  /// Writes the step's loss, and returns each parameter's gradient over the batch.
+  std::vector<Gradient> write_gradients(Axis step, const Operand& share) {
+    const bool is_alone = program_.share().count == 1;
+    std::vector<Gradient> gradients;
+    const auto write_rows = [&](Subtree blocks) {
+      const int64_t first = blocks.first * block_;
+      const int64_t count = std::min(blocks.count * block_, batch_ - first);
+      const TensorView loss{is_alone ? step_losses_.along(step) : program_.local(type_, 1)};
+      program_.set_label("rows");
+      program_.loop(count, NNRUN_INDEPENDENT, [&](Axis place) {
+        const auto own = [&](const Operand& all) {
+          return all.at(first).along(step, batch_).along(place);
+        };
+        TrainingExample example;
+        example.index = own(order_);
+        example.is_real = own(is_real_);
+        example.share = share;
+        example.batch = {.count = count, .block = block_, .across = true};
+        gradients = write_example(example, loss.first);
+      });
+      std::vector<TensorView> sums;
+      for (const Gradient& gradient : gradients) sums.push_back(gradient.values);
+      sums.push_back(loss);
+      return sums;
+    };
+    const std::vector<TensorView> totals =
+        sum_over_shards(program_, divide_up(batch_, block_), write_rows);
+    for (size_t index = 0; Gradient & gradient : gradients) gradient.values = totals[index++];
+    if (is_alone) return gradients;
+    program_.set_label("step loss");
+    program_.map(NNRUN_COPY, {}, step_losses_.along(step), {totals.back().first});
+    return gradients;
+  }
+
+  std::vector<Gradient> write_example(TrainingExample& example, const Operand& loss) {
     const bool is_sequence = plan_.network.takes_sequences();
-    const int64_t shortest_block = is_sequence ? 1 : 32;
-    TrainingExample example;
-    example.index = order_.along(step, batch_).along(place);
-    example.is_real = is_real_.along(step, batch_).along(place);
     if (plan_.network.has_feedback())
       example.is_open = program_.common(array::is_open, Type::i32, 1);
     if (is_sequence) example.padding = Padding(plan_.data.windows);
-    example.share = share;
     example.dropout_keys = keys_.at(1);
-    example.batch = {.count = batch_,
-                     .block = std::max(shortest_block, divide_up(batch_, *plan_.job.train.shards)),
-                     .across = true};
     Trained trained = (is_sequence ? train_sequence : train_row)(program_, plan_, example);
     program_.set_label("step loss");
-    program_.reduce(NNRUN_ADD, {}, example.batch, step_losses_.along(step), trained.loss);
+    program_.reduce(NNRUN_ADD, {}, example.batch, loss, trained.loss);
     return std::move(trained.gradients);
   }
 
@@ -125,7 +148,7 @@ class EpochWriter {
   NamedProgram& program_;
   const Plan& plan_;
   Type type_;
-  int64_t batch_, steps_;
+  int64_t batch_, block_, steps_;
   Operand weights_, keys_, scalars_, is_real_, step_losses_, order_;
 };
 

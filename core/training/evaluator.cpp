@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "training/parallel/bytes.hpp"
+#include "training/parallel/link.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -25,16 +28,18 @@ int64_t layer_values(const Network& network) {
 }
 
 /// Cuts `rows` into equal chunks, each small enough for its activations to be held at once.
-int64_t chunk_of_rows(const Network& network, int64_t rows) {
-  constexpr int64_t most_values = 1 << 22, usual_rows = 256;
+int64_t chunk_of_rows(const Network& network, int64_t rows, int64_t room) {
+  constexpr int64_t usual_rows = 256;
+  const int64_t most_values = std::min<int64_t>(1 << 22, room);
   int64_t row_values = layer_values(network);
   for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
   const int64_t limit = std::clamp(most_values / row_values, row_block, most_examples);
   return divide_up(equal_share(std::max(rows, usual_rows), limit), row_block) * row_block;
 }
 
-int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps) {
-  constexpr int64_t most_values = 1 << 25, indices_and_masks = 8, stages_of_a_loss = 6;
+int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps, int64_t room) {
+  constexpr int64_t indices_and_masks = 8, stages_of_a_loss = 6;
+  const int64_t most_values = std::min<int64_t>(1 << 25, room);
   const int64_t step_values = indices_and_masks + network.input_width() + layer_values(network) +
                               stages_of_a_loss * network.output_width();
   return equal_share(count,
@@ -45,17 +50,17 @@ int64_t answers_of(const Network& network, const Pass& pass) {
   return network.timing().readout == Readout::step ? pass.padding.steps : 1;
 }
 
-/// `usual_rows` sets the size of chunks of rows.
-void add_part(Evaluation& evaluation, Part part, int64_t usual_rows) {
+/// `usual_rows` sets the size of chunks of rows, and a chunk has at most `room` values.
+void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t room = INT64_MAX) {
   const Network& network = evaluation.model.network;
   std::vector<Pass>& passes = evaluation.passes;
   if (!network.takes_sequences()) part.sequences = {};
   part.examples = network.takes_sequences() ? std::ssize(part.sequences) : part.rows;
   if (!part.sequences.empty()) {
     const Padding padding(part.sequences);
-    passes.push_back({chunk_of_sequences(network, part.examples, padding.steps), 0, padding});
+    passes.push_back({chunk_of_sequences(network, part.examples, padding.steps, room), 0, padding});
   } else if (passes.empty()) {
-    passes.push_back({chunk_of_rows(network, usual_rows)});
+    passes.push_back({chunk_of_rows(network, usual_rows, room)});
   }
   Pass& pass = passes.back();
   part.pass = passes.size() - 1;
@@ -104,7 +109,12 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
       static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows);
   int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
   for (const Split* split : splits_of(data)) {
-    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, usual_rows);
+    // A chunk takes a sixteenth of the memory limit, unless that could change a validation loss.
+    const double room = std::min(*plan.job.backend.memory_limit, 0x1p20) * (1 << 13);
+    const bool validates =
+        plan.network.takes_sequences() ? split == &data.validation : plan.validates();
+    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, usual_rows,
+             room == 0 || validates ? INT64_MAX : static_cast<int64_t>(room));
     first += parts.back().examples;
   }
   for (Pass& pass : passes) write_program(pass, model, &plan);
@@ -143,12 +153,25 @@ void Evaluator::set_mode(FeedbackMode mode) const {
 std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   const Part& it = evaluation_.parts[part];
   set_mode(mode);
-  executables_[it.pass].run(it.first_chunk, it.end_chunk);
+  const auto [rank, ranks] = workspace_.share();
+  const int64_t count = it.end_chunk - it.first_chunk;
+  const int64_t first = it.first_chunk + count * rank / ranks;
+  const int64_t end = it.first_chunk + count * (rank + 1) / ranks;
+  if (first < end) executables_[it.pass].run(first, end);
   const Pass& pass = evaluation_.passes[it.pass];
   const std::vector<double> chunks = workspace_[pass.prefix + losses_name].read();
-  std::vector<double> sums;
+  ByteWriter write;
   for (auto own = chunks.begin(); own != chunks.end(); own += pass.chunks) {
-    sums.push_back(std::accumulate(own + it.first_chunk, own + it.end_chunk, 0.0));
+    write(std::span(own + first, own + end));
+  }
+  std::vector<double> sums(workspace_.members()), terms;
+  for (const std::string& bytes : ranks == 1 ? std::vector{write.take()}
+                                             : workspace_.link()->rank().all_gather(write.take())) {
+    ByteReader read(bytes);
+    for (double& sum : sums) {
+      read(terms);
+      sum = std::accumulate(terms.begin(), terms.end(), sum);
+    }
   }
   return sums;
 }

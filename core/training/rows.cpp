@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "store/reals.hpp"
+#include "training/memory_need.hpp"
+#include "training/parallel/streamed_data.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,27 +20,45 @@ int64_t all_rows(const Dataset& data) {
 
 bool is_weighted(const Plan& plan) { return !plan.data.train.weights.empty(); }
 
-template <typename BytesOf>
-void upload(Workspace& workspace, const Dataset& data, const char* name, Type type, int64_t width,
-            const BytesOf& bytes_of) {
-  const Array& array = workspace.allocate(name, type, all_rows(data) * width);
-  uint64_t offset = 0;
-  for (const Split* split : splits_of(data)) {
-    if (split->rows > 0) array.memory.write_bytes(bytes_of(*split), offset);
-    offset += split->rows * width * size_of(type);
-  }
+HostTable table_of(const Matrix& matrix, Type type, int64_t width) {
+  return {type, static_cast<int64_t>(matrix.rows()), width,
+          std::bind_front(&Matrix::gather_rows, matrix)};
 }
 
-void upload(Workspace& workspace, const char* name, Type type,
-            std::initializer_list<const Matrix*> tables) {
-  size_t elements = 0, start = 0;
-  for (const Matrix* table : tables) elements += table->rows() * table->columns();
-  const Array& array = workspace.allocate(name, type, static_cast<int64_t>(elements));
-  for (const Matrix* table : tables) {
-    table->for_each_piece([&](std::span<const std::byte> bytes, size_t offset) {
-      array.memory.write_bytes(bytes, start + offset);
-    });
-    start += table->rows() * table->row_size();
+HostTable table_of(std::span<const int32_t> classes) {
+  return {Type::i32, std::ssize(classes), 1,
+          [classes](std::span<const int32_t> rows, std::byte* out) {
+            for (const int32_t row : rows) {
+              out = std::ranges::copy(std::as_bytes(classes.subspan(row, 1)), out).out;
+            }
+          }};
+}
+
+StreamedData tables_of(const Plan& plan) {
+  const auto of_all_splits = [&](const auto& table_of_split) {
+    std::vector<HostTable> tables;
+    for (const Split* split : splits_of(plan.data)) tables.push_back(table_of_split(*split));
+    return stacked(std::move(tables));
+  };
+  StreamedData data;
+  data.tables[inputs_name] = of_all_splits([&](const Split& split) {
+    return table_of(split.inputs, plan.type(), plan.network.input_width());
+  });
+  data.tables[targets_name] = of_all_splits([&](const Split& split) {
+    return plan.loss->for_classes
+               ? table_of(split.classes)
+               : table_of(split.targets, plan.type(), std::ssize(plan.data.schema.targets));
+  });
+  if (!is_weighted(plan)) return data;
+  data.tables[row_weights_name] =
+      of_all_splits([&](const Split& split) { return table_of(split.weights, plan.type(), 1); });
+  return data;
+}
+
+void provide(Workspace& workspace, StreamedData data, bool is_streamed) {
+  if (is_streamed) return workspace.stream(std::make_shared<StreamedData>(std::move(data)));
+  for (const auto& [name, table] : data.tables) {
+    table.copy_to(workspace.allocate(name, table.type, table.rows * table.width).memory);
   }
 }
 
@@ -89,9 +108,17 @@ std::array<const Split*, 3> splits_of(const Dataset& data) {
   return {&data.train, &data.validation, &data.test};
 }
 
+uint64_t streamed_bytes(const Plan& plan, const Device& device) {
+  const uint64_t bytes = tables_of(plan).bytes(), room = room_on(device);
+  if (bytes <= room / 16) return 0;  // Then the data isn't what takes the room.
+  const MemoryNeed need = memory_need(plan);
+  return need.arrays + std::min(need.rows, room / 4) > room ? bytes : 0;
+}
+
 Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds,
-                         std::shared_ptr<Link> link) {
+                         std::shared_ptr<DeviceLink> link) {
   if (seeds.empty()) seeds.push_back(*plan.job.seed);
+  const bool is_streamed = streamed_bytes(plan, device) > 0;
   Workspace workspace(std::move(device), std::move(seeds), std::move(link));
   const int64_t size = plan.network.flat_size();
   const Array& weights =
@@ -99,17 +126,7 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
   for (int64_t member = 0; const uint64_t seed : workspace.seeds()) {
     weights.write(first_weights(plan, seed), size * member++);
   }
-  upload(workspace, inputs_name, plan.type(),
-         {&plan.data.train.inputs, &plan.data.validation.inputs, &plan.data.test.inputs});
-  upload(workspace, plan.data, targets_name, plan.loss->for_classes ? Type::i32 : plan.type(),
-         std::ssize(plan.data.schema.targets), [](const Split& split) {
-           return split.classes.empty() ? split.targets.bytes()
-                                        : std::as_bytes(std::span(split.classes));
-         });
-  if (is_weighted(plan)) {
-    upload(workspace, plan.data, row_weights_name, plan.type(), 1,
-           [](const Split& split) { return split.weights.bytes(); });
-  }
+  provide(workspace, tables_of(plan), is_streamed);
   upload_sequences(workspace, network_on_rows(plan), all_sequences(plan.data));
   return workspace;
 }
@@ -117,8 +134,13 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
 Workspace load_workspace(const Committee& model, const Query& query, Device device) {
   Workspace workspace(std::move(device));
   workspace.allocate(array::weights, model.type, model.network.flat_size());
-  upload(workspace, inputs_name, model.type, {&query.inputs});
-  if (model.network.has_feedback()) upload(workspace, targets_name, model.type, {&query.targets});
+  StreamedData data;
+  data.tables[inputs_name] = table_of(query.inputs, model.type, model.network.input_width());
+  if (model.network.has_feedback()) {
+    data.tables[targets_name] = table_of(query.targets, model.type, model.network.output_width());
+  }
+  const bool is_streamed = data.bytes() > room_on(workspace.device()) / 2;
+  provide(workspace, std::move(data), is_streamed);
   upload_sequences(workspace, network_on_rows(model, query), query.sequences);
   return workspace;
 }

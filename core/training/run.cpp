@@ -1,5 +1,7 @@
 #include "training/run.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "store/history_file.hpp"
 #include "store/run_folder.hpp"
@@ -9,6 +11,9 @@
 #include "training/ensemble/ensemble_text.hpp"
 #include "training/interruption.hpp"
 #include "training/memory_need.hpp"
+#include "training/parallel/agreement.hpp"
+#include "training/parallel/processes.hpp"
+#include "training/parallel/shared_loop.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,56 +24,84 @@ constexpr double seconds_between_history_writes = 1;
 
 Ensemble plan_aloud(Job job, Console& console) {
   Ensemble ensemble = make_ensemble(std::move(job));
+  if (!processes().is_first()) return ensemble;
   for (const std::string& warning : ensemble.warnings()) console.warn(warning);
   return ensemble;
 }
 
-Device device_for(const Ensemble& ensemble) {
-  Device device = open_device(ensemble.job.backend);
-  for (const Plan& plan : ensemble.plans) {
-    const uint64_t needed = memory_need(plan).arrays, there = device.info().memory_bytes;
-    if (there == 0 || needed <= there) continue;
-    throw SystemError("backend {}: the data and the network need {}, and {} has {}",
-                      device.plugin().name(), size_text(needed), device.info().name,
-                      size_text(there));
+void require_room(const Plan& plan, const Device& device) {
+  const uint64_t streamed = streamed_bytes(plan, device);
+  const uint64_t needed = memory_need(plan).arrays - streamed, there = device.info().memory_bytes;
+  if (there == 0 || needed <= there) return;
+  throw SystemError(
+      "backend {}: the {} need {}, and {} has {}{}", device.plugin().name(),
+      streamed > 0 ? "network and the order of the streamed rows" : "data and the network",
+      size_text(needed), device.info().name, size_text(there),
+      *plan.job.backend.memory_limit > 0 ? " under backend.memory_limit" : "");
+}
+
+std::vector<Device> devices_for(const Ensemble& ensemble) {
+  std::vector<Device> devices = open_devices(ensemble.job.backend);
+  for (const Device& device : devices) {
+    for (const Plan& plan : ensemble.plans) require_room(plan, device);
   }
-  return device;
+  return devices;
 }
 
-Device announced_device(const Ensemble& ensemble, Console& console,
-                        const DeviceCheck& device_check) {
-  Device device = device_for(ensemble);
-  console.note(facts_text(describe(ensemble, device)));
-  if (!device_check) return device;
-  for (const Plan& plan : ensemble.plans) device_check(plan, device);
-  return device;
+std::vector<Fact> facts_of_run(const Ensemble& ensemble, const Device& first, int64_t devices) {
+  std::vector<Fact> facts = describe(ensemble, first);
+  const auto add_after = [&](std::string_view topic, Fact fact) {
+    const auto last = std::ranges::find(facts.rbegin(), facts.rend(), topic, &Fact::topic);
+    facts.insert(last.base(), std::move(fact));
+  };
+  if (devices > 1) {
+    const int64_t count = processes().count();
+    add_after(
+        "backend",
+        {"devices", fmt::format("{}{}, which {}", devices,
+                                count > 1 ? fmt::format(" in {} processes", count) : "",
+                                deals_members(ensemble, devices) ? "each train their own members"
+                                                                 : "share the rows of each step")});
+  }
+  if (const uint64_t bytes = streamed_bytes(ensemble.plans.front(), first); bytes > 0) {
+    add_after("memory",
+              {"memory", fmt::format("the data's {} don't fit beside the rest, and are streamed",
+                                     size_text(bytes))});
+  }
+  return facts;
 }
 
-/// Runs a loop to its end. All that a run writes to its folder is written here.
+/// Runs the first rank's loop to its end. All that a run writes to its folder is written here.
 class Recorder {
  public:
-  Recorder(const Ensemble& ensemble, EpochLoop& loop, const RunFolder& folder, Console& console)
-      : ensemble_(ensemble), loop_(loop), folder_(folder), console_(console) {}
+  Recorder(const Ensemble& ensemble, SharedLoop& shared, const RunFolder& folder, Console& console)
+      : ensemble_(ensemble),
+        shared_(shared),
+        loop_(shared.loop()),
+        folder_(folder),
+        console_(console) {}
 
   Summary complete() {
-    catch_stop_signals();
     replace_file(folder_ / run_file::job, job_text(ensemble_.job, folder_.path()));
     HistoryFile history(folder_ / run_file::history, loop_.states());
+    int signal = 0;
     try {
-      run_epochs(history);
+      signal = run_epochs(history);
     } catch (const DivergenceError&) {
       history.rewrite(loop_.states());
       throw;
     }
     save_checkpoint();
     history.rewrite(loop_.states());
-    if (!loop_.has_ended()) {
-      throw Error(static_cast<ExitCode>(128 + stop_signal()),
+    if (signal != 0) {
+      throw Error(static_cast<ExitCode>(128 + signal),
                   fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
                               most_epochs(loop_.states()), folder_.path().string()));
     }
     auto [summary, model, model_bytes] = conclude(ensemble_, loop_);
     summary.folder = folder_.path();
+    summary.devices = shared_.devices();
+    summary.seconds_per_step = shared_.seconds_per_step();
     replace_file(folder_ / run_file::model, model_bytes);
     replace_file(folder_ / run_file::summary, summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
@@ -76,75 +109,110 @@ class Recorder {
   }
 
  private:
-  void run_epochs(HistoryFile& history) {
+  int run_epochs(HistoryFile& history) {
     Stopwatch since_checkpoint, since_history;
-    while (stop_signal() == 0) {
-      const std::optional<Progress> progress = loop_.run_epoch();
-      if (!progress) return;
-      console_.progress(*progress);
+    const auto show = [&](const Progress& progress) {
+      console_.progress(progress);
       if (since_history.lap(seconds_between_history_writes)) history.catch_up(loop_.states());
-      if (since_checkpoint.seconds() < *ensemble_.job.train.checkpoint_every) continue;
-      loop_.off_the_clock([&] { save_checkpoint(); });
+    };
+    const auto is_due = [&] {
+      return since_checkpoint.seconds() >= *ensemble_.job.train.checkpoint_every;
+    };
+    const auto save = [&] {
+      save_checkpoint();
       since_checkpoint = {};
-    }
+    };
+    return shared_.run({show, is_due, save});
   }
 
   void save_checkpoint() {
-    loop_.park();
     replace_file(folder_ / run_file::checkpoint,
                  encode_checkpoint(premises_of(ensemble_), loop_.states()));
   }
 
   const Ensemble& ensemble_;
+  SharedLoop& shared_;
   EpochLoop& loop_;
   const RunFolder& folder_;
   Console& console_;
 };
 
+/// The first rank calls `open_folder` once no device has anything left to refuse.
+std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
+                                          const std::function<const RunFolder&()>& open_folder,
+                                          Console& console, const DeviceCheck& device_check) {
+  require_agreement(ensemble, states);
+  const std::vector<Device> devices = devices_for(ensemble);
+  int64_t count = 0;
+  for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
+    count += std::stol(own);
+  }
+  console.note(facts_text(facts_of_run(ensemble, devices.front(), count)));
+  if (!states.empty()) {
+    console.note(facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
+  }
+  for (const Device& device : devices) {
+    for (const Plan& plan : ensemble.plans) {
+      if (device_check) device_check(plan, device);
+    }
+  }
+  std::optional<Summary> summary;
+  run_ranks(std::ssize(devices), [&](const Rank& rank) {
+    SharedLoop shared(ensemble, rank, devices[rank.seat()],
+                      devices.size() == 1 ? std::move(states) : states);
+    catch_stop_signals();
+    if (!rank.is_first()) return static_cast<void>(shared.run({}));
+    for (const std::string& warning : shared.warnings()) console.warn(warning);
+    summary = Recorder(ensemble, shared, open_folder(), console).complete();
+  });
+  return summary;
+}
+
 }  // namespace
 
 std::vector<Fact> check(Job job, Console& console) {
   const Ensemble ensemble = plan_aloud(std::move(job), console);
-  return describe(ensemble, device_for(ensemble));
+  const std::vector<Device> devices = devices_for(ensemble);
+  return facts_of_run(ensemble, devices.front(), std::ssize(devices) * processes().count());
 }
 
-Summary train(Job job, const Destination& destination, Console& console,
-              const DeviceCheck& device_check) {
+std::optional<Summary> train(Job job, const Destination& destination, Console& console,
+                             const DeviceCheck& device_check) {
   const bool must_be_free = !destination.overwrite && !destination.folder.empty();
-  if (must_be_free) require_no_run(destination.folder);
-  const Ensemble ensemble = plan_aloud(std::move(job), console);
-  EpochLoop loop(ensemble, announced_device(ensemble, console, device_check));
-  const RunFolder folder(destination.folder);
-  // Again, now that it is locked: another run may have come and gone meanwhile.
-  if (must_be_free) require_no_run(folder.path());
-  folder.clear();
-  return Recorder(ensemble, loop, folder, console).complete();
+  if (must_be_free && processes().is_first()) require_no_run(destination.folder);
+  std::optional<RunFolder> folder;
+  const auto open_folder = [&]() -> const RunFolder& {
+    folder.emplace(destination.folder);
+    // Again, now that it is locked: another run may have come and gone meanwhile.
+    if (must_be_free) require_no_run(folder->path());
+    folder->clear();
+    return *folder;
+  };
+  return run_on_all_devices(plan_aloud(std::move(job), console), {}, open_folder, console,
+                            device_check);
 }
 
-Summary resume(const fs::path& folder, std::vector<Override> overrides, Console& console,
-               const DeviceCheck& device_check) {
+std::optional<Summary> resume(const fs::path& folder, std::vector<Override> overrides,
+                              Console& console, const DeviceCheck& device_check) {
   if (std::error_code absent; !fs::exists(folder / run_file::job, absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
   }
-  const RunFolder locked(folder);
+  std::optional<RunFolder> locked;
+  if (processes().is_first()) locked.emplace(folder);
   std::optional<Checkpoint> checkpoint;
-  if (fs::exists(locked / run_file::checkpoint)) {
-    checkpoint = load_checkpoint(locked / run_file::checkpoint);
-  } else if (fs::exists(locked / run_file::model)) {
+  if (fs::exists(folder / run_file::checkpoint)) {
+    checkpoint = load_checkpoint(folder / run_file::checkpoint);
+  } else if (fs::exists(folder / run_file::model)) {
     throw InputError("{}: can't resume: its {} is gone", folder.string(), run_file::checkpoint);
-  } else {
+  } else if (locked) {
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
   const Ensemble ensemble =
       plan_aloud(job_of_run(folder, std::move(overrides), checkpoint), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
-  EpochLoop loop(ensemble, announced_device(ensemble, console, device_check),
-                 checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>());
-  if (checkpoint) {
-    console.note(
-        facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(loop.states()))}}));
-  }
-  return Recorder(ensemble, loop, locked, console).complete();
+  return run_on_all_devices(
+      ensemble, checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>(),
+      [&]() -> const RunFolder& { return *locked; }, console, device_check);
 }
 
 Job job_of_run(const fs::path& folder, std::vector<Override> overrides,

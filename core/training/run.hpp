@@ -27,12 +27,14 @@ using DeviceCheck = std::function<void(const Plan&, const Device&)>;
 /// What `train` would do. It reads the data and opens the device, and writes nothing.
 std::vector<Fact> check(Job job, Console& console);
 
-Summary train(Job job, const Destination& destination, Console& console,
-              const DeviceCheck& device_check = {});
+/// Here and in `resume`, every process of a run takes part. Only the first writes, and has a
+/// summary.
+std::optional<Summary> train(Job job, const Destination& destination, Console& console,
+                             const DeviceCheck& device_check = {});
 
 /// Goes on from the folder's checkpoint, with its job.toml and these changes to it.
-Summary resume(const std::filesystem::path& folder, std::vector<Override> overrides,
-               Console& console, const DeviceCheck& device_check = {});
+std::optional<Summary> resume(const std::filesystem::path& folder, std::vector<Override> overrides,
+                              Console& console, const DeviceCheck& device_check = {});
 
 /// A run's job.toml with these changes, and with the schedule of its first start.
 Job job_of_run(const std::filesystem::path& folder, std::vector<Override> overrides,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "store/reals.hpp"
+#include "training/parallel/driven_program.hpp"
 
 namespace nnrun {
 namespace {
@@ -30,28 +31,53 @@ std::vector<double> Array::read(int64_t first, int64_t count) const {
 
 int64_t Array::size() const { return static_cast<int64_t>(memory.bytes() / size_of(type)); }
 
-Share Workspace::share() const { return {}; }
+Share Workspace::share() const { return link_ ? link_->rank().share() : Share{}; }
 
 const Array& Workspace::allocate(const std::string& name, Type type, int64_t count) {
   const Array array{type, device_.allocate(count * size_of(type))};
   return arrays_.insert_or_assign(name, array).first->second;
 }
 
+const HostTable* Workspace::streamed_table(const std::string& name) const {
+  return streamed_ && streamed_->tables.contains(name) ? &streamed_->tables.at(name) : nullptr;
+}
+
+const Memory& Workspace::memory_for(const NamedProgram& program, const std::string& name) {
+  if (!arrays_.contains(name)) {
+    const Operand& first = program.names().at(name);
+    const Array& array =
+        allocate(name, first.element_type(), program.buffers()[first.buffer].count);
+    const HostTable* table = streamed_table(name);
+    table != nullptr ? table->copy_to(array.memory) : fill_with_zeros(array.memory);
+  }
+  return arrays_.at(name).memory;
+}
+
 Bindings Workspace::bind(const NamedProgram& program) {
   Bindings bindings;
   for (const auto& [name, first] : program.names()) {
-    if (!arrays_.contains(name)) {
-      const int64_t count = program.buffers()[first.buffer].count;
-      fill_with_zeros(allocate(name, first.element_type(), count).memory);
-    }
-    bindings.emplace(first.buffer, arrays_.at(name).memory);
+    bindings.emplace(first.buffer, memory_for(program, name));
   }
   return bindings;
 }
 
-Routine Workspace::prepare(const NamedProgram& program) {
+Routine Workspace::make_routine(const NamedProgram& program) {
   NamedProgram for_all = program.for_members(members());
-  Routine routine(std::bind_front(&Executable::run, device_.prepare(for_all, bind(for_all))));
+  Venue venue{.device = device_, .members = members(), .link = link_, .streamed = streamed_.get()};
+  for (const auto& [name, first] : program.names()) {
+    if (const HostTable* table = streamed_table(name)) {
+      venue.sources.emplace(first.buffer, table->source);
+    } else {
+      venue.bindings.emplace(first.buffer, memory_for(for_all, name));
+    }
+  }
+  if (!venue.sources.empty() || !program.exchanges().empty())
+    return drive(program, std::move(venue));
+  return Routine(std::bind_front(&Executable::run, device_.prepare(for_all, venue.bindings)));
+}
+
+Routine Workspace::prepare(const NamedProgram& program) {
+  Routine routine = make_routine(program);
   if (!watcher_) return routine;
   return Routine([routine, program, watcher = watcher_](uint64_t first, uint64_t end) {
     watcher(program);

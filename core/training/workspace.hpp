@@ -12,7 +12,8 @@
 
 namespace nnrun {
 
-class Link;
+class DeviceLink;
+struct HostTable;
 struct StreamedData;
 
 /// The arrays that several programs share.
@@ -39,7 +40,7 @@ class Workspace {
  public:
   /// There is a member for each seed. With a link, its devices share the training rows.
   explicit Workspace(Device device, std::vector<uint64_t> seeds = {0},
-                     std::shared_ptr<Link> link = {})
+                     std::shared_ptr<DeviceLink> link = {})
       : device_(std::move(device)), seeds_(std::move(seeds)), link_(std::move(link)) {}
 
   const Device& device() const { return device_; }
@@ -48,15 +49,15 @@ class Workspace {
   /// Programs that train here are written for it.
   Share share() const;
   /// Null for a device that trains alone.
-  Link* link() const { return link_.get(); }
+  DeviceLink* link() const { return link_.get(); }
   /// Its contents are undefined.
   const Array& allocate(const std::string& name, Type type, int64_t count);
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
   /// These tables stay on the host, and routines fetch their rows when they need them.
   void stream(std::shared_ptr<StreamedData> data) { streamed_ = std::move(data); }
-  bool is_streamed() const { return streamed_ != nullptr; }
 
-  /// Binds each name to the array that has it, or else to a new one of zeros.
+  /// Binds each name to the array that has it, or else to a new one of zeros. This brings a
+  /// streamed table onto the device.
   Bindings bind(const NamedProgram& program);
   /// `program` is written for one member, and runs for all.
   Routine prepare(const NamedProgram& program);
@@ -66,9 +67,13 @@ class Workspace {
   }
 
  private:
+  const HostTable* streamed_table(const std::string& name) const;
+  const Memory& memory_for(const NamedProgram& program, const std::string& name);
+  Routine make_routine(const NamedProgram& program);
+
   Device device_;
   std::vector<uint64_t> seeds_;
-  std::shared_ptr<Link> link_;
+  std::shared_ptr<DeviceLink> link_;
   std::shared_ptr<StreamedData> streamed_;
   std::map<std::string, Array> arrays_;
   std::function<void(const NamedProgram&)> watcher_;

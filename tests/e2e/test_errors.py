@@ -42,7 +42,7 @@ def test_a_bad_key_is_refused_at_its_line(nnrun, line, complaint):
         ("data.csv", 2, "--targets"),
         ("job.toml --threads=many", 2, "--threads"),
         ("job.toml --out=", 2, "--out"),
-        ("job.toml --devices=0,1", 2, "only one device"),
+        ("job.toml --devices=0,1", 3, "no device 1"),
         ("job.toml --set model.activation=rleu", 2, 'did you mean "relu"'),
         ("job.toml --set model.hidden=[] --set model.dropout=0.1", 2, "no hidden layer"),
         ("job.toml --set model.hidden=[99999,99999]", 2, "2^30 weights"),

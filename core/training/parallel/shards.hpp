@@ -5,16 +5,12 @@
 
 #include "graph/lowering.hpp"
 #include "training/named_program.hpp"
+#include "training/parallel/tree.hpp"
 
 namespace nnrun {
 
-/// Consecutive blocks of a sum that are a whole subtree of it.
-struct Subtree {
-  int64_t first = 0;
-  int64_t count = 0;
-};
-
-/// Writes the instructions that sum a subtree's blocks, in the tree's order, into local tensors.
+/// Writes the instructions that sum a subtree's blocks, in the tree's order, into local tensors
+/// of one type. It is called once or more, on a device without a share too.
 using SubtreeSums = std::function<std::vector<TensorView>(Subtree)>;
 
 /// Sums over the training rows, in `blocks` blocks, which several devices may share. Returns the

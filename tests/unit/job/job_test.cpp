@@ -61,7 +61,7 @@ TEST_F(JobTest, MistakesNameLineAndCause) {
       {"[train]\nloss = mse", "text needs \"quotes\""},
       {"[model]\nhidden = [\n4,\n0]", ":7: model.hidden: expected a whole number"},
       {"[model]\ndropout = 1", ":5: model.dropout: expected a number from 0 to below 1"},
-      {"[backend]\ndevices = [1, 1]", "device 1 is listed twice"},
+      {"[backend]\ndevices = []", "the list names no device"},
       {"scale = 'minmx'", "did you mean \"minmax\"?"},
       {"scale = { inputs = { devide = 2 } }", ":4: data.scale.inputs.devide: unknown key"},
       {"test = 0.9", ":4: data.test: validation (0.15) and test (0.9) leave no rows"},
