@@ -112,16 +112,33 @@ std::vector<std::string> read_lines(const std::filesystem::path& file) {
   return lines;
 }
 
-/// toml++ recurses once for each part of a dotted key, without a limit.
-bool has_endless_key(std::string_view line) {
-  if (line.starts_with('#')) return false;
-  std::ptrdiff_t dots = 0;
-  for (const char c : line) {
-    dots = c == ',' || c == '=' ? 0 : dots + (c == '.');
-
-    if (dots > most_dots_in_a_key) return true;
+/// The place of the last quote of the TOML string that opens at `start`.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  const bool is_long = text.substr(start, 3) == std::string(3, quote);
+  const std::string closing(is_long ? 3 : 1, quote);
+  for (std::size_t at = start + closing.size(); at < text.size(); ++at) {
+    if (text.substr(at).starts_with(closing))
+      return is_long ? std::min(text.find_first_not_of(quote, at), text.size()) - 1 : at;
+    if (text[at] == '\\' && quote == '"') ++at;
   }
-  return false;
+  return text.size();
+}
+
+/// toml++ recurses once for each part of a dotted key, without a limit.
+std::optional<std::size_t> find_endless_key(std::string_view text) {
+  std::ptrdiff_t dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"' || text[at] == '\'') {
+      at = end_of_string(text, at);
+      continue;
+    }
+    if (text[at] == '#' && (at = text.find('\n', at)) == text.npos) break;
+    const char c = text[at];
+    dots = c == ',' || c == '=' || c == '\n' ? 0 : dots + (c == '.');
+    if (dots > most_dots_in_a_key) return at;
+  }
+  return std::nullopt;
 }
 
 /// The usual slips of those who don't write TOML every day.
@@ -138,7 +155,7 @@ std::string_view syntax_hint(std::string_view line) {
 
 std::optional<JobValue> parse_value(const std::string& text, const std::string& key,
                                     const std::string& where) {
-  if (has_endless_key(text)) return std::nullopt;
+  if (find_endless_key(text)) return std::nullopt;
   try {
     // The brackets keep a '#' in bare text from starting a comment.
     const toml::table parsed = toml::parse("v = [" + text + "]");
@@ -186,11 +203,10 @@ std::vector<JobValue> JobValue::as_list() const {
 JobValue read_job_file(const std::filesystem::path& file) {
   const std::vector<std::string> lines = read_lines(file);
   std::string text;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (has_endless_key(lines[i])) {
-      throw InputError("{}:{}: a key is nested too deeply", file.string(), i + 1);
-    }
-    text += lines[i] + '\n';
+  for (const std::string& line : lines) text += line + '\n';
+  if (const auto at = find_endless_key(text)) {
+    throw InputError("{}:{}: a key is nested too deeply", file.string(),
+                     std::ranges::count(text.substr(0, *at), '\n') + 1);
   }
   const CommentFinder comments(lines);
   try {
@@ -204,6 +220,8 @@ JobValue read_job_file(const std::filesystem::path& file) {
 
 JobValue read_option_value(const std::string& text, const std::string& key,
                            const std::string& where) {
+  if (std::error_code ignored; !is_utf8(text) && !std::filesystem::exists(text, ignored))
+    SettingBase{key, where}.refuse("the value is not UTF-8");
   if (auto parsed = parse_value(text, key, where)) return *parsed;
   JobValue value{.kind = Kind::text, .text = text, .key = key, .where = where};
   const bool bracketed = text.starts_with('[') && text.ends_with(']');

@@ -21,7 +21,8 @@ std::string Archive::list_variables() const {
     text +=
         fmt::format("{}{} ({})", listed > 1 ? ", " : "", variable.name, shape_text(variable.shape));
   }
-  return text.empty() ? "no array of numbers" : text;
+  if (text.empty()) text = "no array of numbers";
+  return complaint_.empty() ? text : text + ", and a part that can't be read (" + complaint_ + ")";
 }
 
 FileArray Archive::open(const std::string& variable) const {

@@ -35,6 +35,7 @@ class Archive {
   virtual FileArray open_at(std::size_t index) const = 0;
 
   std::string name_;
+  std::string complaint_;  ///< Why some variables may be missing from the list
   std::size_t size_;
   DataFile stored_;
   std::vector<Variable> variables_;

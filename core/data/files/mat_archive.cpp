@@ -56,6 +56,10 @@ class MatArchive : public Archive {
     if (has_frames_) Frames(name_).check();
     const std::string listing = isolated([&] { return matio::list(name_); }, size_);
     for (const nlohmann::json& entry : nlohmann::json::parse(listing)) {
+      if (entry["name"] == "") {
+        complaint_ = entry["is"];
+        continue;
+      }
       Variable& variable = variables_.emplace_back(Variable{entry["name"]});
       variable.shape = entry.value("shape", Extents());
       if (const std::string what = entry.value("is", ""); !what.empty())

@@ -127,6 +127,7 @@ std::string_view list(const std::string& file) {
     });
   }
   if (all.empty() && !complaint().empty()) mat.refuse();
+  if (!complaint().empty()) all.push_back({{"name", ""}, {"position", 0}, {"is", complaint()}});
   static const std::string text =
       all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return text;

@@ -80,6 +80,15 @@ TEST_F(JobTest, MistakesNameLineAndCause) {
   EXPECT_TRUE(refuses([] { parse_override("seed"); }, "expected key=value"));
 }
 
+TEST_F(JobTest, OnlyTheDotsOfKeysCountAsNesting) {
+  const std::string dots(100, '.');
+  EXPECT_EQ(load(minimal + "inputs = '" + dots + "'  # " + dots).data.inputs->at(0).name, dots);
+  std::string key;
+  for (int part = 0; part < 100'000; ++part) key += "'='.";
+  EXPECT_TRUE(refuses([&] { load(minimal + key + "a = 1"); }, ":4: a key is nested too deeply"));
+  EXPECT_TRUE(refuses([&] { load(minimal, {"data.inputs=\xFF"}); }, "the value is not UTF-8"));
+}
+
 TEST_F(JobTest, OptionsBeatTheFileAndStartAtTheCurrentFolder) {
   const Job job = load(minimal + "scale = { targets = 'none' }\n",
                        {"data.test=run#2.csv", "data.inputs=a b,3", "model.hidden=[4, 5]",
