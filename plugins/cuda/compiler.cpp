@@ -54,8 +54,9 @@ gpu::Target target_for(int architecture, int multiprocessors) {
           .compute_units = multiprocessors,
           .most_arguments = 512,
           .overlaps_launches = architecture >= 90,
+          .copies_in_background = architecture >= 80,
           .has_f64_tensor_cores = architecture == 90 || architecture == 100,
- .has_library = true};
+          .has_library = true};
 }
 
 void require_architecture(int architecture) {

@@ -24,7 +24,7 @@ class ElementWriter {
     tiling_ = choose_tiling(group_, target_);
     piece_.work_groups = tiling_.work_groups;
     piece_.pool_bytes = tiling_.pool_bytes;
-    piece_.resident = tiling_.resident;
+    piece_.resident = tiling_.tile ? tiling_.resident : 0;
     piece_.duration = tiling_.group_cycles;
     tiling_.tile ? write_tiled(*tiling_.tile) : write_direct();
     return piece_;
@@ -101,10 +101,14 @@ class ElementWriter {
     const bool in_quads = side * tile.depth >= 4 * tile.workers() &&
                           loads_in_quads(operand, along_k ? NNRUN_AXIS_K : axis) &&
                           (along_k ? sum_.k % 4 == 0 && sum_.block % 4 == 0 : extent % 4 == 0);
-    const int width = in_quads ? 4 : 1;
+    const bool in_whole_copies = !along_k && loads_in_quads(operand, axis);
+    const int copied = in_whole_copies ? 16 / static_cast<int>(nnrun_type_size(operand.type)) : 1;
+    const int width = tiling_.is_copied() ? copied : in_quads ? 4 : 1;
     return {{"TYPE", type_name(operand.type)},
             {"ELEMENT", element(operand)},
             {"AXIS", axis_name(axis)},
+            {"STRIDE", operand.stride[axis]},
+            {"K_STRIDE", operand.stride[NNRUN_AXIS_K]},
             {"SIDE", side},
             {"EXTENT", extent},
             {"LAST", extent - (along_k ? 1 : width)},
@@ -154,6 +158,7 @@ class ElementWriter {
   void write_tiled(const Tile& tile) {
     const Fillings a = describe_operand(tile, true);
     const Fillings b = describe_operand(tile, false);
+    const char* fetch = tiling_.is_copied() ? "tile_copy.cu" : "tile_fetch.cl";
     std::vector<int> batch_axes = moving_axes(group_.extents);
     std::erase(batch_axes, tiling_.row_axis);
     std::erase(batch_axes, tiling_.column_axis);
@@ -174,15 +179,19 @@ class ElementWriter {
         {"ROW", axis_name(tiling_.row_axis)},
         {"COLUMN", axis_name(tiling_.column_axis)},
         {"PATCH", tile.patch()},
-        {"SQUARES", tile.patch() == 8 && !std::getenv("NO_SQUARES")},
+        {"SQUARES", tile.patch() == 8},
+        {"SWAPS", sum_.out.type == NNRUN_F32 && tile.column_run() > 1},
         {"LOWER", tiling_.lower},
         {"TILES", tiling_.tiles},
         {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},
         {"LOCATE", locate(batch_axes, group_.extents)},
         {"STEPS", tiling_.steps},
-        {"UNROLL", target_.unrolls ? tile.depth : 1},
+        {"UNROLL", target_.unrolls ? tile.depth
+                                     : 1},
         {"START", chain_start(sum_, continued)},
-        {"FETCH", fill("tile_fetch.cl", a) + fill("tile_fetch.cl", b)},
+        {"STAGES", tiling_.stages},
+        {"COPIES", tiling_.is_copied()},
+        {"FETCH", fill(fetch, a) + fill(fetch, b)},
         {"DEPOSIT", fill("tile_deposit.cl", a) + fill("tile_deposit.cl", b)},
         {"TOGETHER", together},
         {"FINISH_PLACES", finish_places(tile, together)},

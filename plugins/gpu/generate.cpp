@@ -40,7 +40,9 @@ std::string summary_of(const sdk::Group& group) {
 class Generator {
  public:
   Generator(sdk::Tree tree, const Target& target, bool uses_library)
-      : target_(target), uses_library_(uses_library), first_block_(static_cast<int>(tree.buffers.size())) {
+      : target_(target),
+        uses_library_(uses_library),
+        first_block_(static_cast<int>(tree.buffers.size())) {
     std::optional<sdk::Plan> by_member = plan_by_member(tree, target);
     is_by_member_ = by_member.has_value();
     plan_ = by_member ? std::move(*by_member) : sdk::make_plan(std::move(tree), row_policy(target));
@@ -54,9 +56,9 @@ class Generator {
     place_buffers();
     module_.source = prelude();
     for (const Bundle& bundle : bundles_) {
- const std::optional<LibraryProduct>& product = bundle.pieces.front().product;
- product ? add_product(*product) : write_kernel(bundle);
-}
+      const std::optional<LibraryProduct>& product = bundle.pieces.front().product;
+      product ? add_product(*product) : write_kernel(bundle);
+    }
     return std::move(module_);
   }
 
@@ -91,7 +93,9 @@ class Generator {
 
   Piece write_piece(const sdk::Group& group) const {
     if (const auto product = uses_library_ ? as_library_product(group) : std::nullopt) {
-      return {.product = product, .buffers = {product->left.first.buffer, product->right.first.buffer, product->result.first.buffer}};
+      return {.product = product,
+              .buffers = {product->left.first.buffer, product->right.first.buffer,
+                          product->result.first.buffer}};
     }
     switch (group.kind) {
       case sdk::Group::Kind::rows: return write_rows(group, plan_, target_);
@@ -202,7 +206,7 @@ class Generator {
 
     std::string branches;
     int64_t pool_bytes = 4;
-    int resident = 1;
+    int resident = 0;
     for (const Piece& piece : bundle.pieces) {
       if (&piece != &bundle.pieces.front()) branches += "else ";
       if (&piece != &bundle.pieces.back()) {
@@ -213,7 +217,8 @@ class Generator {
                       piece.description, kernel.work_groups, piece.code);
       kernel.work_groups += piece.work_groups;
       pool_bytes = std::max(pool_bytes, piece.pool_bytes);
-      resident = std::max(resident, piece.resident);
+      if (piece.resident > 0 && (resident == 0 || piece.resident < resident))
+        resident = piece.resident;
     }
     kernel.shared_bytes = pool_bytes;
     if (kernel.work_groups > INT32_MAX ||
@@ -223,7 +228,7 @@ class Generator {
     }
     module_.source += fill("kernel.cl", {{"NAME", kernel.name},
                                          {"THREADS", kernel.threads},
-                                         {"RESIDENT", resident},
+                                         {"RESIDENT", std::max(resident, 1)},
                                          {"PARAMETERS", parameters.erase(0, 2)},
                                          {"POOL_WORDS", pool_bytes / 4},
                                          {"WORK_GROUPS", kernel.work_groups},

@@ -95,9 +95,9 @@ class GroupWriter {
                     down = patch_axis(axes_[1], sum_.in[0]);
     shares = shares / across.extent / down.extent * across.patches() * down.patches();
     // Row by row, and stores apart from the rest, so that neighbours go in one instruction.
-    std::string finish;
+    std::string loads, finish;
     for (int row = 0; row < patch_side; ++row) {
-      std::string loads, results, stores;
+      std::string results, stores;
       for (int column = 0; column < patch_side; ++column) {
         const FusedCode fused =
             fuse(group_, plan_, piece_.buffers, fmt::format("_{}_{}", row, column));
@@ -117,7 +117,7 @@ class GroupWriter {
                                type_name(sum_.out.type), row * patch_side + column, fused.finish);
         stores += fmt::format("if ({}) {{\n{}{}}}\n", inside, place, fused.stores);
       }
-      finish += loads + results + stores;
+      finish += results + stores;
     }
     Fillings fillings = describe_sum(sum_, 1);
     fillings.insert({{"ACROSS", across.patches()},
@@ -126,6 +126,7 @@ class GroupWriter {
                      {"UNROLL", target_.unrolls ? 2 : 1},
                      {"READ", fill("member_factor.cl", down.describe("down", "a")) +
                                   fill("member_factor.cl", across.describe("across", "b"))},
+                     {"LOADS", loads},
                      {"FINISH", finish}});
     return fill("member_patch.cl", fillings);
   }

@@ -16,12 +16,12 @@ struct Piece {
   int64_t work_groups = 1;
   int threads = 1;
   int64_t pool_bytes = 0;
-  int resident = 1;     ///< How many work-groups a compute unit should have registers for.
+  int resident = 0;     ///< If set, the most work-groups that a unit has registers for.
   double duration = 0;  ///< Of one work-group; only for comparing pieces.
   int64_t passes = 0;   ///< If set, it is launched so often, as a loop at `pass_depth`.
   bool uses_tensor_cores = false;
   std::optional<LibraryProduct> product;  ///< In place of code.
-  std::set<int> buffers;  ///< Those that it needs in global memory.
+  std::set<int> buffers;                  ///< Those that it needs in global memory.
 };
 
 /// These work on a group of the kind in their name.

@@ -145,7 +145,8 @@ sdk::Policy row_policy(const Target& target) {
   const int64_t widest = int64_t{most_slots} * target.threads;
   return {.is_light = [widest](const Node& node, int64_t rows, bool in_loop) {
     if (node.m * node.n > widest) return false;
-    if (!node.is_sum()) return true;
+    // Many threads for an outer product would stand idle through the rest of the row.
+    if (!node.is_sum()) return in_loop || node.m == 1 || node.n == 1 || node.m * node.n * rows < 1 << 18;
     // Each row reads all the weights for itself. That beats a launch while there are few of either,
     // and beats a launch for each step of a loop for far longer.
     const int64_t products = node.m * node.n * node.k;

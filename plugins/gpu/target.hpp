@@ -22,6 +22,7 @@ struct Target {
   bool takes_branched_barriers = true;
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
+  bool copies_in_background = false;  ///< From global to shared memory (Ampere on).
   /// Whether it has kernels/dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
   /// Whether its driver takes a LibraryProduct. Only programs with fast math have any.

@@ -91,6 +91,12 @@ int longest_axis_without(const Operand& operand, const sdk::Extents& extents, in
   return longest;
 }
 
+/// Whether kernels/tile_copy.cu has a share of both operands for each worker, however they lie.
+bool can_be_copied(const Tile& tile, int64_t size) {
+  const int64_t side = std::min(tile.rows, tile.columns);
+  return int64_t{tile.workers()} * 16 <= side * tile.depth * size && tile.workers() * size <= side * 32;
+}
+
 std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& group,
                             const Target& target) {
   const Node& sum = group.nodes.front();
@@ -101,11 +107,14 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   }
   tiling.tile = tile;
   tiling.slices = target.threads / tile.workers();
-  tiling.pool_bytes =
-      tiling.slices * size * std::max(2 * tile.depth * (tile.rows + tile.columns + 8), tile.pass());
-  if (tiling.slices == 0 ||
-      tiling.pool_bytes > std::max(target.shared_bytes, target.unit_shared_bytes / 3))
-    return std::nullopt;
+  const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
+  if (tiling.slices == 0) return std::nullopt;
+  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
+  if (target.copies_in_background && can_be_copied(tile, size) && (!getenv("STG") || tile.rows >= 128 || tile.on_tensor_cores)) {
+    tiling.stages = static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
+  }
+  tiling.pool_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());
+  if (tiling.pool_bytes > room) return std::nullopt;
 
   const int64_t steps_in_block = divide_up(sum.block, tile.depth);
   const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
@@ -120,14 +129,14 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
         divide_up(tiling.lower ? std::min(first + tile.rows, columns) : columns, tile.columns);
   }
   tiling.work_groups = sdk::volume(group.extents) / rows / columns * tiling.tiles;
-  tiling.resident = chain_bytes <= 256 ? 2 : 1;
+  tiling.resident = chain_bytes > 256 ? 1 : tile.on_tensor_cores && chain_bytes <= 128 ? 3 : 2;
 
   const double words = static_cast<double>(size) / 4;
   const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
   // Tensor cores share each operand among threads, and are twice as fast.
   const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
   const double loads =
-      (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * words * 2;
+      (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * words * (tile.on_tensor_cores ? 1 : 2);
   const double issues = (tile.own_rows * tile.own_columns * words / speed + loads) / 4;
   const auto steps = static_cast<double>(tiling.steps);
   add_times(tiling,

@@ -29,6 +29,8 @@ struct Tiling {
   int column_axis = 0;       ///< And the other way round.
   bool lower = false;        ///< With a tile: those above the diagonal are left out.
   int64_t tiles = 1;         ///< With a tile: in one matrix of results.
+  /// With a tile. Two are filled through registers, and more by copies in the background.
+  int stages = 2;
   int slices = 1;
   int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
   int64_t work_groups = 1;
@@ -36,6 +38,8 @@ struct Tiling {
   int resident = 1;
   double group_cycles = 0;
   double cycles = 0;
+
+  bool is_copied() const { return stages > 2; }
 };
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target);

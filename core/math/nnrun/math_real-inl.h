@@ -100,7 +100,12 @@ NNM_FUNCTION NNM_REAL NNM_NAME(tanh)(NNM_REAL x) {
   const NNM_REAL r = NNM_FMA(a, to_base_two, NNM_SUB(NNM_CONSTANT(TANH_ROUNDER), rounded));
   const NNM_REAL scale = NNM_NAME(power_of_two)(NNM_TO_BITS(rounded));
   const NNM_REAL denominator = NNM_FMA(NNM_NAME(exp2_polynomial)(r), scale, NNM_ONE);
-  const NNM_REAL outer = NNM_FMA(NNM_DIV(NNM_ONE, denominator), NNM_SPLAT(-2), NNM_ONE);
+#if NNM_WIDTH == 32 && defined(NNRUN_INVERT_F32)
+  const NNM_REAL inverse = NNRUN_INVERT_F32(denominator);
+#else
+  const NNM_REAL inverse = NNM_DIV(NNM_ONE, denominator);
+#endif
+  const NNM_REAL outer = NNM_FMA(inverse, NNM_SPLAT(-2), NNM_ONE);
 
   const NNM_REAL y = NNM_SELECT(NNM_LESS(a, NNM_CONSTANT(TANH_SWITCH)), inner, outer);
   return NNM_FROM_BITS(NNM_BITS_OR(NNM_TO_BITS(y), NNM_BITS_AND(NNM_TO_BITS(x), NNM_SIGN)));

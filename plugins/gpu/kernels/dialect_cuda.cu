@@ -23,6 +23,30 @@
       : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)                                               \
       : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1))
 
+// Copies that go on behind the thread's other work, filled up with zeros. Ampere on.
+template <int Bytes>
+__device__ __forceinline__ void copy_to_shared(void* place, const void* source, int bytes_read) {
+  const unsigned address = __cvta_generic_to_shared(place);
+  if (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
+                 "r"(bytes_read));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(source),
+                 "n"(Bytes), "r"(bytes_read));
+  }
+}
+#define END_BATCH_OF_COPIES() asm volatile("cp.async.commit_group;" ::: "memory")
+#define AWAIT_BATCHES_BUT(latest) asm volatile("cp.async.wait_group %0;" ::"n"(latest) : "memory")
+
+// The compiler's own reciprocal, without the branch for extreme values that keeps neighbouring calls
+// from overlapping.
+__device__ __forceinline__ float invert_f32(float b) {
+  float guess;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(b));
+  return __fmaf_rn(guess, __fmaf_rn(-b, guess, 1.0f), guess);
+}
+#define NNRUN_INVERT_F32 invert_f32
+
 typedef long long int64;
 #define square_root_f32 __fsqrt_rn
 #define square_root_f64 __dsqrt_rn

@@ -6,6 +6,8 @@ const index_t across = square % ($ACROSS / SQUARE) * SQUARE + (point & (SQUARE -
 const index_t down = square / ($ACROSS / SQUARE) % ($DOWN / SQUARE) * SQUARE + (point >> 1 & (SQUARE - 1));
 point = (unsigned_index_t)point / ($ACROSS * $DOWN);
 $LOCATE
+// Asked for now, these arrive while the sums run.
+$LOADS
 $TYPE chains[16];
 #pragma unroll
 for (int chain = 0; chain < 16; ++chain) chains[chain] = 0;

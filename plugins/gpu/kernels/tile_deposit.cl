@@ -2,7 +2,7 @@
 #pragma unroll
 for (int share = 0; share < $SHARES; ++share) {
   const int piece = worker + share * WORKERS;
-  SHARED $TYPE* const tile = tiles + next_half * HALF + $OFFSET;
+  SHARED $TYPE* const tile = tiles + stage * STAGE + $OFFSET;
 #if $ALONG_K
   const int corner = piece % (DEPTH / $WIDTH) * $WIDTH * $LINE + piece / (DEPTH / $WIDTH);
 #pragma unroll

@@ -11,7 +11,9 @@ for (int deep = 0; deep < DEPTH; ++deep) {
     LOAD$COLUMN_RUN(SHARED, $TYPE, b + column, b_tile + deep * B_LINE + column * ACROSS);
   }
 #pragma unroll
-  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-    chains[chain] = $FMA(a[chain / OWN_COLUMNS], b[chain % OWN_COLUMNS], chains[chain]);
+  for (int turn = 0; turn < OWN_ROWS * OWN_COLUMNS; ++turn) {
+    // To and fro, so that each fma has a factor in common with the one before.
+    const int chain = turn / OWN_COLUMNS % 2 == 0 ? turn : turn ^ (OWN_COLUMNS - 1);
+    chains[chain] = $FMA(a[chain / OWN_COLUMNS], b[chain % OWN_COLUMNS ^ SWAP], chains[chain]);
   }
 }

@@ -1,5 +1,5 @@
 // A matmul whose work-group computes one ROWS x COLUMNS tile of the result, DEPTH terms a step,
-// through two alternating tiles of each operand in shared memory. The group's threads form $SLICES
+// through stages in shared memory, which each hold a tile of both operands. The group's threads form $SLICES
 // slices, which take equal subtrees of the blocks. In a slice, each worker keeps OWN_ROWS x
 // OWN_COLUMNS chains in registers, in runs of adjacent rows and columns.
 enum {
@@ -15,10 +15,13 @@ enum {
   WORKERS = DOWN * ACROSS,
   A_LINE = ROWS + 4,
   B_LINE = COLUMNS + 4,
-  HALF = DEPTH * (A_LINE + B_LINE),
+  STAGE = DEPTH * (A_LINE + B_LINE),
   STEPS_IN_BLOCK = ($BLOCK + DEPTH - 1) / DEPTH,
   // Neighbouring threads cover a patch this wide, so that they share reads of both operands.
   PATCH = $PATCH,
+  // Chains and b's terms both lie in aligned runs of registers. With neighbouring columns swapped, an
+  // fma finds the two in different banks.
+  SWAP = $SWAPS,
   PASS = DOWN * ROW_RUN * COLUMNS
 };
 const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
@@ -42,13 +45,23 @@ const index_t first_row = group % $TILES / $COLUMN_TILES * ROWS;
 index_t point = group / $TILES;
 $LOCATE
 
-SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * 2 * HALF;
-$TYPE a_fetched[ROWS * DEPTH / WORKERS];
-$TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
+SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * $STAGES * STAGE;
 $TYPE chains[OWN_ROWS * OWN_COLUMNS];
 $TYPE pending[$LEVELS][OWN_ROWS * OWN_COLUMNS];
 const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
-int next_half = 0;
+int stage = 0;
+#if $COPIES
+#pragma unroll 1
+for (int fetch_step = 0; fetch_step < $STAGES - 1; ++fetch_step) {
+  const int fetch_stage = fetch_step;
+  if (fetch_step < $STEPS) {
+    $FETCH
+  }
+  END_BATCH_OF_COPIES();
+}
+#else
+$TYPE a_fetched[ROWS * DEPTH / WORKERS];
+$TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
 #pragma unroll
 for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
   $FETCH
@@ -57,6 +70,7 @@ for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
   }
 }
 BARRIER();
+#endif
 
 int step = 0;
 #pragma unroll 1
@@ -65,7 +79,7 @@ for (int block = 0; block < $BLOCKS; ++block) {
 #pragma unroll
   for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
     const int row = chain / OWN_COLUMNS;
-    const int column = chain % OWN_COLUMNS;
+    const int column = chain % OWN_COLUMNS ^ SWAP;
     const index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
     const index_t $COLUMN =
         first_column + column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN;
@@ -75,10 +89,22 @@ for (int block = 0; block < $BLOCKS; ++block) {
   const int block_end = LEAST((block + 1) * STEPS_IN_BLOCK, $STEPS);
 #pragma unroll 1
   for (; step < block_end; ++step) {
-    const SHARED $TYPE* const a_tile = tiles + next_half * HALF + own_row;
-    const SHARED $TYPE* const b_tile = tiles + next_half * HALF + DEPTH * A_LINE + own_column;
+    const SHARED $TYPE* const a_tile = tiles + stage * STAGE + own_row;
+    const SHARED $TYPE* const b_tile = tiles + stage * STAGE + DEPTH * A_LINE + own_column;
+#if $COPIES
+    AWAIT_BATCHES_BUT($STAGES - 2);
+    BARRIER();
+    const int fetch_step = step + $STAGES - 1;
+    const int fetch_stage = stage == 0 ? $STAGES - 1 : stage - 1;
+    if (fetch_step < $STEPS) {
+      $FETCH
+    }
+    END_BATCH_OF_COPIES();
     $PRODUCT
-    next_half ^= 1;
+    stage = stage == $STAGES - 1 ? 0 : stage + 1;
+#else
+    $PRODUCT
+    stage ^= 1;
     if (step + 1 < $STEPS) {
       $DEPOSIT
     }
@@ -88,6 +114,7 @@ for (int block = 0; block < $BLOCKS; ++block) {
       $FETCH
     }
     BARRIER();
+#endif
   }
 
   // The tree over blocks, as in sum_blocks.cl.
@@ -107,6 +134,9 @@ for (int block = 0; block < $BLOCKS; ++block) {
 
 // The results pass through shared memory, a run of rows at a time, so that the fused instructions
 // stand in the code once and neighbouring threads touch neighbouring elements.
+#if $COPIES
+BARRIER();
+#endif
 SHARED $TYPE* const results = (SHARED $TYPE*)pool;
 #pragma unroll 1
 for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
