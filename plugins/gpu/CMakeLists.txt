@@ -13,10 +13,10 @@ add_custom_command(
   VERBATIM)
 
 add_library(nnrun_gpu STATIC
-  elements.cpp expressions.cpp fused.cpp generate.cpp kernel_cache.cpp matrices.cpp module.cpp
-  library_products.cpp member_group.cpp member_plan.cpp member_step.cpp
-  row_loops.cpp row_memory.cpp row_terms.cpp row_values.cpp rows.cpp sources.cpp sums.cpp tiling.cpp
-  embedded_files.inc)
+  elements.cpp expressions.cpp fused.cpp generate.cpp kernel_cache.cpp library_products.cpp
+  matrices.cpp member_group.cpp member_plan.cpp member_step.cpp module.cpp plan_edits.cpp
+  row_loops.cpp row_memory.cpp row_terms.cpp row_values.cpp rows.cpp sources.cpp split_sums.cpp
+  sums.cpp tiling.cpp embedded_files.inc)
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(nnrun_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..
                                      PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

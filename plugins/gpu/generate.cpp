@@ -10,6 +10,7 @@
 #include "gpu/module.hpp"
 #include "gpu/piece.hpp"
 #include "gpu/sources.hpp"
+#include "gpu/split_sums.hpp"
 #include "sdk/backend.hpp"
 #include "sdk/slots.hpp"
 
@@ -49,6 +50,7 @@ class Generator {
     add_matrix_scratch(plan_, target);
     uses_library_ &= !is_by_member_;
     if (uses_library_) separate_library_products(plan_);
+    if (!is_by_member_) split_long_sums(plan_, target, uses_library_);
   }
 
   Module generate() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/expressions.hpp"
+#include "gpu/plan_edits.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -21,22 +22,6 @@ std::optional<BlasMatrix> as_matrix(const Operand& operand, int down, int across
   BlasMatrix matrix{operand, extents[down], extents[across], operand.stride[across], transposed};
   matrix.first.stride[down] = matrix.first.stride[across] = 0;
   return matrix;
-}
-
-void separate_in(std::vector<sdk::Stage>& stages, sdk::Plan& plan) {
-  for (size_t index = 0; index < stages.size(); ++index) {
-    separate_in(stages[index].body, plan);
-    sdk::Stage products;
-    for (sdk::Group& group : stages[index].groups) {
-      const sdk::Group alone{group.kind, group.extents, {group.nodes.front()}};
-      if (!as_library_product(alone)) continue;
-      plan.is_private[alone.nodes.front().out.buffer] = false;
-      if (group.nodes.size() == 1) continue;
-      products.groups.push_back(alone);
-      group.nodes.erase(group.nodes.begin());
-    }
-    if (!products.groups.empty()) stages.insert(stages.begin() + static_cast<int64_t>(index++), std::move(products));
-  }
 }
 
 }  // namespace
@@ -62,6 +47,15 @@ std::optional<LibraryProduct> as_library_product(const sdk::Group& group) {
   return LibraryProduct{*a, *b, *c};
 }
 
-void separate_library_products(sdk::Plan& plan) { separate_in(plan.stages, plan); }
+void separate_library_products(sdk::Plan& plan) {
+  edit_groups(plan.stages, [&](sdk::Group& group, std::vector<sdk::Group>& front) {
+    const sdk::Group alone{group.kind, group.extents, {group.nodes.front()}};
+    if (!as_library_product(alone)) return;
+    plan.is_private[alone.nodes.front().out.buffer] = false;
+    if (group.nodes.size() == 1) return;
+    front.push_back(alone);
+    group.nodes.erase(group.nodes.begin());
+  });
+}
 
 }  // namespace nnrun::gpu

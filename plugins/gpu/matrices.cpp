@@ -4,12 +4,13 @@
 #include <limits>
 
 #include "gpu/piece.hpp"
+#include "gpu/plan_edits.hpp"
 #include "gpu/sums.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-/// The input through which a node reaches what `add_scratch` gave it.
+/// The input through which a node reaches what `add_matrix_scratch` gave it.
 constexpr int scratch_input = 2;
 
 int64_t element_bytes(const Node& node) {
@@ -21,31 +22,6 @@ int side_of(const Node& node, const Target& target) {
   int side = std::min(32, target.threads);
   while (2 * element_bytes(node) * side * (side + 3) > target.shared_bytes) side /= 2;
   return side;
-}
-
-void add_scratch(sdk::Group& group, std::vector<sdk::Buffer>& buffers, const Target& target) {
-  Node& node = group.nodes.front();
-  const int64_t width = node.opcode == NNRUN_SOLVE ? node.n : side_of(node, target);
-  Operand& scratch = node.in[scratch_input];
-  scratch = {.buffer = static_cast<int32_t>(buffers.size()), .type = node.out.type};
-  scratch.stride[NNRUN_AXIS_N] = 1;
-  scratch.stride[NNRUN_AXIS_M] = width;
-  int64_t count = node.m * width;
-  for (const int axis : moving_axes(group.extents)) {
-    scratch.stride[axis] = count;
-    count *= group.extents[axis];
-  }
-  buffers.push_back({node.out.type, true, node.depth, node.m * width, count});
-}
-
-void add_scratch(std::vector<sdk::Stage>& stages, std::vector<sdk::Buffer>& buffers,
-                 const Target& target) {
-  for (sdk::Stage& stage : stages) {
-    add_scratch(stage.body, buffers, target);
-    for (sdk::Group& group : stage.groups) {
-      if (group.kind == sdk::Group::Kind::matrix) add_scratch(group, buffers, target);
-    }
-  }
 }
 
 void write_cholesky(Piece& piece, const Node& node, int side, Fillings fillings,
@@ -97,7 +73,15 @@ void write_solve(Piece& piece, const Node& node, int side, Fillings fillings,
 }  // namespace
 
 void add_matrix_scratch(sdk::Plan& plan, const Target& target) {
-  add_scratch(plan.stages, plan.buffers, target);
+  edit_groups(plan.stages, [&](sdk::Group& group, std::vector<sdk::Group>& /*front*/) {
+    if (group.kind != sdk::Group::Kind::matrix) return;
+    Node& node = group.nodes.front();
+    const int64_t width = node.opcode == NNRUN_SOLVE ? node.n : side_of(node, target);
+    Operand& scratch = node.in[scratch_input];
+    scratch = add_local(plan.buffers, node.out.type, node.m * width, node.depth, group.extents);
+    scratch.stride[NNRUN_AXIS_N] = 1;
+    scratch.stride[NNRUN_AXIS_M] = width;
+  });
   plan.is_private.resize(plan.buffers.size());
 }
 

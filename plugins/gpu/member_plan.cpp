@@ -2,8 +2,9 @@
 #include <algorithm>
 
 #include "gpu/members.hpp"
+#include "gpu/plan_edits.hpp"
 #include "gpu/row_values.hpp"
-#include "gpu/sums.hpp"
+#include "gpu/split_sums.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -37,8 +38,9 @@ Node* steps_of(sdk::Tree& tree, const Target& target) {
 
 class StepRewriter {
  public:
-  explicit StepRewriter(sdk::Tree& tree)
-      : buffers_(tree.buffers), members_(tree.nodes.front().count) {}
+  explicit StepRewriter(sdk::Tree& tree) : buffers_(tree.buffers) {
+    members_[member_axis] = tree.nodes.front().count;
+  }
 
   std::vector<Node> rewrite(std::vector<Node> nodes) {
     for (Node& node : nodes)
@@ -47,13 +49,6 @@ class StepRewriter {
   }
 
  private:
-  Operand add_buffer(uint32_t type, int64_t count) {
-    Operand first{.buffer = static_cast<int32_t>(buffers_.size()), .type = type};
-    first.stride[member_axis] = count;
-    buffers_.push_back({type, true, inner_axis - NNRUN_AXIS_LOOP, count, count * members_});
-    return first;
-  }
-
   void add_rows(Node rows) {
     const std::set<int> written = buffers_written(rows.children);
     std::vector<Node> sums;
@@ -67,7 +62,6 @@ class StepRewriter {
     }
     std::erase_if(rows.children, [](const Node& node) { return node.has(NNRUN_ACROSS); });
     body_.push_back(rows);
-    rows.children.clear();
     for (Node& sum : sums) add_sum(std::move(sum), rows);
   }
 
@@ -75,7 +69,7 @@ class StepRewriter {
   void copy_weights(Node& product) {
     Operand& weights = product.in[1];
     const int64_t line = padded_line(product.n);
-    Operand copied = add_buffer(weights.type, product.k * line);
+    Operand copied = add_local(buffers_, weights.type, product.k * line, product.depth - 1, members_);
     copied.stride[NNRUN_AXIS_N] = product.n > 1 ? 1 : 0;
     copied.stride[NNRUN_AXIS_K] = product.k > 1 ? line : 0;
 
@@ -102,43 +96,18 @@ class StepRewriter {
 
   /// The blocks run side by side in `loop`, and their tree is a sum of its own.
   void add_sum(Node sum, Node loop) {
-    const int64_t blocks = sum.blocks(), size = sum.m * sum.n;
-    if (blocks == 1) return body_.push_back(std::move(sum));
-    Operand parts = add_buffer(sum.out.type, blocks * size);
-    parts.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
-    parts.stride[NNRUN_AXIS_N] = sum.n > 1 ? 1 : 0;
-
-    Node chain = sum;
-    chain.out = parts;
-    chain.k = sum.block;
-    loop.index = -2 - parts.buffer;  // Of no loop in the program
-    loop.count = sum.k / sum.block;
-    Node& whole = loop.children.emplace_back(chain);
-    ++whole.depth;
-    whole.out.stride[inner_axis] = loop.count > 1 ? size : 0;
-    chain.out.offset += loop.count * size;
-    for (int input = 0; input < 2; ++input) {
-      const int64_t stride = sum.in[input].stride[NNRUN_AXIS_K] * sum.block;
-      whole.in[input].stride[inner_axis] = loop.count > 1 ? stride : 0;
-      chain.in[input].offset += loop.count * stride;
-    }
+    if (sum.blocks() == 1) return body_.push_back(std::move(sum));
+    const SplitSum split = split_sum(sum, members_, buffers_);
+    loop.index = -2 - split.tree.in[0].buffer;  // Of no loop in the program
+    loop.count = split.whole_count;
+    loop.children = {split.whole_blocks};
     body_.push_back(std::move(loop));
-    chain.k = chain.block = sum.k % sum.block;
-    if (chain.k > 0) body_.push_back(std::move(chain));
-
-    if (sum.opcode == NNRUN_MATMUL) sum.function = NNRUN_ADD;
-    sum.opcode = NNRUN_REDUCE;
-    sum.k = blocks;
-    sum.block = 1;
-    parts.stride[NNRUN_AXIS_K] = size;
-    sum.in[0] = parts;
-    sum.in[1] = {NNRUN_UNUSED};
-    sum.flags = adds_subtotals;
-    body_.push_back(std::move(sum));
+    if (split.short_block) body_.push_back(*split.short_block);
+    body_.push_back(split.tree);
   }
 
   std::vector<sdk::Buffer>& buffers_;
-  int64_t members_;
+  sdk::Extents members_ = sdk::unit_extents;
   std::vector<Node> body_;
 };
 

@@ -54,21 +54,30 @@ std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term)
   return read_whole_term(sum, term, *section);
 }
 
-/// For a loop's weights that the registers have no room for.
-std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term) {
+/// For a loop's weights that the registers have no room for. Where shared memory can't take them
+/// all either, the first terms have the registers that are left.
+std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term, bool& needs_unrolling) {
   if (loops_.empty() || is_uniform(term) || !is_steady(term)) return std::nullopt;
   const int slots = slots_of(sum.m, sum.n);
-  const std::optional<int> shelf = memory_.take_shelf(term.type, sum.k * slots * threads_);
+  Node head = sum;
+  head.k = 0;
+  std::optional<int> shelf = memory_.take_shelf(term.type, sum.k * slots * threads_);
+  if (!shelf && sum.blocks() == 1) {
+    head.k = spare_registers_ / slots / static_cast<int64_t>(nnrun_type_size(term.type)) * 4;
+    if (head.k < sum.k) shelf = memory_.take_shelf(term.type, (sum.k - head.k) * slots * threads_);
+  }
   if (!shelf) return std::nullopt;
   memory_.before_read(term.buffer);
+  const Slots held = head.k > 0 ? hoist_term(head, term).value_or(Slots{}) : Slots{};
+  needs_unrolling |= !held.empty();
   Slots places;
   for (int slot = 0; slot < slots; ++slot) {
-    places.push_back(
-        fmt::format("b{}[(k * {} + {}) * {} + thread]", *shelf, slots, slot, threads_));
+    const std::string place = fmt::format("b{}[((k - {}) * {} + {}) * {} + thread]", *shelf, head.k, slots, slot, threads_);
     code_.before_loop += fill(
-        "row_shelf.cl", {{"TERMS", sum.k},
-                         {"PLACE", places.back()},
+        "row_shelf.cl", {{"FIRST", head.k}, {"TERMS", sum.k},
+                         {"PLACE", place},
                          {"ELEMENT", element(memory_.placed(term), point_of(sum.m, sum.n, slot))}});
+    places.push_back(head.k == 0 ? place : fmt::format("(k < {} ? {} : {})", head.k, held.at(slot), place));
   }
   return places;
 }
@@ -133,7 +142,7 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
   if (uniform && fits && (in_registers || memory_.home(term.buffer) != RowMemory::Home::shared)) {
     return Slots(slots, fmt::format("b{}[k]", stage(vector)));
   }
-  if (const std::optional<Slots> shelved = shelve_term(sum, term)) return *shelved;
+  if (const std::optional<Slots> shelved = shelve_term(sum, term, needs_unrolling)) return *shelved;
   const Operand placed = read_in_place(term);
   // Where each thread walks along a line of its own, a load costs the same whatever its width.
   if (sum.blocks() == 1 && sum.k % 4 == 0 && sum.k <= most_terms_in_quads &&

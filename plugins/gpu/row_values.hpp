@@ -82,7 +82,7 @@ class RowValues {
   bool is_steady(const Operand& operand) const;
   std::string* earlier_section(const Operand& operand, int64_t registers);
   std::optional<Slots> hoist_term(const Node& sum, const Operand& term);
-  std::optional<Slots> shelve_term(const Node& sum, const Operand& term);
+  std::optional<Slots> shelve_term(const Node& sum, const Operand& term, bool& needs_unrolling);
   Slots read_whole_term(const Node& sum, const Operand& term, std::string& section);
   int stage(const View& vector);
   std::string read_scalars(Operand term, int64_t count);

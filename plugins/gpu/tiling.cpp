@@ -91,12 +91,6 @@ int longest_axis_without(const Operand& operand, const sdk::Extents& extents, in
   return longest;
 }
 
-/// Whether kernels/tile_copy.cu has a share of both operands for each worker, however they lie.
-bool can_be_copied(const Tile& tile, int64_t size) {
-  const int64_t side = std::min(tile.rows, tile.columns);
-  return int64_t{tile.workers()} * 16 <= side * tile.depth * size && tile.workers() * size <= side * 32;
-}
-
 std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& group,
                             const Target& target) {
   const Node& sum = group.nodes.front();
@@ -110,7 +104,7 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
   if (tiling.slices == 0) return std::nullopt;
   const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
-  if (target.copies_in_background && can_be_copied(tile, size) && (!getenv("STG") || tile.rows >= 128 || tile.on_tensor_cores)) {
+  if (target.copies_in_background && tile.columns >= 64 && (tile.rows == 128 || tile.on_tensor_cores)) {
     tiling.stages = static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
   }
   tiling.pool_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());

@@ -1,2 +1,2 @@
 // Copies one chain's weights to places in shared memory that only this thread uses.
-for (int k = 0; k < $TERMS; ++k) $PLACE = $ELEMENT;
+for (int k = $FIRST; k < $TERMS; ++k) $PLACE = $ELEMENT;

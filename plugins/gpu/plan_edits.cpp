@@ -1,0 +1,25 @@
+#include "gpu/plan_edits.hpp"
+
+namespace nnrun::gpu {
+
+void edit_groups(std::vector<sdk::Stage>& stages, const std::function<void(sdk::Group&, std::vector<sdk::Group>& front)>& edit) {
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    edit_groups(stage->body, edit);
+    sdk::Stage front;
+    for (sdk::Group& group : stage->groups) edit(group, front.groups);
+    if (!front.groups.empty()) stage = stages.insert(stage, std::move(front)) + 1;
+  }
+}
+
+sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth, const sdk::Extents& lockstep) {
+  sdk::Operand first{.buffer = static_cast<int32_t>(buffers.size()), .type = type};
+  int64_t total = count;
+  for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) {
+    if (lockstep[axis] > 1) first.stride[axis] = total;
+    total *= lockstep[axis];
+  }
+  buffers.push_back({type, true, depth, count, total});
+  return first;
+}
+
+}  // namespace nnrun::gpu
