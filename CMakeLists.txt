@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(nnrun VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NNRUN_TESTS "Build the tests" ON)
+option(NNRUN_FUZZ "Build for tests/fuzz/run.py, with Clang's sanitizers" OFF)
 option(NNRUN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -28,6 +29,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Contraction would change results, on the host too.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
                     -Wno-missing-field-initializers $<$<BOOL:${NNRUN_WERROR}>:-Werror>)
+
+if(NNRUN_FUZZ)
+  add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
+                      -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(core)
 add_subdirectory(sdk)

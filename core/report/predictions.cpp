@@ -1,6 +1,6 @@
 #include "report/predictions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <iterator>

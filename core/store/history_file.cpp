@@ -1,7 +1,7 @@
 #include "store/history_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

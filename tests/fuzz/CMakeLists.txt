@@ -1,0 +1,11 @@
+# Without NNRUN_FUZZ the targets are only compiled, so that they keep up with the core.
+foreach(name data job store)
+  if(NNRUN_FUZZ)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE nnrun_${name})
+endforeach()

@@ -1,0 +1,61 @@
+// Tables, dates, arrays and archives, for training and for `predict`. The last byte picks the job.
+
+#include <cmath>
+
+#include "data/dataset.hpp"
+#include "data/query.hpp"
+#include "data/times.hpp"
+#include "fuzzing.hpp"
+
+namespace nnrun {
+namespace {
+
+std::vector<Job> jobs_for(const std::string& file) {
+  const Override table{"data.train", file}, second{"data.targets", "2"};
+  const auto arrays = [&](std::string_view keys) {
+    return Override{"data.train", fmt::format(fmt::runtime(keys), file)};
+  };
+  const std::vector<Override> choices[] = {
+      {table, second},
+      {table, second, {"data.missing", "mean"}, {"data.scale", "minmax"}, {"precision", "f64"}},
+      {table, second, {"data.task", "classification"}, {"data.header", "true"}},
+      {table, second, {"data.time", "1"}, {"model.delays", "0:1"}},
+      {table, {"data.targets", "4"}, {"data.time", "1,2"}, {"data.sample_weight", "3"}},
+      {table, second, {"data.sequence", "1"}, {"model.readout", "last"}},
+      {table, second, {"data.skip_rows", "1"}, {"data.decimal", ","}, {"data.header", "false"}},
+      {arrays("{{ x = '{0}', y = '{0}' }}")},
+      {arrays("{{ x = '{0}', y = '{0}', layout = 'sequences' }}"), {"model.cell", "gru"}},
+      {arrays("{{ file = '{}', x = 'X', y = 'T' }}")}};
+  std::vector<Job> jobs;
+  for (const std::vector<Override>& keys : choices) jobs.push_back(make_job(keys));
+  return jobs;
+}
+
+void require_finite(const Matrix& inputs) {
+  for (std::size_t row = 0; row < inputs.rows(); ++row) {
+    for (std::size_t column = 0; column < inputs.columns(); ++column)
+      require(std::isfinite(inputs.at(row, column)), "an input is not finite");
+  }
+}
+
+}  // namespace
+
+void fuzz(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const auto choice = static_cast<unsigned char>(bytes.back());
+  bytes.remove_suffix(1);
+  const auto time = parse_time(bytes, choice % 2 ? DateOrder::day_first : DateOrder::month_first);
+  require(std::isfinite(time.value_or(0)), "a time is not finite");
+
+  const std::string file = file_of(bytes);
+  static const std::vector<Job> jobs = jobs_for(file);
+  Job job = jobs[choice % jobs.size()];
+  is_accepted([&] {
+    const Dataset data = load_dataset(job);
+    for (const Split* split : {&data.train, &data.validation, &data.test})
+      require_finite(split->inputs);
+    require_finite(load_query(data.schema, *job.precision, file, {}, job.data.table).inputs);
+  });
+}
+
+}  // namespace nnrun
