@@ -1,5 +1,6 @@
 #include "network/initial_weights.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "network/random_key.hpp"
@@ -61,6 +62,24 @@ void spread_units(const Network& network, size_t layer, std::vector<double>& wei
   });
 }
 
+/// Moves and stretches a layer that was made for inputs within [-1, 1]. Beyond that, all its units
+/// would be flat, and rows there would look alike for ever.
+void fit_to_spans(const Network& network, size_t layer, std::span<const InputSpan> spans,
+                  std::vector<double>& weights) {
+  const auto is_own_bias = [&](const Parameter& it) { return it.layer == layer && it.is_bias(); };
+  const int64_t biases = std::ranges::find_if(network.parameters(), is_own_bias)->offset;
+  for (const Parameter& parameter : network.parameters()) {
+    if (parameter.layer != layer || parameter.is_bias()) continue;
+    const Input* input = network.find_input(network.layers()[layer].from[parameter.link].source);
+    for (int64_t index = 0; input != nullptr && index < parameter.count(); ++index) {
+      const auto [low, high] = spans[input->first + index / parameter.columns % input->width];
+      double& weight = weights[parameter.offset + index];
+      if (high > low) weight /= high / 2 - low / 2;
+      weights[biases + index % parameter.columns] -= weight * (low / 2 + high / 2);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<double> initial_weights(const Network& network, uint64_t seed) {
@@ -77,10 +96,13 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
   return weights;
 }
 
-std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed) {
+std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed,
+                                          std::span<const InputSpan> spans) {
   std::vector<double> weights = initial_weights(network, seed);
   for (size_t layer = 0; layer < network.layers().size(); ++layer) {
-    if (suits_nguyen_widrow(network.layers()[layer])) spread_units(network, layer, weights);
+    if (!suits_nguyen_widrow(network.layers()[layer])) continue;
+    spread_units(network, layer, weights);
+    fit_to_spans(network, layer, spans, weights);
   }
   return weights;
 }

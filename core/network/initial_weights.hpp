@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "network/network.hpp"
@@ -12,9 +13,16 @@ namespace nnrun {
 /// All of a recurrent cell's are uniform within 1 / sqrt(size), as in PyTorch.
 std::vector<double> initial_weights(const Network& network, uint64_t seed);
 
+/// What one of the network's inputs covers in the training rows.
+struct InputSpan {
+  double low = -1, high = 1;
+};
+
 /// Those, but each layer that it suits is set by the rule of Nguyen and Widrow (1990), which
-/// spreads its units' steep parts over the inputs' range.
-std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed);
+/// spreads its units' steep parts over the inputs' spans, and over [-1, 1] for other layers'
+/// values.
+std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed,
+                                          std::span<const InputSpan> spans);
 /// A hidden dense layer of tanh units with biases.
 bool suits_nguyen_widrow(const Layer& layer);
 

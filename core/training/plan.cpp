@@ -49,19 +49,18 @@ const Loss& settle_loss(TrainSettings& train, Task task) {
 
 struct Start {
   std::string_view name;
-  std::vector<double> (*weights)(const Network& network, uint64_t seed);
+  bool spreads_units;
 };
 
 const Start& start_of(const ModelSettings& model) {
-  static constexpr Start table[] = {{"uniform", initial_weights},
-                                    {"nguyen_widrow", nguyen_widrow_weights}};
+  static constexpr Start table[] = {{"uniform", false}, {"nguyen_widrow", true}};
   return named_by<Start>(model.initial_weights, table);
 }
 
 void settle_start(ModelSettings& model, const Network& network) {
   if (std::ranges::any_of(network.layers(), suits_nguyen_widrow)) return;
   model.initial_weights.choose("uniform");
-  if (start_of(model).weights != nguyen_widrow_weights) return;
+  if (!start_of(model).spreads_units) return;
   model.initial_weights.refuse(
       "it is for hidden dense layers of tanh with biases, and there is none");
 }
@@ -99,7 +98,15 @@ int64_t Plan::batch() const {
 }
 
 std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
-  return start_of(plan.job.model).weights(plan.network, seed);
+  if (!start_of(plan.job.model).spreads_units) return initial_weights(plan.network, seed);
+  std::vector<InputSpan> spans;
+  for (const InputColumn& column : plan.data.schema.inputs) {
+    const auto [low, high] =
+        std::minmax({column.scaling.apply(column.low), column.scaling.apply(column.high)});
+    spans.insert(spans.end(), column.width(),
+                 column.is_text() ? InputSpan{0, 1} : InputSpan{low, high});
+  }
+  return nguyen_widrow_weights(plan.network, seed, spans);
 }
 
 Plan make_plan(Job job) {

@@ -114,7 +114,7 @@ TEST(InitialWeights, OfNguyenAndWidrowSpreadTheTanhUnitsAlone) {
   const Network network(
       2, {{9, activation("tanh")}, {4, activation("relu")}, {3, activation("tanh")}});
   const std::vector<double> plain = initial_weights(network, 1);
-  const std::vector<double> weights = nguyen_widrow_weights(network, 1);
+  const std::vector<double> weights = nguyen_widrow_weights(network, 1, std::vector<InputSpan>(2));
   const std::vector<Parameter>& tensors = network.parameters();
   for (int unit = 0; unit < 9; ++unit) {
     const double first = weights[unit], second = weights[9 + unit];
@@ -124,6 +124,16 @@ TEST(InitialWeights, OfNguyenAndWidrowSpreadTheTanhUnitsAlone) {
   }
   EXPECT_TRUE(std::equal(plain.begin() + tensors[2].offset, plain.end(),
                          weights.begin() + tensors[2].offset));
+}
+
+TEST(InitialWeights, OfNguyenAndWidrowCoverTheInputsWholeSpan) {
+  const Network network(1, {{5, activation("tanh")}, {1, activation("linear")}});
+  const std::vector<double> weights =
+      nguyen_widrow_weights(network, 1, std::vector{InputSpan{2, 10}});
+  for (int unit = 0; unit < 5; ++unit) {
+    const double steepest_at = -weights[network.parameters()[1].offset + unit] / weights[unit];
+    EXPECT_NEAR(steepest_at, 10 - 2 * unit, 1e-13);
+  }
 }
 
 }  // namespace
