@@ -25,7 +25,7 @@ bool is_row_loop(const Node& node) {
 Node* steps_of(sdk::Tree& tree, const Target& target) {
   if (tree.nodes.size() != 1) return nullptr;
   Node& members = tree.nodes.front();
-  if (!members.has(NNRUN_INDEPENDENT) || members.count * 3 < target.compute_units ||
+  if (!members.has(NNRUN_INDEPENDENT) || members.count * 6 < target.compute_units ||
       std::ranges::count_if(members.children, &Node::is_loop) != 1) {
     return nullptr;
   }

@@ -152,8 +152,8 @@ sdk::Policy row_policy(const Target& target) {
     // and beats a launch for each step of a loop for far longer.
     const int64_t products = node.m * node.n * node.k;
     if (in_loop) return products <= 1 << 18;
-    const int64_t most_products = rows <= 1024 ? 1 << 14 : rows <= 4096 ? 1 << 12 : 1 << 10;
-    return node.k <= 1024 && products <= most_products;
+    if (rows > 2048) return node.k <= 32 && node.n <= 32;
+    return node.k <= 1024 && products <= (rows <= 1024 ? 1 << 14 : 1 << 12);
   }};
 }
 

@@ -37,6 +37,7 @@ constexpr double memory_latency = 700;
 constexpr double threads_in_issue = 32;
 constexpr int direct_loads_in_flight = 32;
 constexpr int most_slices = 32;
+constexpr int64_t fewest_terms_in_slice = 16;
 
 /// Fills in the times of work-groups that each keep a unit `busy`, and last at least `latency`.
 void add_times(Tiling& tiling, double busy, double latency, const Target& target) {
@@ -66,7 +67,7 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
   const int64_t threads_to_fill = int64_t{target.compute_units} * 2048;
   Tiling tiling;
   while (tiling.slices < std::min<int64_t>({sum.blocks(), most_slices, target.threads}) &&
-         points * tiling.slices < threads_to_fill) {
+         sum.k > fewest_terms_in_slice * tiling.slices && points * tiling.slices < threads_to_fill) {
     tiling.slices *= 2;
   }
   tiling.work_groups = divide_up(points, target.threads / tiling.slices);
