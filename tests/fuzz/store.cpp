@@ -27,11 +27,11 @@ std::string mended(std::string bytes) {
 
 }  // namespace
 
-void fuzz(std::string_view given) {
-  for (const std::string& bytes : {std::string(given), mended(std::string(given))}) {
-    is_accepted([&] { decode_checkpoint(bytes, "given"); });
+void fuzz(std::string_view bytes) {
+  for (const std::string& file : {std::string(bytes), mended(std::string(bytes))}) {
+    is_accepted([&] { decode_checkpoint(file, "given"); });
     std::string written;
-    if (!is_accepted([&] { written = encode_model(decode_model(bytes, "given")); })) continue;
+    if (!is_accepted([&] { written = encode_model(decode_model(file, "given")); })) continue;
     require(encode_model(decode_model(written, "written")) == written, "the written model differs");
   }
 }
