@@ -133,7 +133,8 @@ std::optional<std::size_t> find_endless_key(std::string_view text) {
       at = end_of_string(text, at);
       continue;
     }
-    if (text[at] == '#' && (at = text.find('\n', at)) == text.npos) break;
+    if (text[at] == '#') at = text.find('\n', at);
+    if (at == text.npos) break;
     const char c = text[at];
     dots = c == ',' || c == '=' || c == '\n' ? 0 : dots + (c == '.');
     if (dots > most_dots_in_a_key) return at;

@@ -56,7 +56,7 @@ class MatArchive : public Archive {
     if (has_frames_) Frames(name_).check();
     const std::string listing = isolated([&] { return matio::list(name_); }, size_);
     for (const nlohmann::json& entry : nlohmann::json::parse(listing)) {
-      if (entry["name"] == "") {
+      if (entry.value("name", "").empty()) {
         complaint_ = entry["is"];
         continue;
       }

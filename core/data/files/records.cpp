@@ -21,7 +21,8 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 /// Reads a number such as -12.5 and returns its end, or null for any other kind. Up to 15 digits
 /// and a power of ten are both exact, so one division rounds correctly. fast_float does the same
 /// behind a general parser, which takes three times as long.
-const char* scan_short_number(const char* at, char decimal, double& number) {
+[[gnu::always_inline]] inline const char* scan_short_number(const char* at, char decimal,
+                                                            double& number) {
   static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   static constexpr double signs[] = {1, -1};
@@ -105,11 +106,29 @@ struct Splitter {
     if (!ends_cell(*at)) record.flaw = "text follows a closing quote";
   }
 
+  /// Takes short numbers that a delimiter and another follow. Most cells are, and this loop keeps
+  /// its state in registers.
+  void short_numbers() {
+    const char mark = decimal, separator = delimiter;
+    const char* start = at;
+    for (std::size_t room = most_columns - std::min(most_columns, record.cells.size()); room > 0;
+         --room) {
+      double number = 0;
+      const char* stop = scan_short_number(start, mark, number);
+      if (!stop || *stop != separator || stop[1] <= '"') break;
+      record.cells.emplace_back(start, static_cast<std::size_t>(stop - start));
+      record.numbers.push_back(number);
+      start = stop + 1;
+    }
+    at = start;
+  }
+
   /// Stops on the line end, or at the end of the text.
   void run() {
     skip_padding();
     record.starts_with_hash = *at == '#';
     while (true) {
+      if (decimal && !has_long_numbers) short_numbers();
       *at == '"' ? quoted_cell() : plain_cell();
       if (*at == '\0' && at != end) record.flaw = "this is not text: it holds a NUL byte";
       if (record.cells.size() > most_columns) record.flaw = "the row has over 4,194,304 cells";

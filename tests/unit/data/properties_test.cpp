@@ -28,7 +28,8 @@ class Properties : public DataTest {
     const double sign = below(2) ? 1 : -1;
     const auto digits = static_cast<double>(below(1ULL << below(54)));
     if (below(2)) return std::stod(fmt::format("{:.0f}e-{}", sign * digits, below(12))) + 0.0;
-    return sign * std::ldexp(static_cast<double>(below(1ULL << 53) + 1), below(200) - 150.0);
+    return sign * std::ldexp(static_cast<double>(below(1ULL << 53) + 1),
+                             static_cast<int>(below(200)) - 150);
   }
 
   static std::string damaged(std::string bytes) {
