@@ -64,6 +64,7 @@ class ElementSum {
     after_slab_ = steps_for(slab_rows_);
     if (tile_.rows % slab_rows_ != 0) after_thin_slab_ = steps_for(tile_.rows % slab_rows_);
     is_lower_ = followers.are_lower;
+    if (!followers.outgrow_cache) claims_ = followers.claims;
     looks_ahead_ = followers.outgrow_cache && tile_.rows > patch_rows && k_ >= 32;
     for (const View& view : followers.streams) {
       streams_.push_back(
@@ -84,6 +85,9 @@ class ElementSum {
         const void* const a = kind_ == SumKind::lanewise
                                   ? a_.vectors(frame, terms, tile_.lanes)
                                   : a_.scalars(frame, terms, row, shape.rows);
+        for (const Claim& claim : claims_) {
+          if (terms.are_last) claim(frame, shape.rows);
+        }
         Lookahead lookahead;
         terms.lookahead = looks_ahead_ ? &look_ahead(lookahead, frame, terms, row) : nullptr;
         if (columns_needed(frame, patch_rows) == shape.columns) {
@@ -202,6 +206,7 @@ class ElementSum {
   Address out_;
   Steps after_slab_, after_thin_slab_;
   std::vector<Stream> streams_;
+  std::vector<Claim> claims_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/fetch.hpp"
 #include "cpu/writer.hpp"
 
 namespace nnrun::cpu {
@@ -18,6 +19,8 @@ struct Followers {
   bool outgrow_cache = false;
   /// Whether they need nothing above the diagonal. The tile's rows and lanes then are m and n.
   bool are_lower = false;
+  /// Their results, to ask for while a slab is summed.
+  std::vector<Claim> claims;
 };
 
 /// Writes the steps of the sum at the head of an element group. Its terms pass through the cache a

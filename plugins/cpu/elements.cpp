@@ -17,6 +17,7 @@ class ElementWriter {
  public:
   ElementWriter(const ElementLayout& layout, const Context& context)
       : layout_(layout),
+        is_shared_(useful_threads(layout.cycles, context.threads) > 1),
         storage_(context.storage),
         scratch_(storage_.scratch_start()),
         writer_(context.target, scratch_) {
@@ -30,6 +31,9 @@ class ElementWriter {
   Steps write(const Tile& tile) {
     const Node& head = layout_.group.nodes.front();
     if (!head.is_sum()) {
+      for (const Claim& claim : claims(tile)) {
+        writer_.add([claim, rows = tile.rows](Frame& frame) { claim(frame, rows); });
+      }
       write_strip(tile);
       return writer_.finish();
     }
@@ -43,7 +47,8 @@ class ElementWriter {
         {.write = [&](const View& sums, const Tile& slab) { write_slab(sums, slab); },
          .streams = streams(tile),
          .outgrow_cache = std::max(head.k, space[layout_.lane_axis]) > (1 << 19) / rows,
-         .are_lower = layout_.group.lower});
+         .are_lower = layout_.group.lower,
+         .claims = claims(tile)});
     return writer_.finish();
   }
 
@@ -81,6 +86,18 @@ class ElementWriter {
     return found;
   }
 
+  std::vector<Claim> claims(const Tile& tile) {
+    std::vector<Claim> found;
+    // A join has fetched its results already.
+    if (!is_shared_ || layout_.group.nodes.front().has(joins_subtrees)) return found;
+    for (const Node& node : layout_.group.nodes) {
+      if (storage_.is_private(node.out)) continue;
+      const View view = view_of(node.out, tile);
+      if (view.tile.lane == 1) found.emplace_back(view, tile.lanes);
+    }
+    return found;
+  }
+
   void write_slab(const View& sums, const Tile& slab) {
     sums_ = sums;
     sums_.stride[strip_axis] = sums.tile.row;
@@ -113,6 +130,7 @@ class ElementWriter {
   }
 
   const ElementLayout& layout_;
+  bool is_shared_;  ///< Among threads.
   Storage& storage_;
   Scratch scratch_;
   Writer writer_;

@@ -20,6 +20,16 @@ void claim(const std::byte* first, int64_t bytes) {
 
 }  // namespace
 
+Claim::Claim(const View& view, int64_t lanes)
+    : first_(view),
+      stride_(view.tile.row * view.element_bytes),
+      bytes_(lanes * view.element_bytes) {}
+
+void Claim::operator()(const Frame& frame, int64_t rows) const {
+  const std::byte* const first = first_(frame);
+  for (int64_t row = 0; row < rows; ++row) claim(first + row * stride_, bytes_);
+}
+
 void Fetch::add(const View& view, int64_t count, bool for_writing) {
   constexpr int64_t most_bytes = 16 << 10;
   const Run run{Address(view), count * view.element_bytes, for_writing};

@@ -6,6 +6,19 @@
 
 namespace nnrun::cpu {
 
+/// The rows of a tile that other cores have probably read, and that this one is about to write.
+/// Stores would take the lines from them one after another.
+class Claim {
+ public:
+  Claim(const View& view, int64_t lanes);
+  void operator()(const Frame& frame, int64_t rows) const;
+
+ private:
+  Address first_;
+  int64_t stride_;
+  int64_t bytes_;
+};
+
 /// Memory that another core has probably just used. Asking for all of it at once takes little
 /// longer than the wait for one cache line.
 class Fetch {
