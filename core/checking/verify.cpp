@@ -186,7 +186,8 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
     checkpoint->members.clear();
   }
 
-  const Ensemble ensemble = make_ensemble(job_of_run(folder, overrides, checkpoint));
+  const Ensemble ensemble =
+      make_ensemble(job_of_run(folder / run_file::job, overrides, checkpoint));
   found.changed_files = changed_files(stored.files, ensemble.files());
   if (checkpoint) found.changed_keys = changed_premises(ensemble, *checkpoint);
   // Changed data changes the defaults that are chosen from it.

@@ -14,7 +14,7 @@ HistoryFile::HistoryFile(std::filesystem::path path, std::span<const MemberState
 
 void HistoryFile::catch_up(std::span<const MemberState> members) {
   if (!file_) file_.emplace(path_, O_WRONLY | O_APPEND);
-  file_->write(take_new_rows(members));
+  file_->append(take_new_rows(members));
 }
 
 void HistoryFile::rewrite(std::span<const MemberState> members) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "base/error.hpp"
 
@@ -12,16 +13,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The checkpoint goes first, so that a half-cleared folder can't be resumed as the old run.
-constexpr std::string_view results[] = {run_file::checkpoint, run_file::model, run_file::summary,
-                                        run_file::history};
+/// In the order in which a run first writes them. They are deleted in reverse, so whatever a crash
+/// leaves is a state that the run has been in.
+constexpr std::string_view run_files[] = {run_file::job, run_file::history, run_file::checkpoint,
+                                          run_file::model, run_file::summary};
 
-/// False if it was there already.
-bool make_folder(const fs::path& path) {
-  std::error_code error;
-  const bool made = fs::create_directories(path, error);
-  if (error) throw SystemError("{}: can't make the folder: {}", path.string(), error.message());
-  return made;
+fs::path pending(fs::path path) {
+  return path.replace_extension(".pending" + path.extension().string());
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code absent;
+  return fs::exists(path, absent);
 }
 
 fs::path make_numbered_folder(const fs::path& parent) {
@@ -54,20 +57,57 @@ RunFolder::RunFolder(const fs::path& path)
   if (!lock_.try_lock()) throw InputError("{}: another run is using this folder", path_.string());
 }
 
-void RunFolder::clear() const {
-  for (const std::string_view name : results) fs::remove(path_ / name);
+fs::path RunFolder::operator/(std::string_view name) const {
+  return is_pending_ ? pending(path_ / name) : path_ / name;
+}
+
+void RunFolder::begin_new_run() {
+  continue_latest_run();
+  is_pending_ = is_there(path_ / run_file::model) || is_there(path_ / run_file::checkpoint);
+  for (const std::string_view name : run_files | std::views::reverse) {
+    remove_file(pending(path_ / name));
+    if (!is_pending_ && name != run_file::job) remove_file(path_ / name);
+  }
+}
+
+void RunFolder::continue_latest_run() {
+  for (const std::string_view name : run_files) {
+    remove_file(draft_of(path_ / name));
+    remove_file(draft_of(pending(path_ / name)));
+  }
+  is_pending_ = is_there(pending(path_ / run_file::job));
+  if (!is_pending_ && is_there(pending(path_ / run_file::summary))) take_over();
+}
+
+void RunFolder::finish(std::string_view model, std::string_view summary) {
+  replace_files({{*this / run_file::model, model}, {*this / run_file::summary, summary}});
+  if (is_pending_) take_over();
+}
+
+void RunFolder::take_over() {
+  is_pending_ = false;
+  for (const std::string_view name : run_files) {
+    if (is_there(pending(path_ / name))) move_file(pending(path_ / name), path_ / name);
+  }
+}
+
+fs::path file_of_latest_run(const fs::path& folder, std::string_view name) {
+  const bool is_taking_over =
+      is_there(pending(folder / run_file::summary)) && is_there(pending(folder / name));
+  return is_taking_over || is_there(pending(folder / run_file::job)) ? pending(folder / name)
+                                                                     : folder / name;
 }
 
 void require_no_run(const fs::path& folder) {
-  const auto refuse_if_there = [&](std::string_view name) {
-    if (std::error_code absent; !fs::exists(folder / name, absent)) return;
-    throw InputError(
-        "{}: the folder already has a {}; choose another, or replace the run with "
-        "--overwrite",
-        folder.string(), name);
-  };
-  std::ranges::for_each(results, refuse_if_there);
-  refuse_if_there(run_file::job);
+  for (const std::string_view name : run_files | std::views::reverse) {
+    for (const fs::path& file : {folder / name, pending(folder / name)}) {
+      if (!is_there(file)) continue;
+      throw InputError(
+          "{0}: the folder already has a {1}; choose another, replace the run with --overwrite, or "
+          "go on with: nnrun resume {0}",
+          folder.string(), file.filename().string());
+    }
+  }
 }
 
 }  // namespace nnrun

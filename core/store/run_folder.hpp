@@ -16,20 +16,38 @@ inline constexpr std::string_view checkpoint = "checkpoint.safetensors";
 }  // namespace run_file
 
 /// A run's folder, which no other run can use while this object lives.
+///
+/// A run that is to replace an earlier one is pending: its files have names like job.pending.toml
+/// until it has a model. Then they are renamed, the job first and the summary last, so a pending
+/// summary without a pending job tells of a crash in between.
 class RunFolder {
  public:
   /// Makes the folder if need be; for an empty path, the next numbered one under runs/.
   explicit RunFolder(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
-  /// Deletes an earlier run's results. Other files stay.
-  void clear() const;
+  /// Where this run writes that file.
+  std::filesystem::path operator/(std::string_view name) const;
+  bool is_pending() const { return is_pending_; }
+
+  /// One of these comes before the first write. They clear up after a crash; other files stay.
+  void begin_new_run();
+  void continue_latest_run();
+
+  /// Writes the last two files, and takes an earlier run's place.
+  void finish(std::string_view model, std::string_view summary);
 
  private:
+  void take_over();
+
   std::filesystem::path path_;
   OpenFile lock_;
+  bool is_pending_ = false;
 };
+
+/// Where the folder's latest run, pending or not, has that file, if it has it.
+std::filesystem::path file_of_latest_run(const std::filesystem::path& folder,
+                                         std::string_view name);
 
 /// Throws InputError if the folder has a file that a new run would replace.
 void require_no_run(const std::filesystem::path& folder);

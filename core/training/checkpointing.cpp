@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "store/run_folder.hpp"
 
 namespace nnrun {
 namespace {
 
 constexpr const char* version_key = "arithmetic_version";
 constexpr const char* schedule_key = "train.schedule_epochs";
+constexpr const char* unset_value = "unset";
 
 bool may_change(const Ensemble& ensemble, const std::string& key) {
   return key.starts_with("backend.") || key == "train.epochs" || key == "train.patience" ||
@@ -20,7 +22,7 @@ std::string hashes_key(const DataFile& file) { return file.key + ".sha256"; }
 
 std::string stored_value(const Checkpoint& checkpoint, const std::string& key) {
   const auto entry = checkpoint.premises.find(key);
-  return entry == checkpoint.premises.end() ? "unset" : entry->second;
+  return entry == checkpoint.premises.end() ? unset_value : entry->second;
 }
 
 void require_same_data(const Ensemble& ensemble, const Checkpoint& checkpoint) {
@@ -46,6 +48,18 @@ Premises premises_of(const Ensemble& ensemble) {
   return premises;
 }
 
+std::optional<Checkpoint> latest_checkpoint(const std::filesystem::path& folder) {
+  const std::filesystem::path file = file_of_latest_run(folder, run_file::checkpoint);
+  try {
+    if (exists(file)) return load_checkpoint(file);
+    if (!exists(file_of_latest_run(folder, run_file::model))) return std::nullopt;
+    throw InputError("{}: can't resume: it is gone", file.string());
+  } catch (const InputError& error) {
+    throw InputError("{}\nNothing was changed. Put a copy back, or train anew with: nnrun {}",
+                     error.what(), file_of_latest_run(folder, run_file::job).string());
+  }
+}
+
 std::optional<Override> first_schedule(const Checkpoint& checkpoint) {
   if (!checkpoint.premises.contains(schedule_key)) return std::nullopt;
   return Override{schedule_key, checkpoint.premises.at(schedule_key), "the checkpoint"};
@@ -54,7 +68,9 @@ std::optional<Override> first_schedule(const Checkpoint& checkpoint) {
 void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint) {
   require_same_data(ensemble, checkpoint);
   std::string changes;
-  for (const auto& [key, value] : premises_of(ensemble)) {
+  Premises now = premises_of(ensemble);
+  for (const auto& [key, before] : checkpoint.premises) now.emplace(key, unset_value);
+  for (const auto& [key, value] : now) {
     const std::string before = stored_value(checkpoint, key);
     if (value != before) changes += fmt::format("{} was {} and is now {}; ", key, before, value);
   }

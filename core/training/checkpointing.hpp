@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "store/checkpoint.hpp"
@@ -9,6 +10,10 @@ namespace nnrun {
 
 /// Everything that must stay as it is for a resumed run to equal an unbroken one.
 Premises premises_of(const Ensemble& ensemble);
+
+/// That of the folder's latest run, or none if it ended before its first. Throws InputError if it
+/// is damaged or gone.
+std::optional<Checkpoint> latest_checkpoint(const std::filesystem::path& folder);
 
 /// The schedule's length at the run's first start, as an option for the job that resumes it; none
 /// if the schedule has no end.

@@ -13,10 +13,18 @@
 namespace nnrun {
 namespace {
 
+/// Wrappers such as `timeout` send their signal twice in a row; that is still one request.
+constexpr int64_t echo_ms = 250;
+
 std::atomic<int> requested = 0;
 std::atomic<int64_t> first_request_ms = 0;
 
-// Wrappers such as `timeout` send their signal twice in a row; that is still one request.
+void say_in_handler(std::string_view text) {
+  const int interrupted_errno = errno;
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+  errno = interrupted_errno;
+}
+
 extern "C" void on_stop_signal(int signal) {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -24,22 +32,29 @@ extern "C" void on_stop_signal(int signal) {
   int64_t first_ms = 0;
   if (first_request_ms.compare_exchange_strong(first_ms, now_ms)) {
     requested = signal;
-    constexpr std::string_view notice = "\nstopping after this epoch; signal again to quit now\n";
-    const int interrupted_errno = errno;
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, notice.data(), notice.size());
-    errno = interrupted_errno;
-  } else if (now_ms - first_ms >= 1000) {
+    say_in_handler("\nstopping after this epoch; SIGINT (Ctrl-C) or SIGTERM now quits at once\n");
+  } else if ((signal == SIGINT || signal == SIGTERM) && now_ms - first_ms >= echo_ms) {
+    say_in_handler("\nnnrun: quit; nnrun resume goes on from the last checkpoint\n");
     std::_Exit(128 + signal);
   }
+}
+
+bool is_ignored(int signal) {
+  struct sigaction now{};
+  return sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_IGN;
 }
 
 }  // namespace
 
 void catch_stop_signals() {
+  // In `nnrun job.toml 2>&1 | tee log`, Ctrl-C ends the reader before the checkpoint is written.
+  std::signal(SIGPIPE, SIG_IGN);
   struct sigaction action{};
   action.sa_handler = on_stop_signal;
   action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGXCPU}) sigaction(signal, &action, nullptr);
+  // Under nohup, the run is meant to outlive its terminal.
+  if (!is_ignored(SIGHUP)) sigaction(SIGHUP, &action, nullptr);
 }
 
 int stop_signal() { return requested; }

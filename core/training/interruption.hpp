@@ -2,8 +2,8 @@
 
 namespace nnrun {
 
-/// From now on SIGINT, SIGTERM and SIGUSR1 only leave a request to stop. Another, a second or more
-/// after the first, ends the process at once.
+/// From now on SIGINT, SIGTERM, SIGUSR1, SIGXCPU and, unless it is ignored, SIGHUP only leave a
+/// request to stop. A later SIGINT or SIGTERM ends the process at once. SIGPIPE is ignored.
 void catch_stop_signals();
 
 /// The signal that asked for a stop, or 0.

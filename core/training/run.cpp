@@ -74,7 +74,7 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const Device& first, in
 /// Runs the first rank's loop to its end. All that a run writes to its folder is written here.
 class Recorder {
  public:
-  Recorder(const Ensemble& ensemble, SharedLoop& shared, const RunFolder& folder, Console& console)
+  Recorder(const Ensemble& ensemble, SharedLoop& shared, RunFolder& folder, Console& console)
       : ensemble_(ensemble),
         shared_(shared),
         loop_(shared.loop()),
@@ -82,6 +82,11 @@ class Recorder {
         console_(console) {}
 
   Summary complete() {
+    if (folder_.is_pending()) {
+      console_.note(facts_text({{"folder",
+                                 "its earlier run stays until this one, in the files *.pending.*, "
+                                 "has a model"}}));
+    }
     replace_file(folder_ / run_file::job, job_text(ensemble_.job, folder_.path()));
     HistoryFile history(folder_ / run_file::history, loop_.states());
     int signal = 0;
@@ -102,8 +107,7 @@ class Recorder {
     summary.folder = folder_.path();
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
-    replace_file(folder_ / run_file::model, model_bytes);
-    replace_file(folder_ / run_file::summary, summary_json(summary));
+    folder_.finish(model_bytes, summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
     return summary;
   }
@@ -133,13 +137,13 @@ class Recorder {
   const Ensemble& ensemble_;
   SharedLoop& shared_;
   EpochLoop& loop_;
-  const RunFolder& folder_;
+  RunFolder& folder_;
   Console& console_;
 };
 
 /// The first rank calls `open_folder` once no device has anything left to refuse.
 std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
-                                          const std::function<const RunFolder&()>& open_folder,
+                                          const std::function<RunFolder&()>& open_folder,
                                           Console& console, const DeviceCheck& device_check) {
   require_agreement(ensemble, states);
   const std::vector<Device> devices = devices_for(ensemble);
@@ -157,14 +161,23 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
     }
   }
   std::optional<Summary> summary;
-  run_ranks(std::ssize(devices), [&](const Rank& rank) {
+  RunFolder* folder = nullptr;
+  const auto train_as = [&](const Rank& rank) {
     SharedLoop shared(ensemble, rank, devices[rank.seat()],
                       devices.size() == 1 ? std::move(states) : states);
     catch_stop_signals();
     if (!rank.is_first()) return static_cast<void>(shared.run({}));
     for (const std::string& warning : shared.warnings()) console.warn(warning);
-    summary = Recorder(ensemble, shared, open_folder(), console).complete();
-  });
+    folder = &open_folder();
+    summary = Recorder(ensemble, shared, *folder, console).complete();
+  };
+  try {
+    run_ranks(std::ssize(devices), train_as);
+  } catch (const SystemError& error) {
+    if (folder == nullptr || !fs::exists(*folder / run_file::job)) throw;
+    throw SystemError("{}\nOnce that is put right, go on with: nnrun resume {}", error.what(),
+                      folder->path().string());
+  }
   return summary;
 }
 
@@ -181,11 +194,11 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
   const bool must_be_free = !destination.overwrite && !destination.folder.empty();
   if (must_be_free && processes().is_first()) require_no_run(destination.folder);
   std::optional<RunFolder> folder;
-  const auto open_folder = [&]() -> const RunFolder& {
+  const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination.folder);
     // Again, now that it is locked: another run may have come and gone meanwhile.
     if (must_be_free) require_no_run(folder->path());
-    folder->clear();
+    folder->begin_new_run();
     return *folder;
   };
   return run_on_all_devices(plan_aloud(std::move(job), console), {}, open_folder, console,
@@ -194,35 +207,36 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
 
 std::optional<Summary> resume(const fs::path& folder, std::vector<Override> overrides,
                               Console& console, const DeviceCheck& device_check) {
-  if (std::error_code absent; !fs::exists(folder / run_file::job, absent)) {
+  if (std::error_code absent; !fs::exists(file_of_latest_run(folder, run_file::job), absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
   }
   std::optional<RunFolder> locked;
   if (processes().is_first()) locked.emplace(folder);
-  std::optional<Checkpoint> checkpoint;
-  if (fs::exists(folder / run_file::checkpoint)) {
-    checkpoint = load_checkpoint(folder / run_file::checkpoint);
-  } else if (fs::exists(folder / run_file::model)) {
-    throw InputError("{}: can't resume: its {} is gone", folder.string(), run_file::checkpoint);
-  } else if (locked) {
+  std::optional<Checkpoint> checkpoint = latest_checkpoint(folder);
+  if (!checkpoint && locked) {
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
+  const fs::path job_file = file_of_latest_run(folder, run_file::job);
   const Ensemble ensemble =
-      plan_aloud(job_of_run(folder, std::move(overrides), checkpoint), console);
+      plan_aloud(job_of_run(job_file, std::move(overrides), checkpoint), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
+  const auto open_folder = [&]() -> RunFolder& {
+    locked->continue_latest_run();
+    return *locked;
+  };
   return run_on_all_devices(
       ensemble, checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>(),
-      [&]() -> const RunFolder& { return *locked; }, console, device_check);
+      open_folder, console, device_check);
 }
 
-Job job_of_run(const fs::path& folder, std::vector<Override> overrides,
+Job job_of_run(const fs::path& file, std::vector<Override> overrides,
                const std::optional<Checkpoint>& checkpoint) {
-  Job job = load_job(folder / run_file::job, overrides);
+  Job job = load_job(file, overrides);
   if (!checkpoint || job.train.schedule_epochs.given()) return job;
   const std::optional<Override> schedule = first_schedule(*checkpoint);
   if (!schedule) return job;
   overrides.push_back(*schedule);
-  return load_job(folder / run_file::job, overrides);
+  return load_job(file, overrides);
 }
 
 }  // namespace nnrun

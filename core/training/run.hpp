@@ -37,7 +37,7 @@ std::optional<Summary> resume(const std::filesystem::path& folder, std::vector<O
                               Console& console, const DeviceCheck& device_check = {});
 
 /// A run's job.toml with these changes, and with the schedule of its first start.
-Job job_of_run(const std::filesystem::path& folder, std::vector<Override> overrides,
+Job job_of_run(const std::filesystem::path& file, std::vector<Override> overrides,
                const std::optional<Checkpoint>& checkpoint);
 
 }  // namespace nnrun

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
+#include <cstdio>
 #include <fstream>
 #include <sstream>
 
@@ -15,6 +17,11 @@ namespace fs = std::filesystem;
 
 std::string hash_of(std::string_view bytes) {
   return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
+}
+
+/// Unlike fmt::print, it doesn't throw when the log's disk is full too.
+void warn_of_cache(const std::string& message) {
+  std::fputs(fmt::format("warning: {}\n", message).c_str(), stderr);
 }
 
 }  // namespace
@@ -33,8 +40,7 @@ std::optional<std::string> KernelCache::find(const std::string& key) const {
   stream << file.rdbuf();
   const std::string rest = std::move(stream).str();
   if (checksum != hash_of(rest)) {
-    fmt::print(stderr, "warning: {} is damaged; compiling its kernels again\n",
-               file_of(key).string());
+    warn_of_cache(file_of(key).string() + " is damaged; compiling its kernels again");
     return std::nullopt;
   }
   if (!rest.starts_with(key + '\0')) return std::nullopt;
@@ -48,14 +54,17 @@ void KernelCache::store(const std::string& key, const std::string& binary) const
   const fs::path draft = fmt::format("{}.{}-{}", file_of(key).string(), getpid(), stores++);
   std::error_code error;
   fs::create_directories(folder_, error);
-  std::ofstream file(draft, std::ios::binary);
-  file << hash_of(rest) << '\n' << rest;
-  file.close();
-  if (file) fs::rename(draft, file_of(key), error);
-  if (!file || error) {
-    fs::remove(draft, error);
-    fmt::print(stderr, "warning: can't keep compiled kernels in {}\n", folder_.string());
+  if (!error) {
+    std::ofstream file(draft, std::ios::binary);
+    file << hash_of(rest) << '\n' << rest;
+    if (file.is_open()) file.close();
+    if (!file) error.assign(errno == 0 ? EIO : errno, std::generic_category());
   }
+  if (!error) fs::rename(draft, file_of(key), error);
+  if (!error) return;
+  warn_of_cache(
+      fmt::format("can't keep compiled kernels in {}: {}", folder_.string(), error.message()));
+  fs::remove(draft, error);
 }
 
 }  // namespace nnrun::gpu
