@@ -4,7 +4,14 @@ add_executable(epoch_order epoch_order.cpp)
 target_link_libraries(epoch_order PRIVATE nnrun_network)
 set(programs NNRUN=$<TARGET_FILE:nnrun> EPOCH_ORDER=$<TARGET_FILE:epoch_order>)
 
+add_library(failing_disk MODULE failing_disk.c)
+
 list(APPEND programs FAULTY_PLUGINS=${PROJECT_BINARY_DIR}/tests/faulty)
+
+set(timeout 300)
+if(NNRUN_SANITIZE)
+  set(timeout 1800)
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
@@ -15,6 +22,6 @@ foreach(script ${scripts})
   else()
     add_test(NAME ${name} COMMAND sh -c "echo 'skipped: there is no python3'; exit 77")
   endif()
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS e2e
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${timeout} LABELS e2e
                                           ENVIRONMENT "${programs}")
 endforeach()

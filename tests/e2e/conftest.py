@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 PROGRAM = os.environ.get("NNRUN", str(Path(__file__).parents[2] / "build/bin/nnrun"))
+RUN_FILES = ["checkpoint.safetensors", "history.csv", "job.toml", "model.safetensors", "run.json"]
 
 JOB = """\
 [backend]
@@ -78,3 +79,9 @@ def nnrun(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NNRUN_CACHE_DIR", str(tmp_path / "cache"))
     return Nnrun(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def has_opencl():
+    listed = subprocess.run([PROGRAM, "backends", "--json"], capture_output=True, check=True).stdout
+    return any(it["name"] == "opencl" and it["devices"] for it in json.loads(listed)["backends"])

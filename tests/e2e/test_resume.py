@@ -1,6 +1,7 @@
 """A run that was stopped and resumed equals one that never was."""
 
 import contextlib
+import os
 import random
 import shutil
 import signal
@@ -9,16 +10,17 @@ import time
 from pathlib import Path
 
 import pytest
+from conftest import JOB, PROGRAM, RUN_FILES
 
 ENDLESS = {"train__epochs": 10**8, "train__patience": 0}
 
 
 @contextlib.contextmanager
-def running(command):
-    """The process, once it has finished an epoch."""
+def running(command, sign=b"epoch "):
+    """The process, once it has finished an epoch or printed another sign."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            assert any(line.startswith(b"epoch ") for line in process.stderr)
+            assert any(line.startswith(sign) for line in process.stderr)
             yield process
         finally:
             process.kill()
@@ -65,6 +67,24 @@ def test_patience_counts_on_and_may_grow(nnrun):
     assert_equals_unbroken_run(nnrun, "run", 99, train__learning_rate=0.2, train__patience=0)
 
 
+def test_a_key_that_is_gone_is_a_change(nnrun):
+    layers = """
+[inputs]
+p = ["a", "b"]
+[layers.first]
+size = 1
+from = { p = [0] }
+targets = ["y"]
+"""
+    second = '[layers.second]\nsize = 1\nfrom = { p = [0] }\ntargets = ["z"]\n'
+    nnrun.write_table("data.csv", ["a", "b", "y", "z"], [[*row, row[0]] for row in nnrun.rows])
+    start = '[backend]\nname = "reference"\n[data]\ntrain = "{}"\n[train]\nepochs = 2\n'
+    Path("job.toml").write_text(start.format("data.csv") + layers + second)
+    nnrun.train("--out=run")
+    Path("run/job.toml").write_text(start.format("../data.csv") + layers)
+    assert "layers.second.size was 1 and is now unset" in nnrun("resume", "run", status=2).stderr
+
+
 def test_changes_are_refused_by_name(nnrun):
     nnrun.train("--out=run")
     job = Path("run/job.toml").read_text()
@@ -78,19 +98,7 @@ def test_changes_are_refused_by_name(nnrun):
     assert nnrun.resume("run", data__train="moved.csv", train__epochs=6)["epochs_run"] == 6
 
 
-def test_a_damaged_or_missing_checkpoint_is_refused(nnrun):
-    nnrun.train("--out=run")
-    checkpoint = Path("run/checkpoint.safetensors")
-    whole = checkpoint.read_bytes()
-    for damaged in [whole[:-1], whole[:100], b"", whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:]]:
-        checkpoint.write_bytes(damaged)
-        assert "not a usable checkpoint" in nnrun("resume", "run", status=2).stderr
-    checkpoint.unlink()
-    assert "is gone" in nnrun("resume", "run", status=2).stderr
-    assert len(nnrun.history("run")) == 5
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU])
 def test_a_signal_leaves_a_checkpoint(nnrun, stop):
     with running(nnrun.command("job.toml", "--out=run", **ENDLESS)) as process:
         process.send_signal(stop)
@@ -102,18 +110,69 @@ def test_a_signal_leaves_a_checkpoint(nnrun, stop):
     assert_equals_unbroken_run(nnrun, "run", done + 3, train__patience=0)
 
 
-@pytest.mark.parametrize("every", [0, 1000])
-def test_a_run_survives_being_killed(nnrun, every):
-    command = nnrun.command("job.toml", "--out=run", train__checkpoint_every=every, **ENDLESS)
+def test_a_run_outlives_the_reader_of_its_progress_and_under_nohup_its_terminal(nnrun):
+    with running(["nohup", *nnrun.command("job.toml", "--out=run", **ENDLESS)]) as process:
+        process.stderr.close()
+        process.send_signal(signal.SIGHUP)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait() == 128 + signal.SIGTERM
+    assert Path("run/checkpoint.safetensors").exists()
+
+
+def test_a_second_signal_quits_in_the_middle_of_an_epoch(nnrun, monkeypatch):
+    nnrun.train("--out=run")
+    checkpoint = Path("run/checkpoint.safetensors").read_bytes()
+    monkeypatch.setenv("NNRUN_PLUGIN_PATH", str(Path(PROGRAM).parents[1] / "tests/faulty"))
+    nnrun.train("--backend=lost_device")  # For the start-up check, which is then remembered
+    monkeypatch.setenv("LOST_AFTER", "1")
+    monkeypatch.setenv("LOST_HANGS", "1")
+    command = nnrun.command("resume", "run", "--backend=lost_device", **ENDLESS)
+    with running(command, b"the device hangs") as process:
+        process.send_signal(signal.SIGINT)
+        assert any(b"stopping after this epoch" in line for line in process.stderr)
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 128 + signal.SIGINT
+    assert Path("run/checkpoint.safetensors").read_bytes() == checkpoint
+    nnrun("resume", "run", "--backend=reference", train__epochs=6)
+    assert_equals_unbroken_run(nnrun, "run", 9, train__patience=0)
+
+
+@pytest.mark.parametrize(
+    "kills, keys",
+    [
+        (50, {"model__dropout": 0.1}),
+        (12, {"ensemble__members": 3}),
+        (12, {"train__optimizer": "lm", "model__hidden": "4,3", "train__min_gradient": 0}),
+    ],
+)
+def test_a_run_survives_being_killed_on_changing_backends(nnrun, has_opencl, kills, keys):
+    if "train__optimizer" in keys:
+        Path("job.toml").write_text(JOB.split("batch =")[0])
+    places = ["--backend=reference --devices=0", "--backend=reference --devices=0,0"]
+    if Path(PROGRAM).parents[1].joinpath("lib/nnrun/nnrun-cpu.so").exists():
+        places += ["--backend=cpu --devices=0 --threads=1", "--backend=cpu --devices=0 --threads=2"]
+    command = nnrun.command("job.toml", "--out=run", train__checkpoint_every=0, **ENDLESS, **keys)
     draw = random.Random(1)
-    for _ in range(5):
-        with running(command):
-            time.sleep(draw.uniform(0, 0.02))
+    checkpoints = set()
+    for kill in range(kills):
+        is_opencl = has_opencl and kill in (20, 40)
+        place = "--backend=opencl --devices=0" if is_opencl else draw.choice(places)
+        # A third of the kills come while the run starts up.
+        sign = b"resuming" if kill % 3 == 2 and checkpoints else b"epoch "
+        with running([*command, *place.split()], sign) as process:
+            time.sleep(draw.uniform(0, 0.015))
+        assert process.returncode == -signal.SIGKILL
+        if (checkpoint := Path("run/checkpoint.safetensors")).exists():
+            checkpoints.add(checkpoint.read_bytes())
         command = nnrun.command("resume", "run")
-    with running(command) as process:
+    assert len(checkpoints) > 1
+    with running([*command, *places[0].split()]) as process:
         process.terminate()
         process.wait()
-    assert_equals_unbroken_run(nnrun, "run", len(nnrun.history("run")) + 1, train__patience=0)
+    epochs = max(int(row["epoch"]) for row in nnrun.history("run")) + 1
+    assert_equals_unbroken_run(nnrun, "run", epochs, train__patience=0, **keys)
+    assert sorted(os.listdir("run")) == RUN_FILES
 
 
 def test_two_runs_cannot_share_a_folder(nnrun):

@@ -9,8 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
-RUN_FILES = ["checkpoint.safetensors", "history.csv", "job.toml", "model.safetensors", "run.json"]
+from conftest import RUN_FILES
 
 
 def test_a_run_leaves_its_folder_and_summary(nnrun):

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <atomic>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -67,6 +70,25 @@ void moody_driver(nnrun_plugin& table) {
   };
 }
 
+[[noreturn]] void hang_aloud() {
+  std::fputs("the device hangs\n", stderr);
+  while (true) pause();
+}
+
+/// Fails for good after it has run LOST_AFTER programs, or with LOST_HANGS never answers again.
+void lost_device(nnrun_plugin& table) {
+  table.run = [](nnrun_device* device, nnrun_executable* executable, uint64_t first, uint64_t end,
+                 nnrun_error* error) {
+    static std::atomic<uint64_t> runs = 0;
+    const char* most = std::getenv("LOST_AFTER");
+    if (most != nullptr && ++runs > std::strtoull(most, nullptr, 10)) {
+      if (std::getenv("LOST_HANGS") != nullptr) hang_aloud();
+      return nnrun_fail(error, NNRUN_FAILED, "the device has fallen off the bus");
+    }
+    return sound_table.run(device, executable, first, end, error);
+  };
+}
+
 void crash_at_listing(nnrun_plugin& table) {
   table.count_devices = [](uint32_t*, nnrun_error*) -> nnrun_status {
     std::puts("a driver's last words");
@@ -83,6 +105,7 @@ const Fault& fault_named(const char* name) {
       {"wrong_evaluation",
        {"wrong_evaluation", wrong_where_marked<NNRUN_TANH>, mark<only_evaluates>}},
       {"moody", {"moody", moody, moody_driver}},
+      {"lost_device", {.name = "lost_device", .edit_table = lost_device}},
       {"crash_at_loading", {.name = "", .edit_table = [](nnrun_plugin&) { std::raise(SIGSEGV); }}},
       {"crash_at_listing", {.name = "", .edit_table = crash_at_listing}},
   };
