@@ -3,6 +3,7 @@ project(nnrun VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NNRUN_TESTS "Build the tests" ON)
 option(NNRUN_FUZZ "Build for tests/fuzz/run.py, with Clang's sanitizers" OFF)
+option(NNRUN_SANITIZE "Build everything with ASan and UBSan" OFF)
 option(NNRUN_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -34,6 +35,11 @@ if(NNRUN_FUZZ)
   add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
                       -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow)
   add_link_options(-fsanitize=address,undefined)
+elseif(NNRUN_SANITIZE)
+  # oneTBB's tasks lack the type information that the check of virtual calls needs.
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=vptr)
+  add_compile_options(-O1 -g1 -fno-omit-frame-pointer ${sanitizers} -fno-sanitize-recover=all)
+  add_link_options(${sanitizers})
 endif()
 
 add_subdirectory(core)
@@ -43,4 +49,5 @@ add_subdirectory(apps)
 if(NNRUN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  include(tests/sanitizers/sanitizers.cmake)
 endif()
