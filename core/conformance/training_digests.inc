@@ -8,4 +8,4 @@
 {"training/f64/lm", "c8f25998b0cb1f1dcf420daeadd3ca6f"},
 {"training/f32/lbfgs", "982af446995239841d40a00592732464"},
 {"training/f32/ensemble", "1997f7856dcc38dc26659d7c0604e601"},
-{"training/f32/thousands", "812b283af7faf8e285dfe8934febe195"},
+{"training/f32/thousands", "b1e3e00bf41c331b60a785ffb4765791"},

@@ -1,6 +1,7 @@
 #include "training/evaluator.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "training/parallel/bytes.hpp"
@@ -27,14 +28,22 @@ int64_t layer_values(const Network& network) {
   return values;
 }
 
-/// Cuts `rows` into equal chunks, each small enough for its activations to be held at once.
-int64_t chunk_of_rows(const Network& network, int64_t rows, int64_t room) {
-  constexpr int64_t usual_rows = 256;
-  const int64_t most_values = std::min<int64_t>(1 << 22, room);
+/// Cuts `rows` into equal chunks of whole groups, each small enough for its activations to be held
+/// at once.
+Pass pass_over_rows(const Network& network, int64_t rows, int64_t room) {
+  constexpr int64_t most_values = 1 << 22, largest_group = 256;
   int64_t row_values = layer_values(network);
   for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
-  const int64_t limit = std::clamp(most_values / row_values, row_block, most_examples);
-  return divide_up(equal_share(std::max(rows, usual_rows), limit), row_block) * row_block;
+  const int64_t usual = std::clamp(most_values / row_values, row_block, most_examples);
+  const int64_t group = std::min<int64_t>(largest_group, std::bit_floor<uint64_t>(usual));
+  const int64_t most_groups = std::max<int64_t>(std::min(usual, room / row_values) / group, 1);
+  const int64_t groups = equal_share(divide_up(std::max<int64_t>(rows, 1), group), most_groups);
+  return {.chunk_size = groups * group, .group = group};
+}
+
+/// How many values a chunk may have: a sixteenth of the memory, in f64.
+int64_t room_in(double bytes) {
+  return bytes == 0 ? INT64_MAX : static_cast<int64_t>(std::min(bytes, 0x1p60) / 128);
 }
 
 int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps, int64_t room) {
@@ -51,16 +60,17 @@ int64_t answers_of(const Network& network, const Pass& pass) {
 }
 
 /// `usual_rows` sets the size of chunks of rows, and a chunk has at most `room` values.
-void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t room = INT64_MAX) {
+void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t room) {
   const Network& network = evaluation.model.network;
   std::vector<Pass>& passes = evaluation.passes;
   if (!network.takes_sequences()) part.sequences = {};
   part.examples = network.takes_sequences() ? std::ssize(part.sequences) : part.rows;
   if (!part.sequences.empty()) {
     const Padding padding(part.sequences);
-    passes.push_back({chunk_of_sequences(network, part.examples, padding.steps, room), 0, padding});
+    passes.push_back({.chunk_size = chunk_of_sequences(network, part.examples, padding.steps, room),
+                      .padding = padding});
   } else if (passes.empty()) {
-    passes.push_back({chunk_of_rows(network, usual_rows, room)});
+    passes.push_back(pass_over_rows(network, usual_rows, room));
   }
   Pass& pass = passes.back();
   part.pass = passes.size() - 1;
@@ -76,6 +86,7 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
       NamedProgram(plan != nullptr && *plan->job.math == MathMode::fast);
   const int64_t size = pass.chunk_size;
   const int64_t width = answers_of(model.network, pass) * model.network.output_width();
+  const Operand losses = plan != nullptr ? program.local(model.type, size) : Operand();
   const auto write_example = [&](Axis chunk, Axis place) {
     const auto own = [&](const char* name, Type type) {
       return program.common(pass.prefix + name, type, pass.chunks * size)
@@ -89,40 +100,40 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
     const Operand loss = (model.network.takes_sequences() ? evaluate_sequence : evaluate_row)(
         program, model, plan, example, answers.along(place, width));
     if (plan == nullptr) return;
-    program.set_label("chunk loss");
-    program.reduce(NNRUN_ADD, {}, {.count = size, .block = row_block, .across = true},
-                   program.named(pass.prefix + losses_name, model.type, pass.chunks).along(chunk),
-                   loss);
+    program.set_label("losses");
+    program.map(NNRUN_COPY, {}, losses.along(place), {loss});
   };
   program.loop(pass.chunks, NNRUN_RANGED, [&](Axis chunk) {
     program.loop(size, NNRUN_INDEPENDENT, [&](Axis place) { write_example(chunk, place); });
+    if (plan == nullptr) return;
+    const int64_t groups = size / pass.group;
+    const Operand sums = program.named(pass.prefix + losses_name, model.type, pass.chunks * groups);
+    program.reduce(NNRUN_ADD, {1, groups}, {pass.group, row_block},
+                   sums.along(chunk, groups).along(Axis::n),
+                   losses.along(Axis::n, pass.group).along(Axis::k));
   });
 }
 
 }  // namespace
 
-// Chunks of rows fit the validation rows, which run every epoch. So no other split's size can
-// change the order in which their losses are added.
+// Chunks of rows fit the validation rows, which run every epoch.
 Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   const Dataset& data = plan.data;
   const auto usual_rows =
       static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows);
   int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
   for (const Split* split : splits_of(data)) {
-    // A chunk takes a sixteenth of the memory limit, unless that could change a validation loss.
-    const double room = std::min(*plan.job.backend.memory_limit, 0x1p20) * (1 << 13);
-    const bool validates =
-        plan.network.takes_sequences() ? split == &data.validation : plan.validates();
     add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, usual_rows,
-             room == 0 || validates ? INT64_MAX : static_cast<int64_t>(room));
+             room_in(*plan.job.backend.memory_limit * 0x1p20));
     first += parts.back().examples;
   }
   for (Pass& pass : passes) write_program(pass, model, &plan);
 }
 
-Evaluation::Evaluation(const Committee& trained, const Query& query)
+Evaluation::Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes)
     : model(network_on_rows(trained, query)) {
-  add_part(*this, {model.rows, query.sequences}, model.rows);
+  add_part(*this, {model.rows, query.sequences}, model.rows,
+           room_in(static_cast<double>(memory_bytes)));
   write_program(passes.front(), model, nullptr);
 }
 
@@ -159,10 +170,11 @@ std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   const int64_t end = it.first_chunk + count * (rank + 1) / ranks;
   if (first < end) executables_[it.pass].run(first, end);
   const Pass& pass = evaluation_.passes[it.pass];
-  const std::vector<double> chunks = workspace_[pass.prefix + losses_name].read();
+  const int64_t groups = pass.chunk_size / pass.group;
+  const std::vector<double> all = workspace_[pass.prefix + losses_name].read();
   ByteWriter write;
-  for (auto own = chunks.begin(); own != chunks.end(); own += pass.chunks) {
-    write(std::span(own + first, own + end));
+  for (auto own = all.begin(); own != all.end(); own += pass.chunks * groups) {
+    write(std::span(own + first * groups, own + end * groups));
   }
   std::vector<double> sums(workspace_.members()), terms;
   for (const std::string& bytes : ranks == 1 ? std::vector{write.take()}

@@ -20,13 +20,16 @@ inline int64_t equal_share(int64_t count, int64_t limit) {
 struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
   explicit Evaluation(const Plan& plan);
-  /// One part, without a loss. The query outlives this.
-  Evaluation(const Committee& trained, const Query& query);
+  /// One part, without a loss. The query outlives this. `memory_bytes` are the device's, if known.
+  Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes = 0);
 
   /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
   /// each part, so that none is padded to another's length.
   struct Pass {
     int64_t chunk_size = 0;  ///< In examples
+    /// The device adds the losses of this many examples, and the host adds those sums in order. So
+    /// no bit depends on the size of a chunk.
+    int64_t group = 1;
     int64_t chunks = 0;
     Padding padding;
     NamedProgram program{false};
@@ -54,7 +57,7 @@ class Evaluator {
  public:
   Evaluator(Evaluation evaluation, Workspace& workspace);
 
-  /// For each member, the sum of a part's weighted losses.
+  /// For each member, the sum of a part's weighted losses. Devices that share rows share this.
   std::vector<double> losses(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
   /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
   /// answer stands in its last row.

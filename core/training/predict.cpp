@@ -56,7 +56,7 @@ CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step
   check_measured(committee, query, one_step, console);
   Workspace workspace = load_workspace(committee, query, device);
   MemberMean mean =
-      Evaluator(Evaluation(committee, query), workspace)
+      Evaluator(Evaluation(committee, query, workspace.device().info().memory_bytes), workspace)
           .mean_of(committee.members, 0, one_step ? FeedbackMode::open : FeedbackMode::closed,
                    answers.has_spreads);
   answers.spreads = mean.spreads();

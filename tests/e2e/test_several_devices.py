@@ -169,6 +169,18 @@ def test_less_memory_than_data(runs, job, backend):
         assert all(it["streamed"] for it in devices) and "are streamed" in runs.errors
 
 
+def test_validation_and_prediction_with_little_memory(runs):
+    command = runs.command("adam", "--set=data.validation=0.5", "--set=train.batch=50")
+    limit = "--set=backend.memory_limit=0.2"
+    summary = runs.run(command)
+    for words in [[limit], [limit, "--devices=0,0,0"]]:
+        assert runs.traces(runs.run([*command, *words])) == runs.traces(summary)
+    model = f"{summary['folder']}/model.safetensors"
+    predict = [os.path.abspath(PROGRAM), "predict", model, "data.csv"]
+    answers = runs.start(predict).communicate()[0]
+    assert answers.count("\n") == 4001 and runs.start([*predict, limit]).communicate()[0] == answers
+
+
 def test_too_little_memory_even_for_streaming(runs):
     runs.run(runs.command("adam", "--set=backend.memory_limit=0.01"), status=3)
     assert "backend.memory_limit" in runs.errors

@@ -208,7 +208,7 @@ TEST_P(Training, HasTheSameBitsOnAnyNumberOfDevicesAndWithStreamedData) {
     }
   }
   if (is_large) return;
-  const auto limit = static_cast<uint64_t>(*plan.job.backend.memory_limit * (1 << 20));
+  const uint64_t limit = streamed_bytes(plan, open(CPU_PLUGIN, 1)) * 85 / 100;
   ASSERT_GT(streamed_bytes(plan, open(CPU_PLUGIN, limit)), limit);
   EXPECT_TRUE(train_briefly(plan, open(CPU_PLUGIN, limit), nullptr) == expected);
   run_ranks(3, [&](const Rank& rank) {
@@ -226,7 +226,7 @@ constexpr const char* jobs[] = {
     "data.targets=y data.sequence=run model.hidden=3 model.cell=gru model.feedback=1 train.batch=6 "
     "train.optimizer=adam backend.memory_limit=0.25",
     "data.targets=y model.hidden=3 train.optimizer=scg backend.memory_limit=0.25",
-    "data.targets=y model.hidden=1 train.optimizer=lm backend.memory_limit=0.6",
+    "data.targets=y model.hidden=1 train.optimizer=lm backend.memory_limit=0.25",
     // Two tensors that are large enough to travel on their own.
     "data.targets=y model.hidden=512,512,512 data.test=0.9 train.batch=100 train.optimizer=adam",
 };
