@@ -11,6 +11,7 @@
 #include "checking/text.hpp"
 #include "conformance/known_answers.hpp"
 #include "program/listing.hpp"
+#include "training/cohort.hpp"
 #include "training/device_choice.hpp"
 #include "training/full_batch/example_sum.hpp"
 #include "training/full_batch/objective.hpp"
@@ -90,6 +91,7 @@ std::optional<Device> find_witness(const Plan& plan, std::span<const NamedProgra
     BackendSettings settings = plan.job.backend;
     settings.name.value = witness.backend;
     settings.devices.value = {0};
+    settings.memory_limit.value = 0;
     try {
       return open_device(settings);
     } catch (const SystemError& error) {
@@ -119,7 +121,8 @@ double first_loss(const Plan& plan, const Device& device, const std::vector<uint
 }
 
 void check_first_step(const Plan& plan, const Device& device, const Device& witness) {
-  const std::vector<uint64_t> seeds = member_seeds(plan.job);
+  std::vector<uint64_t> seeds = member_seeds(plan.job);
+  seeds.resize(cohort_size(plan, device, std::ssize(seeds)));
   const std::string heading =
       fmt::format("The job's first step differs from {}'s:", name_of(witness));
   if (*plan.job.math == MathMode::exact) {

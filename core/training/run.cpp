@@ -65,7 +65,7 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const Device& first, in
   }
   if (const uint64_t bytes = streamed_bytes(ensemble.plans.front(), first); bytes > 0) {
     add_after("memory",
-              {"memory", fmt::format("the data's {} don't fit beside the rest, and are streamed",
+              {"memory", fmt::format("less the data's {}, which don't fit and are streamed",
                                      size_text(bytes))});
   }
   return facts;
