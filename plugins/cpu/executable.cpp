@@ -148,16 +148,25 @@ class Executable final : public sdk::Executable {
  private:
   /// Adds what the stages take to `cycles`.
   Steps compile(const std::vector<sdk::Stage>& stages, const Context& context, double& cycles) {
+    // Light work that comes once in an epoch isn't worth waking threads that the steps let sleep.
+    const auto ranged = std::ranges::find_if(stages, &sdk::Stage::ranged);
+    Step all_steps;
+    int awake_threads = context.threads;
+    if (ranged != stages.end()) {
+      most_threads_ = 1;
+      all_steps = compile_loop(*ranged, context, cycles);
+      awake_threads = most_threads_;
+    }
     Steps steps;
     int summing_threads = context.threads;
     for (const sdk::Stage& stage : stages) {
       // Sending a small network's gradients to more cores, and its weights back, costs more than
       // updating them does.
       Context own = context;
-      if (is_light_wave(stage)) own.threads = summing_threads;
+      if (is_light_wave(stage)) own.threads = std::min(summing_threads, awake_threads);
       summing_threads = own.threads;
       if (stage.is_loop() && !context.strategy.is_member_loop(stage)) {
-        steps.push_back(compile_loop(stage, context, cycles));
+        steps.push_back(stage.ranged ? all_steps : compile_loop(stage, context, cycles));
         continue;
       }
       std::vector<Job> jobs;
@@ -166,6 +175,7 @@ class Executable final : public sdk::Executable {
       for (const Job& job : jobs) cycles += job.cycles;
       Wave wave(std::move(jobs), own.threads, team_, storage_);
       if (std::ranges::any_of(stage.groups, keeps_sums)) summing_threads = wave.threads();
+      most_threads_ = std::max(most_threads_, wave.threads());
       steps.emplace_back(std::move(wave));
     }
     return steps;
@@ -200,6 +210,7 @@ class Executable final : public sdk::Executable {
   Team& team_;
   Storage storage_;
   Steps steps_;
+  int most_threads_ = 1;  ///< Of any wave, since the ranged loop's compiling began.
 };
 
 }  // namespace
