@@ -82,7 +82,7 @@ void add_member_cases(Suite& suite) {
   if (!suite.reaches(Level::standard)) return;
   add(Type::f32, {48, 128, 32, 1, 32});
   add(Type::f32, {50, 101, 32, 5, 22});
-  add(Type::f64, {48, 70, 32, 4, 20});
+  add(Type::f64, {66, 128, 32, 4, 41});
 }
 
 }  // namespace nnrun::conformance

@@ -47,6 +47,7 @@ std::string compiler_version() {
 gpu::Target target_for(int architecture, int multiprocessors) {
   return {.dialect = gpu::Dialect::cuda,
           .shared_bytes = 48 << 10,
+          .unit_threads = 512,
           .unit_shared_bytes = (architecture == 90 || architecture == 100 ? 227
                                 : architecture >= 80                      ? 99
                                                                           : 48)

@@ -88,7 +88,7 @@ class Generator {
   }
 
   std::vector<Step> schedule_members(const sdk::Stage& loop, const std::vector<int>& loops) {
-    const Piece piece = write_member_step(loop, plan_, target_);
+    const Piece piece = write_member_step(loop, plan_, target_).piece;
     bundles_.push_back({{piece}, piece.buffers, loops, true});
     return {{.kernel = static_cast<int>(bundles_.size()) - 1}};
   }

@@ -15,11 +15,11 @@ struct PatchAxis {
   int axis;
   int64_t extent;
   const Operand& factor;
-  bool is_shared;
+  bool is_padded;
 
   int64_t patches() const { return sdk::divide_up(extent, patch_side); }
-  /// A quad may reach into the padding of a line in shared memory.
-  bool in_quads(int along) const { return is_shared && loads_in_quads(factor, along); }
+  /// A quad may reach into the padding of a line in one of the step's own buffers.
+  bool in_quads(int along) const { return is_padded && loads_in_quads(factor, along); }
   /// Where the factor can't be read in quads along the axis, neighbouring threads take neighbouring
   /// places.
   std::string place(const char* patch, const std::string& own) const {
@@ -32,6 +32,7 @@ struct PatchAxis {
     const bool clamps = extent % patch_side != 0 && !in_quads(axis);
     return {{"TYPE", type_name(factor.type)},
             {"VALUES", values},
+            {"BUFFER", factor.buffer},
             {"AXIS", axis_name(axis)},
             {"PLACE", clamps ? fmt::format("LEAST({}, {})", wanted, extent - 1) : wanted},
             {"ELEMENT", element(factor)},

@@ -12,6 +12,9 @@ namespace {
 /// More would take longer than a launch that spreads them over the device.
 constexpr int64_t most_results_of_a_node = 1 << 15;
 
+/// About what the second-level cache holds for each compute unit.
+constexpr int64_t most_overflow_bytes = 256 << 10;
+
 bool is_flat(const Node& node) {
   return !node.is_loop() && !node.is_matrix() && node.m * node.n <= most_results_of_a_node;
 }
@@ -69,7 +72,8 @@ class StepRewriter {
   void copy_weights(Node& product) {
     Operand& weights = product.in[1];
     const int64_t line = padded_line(product.n);
-    Operand copied = add_local(buffers_, weights.type, product.k * line, product.depth - 1, members_);
+    Operand copied =
+        add_local(buffers_, weights.type, product.k * line, product.depth - 1, members_);
     copied.stride[NNRUN_AXIS_N] = product.n > 1 ? 1 : 0;
     copied.stride[NNRUN_AXIS_K] = product.k > 1 ? line : 0;
 
@@ -116,12 +120,18 @@ class StepRewriter {
 std::optional<sdk::Plan> plan_by_member(sdk::Tree tree, const Target& target) {
   Node* steps = steps_of(tree, target);
   if (steps == nullptr) return std::nullopt;
+  const int64_t members = tree.nodes.front().count;
   steps->children = StepRewriter(tree).rewrite(std::move(steps->children));
   sdk::Plan plan = sdk::make_plan(std::move(tree),
                                   {.is_light = [](const Node&, int64_t, bool) { return false; }});
   const sdk::Stage& loop = *std::ranges::find_if(plan.stages, &sdk::Stage::is_loop);
-  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes);
-  if (write_member_step(loop, plan, target).pool_bytes > room) return std::nullopt;
+  plan.buffers.push_back({.type = NNRUN_I32, .is_local = true});
+  plan.is_private.push_back(false);
+  const int64_t overflow_bytes = write_member_step(loop, plan, target).overflow_bytes;
+  // A step that large is slow on one unit, so it only pays if most have a member.
+  if (overflow_bytes > (2 * members < target.compute_units ? 0 : most_overflow_bytes))
+    return std::nullopt;
+  plan.buffers.back().total_count = members * overflow_bytes / 4;
   return plan;
 }
 

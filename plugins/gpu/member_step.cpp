@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/expressions.hpp"
 #include "gpu/members.hpp"
@@ -50,36 +51,49 @@ sdk::Plan shared_plan(const sdk::Stage& loop, const sdk::Plan& plan, int64_t mem
   return step;
 }
 
-/// Takes the step's own buffers out of those that the piece needs in global memory.
-std::string declare_shared(const sdk::Plan& step, Piece& piece) {
-  constexpr int64_t alignment = 32;
-  std::vector<bool> is_shared(step.buffers.size());
-  for (const int buffer : piece.buffers) is_shared[buffer] = lives_in_a_step(step.buffers[buffer]);
-  std::erase_if(piece.buffers, [&](int buffer) { return is_shared[buffer]; });
-  const sdk::Slots slots = sdk::assign_slots(step, is_shared);
-  std::vector<int64_t> offsets;
-  for (const uint64_t bytes : slots.bytes) {
-    offsets.push_back(piece.pool_bytes);
-    piece.pool_bytes += sdk::divide_up(static_cast<int64_t>(bytes), alignment) * alignment;
+/// Gives the step's own buffers their places: the smallest in shared memory, the others in
+/// `overflow`.
+std::string declare_buffers(const sdk::Plan& step, const Target& target, MemberStep& member) {
+  constexpr int64_t alignment = 128;
+  Piece& piece = member.piece;
+  std::vector<bool> is_own(step.buffers.size());
+  for (const int buffer : piece.buffers) is_own[buffer] = lives_in_a_step(step.buffers[buffer]);
+  std::erase_if(piece.buffers, [&](int buffer) { return is_own[buffer]; });
+  const sdk::Slots slots = sdk::assign_slots(step, is_own);
+  std::vector<std::pair<bool, int64_t>> places(slots.bytes.size());
+  for (size_t slot = places.size(); slot-- > 0;) {
+    const int64_t bytes =
+        sdk::divide_up(static_cast<int64_t>(slots.bytes[slot]), alignment) * alignment;
+    const bool fits =
+        piece.pool_bytes + bytes <= std::max(target.shared_bytes, target.unit_shared_bytes);
+    int64_t& taken = fits ? piece.pool_bytes : member.overflow_bytes;
+    places[slot] = {fits, std::exchange(taken, taken + bytes)};
   }
+  const auto overflow = static_cast<int>(step.buffers.size()) - 1;
+  if (member.overflow_bytes > 0) piece.buffers.insert(overflow);
+  const std::string own_overflow =
+      fmt::format("b{} + group * {}", overflow, member.overflow_bytes / 4);
   std::string text;
-  for (size_t buffer = 0; buffer < is_shared.size(); ++buffer) {
-    if (!is_shared[buffer]) continue;
-    text += fmt::format("SHARED {0}* const b{1} = (SHARED {0}*)(pool + {2});\n",
-                        type_name(step.buffers[buffer].type), buffer,
-                        offsets[slots.of_buffer[buffer]] / 4);
+  for (size_t buffer = 0; buffer < is_own.size(); ++buffer) {
+    if (!is_own[buffer]) continue;
+    const auto [is_shared, offset] = places[slots.of_buffer[buffer]];
+    text += fmt::format("#define SPACE_OF_{1} {3}\n{3} {0}* const b{1} = ({3} {0}*)({4} + {2});\n",
+                        type_name(step.buffers[buffer].type), buffer, offset / 4,
+                        is_shared ? "SHARED" : "GLOBAL", is_shared ? "pool" : own_overflow);
   }
   return text;
 }
 
 }  // namespace
 
-Piece write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target) {
+MemberStep write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target) {
   const int64_t members = loop.body.front().groups.front().extents[member_axis];
   sdk::Plan step = shared_plan(loop, plan, members);
-  Piece piece{.description = "a member's step",
-              .work_groups = members,
-              .threads = target.unit_shared_bytes > 0 ? 2 * target.threads : target.threads};
+  MemberStep member{{.description = "a member's step",
+                     .work_groups = members,
+                     .threads = std::max(target.threads, target.unit_threads),
+                     .resident = 1}};
+  Piece& piece = member.piece;
   std::string waves;
   for (sdk::Stage& wave : step.stages) {
     if (!waves.empty()) waves += fmt::format("FULL_BARRIER({});\n", piece.threads);
@@ -91,8 +105,8 @@ Piece write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Tar
       waves += write_member_group(group, step, target, piece, first_thread);
   }
   piece.code = fmt::format("const index_t {} = group;\n{}{}", axis_name(member_axis),
-                           declare_shared(step, piece), waves);
-  return piece;
+                           declare_buffers(step, target, member), waves);
+  return member;
 }
 
 }  // namespace nnrun::gpu

@@ -5,7 +5,7 @@
 #include "gpu/piece.hpp"
 
 // An ensemble with members enough to fill the device: a work-group takes one member through a whole
-// step, with all that passes between its instructions in shared memory.
+// step, with all that passes between its instructions in shared memory, or else in the cache.
 namespace nnrun::gpu {
 
 /// The axes of the three loops: members, steps, and rows or blocks of rows.
@@ -23,7 +23,13 @@ inline bool lives_in_a_step(const sdk::Buffer& buffer) {
 /// A plan whose one loop `write_member_step` takes, if the program suits that.
 std::optional<sdk::Plan> plan_by_member(sdk::Tree tree, const Target& target);
 
-Piece write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target);
+struct MemberStep {
+  Piece piece;
+  /// For each member, of the plan's last buffer: what shared memory has no room for.
+  int64_t overflow_bytes = 0;
+};
+
+MemberStep write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target);
 
 /// Takes a work-group through a group of elements, without a barrier. Its first point goes to the
 /// thread `first_thread`, which then moves on to the first that got none.

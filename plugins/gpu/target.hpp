@@ -11,7 +11,9 @@ struct Target {
   Dialect dialect = Dialect::opencl;
   int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
   int64_t shared_bytes = 32 << 10;  ///< For one work-group.
-  int64_t unit_shared_bytes = 0;    ///< If more, for a work-group that has its compute unit alone.
+  /// These two, if larger, are for a work-group that has its compute unit alone.
+  int unit_threads = 0;
+  int64_t unit_shared_bytes = 0;
   int compute_units = 1;
   int most_arguments = 128;  ///< Of a kernel.
   bool has_f64 = true;

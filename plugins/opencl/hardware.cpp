@@ -55,7 +55,7 @@ gpu::Target target_of(cl_device_id id) {
                         sides.data(), nullptr),
         asking);
   const size_t threads =
-      std::min({size_t{256}, sides.at(0), query<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
+      std::min({size_t{512}, sides.at(0), query<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
   // Some drivers take a little shared memory for themselves.
   const cl_ulong shared_bytes = query<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE) - 64;
   const auto single = query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
@@ -63,8 +63,9 @@ gpu::Target target_of(cl_device_id id) {
   const bool is_cpu =
       (query<cl_device_type>(id, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
   return {.dialect = gpu::Dialect::opencl,
-          .threads = static_cast<int>(std::bit_floor(threads)),
+          .threads = static_cast<int>(std::bit_floor(std::min<size_t>(threads, 256))),
           .shared_bytes = static_cast<int64_t>(std::min<cl_ulong>(shared_bytes, 48 << 10)),
+          .unit_threads = is_cpu ? 0 : static_cast<int>(std::bit_floor(threads)),
           .compute_units = static_cast<int>(query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
           .most_arguments = static_cast<int>(query<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE) / 8),
           .has_f64 = extensions.find("cl_khr_fp64") != std::string::npos,

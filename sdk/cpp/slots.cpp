@@ -49,6 +49,9 @@ Slots assign_slots(const Plan& plan, const std::vector<bool>& needs_memory) {
   for (int buffer = 0; Life & life : lives) life.buffer = buffer++;
   int wave = 0;
   trace(plan, plan.stages, wave, lives);
+  for (Life& life : lives) {
+    if (life.last < 0) life = {life.buffer, 0, wave};  // A backend's own, which no node names
+  }
   // Largest first, so that a slot is as large as its first tenant.
   std::ranges::stable_sort(lives, std::greater(),
                            [&](const Life& life) { return plan.buffers[life.buffer].bytes(); });
