@@ -83,5 +83,5 @@ def nnrun(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def has_opencl():
-    listed = subprocess.run([PROGRAM, "backends", "--json"], capture_output=True, check=True).stdout
+    listed = subprocess.check_output(["env", "NNRUN_CACHE_DIR=", PROGRAM, "backends", "--json"])
     return any(it["name"] == "opencl" and it["devices"] for it in json.loads(listed)["backends"])

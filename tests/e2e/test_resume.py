@@ -26,6 +26,11 @@ def running(command, sign=b"epoch "):
             process.kill()
 
 
+def checkpoint_bytes():
+    checkpoint = Path("run/checkpoint.safetensors")
+    return checkpoint.read_bytes() if checkpoint.exists() else None
+
+
 def assert_equals_unbroken_run(nnrun, folder, epochs, **keys):
     resumed = nnrun.resume(folder, train__epochs=epochs)
     unbroken = nnrun.train("--out=unbroken", train__epochs=epochs, **keys)
@@ -154,19 +159,18 @@ def test_a_run_survives_being_killed_on_changing_backends(nnrun, has_opencl, kil
         places += ["--backend=cpu --devices=0 --threads=1", "--backend=cpu --devices=0 --threads=2"]
     command = nnrun.command("job.toml", "--out=run", train__checkpoint_every=0, **ENDLESS, **keys)
     draw = random.Random(1)
-    checkpoints = set()
     for kill in range(kills):
-        is_opencl = has_opencl and kill in (20, 40)
+        is_opencl = has_opencl and kill in (21, 39)
         place = "--backend=opencl --devices=0" if is_opencl else draw.choice(places)
-        # A third of the kills come while the run starts up.
-        sign = b"resuming" if kill % 3 == 2 and checkpoints else b"epoch "
+        before = checkpoint_bytes()
+        # The kills come in turn after a new checkpoint, after an epoch, and during the start.
+        sign = b"resuming" if kill % 3 == 2 else b"epoch "
         with running([*command, *place.split()], sign) as process:
+            while kill % 3 == 0 and checkpoint_bytes() == before and process.poll() is None:
+                time.sleep(0.001)
             time.sleep(draw.uniform(0, 0.015))
         assert process.returncode == -signal.SIGKILL
-        if (checkpoint := Path("run/checkpoint.safetensors")).exists():
-            checkpoints.add(checkpoint.read_bytes())
         command = nnrun.command("resume", "run")
-    assert len(checkpoints) > 1
     with running([*command, *places[0].split()]) as process:
         process.terminate()
         process.wait()
