@@ -97,6 +97,7 @@ class EpochWriter {
         gradients = write_example(example, loss.first);
       });
       std::vector<TensorView> sums;
+      sums.reserve(gradients.size() + 1);
       for (const Gradient& gradient : gradients) sums.push_back(gradient.values);
       sums.push_back(loss);
       return sums;

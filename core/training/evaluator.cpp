@@ -35,7 +35,8 @@ Pass pass_over_rows(const Network& network, int64_t rows, int64_t room) {
   int64_t row_values = layer_values(network);
   for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
   const int64_t usual = std::clamp(most_values / row_values, row_block, most_examples);
-  const int64_t group = std::min<int64_t>(largest_group, std::bit_floor<uint64_t>(usual));
+  const int64_t group =
+      std::min(largest_group, static_cast<int64_t>(std::bit_floor<uint64_t>(usual)));
   const int64_t most_groups = std::max<int64_t>(std::min(usual, room / row_values) / group, 1);
   const int64_t groups = equal_share(divide_up(std::max<int64_t>(rows, 1), group), most_groups);
   return {.chunk_size = groups * group, .group = group};

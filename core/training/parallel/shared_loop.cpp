@@ -220,7 +220,7 @@ void SharedLoop::take_stock() {
   if (own.seconds_per_step) {
     // The loop's figure is for a step of all members on this one device.
     const auto members = std::views::iota(size_t{0}, ensemble_.members());
-    const int64_t owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
+    const auto owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
     *own.seconds_per_step *= static_cast<double>(owned) / static_cast<double>(members.size());
   }
   const auto list = [](auto& it, auto& visit) {

@@ -129,7 +129,7 @@ TEST(Streaming, FollowsNestedLoopsAndIndicesThatAnEarlierIterationLeft) {
   std::iota(table.begin(), table.end(), 0.5F);
   const auto copy_rows = [&](std::span<const int32_t> rows, std::byte* out) {
     for (size_t place = 0; const int32_t row : rows)
-      std::memcpy(out + 8 * place++, &table[2 * row], 8);
+      std::memcpy(out + 8 * place++, &table[size_t{2} * row], 8);
   };
   const auto run = [&](bool is_streamed) {
     Workspace workspace(open(REFERENCE_PLUGIN));
