@@ -57,24 +57,24 @@ Result check_fast_product(const Bench& bench, Type type, Layout left, Layout rig
 }
 
 Result check_fast_functions(const Bench& bench, Type type) {
-  constexpr Shape strip{1, 2000};
+  constexpr Shape samples{1, 2000};
   Draft draft("fast functions", type);
-  const Operand x = draft.bound(type, extents_of(strip), Fill::plain, Layout::dense, 4);
-  const Operand magnitude = draft.local(type, extents_of(strip));
-  draft.program().map(NNRUN_ABS, strip, magnitude, {x});
+  const Operand x = draft.bound(type, extents_of(samples), Fill::plain, Layout::dense, 4);
+  const Operand magnitude = draft.local(type, extents_of(samples));
+  draft.program().map(NNRUN_ABS, samples, magnitude, {x});
   std::vector<Operand> results;
   for (const uint32_t function :
        {NNRUN_SQRT, NNRUN_LOG, NNRUN_LOG1P, NNRUN_EXP, NNRUN_TANH, NNRUN_SIGMOID, NNRUN_ERFC}) {
     const bool takes_negatives =
         function != NNRUN_SQRT && function != NNRUN_LOG && function != NNRUN_LOG1P;
-    draft.program().map(function, strip, results.emplace_back(draft.output(extents_of(strip))),
+    draft.program().map(function, samples, results.emplace_back(draft.output(extents_of(samples))),
                         {takes_negatives ? x : magnitude});
   }
   const Outcome expected = execute(bench.reference, draft.trial);
   draft.program().set_flags(NNRUN_FAST_MATH);
   const Outcome actual = execute(bench.device, draft.trial);
   for (const Operand& result : results) {
-    for (int64_t place = 0; place < strip.n; ++place) {
+    for (int64_t place = 0; place < samples.n; ++place) {
       const double exact = expected.contents[result.buffer][place].value(),
                    got = actual.contents[result.buffer][place].value();
       if (std::abs(got - exact) <= fast_tolerance(type) * std::max(std::abs(exact), 1.0)) continue;
