@@ -17,6 +17,7 @@ constexpr const char* examples = R"(Examples:
   nnrun job.toml --backend=cuda --set train.epochs=5
   nnrun resume runs/001 --set train.epochs=200
   nnrun predict runs/001 new.csv > answers.csv
+  nnrun export runs/001 net.c
   nnrun compare job.toml --backends=cpu,cuda,opencl:1
 
 "nnrun COMMAND --help" lists a command's options.
@@ -46,6 +47,7 @@ class Parser {
     add_json(resume);
 
     add_predict_options(add_command(Command::predict, "predict", "Print a model's answers as CSV"));
+    add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX"));
     add_compare_options(add_command(Command::compare, "compare",
                                     "Train on several devices, and find where they differ"));
 
@@ -158,7 +160,24 @@ class Parser {
     command.add_flag("--one-step", parsed_.one_step,
                      "Feed back the measured outputs, not the predicted");
     command.add_flag("--probabilities", parsed_.probabilities, "Add each class's probability");
+    add_precision(command);
     add_settings(command);
+  }
+
+  void add_export_options(CLI::App& command) {
+    command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
+    command.add_option("FILE", parsed_.out, "NAME.c, with NAME.h beside it, or NAME.onnx")
+        ->required();
+    add_precision(command);
+    command.add_flag("--double", parsed_.in_double, "Take and give f64, even for an f32 model");
+    add_json(command);
+  }
+
+  void add_precision(CLI::App& command) {
+    command
+        .add_option("--precision", parsed_.precision,
+                    "f32 narrows an f64 model, and reports the cost")
+        ->check(CLI::IsMember({"f32", "f64"}));
   }
 
   void add_rename(const std::string& text) {

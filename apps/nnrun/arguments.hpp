@@ -7,7 +7,17 @@
 
 namespace nnrun {
 
-enum class Command { print, train, check, resume, predict, compare, verify, backends };
+enum class Command {
+  print,
+  train,
+  check,
+  resume,
+  predict,
+  export_model,
+  compare,
+  verify,
+  backends
+};
 
 struct Arguments {
   Command command = Command::train;
@@ -17,10 +27,12 @@ struct Arguments {
   std::vector<Override> overrides;
   std::vector<std::string> backends;  ///< To compare
   std::string out;
+  std::string precision;  ///< Empty for the model's own
   Renames columns;
   bool overwrite = false;
   bool one_step = false;
   bool probabilities = false;
+  bool in_double = false;
   bool json = false;
   bool quiet = false;
 };

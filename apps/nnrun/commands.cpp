@@ -16,6 +16,7 @@
 #include "checking/startup_check.hpp"
 #include "checking/text.hpp"
 #include "data/query.hpp"
+#include "export.hpp"
 #include "report/predictions.hpp"
 #include "training/device_choice.hpp"
 #include "training/parallel/processes.hpp"
@@ -92,7 +93,9 @@ void run_predict(const Arguments& arguments, Console& console) {
     throw InputError("--probabilities: the model predicts numbers, not classes");
   }
   const Device device = open_device(settings.backend);
+  const PredictOptions options{arguments.one_step, asks_to_narrow(arguments, model)};
   std::set<Type> types;
+  if (options.narrow) types.insert(Type::f32);
   for (const Committee& committee : model.committees) types.insert(committee.type);
   for (const Type type : types) checking::check_arithmetic(device, type);
   std::set<std::string> said;
@@ -112,7 +115,8 @@ void run_predict(const Arguments& arguments, Console& console) {
     }
     return query;
   };
-  const auto [query, answers] = predict(model, load, arguments.one_step, device, console);
+  const auto [query, answers, costs] = predict(model, load, options, device, console);
+  for (const std::string& cost : costs) console.note(cost + "\n");
   write_predictions(query, answers, arguments.probabilities, print);
 }
 
@@ -151,6 +155,9 @@ ExitCode run_command(const Arguments& arguments) {
     case Command::print: print(arguments.text); break;
     case Command::backends: list_backends(arguments); break;
     case Command::predict: run_predict(arguments, console); break;
+    case Command::export_model:
+      print((arguments.json ? facts_json : facts_text)(run_export(arguments, console)));
+      break;
     case Command::check:
       print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), console)));
       break;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <iterator>
 
@@ -10,10 +12,23 @@
 namespace nnrun {
 namespace {
 
+/// A number such as the label -1 is none, and neither is a sign alone.
+bool looks_like_formula(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_not_of(" \t\r\n"), cell.size()));
+  if (cell.size() < 2 || std::string_view("=+-@").find(cell.front()) == cell.npos) return false;
+  std::string digits(cell.substr(1));
+  std::ranges::replace(digits, ',', '.');
+  const char* end = digits.data() + digits.size();
+  double number = 0;
+  return cell.front() == '=' || cell.front() == '@' ||
+         std::from_chars(digits.data(), end, number).ptr != end || !std::isfinite(number);
+}
+
 class CsvText {
  public:
   void add_text(std::string_view cell) {
-    if (cell.find_first_of(",\"\r\n") == cell.npos) {
+    if (looks_like_formula(cell)) return add_text("'" + std::string(cell));
+    if (cell.find_first_of(",;\t\"\r\n") == cell.npos) {
       (text_ += cell) += ',';
       return;
     }
@@ -72,7 +87,7 @@ std::vector<AnswerColumn> answer_columns(std::span<const CommitteeAnswers> all,
     for (size_t output = 0; output < width; ++output) {
       const Scaling scaling = has_classes ? Scaling{} : schema.targets[output].scaling;
       const auto add_output = [=, &answers](CsvText& csv, size_t row) {
-        csv.add_number(scaling.undo(answers.outputs[row * width + output]));
+        csv.add_number(answers.answer(row, output));
       };
       const auto add_spread = [=, &answers](CsvText& csv, size_t row) {
         csv.add_number(answers.spreads[row * width + output] * scaling.divisor);

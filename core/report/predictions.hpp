@@ -16,10 +16,17 @@ struct CommitteeAnswers {
   std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
   bool has_spreads = false;
   std::vector<double> spreads;  ///< The members' standard deviation in each
+
+  /// A target in the user's units, or a class's probability.
+  double answer(size_t row, size_t output) const {
+    const double scaled = outputs[row * schema.output_width() + output];
+    return schema.task == Task::regression ? schema.targets[output].scaling.undo(scaled) : scaled;
+  }
 };
 
 /// Gives `write` the CSV, a piece at a time: the query's time columns, each target in the user's
 /// units or labels, if asked each class's probability, and then the spreads of those numbers.
+/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
 void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
                        bool probabilities, const std::function<void(std::string_view)>& write);
 

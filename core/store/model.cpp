@@ -1,8 +1,11 @@
 #include "store/model.hpp"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <set>
 
+#include "base/error.hpp"
 #include "store/files.hpp"
 #include "store/network_json.hpp"
 #include "store/run_folder.hpp"
@@ -108,6 +111,24 @@ std::vector<TargetColumn> Model::targets() const {
     all.insert(all.end(), committee.schema.targets.begin(), committee.schema.targets.end());
   }
   return all;
+}
+
+bool Model::has_type(Type type) const {
+  return std::ranges::count(committees, type, &Committee::type) > 0;
+}
+
+Committee narrowed(Committee committee) {
+  committee.type = Type::f32;
+  for (std::vector<double>& weights : committee.members) {
+    for (double& weight : weights) {
+      if (std::abs(weight) > FLT_MAX) {
+        throw InputError("--precision=f32: the model has a weight of {}, which is too large",
+                         weight);
+      }
+      weight = static_cast<float>(weight);
+    }
+  }
+  return committee;
 }
 
 std::string encode_model(const Model& model) {

@@ -25,7 +25,12 @@ struct Model {
   std::vector<Committee> committees;
 
   std::vector<TargetColumn> targets() const;
+  /// Whether some committee has it.
+  bool has_type(Type type) const;
 };
+
+/// With its weights rounded to f32. Throws InputError if one is too large.
+Committee narrowed(Committee committee);
 
 /// The bytes of model.safetensors.
 std::string encode_model(const Model& model);

@@ -16,6 +16,7 @@ nnrun_add_core_library(
   minibatch_method.cpp
   minibatch_trainer.cpp
   named_program.cpp
+  narrowing.cpp
   network_choice.cpp
   optimizer_choice.cpp
   optimizers.cpp

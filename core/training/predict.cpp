@@ -7,6 +7,7 @@
 #include "report/facts.hpp"
 #include "training/answers.hpp"
 #include "training/evaluator.hpp"
+#include "training/narrowing.hpp"
 
 namespace nnrun {
 namespace {
@@ -43,17 +44,11 @@ size_t measured_steps_of(const Network& network, bool one_step) {
   return one_step ? SIZE_MAX : static_cast<size_t>(network.timing().warmup);
 }
 
-}  // namespace
-
-CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step,
-                         const Device& device, Console& console) {
+CommitteeAnswers answers_to(const Committee& committee, Query& query, bool one_step,
+                            const Device& device) {
   const Network& network = committee.network;
-  if (one_step && !network.has_feedback()) {
-    throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
-  }
   CommitteeAnswers answers{.schema = committee.schema, .has_spreads = committee.members.size() > 1};
   if (committee.schema.sequences && query.sequences.empty()) return answers;
-  check_measured(committee, query, one_step, console);
   Workspace workspace = load_workspace(committee, query, device);
   MemberMean mean =
       Evaluator(Evaluation(committee, query, workspace.device().info().memory_bytes), workspace)
@@ -70,8 +65,20 @@ CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step
   return answers;
 }
 
-Prediction predict(const Model& model, const QueryLoader& load, bool one_step, const Device& device,
-                   Console& console) {
+}  // namespace
+
+CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step,
+                         const Device& device, Console& console) {
+  if (one_step && !committee.network.has_feedback()) {
+    throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
+  }
+  if (!query.sequences.empty()) check_measured(committee, query, one_step, console);
+  return answers_to(committee, query, one_step, device);
+}
+
+Prediction predict(const Model& model, const QueryLoader& load, PredictOptions options,
+                   const Device& device, Console& console) {
+  const bool one_step = options.one_step;
   Prediction prediction;
   Query& query = prediction.query;
   const Committee* loaded_for = nullptr;
@@ -90,6 +97,12 @@ Prediction predict(const Model& model, const QueryLoader& load, bool one_step, c
       query.targets = all_targets.column(prediction.answers.size());
     }
     prediction.answers.push_back(predict(committee, query, one_step, device, console));
+    if (!options.narrow || committee.type == Type::f32) continue;
+    Query in_f32 = narrowed(query);
+    CommitteeAnswers answers = answers_to(narrowed(committee), in_f32, one_step, device);
+    std::ranges::move(narrowing_costs(query, prediction.answers.back(), answers),
+                      std::back_inserter(prediction.costs));
+    prediction.answers.back() = std::move(answers);
   }
   return prediction;
 }

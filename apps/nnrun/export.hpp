@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "arguments.hpp"
+#include "report/console.hpp"
+#include "report/facts.hpp"
+#include "store/model.hpp"
+
+namespace nnrun {
+
+/// Whether --precision asks for f32. Throws InputError where it would widen the model.
+bool asks_to_narrow(const Arguments& arguments, const Model& model);
+
+std::vector<Fact> run_export(const Arguments& arguments, Console& console);
+
+}  // namespace nnrun

@@ -1,0 +1,46 @@
+# Exported C carries its own copy of the math functions that it needs.
+set(math_files ${PROJECT_SOURCE_DIR}/core/math/nnrun/math_coefficients-inl.h
+               ${PROJECT_SOURCE_DIR}/core/math/nnrun/math_real-inl.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${math_files})
+set(math_text "")
+foreach(file ${math_files})
+  file(READ ${file} text)
+  string(APPEND math_text "R\"embedded(${text})embedded\"\n")
+endforeach()
+file(CONFIGURE OUTPUT math_text.inc CONTENT "@math_text@" @ONLY)
+
+nnrun_add_core_library(export
+  export.cpp interface.cpp samples.cpp step.cpp
+  c/committee.cpp c/forward.cpp c/header.cpp c/library.cpp c/math_functions.cpp c/self_test.cpp
+  c/source.cpp c/text.cpp
+  onnx/graph.cpp onnx/model.cpp onnx/step_nodes.cpp)
+target_include_directories(nnrun_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(nnrun_export PUBLIC nnrun_training)
+
+# ONNX's schema is compiled here and protobuf's small runtime is linked statically, so that nnrun
+# loads neither when it starts, and needs neither where it is installed.
+option(NNRUN_ONNX "Export to ONNX, where ONNX and protobuf are installed" ON)
+find_file(ONNX_SCHEMA onnx/onnx.proto)
+find_program(PROTOC protoc)
+find_library(PROTOBUF_LITE_ARCHIVE libprotobuf-lite.a)
+if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE_ARCHIVE)
+  find_package(Threads REQUIRED)
+  get_filename_component(schema_folder ${ONNX_SCHEMA} DIRECTORY)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${generated})
+  add_custom_command(
+    OUTPUT ${generated}/onnx.pb.cc ${generated}/onnx.pb.h
+    COMMAND ${PROTOC} -I ${schema_folder} --cpp_out=lite:${generated} ${ONNX_SCHEMA}
+    DEPENDS ${ONNX_SCHEMA} VERBATIM)
+  add_library(nnrun_onnx_schema STATIC ${generated}/onnx.pb.cc)
+  target_compile_options(nnrun_onnx_schema PRIVATE -w -O0)
+  set_target_properties(nnrun_onnx_schema PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
+  target_include_directories(nnrun_onnx_schema SYSTEM PUBLIC ${generated})
+  target_link_libraries(nnrun_onnx_schema PUBLIC ${PROTOBUF_LITE_ARCHIVE} Threads::Threads)
+  target_sources(nnrun_export PRIVATE onnx/protobuf.cpp)
+  set_source_files_properties(onnx/protobuf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(nnrun_export PRIVATE nnrun_onnx_schema)
+else()
+  message(STATUS "Leaving out ONNX export: ONNX or protobuf is not installed, or NNRUN_ONNX is off")
+  target_sources(nnrun_export PRIVATE onnx/protobuf_absent.cpp)
+endif()

@@ -1,0 +1,154 @@
+#include "export/c/source.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "export/c/committee.hpp"
+#include "export/c/header.hpp"
+#include "export/c/library.hpp"
+#include "export/c/self_test.hpp"
+
+namespace nnrun::exporting {
+namespace {
+
+constexpr std::string_view source_banner =
+    "// A neural network, written by `nnrun export`. It allocates nothing, and has no global "
+    "state.";
+
+constexpr std::string_view source_start = R"($banner
+// Each operation and its order are those of `nnrun predict`, so the results have the same bits.
+// Don't compile it with -ffast-math, -Ofast or -ffp-contract=fast; $net_self_test tells.
+#include "$stem.h"
+
+#include <float.h>
+#include <math.h>
+#include <stddef.h>
+
+#if FLT_MANT_DIG != 24 || DBL_MANT_DIG != 53
+#error "float and double must be IEEE 754's binary32 and binary64"
+#endif
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#elif defined(_MSC_VER) && !defined(__clang__)
+#pragma fp_contract(off)
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+)";
+
+constexpr std::string_view row_functions = R"(
+void $net_predict(const $io *in, $io *out) {
+$scales$answers}
+)";
+
+constexpr std::string_view step_functions = R"(
+// Takes a row, and computes the step that lies $NET_LATENCY rows before it.
+static int advance($net_state *state, const $io *in, const $io *measured, $io *out) {
+  $io answers[$NET_OUTPUTS];
+$takes  if (state->rows < UINT32_MAX) {
+    ++state->rows;
+  }
+  if (state->rows <= $NET_LATENCY) {
+    return 0;
+  }
+$answers  if (out == NULL || state->rows - $NET_LATENCY <= $NET_WARMUP) {
+    return 0;
+  }
+  for (size_t i = 0; i < $NET_OUTPUTS; ++i) {
+    out[i] = answers[i];
+  }
+  return 1;
+}
+
+void $net_init($net_state *state) {
+  *state = ($net_state){0};
+}
+
+void $net_warm($net_state *state, const $io *in, const $io *measured) {
+  (void)advance(state, in, measured, NULL);
+}
+
+int $net_step($net_state *state, const $io *in, $io *out) {
+  return advance(state, in, NULL, out);
+}
+
+int $net_flush($net_state *state, $io *out) {
+  while (state->flushed != $NET_LATENCY) {
+    ++state->flushed;
+    if (advance(state, NULL, NULL, out)) {
+      return 1;
+    }
+  }
+  return 0;
+}
+)";
+
+constexpr std::string_view class_function = R"(
+int $net_class(const $io *out) {
+  int best = 0;
+  for (int i = 1; i < $NET_OUTPUTS; ++i) {
+    if (out[i] > out[best]) {
+      best = i;
+    }
+  }
+  return isnan(out[0]) ? -1 : best;
+}
+)";
+
+std::string prefix_of(std::string stem) {
+  const std::string given = stem;
+  std::ranges::replace_if(stem, [](char letter) { return letter == '-' || letter == '.'; }, '_');
+  if (!std::ranges::all_of(stem, is_word_letter) || stem.front() == '_' || stem.front() <= '9') {
+    throw InputError(
+        "{}.c: the functions are named after the file, so its name starts with a letter, and has "
+        "only ASCII letters, digits, _, - and .",
+        given);
+  }
+  return stem;
+}
+
+std::string section(std::string_view title, const std::string& code) {
+  return fmt::format("\n// ---- {:-<92}\n{}", std::string(title) + ' ', code);
+}
+
+}  // namespace
+
+CFiles c_files(const Model& model, const Interface& interface, const std::string& stem,
+               const Samples& samples, const std::vector<std::vector<double>>& answers) {
+  const std::string prefix = prefix_of(stem);
+  const Blanks blanks{{"stem", stem},
+                      {"net", prefix},
+                      {"NET", in_capitals(prefix)},
+                      {"io", c_type(interface.type)},
+                      {"banner", std::string(source_banner)}};
+  CommitteeCode all;
+  Identifiers fields;
+  Blanks calls = blanks;
+  for (int64_t index = 0; const Committee& committee : model.committees) {
+    Blanks own = blanks;
+    own["n"] = model.committees.size() > 1 ? fmt::format("_{}", index + 1) : "";
+    own["output"] = plus("i", index++);
+    const CommitteeCode code = committee_code(committee, interface, own, fields);
+    all.fields += code.fields;
+    all.tables += code.tables;
+    all.functions += code.functions;
+    calls["scales"] +=
+        fmt::format("  {0} x{1}[{2}];\n  scale{1}(in, x{1});\n", c_type(committee.type), own["n"],
+                    committee.network.input_width());
+    calls["takes"] += fill("  take$n(state, in, measured);\n", own);
+    calls["answers"] += fill(
+        interface.takes_steps ? "  answer$n(state, answers);\n" : "  answer$n(x$n, out);\n", own);
+  }
+  const std::string functions =
+      fill(interface.takes_steps ? step_functions : row_functions, calls) +
+      (interface.has_classes ? fill(class_function, blanks) : "");
+  return {c_header(interface, all.fields, blanks),
+          fill(source_start, blanks) +
+              section("Names, weights and scaling", name_tables(interface, blanks) + all.tables) +
+              section("Arithmetic", library_for(all.functions)) +
+              section("The network", all.functions + functions) +
+              section("Self-test", self_test_code(model, interface, samples, answers, blanks))};
+}
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,129 @@
+#include "export/export.hpp"
+
+#include <cmath>
+
+#include "backend/discovery.hpp"
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "export/c/source.hpp"
+#include "export/onnx/model.hpp"
+#include "export/samples.hpp"
+#include "store/files.hpp"
+#include "store/reals.hpp"
+
+namespace nnrun {
+namespace {
+
+using exporting::Interface;
+using exporting::Samples;
+
+Device host_device() { return {load_plugin("cpu"), 0, 1, 0}; }
+
+/// A float keeps 24 bits, which is too few for a column that varies little around a large value.
+void warn_of_coarse_columns(const Model& model, const Interface& interface, Console& console) {
+  const auto check = [&](const std::string& name, double middle, double spread) {
+    constexpr double tolerance = 1e-5;
+    if (spread == 0 || std::abs(middle) * 0x1p-24 <= tolerance * spread) return;
+    console.warn(fmt::format(
+        "\"{}\" varies by about {:.3g} around {:.6g}, which a float holds only coarsely; --double "
+        "takes and gives f64",
+        name, spread, middle));
+  };
+  if (interface.type == Type::f64) return;
+  for (const InputColumn& input : interface.inputs) {
+    if (!input.is_text()) check(input.name, input.mean, input.high - input.low);
+  }
+  for (const TargetColumn& target : model.targets()) {
+    check(target.name, target.scaling.offset, 2 * target.scaling.divisor);
+  }
+}
+
+void add_narrowing_cost(std::vector<Fact>& facts, const Model& model, const Interface& interface,
+                        Console& console) {
+  constexpr size_t rows = 1024, steps = 127;
+  const Samples samples(model, interface, rows, interface.takes_steps ? rows / steps : rows, steps);
+  try {
+    for (const std::string& cost :
+         predict_samples(model, interface, samples, true, host_device(), console).costs) {
+      facts.push_back({"narrowing", cost});
+    }
+    facts.push_back({"narrowing",
+                     "That is for random inputs within the training rows' ranges. `nnrun predict "
+                     "--precision=f32` measures it on your data"});
+  } catch (const DivergenceError&) {
+    console.warn(
+        "the simulation blows up on random inputs, so the cost of f32 is unknown; `nnrun predict "
+        "--precision=f32` measures it on your data");
+  }
+}
+
+std::string weights_text(const Model& model) {
+  int64_t networks = 0, weights = 0;
+  uint64_t bytes = 0;
+  for (const Committee& committee : model.committees) {
+    const int64_t own = std::ssize(committee.members) * committee.network.parameter_count();
+    networks += std::ssize(committee.members);
+    weights += own;
+    bytes += own * size_of(committee.type);
+  }
+  return fmt::format("{} in {}, {}", weights, counted(networks, "network"), size_text(bytes));
+}
+
+std::vector<Fact> facts_of(const Model& model, const Interface& interface) {
+  std::vector<Fact> facts{
+      {"fingerprint", interface.fingerprint},
+      {"interface", fmt::format("{} and {}, as {}", counted(std::ssize(interface.inputs), "input"),
+                                counted(std::ssize(interface.outputs), "output"),
+                                interface.type == Type::f32 ? "float" : "double")},
+      {"weights", weights_text(model)}};
+  if (interface.takes_steps) {
+    facts.push_back({"steps", fmt::format("a warm-up of {}, and taps that look {} ahead",
+                                          interface.timing.warmup, interface.latency)});
+  }
+  return facts;
+}
+
+/// Returns the header's path.
+std::filesystem::path write_c(const Model& model, const Interface& interface,
+                              std::filesystem::path file, Console& console) {
+  constexpr size_t trials = 4, steps = 8;
+  const Samples samples(model, interface, trials, trials, steps);
+  const Prediction known =
+      predict_samples(model, interface, samples, false, host_device(), console);
+  const auto [header, source] = exporting::c_files(model, interface, file.stem().string(), samples,
+                                                   last_answers(known, samples));
+  replace_file(file, source);
+  replace_file(file.replace_extension(".h"), header);
+  return file;
+}
+
+}  // namespace
+
+std::vector<Fact> export_model(const Model& model, const std::filesystem::path& file,
+                               ExportOptions options, Console& console) {
+  const bool is_c = file.extension() == ".c";
+  if (!is_c && file.extension() != ".onnx") {
+    throw InputError("{}: the file's name says the format, and ends in .c or .onnx", file.string());
+  }
+  if (std::error_code absent; file.has_parent_path() && !is_directory(file.parent_path(), absent)) {
+    throw InputError("{}: no such folder", file.parent_path().string());
+  }
+  const bool narrows = options.narrow && model.has_type(Type::f64);
+  Model written = model;
+  for (Committee& committee : written.committees) {
+    if (narrows) committee = narrowed(committee);
+  }
+  const Interface interface(written, Sha256().add(encode_model(model)).finish(), options.in_double);
+  warn_of_coarse_columns(written, interface, console);
+  std::vector<Fact> facts = facts_of(written, interface);
+  if (narrows) add_narrowing_cost(facts, model, interface, console);
+  facts.push_back({"wrote", file.string()});
+  if (is_c) {
+    facts.push_back({"wrote", write_c(written, interface, file, console).string()});
+  } else {
+    replace_file(file, exporting::onnx_file(written, interface));
+  }
+  return facts;
+}
+
+}  // namespace nnrun

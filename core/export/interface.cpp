@@ -1,0 +1,71 @@
+#include "export/interface.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "program/catalog.hpp"
+
+namespace nnrun::exporting {
+
+Interface::Interface(const Model& model, std::string fingerprint_of_file, bool in_double)
+    : fingerprint(std::move(fingerprint_of_file)),
+      inputs(model.committees.front().schema.inputs),
+      outputs(model.committees.front().schema.labels),
+      has_classes(model.committees.front().schema.task == Task::classification),
+      has_feedback(model.committees.front().network.has_feedback()),
+      timing(model.committees.front().network.timing()),
+      takes_steps(timing.warmup > 0) {
+  for (const TargetColumn& target : model.targets()) {
+    if (!has_classes) outputs.push_back(target.name);
+  }
+  for (const Committee& committee : model.committees) {
+    const Network& network = committee.network;
+    if (in_double || committee.type == Type::f64) type = Type::f64;
+    takes_steps = takes_steps || network.takes_sequences() || network.has_taps();
+    for (const auto& [input, run] : network.input_taps()) {
+      latency = std::max(latency, run.count - 1 - run.oldest);
+    }
+    for (size_t column = 0; column < inputs.size(); ++column) {
+      if (committee.schema.inputs[column].categories == inputs[column].categories) continue;
+      // An index then counts in all of them.
+      std::vector<std::string> all;
+      std::ranges::set_union(inputs[column].categories, committee.schema.inputs[column].categories,
+                             std::back_inserter(all));
+      inputs[column].categories = std::move(all);
+    }
+  }
+}
+
+std::vector<ColumnRun> column_runs(const Schema& schema) {
+  std::vector<ColumnRun> runs;
+  for (int64_t column = 0, first = 0; const InputColumn& input : schema.inputs) {
+    const auto width = static_cast<int64_t>(input.width());
+    if (input.is_text() || runs.empty() || runs.back().is_text) {
+      runs.push_back({column, first, 0, input.is_text()});
+    }
+    runs.back().width += width;
+    first += width;
+    ++column;
+  }
+  return runs;
+}
+
+std::vector<double> category_indices(const InputColumn& own, const InputColumn& of_interface) {
+  const std::vector<std::string>& all = of_interface.categories;
+  std::vector<double> indices;
+  indices.reserve(own.categories.size());
+  for (const std::string& category : own.categories) {
+    indices.push_back(static_cast<double>(std::ranges::lower_bound(all, category) - all.begin()));
+  }
+  return indices;
+}
+
+double finite_in(Type type, double value) {
+  const double rounded = type == Type::f32 ? static_cast<float>(value) : value;
+  if (std::isfinite(rounded)) return rounded;
+  throw InputError("the model needs the number {}, which isn't finite in {}", value,
+                   type_name(static_cast<uint32_t>(type)));
+}
+
+}  // namespace nnrun::exporting

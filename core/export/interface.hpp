@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/model.hpp"
+
+namespace nnrun::exporting {
+
+/// What the caller of an exported model sees, whatever the format and however many committees.
+struct Interface {
+  /// With `in_double` it takes and gives f64 even if all networks are f32.
+  Interface(const Model& model, std::string fingerprint_of_file, bool in_double);
+
+  std::string fingerprint;
+  Type type = Type::f32;  ///< Of inputs and outputs
+  std::vector<InputColumn> inputs;
+  std::vector<std::string> outputs;  ///< The targets' names, or the classes' labels
+  bool has_classes;
+  bool has_feedback;
+  Timing timing;
+  bool takes_steps;     ///< Whether an answer depends on other rows
+  int64_t latency = 0;  ///< How far the taps look ahead
+};
+
+/// Adjacent input columns that are all numbers, or one column of text.
+struct ColumnRun {
+  int64_t column;
+  int64_t first;  ///< Among the network's inputs
+  int64_t width;
+  bool is_text;
+};
+
+std::vector<ColumnRun> column_runs(const Schema& schema);
+/// The index that a caller gives for each category that a committee knows. Targets that trained on
+/// different rows may know different ones.
+std::vector<double> category_indices(const InputColumn& own, const InputColumn& of_interface);
+
+/// `value` rounded to `type`. Throws InputError if that isn't finite.
+double finite_in(Type type, double value);
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,130 @@
+"""Small models of every kind, with the rows to ask them about and the answers of `predict`."""
+
+import csv
+import io
+import math
+import random
+import struct
+
+import pytest
+
+HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many"]
+LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
+KINDS = ["oak", "pine", "yew"]
+ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
+
+NUMBERS = 'inputs = ["u", "v"]\ntargets = ["y", "z"]\n'
+CLASSES = 'inputs = ["u", "v"]\ntargets = ["label"]\n'
+STEPS = 'sequence = "run"\n'
+SHORT = "[model]\nhidden = [5]\n"
+NARX = 'delays = "0:1"\nfeedback = "1:2"\n'
+THREE = "[ensemble]\nmembers = 3\n"
+CUSTOM = """
+[inputs]
+p = ["u"]
+q = ["v", "kind"]
+[layers.int]
+size = 3
+cell = "rnn"
+from = { p = [-1, 0, 2], q = [1] }
+[layers.b]
+size = 1
+bias = false
+activation = "sigmoid"
+from = { int = [0, 1, 3], q = [0] }
+targets = ["y"]
+[layers.c]
+size = 1
+from = { int = [0], b = [0, 1], c = [2] }
+targets = ["z"]
+"""
+ALL_ACTIVATIONS = '[inputs]\np = ["u"]\nq = ["v"]\n' + "".join(
+    f'[layers.{name}]\nsize = 3\nactivation = "{name}"\nfrom = {{ p = [0], q = [0] }}\n'
+    for name in ACTIVATIONS
+)
+ALL_ACTIVATIONS += '[layers.out]\nsize = 1\ntargets = ["y"]\nfrom = {'
+ALL_ACTIVATIONS += ", ".join(f"{name} = [0]" for name in ACTIVATIONS) + "}\n"
+
+# What follows "[data]" in each job. One whose name ends in f64 has that precision.
+CASES = {
+    "dense": NUMBERS + "[model]\nhidden = [6, 4]\n",
+    "long_sums": NUMBERS + "[model]\nhidden = [1600]\n",
+    "activations": ALL_ACTIVATIONS,
+    "activations_f64": ALL_ACTIVATIONS,
+    "text_and_gaps": 'inputs = ["u", "kind", "gappy", "v"]\ntargets = ["y"]\nmissing = "mean"\n',
+    "ensemble": NUMBERS + SHORT + THREE,
+    "best": NUMBERS + SHORT + THREE + 'combine = "best"\n',
+    "per_target": NUMBERS + SHORT + THREE + "per_target = true\n",
+    "classifier": CLASSES + SHORT + THREE,
+    "many_classes": 'inputs = ["u", "v"]\ntargets = ["many"]\n' + SHORT,
+    "look_ahead": NUMBERS + STEPS + SHORT + 'delays = "-3:2"\n' + THREE,
+    "narx": NUMBERS + STEPS + SHORT + NARX,
+    "narx_per_target_f64": NUMBERS + STEPS + SHORT + NARX + THREE + "per_target = true\n",
+    "own_past": 'inputs = []\ntargets = ["y"]\n' + STEPS + SHORT + 'feedback = "1:3"\n',
+    "lstm": NUMBERS + STEPS + '[model]\nhidden = [4, 3]\ncell = "lstm"\n',
+    "gru": NUMBERS + STEPS + SHORT + 'cell = "gru"\nwarmup = 1\n' + THREE,
+    "last": CLASSES + STEPS + SHORT + 'cell = "gru"\nreadout = "last"\ndelays = "-1:0"\n',
+    "mean": CLASSES + STEPS + SHORT + 'readout = "mean"\ndelays = "-1:1"\n' + THREE,
+    "warm_mean": CLASSES + STEPS + SHORT + 'readout = "mean"\ncell = "rnn"\nwarmup = 1\n',
+    "custom": STEPS + CUSTOM,
+}
+each_case = pytest.mark.parametrize("name", CASES)
+
+
+def to_f32(value):
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+def sequences_of(seed):
+    """Lists of rows, each a dict by HEADER. A float holds all their numbers."""
+    draw, sequences = random.Random(seed), []
+    for run, length in enumerate(LENGTHS):
+        y, rows = 0.0, []
+        for step in range(length):
+            u, v = draw.uniform(-2, 2), draw.uniform(100, 150)
+            y = 0.6 * y + math.sin(u)
+            numbers = {"u": u, "v": v, "y": y, "z": 40 * u + v}
+            numbers["gappy"] = math.nan if step % 5 == 1 else draw.random()
+            texts = {"run": f"r{run:02}", "kind": draw.choice(KINDS), "label": "abc"[run % 3]}
+            texts["many"] = f"c{(sum(LENGTHS[:run]) + step) % 300}"
+            rows.append({key: to_f32(value) for key, value in numbers.items()} | texts)
+        sequences.append(rows)
+    return sequences
+
+
+def write_rows(nnrun, file, sequences):
+    cells = [[row[key] for key in HEADER] for rows in sequences for row in rows]
+    nnrun.write_table(file, HEADER, [["" if c != c else c for c in row] for row in cells])  # noqa: PLR0124
+
+
+class Case:
+    def __init__(self, nnrun, name):
+        self.nnrun, self.sequences = nnrun, sequences_of(2)
+        self.is_f64 = name.endswith("f64")
+        self.has_classes = any(f'["{key}"]' in CASES[name] for key in ["label", "many"])
+        self.sequences[0][3]["kind"] = "unknown"
+        self.sequences[1][0]["y"] = math.nan
+        write_rows(nnrun, "data.csv", sequences_of(1))
+        write_rows(nnrun, "query.csv", self.sequences)
+        (nnrun.folder / "job.toml").write_text(
+            f'precision = "{"f64" if self.is_f64 else "f32"}"\n'
+            '[train]\noptimizer = "adam"\nlearning_rate = 0.02\nepochs = 3\n'
+            '[data]\ntrain = "data.csv"\n' + CASES[name]
+        )
+        nnrun.train("--out=run")
+
+    def expected(self, outputs, *options):
+        """For each row of predict that has an answer: its numbers, and for classes its label."""
+        if self.has_classes:
+            options, outputs = (*options, "--probabilities"), [f"p_{name}" for name in outputs]
+        text = self.nnrun("predict", "run", "query.csv", *options).stdout
+        rows = [row for row in csv.DictReader(io.StringIO(text)) if row[outputs[0]]]
+        assert rows
+        numbers = [[float(row[name]) for name in outputs] for row in rows]
+        return numbers, [row.get("label", row.get("many")) for row in rows]
+
+
+def cells(row, names):
+    """As exported code takes them."""
+    kind = KINDS.index(row["kind"]) if row["kind"] in KINDS else -1
+    return [kind if name == "kind" else row[name] for name in names]
