@@ -6,6 +6,7 @@
 #include "gpu/piece.hpp"
 #include "gpu/plan_edits.hpp"
 #include "gpu/sums.hpp"
+#include "sdk/backend.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -19,8 +20,12 @@ int64_t element_bytes(const Node& node) {
 
 /// The pivots of one pass.
 int side_of(const Node& node, const Target& target) {
-  int side = std::min(32, target.threads);
-  while (2 * element_bytes(node) * side * (side + 3) > target.shared_bytes) side /= 2;
+  if (target.threads < 4) {
+    throw sdk::Failure(NNRUN_UNSUPPORTED,
+                       "a factorization needs work-groups of at least 4 threads");
+  }
+  int side = std::min(32, target.threads / 2);
+  while (2 * element_bytes(node) * side * (side + 5) > target.shared_bytes) side /= 2;
   return side;
 }
 
@@ -32,7 +37,7 @@ void write_cholesky(Piece& piece, const Node& node, int side, Fillings fillings,
   const int64_t sweepers = std::max(tiles, std::min(room - tiles, tiles * (tiles - 1) / 2));
   piece.threads = std::min(target.threads, side * side);
   piece.work_groups *= tiles + sweepers;
-  piece.pool_bytes = 2 * element_bytes(node) * side * (side + 3);
+  piece.pool_bytes = 2 * element_bytes(node) * side * (side + 5);
   piece.resident = 4;
   piece.description = "Cholesky factorization";
   fillings.insert({

@@ -10,8 +10,9 @@ $LOCATE
 
 SHARED $TYPE* const row_factors = (SHARED $TYPE*)pool;
 SHARED $TYPE* const column_factors = row_factors + SIDE * LINE;
-SHARED $TYPE* const undivided = column_factors + SIDE * LINE;
-SHARED $TYPE* const divided = undivided + 2 * SIDE;
+// Two columns each, used in turn: the diagonal tile's rows, then the work-group's own.
+SHARED $TYPE* const rests = column_factors + SIDE * LINE;
+SHARED $TYPE* const quotients = rests + 4 * SIDE;
 const int column = thread % SIDE;
 const int top = thread / SIDE;
 
@@ -57,34 +58,46 @@ for (int job = finishes ? worker : worker - TILES; job < jobs; job += $SWEEPERS)
     }
   }
 
-  const int pivots = finishes ? LEAST(SIDE, $SIZE - first_column) : 0;
+  // A pivot's root and divisions must wait for those of the one before, so that path is kept short:
+  // a thread for each row takes the last product out of the pivot's column for itself, while the
+  // other columns catch up. The first and the last turn do only that catching up.
+  const int pivots = finishes ? LEAST(SIDE, $SIZE - first_column) : -1;
+  $TYPE quotient = 0;
 #pragma unroll 1
-  for (int pivot = 0; pivot < pivots; ++pivot) {
-    if (column == pivot) {
+  for (int pivot = finishes ? -1 : 0; pivot <= pivots; ++pivot) {
+    const int now = (pivot & 1) * 2 * SIDE, before = 2 * SIDE - now;
+    if (thread < 2 * SIDE && pivot >= 0 && pivot < pivots) {
+      $TYPE square = rests[before + pivot], rest = rests[before + thread];
+      if (pivot > 0) {
+        const $TYPE factor = quotients[before + pivot];
+        square = $FMA(-factor, factor, square);
+        rest = $FMA(-quotient, factor, rest);
+      }
+      const $TYPE root = square > 0 ? $ROOT(square) : $NOT_A_NUMBER;
+      // Rows above the pivot are of no use, and odd values would send a divide down its slow path.
+      const bool matters = thread % SIDE >= pivot || (thread >= SIDE && job > 0);
+      quotient = $DIVIDE(matters ? rest : root, root);
+      quotients[now + thread] = thread == SIDE + pivot && job == 0 ? root : quotient;
+    }
+    if (pivot > 0) {
+      const $TYPE factor = quotients[before + column];
 #pragma unroll
       for (int own = 0; own < OWN; ++own) {
-        undivided[top + own * APART] = diagonal[own];
-        undivided[SIDE + top + own * APART] = tile[own];
+        const int row = before + top + own * APART;
+        const $TYPE found = quotients[SIDE + row];
+        diagonal[own] = $FMA(-quotients[row], factor, diagonal[own]);
+        if (column == pivot - 1) tile[own] = found;
+        if (column >= pivot) tile[own] = $FMA(-found, factor, tile[own]);
+      }
+    }
+    if (column == pivot + 1) {
+#pragma unroll
+      for (int own = 0; own < OWN; ++own) {
+        rests[now + top + own * APART] = diagonal[own];
+        rests[now + SIDE + top + own * APART] = tile[own];
       }
     }
     BARRIER();
-    for (int row = thread; row < 2 * SIDE; row += $THREADS) {
-      const $TYPE square = undivided[pivot];
-      const $TYPE root = square > 0 ? $ROOT(square) : $NOT_A_NUMBER;
-      // Rows above the pivot are of no use, and odd values would send a divide down its slow path.
-      const bool matters = row % SIDE >= pivot || (row >= SIDE && job > 0);
-      const $TYPE quotient = $DIVIDE(matters ? undivided[row] : root, root);
-      divided[row] = row == SIDE + pivot && job == 0 ? root : quotient;
-    }
-    BARRIER();
-    const $TYPE factor = divided[column];
-#pragma unroll
-    for (int own = 0; own < OWN; ++own) {
-      const int row = top + own * APART;
-      const $TYPE found = divided[SIDE + row];
-      diagonal[own] = $FMA(-divided[row], factor, diagonal[own]);
-      if (column >= pivot) tile[own] = column == pivot ? found : $FMA(-found, factor, tile[own]);
-    }
   }
 
 #pragma unroll
