@@ -5,6 +5,6 @@ function(nnrun_add_core_library name)
 endfunction()
 
 foreach(folder abi math base job data program backend graph network optimizer store report training
-               export conformance checking)
+               export conformance checking bench)
   add_subdirectory(${folder})
 endforeach()

@@ -19,10 +19,11 @@ constexpr const char* examples = R"(Examples:
   nnrun predict runs/001 new.csv > answers.csv
   nnrun export runs/001 net.c
   nnrun compare job.toml --backends=cpu,cuda,opencl:1
+  nnrun bench job.toml                    time it on each device
 
 "nnrun COMMAND --help" lists a command's options.
 
-Exit status: 0 done; 1 compare or verify found a difference; 2 bad usage, job or data;
+Exit status: 0 done; 1 compare, verify or bench found a difference; 2 bad usage, job or data;
 3 a backend, device or disk failed; 4 training diverged;
 128+n stopped by signal n, after a checkpoint.)";
 
@@ -57,6 +58,8 @@ class Parser {
     add_settings(verify);
     add_json(verify);
 
+    add_bench_options(add_command(Command::bench, "bench",
+                                  "Time each device on a job, or on the standard workloads"));
     add_json(add_command(Command::backends, "backends", "List the backends and their devices"));
     app_.footer(examples);
   }
@@ -150,6 +153,15 @@ class Parser {
         ->type_name("A,B")
         ->delimiter(',')
         ->allow_extra_args(false);
+  }
+
+  void add_bench_options(CLI::App& command) {
+    add_job_options(command);
+    command.add_option("--workload", parsed_.workloads, "Such as small or matvec; by default all")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->excludes(command.get_option("JOB")->required(false));
   }
 
   void add_predict_options(CLI::App& command) {

@@ -16,6 +16,7 @@ enum class Command {
   export_model,
   compare,
   verify,
+  bench,
   backends
 };
 
@@ -25,7 +26,8 @@ struct Arguments {
   std::string file;   ///< A job, a table, a run folder or a model
   std::string query;  ///< The data to predict from
   std::vector<Override> overrides;
-  std::vector<std::string> backends;  ///< To compare
+  std::vector<std::string> backends;   ///< To compare
+  std::vector<std::string> workloads;  ///< To time
   std::string out;
   std::string precision;  ///< Empty for the model's own
   Renames columns;

@@ -11,6 +11,9 @@
 
 #include "backends.hpp"
 #include "base/error.hpp"
+#include "bench/bench.hpp"
+#include "bench/choice.hpp"
+#include "bench/records.hpp"
 #include "checking/crash_notice.hpp"
 #include "checking/json.hpp"
 #include "checking/startup_check.hpp"
@@ -37,7 +40,7 @@ void print_summary(const std::optional<Summary>& summary, const Arguments& argum
 }
 
 ExitCode print_report(const auto& report, const Arguments& arguments) {
-  print(arguments.json ? checking::report_json(report) : checking::report_text(report));
+  print(arguments.json ? report_json(report) : report_text(report));
   return report.passes() ? ExitCode::done : ExitCode::mismatch;
 }
 
@@ -82,7 +85,6 @@ Job prediction_settings(const Arguments& arguments) {
     }
   }
   if (job.backend.devices->size() > 1) job.backend.devices.refuse("predict uses only one device");
-  settle_backend(job.backend);
   return job;
 }
 
@@ -124,15 +126,17 @@ void run_training(const Arguments& arguments, Console& console) {
   std::string suspect;
   const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
     checking::check_for_training(plan, device, console);
+    bench::remember_use(plan, device);
     const std::string backend = device.plugin().name();
     if (backend != "cpu" && backend != "reference") suspect = checking::name_of(device);
   };
   try {
-    print_summary(
-        arguments.command == Command::resume
-            ? resume(arguments.file, arguments.overrides, console, device_check)
-            : train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check),
-        arguments);
+    print_summary(arguments.command == Command::resume
+                      ? resume(arguments.file, arguments.overrides, console, device_check,
+                               bench::choose_backend)
+                      : train(job_of(arguments), {arguments.out, arguments.overwrite}, console,
+                              device_check, bench::choose_backend),
+                  arguments);
   } catch (const DivergenceError& error) {
     if (suspect.empty()) throw;
     // A kernel that fails unnoticed, after the start-up check, looks just like this.
@@ -140,6 +144,15 @@ void run_training(const Arguments& arguments, Console& console) {
         "{}. To rule out the device, run the job with: nnrun compare --backends=cpu,{}",
         error.what(), suspect);
   }
+}
+
+ExitCode run_bench(const Arguments& arguments, Console& console) {
+  const bench::Report report =
+      arguments.file.empty()
+          ? bench::bench_workloads(arguments.workloads, arguments.overrides, console)
+          : bench::bench_job(arguments.file, job_of(arguments), console);
+  const ExitCode code = print_report(report, arguments);
+  return code == ExitCode::done && report.has_failures() ? ExitCode::failed : code;
 }
 
 }  // namespace
@@ -154,12 +167,14 @@ ExitCode run_command(const Arguments& arguments) {
   switch (arguments.command) {
     case Command::print: print(arguments.text); break;
     case Command::backends: list_backends(arguments); break;
+    case Command::bench: return run_bench(arguments, console);
     case Command::predict: run_predict(arguments, console); break;
     case Command::export_model:
       print((arguments.json ? facts_json : facts_text)(run_export(arguments, console)));
       break;
     case Command::check:
-      print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), console)));
+      print((arguments.json ? facts_json : facts_text)(
+          check(job_of(arguments), console, bench::choose_backend)));
       break;
     case Command::train:
     case Command::resume: run_training(arguments, console); break;
@@ -167,8 +182,9 @@ ExitCode run_command(const Arguments& arguments) {
       return print_report(checking::compare(job_of(arguments), arguments.backends, console),
                           arguments);
     case Command::verify:
-      return print_report(checking::verify(arguments.file, arguments.overrides, console),
-                          arguments);
+      return print_report(
+          checking::verify(arguments.file, arguments.overrides, console, bench::choose_backend),
+          arguments);
   }
   return ExitCode::done;
 }

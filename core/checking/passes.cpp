@@ -11,19 +11,22 @@ namespace nnrun::checking {
 
 namespace fs = std::filesystem;
 
-Pass::Pass(const Device& device, std::string_view check) {
-  const fs::path& plugin = device.plugin().file();
-  const DeviceInfo& info = device.info();
+std::string build_of(const fs::path& plugin) {
   std::error_code unreadable;
   const auto changed = fs::last_write_time(plugin, unreadable).time_since_epoch().count();
   const auto size = fs::file_size(plugin, unreadable);
-  text_ = fmt::format(
-      "passed: {}\nnnrun: {}, arithmetic {}\nplugin: {}, {} bytes, time {}\ndevice {}: {}\n"
-      "driver: {}\n",
-      check, NNRUN_VERSION, NNRUN_ARITHMETIC_VERSION, plugin.string(), size, changed, info.index,
-      info.name, info.driver);
+  if (unreadable) return {};
+  return fmt::format("nnrun: {}, arithmetic {}\nplugin: {}, {} bytes, time {}\n", NNRUN_VERSION,
+                     NNRUN_ARITHMETIC_VERSION, plugin.string(), size, changed);
+}
+
+Pass::Pass(const Device& device, std::string_view check) {
+  const std::string build = build_of(device.plugin().file());
+  const DeviceInfo& info = device.info();
+  text_ = fmt::format("passed: {}\n{}device {}: {}\ndriver: {}\n", check, build, info.index,
+                      info.name, info.driver);
   const fs::path cache = cache_folder();
-  if (!unreadable && !cache.empty()) file_ = cache / "start-up" / Sha256().add(text_).finish();
+  if (!build.empty() && !cache.empty()) file_ = cache / "start-up" / Sha256().add(text_).finish();
 }
 
 bool Pass::is_remembered() const {

@@ -8,6 +8,9 @@
 
 namespace nnrun::checking {
 
+/// Lines that change with nnrun's version and with the plugin's file; none if it can't be read.
+std::string build_of(const std::filesystem::path& plugin);
+
 /// The memory of one check that a device has passed: a file in the cache folder. A cache that is
 /// absent, damaged or read-only only makes the check run again.
 class Pass {

@@ -152,4 +152,10 @@ int64_t elements_in_a_step(const Program& program, size_t instruction, const Ope
       .count();
 }
 
+double terms_of_an_element(const nnrun_instruction& it) {
+  if (it.opcode == NNRUN_CHOLESKY) return static_cast<double>(it.m) / 6;
+  const double share = it.opcode == NNRUN_SOLVE || (it.flags & NNRUN_LOWER) != 0 ? 0.5 : 1;
+  return share * static_cast<double>(is_sum(it) || it.opcode == NNRUN_SOLVE ? it.k : 1);
+}
+
 }  // namespace nnrun::checking

@@ -46,5 +46,7 @@ inline std::string probe_name(size_t index) { return "probe " + std::to_string(i
 
 /// The elements that the instruction writes in one step, loops included.
 int64_t elements_in_a_step(const Program& program, size_t instruction, const OpenLoops& loops);
+/// On average over all m x n of them.
+double terms_of_an_element(const nnrun_instruction& it);
 
 }  // namespace nnrun::checking

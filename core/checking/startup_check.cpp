@@ -54,12 +54,6 @@ CrashNotice crash_notice(const Device& device) {
       device.info().index);
 }
 
-double terms_of_an_element(const nnrun_instruction& it) {
-  if (it.opcode == NNRUN_CHOLESKY) return static_cast<double>(it.m) / 6;
-  const double share = it.opcode == NNRUN_SOLVE || (it.flags & NNRUN_LOWER) != 0 ? 0.5 : 1;
-  return share * static_cast<double>(is_sum(it) || it.opcode == NNRUN_SOLVE ? it.k : 1);
-}
-
 /// For one member.
 double operations_in_a_step(const Plan& plan, std::span<const NamedProgram> programs) {
   double operations = 0;
@@ -141,6 +135,13 @@ void check_first_step(const Plan& plan, const Device& device, const Device& witn
 
 }  // namespace
 
+std::string key_of_programs(const Plan& plan, std::span<const NamedProgram> programs) {
+  Sha256 text;
+  for (const Program& program : programs) text.add(listing(program));
+  return fmt::format("programs {} with flags {}, {} times", text.finish(), programs.front().flags(),
+                     *plan.job.ensemble.members);
+}
+
 void check_arithmetic(const Device& device, Type type) {
   const Pass pass(device, "known answers in " + conformance::name_of(type));
   if (pass.is_remembered()) return;
@@ -156,11 +157,7 @@ void check_arithmetic(const Device& device, Type type) {
 void check_for_training(const Plan& plan, const Device& device, Console& console) {
   if (*plan.job.math == MathMode::exact) check_arithmetic(device, plan.type());
   const std::vector<NamedProgram> programs = plan.optimizer->method->programs(plan, {});
-  Sha256 text;
-  for (const Program& program : programs) text.add(listing(program));
-  const Pass pass(
-      device, fmt::format("the first step of programs {} with flags {}, {} times", text.finish(),
-                          programs.front().flags(), *plan.job.ensemble.members));
+  const Pass pass(device, "the first step of " + key_of_programs(plan, programs));
   if (pass.is_remembered()) return;
   const std::optional<Device> witness = find_witness(plan, programs, device, console);
   if (!witness) return;

@@ -2,11 +2,15 @@
 
 #include "backend/device.hpp"
 #include "report/console.hpp"
+#include "training/named_program.hpp"
 #include "training/plan.hpp"
 
 // What a device must pass before it is trusted. Each throws SystemError with what differed, and
 // remembers a pass.
 namespace nnrun::checking {
+
+/// Equal for plans that give a device the same training programs.
+std::string key_of_programs(const Plan& plan, std::span<const NamedProgram> programs);
 
 /// Known answers, in exact math.
 void check_arithmetic(const Device& device, Type type);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backend/discovery.hpp"
+#include "program/program.hpp"
 
 namespace nnrun::checking {
 
@@ -14,8 +16,15 @@ struct SurveyedPlugin {
   std::string failure;  ///< Why it can't run; empty if it can
 };
 
-/// Asks each installed plugin in a child process, so that one that crashes or hangs stops no other.
-/// Call it while this process has only one thread.
-std::vector<SurveyedPlugin> survey_plugins();
+/// Asks each plugin in a child process, so that one that crashes or hangs stops no other. Call it
+/// before this process has started a GPU's driver, and while its other threads are idle.
+std::vector<SurveyedPlugin> survey_plugins(const std::vector<PluginFile>& files = find_plugins());
+
+std::string encode_survey(SurveyedPlugin plugin);
+/// Nothing for a text that is cut short.
+std::optional<SurveyedPlugin> decode_survey(const PluginFile& file, const std::string& text);
+
+/// Why the device can't compute so, such as "has no f64"; empty if it can.
+std::string unfitness(const DeviceInfo& device, Type type, bool is_exact);
 
 }  // namespace nnrun::checking

@@ -11,7 +11,6 @@
 #include "store/run_folder.hpp"
 #include "training/checkpointing.hpp"
 #include "training/device_choice.hpp"
-#include "training/run.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -91,8 +90,8 @@ std::vector<History> read_history(const fs::path& file, const Summary& stored, C
 
 /// Trains for as many epochs as the histories have, since train.patience may have changed on the
 /// way.
-void train_again(const Ensemble& ensemble, std::span<const History> histories, Verification& found,
-                 Console& console) {
+void train_again(const Ensemble& ensemble, std::span<const History> histories, const Device& device,
+                 Verification& found, Console& console) {
   const bool is_fast = *ensemble.job.math == MathMode::fast;
   std::optional<int64_t>& first = found.first_differing_epoch;
   const auto go_on = [&](size_t member, const History& history, bool job_ends) {
@@ -107,7 +106,7 @@ void train_again(const Ensemble& ensemble, std::span<const History> histories, V
         !job_ends && found.stored.summary.members[member].stop == stop::diverged;
     return (done < stored || is_due_to_diverge) && (is_fast || !first);
   };
-  found.attempt = attempt(ensemble, open_device(ensemble.job.backend), console, go_on);
+  found.attempt = attempt(ensemble, device, console, go_on);
   // It isn't asked after an epoch in which a member diverges or its optimizer stops.
   for (size_t member = 0; member < std::min(histories.size(), ensemble.members()); ++member) {
     const std::vector<EpochRecord>& stored = histories[member].records();
@@ -170,7 +169,7 @@ Verdict verdict_of(const Verification& found, bool is_fast) {
 }  // namespace
 
 Verification verify(const fs::path& folder, const std::vector<Override>& overrides,
-                    Console& console) {
+                    Console& console, const BackendChooser& chooser) {
   require_harmless(overrides);
   for (const std::string_view name : {run_file::job, run_file::summary, run_file::model}) {
     if (std::error_code absent; fs::exists(folder / name, absent)) continue;
@@ -193,7 +192,10 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   // Changed data changes the defaults that are chosen from it.
   if (!found.changed_files.empty()) found.changed_keys.clear();
 
-  train_again(ensemble, histories, found, console);
+  const Device device = chooser && *ensemble.job.backend.name == "auto"
+                            ? chooser(ensemble, 0, console).devices.front()
+                            : open_device(ensemble.job.backend);
+  train_again(ensemble, histories, device, found, console);
   found.verdict = verdict_of(found, *ensemble.job.math == MathMode::fast);
   if (found.verdict == Verdict::apart) {
     found.distance = distance({stored, load_model(folder)}, *found.attempt.result);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checking/attempt.hpp"
+#include "training/run.hpp"
 
 namespace nnrun::checking {
 
@@ -49,6 +50,6 @@ struct Verification {
 /// Trains a finished run again. It only reads the folder. `overrides` may name another backend, or
 /// other places for the data.
 Verification verify(const std::filesystem::path& folder, const std::vector<Override>& overrides,
-                    Console& console);
+                    Console& console, const BackendChooser& chooser = {});
 
 }  // namespace nnrun::checking

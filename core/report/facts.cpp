@@ -28,6 +28,12 @@ std::string size_text(uint64_t bytes) {
   return fmt::format("{:.3g} {}", size, units[unit]);
 }
 
+std::string duration_text(double seconds) {
+  if (seconds < 999.5e-6) return fmt::format("{:.3g} us", seconds * 1e6);
+  if (seconds < 999.5e-3) return fmt::format("{:.3g} ms", seconds * 1e3);
+  return fmt::format("{:.2f} s", seconds);
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -20,6 +20,8 @@ std::string facts_json(const std::vector<Fact>& facts);
 
 /// "1.5 GB"
 std::string size_text(uint64_t bytes);
+/// "35.1 us"
+std::string duration_text(double seconds);
 /// "1 epoch", "2 epochs"
 std::string counted(int64_t count, std::string_view noun);
 

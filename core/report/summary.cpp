@@ -75,12 +75,6 @@ std::vector<Fact> ensemble_ending(const Summary& summary) {
   return facts;
 }
 
-std::string duration_text(double seconds) {
-  if (seconds < 999.5e-6) return fmt::format("{:.3g} us", seconds * 1e6);
-  if (seconds < 999.5e-3) return fmt::format("{:.3g} ms", seconds * 1e3);
-  return fmt::format("{:.2f} s", seconds);
-}
-
 }  // namespace
 
 std::string summary_text(const Summary& summary) {

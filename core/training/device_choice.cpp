@@ -30,26 +30,32 @@ int64_t own_cores() {
   return std::min<int64_t>(part, CPU_COUNT(&allowed));
 }
 
+Plugin plugin_of(const BackendSettings& backend) {
+  return load_plugin(*backend.name == "auto" ? "cpu" : *backend.name);
+}
+
+bool shares_cores(const BackendSettings& backend) {
+  return std::ssize(*backend.devices) * processes().local_count() > 1;
+}
+
 }  // namespace
 
-void settle_backend(BackendSettings& backend) {
-  if (*backend.name == "auto") backend.name.value = "cpu";
+int64_t threads_of_each(const BackendSettings& backend) {
+  if (*backend.threads > 0) return *backend.threads;
+  return std::max<int64_t>(1, own_cores() / std::ssize(*backend.devices));
 }
 
 Device open_device(const BackendSettings& backend) {
-  return open_one(load_plugin(*backend.name), backend.devices->front(), *backend.threads,
+  return open_one(plugin_of(backend), backend.devices->front(), *backend.threads,
                   *backend.memory_limit);
 }
 
 std::vector<Device> open_devices(const BackendSettings& backend) {
-  const Plugin plugin = load_plugin(*backend.name);
+  const Plugin plugin = plugin_of(backend);
   std::vector<int64_t> indices = *backend.devices;
   if (!backend.devices.given())
     indices = {processes().local_index() % std::ssize(plugin.devices())};
-  int64_t threads = *backend.threads;
-  if (threads == 0 && std::ssize(indices) * processes().local_count() > 1) {
-    threads = std::max<int64_t>(1, own_cores() / std::ssize(indices));
-  }
+  const int64_t threads = shares_cores(backend) ? threads_of_each(backend) : *backend.threads;
   std::vector<Device> devices;
   devices.reserve(indices.size());
   for (const int64_t index : indices) {

@@ -6,7 +6,6 @@
 #include "base/named.hpp"
 #include "network/initial_weights.hpp"
 #include "report/facts.hpp"
-#include "training/device_choice.hpp"
 #include "training/mass.hpp"
 #include "training/network_choice.hpp"
 #include "training/optimizer_choice.hpp"
@@ -111,10 +110,7 @@ std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
 
 Plan make_plan(Job job) {
   // Whatever needs no data is checked first, since reading can take long.
-  const bool picks_backend = *job.backend.name == "auto";
-  settle_backend(job.backend);
   std::vector<std::string> automatic;
-  if (picks_backend) automatic.push_back("the backend is " + *job.backend.name);
   named_by(job.train.loss, all_losses());
   SettledOptimizer optimizer;
   if (*job.train.optimizer != "auto") {

@@ -40,20 +40,26 @@ void require_room(const Plan& plan, const Device& device) {
       *plan.job.backend.memory_limit > 0 ? " under backend.memory_limit" : "");
 }
 
-std::vector<Device> devices_for(const Ensemble& ensemble) {
-  std::vector<Device> devices = open_devices(ensemble.job.backend);
-  for (const Device& device : devices) {
+BackendChoice devices_for(const Ensemble& ensemble, int64_t epochs_done, Console& console,
+                          const BackendChooser& chooser) {
+  BackendChoice choice = chooser && *ensemble.job.backend.name == "auto"
+                             ? chooser(ensemble, epochs_done, console)
+                             : BackendChoice{open_devices(ensemble.job.backend)};
+  for (const Device& device : choice.devices) {
     for (const Plan& plan : ensemble.plans) require_room(plan, device);
   }
-  return devices;
+  return choice;
 }
 
-std::vector<Fact> facts_of_run(const Ensemble& ensemble, const Device& first, int64_t devices) {
+std::vector<Fact> facts_of_run(const Ensemble& ensemble, const BackendChoice& choice,
+                               int64_t devices) {
+  const Device& first = choice.devices.front();
   std::vector<Fact> facts = describe(ensemble, first);
   const auto add_after = [&](std::string_view topic, Fact fact) {
     const auto last = std::ranges::find(facts.rbegin(), facts.rend(), topic, &Fact::topic);
     facts.insert(last.base(), std::move(fact));
   };
+  if (!choice.reason.empty()) add_after("auto", {"auto", choice.reason});
   if (devices > 1) {
     const int64_t count = processes().count();
     add_after(
@@ -144,14 +150,17 @@ class Recorder {
 /// The first rank calls `open_folder` once no device has anything left to refuse.
 std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
                                           const std::function<RunFolder&()>& open_folder,
-                                          Console& console, const DeviceCheck& device_check) {
+                                          Console& console, const DeviceCheck& device_check,
+                                          const BackendChooser& chooser) {
   require_agreement(ensemble, states);
-  const std::vector<Device> devices = devices_for(ensemble);
+  const BackendChoice choice =
+      devices_for(ensemble, states.empty() ? 0 : most_epochs(states), console, chooser);
+  const std::vector<Device>& devices = choice.devices;
   int64_t count = 0;
   for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
     count += std::stol(own);
   }
-  console.note(facts_text(facts_of_run(ensemble, devices.front(), count)));
+  console.note(facts_text(facts_of_run(ensemble, choice, count)));
   if (!states.empty()) {
     console.note(facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
   }
@@ -183,14 +192,14 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
 
 }  // namespace
 
-std::vector<Fact> check(Job job, Console& console) {
+std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser) {
   const Ensemble ensemble = plan_aloud(std::move(job), console);
-  const std::vector<Device> devices = devices_for(ensemble);
-  return facts_of_run(ensemble, devices.front(), std::ssize(devices) * processes().count());
+  const BackendChoice choice = devices_for(ensemble, 0, console, chooser);
+  return facts_of_run(ensemble, choice, std::ssize(choice.devices) * processes().count());
 }
 
 std::optional<Summary> train(Job job, const Destination& destination, Console& console,
-                             const DeviceCheck& device_check) {
+                             const DeviceCheck& device_check, const BackendChooser& chooser) {
   const bool must_be_free = !destination.overwrite && !destination.folder.empty();
   if (must_be_free && processes().is_first()) require_no_run(destination.folder);
   std::optional<RunFolder> folder;
@@ -202,11 +211,12 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
     return *folder;
   };
   return run_on_all_devices(plan_aloud(std::move(job), console), {}, open_folder, console,
-                            device_check);
+                            device_check, chooser);
 }
 
 std::optional<Summary> resume(const fs::path& folder, std::vector<Override> overrides,
-                              Console& console, const DeviceCheck& device_check) {
+                              Console& console, const DeviceCheck& device_check,
+                              const BackendChooser& chooser) {
   if (std::error_code absent; !fs::exists(file_of_latest_run(folder, run_file::job), absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
   }
@@ -226,7 +236,7 @@ std::optional<Summary> resume(const fs::path& folder, std::vector<Override> over
   };
   return run_on_all_devices(
       ensemble, checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>(),
-      open_folder, console, device_check);
+      open_folder, console, device_check, chooser);
 }
 
 Job job_of_run(const fs::path& file, std::vector<Override> overrides,

@@ -11,7 +11,7 @@
 #include "report/facts.hpp"
 #include "report/summary.hpp"
 #include "store/checkpoint.hpp"
-#include "training/plan.hpp"
+#include "training/ensemble/ensemble.hpp"
 
 // From a job to a finished run folder.
 namespace nnrun {
@@ -24,17 +24,27 @@ struct Destination {
 /// Refuses a device by throwing, before anything is trained or written.
 using DeviceCheck = std::function<void(const Plan&, const Device&)>;
 
-/// What `train` would do. It reads the data and opens the device, and writes nothing.
-std::vector<Fact> check(Job job, Console& console);
+struct BackendChoice {
+  std::vector<Device> devices;  ///< Those that this process trains on
+  std::string reason;
+};
+
+/// Says what `backend.name = "auto"` stands for. Without one it is cpu.
+using BackendChooser = std::function<BackendChoice(const Ensemble&, int64_t epochs_done, Console&)>;
+
+/// What `train` would do. It reads the data and opens the device, and writes no run.
+std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser = {});
 
 /// Here and in `resume`, every process of a run takes part. Only the first writes, and has a
 /// summary.
 std::optional<Summary> train(Job job, const Destination& destination, Console& console,
-                             const DeviceCheck& device_check = {});
+                             const DeviceCheck& device_check = {},
+                             const BackendChooser& chooser = {});
 
 /// Goes on from the folder's checkpoint, with its job.toml and these changes to it.
 std::optional<Summary> resume(const std::filesystem::path& folder, std::vector<Override> overrides,
-                              Console& console, const DeviceCheck& device_check = {});
+                              Console& console, const DeviceCheck& device_check = {},
+                              const BackendChooser& chooser = {});
 
 /// A run's job.toml with these changes, and with the schedule of its first start.
 Job job_of_run(const std::filesystem::path& file, std::vector<Override> overrides,

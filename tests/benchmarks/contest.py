@@ -68,9 +68,12 @@ class Contest:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(json.dumps(self.results, indent=1) + "\n")
 
+    def bench_command(self, subject: object, backend: str) -> list[object]:
+        options = [f"--backend={backend}", "--devices=0", "--json", "--quiet"]
+        return [self.arguments.nnrun, "bench", subject, *options]
+
     def bench(self, backend: str, subject: object) -> Any:
-        command = [self.arguments.nnrun, "bench", subject, f"--backend={backend}", "--devices=0"]
-        return json_from(*command, "--json", "--quiet")["workloads"][0]["results"][0]
+        return json_from(*self.bench_command(subject, backend))["workloads"][0]["results"][0]
 
     def time_nnrun(self, name: str, job: Path | None, backend: str) -> dict[str, Any]:
         workload = self.workloads[name]
@@ -92,16 +95,17 @@ class Contest:
 
     def compile_kernels(self, jobs: dict[str, Path]) -> None:
         commands = [
-            list(map(str, train_command(self.arguments.nnrun, job, backend, 1)))
-            for job in jobs.values()
+            self.bench_command(job, backend)
+            if self.workloads[name].infers
+            else train_command(self.arguments.nnrun, job, backend, 1)
+            for name, job in jobs.items()
             for backend in self.backends
             if backend != "cpu"
         ]
         # A failure shows when the job is timed.
         with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) * 3 // 4)) as pool:
-            pool.map(
-                lambda words: subprocess.run(words, check=False, capture_output=True), commands
-            )
+            for command in commands:
+                pool.submit(subprocess.run, list(map(str, command)), capture_output=True)
 
     def time_peer(self, peer: Peer) -> None:
         for name, form, seconds in peer.timings():

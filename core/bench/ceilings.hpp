@@ -1,0 +1,14 @@
+#pragma once
+
+#include "backend/device.hpp"
+
+// The most that a backend gets out of a device, measured with programs in exact math.
+namespace nnrun::bench {
+
+/// In a product of large square matrices.
+double most_flops(const Device& device, Type type);
+
+/// Read and written each second, in the faster of a large copy and a large sum.
+double most_bytes(const Device& device);
+
+}  // namespace nnrun::bench

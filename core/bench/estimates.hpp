@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+
+#include "bench/work.hpp"
+
+// Seconds, as far as they can be told without a measurement. They decide only what is worth timing.
+namespace nnrun::bench::estimate {
+
+/// Of an accelerator: until it has been opened once; compiling with the start-up check; and what is
+/// left of its start and end when it is open and has its kernels.
+inline constexpr double opening = 0.6, compiling = 2.5, loading = 0.2;
+
+/// No accelerator ends a job sooner.
+inline constexpr double shortest_run = 0.5;
+
+/// A step on one slow core.
+inline double cpu_at_most(const Work& work) {
+  return 5e-6 + work.flops / 1e10 + work.elements * 5e-10 + work.stages * 2e-8;
+}
+
+/// A step on fast cores that only multiply.
+inline double cpu_at_least(const Work& work, Type type, double threads) {
+  return work.flops / (threads * (type == Type::f32 ? 8e10 : 4e10));
+}
+
+/// A step on a large GPU.
+inline double accelerator_at_least(const Work& work) {
+  return std::max(5e-6, work.flops / 3e13 + work.stages * 1.5e-8);
+}
+
+}  // namespace nnrun::bench::estimate

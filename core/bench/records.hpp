@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/device.hpp"
+#include "bench/note.hpp"
+#include "checking/survey.hpp"
+#include "training/ensemble/ensemble.hpp"
+
+// What the choice of a device remembers from one run to the next.
+namespace nnrun::bench {
+
+/// Nothing if it was never asked, or had no accelerator and was asked more than a day ago.
+std::optional<checking::SurveyedPlugin> recall_devices(const PluginFile& file);
+void remember_devices(const checking::SurveyedPlugin& plugin);
+void forget_devices(const PluginFile& file);
+
+inline bool is_accelerator(const DeviceInfo& device) { return device.kind != NNRUN_DEVICE_CPU; }
+
+struct Pace {
+  double seconds_per_step = 0;
+  double seconds_timed = 0;
+};
+
+/// Of one job on one kind of device.
+class Records {
+ public:
+  /// `programs` is the job's `checking::key_of_programs`.
+  Records(const PluginFile& file, const DeviceInfo& device, const std::string& programs,
+          const std::string& resources = "");
+
+  std::optional<double> seconds_opening() const;
+  void remember_opening(double seconds) const;
+  bool has_kernels() const { return !kernels_.read().empty(); }
+  void remember_kernels() const { kernels_.write("yes"); }
+  std::optional<Pace> pace() const;
+  void remember_pace(Pace pace) const;
+
+ private:
+  Note opening_, kernels_, pace_;
+};
+
+/// Lets a later choice know that this device starts quickly on this plan.
+void remember_use(const Plan& plan, const Device& device);
+
+}  // namespace nnrun::bench

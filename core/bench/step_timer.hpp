@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "report/stopwatch.hpp"
+#include "training/ensemble/ensemble.hpp"
+#include "training/minibatch_trainer.hpp"
+
+namespace nnrun::bench {
+
+/// The least time that one of something took, in runs of growing counts up to `most`. It runs at
+/// least once, and starts no run after `budget` seconds.
+double seconds_for_each(const Device& device, int64_t most, double budget,
+                        const std::function<void(int64_t count)>& run);
+
+/// The first steps of a job on one device, for as many members as train there at a time.
+class StepTimer {
+ public:
+  /// Copies the data, compiles, and takes the first step. The ensemble outlives it.
+  StepTimer(const Ensemble& ensemble, const Device& device);
+
+  /// For a step of all the job's members.
+  double seconds_per_step(double budget);
+
+  const Plan& plan() const { return plan_; }
+  Workspace& workspace() { return workspace_; }
+  /// Null where the optimizer takes all rows at once.
+  MinibatchTrainer* minibatch() { return dynamic_cast<MinibatchTrainer*>(trainer_.get()); }
+  /// How many times the members here go into all of the job's.
+  double waves() const { return waves_; }
+  /// Each member's, after the first step.
+  const std::vector<uint64_t>& digests() const { return digests_; }
+  double seconds_copying() const { return copying_; }
+  double seconds_compiling() const { return compiling_; }
+  /// For all the job's members too. It includes the device's warming up.
+  double seconds_of_first_step() const { return waves_ * first_step_; }
+
+ private:
+  std::vector<EpochResult> take_first_step();
+
+  Stopwatch clock_;
+  const Plan& plan_;
+  Workspace workspace_;
+  std::unique_ptr<Trainer> trainer_;
+  double waves_;
+  std::vector<uint64_t> digests_;
+  double copying_ = 0, compiling_ = 0, first_step_ = 0;
+  int64_t epoch_ = 0;
+};
+
+}  // namespace nnrun::bench

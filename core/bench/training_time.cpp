@@ -1,0 +1,72 @@
+#include "bench/training_time.hpp"
+
+#include <algorithm>
+
+#include "checking/startup_check.hpp"
+#include "training/epoch_loop.hpp"
+
+namespace nnrun::bench {
+namespace {
+
+constexpr double seconds_for_steps = 0.1, seconds_for_epochs = 0.4;
+
+std::optional<double> time_whole_epochs(const Ensemble& ensemble, const Device& device) {
+  const int64_t most = std::max<int64_t>(2, *ensemble.job.train.epochs);
+  EpochLoop loop(ensemble, device, {},
+                 [&](size_t, const History& history, bool) { return history.epochs() < most; });
+  loop.run_epoch();
+  const Stopwatch clock;
+  while (loop.run_epoch() && clock.seconds() < seconds_for_epochs) {
+  }
+  return loop.seconds_per_step();
+}
+
+/// All but the steps and the validation of the run.
+Breakdown break_down(StepTimer& timer, Console& console) {
+  constexpr size_t validation_part = 1;
+  const Plan& plan = timer.plan();
+  const Device& device = timer.workspace().device();
+  Breakdown found;
+  const Stopwatch compiling;
+  const Evaluator evaluator(Evaluation(plan), timer.workspace());
+  found.run = {{"copying data", timer.seconds_copying()},
+               {"compiling", timer.seconds_compiling() + compiling.seconds()}};
+  const Stopwatch checking;
+  checking::check_for_training(plan, device, console);
+  found.run.push_back({"start-up check", checking.seconds()});
+  if (plan.validates()) {
+    const auto validate = [&](int64_t) {
+      evaluator.losses(validation_part, *plan.job.train.feedback_mode);
+    };
+    found.seconds_per_validation =
+        timer.waves() * seconds_for_each(device, 1, seconds_for_steps, validate);
+  }
+  found.step = time_step_parts(timer);
+  return found;
+}
+
+}  // namespace
+
+TrainingTime time_training(const Ensemble& ensemble, const Device& device, bool breaks_down,
+                           Console& console) {
+  TrainingTime timed;
+  {
+    StepTimer timer(ensemble, device);
+    timed = {timer.seconds_per_step(seconds_for_steps), timer.digests()};
+    if (breaks_down) timed.breakdown = break_down(timer, console);
+  }
+  // A longer epoch is all steps.
+  const auto steps = static_cast<double>(ensemble.plans.front().steps());
+  if (timed.seconds_per_step * steps < seconds_for_epochs) {
+    timed.seconds_per_step = time_whole_epochs(ensemble, device).value_or(timed.seconds_per_step);
+  }
+  if (!breaks_down) return timed;
+  const auto epochs = static_cast<double>(*ensemble.job.train.epochs);
+  timed.breakdown->run.push_back({"steps", epochs * steps * timed.seconds_per_step});
+  if (const auto seconds = timed.breakdown->seconds_per_validation) {
+    timed.breakdown->run.push_back({"validation", epochs * *seconds});
+  }
+  return timed;
+}
+
+}  // namespace nnrun::bench
