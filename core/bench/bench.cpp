@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/sha256.hpp"
 #include "bench/ceilings.hpp"
 #include "bench/matvec.hpp"
 #include "bench/work.hpp"
@@ -21,11 +20,6 @@ constexpr std::string_view matvec_name = "matvec";
 
 /// Unless the workload was asked for by name.
 constexpr double longest_step = 5;
-
-uint64_t digest_of(std::span<const float> values) {
-  constexpr int digits = 16, base = 16;
-  return std::stoull(Sha256().add(std::as_bytes(values)).finish().substr(0, digits), nullptr, base);
-}
 
 /// Why the device can't run the plan, or "".
 std::string lack_of(const Device& device, const Plan& plan) {
@@ -98,7 +92,7 @@ class Bench {
       entrant.most_bytes = most_bytes(entrant.device);
       const MatvecTime timed = time_matvec(entrant.device);
       rate(result, timed.seconds, bytes, entrant.most_bytes);
-      result.digests = {digest_of(timed.products)};
+      result.digests = {digest_of(std::as_bytes(std::span(timed.products)))};
     });
     Result& plain = report_.workloads.back().results.emplace_back(Result{"plain C++ loop"});
     rate(plain, time_plain_matvec().seconds, bytes, std::nullopt);

@@ -44,6 +44,26 @@ std::set<size_t> needed_for(const Program& program, std::span<const size_t> want
   return needed;
 }
 
+/// A value that was kept for each step of time, for a later loop that is gone, now belongs to one
+/// step, and may not move with it.
+void stop_keeping(Program& program) {
+  std::vector<nnrun_instruction>& all = program.instructions();
+  std::map<int32_t, OpenLoops> around_all_uses;
+  std::vector<nnrun_operand*> uses;
+  for_each_instruction(all, [&](size_t index, const OpenLoops& loops) {
+    nnrun_instruction& it = all[index];
+    for (nnrun_operand* use : {&it.out, &it.in[0], &it.in[1], &it.in[2]}) {
+      if (use->buffer < 0 || program.buffers()[use->buffer].storage != NNRUN_LOCAL) continue;
+      OpenLoops& common = around_all_uses.try_emplace(use->buffer, loops).first->second;
+      common.erase(std::ranges::mismatch(common, loops).in1, common.end());
+      uses.push_back(use);
+    }
+  });
+  for (nnrun_operand* use : uses) {
+    std::fill_n(use->stride + NNRUN_AXIS_LOOP, around_all_uses[use->buffer].size(), 0);
+  }
+}
+
 /// The program that computes only these sums, and stores them so that no backend skips one.
 NamedProgram ending_at(NamedProgram program, std::span<const size_t> sums) {
   for (const size_t sum : sums) {
@@ -67,6 +87,7 @@ NamedProgram ending_at(NamedProgram program, std::span<const size_t> sums) {
     }
     kept.push_back(all[index]);
   });
+  stop_keeping(program);
   return program;
 }
 

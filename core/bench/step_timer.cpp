@@ -1,10 +1,12 @@
 #include "bench/step_timer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "base/sha256.hpp"
 #include "training/cohort.hpp"
 #include "training/rows.hpp"
 
@@ -37,6 +39,11 @@ double seconds_for_each(const Device& device, int64_t most, double budget,
   return least;
 }
 
+uint64_t digest_of(std::span<const std::byte> bytes) {
+  constexpr int digits = 16, base = 16;
+  return std::stoull(Sha256().add(bytes).finish().substr(0, digits), nullptr, base);
+}
+
 StepTimer::StepTimer(const Ensemble& ensemble, const Device& device)
     : plan_(ensemble.plans.front()),
       workspace_(load_workspace(plan_, device, seeds_of_a_wave(plan_, device))),
@@ -48,23 +55,34 @@ StepTimer::StepTimer(const Ensemble& ensemble, const Device& device)
   copying_ = lap();
   trainer_ = make_trainer(plan_, workspace_);
   compiling_ = lap();
-  for (const EpochResult& result : take_first_step()) digests_.push_back(result.digest);
+  if (minibatch() != nullptr) minibatch()->begin_epoch(0);
+  run_steps(1);
   first_step_ = lap();
 }
 
-std::vector<EpochResult> StepTimer::take_first_step() {
-  if (minibatch() == nullptr) return trainer_->run_epoch(epoch_++);
-  minibatch()->begin_epoch(0);
-  minibatch()->run_steps(0, 1);
-  return minibatch()->results();
+void StepTimer::run_steps(int64_t count) {
+  if (minibatch() != nullptr) return minibatch()->run_steps(0, count);
+  trainer_->run_epoch(epoch_++);
 }
 
 double StepTimer::seconds_per_step(double budget) {
-  const auto run = [&](int64_t steps) {
-    if (minibatch() != nullptr) return minibatch()->run_steps(0, steps);
-    trainer_->run_epoch(epoch_++);
-  };
-  return waves_ * seconds_for_each(workspace_.device(), trainer_->steps_per_epoch(), budget, run);
+  return waves_ * seconds_for_each(workspace_.device(), trainer_->steps_per_epoch(), budget,
+                                   [&](int64_t count) { run_steps(count); });
+}
+
+std::vector<uint64_t> StepTimer::digests() const {
+  std::vector<std::string> names = trainer_->state();
+  names.emplace_back(array::weights);
+  std::vector<uint64_t> all(workspace_.members());
+  for (const std::string& name : names) {
+    const Memory& memory = workspace_[name].memory;
+    std::vector<std::byte> own(memory.bytes() / all.size());
+    for (size_t member = 0; member < all.size(); ++member) {
+      memory.read_bytes(own, member * own.size());
+      all[member] = std::rotl(all[member], 1) ^ digest_of(own);
+    }
+  }
+  return all;
 }
 
 }  // namespace nnrun::bench

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "report/stopwatch.hpp"
@@ -14,6 +15,8 @@ namespace nnrun::bench {
 /// least once, and starts no run after `budget` seconds.
 double seconds_for_each(const Device& device, int64_t most, double budget,
                         const std::function<void(int64_t count)>& run);
+
+uint64_t digest_of(std::span<const std::byte> bytes);
 
 /// The first steps of a job on one device, for as many members as train there at a time.
 class StepTimer {
@@ -30,22 +33,22 @@ class StepTimer {
   MinibatchTrainer* minibatch() { return dynamic_cast<MinibatchTrainer*>(trainer_.get()); }
   /// How many times the members here go into all of the job's.
   double waves() const { return waves_; }
-  /// Each member's, after the first step.
-  const std::vector<uint64_t>& digests() const { return digests_; }
+  /// Of each member's weights and optimizer's state. Adam's first weights alone would hide an
+  /// error.
+  std::vector<uint64_t> digests() const;
   double seconds_copying() const { return copying_; }
   double seconds_compiling() const { return compiling_; }
   /// For all the job's members too. It includes the device's warming up.
   double seconds_of_first_step() const { return waves_ * first_step_; }
 
  private:
-  std::vector<EpochResult> take_first_step();
+  void run_steps(int64_t count);
 
   Stopwatch clock_;
   const Plan& plan_;
   Workspace workspace_;
   std::unique_ptr<Trainer> trainer_;
   double waves_;
-  std::vector<uint64_t> digests_;
   double copying_ = 0, compiling_ = 0, first_step_ = 0;
   int64_t epoch_ = 0;
 };

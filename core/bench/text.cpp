@@ -50,7 +50,7 @@ std::string result_text(const Result& result, bool counts_bytes) {
   if (!result.breakdown) return text;
   text += parts_text("the run", result.breakdown->run);
   if (!result.breakdown->step.empty()) return text + parts_text("a step", result.breakdown->step);
-  return text + "    a step's parts can't be timed apart here: alone, they run slower\n";
+  return text + "    a step's parts can't be told apart here: some of them took longer than all\n";
 }
 
 }  // namespace

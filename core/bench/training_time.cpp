@@ -52,7 +52,8 @@ TrainingTime time_training(const Ensemble& ensemble, const Device& device, bool 
   TrainingTime timed;
   {
     StepTimer timer(ensemble, device);
-    timed = {timer.seconds_per_step(seconds_for_steps), timer.digests()};
+    timed.digests = timer.digests();
+    timed.seconds_per_step = timer.seconds_per_step(seconds_for_steps);
     if (breaks_down) timed.breakdown = break_down(timer, console);
   }
   // A longer epoch is all steps.

@@ -13,6 +13,12 @@ if(NNRUN_SANITIZE)
   set(timeout 1800)
 endif()
 
+nnrun_add_plugin(mock mock_gpu.c)
+set_target_properties(nnrun_mock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(nnrun_mock PRIVATE REFERENCE_PLUGIN="$<TARGET_FILE:nnrun_reference>")
+target_link_libraries(nnrun_mock PRIVATE ${CMAKE_DL_LIBS})
+list(APPEND programs MOCK_GPU_PLUGIN=$<TARGET_FILE:nnrun_mock>)
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

@@ -1,0 +1,201 @@
+"""`nnrun bench` and the backend "auto". Where a choice hangs on timings, the tests forge them."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+
+BUILD = Path(PROGRAM).resolve().parents[1]
+FAULTY = Path(os.environ.get("FAULTY_PLUGINS", BUILD / "tests/faulty"))
+MOCK = os.environ.get("MOCK_GPU_PLUGIN", BUILD / "tests/e2e/nnrun-mock.so")
+LONG = {"train__epochs": 10**9, "train__patience": 0}
+
+
+@pytest.fixture
+def machine(nnrun):
+    """An installation with only cpu, reference and a mock of two equal GPUs."""
+    plugins = nnrun.folder / "lib/nnrun"
+    plugins.mkdir(parents=True)
+    for name in ["cpu", "reference"]:
+        (plugins / f"nnrun-{name}.so").symlink_to(BUILD / f"lib/nnrun/nnrun-{name}.so")
+    shutil.copy(MOCK, plugins)
+    (nnrun.folder / "bin").mkdir()
+    nnrun.program = shutil.copy(PROGRAM, nnrun.folder / "bin")
+    return nnrun
+
+
+def choice(machine, *words, **keys):
+    done = machine("check", "job.toml", "--backend=auto", "--json", *words, **keys)
+    return json.loads(done.stdout)["auto"].splitlines()[-1].removeprefix("the backend is ")
+
+
+def mock_events():
+    """Since the last call."""
+    log = Path("mock.log")
+    events = log.read_text().split() if log.exists() else []
+    log.unlink(missing_ok=True)
+    return events
+
+
+def forge(subject, plugin, text):
+    notes = [
+        note
+        for note in Path("cache/auto").iterdir()
+        if note.read_text().startswith(subject) and f"nnrun-{plugin}.so" in note.read_text()
+    ]
+    assert notes
+    for note in notes:
+        heading = note.read_text().split("\n\n")[0]
+        note.write_text(f"{heading}\n\n{text}\nend\n")
+
+
+def forge_steps(machine, cpu, gpu, opening=1):
+    """A long job has cpu timed; once that looks slow, the GPU too."""
+    choice(machine, **LONG)
+    forge("seconds a step", "cpu", "1 1")
+    choice(machine, **LONG)
+    forge("seconds a step", "cpu", f"{cpu} 1")
+    forge("seconds a step", "mock", f"{gpu} 1")
+    forge("seconds to open", "mock", opening)
+    mock_events()
+
+
+def test_a_tiny_job_loads_no_other_plugin_and_stays_auto(machine):
+    done = machine("job.toml", "--backend=auto")
+    assert "the backend is cpu: the job is too short" in done.stderr
+    assert mock_events() == [] and not Path("cache/auto").exists()
+    assert 'name = "auto"' in Path("runs/001/job.toml").read_text()
+
+
+def test_the_start_counts_and_a_loser_is_not_loaded(machine):
+    forge_steps(machine, cpu=1e-3, gpu=1e-5, opening=200)
+    # An epoch is 5 steps, and a fourteenth more for validation.
+    assert re.match(
+        r"cpu: about 107\.\d+ s for 20000 epochs, against 201\.\d+ s on mock:0$",
+        choice(machine, train__epochs=20_000, train__patience=0),
+    )
+    assert choice(machine, train__epochs=10**9, train__patience=2000).startswith("cpu: about 107")
+    assert mock_events() == []
+    assert choice(machine, train__epochs=40_000, train__patience=0).startswith("mock:0: about 202")
+    assert mock_events() == ["loaded", "opened"]
+
+
+def test_a_slow_gpu_loses_and_other_threads_are_timed_anew(machine):
+    forge_steps(machine, cpu=1e-3, gpu=2e-3)
+    assert choice(machine, **LONG).startswith("cpu: about")
+    notes = len(list(Path("cache/auto").iterdir()))
+    choice(machine, "--threads=97", **LONG)
+    assert len(list(Path("cache/auto").iterdir())) > notes
+
+
+def test_the_choice_changes_no_bit_and_resume_chooses_for_what_is_left(machine):
+    forge_steps(machine, cpu=1, gpu=1e-5)
+    keys = {"train__epochs": 20_000, "train__patience": 0}
+    chosen = machine.train("--backend=auto", **keys)
+    assert chosen["backend"] == "mock"
+    assert chosen["fingerprint"] == machine.train("--backend=cpu", **keys)["fingerprint"]
+    assert machine.resume(chosen["folder"], train__epochs=20_001)["backend"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("shortcoming", "reason"),
+    [
+        ("inexact", "; mock:0 can't compute f32 exactly (no subnormals)"),
+        ("no_f32", "; mock:0 has no f32"),
+        ("small", "; mock:0 has only 0.1 kB of memory"),
+        ("crashing", "; mock can't run here"),
+        ("a_cpu", ""),
+    ],
+)
+def test_an_unfit_device_is_passed_over_and_asked_once(machine, monkeypatch, shortcoming, reason):
+    monkeypatch.setenv("MOCK_GPU", shortcoming)
+    choice(machine, **LONG)
+    forge("seconds a step", "cpu", "1 1")
+    for _ in range(2):
+        assert choice(machine, **LONG) == "cpu: no other device can take the job" + reason
+    assert mock_events() == ["loaded"]
+    for note in Path("cache/auto").iterdir():
+        os.utime(note, (0, 0))
+    choice(machine, **LONG)
+    assert mock_events() == ["loaded"] * (shortcoming in ("crashing", "a_cpu"))
+
+
+def test_a_winner_that_fails_is_passed_over_with_a_warning(machine, monkeypatch):
+    forge_steps(machine, cpu=1, gpu=1e-5)
+    monkeypatch.setenv("MOCK_GPU", "busy")
+    done = machine("check", "job.toml", "--backend=auto", "--quiet", **LONG)
+    assert re.search("auto passes over mock:0: .*the device is busy", done.stderr)
+    assert "the backend is cpu" in done.stdout
+
+
+def test_listed_devices_rule_out_backends_without_them(machine, monkeypatch):
+    assert choice(machine, "--devices=0,0").startswith("cpu")
+    monkeypatch.setenv("NNRUN_CACHE_DIR", "")
+    assert re.match("mock:1: .*; cpu lacks a listed device$", choice(machine, "--devices=1"))
+    done = machine("job.toml", "--backend=auto", "--devices=2", status=3)
+    assert "no device can take this job" in done.stderr
+
+
+def test_damaged_notes_are_measured_again(machine):
+    forge_steps(machine, cpu=1, gpu=1e-5)
+    forge("seconds a step", "mock", "nan")
+    forge("devices", "mock", '"1" "" 99999999999')
+    assert choice(machine, **LONG).startswith("mock:0")
+    assert mock_events() == ["loaded", "loaded", "opened"]
+
+
+def bench(machine, *words, status=0, **keys):
+    return json.loads(machine("bench", "--json", *words, status=status, **keys).stdout)
+
+
+def test_bench_counts_products_and_leaves_nothing_behind(machine, monkeypatch):
+    (machine.folder / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", "temporary")
+    report = bench(machine, "--workload=small,matvec", "--backend=cpu")
+    (small,), (matvec, plain) = (workload["results"] for workload in report["workloads"])
+    # Forward, the weights' gradients, and back to all but the input.
+    terms = 256 * (3 * (32 + 2 * 32 * 32 + 32) - 32)
+    assert small["flops_per_second"] * small["seconds_per_step"] == pytest.approx(2 * terms, 0.02)
+    for result in (matvec, plain):
+        assert result["bytes_per_second"] * result["seconds_per_step"] == pytest.approx(2**26)
+    ceiling = report["devices"][0]["bytes_per_second"]
+    assert matvec["share_of_ceiling"] == pytest.approx(matvec["bytes_per_second"] / ceiling)
+    assert plain["device"] == "plain C++ loop" and not os.listdir("temporary")
+    assert 'did you mean "small"' in machine("bench", "--workload=smal", status=2).stderr
+    machine("bench", "job.toml", "--workload=small", status=2)
+
+
+def test_bench_shows_where_a_jobs_time_goes(machine):
+    machine.write_table(
+        "data.csv", ["run", "a", "b", "y"], [[i // 5, *row] for i, row in enumerate(machine.rows)]
+    )
+    keys = {"data__sequence": "run", "model__cell": "lstm"}
+    (result,) = bench(machine, "job.toml", "--backend=cpu", **keys)["workloads"][0]["results"]
+    run = {part["name"]: part["seconds"] for part in result["run"]}
+    assert list(run)[:5] == [
+        "reading data",
+        "opening",
+        "copying data",
+        "compiling",
+        "start-up check",
+    ]
+    assert run["steps"] == pytest.approx(5 * result["seconds_per_step"])
+    assert run["validation"] == pytest.approx(5 * result["seconds_per_validation"])
+    Path("job.toml").write_text('data = { train = "data.csv", targets = ["y"] }')
+    text = machine("bench", "job.toml", "--backend=cpu", train__optimizer="lm").stdout
+    assert "in f64" in text and "... normal equations" in text
+
+
+def test_bench_sees_a_device_that_differs(machine, monkeypatch):
+    monkeypatch.setenv("MOCK_GPU", "busy")
+    shutil.copy(FAULTY / "nnrun-vendor_tanh.so", "lib/nnrun")
+    report = bench(
+        machine, "--workload=small", "--devices=0", status=1, train__epochs=2, model__hidden=4
+    )
+    assert [device["name"] for device in report["devices"]] == ["cpu", "vendor_tanh"]
+    assert [plugin["name"] for plugin in report["left_out"]] == ["mock"]
+    assert report["workloads"][0]["identical"] is False
