@@ -83,18 +83,30 @@ std::vector<Fact> facts_of(const Model& model, const Interface& interface) {
   return facts;
 }
 
+/// A slip such as `nnrun export runs/001 main.c` must not cost a program.
+void refuse_to_replace_own_code(const std::filesystem::path& file) {
+  std::error_code absent;
+  if (!is_regular_file(file, absent)) return;
+  const std::string text = read_stored_file(file);
+  if (text.empty() || text.starts_with(exporting::c_banner)) return;
+  throw InputError("{}: it exists, and nnrun didn't write it; remove it or choose another name",
+                   file.string());
+}
+
 /// Returns the header's path.
 std::filesystem::path write_c(const Model& model, const Interface& interface,
-                              std::filesystem::path file, Console& console) {
+                              const std::filesystem::path& file, Console& console) {
+  std::filesystem::path header_file = std::filesystem::path(file).replace_extension(".h");
+  refuse_to_replace_own_code(file);
+  refuse_to_replace_own_code(header_file);
   constexpr size_t trials = 4, steps = 8;
   const Samples samples(model, interface, trials, trials, steps);
   const Prediction known =
       predict_samples(model, interface, samples, false, host_device(), console);
   const auto [header, source] = exporting::c_files(model, interface, file.stem().string(), samples,
                                                    last_answers(known, samples));
-  replace_file(file, source);
-  replace_file(file.replace_extension(".h"), header);
-  return file;
+  replace_files({{file, source}, {header_file, header}});
+  return header_file;
 }
 
 }  // namespace

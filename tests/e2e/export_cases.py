@@ -8,7 +8,7 @@ import struct
 
 import pytest
 
-HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many"]
+HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many", "sparse"]
 LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
 KINDS = ["oak", "pine", "yew"]
 ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
@@ -55,6 +55,10 @@ CASES = {
     "ensemble": NUMBERS + SHORT + THREE,
     "best": NUMBERS + SHORT + THREE + 'combine = "best"\n',
     "per_target": NUMBERS + SHORT + THREE + "per_target = true\n",
+    "own_categories": 'inputs = ["kind", "u"]\ntargets = ["y", "sparse"]\n'
+    + SHORT
+    + THREE
+    + "per_target = true\n",
     "classifier": CLASSES + SHORT + THREE,
     "many_classes": 'inputs = ["u", "v"]\ntargets = ["many"]\n' + SHORT,
     "look_ahead": NUMBERS + STEPS + SHORT + 'delays = "-3:2"\n' + THREE,
@@ -87,6 +91,7 @@ def sequences_of(seed):
             numbers["gappy"] = math.nan if step % 5 == 1 else draw.random()
             texts = {"run": f"r{run:02}", "kind": draw.choice(KINDS), "label": "abc"[run % 3]}
             texts["many"] = f"c{(sum(LENGTHS[:run]) + step) % 300}"
+            numbers["sparse"] = math.nan if texts["kind"] == "oak" else u
             rows.append({key: to_f32(value) for key, value in numbers.items()} | texts)
         sequences.append(rows)
     return sequences

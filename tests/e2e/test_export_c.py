@@ -144,6 +144,9 @@ def test_names_stay_text(nnrun):
     net = Net("net", "gcc")
     assert (net.inputs, net.outputs) == (inputs, sorted(labels))
     assert (Path("net.c").read_text() + net.header).isascii()
+    assert all(
+        f"NET_{it}," in net.header for it in ["OUT_MINUS_1 = 1", "IN_A_B_AT_1 = 1", "IN_AT_4 = 4"]
+    )
     assert nnrun.predict("run", "data.csv")[0] == ["'=cmd"]
 
     for number, label in enumerate(labels):
@@ -178,5 +181,8 @@ def test_refusals_and_warnings(nnrun):
     ]:
         assert reason in nnrun("export", "run", *words, status=2).stderr
     assert not list(Path().glob("*.[ch]"))
+    Path("main.h").write_text("int mine;")
+    assert "nnrun didn't write it" in nnrun("export", "run", "main.c", status=2).stderr
+    assert Path("main.h").read_text() == "int mine;"
     assert '"a" varies by about' in nnrun("export", "run", "net.c").stderr
     assert not nnrun("export", "run", "net.c", "--double").stderr

@@ -95,11 +95,18 @@ class IndexWriter {
 
   void add(std::string_view comment, const std::string& group,
            const std::vector<std::string>& names) {
+    const auto spelled = [&](const std::string& name) {
+      return Identifiers().add(group + (name.starts_with('-') ? " minus " : " ") + name);
+    };
+    std::map<std::string, int> uses{{spelled(""), 1}};
+    for (const std::string& name : names) ++uses[spelled(name)];
     text += fmt::format("\n// {}\nenum {{\n", comment);
-    for (size_t index = 0; const std::string& name : names) {
+    for (size_t index = 0; index < names.size(); ++index) {
+      const std::string own = spelled(names[index]);
+      const std::string suffix = uses[own] > 1 ? fmt::format("_at_{}", index) : "";
       text +=
           fmt::format("  {}_{} = {},  // {}\n", blanks_.at("NET"),
-                      in_capitals(names_.add(group + " " + name)), index++, string_literal(name));
+                      in_capitals(names_.add(own, suffix)), index, string_literal(names[index]));
     }
     text += "};\n";
   }

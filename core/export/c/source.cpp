@@ -11,11 +11,8 @@
 namespace nnrun::exporting {
 namespace {
 
-constexpr std::string_view source_banner =
-    "// A neural network, written by `nnrun export`. It allocates nothing, and has no global "
-    "state.";
-
 constexpr std::string_view source_start = R"($banner
+// It allocates nothing, and has no global state.
 // Each operation and its order are those of `nnrun predict`, so the results have the same bits.
 // Don't compile it with -ffast-math, -Ofast or -ffp-contract=fast; $net_self_test tells.
 #include "$stem.h"
@@ -121,7 +118,7 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
                       {"net", prefix},
                       {"NET", in_capitals(prefix)},
                       {"io", c_type(interface.type)},
-                      {"banner", std::string(source_banner)}};
+                      {"banner", std::string(c_banner)}};
   CommitteeCode all;
   Identifiers fields;
   Blanks calls = blanks;

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "export/samples.hpp"
 
 namespace nnrun::exporting {
+
+/// How both files start.
+inline constexpr std::string_view c_banner = "// A neural network, written by `nnrun export`.";
 
 struct CFiles {
   std::string header, source;
