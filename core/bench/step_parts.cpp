@@ -139,8 +139,9 @@ std::vector<Part> parts_of_an_iteration(StepTimer& timer) {
   const std::unique_ptr<Trainer> trainer = make_trainer(timer.plan(), workspace);
   const Stopwatch all;
   int64_t iterations = 0;
-  while (trainer->run_epoch(iterations++).front().stop.empty() && iterations < most_iterations &&
-         all.seconds() < seconds_for_a_part) {
+  for (bool goes_on = true; goes_on;) {
+    const bool has_stopped = !trainer->run_epoch(iterations++).front().stop.empty();
+    goes_on = !has_stopped && iterations < most_iterations && all.seconds() < seconds_for_a_part;
   }
   close_part();
   for (Part& part : parts) part.seconds *= timer.waves() / static_cast<double>(iterations);

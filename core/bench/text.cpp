@@ -57,6 +57,7 @@ std::string result_text(const Result& result, bool counts_bytes) {
 
 std::string report_text(const Report& report) {
   std::vector<Fact> devices;
+  devices.reserve(report.entrants.size() + report.absent.size());
   for (const Entrant& entrant : report.entrants) {
     devices.push_back({entrant.name, entrant.device.info().name + ceilings_text(entrant)});
   }

@@ -67,7 +67,8 @@ def table(results: Any) -> str:
                 cells.append(f"{ours['peak_bytes'] / 2**20:,.0f}" if "peak_bytes" in ours else "")
         lines.append(cells)
     hardware = ", ".join([*dict.fromkeys(results["devices"].values()), *results["peers"]])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) + f"\n{hardware}.\n"
+    rows = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return f"{rows}\n{hardware}.\n" if hardware else rows
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", kind: str = "") -> str:
