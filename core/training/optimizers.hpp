@@ -19,6 +19,8 @@ struct Method {
   /// All that its trainer runs.
   std::vector<NamedProgram> (*programs)(const Plan& plan, Share share);
   std::unique_ptr<Trainer> (*make)(const Plan& plan, Workspace& workspace);
+  /// Set where its matrices dwarf the weights: what to do if they don't fit.
+  const char* memory_advice = nullptr;
 };
 
 extern const Method minibatch_method, rprop_method, scg_method, lbfgs_method;

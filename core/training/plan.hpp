@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "data/dataset.hpp"
@@ -32,6 +33,11 @@ struct Plan {
   }
   int64_t batch() const;
   int64_t steps() const { return divide_up(examples(), batch()); }
+  /// The block length of a sum over this many examples. It is part of the arithmetic version.
+  int64_t block_for(int64_t count) const {
+    return std::max<int64_t>(network.takes_sequences() ? 1 : 32,
+                             divide_up(count, *job.train.shards));
+  }
   bool validates() const { return data.validation.rows > 0; }
   /// `epoch` counts from 0.
   bool is_open_in(int64_t epoch) const {

@@ -1,5 +1,6 @@
 """lm and lm_bayes, as a user meets them."""
 
+import json
 import math
 import random
 from pathlib import Path
@@ -95,6 +96,28 @@ def test_ten_and_ten_resumed_epochs_equal_twenty(nnrun, optimizer, keys):
     nnrun.train("--out=run", train__optimizer=optimizer, train__epochs=10, **keys)
     assert whole["epochs_run"] == 20
     assert nnrun.resume("run", train__epochs=20)["fingerprint"] == whole["fingerprint"]
+
+
+def test_bayesian_regularization_does_not_take_a_wavy_signal_for_noise(nnrun):
+    draw = random.Random(1)
+    points = [[x / 20, math.sin(math.pi * x / 10) + draw.gauss(0, 0.1)] for x in range(-20, 21)]
+    nnrun.write_table("wave.csv", ["x", "y"], points)
+    keys = {"model__hidden": 10, "data__test": 0, "ensemble__members": 6}
+    done = nnrun("wave.csv", "--targets=y", "--json", train__optimizer="lm_bayes", **keys)
+    assert max(member["train_loss"] for member in json.loads(done.stdout)["members"]) < 0.03
+
+
+@pytest.mark.parametrize("weight", [1e-30, 1e30])
+def test_the_size_of_the_row_weights_ends_no_run(nnrun, weight):
+    nnrun.write_table("data.csv", ["a", "b", "y", "w"], [[*row, weight] for row in nnrun.rows])
+    summary = nnrun.train(precision="f32", data__sample_weight="w", train__epochs=8)
+    assert summary["stop"] == "epochs" and summary["metrics"]["train"]["rmse"] < 0.5
+
+
+def test_check_and_training_agree_on_what_fits(nnrun):
+    for words in (["check", "job.toml"], ["job.toml"]):
+        done = nnrun(*words, model__hidden="40,40", backend__memory_limit=20, status=3)
+        assert "Use lbfgs, scg or adam" in done.stderr
 
 
 def test_an_open_loop_that_has_converged_goes_on_to_be_closed(nnrun):

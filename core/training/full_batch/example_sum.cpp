@@ -31,8 +31,7 @@ class ExampleSumWriter {
       : program_(program),
         plan_(plan),
         write_(write),
-        block_(std::max<int64_t>(plan.network.takes_sequences() ? 1 : 32,
-                                 divide_up(plan.examples(), *plan.job.train.shards))),
+        block_(plan.block_for(plan.examples())),
         share_(program.local(plan.type(), 1)) {
     program.set_label("share of an example");
     program.map(NNRUN_COPY, {}, share_, {constant(plan.type(), 1 / training_mass(plan))});

@@ -8,17 +8,21 @@
 
 namespace nnrun::lm {
 
-void DampingSearch::begin(std::span<const double> readings, bool is_new) {
+void DampingSearch::begin(std::span<const double> readings, int64_t age) {
+  // To an untrained network the signal is noise too, and the decay would then remove its weights.
+  constexpr int64_t plain_iterations = 5;
+  const bool starts_evidence = problem_ != nullptr && age == plain_iterations;
+  is_warming_up_ = problem_ != nullptr && age < plain_iterations;
   const double errors = readings[Readings::squared_errors];
   const double weights = readings[Readings::squared_weights];
   // Afterwards the loss is the last accepted trial's, which is rounded as the next trials' are.
-  if (is_new) scalars_[loss] = errors / mass_;
-  if (is_new) scalars_[mu] = *train_.mu;
+  if (age == 0) scalars_[loss] = errors / mass_;
+  if (age == 0 || starts_evidence) scalars_[mu] = *train_.mu;
 
   // As in MATLAB, plain mu is held against the mean of J'J, and the Bayesian one against beta J'J.
   Evidence evidence{.noise = mass_};
-  if (problem_ != nullptr) {
-    evidence = is_new
+  if (problem_ != nullptr && !is_warming_up_) {
+    evidence = starts_evidence
                    ? first_evidence(*problem_, errors, weights)
                    : next_evidence(*problem_, {scalars_[gamma], scalars_[decay], scalars_[noise]},
                                    errors, weights, readings[Readings::inverse_trace]);
@@ -38,7 +42,7 @@ void DampingSearch::judge(std::span<const double> readings) {
   // A NaN fails the comparison. So does an infinite weight, even with a decay of 0.
   is_accepted_ = objective(trial_loss, readings[Readings::trial_squared_weights]) < objective_;
   if (is_accepted_) scalars_[loss] = trial_loss;
-  const double gradient = 2 * std::sqrt(readings[Readings::squared_gradient]) / mass_;
+  const double gradient = 2 * std::sqrt(readings[Readings::squared_gradient]);
   stop_ = reached_target(train_, scalars_[loss], gradient);
 
   const double next = scalars_[mu] * *(is_accepted_ ? train_.mu_decrease : train_.mu_increase);
@@ -48,6 +52,7 @@ void DampingSearch::judge(std::span<const double> readings) {
     scalars_[mu] = std::max(next, least_mu);
   }
   is_over_ = is_accepted_ || !stop_.empty();
+  if (is_warming_up_) stop_.clear();
   if (!is_over_) set_damping();
 }
 

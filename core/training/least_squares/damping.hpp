@@ -18,8 +18,8 @@ class DampingSearch {
                 std::span<double> scalars)
       : train_(train), mass_(mass), problem_(problem), scalars_(scalars) {}
 
-  /// Takes the `Readings` at the weights. With `is_new` no earlier iteration had this objective.
-  void begin(std::span<const double> readings, bool is_new);
+  /// Takes the `Readings` at the weights. `age` counts the earlier iterations on these errors.
+  void begin(std::span<const double> readings, int64_t age);
   /// Takes those of a trial. Once it is over, its `Control` stays that of the last trial.
   void judge(std::span<const double> readings);
   void give_up() { is_over_ = true; }
@@ -41,6 +41,7 @@ class DampingSearch {
   const Problem* problem_;
   std::span<double> scalars_;
   double objective_ = 0, damping_ = 0;
+  bool is_warming_up_ = false;
   bool is_over_ = false, is_accepted_ = false;
   std::string stop_;
 };

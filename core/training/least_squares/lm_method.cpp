@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/error.hpp"
 #include "report/facts.hpp"
 #include "store/reals.hpp"
 #include "training/full_batch/settings.hpp"
@@ -36,6 +35,9 @@ void settle_lm(Job& job) {
   if (IsBayesian) job.data.validation.choose({});
 }
 
+constexpr const char* lighter_optimizers =
+    "Use lbfgs, scg or adam, whose memory grows only in step with the weights";
+
 /// The most that the normal matrix, its partial sums, its factor and a slab take together.
 uint64_t matrix_bytes(const Plan& plan) {
   constexpr double squares = 10, most_bytes = 1e19;
@@ -44,19 +46,14 @@ uint64_t matrix_bytes(const Plan& plan) {
   return static_cast<uint64_t>(std::min(bytes, most_bytes));
 }
 
-std::string too_large(const Plan& plan, const std::string& limit) {
-  return fmt::format(
-      "{} would need about {} of memory for this network's {} weights, and {}. Use lbfgs, scg or "
-      "adam, whose memory grows only in step with the weights",
-      *plan.job.train.optimizer, size_text(matrix_bytes(plan)), plan.network.parameter_count(),
-      limit);
-}
-
 void check_lm(const Plan& plan) {
   constexpr int64_t most_weights = 20'000;
   require_squares(plan.job.train, plan.data.schema.task == Task::classification);
   if (plan.network.parameter_count() <= most_weights) return;
-  plan.job.train.optimizer.refuse(too_large(plan, fmt::format("takes at most {}", most_weights)));
+  plan.job.train.optimizer.refuse(fmt::format(
+      "{} would need about {} of memory for this network's {} weights, and takes at most {}. {}",
+      *plan.job.train.optimizer, size_text(matrix_bytes(plan)), plan.network.parameter_count(),
+      most_weights, lighter_optimizers));
 }
 
 template <bool IsBayesian>
@@ -67,17 +64,14 @@ std::vector<NamedProgram> lm_programs(const Plan& plan, Share share) {
 
 template <bool IsBayesian>
 std::unique_ptr<Trainer> make_lm(const Plan& plan, Workspace& workspace) {
-  const auto& device = workspace.device().info();
-  if (device.memory_bytes != 0 && matrix_bytes(plan) > device.memory_bytes) {
-    throw SystemError("{}", too_large(plan, fmt::format("{} has {}", device.name,
-                                                        size_text(device.memory_bytes))));
-  }
   return std::make_unique<LmTrainer>(plan, workspace, IsBayesian);
 }
 
 }  // namespace
 
-const Method lm_method{settle_lm<false>, check_lm, lm_programs<false>, make_lm<false>};
-const Method lm_bayes_method{settle_lm<true>, check_lm, lm_programs<true>, make_lm<true>};
+const Method lm_method{settle_lm<false>, check_lm, lm_programs<false>, make_lm<false>,
+                       lighter_optimizers};
+const Method lm_bayes_method{settle_lm<true>, check_lm, lm_programs<true>, make_lm<true>,
+                             lighter_optimizers};
 
 }  // namespace nnrun

@@ -1,4 +1,5 @@
 #include "training/least_squares/lm_programs.hpp"
+#include "training/full_batch/example_sum.hpp"
 
 #include <algorithm>
 
@@ -39,7 +40,11 @@ class IterationWriter {
                    {control(Control::decay), weights().at(offset).along(Axis::n),
                     first_gradient().at(column)});
     });
-    write_dot(program_, reading(Readings::squared_gradient), gradient, gradient, size_);
+    // Of the mean, since the sum's square could leave f32's range with tiny or huge row weights.
+    const Operand mean = program_.local(plan_.type(), size_);
+    program_.map(NNRUN_DIVIDE, {1, size_}, mean.along(Axis::n),
+                 {gradient.along(Axis::n), constant(plan_.type(), training_mass(plan_))});
+    write_dot(program_, reading(Readings::squared_gradient), mean, mean, size_);
 
     // With the gradient as one more row, the factor's last row is the forward substitution. A
     // failed pivot before that row spreads NaN through the step; its own pivot is of no use.

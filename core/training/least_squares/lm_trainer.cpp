@@ -49,9 +49,9 @@ std::vector<EpochResult> LmTrainer::run_epoch(int64_t epoch) {
   set_feedback_mode(plan_, workspace_, epoch);
   run(linearize_, searches);
   std::vector<double> readings = workspace_[lm::Readings::name].read();
-  const bool is_new = epoch == 0 || plan_.is_open_in(epoch) != plan_.is_open_in(epoch - 1);
+  const int64_t age = plan_.is_open_in(epoch) ? epoch : epoch - *plan_.job.train.open_epochs;
   for (int64_t member = 0; member < members; ++member) {
-    searches[member].begin(members_part(readings, member, lm::Readings::count), is_new);
+    searches[member].begin(members_part(readings, member, lm::Readings::count), age);
     if (is_abandoned_[member]) searches[member].give_up();
   }
   while (!std::ranges::all_of(searches, &lm::DampingSearch::is_over)) {

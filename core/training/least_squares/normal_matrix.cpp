@@ -21,7 +21,7 @@ class NormalMatrixWriter {
         plan_(plan),
         columns_(plan.network),
         triangle_{columns_.count(), columns_.count(), true},
-        block_(examples_per_block(plan)),
+        block_(plan.block_for(plan.examples())),
         size_(choose_slab_size(plan, slab_bytes)),
         slab_(program.local(plan.type(), size_.rows() * columns_.stride())) {}
 
@@ -170,7 +170,7 @@ void write_normal_matrix(NamedProgram& program, const Plan& plan, const Operand&
                          int64_t slab_bytes) {
   NormalMatrixWriter writer(program, plan, slab_bytes);
   const std::vector<TensorView> totals =
-      sum_over_shards(program, divide_up(plan.examples(), examples_per_block(plan)),
+      sum_over_shards(program, divide_up(plan.examples(), plan.block_for(plan.examples())),
                       [&](Subtree subtree) { return std::vector{writer.write(subtree)}; });
   writer.copy(totals.front().first, out);
 }

@@ -41,11 +41,6 @@ int64_t equal_part(int64_t count, int64_t limit) {
 
 }  // namespace
 
-int64_t examples_per_block(const Plan& plan) {
-  return std::max<int64_t>(plan.network.takes_sequences() ? 1 : 32,
-                           divide_up(plan.examples(), *plan.job.train.shards));
-}
-
 SlabSize choose_slab_size(const Plan& plan, int64_t bytes) {
   const Network& network = plan.network;
   const int64_t reals =
@@ -53,7 +48,7 @@ SlabSize choose_slab_size(const Plan& plan, int64_t bytes) {
   const int64_t most_steps = std::max<int64_t>(reals / reals_of_step(network), 1);
   SlabSize size;
   if (network.takes_sequences()) size.padding = Padding(plan.data.windows);
-  const int64_t steps = size.padding.steps, block = examples_per_block(plan);
+  const int64_t steps = size.padding.steps, block = plan.block_for(plan.examples());
   if (steps > most_steps) {
     size.stretches = divide_up(steps, most_steps);
     size.padding.steps = equal_part(steps, most_steps);

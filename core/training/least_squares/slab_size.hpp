@@ -19,6 +19,4 @@ struct SlabSize {
 /// `bytes` is 0 for the usual.
 SlabSize choose_slab_size(const Plan& plan, int64_t bytes);
 
-int64_t examples_per_block(const Plan& plan);
-
 }  // namespace nnrun

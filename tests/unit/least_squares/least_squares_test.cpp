@@ -215,7 +215,7 @@ TEST_F(LeastSquares, AFailedTrialRaisesMuUpToItsLimit) {
   const auto search_through = [&](const std::vector<Reals>& trials) {
     Reals scalars(lm::DampingSearch::scalar_count), control(lm::Control::count);
     lm::DampingSearch search(plan.job.train, 4, nullptr, scalars);
-    search.begin(readings(0, 0), true);
+    search.begin(readings(0, 0), 0);
     for (const Reals& trial : trials) search.judge(trial);
     search.write(control);
     return fmt::format("mu {}, damping {}, accepted {}, loss {}, over {}: {}",
