@@ -88,7 +88,8 @@ Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(b
   const uint64_t limit = device.state_->memory_limit;
   if (limit != 0 && bytes > limit - device.bytes_held()) {
     throw SystemError(
-        "backend {}: backend.memory_limit allows {} bytes, {} are in use, and {} more are needed",
+        "backend {}: backend.memory_limit allows {} bytes, {} are in use, and {} more are needed. "
+        "Raise it, or use a smaller train.batch",
         device.plugin().name(), limit, device.bytes_held(), bytes);
   }
   nnrun_memory* allocated = nullptr;

@@ -192,6 +192,10 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   // Changed data changes the defaults that are chosen from it.
   if (!found.changed_files.empty()) found.changed_keys.clear();
 
+  // The run's own list is no request, since any number of devices gives the same.
+  const auto& devices = ensemble.job.backend.devices;
+  if (devices->size() > 1 && devices.where.starts_with("--"))
+    devices.refuse("verify uses only one device");
   const Device device = chooser && *ensemble.job.backend.name == "auto"
                             ? chooser(ensemble, 0, console).devices.front()
                             : open_device(ensemble.job.backend);

@@ -96,7 +96,11 @@ std::vector<AnswerColumn> answer_columns(std::span<const CommitteeAnswers> all,
       if (answers.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
   }
-  columns.insert(columns.end(), spreads.begin(), spreads.end());
+  for (auto& spread : spreads) {
+    const auto has_its_name = [&](const auto& column) { return column.name == spread.name; };
+    while (std::ranges::any_of(columns, has_its_name)) spread.name += "_";
+    columns.push_back(std::move(spread));
+  }
   return columns;
 }
 

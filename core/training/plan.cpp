@@ -89,6 +89,20 @@ void warn_of_loop_left_open(const TrainSettings& train, Remarks& remarks) {
       *train.open_epochs, *train.epochs));
 }
 
+/// The usual batch and epochs give a small table one step an epoch.
+void warn_of_few_steps(Plan& plan) {
+  constexpr int64_t fewest_steps = 1000;
+  const TrainSettings& train = plan.job.train;
+  const int64_t steps = plan.steps() * *train.epochs;
+  if (!train.learning_rate.used || train.learning_rate.given() || train.epochs.given() ||
+      train.batch.given() || steps >= fewest_steps)
+    return;
+  plan.data.remarks.warnings.push_back(
+      fmt::format("{} gets only {} steps on so little data, which is seldom enough; try "
+                  "train.optimizer = \"scg\", or a smaller train.batch",
+                  *train.optimizer, steps));
+}
+
 }  // namespace
 
 int64_t Plan::batch() const {
@@ -144,6 +158,7 @@ Plan make_plan(Job job) {
   Plan plan{std::move(job),  std::move(data),           std::move(network),  &loss,
             optimizer.entry, std::move(optimizer.rule), std::move(automatic)};
   if (const auto check = plan.optimizer->method->check) check(plan);
+  warn_of_few_steps(plan);
   return plan;
 }
 

@@ -219,6 +219,25 @@ def test_a_diverging_member_is_reported_and_left_out(nnrun):
     assert not Path("none/model.safetensors").exists()
 
 
+def test_a_loss_that_explodes_but_stays_finite_has_diverged(nnrun):
+    keys = {"train__optimizer": "sgd", "train__batch": "full", "data__validation": 0}
+    keys |= {"train__epochs": 12}
+    done = nnrun("job.toml", precision="f64", train__learning_rate=2, status=4, **keys)
+    assert "the training loss has grown to" in done.stderr
+
+
+def test_a_spread_takes_no_target_s_name(nnrun):
+    nnrun.write_table("data.csv", ["a", "y_std", "y"], nnrun.rows)
+    nnrun.train("--out=run", data__targets="y,y_std", ensemble__members=2)
+    assert nnrun.predict("run", "data.csv")[0] == ["y", "y_std", "y_std_", "y_std_std"]
+
+
+def test_verify_refuses_devices_that_it_would_not_use(nnrun):
+    nnrun.train("--out=run", "--devices=0,0", ensemble__members=2)
+    assert json.loads(nnrun("verify", "run", "--json").stdout)["identical"]
+    assert "only one device" in nnrun("verify", "run", "--devices=0,7", status=2).stderr
+
+
 def test_the_hint_after_divergence_suits_the_optimizer(nnrun):
     nnrun.write_table("data.csv", ["a", "y"], [[row, 1e200 * row] for row in range(20)])
     message = nnrun("job.toml", train__optimizer="lm", data__scale="none", status=4).stderr

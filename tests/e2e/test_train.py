@@ -137,3 +137,10 @@ def test_help_version_and_backends(nnrun, monkeypatch):
     listed = nnrun("backends").stdout
     assert "nnrun-broken.so)\n  unavailable: " in listed
     assert "nnrun-reference.so)\n  device 0: " in listed
+
+
+def test_the_defaults_warn_where_they_give_few_steps(nnrun):
+    nnrun.write_table("kinds.csv", ["a", "y"], [[row, "ab"[row % 2]] for row in range(40)])
+    words = ["check", "kinds.csv", "--targets=y"]
+    assert "only 100 steps" in nnrun(*words).stderr
+    assert "steps" not in nnrun(*words, train__optimizer="scg").stderr

@@ -197,7 +197,8 @@ typedef struct nnrun_instruction {
 
 /* Flags of a program. */
 enum {
-  /* The plugin may reorder sums, contract, and use its own math functions. */
+  /* The plugin may reorder sums, contract, use its own math functions, and cut the f32 factors of
+   * NNRUN_MATMUL to 10 bits of fraction. */
   NNRUN_FAST_MATH = 1u << 0
 };
 
