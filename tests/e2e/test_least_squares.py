@@ -98,13 +98,15 @@ def test_ten_and_ten_resumed_epochs_equal_twenty(nnrun, optimizer, keys):
     assert nnrun.resume("run", train__epochs=20)["fingerprint"] == whole["fingerprint"]
 
 
-def test_bayesian_regularization_does_not_take_a_wavy_signal_for_noise(nnrun):
+@pytest.mark.parametrize("units", [10, 30])
+def test_bayesian_regularization_tells_a_wavy_signal_from_its_noise(nnrun, units):
     draw = random.Random(1)
     points = [[x / 20, math.sin(math.pi * x / 10) + draw.gauss(0, 0.1)] for x in range(-20, 21)]
     nnrun.write_table("wave.csv", ["x", "y"], points)
-    keys = {"model__hidden": 10, "data__test": 0, "ensemble__members": 6}
+    keys = {"model__hidden": units, "data__test": 0, "ensemble__members": 6}
     done = nnrun("wave.csv", "--targets=y", "--json", train__optimizer="lm_bayes", **keys)
-    assert max(member["train_loss"] for member in json.loads(done.stdout)["members"]) < 0.03
+    # The noise is a fiftieth of the variance.
+    assert all(0.005 < member["train_loss"] < 0.03 for member in json.loads(done.stdout)["members"])
 
 
 @pytest.mark.parametrize("weight", [1e-30, 1e30])

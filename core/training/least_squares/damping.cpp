@@ -9,14 +9,18 @@
 namespace nnrun::lm {
 
 void DampingSearch::begin(std::span<const double> readings, int64_t age) {
-  // To an untrained network the signal is noise too, and the decay would then remove its weights.
-  constexpr int64_t plain_iterations = 5;
-  const bool starts_evidence = problem_ != nullptr && age == plain_iterations;
-  is_warming_up_ = problem_ != nullptr && age < plain_iterations;
   const double errors = readings[Readings::squared_errors];
   const double weights = readings[Readings::squared_weights];
   // Afterwards the loss is the last accepted trial's, which is rounded as the next trials' are.
   if (age == 0) scalars_[loss] = errors / mass_;
+
+  // To an untrained network the signal is noise too, and the decay would remove its weights. To one
+  // that plain steps have taken too far, the noise is signal.
+  constexpr int64_t most_plain_iterations = 5;
+  const bool lacks_evidence = problem_ != nullptr && (age == 0 || scalars_[gamma] == 0);
+  is_warming_up_ =
+      lacks_evidence && age < most_plain_iterations && scalars_[loss] > problem_->variance / 4;
+  const bool starts_evidence = lacks_evidence && !is_warming_up_;
   if (age == 0 || starts_evidence) scalars_[mu] = *train_.mu;
 
   // As in MATLAB, plain mu is held against the mean of J'J, and the Bayesian one against beta J'J.

@@ -17,6 +17,21 @@ double count_targets(const Split& split, const Sequence& rows, size_t warmup) {
   return count;
 }
 
+double variance_of(const Matrix& targets) {
+  double squares = 0, all = 0;
+  for (size_t column = 0; column < targets.columns(); ++column) {
+    double count = 0, mean = 0;
+    for (size_t row = 0; row < targets.rows(); ++row) {
+      const double value = targets.at(row, column), before = value - mean;
+      if (std::isnan(value)) continue;
+      mean += before / ++count;
+      squares += before * (value - mean);
+    }
+    all += count;
+  }
+  return squares / all;
+}
+
 /// A perfect fit, or weights of zero, say nothing new.
 Evidence estimate(const Problem& problem, Evidence evidence, double errors, double weights) {
   const double noise = 2 * errors / (problem.targets - evidence.gamma);
@@ -26,7 +41,9 @@ Evidence estimate(const Problem& problem, Evidence evidence, double errors, doub
 
 }  // namespace
 
-Problem::Problem(const Plan& plan) : weights(static_cast<double>(plan.network.parameter_count())) {
+Problem::Problem(const Plan& plan)
+    : weights(static_cast<double>(plan.network.parameter_count())),
+      variance(variance_of(plan.data.train.targets)) {
   const Split& train = plan.data.train;
   if (!plan.network.takes_sequences()) {
     targets = count_targets(train, {0, train.rows}, 0);

@@ -8,7 +8,8 @@ namespace nnrun::lm {
 
 struct Problem {
   double weights = 0;
-  double targets = 0;  ///< Those that training scores with a weight above 0
+  double targets = 0;   ///< Those that training scores with a weight above 0
+  double variance = 0;  ///< Of the training rows' targets, each around its column's mean
 
   explicit Problem(const Plan& plan);
 };
