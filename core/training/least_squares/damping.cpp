@@ -17,9 +17,10 @@ void DampingSearch::begin(std::span<const double> readings, int64_t age) {
   // To an untrained network the signal is noise too, and the decay would remove its weights. To one
   // that plain steps have taken too far, the noise is signal.
   constexpr int64_t most_plain_iterations = 5;
+  // One step can go far below this loss, so the first estimate takes it as the noise.
+  const double enough = problem_ != nullptr ? problem_->variance / 4 : 0;
   const bool lacks_evidence = problem_ != nullptr && (age == 0 || scalars_[gamma] == 0);
-  is_warming_up_ =
-      lacks_evidence && age < most_plain_iterations && scalars_[loss] > problem_->variance / 4;
+  is_warming_up_ = lacks_evidence && age < most_plain_iterations && scalars_[loss] > enough;
   const bool starts_evidence = lacks_evidence && !is_warming_up_;
   if (age == 0 || starts_evidence) scalars_[mu] = *train_.mu;
 
@@ -27,7 +28,7 @@ void DampingSearch::begin(std::span<const double> readings, int64_t age) {
   Evidence evidence{.noise = mass_};
   if (problem_ != nullptr && !is_warming_up_) {
     evidence = starts_evidence
-                   ? first_evidence(*problem_, errors, weights)
+                   ? first_evidence(*problem_, std::max(errors, enough * mass_), weights)
                    : next_evidence(*problem_, {scalars_[gamma], scalars_[decay], scalars_[noise]},
                                    errors, weights, readings[Readings::inverse_trace]);
   }
