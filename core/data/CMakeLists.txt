@@ -10,8 +10,8 @@ find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 nnrun_add_core_library(data
-  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp input_splits.cpp
-  matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
+  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp huge_pages.cpp
+  input_splits.cpp matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
   sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
   files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
   files/delimiter.cpp files/elements.cpp files/globs.cpp files/input_file.cpp files/layout.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "data/huge_pages.hpp"
 #include "data/sequence_targets.hpp"
 #include "data/tally.hpp"
 
@@ -71,6 +72,7 @@ Arrangement arrange_rows(RawData& data, Job& job, Remarks& remarks) {
     if (job.is_sequential()) arrangement.rule = rule;
   }
   arrangement.parts = partition_rows(data, timeline ? &*timeline : nullptr, job, remarks);
+  reserve_huge_pages(arrangement.places, data.rows());
   arrangement.places.resize(data.rows());
   if (timeline && arrangement.rule) {
     place_sequences(*timeline, arrangement);

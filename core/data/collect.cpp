@@ -26,6 +26,7 @@ class FileCollector {
         steps_(reader, roles.time, roles.sequence, *job.data.table.date_order, data.steps) {
     data.inputs.locate(roles.inputs, reader.mapped_rows());
     data.targets.locate(roles.targets);
+    data.steps.keeps_records = needs_sequences(job);
     data.places.start_file(reader.origin());
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <future>
 #include <map>
 
 #include "base/error.hpp"
@@ -11,6 +12,7 @@
 #include "data/collect.hpp"
 #include "data/encoder.hpp"
 #include "data/fit.hpp"
+#include "data/huge_pages.hpp"
 #include "data/input_splits.hpp"
 #include "data/windows.hpp"
 
@@ -26,25 +28,35 @@ class SplitFiller {
         places_(arrangement.places),
         precision_(precision),
         dataset_(dataset),
-        splits_{&dataset.train, &dataset.validation, &dataset.test} {}
+        splits_{&dataset.train, &dataset.validation, &dataset.test} {
+    if (dataset.schema.task == Task::classification) {
+      for (Split* split : splits_) split->classes.assign(split->rows, -1);
+      return;
+    }
+    const std::size_t width = dataset_.schema.targets.size();
+    require_memory(parts_.size() * width * sizeof(double));
+    for (Split* split : splits_) {
+      reserve_huge_pages(split->measured, split->rows * width);
+      split->measured.resize(split->rows * width);
+    }
+    allocate(&Split::targets, width);
+  }
 
   void fill_targets() {
     const std::size_t width = dataset_.schema.targets.size();
-    require_memory(parts_.size() * width * sizeof(double));
-    allocate(&Split::targets, width);
-    for (Split* split : splits_) split->measured.resize(split->rows * width);
     TargetEncoder encoder(dataset_.schema, data_.places);
     drain(data_.targets, [&](std::size_t row, std::span<const double> values, Split& split) {
       encoder.encode(row, values, split.targets, places_[row]);
-      std::ranges::copy(values, &split.measured[places_[row] * width]);
-      for (const double value : values) split.missing_targets += std::isnan(value);
+      for (std::size_t cell = places_[row] * width; const double value : values) {
+        split.measured[cell++] = value;
+        if (std::isnan(value)) ++split.missing_targets;
+      }
     });
   }
 
   void fill_classes() {
     const std::vector<std::string>& words = data_.targets.words(0);
     const auto classes = ranks_among(words, dataset_.schema.labels);
-    for (Split* split : splits_) split->classes.assign(split->rows, -1);
     drain(data_.targets, [&](std::size_t row, std::span<const double> label, Split& split) {
       if (!data_.has_target[row]) {
         ++split.missing_targets;
@@ -91,7 +103,10 @@ class SplitFiller {
 
   void allocate(Matrix Split::* matrix, std::size_t width) {
     require_memory(parts_.size() * width * element_size(precision_));
-    for (Split* split : splits_) split->*matrix = Matrix(precision_, split->rows, width);
+    for (Split* split : splits_) {
+      split->*matrix = Matrix(precision_, split->rows, width);
+      prefer_huge_pages((split->*matrix).bytes());
+    }
   }
 
   RawData& data_;
@@ -153,6 +168,7 @@ Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
   Dataset dataset;
   RawData data = collect_rows(job, dataset.remarks);
   const Arrangement arrangement = arrange_rows(data, job, dataset.remarks);
+  data.steps = {};  // Their memory is better used for the splits.
   dataset.schema = fit_schema(data, arrangement.parts, job.data, target_ranges, dataset.remarks);
   dataset.schema.sequences = arrangement.rule;
   dataset.schema.array_layout = query_layout(job);
@@ -166,9 +182,12 @@ Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
   }
   if (before_rounding) before_rounding(dataset);
 
-  fill_inputs(data, arrangement, *job.precision, dataset);
   SplitFiller filler(data, arrangement, *job.precision, dataset);
-  dataset.schema.task == Task::classification ? filler.fill_classes() : filler.fill_targets();
+  std::future<void> targets = std::async([&] {
+    dataset.schema.task == Task::classification ? filler.fill_classes() : filler.fill_targets();
+  });
+  fill_inputs(data, arrangement, *job.precision, dataset);
+  targets.get();
   if (!data.weights.empty()) filler.fill_weights(job.data.sample_weight);
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <map>
 
 #include "base/error.hpp"
@@ -42,8 +43,7 @@ class SchemaFitter {
   SchemaFitter(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
                Remarks& remarks)
       : data_(data), parts_(parts), settings_(settings), remarks_(remarks) {
-    for (std::size_t row = 0; row < parts.size(); ++row)
-      target_parts_.push_back(data.has_target[row] ? parts[row] : Part::none);
+    target_summaries_ = std::async(&SchemaFitter::summarize_targets, this);
   }
 
   std::vector<InputColumn> inputs() {
@@ -73,7 +73,7 @@ class SchemaFitter {
 
   std::vector<TargetColumn> targets(const TargetRanges& ranges) {
     const ScaleRule rule = settings_.scale->targets;
-    const auto summaries = summarize(data_.targets, target_parts_, rule.kind == Kind::standard);
+    const auto summaries = target_summaries_.get();
     std::vector<TargetColumn> columns;
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       const ColumnSummary& summary = summaries[i];
@@ -100,7 +100,7 @@ class SchemaFitter {
 
   std::vector<std::string> labels() {
     const std::string& name = data_.roles.targets[0].name;
-    ColumnSummary summary = std::move(summarize(data_.targets, target_parts_, false)[0]);
+    ColumnSummary summary = std::move(target_summaries_.get()[0]);
     if (summary.words.empty()) settings_.train.refuse("no training row has a target");
     if (summary.words.size() < 2) {
       settings_.train.refuse(fmt::format(
@@ -113,6 +113,16 @@ class SchemaFitter {
 
  private:
   void warn(std::string text) { remarks_.warnings.push_back(std::move(text)); }
+
+  std::vector<ColumnSummary> summarize_targets() const {
+    std::vector<Part> parts(parts_.begin(), parts_.end());
+    for (std::size_t row = 0; row < parts.size(); ++row) {
+      if (!data_.has_target[row]) parts[row] = Part::none;
+    }
+    return summarize(
+        data_.targets, parts,
+        data_.roles.task == Task::regression && settings_.scale->targets.kind == Kind::standard);
+  }
 
   Scaling checked(Scaling scaling, const ColumnSummary& summary, const std::string& name) const {
     if (summary.count == 0) {
@@ -195,16 +205,13 @@ class SchemaFitter {
   void warn_of_classes(const std::string& name) {
     std::vector<double> values;
     bool class_like = data_.train_end >= fewest_rows_to_judge;
-    data_.targets.store().for_each_row(
-        [&](std::size_t, std::span<const double> target) {
-          if (!class_like || std::isnan(target[0]) ||
-              std::ranges::find(values, target[0]) != values.end())
-            return;
-          values.push_back(target[0]);
-          class_like =
-              target[0] == std::trunc(target[0]) && values.size() <= most_class_like_values;
-        },
-        data_.train_end);
+    RowStore::Cursor cursor(data_.targets.store());
+    for (std::size_t row = 0; class_like && row < data_.train_end; ++row) {
+      const double target = cursor.read(row)[0];
+      if (std::isnan(target) || std::ranges::find(values, target) != values.end()) continue;
+      values.push_back(target);
+      class_like = target == std::trunc(target) && values.size() <= most_class_like_values;
+    }
     if (!class_like || values.size() < 2) return;
     warn(
         fmt::format("the target {} has only {} whole values; if they are classes, set data.task = "
@@ -214,9 +221,9 @@ class SchemaFitter {
 
   const RawData& data_;
   std::span<const Part> parts_;
-  std::vector<Part> target_parts_;  ///< Without the rows that have no target
   const DataSettings& settings_;
   Remarks& remarks_;
+  std::future<std::vector<ColumnSummary>> target_summaries_;  ///< Made beside the inputs'
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/memory.hpp"
 #include "data/encoder.hpp"
+#include "data/huge_pages.hpp"
 
 namespace nnrun {
 namespace {
@@ -64,8 +65,10 @@ void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precis
   }
   const std::size_t needed = data.rows() * schema.input_width() * element_size(precision);
   require_memory(needed - std::min(needed, store.held_bytes()));
-  for (std::size_t i = 0; i < tables.size(); ++i)
+  for (std::size_t i = 0; i < tables.size(); ++i) {
     *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width());
+    prefer_huge_pages(tables[i]->bytes());
+  }
   store.drain([&](std::size_t row, std::span<const double> values) {
     const Part part = arrangement.parts[row];
     if (part == Part::none) return;

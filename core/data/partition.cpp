@@ -49,10 +49,10 @@ Quota quota_of(std::size_t rows, std::size_t rows_before, const DataSettings& se
   return quota;
 }
 
-/// Of the training sources' rows that have a target; all 0 for regression.
+/// Of the training sources' rows that have a target; none for regression.
 std::vector<std::uint32_t> classes_of_rows(const RawData& data) {
+  if (data.roles.task != Task::classification) return {};
   std::vector<std::uint32_t> classes(data.train_end);
-  if (data.roles.task != Task::classification) return classes;
   data.targets.store().for_each_row(
       [&](std::size_t row, std::span<const double> label) {
         if (data.has_target[row]) classes[row] = static_cast<std::uint32_t>(label[0]);
@@ -88,12 +88,13 @@ void keep_sequences_whole(const Timeline& timeline, std::vector<Part>& parts) {
   }
 }
 
-/// A part for each of some rows or sequences, keeping the shares of their `classes`.
-std::vector<Part> draw_parts(const RawData& data, std::span<const std::uint32_t> classes,
-                             const DataSettings& settings) {
+/// A part for each of `count` rows or sequences, keeping the shares of their `classes`, if any.
+std::vector<Part> draw_parts(const RawData& data, std::size_t count,
+                             std::span<const std::uint32_t> classes, const DataSettings& settings) {
   const std::vector<std::string> labels =
       data.roles.task == Task::classification ? data.targets.words(0) : std::vector<std::string>(1);
   std::vector<std::size_t> sizes(labels.size()), by_label(labels.size());
+  if (classes.empty()) sizes[0] = count;
   for (const std::uint32_t label : classes) ++sizes[label];
   std::iota(by_label.begin(), by_label.end(), 0);
   std::ranges::sort(by_label, [&](std::size_t a, std::size_t b) { return labels[a] < labels[b]; });
@@ -109,11 +110,11 @@ std::vector<Part> draw_parts(const RawData& data, std::span<const std::uint32_t>
   const std::uint64_t seed = *settings.split_seed;
   const std::int32_t key =
       nnrun_random(static_cast<std::int32_t>(seed), static_cast<std::int32_t>(seed >> 32), purpose);
-  const auto size = static_cast<std::int32_t>(classes.size());
-  std::vector<Part> parts(classes.size(), Part::train);
+  const auto size = static_cast<std::int32_t>(count);
+  std::vector<Part> parts(count, Part::train);
   for (std::int32_t position = 0; to_hold_out > 0; ++position) {
     const auto row = static_cast<std::size_t>(nnrun_shuffle(key, position, size));
-    parts[row] = quotas[classes[row]].take();
+    parts[row] = quotas[classes.empty() ? 0 : classes[row]].take();
     to_hold_out -= parts[row] != Part::train;
   }
   return parts;
@@ -151,7 +152,7 @@ bool are_many(std::span<const Sequence> units) {
 void split_by_sequences(const RawData& data, const Timeline& timeline,
                         std::span<const Sequence> units, const Job& job, std::vector<Part>& parts) {
   std::vector<std::uint32_t> classes(units.size());
-  if (*job.model.readout != Readout::step) {
+  if (*job.model.readout != Readout::step && data.roles.task == Task::classification) {
     const std::vector<std::uint32_t> of_rows = classes_of_rows(data);
     std::ranges::transform(units, classes.begin(), [&](Sequence unit) {
       const auto rows = timeline.rows_of(unit);
@@ -159,7 +160,7 @@ void split_by_sequences(const RawData& data, const Timeline& timeline,
                                            [&](std::uint32_t row) { return data.is_scored(row); })];
     });
   }
-  const std::vector<Part> drawn = draw_parts(data, classes, job.data);
+  const std::vector<Part> drawn = draw_parts(data, units.size(), classes, job.data);
   for (std::size_t i = 0; i < units.size(); ++i) {
     for (const std::uint32_t row : timeline.rows_of(units[i])) parts[row] = drawn[i];
   }
@@ -198,7 +199,8 @@ void hold_out(const RawData& data, const Timeline* timeline, Job& job, std::vect
     split_by_time(data, timeline, settings, parts);
     if (timeline && one_answer) keep_sequences_whole(*timeline, parts);
   } else {
-    std::ranges::copy(draw_parts(data, classes_of_rows(data), settings), parts.begin());
+    std::ranges::copy(draw_parts(data, data.train_end, classes_of_rows(data), settings),
+                      parts.begin());
   }
   const std::string supply = by_sequences || one_answer ? counted(units.size(), "sequence")
                                                         : counted(data.train_end, "row");

@@ -4,15 +4,23 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
+#include <limits>
 #include <type_traits>
 
 #include "base/memory.hpp"
+#include "data/huge_pages.hpp"
 
 namespace nnrun {
 namespace {
 
 constexpr std::size_t block_size = 4 << 20;
+constexpr std::size_t values_in_a_piece = 2048;
+constexpr std::int32_t missing_digits = INT32_MIN;
+
+std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
 
 /// Whether every value came through unchanged.
 template <typename Element>
@@ -22,20 +30,31 @@ bool narrow(std::span<const double> values, Element* out) {
     const double value = given + 0.0;
     if constexpr (std::is_integral_v<Element>) {
       // Adding 2^52 leaves a small whole number in the low bits, with no cast out of range.
-      *out = static_cast<Element>(std::bit_cast<std::uint64_t>(value + 0x1p52));
+      *out = static_cast<Element>(bits_of(value + 0x1p52));
     } else {
       *out = static_cast<Element>(value);
     }
-    changed_bits |= std::bit_cast<std::uint64_t>(static_cast<double>(*out++)) ^
-                    std::bit_cast<std::uint64_t>(value);
+    changed_bits |= bits_of(static_cast<double>(*out++)) ^ bits_of(value);
   }
   return changed_bits == 0;
 }
 
-auto with_elements(void* memory, std::size_t element_size, const auto& use) {
-  if (element_size == 1) return use(static_cast<std::uint8_t*>(memory));
-  if (element_size == sizeof(float)) return use(static_cast<float*>(memory));
-  return use(static_cast<double*>(memory));
+/// Digits and power are exact, so the division rounds as the parser did.
+double from_digits(double digits, double power) {
+  return (digits == missing_digits ? std::numeric_limits<double>::quiet_NaN() : digits) / power;
+}
+
+/// Whether every value came through unchanged. NaN doesn't.
+bool to_digits(std::span<const double> values, const double* powers, std::int32_t* out) {
+  std::uint64_t misfits = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    constexpr double rounder = 0x1.8p52;  // As in `narrow`, for either sign
+    const double value = values[i] + 0.0, rounded = value * powers[i] + rounder;
+    const double digits = rounded - rounder;
+    out[i] = static_cast<std::int32_t>(bits_of(rounded));
+    misfits |= bits_of(digits / powers[i] - value) | bits_of(INT32_MAX - std::abs(digits)) >> 63;
+  }
+  return misfits == 0;
 }
 
 }  // namespace
@@ -48,13 +67,53 @@ bool RowStore::has_mapped_rows() const {
 
 std::size_t RowStore::held_bytes() const {
   std::size_t bytes = 0;
-  for (const Block& block : blocks_)
-    bytes += block.rows * block.element_size * (block.mapped ? 1 : width_);
+  for (const Block& block : blocks_) bytes += block.rows * block.row_size;
   return bytes;
 }
 
-void RowStore::add_block(std::size_t element_size, std::size_t elements_in_row) {
-  const std::size_t row_size = std::max<std::size_t>(elements_in_row, 1) * element_size;
+bool RowStore::Block::take(std::span<const double> values) {
+  switch (form) {
+    case Form::bytes: return narrow(values, row<std::uint8_t>(rows));
+    case Form::f32: return narrow(values, row<float>(rows));
+    case Form::decimals:
+      return to_digits(values, powers.data(), row<std::int32_t>(rows)) || take_cell_by_cell(values);
+    case Form::f64: break;
+  }
+  narrow(values, row<double>(rows));
+  return true;
+}
+
+/// Marks missing cells, and moves the point of each column that needs it, in the block's earlier
+/// rows too.
+bool RowStore::Block::take_cell_by_cell(std::span<const double> values) {
+  constexpr double greatest_power = 1e15;
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    double& power = powers[column];
+    std::int32_t& out = row<std::int32_t>(rows)[column];
+    if (bits_of(values[column]) == bits_of(std::numeric_limits<double>::quiet_NaN())) {
+      out = missing_digits;
+      continue;
+    }
+    while (!to_digits(values.subspan(column, 1), &power, &out)) {
+      bool has_room = power < greatest_power;
+      for (std::size_t i = 0; i < rows; ++i) {
+        const std::int32_t digits = row<std::int32_t>(i)[column];
+        has_room &= digits == missing_digits || std::abs(digits) <= INT32_MAX / 10;
+      }
+      if (!has_room) return false;
+      power *= 10;
+      for (std::size_t i = 0; i < rows; ++i) {
+        std::int32_t& digits = row<std::int32_t>(i)[column];
+        if (digits != missing_digits) digits *= 10;
+      }
+    }
+  }
+  return true;
+}
+
+void RowStore::add_block(Form form, std::size_t elements_in_row) {
+  const std::size_t element_size = form == Form::bytes ? 1 : form == Form::f64 ? 8 : 4;
+  const std::size_t row_size = elements_in_row * element_size;
   const std::size_t size = std::max(block_size, row_size);
   // Each row also has entries in lists elsewhere, which grow by doubling.
   constexpr std::size_t listed_bytes_for_a_row = 16;
@@ -62,75 +121,84 @@ void RowStore::add_block(std::size_t element_size, std::size_t elements_in_row) 
   // malloc would keep what is freed from the middle of its heap.
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  if (rows_ * row_size > block_size) madvise(memory, size, MADV_HUGEPAGE);
-  blocks_.push_back({{memory, Unmap{size}}, element_size, size / row_size, rows_});
+  if (rows_ * row_size > block_size) prefer_huge_pages({static_cast<std::byte*>(memory), size});
+  blocks_.push_back({{memory, Unmap{size}}, form, row_size, rows_});
+  if (form == Form::decimals) blocks_.back().powers.assign(width_, 1);
 }
 
 void RowStore::append(std::span<const double> values) {
-  if (blocks_.empty() || blocks_.back().mapped) add_block(1, width_);
-  if (blocks_.back().rows == blocks_.back().capacity)
-    add_block(blocks_.back().element_size, width_);
-  const auto fits = [&](const Block& block) {
-    return with_elements(block.memory.get(), block.element_size, [&](auto* elements) {
-      return narrow(values, elements + block.rows * width_);
-    });
-  };
-  while (!fits(blocks_.back()))
-    add_block(blocks_.back().element_size == 1 ? sizeof(float) : sizeof(double), width_);
+  if (blocks_.empty() || blocks_.back().mapped) add_block(Form::bytes, width_);
+  if (blocks_.back().is_full()) add_block(blocks_.back().form, width_);
+  while (!blocks_.back().take(values))
+    add_block(static_cast<Form>(static_cast<int>(blocks_.back().form) + 1), width_);
   ++blocks_.back().rows;
   ++rows_;
 }
 
 void RowStore::append_mapped(const std::shared_ptr<const MappedColumns>& columns,
                              std::size_t row_in_file) {
-  if (blocks_.empty() || blocks_.back().mapped != columns ||
-      blocks_.back().rows == blocks_.back().capacity) {
-    add_block(sizeof(std::uint32_t), 1);
+  if (blocks_.empty() || blocks_.back().mapped != columns || blocks_.back().is_full()) {
+    add_block(Form::f32, 1);  // As large as a row's number
     blocks_.back().mapped = columns;
   }
   Block& block = blocks_.back();
-  static_cast<std::uint32_t*>(block.memory.get())[block.rows++] =
-      static_cast<std::uint32_t>(row_in_file);
+  *block.row<std::uint32_t>(block.rows++) = static_cast<std::uint32_t>(row_in_file);
   ++rows_;
 }
 
-void RowStore::for_each_row(const Visitor& visit, std::size_t end) const {
-  Cursor cursor(*this);
-  for (std::size_t row = 0; row < std::min(end, rows_); ++row) visit(row, cursor.read(row));
+void RowStore::for_each_piece(const Visitor& visit, std::size_t end) const {
+  Cursor(*this).for_each_piece(0, std::min(end, rows_), visit);
 }
 
-void RowStore::drain(const Visitor& visit) {
+void RowStore::drain_pieces(const Visitor& visit) {
   Cursor cursor(*this);
   for (Block& block : blocks_) {
-    for (std::size_t row = block.first_row; row < block.first_row + block.rows; ++row)
-      visit(row, cursor.read(row));
+    cursor.for_each_piece(block.first_row, block.first_row + block.rows, visit);
     block.memory.reset();
   }
 }
 
 void RowStore::Cursor::move_to(std::size_t row) {
   block_ = &std::ranges::upper_bound(store_.blocks_, row, {}, &Block::first_row)[-1];
+  powers_.clear();
   if (!block_->mapped || (in_file_ && &in_file_->rows() == block_->mapped->rows.get())) return;
   in_file_.emplace(*block_->mapped->rows);
   file_row_.resize(block_->mapped->rows->width());
 }
 
-std::span<const double> RowStore::Cursor::read(std::size_t row) {
-  if (!block_ || row - block_->first_row >= block_->rows) move_to(row);
-  const std::size_t index = row - block_->first_row, width = values_.size();
-  if (block_->mapped) {
-    in_file_->read(static_cast<const std::uint32_t*>(block_->memory.get())[index],
-                   file_row_.data());
-    const std::vector<std::size_t>& positions = block_->mapped->positions;
-    for (std::size_t i = 0; i < width; ++i) values_[i] = file_row_[positions[i]] + 0.0;
-    return values_;
+void RowStore::Cursor::for_each_piece(std::size_t first, std::size_t end, const Visitor& visit) {
+  while (first < end) {
+    const Rows rows = read_piece(first, end);
+    visit(rows);
+    first += rows.count;
   }
-  if (block_->element_size == sizeof(double))
-    return {static_cast<const double*>(block_->memory.get()) + index * width, width};
-  with_elements(block_->memory.get(), block_->element_size, [&](const auto* elements) {
-    std::copy_n(elements + index * width, width, values_.begin());
-  });
-  return values_;
+}
+
+RowStore::Rows RowStore::Cursor::read_piece(std::size_t first, std::size_t end) {
+  if (!block_ || first - block_->first_row >= block_->rows) move_to(first);
+  const std::size_t index = first - block_->first_row, width = store_.width_;
+  const std::size_t count =
+      std::min({end - first, block_->rows - index, values_in_a_piece / (width + 1) + 1});
+  if (block_->form == Form::f64) return {first, count, width, block_->row<double>(index)};
+  values_.resize(count * width);
+  double* out = values_.data();
+  if (block_->mapped) {
+    for (std::size_t row = index; row < index + count; ++row) {
+      in_file_->read(*block_->row<std::uint32_t>(row), file_row_.data());
+      for (const std::size_t position : block_->mapped->positions)
+        *out++ = file_row_[position] + 0.0;
+    }
+  } else if (block_->form == Form::decimals) {
+    const std::int32_t* digits = block_->row<std::int32_t>(index);
+    while (powers_.size() < values_.size())
+      powers_.insert(powers_.end(), block_->powers.begin(), block_->powers.end());
+    for (std::size_t i = 0; i < values_.size(); ++i) out[i] = from_digits(digits[i], powers_[i]);
+  } else if (block_->form == Form::f32) {
+    std::copy_n(block_->row<float>(index), count * width, out);
+  } else {
+    std::copy_n(block_->row<std::uint8_t>(index), count * width, out);
+  }
+  return {first, count, width, values_.data()};
 }
 
 }  // namespace nnrun

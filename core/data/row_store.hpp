@@ -17,13 +17,20 @@ struct MappedColumns {
   std::vector<std::size_t> positions;
 };
 
-/// Rows of f64 values, held as bytes or f32 for as long as that loses nothing, or left in a mapped
-/// file. -0 becomes 0.
+/// Rows of f64 values, held as bytes, f32 or decimals of 32 bits for as long as that loses nothing,
+/// or left in a mapped file. -0 becomes 0.
 class RowStore {
   struct Block;
 
  public:
-  using Visitor = std::function<void(std::size_t row, std::span<const double> values)>;
+  /// Neighbouring rows, one after the other.
+  struct Rows {
+    std::size_t first, count, width;
+    const double* values;
+
+    std::span<const double> operator[](std::size_t i) const { return {values + i * width, width}; }
+  };
+  using Visitor = std::function<void(Rows)>;
 
   explicit RowStore(std::size_t width) : width_(width) {}
 
@@ -34,29 +41,41 @@ class RowStore {
 
   void append(std::span<const double> values);
   void append_mapped(const std::shared_ptr<const MappedColumns>& columns, std::size_t row_in_file);
-  void for_each_row(const Visitor& visit, std::size_t end = SIZE_MAX) const;
-  /// Gives the memory back as it goes, so that a converted copy needs little more. No row can be
-  /// read afterwards.
-  void drain(const Visitor& visit);
+  /// A few rows at a time, up to row `end`.
+  void for_each_piece(const Visitor& visit, std::size_t end = SIZE_MAX) const;
+  /// Calls `visit(row, values)`.
+  void for_each_row(const auto& visit, std::size_t end = SIZE_MAX) const {
+    for_each_piece(row_by_row(visit), end);
+  }
+  /// The same, but gives the memory back as it goes, so that a converted copy needs little more.
+  /// No row can be read afterwards.
+  void drain(const auto& visit) { drain_pieces(row_by_row(visit)); }
 
   /// Reads rows in any order, for one thread.
   class Cursor {
    public:
-    explicit Cursor(const RowStore& store) : store_(store), values_(store.width_) {}
+    explicit Cursor(const RowStore& store) : store_(store) {}
 
     /// They last until the next call.
-    std::span<const double> read(std::size_t row);
+    std::span<const double> read(std::size_t row) { return read_piece(row, row + 1)[0]; }
+    void for_each_piece(std::size_t first, std::size_t end, const Visitor& visit);
 
    private:
+    /// At least row `first`, and none from `end` on.
+    Rows read_piece(std::size_t first, std::size_t end);
     void move_to(std::size_t row);
 
     const RowStore& store_;
     const Block* block_ = nullptr;
     std::optional<StoredRows::Cursor> in_file_;
     std::vector<double> values_, file_row_;
+    std::vector<double> powers_;  ///< The block's, repeated so that narrow rows vectorise too
   };
 
  private:
+  /// In the order in which they are tried.
+  enum class Form { bytes, f32, decimals, f64 };
+
   struct Unmap {
     std::size_t size;
     void operator()(void* memory) const;
@@ -64,12 +83,31 @@ class RowStore {
 
   struct Block {
     std::unique_ptr<void, Unmap> memory;
-    std::size_t element_size, capacity, first_row, rows = 0;
+    Form form;
+    std::size_t row_size, first_row, rows = 0;
+    /// Of decimals: the power of ten that divides each column's digits.
+    std::vector<double> powers;
     /// With these, the memory holds each row's number in the file.
     std::shared_ptr<const MappedColumns> mapped;
+
+    bool is_full() const { return (rows + 1) * row_size > memory.get_deleter().size; }
+    template <typename Element>
+    Element* row(std::size_t index) const {
+      return static_cast<Element*>(memory.get()) + index * (row_size / sizeof(Element));
+    }
+    /// False if the form would change a value.
+    bool take(std::span<const double> values);
+    bool take_cell_by_cell(std::span<const double> values);
   };
 
-  void add_block(std::size_t element_size, std::size_t elements_in_row);
+  static Visitor row_by_row(const auto& visit) {
+    return [&visit](Rows rows) {
+      for (std::size_t i = 0; i < rows.count; ++i) visit(rows.first + i, rows[i]);
+    };
+  }
+
+  void add_block(Form form, std::size_t elements_in_row);
+  void drain_pieces(const Visitor& visit);
 
   std::size_t width_, rows_ = 0;
   std::vector<Block> blocks_;

@@ -9,8 +9,16 @@ namespace {
 // The loops below run across the columns and select instead of branching, so they vectorise.
 
 void for_training_rows(const RowStore& store, std::span<const Part> parts, const auto& visit) {
-  store.for_each_row([&](std::size_t row, std::span<const double> values) {
-    if (parts[row] == Part::train) visit(values.data());
+  std::vector<std::size_t> chosen;
+  store.for_each_piece([&](RowStore::Rows rows) {
+    // After a random split, a branch on each row's part can't be predicted.
+    chosen.resize(rows.count);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      chosen[count] = i;
+      count += parts[rows.first + i] == Part::train;
+    }
+    for (std::size_t i = 0; i < count; ++i) visit(rows[chosen[i]].data());
   });
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "data/files/limits.hpp"
-#include "data/times.hpp"
+#include "data/huge_pages.hpp"
 
 namespace nnrun {
 
@@ -16,29 +16,26 @@ StepReader::StepReader(RowReader& reader, NamedColumns time, NamedColumns sequen
       time_(std::move(time)),
       sequence_(std::move(sequence)),
       steps_(steps),
-      first_record_(steps.record_count) {
-  if (order != DateOrder::month_first) readings_.push_back({DateOrder::day_first});
-  if (order != DateOrder::day_first) readings_.push_back({DateOrder::month_first});
-}
+      first_record_(steps.record_count),
+      order_(order) {}
 
 void StepReader::add_row(bool usable) {
-  if (steps_.records.size() == most_rows) {
+  if (steps_.usable.size() == most_rows) {
     throw InputError("{}: more than {} rows", reader_.place(), most_rows);
   }
   const std::size_t record = first_record_ + record_in_file();
-  steps_.records.push_back(static_cast<std::uint32_t>(record));
+  if (steps_.keeps_records) steps_.records.push_back(static_cast<std::uint32_t>(record));
   steps_.record_count = std::max(steps_.record_count, record + 1);
   steps_.usable.push_back(usable);
   if (!time_.empty()) add_time(usable);
 }
 
 void StepReader::finish() {
-  if (readings_.size() > 1 && !doubt_.empty()) {
+  if (order_ == DateOrder::automatic && !doubt_.empty()) {
     throw InputError(
         "{} may have the day or the month first; set data.date_order to \"dmy\" or \"mdy\"",
         doubt_);
   }
-  steps_.times.insert(steps_.times.end(), readings_[0].times.begin(), readings_[0].times.end());
 }
 
 std::size_t StepReader::record_in_file() {
@@ -55,6 +52,14 @@ std::size_t StepReader::record_in_file() {
 }
 
 void StepReader::add_time(bool usable) {
+  const std::size_t first = time_[0].position;
+  if (double time = 0; time_.size() == 1 && reader_.columns()[first].kind != CellKind::number &&
+                       common_times_.parse(reader_.as_written(first), time))
+    return add_to_every_reading(time);
+  add_other_time(usable);
+}
+
+void StepReader::add_other_time(bool usable) {
   if (!usable && reader_.text(time_[0].position).empty()) {
     return add_to_every_reading(std::numeric_limits<double>::quiet_NaN());
   }
@@ -68,25 +73,40 @@ void StepReader::add_time(bool usable) {
     (joined_ = text) += ' ';
     text = joined_ += reader_.text(time_[1].position);
   }
+  if (double time = 0; common_times_.parse(text, time)) return add_to_every_reading(time);
+  add_written_time(text);
+}
+
+void StepReader::add_written_time(std::string_view text) {
   if (starts_with_year(text)) {
     if (const auto time = parse_time(text, DateOrder::automatic))
       return add_to_every_reading(*time);
   }
-  for (auto reading = readings_.begin(); reading != readings_.end();) {
-    if (const auto time = parse_time(text, reading->order)) {
-      reading++->times.push_back(*time);
-    } else {
-      reading = readings_.erase(reading);
-    }
+  const auto read_as = [&](DateOrder order) {
+    return order_ == order || order_ == DateOrder::automatic ? parse_time(text, order)
+                                                             : std::nullopt;
+  };
+  const auto day_first = read_as(DateOrder::day_first);
+  const auto month_first = read_as(DateOrder::month_first);
+  if (day_first && month_first) {
+    if (doubt_.empty() && *day_first != *month_first)
+      doubt_ = fmt::format("{}: {}", reader_.place(), in_quotes(text));
+    add_to_every_reading(*day_first);
+    if (!doubt_.empty()) month_first_times_.back() = *month_first;
+    return;
   }
-  if (readings_.empty()) refuse_time(text);
-  if (doubt_.empty() && readings_.front().times.back() != readings_.back().times.back()) {
-    doubt_ = fmt::format("{}: {}", reader_.place(), in_quotes(text));
-  }
+  if (!day_first && !month_first) refuse_time(text);
+  order_ = day_first ? DateOrder::day_first : DateOrder::month_first;
+  if (month_first) std::ranges::copy_backward(month_first_times_, steps_.times.end());
+  month_first_times_ = std::vector<double>();
+  add_to_every_reading(day_first ? *day_first : *month_first);
 }
 
 void StepReader::add_to_every_reading(double time) {
-  for (Reading& reading : readings_) reading.times.push_back(time);
+  std::vector<double>& times = steps_.times;
+  if (times.size() == times.capacity()) reserve_huge_pages(times, 2 * times.size() + 1);
+  times.push_back(time);
+  if (order_ == DateOrder::automatic && !doubt_.empty()) month_first_times_.push_back(time);
 }
 
 void StepReader::refuse_time(std::string_view text) const {

@@ -9,6 +9,7 @@
 #include "data/raw_columns.hpp"
 #include "data/roles.hpp"
 #include "data/steps.hpp"
+#include "data/times.hpp"
 
 namespace nnrun {
 
@@ -25,13 +26,10 @@ class StepReader {
   void finish();
 
  private:
-  struct Reading {
-    DateOrder order;
-    std::vector<double> times;
-  };
-
   std::size_t record_in_file();
   void add_time(bool usable);
+  void add_other_time(bool usable);
+  void add_written_time(std::string_view text);
   void add_to_every_reading(double time);
   [[noreturn]] void refuse_time(std::string_view text) const;
 
@@ -40,7 +38,10 @@ class StepReader {
   Steps& steps_;
   std::size_t first_record_;
   Dictionary names_;
-  std::vector<Reading> readings_;
+  CommonTimes common_times_;
+  DateOrder order_;  ///< `automatic` while both are possible; `steps_` then has the day first
+  /// The other reading of the latest rows, from the first one where it differs.
+  std::vector<double> month_first_times_;
   std::string joined_, doubt_;
 };
 

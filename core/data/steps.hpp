@@ -16,6 +16,7 @@ struct Steps {
   /// sequences. Records are numbered from 0 as they appear.
   std::vector<std::uint32_t> records;
   std::size_t record_count = 0;
+  bool keeps_records = true;  ///< Only a `Timeline` needs them
   std::vector<double> times;  ///< Empty without a time column; NaN only in an unusable row
   std::vector<bool> usable;   ///< False for a row that is dropped
 };

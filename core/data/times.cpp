@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <initializer_list>
 #include <span>
 
@@ -137,27 +138,30 @@ std::optional<double> scan_offset(Scanner& scanner) {
   return sign * (3600 * hours.value + 60 * minutes.value);
 }
 
-/// "2024-03-05 14:30:00", as most large files have it on every row.
-std::optional<double> parse_common_time(std::string_view text) {
-  constexpr std::string_view pattern = "0000-00-00 00:00:00";
-  if (text.size() != pattern.size()) return std::nullopt;
-  bool matches = text[10] == ' ' || text[10] == 'T';
-  for (const std::size_t i : {4, 7, 13, 16}) matches &= text[i] == pattern[i];
+}  // namespace
+
+bool CommonTimes::parse(std::string_view text, double& time) {
+  if (text.size() != std::string_view("0000-00-00 00:00:00").size()) return false;
+  bool matches = (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':';
   const auto pair_at = [&](std::size_t i) {
     matches &= is_digit(text[i]) && is_digit(text[i + 1]);
     return 10 * (text[i] - '0') + (text[i + 1] - '0');
   };
-  const int year = 100 * pair_at(0) + pair_at(2), month = pair_at(5), day = pair_at(8);
   const int hour = pair_at(11), minute = pair_at(14), second = pair_at(17);
-  if (!matches || hour > 23 || minute > 59 || second > 59) return std::nullopt;
-  const auto midnight = seconds_of({year, 4}, {month, 2}, {day, 2});
-  return midnight ? std::optional(*midnight + 3600 * hour + 60 * minute + second) : std::nullopt;
+  if (!matches || hour > 23 || minute > 59 || second > 59) return false;
+  if (std::memcmp(text.begin(), date_.data(), date_.size()) != 0) {
+    const int year = 100 * pair_at(0) + pair_at(2), month = pair_at(5), day = pair_at(8);
+    if (!matches || text[4] != '-' || text[7] != '-') return false;
+    const auto midnight = seconds_of({year, 4}, {month, 2}, {day, 2});
+    if (!midnight) return false;
+    midnight_ = *midnight;
+    text.copy(date_.data(), date_.size());
+  }
+  time = midnight_ + (3600 * hour + 60 * minute + second);
+  return true;
 }
 
-}  // namespace
-
 std::optional<double> parse_time(std::string_view text, DateOrder order) {
-  if (const auto time = parse_common_time(text)) return time;
   Scanner scanner(text);
   const auto day = scan_date(scanner, order);
   if (day && scanner.at_end()) return day;

@@ -64,6 +64,8 @@ class RowReader {
   virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
   /// UTF-8, empty for a missing cell. It lasts until the next call.
   virtual std::string_view text(std::size_t column) = 0;
+  /// A table's cell before any decoding, for a quick look. Empty for an array.
+  virtual std::string_view as_written(std::size_t /*column*/) const { return {}; }
   /// Where the first columns can be read again later, by `line() - 1`; null if they can't.
   virtual std::shared_ptr<const StoredRows> mapped_rows() const { return nullptr; }
   /// After the last row: the files that were read, without their keys.

@@ -3,8 +3,10 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "data/files/cells.hpp"
@@ -18,14 +20,32 @@ constexpr std::ptrdiff_t fewest_sample_lines = 40;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+// Two scans below take several bytes as one word, because a loop over runs of uneven length ends
+// in a mispredicted branch.
+static_assert(std::endian::native == std::endian::little);
+
+/// Reads the digits that start the next four bytes, and returns their number.
+std::size_t scan_four_digits(const char* at, std::uint64_t& value) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  word ^= 0x30303030;
+  const std::uint32_t over_nine = (word | (word + 0x76767676)) & 0x80808080;
+  const auto count = static_cast<unsigned>(std::countr_zero(over_nine)) / 8;
+  word = static_cast<std::uint32_t>(std::uint64_t{word} << (32 - 8 * count));
+  const std::uint32_t pairs = (10 * word + (word >> 8)) & 0x00FF00FF;
+  value = (100 * pairs + (pairs >> 16)) & 0xFFFF;
+  return count;
+}
+
 /// Reads a number such as -12.5 and returns its end, or null for any other kind. Up to 15 digits
 /// and a power of ten are both exact, so one division rounds correctly. fast_float does the same
 /// behind a general parser, which takes three times as long.
-[[gnu::always_inline]] inline const char* scan_short_number(const char* at, char decimal,
-                                                            double& number) {
+[[gnu::always_inline]] inline const char* scan_short_number(const char* at, const char* end,
+                                                            char decimal, double& number) {
   static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   static constexpr double signs[] = {1, -1};
+  if (end - at < 4) return nullptr;  // With the NUL, there is room for a sign and a word.
   const bool is_negative = *at == '-';
   at += is_negative;
   std::uint64_t digits = 0;
@@ -35,15 +55,17 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
       digits = 10 * digits + digit;
     return static_cast<std::size_t>(at - first);
   };
-  const std::size_t whole = take_digits();
+  std::size_t whole = scan_four_digits(at, digits);
+  at += whole;
+  if (whole == 4) whole += take_digits();
   std::size_t places = 0;
   if (*at == decimal) {
     ++at;
     places = take_digits();
   }
   if (whole == 0 || whole + places >= std::size(powers) || (*at | 32) == 'e') return nullptr;
-  number =
-      static_cast<double>(static_cast<std::int64_t>(digits)) / powers[places] * signs[is_negative];
+  number = static_cast<double>(static_cast<std::int64_t>(digits)) * signs[is_negative];
+  if (places > 0) number /= powers[places];
   return at;
 }
 
@@ -66,8 +88,27 @@ struct Splitter {
     while (is_padding(*at)) ++at;
   }
 
+  /// The end of a cell without quotes.
+  const char* skip_text(const char* from) const {
+    constexpr std::uint64_t each_byte = 0x0101010101010101;
+    const auto has_byte_below = [](std::uint64_t word, std::uint64_t bound) {
+      return (word - bound * each_byte) & ~word & 0x80 * each_byte;
+    };
+    const std::uint64_t delimiters = static_cast<unsigned char>(delimiter) * each_byte;
+    for (std::uint64_t word = 0; end - from >= 8; from += 8) {
+      std::memcpy(&word, from, sizeof word);
+      const auto stops = has_byte_below(word, '\r' + 1) | has_byte_below(word ^ delimiters, 1);
+      if (stops != 0) {
+        from += std::countr_zero(stops) / 8;
+        break;
+      }
+    }
+    while (!ends_cell(*from)) ++from;
+    return from;
+  }
+
   const char* scan_number(double& number) {
-    if (const char* stop = has_long_numbers ? nullptr : scan_short_number(at, decimal, number))
+    if (const char* stop = has_long_numbers ? nullptr : scan_short_number(at, end, decimal, number))
       return stop;
     const fast_float::parse_options options(fast_float::chars_format::general, decimal);
     const char* stop = fast_float::from_chars_advanced(at, end, number, options).ptr;
@@ -79,8 +120,11 @@ struct Splitter {
     const char *start = at, *stop = at;
     double number = NAN;
     if (decimal) stop = scan_number(number);
-    record.numbers.push_back(ends_cell(*stop) ? number : NAN);
-    while (!ends_cell(*stop)) ++stop;
+    if (!ends_cell(*stop)) {
+      number = NAN;
+      stop = skip_text(stop);
+    }
+    record.numbers.push_back(number);
     at = stop;
     while (stop > start && is_padding(stop[-1])) --stop;
     record.cells.emplace_back(start, stop);
@@ -114,7 +158,7 @@ struct Splitter {
     for (std::size_t room = most_columns - std::min(most_columns, record.cells.size()); room > 0;
          --room) {
       double number = 0;
-      const char* stop = scan_short_number(start, mark, number);
+      const char* stop = scan_short_number(start, end, mark, number);
       if (!stop || *stop != separator || stop[1] <= '"') break;
       record.cells.emplace_back(start, static_cast<std::size_t>(stop - start));
       record.numbers.push_back(number);

@@ -36,6 +36,7 @@ class TableReader : public RowReader {
       FileColumn& column = columns_[i];
       if (i < record_.cells.size())
         column.name = decoded(header_cells_.emplace_back(record_.cells[i]));
+      if (i < header_cells_.size() && kind_of(header_cells_[i]) == CellKind::text) last_word_ = i;
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
@@ -76,6 +77,8 @@ class TableReader : public RowReader {
     const std::string_view cell = decoded(record_.cells[column]);
     return is_missing(cell) ? "" : cell;
   }
+
+  std::string_view as_written(std::size_t column) const override { return record_.cells[column]; }
 
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
@@ -122,14 +125,12 @@ class TableReader : public RowReader {
 
   /// Files that were joined end to end.
   bool repeats_header() const {
-    if (!has_header_ || record_.cells.size() < header_cells_.size()) return false;
-    const bool same = std::equal(
-        header_cells_.rbegin(), header_cells_.rend(),
-        record_.cells.rend() - std::ssize(header_cells_),
-        [](std::string_view name, std::string_view cell) { return name == trimmed(cell); });
-    return same && std::ranges::any_of(header_cells_, [](std::string_view name) {
-             return kind_of(name) == CellKind::text;
-           });
+    if (!last_word_ || record_.cells.size() < header_cells_.size()) return false;
+    return !std::isfinite(record_.numbers[*last_word_]) &&
+           std::equal(
+               header_cells_.rbegin(), header_cells_.rend(),
+               record_.cells.rend() - std::ssize(header_cells_),
+               [](std::string_view name, std::string_view cell) { return name == trimmed(cell); });
   }
 
   /// In composed UTF-8, without doubled quotes. Windows-1252 shows itself only in a cell that
@@ -179,6 +180,7 @@ class TableReader : public RowReader {
   bool in_gap_ = false;  ///< Among empty lines that more rows follow
   Record record_;
   std::vector<std::string> header_cells_;
+  std::optional<std::size_t> last_word_;  ///< The last of them that is text
   Tally comments_, repeated_headers_, totals_;
   std::optional<Decoder> windows_;
   std::string unquoted_, converted_;

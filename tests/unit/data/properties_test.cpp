@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "data/row_store.hpp"
 #include "data/times.hpp"
 #include "unit/data/data_test.hpp"
 
@@ -68,6 +69,26 @@ TEST_F(Properties, ATableInAnyDialectGivesItsNumbers) {
     const Dataset data = load_plain(below(4) ? text : utf16(text, below(2)));
     RC_ASSERT(elements(data.train.inputs) == inputs);
     RC_ASSERT(data.train.measured == targets);
+  });
+}
+
+TEST_F(Properties, HeldRowsKeepEveryBit) {
+  check([] {
+    const std::size_t width = 1 + below(3), most_digits = 1ULL << below(34);
+    RowStore store(width);
+    Numbers given, kept;
+    for (std::size_t rows = below(20); rows > 0; --rows) {
+      for (std::size_t i = 0; i < width; ++i) {
+        const std::string decimal =
+            fmt::format("{}{}e-{}", one_of({"", "-"}), below(most_digits), below(4));
+        given.push_back(below(8) == 0 ? NAN : std::stod(decimal) + 0.0);
+      }
+      store.append(std::span(given).last(width));
+    }
+    store.drain([&](std::size_t, std::span<const double> values) {
+      kept.insert(kept.end(), values.begin(), values.end());
+    });
+    RC_ASSERT(std::ranges::equal(std::as_bytes(std::span(given)), std::as_bytes(std::span(kept))));
   });
 }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace nnrun {
+
+/// For memory that is about to be filled: faults on small pages can cost more than the filling.
+void prefer_huge_pages(std::span<const std::byte> memory);
+
+template <typename Element>
+void reserve_huge_pages(std::vector<Element>& list, std::size_t capacity) {
+  std::vector<Element> larger;
+  larger.reserve(capacity);
+  prefer_huge_pages(std::as_bytes(std::span(larger.data(), capacity)));
+  larger.assign(list.begin(), list.end());
+  list = std::move(larger);
+}
+
+}  // namespace nnrun
