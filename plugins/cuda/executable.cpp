@@ -108,8 +108,17 @@ class Executable final : public sdk::Executable {
 
   CUdeviceptr address_of(const sdk::Operand& first, const gpu::Iterations& iterations) const {
     int64_t element = first.offset;
-    for (int depth = 0; depth < NNRUN_MAX_DEPTH; ++depth) element += first.stride[NNRUN_AXIS_LOOP + depth] * iterations[depth];
+    for (int depth = 0; depth < NNRUN_MAX_DEPTH; ++depth)
+      element += first.stride[NNRUN_AXIS_LOOP + depth] * iterations[depth];
     return addresses_[first.buffer] + element * sizeof(float);
+  }
+
+  /// A unit can't take shared memory from its cache while it runs a kernel, so one that needs much
+  /// would get too few work-groups on it by starting early.
+  bool may_overlap(const gpu::Kernel* previous, const gpu::Kernel& next) const {
+    constexpr int64_t much = 40 << 10;
+    return device_.target().overlaps_launches && previous != nullptr &&
+           (next.shared_bytes < much || previous == &next);
   }
 
   void launch_each(uint64_t first, uint64_t end) {
@@ -118,23 +127,26 @@ class Executable final : public sdk::Executable {
     overlap.value.programmaticStreamSerializationAllowed = 1;
     CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), &overlap, 0};
     std::vector<void*> arguments;
+    const gpu::Kernel* previous = nullptr;
     module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
       const gpu::Kernel& kernel = module_.kernels[index];
       if (const auto& product = kernel.product) {
-        products_.at(index).launch({address_of(product->left.first, iterations), address_of(product->right.first, iterations),
+        products_.at(index).launch({address_of(product->left.first, iterations),
+                                    address_of(product->right.first, iterations),
                                     address_of(product->result.first, iterations)});
-        config.numAttrs = 0;
+        previous = nullptr;
         return;
       }
       arguments.clear();
       for (const int memory : kernel.memories) arguments.push_back(&addresses_[memory]);
       for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
+      config.numAttrs = may_overlap(previous, kernel) ? 1 : 0;
       config.gridDimX = static_cast<unsigned>(kernel.work_groups);
       config.blockDimX = kernel.threads;
       config.sharedMemBytes = static_cast<unsigned>(kernel.shared_bytes);
       check(driver().cuLaunchKernelEx(&config, functions_[index], arguments.data(), nullptr),
             "launching a kernel");
-      config.numAttrs = device_.target().overlaps_launches ? 1 : 0;
+      previous = &kernel;
     });
   }
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "gpu/fused.hpp"
 #include "gpu/piece.hpp"
 #include "gpu/sums.hpp"
@@ -66,6 +68,26 @@ class ElementWriter {
     return fill("join_slices.cl", fillings);
   }
 
+  /// Where each thread walks along a line of its own, a load costs the same whatever its width.
+  SliceSum direct_slice() const {
+    SliceSum slice{
+        "sum",          element(sum_.in[0]),     element(sum_.in[1]), element(sum_.in[2]),
+        tiling_.slices, target_.unrolls ? 32 : 1};
+    for (const auto& [name, term, value] :
+         {std::tuple("a_run", &sum_.in[0], &slice.a), std::tuple("b_run", &sum_.in[1], &slice.b)}) {
+      if (term->buffer < 0 || sum_.k % 4 != 0 || sum_.block % 4 != 0 ||
+          !loads_in_quads(*term, NNRUN_AXIS_K))
+        continue;
+      slice.run = 4;
+      slice.read_run +=
+          fmt::format("{0} {1}[4];\nLOAD4(GLOBAL, {0}, {1}, &{2});\n", type_name(term->type), name,
+                      element(*term, {.k = "run_start"}));
+      *value = fmt::format("{}[lane]", name);
+    }
+    if (slice.run > 1 && target_.unrolls) slice.unroll = 64;
+    return slice;
+  }
+
   void write_direct() {
     const FusedCode fused = fuse(group_, plan_, piece_.buffers);
     const int outputs = target_.threads / tiling_.slices;
@@ -76,9 +98,7 @@ class ElementWriter {
         {"POINTS", sdk::volume(group_.extents)},
         {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
         {"LOADS", fmt::format("{}if (finishes) {{\n{}}}", fused.declarations, fused.loads)},
-        {"SUM_BLOCKS",
-         sum_slice(sum_, {"sum", element(sum_.in[0]), element(sum_.in[1]), element(sum_.in[2]),
-                          tiling_.slices, target_.unrolls ? 32 : 1})},
+        {"SUM_BLOCKS", sum_slice(sum_, direct_slice())},
         {"JOIN_SLICES", join_slices(outputs)},
         {"FINISH", fused.finish + fused.stores},
     });
@@ -186,8 +206,7 @@ class ElementWriter {
         {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},
         {"LOCATE", locate(batch_axes, group_.extents)},
         {"STEPS", tiling_.steps},
-        {"UNROLL", target_.unrolls ? tile.depth
-                                     : 1},
+        {"UNROLL", target_.unrolls ? tile.depth : 1},
         {"START", chain_start(sum_, continued)},
         {"STAGES", tiling_.stages},
         {"COPIES", tiling_.is_copied()},

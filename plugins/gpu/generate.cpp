@@ -188,7 +188,8 @@ class Generator {
   }
 
   void write_kernel(const Bundle& bundle) {
-    Kernel kernel{.name = fmt::format("kernel_{}", module_.kernels.size()),
+    // No name starts with another, since Oclgrind would add up the shared memory of the two.
+    Kernel kernel{.name = fmt::format("kernel_{}_", module_.kernels.size()),
                   .work_groups = 0,
                   .threads = bundle.pieces.front().threads,
                   .loops = bundle.loops};

@@ -58,7 +58,16 @@ std::string sum_slice(const Node& sum, const SliceSum& slice) {
                    {"START", chain_start(sum, slice.c)},
                    {"STEP", step},
                    {"BLOCK_UNROLL", blocks * sum.block <= slice.unroll ? blocks : 1},
-                   {"UNROLL", std::min(slice.unroll, sum.block)}});
+                   {"RUN", slice.run},
+                   {"READ_RUN", slice.read_run}});
+  const auto terms = [&](int64_t count, int64_t unroll) {
+    Fillings own = fillings;
+    own.insert(
+        {{"COUNT", count}, {"UNROLL", std::max<int64_t>(std::min(unroll, count) / slice.run, 1)}});
+    return fill("sum_terms.cl", own);
+  };
+  fillings.insert({{"WHOLE_BLOCK", terms(std::min(sum.block, sum.k), slice.unroll)},
+                   {"LAST_BLOCK", terms(sum.k % sum.block, std::min<int64_t>(slice.unroll, 4))}});
   return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
 }
 

@@ -26,6 +26,8 @@ struct SliceSum {
   std::string c;
   int slices = 1;  ///< If there are several, the variable `slice` says which.
   int64_t unroll = 1;
+  int run = 1;  ///< The terms that `read_run` reads at once, from `run_start` on, for each `lane`.
+  std::string read_run;
 };
 std::string sum_slice(const Node& sum, const SliceSum& slice);
 

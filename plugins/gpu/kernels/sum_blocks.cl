@@ -7,16 +7,9 @@
     const index_t first = (index_t)($FIRST + block) * $BLOCK;
     $SUM = first < $TERMS || first == 0 ? $START : $NOTHING;
     if (first + $BLOCK <= $TERMS) {
-#pragma unroll $UNROLL
-      for (int term = 0; term < $BLOCK; ++term) {
-        const index_t k = first + term;
-        $SUM = $STEP;
-      }
+      $WHOLE_BLOCK
     } else if ($TERMS % $BLOCK != 0 && first < $TERMS) {
-      for (int term = 0; term < $TERMS % $BLOCK; ++term) {
-        const index_t k = first + term;
-        $SUM = $STEP;
-      }
+      $LAST_BLOCK
     }
     // Like a carry in binary counting: each low 1 of `block` is a finished subtree to its left.
     // The last block takes up all that are pending.
