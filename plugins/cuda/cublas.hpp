@@ -8,7 +8,8 @@
 #include "cuda/device.hpp"
 #include "gpu/library_products.hpp"
 
-// Products in TF32. The library takes long to load, so that waits for the first program that has one.
+// Products in TF32. The library takes long to load, so that waits for the first program that has
+// one.
 namespace nnrun::cuda {
 
 /// The device's context is current whenever one of these two is made, used or destroyed.

@@ -11,14 +11,16 @@ namespace {
 /// Below this, a kernel of our own with the work behind it fused in is as fast.
 constexpr double fewest_products = 1 << 27;
 
-std::optional<BlasMatrix> as_matrix(const Operand& operand, int down, int across, const sdk::Extents& extents) {
+std::optional<BlasMatrix> as_matrix(const Operand& operand, int down, int across,
+                                    const sdk::Extents& extents) {
   bool is_aligned = operand.offset % 4 == 0;
   for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
     is_aligned &= extents[axis] > 1 || operand.stride[axis] % 4 == 0;
   }
   const bool transposed = operand.stride[down] != 1;
   if (transposed) std::swap(down, across);
-  if (!is_aligned || operand.stride[down] != 1 || operand.stride[across] < extents[down]) return std::nullopt;
+  if (!is_aligned || operand.stride[down] != 1 || operand.stride[across] < extents[down])
+    return std::nullopt;
   BlasMatrix matrix{operand, extents[down], extents[across], operand.stride[across], transposed};
   matrix.first.stride[down] = matrix.first.stride[across] = 0;
   return matrix;
@@ -29,9 +31,11 @@ std::optional<BlasMatrix> as_matrix(const Operand& operand, int down, int across
 std::optional<LibraryProduct> as_library_product(const sdk::Group& group) {
   const Node& sum = group.nodes.front();
   std::vector<int> axes = moving_axes(group.extents);
-  if (group.kind != sdk::Group::Kind::elements || group.nodes.size() != 1 || sum.opcode != NNRUN_MATMUL || sum.out.type != NNRUN_F32 ||
-      sum.has(NNRUN_CONTINUE) || axes.size() != 2 ||
-      static_cast<double>(sdk::volume(group.extents)) * static_cast<double>(sum.k) < fewest_products) {
+  if (group.kind != sdk::Group::Kind::elements || group.nodes.size() != 1 ||
+      sum.opcode != NNRUN_MATMUL || sum.out.type != NNRUN_F32 || sum.has(NNRUN_CONTINUE) ||
+      axes.size() != 2 ||
+      static_cast<double>(sdk::volume(group.extents)) * static_cast<double>(sum.k) <
+          fewest_products) {
     return std::nullopt;
   }
   if (sum.out.stride[axes[0]] != 1) std::swap(axes[0], axes[1]);

@@ -2,7 +2,8 @@
 
 namespace nnrun::gpu {
 
-void edit_groups(std::vector<sdk::Stage>& stages, const std::function<void(sdk::Group&, std::vector<sdk::Group>& front)>& edit) {
+void edit_groups(std::vector<sdk::Stage>& stages,
+                 const std::function<void(sdk::Group&, std::vector<sdk::Group>& front)>& edit) {
   for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
     edit_groups(stage->body, edit);
     sdk::Stage front;
@@ -11,7 +12,8 @@ void edit_groups(std::vector<sdk::Stage>& stages, const std::function<void(sdk::
   }
 }
 
-sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth, const sdk::Extents& lockstep) {
+sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,
+                       const sdk::Extents& lockstep) {
   sdk::Operand first{.buffer = static_cast<int32_t>(buffers.size()), .type = type};
   int64_t total = count;
   for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) {

@@ -56,7 +56,8 @@ std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term)
 
 /// For a loop's weights that the registers have no room for. Where shared memory can't take them
 /// all either, the first terms have the registers that are left.
-std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term, bool& needs_unrolling) {
+std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term,
+                                            bool& needs_unrolling) {
   if (loops_.empty() || is_uniform(term) || !is_steady(term)) return std::nullopt;
   const int slots = slots_of(sum.m, sum.n);
   Node head = sum;
@@ -72,12 +73,15 @@ std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term
   needs_unrolling |= !held.empty();
   Slots places;
   for (int slot = 0; slot < slots; ++slot) {
-    const std::string place = fmt::format("b{}[((k - {}) * {} + {}) * {} + thread]", *shelf, head.k, slots, slot, threads_);
+    const std::string place = fmt::format("b{}[((k - {}) * {} + {}) * {} + thread]", *shelf, head.k,
+                                          slots, slot, threads_);
     code_.before_loop += fill(
-        "row_shelf.cl", {{"FIRST", head.k}, {"TERMS", sum.k},
+        "row_shelf.cl", {{"FIRST", head.k},
+                         {"TERMS", sum.k},
                          {"PLACE", place},
                          {"ELEMENT", element(memory_.placed(term), point_of(sum.m, sum.n, slot))}});
-    places.push_back(head.k == 0 ? place : fmt::format("(k < {} ? {} : {})", head.k, held.at(slot), place));
+    places.push_back(head.k == 0 ? place
+                                 : fmt::format("(k < {} ? {} : {})", head.k, held.at(slot), place));
   }
   return places;
 }

@@ -137,7 +137,8 @@ Piece write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& t
   const auto draft = [&] { return RowWriter(group, plan, target, lessons); };
   lessons.loop_plans = draft().loop_plans();
   lessons.read_back = draft().buffers_read();
-  lessons.spare_shared_bytes = std::max(target.shared_bytes, target.unit_shared_bytes) - draft().finish().pool_bytes;
+  lessons.spare_shared_bytes =
+      std::max(target.shared_bytes, target.unit_shared_bytes) - draft().finish().pool_bytes;
   return draft().finish();
 }
 
@@ -145,7 +146,8 @@ sdk::Policy row_policy(const Target& target) {
   const int64_t widest = int64_t{most_slots} * target.threads;
   return {.is_light = [widest](const Node& node, int64_t rows, bool in_loop) {
     if (node.m * node.n > widest) return false;
-    // Threads for an outer product, or for all steps at once, would idle through the rest of the row.
+    // Threads for an outer product, or for all steps at once, would idle through the rest of the
+    // row.
     if (!in_loop && node.m > 1 && node.m * node.n > 128) return false;
     if (!node.is_sum()) return true;
     // Each row reads all the weights for itself. That beats a launch while there are few of either,

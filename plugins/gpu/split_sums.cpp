@@ -11,25 +11,32 @@ namespace {
 /// In the cycles of tiling.cpp's model.
 constexpr double cost_of_a_launch = 3000;
 
-void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front, std::vector<sdk::Buffer>& buffers, const Target& target) {
+void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front,
+                     std::vector<sdk::Buffer>& buffers, const Target& target) {
   const Node& sum = group.nodes.front();
-  if (group.kind != sdk::Group::Kind::elements || !sum.is_sum() || sum.blocks() == 1 || sum.block == 1 || sum.depth == NNRUN_MAX_DEPTH) return;
+  if (group.kind != sdk::Group::Kind::elements || !sum.is_sum() || sum.blocks() == 1 ||
+      sum.block == 1 || sum.depth == NNRUN_MAX_DEPTH)
+    return;
   const SplitSum split = split_sum(sum, group.extents, buffers);
   sdk::Group blocks{group.kind, group.extents, {split.whole_blocks}, group.lower};
   blocks.extents[sum.axis()] = split.whole_count;
   const sdk::Group tree{group.kind, group.extents, {split.tree}, group.lower};
-  if (choose_tiling(blocks, target).cycles + choose_tiling(tree, target).cycles + cost_of_a_launch >= choose_tiling(group, target).cycles) {
+  if (choose_tiling(blocks, target).cycles + choose_tiling(tree, target).cycles +
+          cost_of_a_launch >=
+      choose_tiling(group, target).cycles) {
     buffers.pop_back();
     return;
   }
   front.push_back(std::move(blocks));
-  if (split.short_block) front.push_back({group.kind, group.extents, {*split.short_block}, group.lower});
+  if (split.short_block)
+    front.push_back({group.kind, group.extents, {*split.short_block}, group.lower});
   group.nodes.front() = split.tree;
 }
 
 }  // namespace
 
-SplitSum split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sdk::Buffer>& buffers) {
+SplitSum split_sum(const Node& sum, const sdk::Extents& lockstep,
+                   std::vector<sdk::Buffer>& buffers) {
   const int64_t size = sum.m * sum.n;
   Operand parts = add_local(buffers, sum.out.type, sum.blocks() * size, sum.depth, lockstep);
   parts.stride[NNRUN_AXIS_M] = sum.m > 1 ? sum.n : 0;
@@ -46,7 +53,8 @@ SplitSum split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sd
     of_last.offset += split.whole_count * stride;
   };
   step_on(whole.out, last.out, size);
-  for (int input = 0; input < 2; ++input) step_on(whole.in[input], last.in[input], sum.in[input].stride[NNRUN_AXIS_K] * sum.block);
+  for (int input = 0; input < 2; ++input)
+    step_on(whole.in[input], last.in[input], sum.in[input].stride[NNRUN_AXIS_K] * sum.block);
   ++whole.depth;
   if (last.k > 0) split.short_block = last;
 
@@ -63,7 +71,10 @@ SplitSum split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sd
 }
 
 void split_long_sums(sdk::Plan& plan, const Target& target, bool uses_library) {
-  edit_groups(plan.stages, [&](sdk::Group& group, std::vector<sdk::Group>& front) { if (!uses_library || !as_library_product(group)) split_if_faster(group, front, plan.buffers, target); });
+  edit_groups(plan.stages, [&](sdk::Group& group, std::vector<sdk::Group>& front) {
+    if (!uses_library || !as_library_product(group))
+      split_if_faster(group, front, plan.buffers, target);
+  });
   plan.is_private.resize(plan.buffers.size());
 }
 

@@ -15,9 +15,10 @@ struct SplitSum {
   sdk::Node tree;
 };
 
-/// `sum` has several blocks and lies in the independent loops of `lockstep`. It adds a buffer for the
-/// blocks' results.
-SplitSum split_sum(const sdk::Node& sum, const sdk::Extents& lockstep, std::vector<sdk::Buffer>& buffers);
+/// `sum` has several blocks and lies in the independent loops of `lockstep`. It adds a buffer for
+/// the blocks' results.
+SplitSum split_sum(const sdk::Node& sum, const sdk::Extents& lockstep,
+                   std::vector<sdk::Buffer>& buffers);
 
 /// Splits the sums that gain more by it than another launch costs.
 void split_long_sums(sdk::Plan& plan, const Target& target, bool uses_library);

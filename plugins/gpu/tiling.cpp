@@ -67,7 +67,8 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
   const int64_t threads_to_fill = int64_t{target.compute_units} * 2048;
   Tiling tiling;
   while (tiling.slices < std::min<int64_t>({sum.blocks(), most_slices, target.threads}) &&
-         sum.k > fewest_terms_in_slice * tiling.slices && points * tiling.slices < threads_to_fill) {
+         sum.k > fewest_terms_in_slice * tiling.slices &&
+         points * tiling.slices < threads_to_fill) {
     tiling.slices *= 2;
   }
   tiling.work_groups = divide_up(points, target.threads / tiling.slices);
@@ -105,8 +106,10 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
   if (tiling.slices == 0) return std::nullopt;
   const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
-  if (target.copies_in_background && tile.columns >= 64 && (tile.rows == 128 || tile.on_tensor_cores)) {
-    tiling.stages = static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
+  if (target.copies_in_background && tile.columns >= 64 &&
+      (tile.rows == 128 || tile.on_tensor_cores)) {
+    tiling.stages =
+        static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
   }
   tiling.pool_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());
   if (tiling.pool_bytes > room) return std::nullopt;
@@ -130,8 +133,8 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
   // Tensor cores share each operand among threads, and are twice as fast.
   const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
-  const double loads =
-      (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * words * (tile.on_tensor_cores ? 1 : 2);
+  const double loads = (tile.own_rows + tile.own_columns) * words / 2 / sharing +
+                       fetches * words * (tile.on_tensor_cores ? 1 : 2);
   const double issues = (tile.own_rows * tile.own_columns * words / speed + loads) / 4;
   const auto steps = static_cast<double>(tiling.steps);
   add_times(tiling,
