@@ -60,11 +60,15 @@ Device::Device(uint32_t index, const char* cache_folder)
   describe_device(index, info);
   memory_bytes_ = info.memory_bytes;
   identity_ = fmt::format("{}\n{}", info.name, info.driver);
+  unsigned flags = 0;
+  int is_in_use = 0;
+  check(driver().cuDevicePrimaryCtxGetState(device_, &flags, &is_in_use), "opening the device");
   check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "opening the device");
   const Current current(*this);
   // The driver sets a stack aside for every thread that the GPU can hold, hundreds of MB in all.
-  // Few of our kernels have one, and it makes room for those when they come.
-  CUresult result = driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+  // Few of our kernels have one, and it makes room for those when they come. In a context that
+  // is in use already, graphs may count on the stacks that are there.
+  CUresult result = is_in_use != 0 ? CUDA_SUCCESS : driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
   if (result == CUDA_SUCCESS) result = driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING);
   if (result != CUDA_SUCCESS) driver().cuDevicePrimaryCtxRelease(device_);
   check(result, "opening the device");

@@ -21,6 +21,7 @@ namespace nnrun::cuda {
   X(cuDeviceGetAttribute)        \
   X(cuDeviceGetCount)            \
   X(cuDeviceGetName)             \
+  X(cuDevicePrimaryCtxGetState)  \
   X(cuDevicePrimaryCtxRelease)   \
   X(cuDevicePrimaryCtxRetain)    \
   X(cuDeviceTotalMem)            \
