@@ -20,7 +20,7 @@ mp.mp.prec = 200
 GRID_POINTS = 1000
 SIGNIFICAND_BITS = {32: 24, 64: 53}
 LN2 = mp.log(2)
-TANH_SWITCH = mp.mpf(5) / 8
+TANH_OFFSET = mp.mpf(3) / 32
 
 
 @dataclass(frozen=True)
@@ -135,23 +135,13 @@ def polynomials(width: int) -> list[Polynomial]:
             exact=(-1,),
         ),
         Polynomial(
-            "exp2",
-            "2^x",
-            lambda x: 2**x,
-            lambda x: 2**-x,
-            mp.mpf(-0.5),
-            mp.mpf(0.5),
-            5 if single else 11,
-            exact=(1,),
-        ),
-        Polynomial(
             "tanh",
             "(tanh(a) / a - 1) / x, where x = a^2",
             lambda x: (mp.tanh(mp.sqrt(x)) / mp.sqrt(x) - 1) / x,
             lambda x: x * mp.sqrt(x) / mp.tanh(mp.sqrt(x)),
             mp.mpf(0),
-            TANH_SWITCH**2,
-            4 if single else 10,
+            (remainder / 2 + TANH_OFFSET) ** 2,
+            2 if single else 6,
         ),
         Polynomial(
             "log",
@@ -206,8 +196,8 @@ def constants(width: int) -> list[tuple[str, Real, str]]:
         ("INTEGER", integer, "from here on the last place is 1"),
         ("EXP_LIMIT", bias + 1, "far past overflow and underflow"),
         ("EXP_ROUNDER", rounder + 2 * bias, "carries two exponent biases"),
-        ("TANH_SWITCH", TANH_SWITCH, "the polynomial serves below this"),
-        ("TANH_ROUNDER", rounder + bias, "carries the exponent bias"),
+        ("TANH_OFFSET", TANH_OFFSET, "moves the remainder's range up"),
+        ("TANH_ROUNDER", rounder + bias + 2 * (bias + 1), "carries the bias and a minus sign"),
         ("SIGMOID_LOW", -128 if width == 32 else -768, "far past underflow"),
         ("SIGMOID_ROUNDER", rounder + bias + headroom, f"carries the bias and 2^{headroom}"),
         ("SIGMOID_UNSCALE", mp.mpf(2) ** -headroom, "takes that factor out"),

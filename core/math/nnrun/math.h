@@ -10,7 +10,7 @@
 //
 // An includer may first define
 //   NNRUN_DIVIDE_F32(a, b)   a correctly rounded division, where `/` is not one;
-//   NNRUN_INVERT_F32(b)      a quicker, correctly rounded 1 / b for NaN and 1 <= b <= 2^64;
+//   NNRUN_INVERT_F32(b)      a quicker, correctly rounded 1 / b for NaN and 1/2 <= b <= 2;
 //   NNRUN_MATH_NO_F64        to leave out everything in double precision.
 #ifndef NNRUN_MATH_H
 #define NNRUN_MATH_H

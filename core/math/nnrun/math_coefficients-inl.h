@@ -9,8 +9,8 @@
 #define NNRUN_F32_INTEGER (0x1p+23f)  // from here on the last place is 1
 #define NNRUN_F32_EXP_LIMIT (0x1p+7f)  // far past overflow and underflow
 #define NNRUN_F32_EXP_ROUNDER (0x1.8001fcp+23f)  // carries two exponent biases
-#define NNRUN_F32_TANH_SWITCH (0x1.4p-1f)  // the polynomial serves below this
-#define NNRUN_F32_TANH_ROUNDER (0x1.8000fep+23f)  // carries the exponent bias
+#define NNRUN_F32_TANH_OFFSET (0x1.8p-4f)  // moves the remainder's range up
+#define NNRUN_F32_TANH_ROUNDER (0x1.8002fep+23f)  // carries the bias and a minus sign
 #define NNRUN_F32_SIGMOID_LOW (-0x1p+7f)  // far past underflow
 #define NNRUN_F32_SIGMOID_ROUNDER (0x1.80017ep+23f)  // carries the bias and 2^64
 #define NNRUN_F32_SIGMOID_UNSCALE (0x1p-64f)  // takes that factor out
@@ -40,26 +40,12 @@ NNM_FUNCTION NNM_REAL NNM_NAME(sigmoid_polynomial)(NNM_REAL x) {
   return p;
 }
 
-// 2^x
-// on [-0.5, 0.5]; adds a relative error of 2^-23.1.
-NNM_FUNCTION NNM_REAL NNM_NAME(exp2_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(0x1.5bba1ap-10f);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3cea86p-7f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b752p-5f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebf9bcp-3f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62e42ap-1f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1p+0f));
-  return p;
-}
-
 // (tanh(a) / a - 1) / x, where x = a^2
-// on [0, 0.3906]; adds a relative error of 2^-26.8.
+// on [0, 0.0714]; adds a relative error of 2^-27.4.
 NNM_FUNCTION NNM_REAL NNM_NAME(tanh_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(-0x1.75e1d2p-8f);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.52269cp-6f));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.b83c5ap-5f));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.110726p-3f));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.555532p-2f));
+  NNM_REAL p = NNM_SPLAT(-0x1.a2774ap-5f);
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.10d336p-3f));
+  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.5554f8p-2f));
   return p;
 }
 
@@ -95,8 +81,8 @@ NNM_FUNCTION NNM_REAL NNM_NAME(erfc_polynomial)(NNM_REAL x) {
 #define NNRUN_F64_INTEGER (0x1p+52)  // from here on the last place is 1
 #define NNRUN_F64_EXP_LIMIT (0x1p+10)  // far past overflow and underflow
 #define NNRUN_F64_EXP_ROUNDER (0x1.80000000007fep+52)  // carries two exponent biases
-#define NNRUN_F64_TANH_SWITCH (0x1.4p-1)  // the polynomial serves below this
-#define NNRUN_F64_TANH_ROUNDER (0x1.80000000003ffp+52)  // carries the exponent bias
+#define NNRUN_F64_TANH_OFFSET (0x1.8p-4)  // moves the remainder's range up
+#define NNRUN_F64_TANH_ROUNDER (0x1.8000000000bffp+52)  // carries the bias and a minus sign
 #define NNRUN_F64_SIGMOID_LOW (-0x1.8p+9)  // far past underflow
 #define NNRUN_F64_SIGMOID_ROUNDER (0x1.800000000047fp+52)  // carries the bias and 2^128
 #define NNRUN_F64_SIGMOID_UNSCALE (0x1p-128)  // takes that factor out
@@ -136,38 +122,16 @@ NNM_FUNCTION NNM_REAL NNM_NAME(sigmoid_polynomial)(NNM_REAL x) {
   return p;
 }
 
-// 2^x
-// on [-0.5, 0.5]; adds a relative error of 2^-55.0.
-NNM_FUNCTION NNM_REAL NNM_NAME(exp2_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(0x1.e79bc8fb710e6p-32);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.e61b4f6421343p-28));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.b5267cd33c3ap-24));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62bfc79d697fep-20));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ffcbfba987644p-17));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.4309130ed8c22p-13));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.5d87fe78cd6b8p-10));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.3b2ab6fba011ap-7));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.c6b08d7049fe8p-5));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.ebfbdff82c5a4p-3));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.62e42fefa39efp-1));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1p+0));
-  return p;
-}
-
 // (tanh(a) / a - 1) / x, where x = a^2
-// on [0, 0.3906]; adds a relative error of 2^-56.0.
+// on [0, 0.0714]; adds a relative error of 2^-56.1.
 NNM_FUNCTION NNM_REAL NNM_NAME(tanh_polynomial)(NNM_REAL x) {
-  NNM_REAL p = NNM_SPLAT(-0x1.0da7332320d1ep-16);
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.4391273c3a44ep-14));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.df557c5014d1ep-13));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.33661337eae0ap-11));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.7d68a33c67bdp-10));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.d6cf280ff4e63p-9));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.226e162bffc4dp-7));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.664f477adb02bp-6));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.ba1ba1b5064b8p-5));
-  p = NNM_FMA(p, x, NNM_SPLAT(0x1.111111110accdp-3));
-  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.55555555554ffp-2));
+  NNM_REAL p = NNM_SPLAT(-0x1.54baf0ce67073p-10);
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.d4895fc1de317p-9));
+  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.226599c8bb976p-7));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.664f24cbab5d1p-6));
+  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.ba1ba16aaac3ep-5));
+  p = NNM_FMA(p, x, NNM_SPLAT(0x1.11111110e71edp-3));
+  p = NNM_FMA(p, x, NNM_SPLAT(-0x1.5555555555465p-2));
   return p;
 }
 

@@ -4,8 +4,9 @@
 //   NNM_WIDTH                     32 or 64
 //   NNM_REAL, NNM_BITS            the real type, and the unsigned integer type of its width
 //   NNM_FUNCTION, NNM_NAME(name)  a function's specifiers, and its full name
-//   NNM_SPLAT(c)                  a real from a scalar constant (int or floating) that it holds
-//   exactly NNM_ADD, NNM_SUB, NNM_MUL, NNM_DIV (a, b), NNM_FMA(a, b, c)      each rounded once
+//   NNM_SPLAT(c)                  a real from an int or floating constant that it holds exactly
+//   NNM_ADD, NNM_SUB, NNM_MUL, NNM_DIV (a, b), NNM_FMA(a, b, c)      each rounded once
+//   NNM_MIN, NNM_MAX (a, b)       optional: quicker forms of b < a ? b : a and a < b ? b : a
 //   NNM_LESS, NNM_EQUAL (a, b)    a mask, false for NaN
 //   NNM_SELECT(mask, yes, no)     picks between reals
 //   NNM_TO_BITS(x), NNM_FROM_BITS(bits)                              casts that keep the bits
@@ -42,12 +43,20 @@
 
 /// A NaN in `a` passes; one in `b` does not.
 NNM_FUNCTION NNM_REAL NNM_NAME(min)(NNM_REAL a, NNM_REAL b) {
+#ifdef NNM_MIN
+  return NNM_MIN(a, b);
+#else
   return NNM_SELECT(NNM_LESS(b, a), b, a);
+#endif
 }
 
 /// A NaN in `a` passes; one in `b` does not.
 NNM_FUNCTION NNM_REAL NNM_NAME(max)(NNM_REAL a, NNM_REAL b) {
+#ifdef NNM_MAX
+  return NNM_MAX(a, b);
+#else
   return NNM_SELECT(NNM_LESS(a, b), b, a);
+#endif
 }
 
 NNM_FUNCTION NNM_REAL NNM_NAME(clamp)(NNM_REAL x, NNM_REAL low, NNM_REAL high) {
@@ -88,26 +97,28 @@ NNM_FUNCTION NNM_REAL NNM_NAME(exp)(NNM_REAL x) {
   return NNM_NAME(exp_scale)(NNM_FMA(r, NNM_NAME(exp_polynomial)(r), NNM_ONE), rounded);
 }
 
-/// An odd polynomial near zero. Beyond it 1 - 2 / (exp(2|x|) + 1), which damps the error of the
-/// exponential so much that a short one will do.
+/// For |x| = n ln 2 / 2 + r, t = tanh(r), u = 2^-n and c = 1 - u, the addition theorem gives
+/// c - u (c - (3 - u) t) / (1 + u + c t). That is t itself for n = 0, and from there on c is exact
+/// and the rest is small. Rounding n down a little keeps it so where n turns 1.
 NNM_FUNCTION NNM_REAL NNM_NAME(tanh)(NNM_REAL x) {
   const NNM_REAL a = NNM_NAME(min)(NNM_NAME(abs)(x), NNM_SPLAT(20));
-  const NNM_REAL square = NNM_MUL(a, a);
-  const NNM_REAL inner = NNM_FMA(a, NNM_MUL(square, NNM_NAME(tanh_polynomial)(square)), a);
+  const NNM_REAL rounded = NNM_FMA(NNM_SUB(a, NNM_CONSTANT(TANH_OFFSET)),
+                                   NNM_SPLAT(-2 * NNM_SCALAR(LOG2E)), NNM_CONSTANT(TANH_ROUNDER));
+  const NNM_REAL minus_n = NNM_SUB(rounded, NNM_CONSTANT(TANH_ROUNDER));
+  const NNM_REAL r = NNM_FMA(minus_n, NNM_SPLAT(NNM_SCALAR(LN2_HIGH) / 2), a);
+  const NNM_REAL square = NNM_MUL(r, r);
+  const NNM_REAL t = NNM_FMA(NNM_MUL(square, r), NNM_NAME(tanh_polynomial)(square), r);
 
-  const NNM_REAL to_base_two = NNM_SPLAT(2 * NNM_SCALAR(LOG2E));
-  const NNM_REAL rounded = NNM_FMA(a, to_base_two, NNM_CONSTANT(TANH_ROUNDER));
-  const NNM_REAL r = NNM_FMA(a, to_base_two, NNM_SUB(NNM_CONSTANT(TANH_ROUNDER), rounded));
-  const NNM_REAL scale = NNM_NAME(power_of_two)(NNM_TO_BITS(rounded));
-  const NNM_REAL denominator = NNM_FMA(NNM_NAME(exp2_polynomial)(r), scale, NNM_ONE);
+  const NNM_REAL minus_u = NNM_NAME(power_of_two)(NNM_TO_BITS(rounded));
+  const NNM_REAL c = NNM_ADD(NNM_ONE, minus_u);
+  const NNM_REAL above = NNM_FMA(t, NNM_SUB(NNM_SPLAT(-3), minus_u), c);
+  const NNM_REAL below = NNM_FMA(t, c, NNM_SUB(NNM_ONE, minus_u));
 #if NNM_WIDTH == 32 && defined(NNRUN_INVERT_F32)
-  const NNM_REAL inverse = NNRUN_INVERT_F32(denominator);
+  // A power of two scales either factor exactly.
+  const NNM_REAL y = NNM_FMA(NNM_MUL(above, minus_u), NNRUN_INVERT_F32(below), c);
 #else
-  const NNM_REAL inverse = NNM_DIV(NNM_ONE, denominator);
+  const NNM_REAL y = NNM_FMA(above, NNM_DIV(minus_u, below), c);
 #endif
-  const NNM_REAL outer = NNM_FMA(inverse, NNM_SPLAT(-2), NNM_ONE);
-
-  const NNM_REAL y = NNM_SELECT(NNM_LESS(a, NNM_CONSTANT(TANH_SWITCH)), inner, outer);
   return NNM_FROM_BITS(NNM_BITS_OR(NNM_TO_BITS(y), NNM_BITS_AND(NNM_TO_BITS(x), NNM_SIGN)));
 }
 

@@ -37,7 +37,7 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (Function == NNRUN_SUBTRACT) return hn::Sub(a, b);
   if constexpr (Function == NNRUN_MULTIPLY) return hn::Mul(a, b);
   if constexpr (Function == NNRUN_DIVIDE) return hn::Div(a, b);
-  if constexpr (Function == NNRUN_MIN) return hn::IfThenElse(hn::Lt(b, a), b, a);
+  if constexpr (Function == NNRUN_MIN) return lesser_of(a, b);
   if constexpr (Function == NNRUN_MAX) return greater_of(a, b);
   if constexpr (Function == NNRUN_LESS) return hn::IfThenElseZero(hn::Lt(a, b), splat<T>(1));
   if constexpr (Function == NNRUN_EQUAL) return hn::IfThenElseZero(hn::Eq(a, b), splat<T>(1));

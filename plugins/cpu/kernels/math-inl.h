@@ -27,6 +27,8 @@ using BitsOf = hwy::UnsignedFromSize<Width / 8>;
 #define NNM_MUL hn::Mul
 #define NNM_DIV hn::Div
 #define NNM_FMA fused_multiply_add
+#define NNM_MIN lesser_of
+#define NNM_MAX greater_of
 #define NNM_LESS hn::Lt
 #define NNM_EQUAL hn::Eq
 #define NNM_SELECT hn::IfThenElse

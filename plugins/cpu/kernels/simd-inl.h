@@ -58,10 +58,18 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
 #endif
 }
 
-/// The ABI's maximum. Highway's treats NaN and zeros as the target likes.
+/// Highway's minimum and maximum treat NaN and zeros as the target likes. Only x86's instructions
+/// do as the ABI says, given their operands in reverse.
+inline constexpr bool has_exact_extremes = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+
+template <typename V>
+HWY_INLINE V lesser_of(V a, V b) {
+  return has_exact_extremes ? hn::Min(b, a) : hn::IfThenElse(hn::Lt(b, a), b, a);
+}
+
 template <typename V>
 HWY_INLINE V greater_of(V a, V b) {
-  return hn::IfThenElse(hn::Lt(a, b), b, a);
+  return has_exact_extremes ? hn::Max(b, a) : hn::IfThenElse(hn::Lt(a, b), b, a);
 }
 
 /// The elements in the 128 bits within which all targets shuffle cheaply.

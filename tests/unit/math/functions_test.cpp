@@ -150,7 +150,7 @@ TEST(Results, AreThoseOfThisArithmeticVersion) {
   }
   for (const double x : sample_inputs<double>(1000)) absorb(nnrun_cospi_f64(x));
   for (int bits = 0; bits < 31; ++bits) absorb(nnrun_shuffle(bits, bits, (1 << bits) + bits));
-  EXPECT_EQ(digest, 199424506);
+  EXPECT_EQ(digest, 244003382);
 }
 
 TEST(MinAndMax, KeepTheFirstArgumentUnlessTheSecondIsBeyondIt) {
