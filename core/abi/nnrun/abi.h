@@ -1,13 +1,13 @@
-/* The contract between nnrun and a backend. This header is C99, stands alone, and is the
- * specification: where code and this text disagree, the code is wrong.
+/* The contract between nnrun (the host) and a backend (a plugin), version 1.0. It is C99, stands
+ * alone, and is the specification: where code and this text disagree, the code is wrong.
  *
- * The host decides what is computed, to the last bit, and hands it over as a program. A plugin
- * decides where and how fast. It may fuse, tile and reorder work in any way that leaves every
- * stored bit as this header defines it.
+ * The host decides what is computed, to the last bit, and hands it over as a program. A plugin may
+ * fuse, tile and reorder work in any way that leaves every stored bit as this header defines it.
  *
- * Versions: a minor version only adds enumerators, extensions, and fields at the ends of structs.
- * Structs carry their size and arrays their stride. Either side accepts a larger struct and a
- * newer minor version. The host refuses a table of another major version, zero included. */
+ * A minor version only adds enumerators, extensions, and fields at the ends of structs. `size` is a
+ * struct's sizeof for whoever made it, and the other side touches nothing beyond; arrays have a
+ * stride. `reserved` is written as 0 and never read. Either side accepts any minor version. The
+ * host refuses a table of another major version, zero included. */
 #ifndef NNRUN_ABI_H
 #define NNRUN_ABI_H
 
@@ -23,11 +23,11 @@ extern "C" {
 
 /* ---- Arithmetic ------------------------------------------------------------------------------
  *
- * Version 1:
+ * It has a version of its own, and a host runs only one. Version 1:
  * - Add, subtract, multiply, fma, divide, square root and conversions to reals are IEEE 754,
  *   rounded to nearest even, with subnormals kept. Nothing is contracted or reordered.
  * - Integers wrap.
- * - A NaN's sign and payload are free: no result depends on them.
+ * - No result depends on a NaN's sign or payload. The canonical NaN is positive, quiet and bare.
  * - The remaining functions are those of nnrun/math.h, bit for bit.
  * - A sum has one order. Its k terms are cut into consecutive blocks of `block` terms, the last
  *   perhaps shorter. A block is a left-to-right chain that starts at +0. The blocks' results are
@@ -74,8 +74,8 @@ enum {
 /* ---- Programs --------------------------------------------------------------------------------
  *
  * A program is a list of instructions over buffers. An instruction writes m x n elements, and may
- * sum k terms for each. Loops nest, and each open loop adds an axis. */
-#define NNRUN_MAX_DEPTH 6
+ * sum k terms for each. Loops nest, and each open loop adds an axis: its iteration, from 0. */
+#define NNRUN_MAX_DEPTH 6 /* in every version 1.x */
 enum {
   NNRUN_AXIS_M = 0,
   NNRUN_AXIS_N = 1,
@@ -85,7 +85,7 @@ enum {
 };
 
 enum {
-  /* Host-visible: the memory that `prepare` binds to it. It keeps its contents between runs. */
+  /* The memory that `prepare` binds to it, in the host's byte order. It lasts from run to run. */
   NNRUN_BOUND = 0,
   /* Like a local variable in C: each iteration of the loop that owns it has a new one, with
    * undefined contents. The plugin keeps it wherever and however it likes, or not at all. */
@@ -117,9 +117,9 @@ typedef struct nnrun_operand {
 
 /* Below, a, b and c are in[0], in[1] and in[2], taken at the point (m, n, k). */
 enum {
-  /* out = function(a, b, c), with as many operands as the function takes. */
+  /* out = function(a, b, c), with as many inputs as it takes; the others are NNRUN_UNUSED. */
   NNRUN_MAP = 0,
-  /* out = the element number that a's offset and strides give, wrapped to i32. a has no buffer. */
+  /* out = the element that a's offset and strides give, wrapped to i32. a is NNRUN_UNUSED. */
   NNRUN_IOTA = 1,
   /* out = a at the k that b names. b is i32, and is clamped to 0..k-1 first. */
   NNRUN_GATHER = 2,
@@ -161,15 +161,15 @@ enum {
   /* No iteration touches an element that another writes, so they may run in any order or all at
    * once. These are the rows of a batch, or the members of an ensemble. */
   NNRUN_INDEPENDENT = 1u << 2,
-  /* Only the iterations in the range given to `run` take place. A program has at most one such
-   * loop; it is not independent, and all loops around it are. */
+  /* Only the iterations in the range given to `run` take place, under their own numbers. A program
+   * has at most one such loop; it is not independent, and all loops around it are. */
   NNRUN_RANGED = 1u << 3
 };
 
 /* A flag of NNRUN_MAP or of a sum. */
 enum {
-  /* Only the results with n <= m matter, and the others become undefined. A plugin may ignore it.
-   */
+  /* Only the results with n <= m matter, and the others become undefined: a plugin may compute
+   * them, or leave them out. */
   NNRUN_LOWER = 1u << 4
 };
 
@@ -186,13 +186,13 @@ typedef struct nnrun_instruction {
   uint32_t opcode;
   uint32_t function; /* of NNRUN_MAP and NNRUN_REDUCE */
   uint32_t flags;
-  uint32_t body; /* of a loop: how many of the following instructions lie in it, at any depth */
-  int64_t count; /* of a loop */
-  int64_t m, n, k;
-  int64_t block; /* of a sum: at least 1 */
+  uint32_t body;   /* of a loop: how many of the following instructions lie in it, at any depth */
+  int64_t count;   /* of a loop */
+  int64_t m, n, k; /* k: of a sum, NNRUN_GATHER and NNRUN_SOLVE */
+  int64_t block;   /* of a sum: at least 1 */
   nnrun_operand out;
-  nnrun_operand in[3];
-  const char* label; /* for messages and profiles; never null */
+  nnrun_operand in[3]; /* a, b and c */
+  const char* label;   /* for messages and profiles; never null */
 } nnrun_instruction;
 
 /* Flags of a program. */
@@ -239,8 +239,8 @@ enum {
   NNRUN_FAILED = 4         /* the device or its driver failed; only releasing remains */
 };
 
-/* The host owns it. A call that fails writes a sentence for the user here, zero-terminated, and
- * leaves its other outputs alone. This struct never grows. */
+/* The host owns it, and always passes one. A call that fails writes a sentence for the user here
+ * and leaves its other outputs alone. Text is UTF-8 and ends in a zero. This never grows. */
 typedef struct nnrun_error {
   char message[2048];
 } nnrun_error;
@@ -253,13 +253,13 @@ enum { NNRUN_DEVICE_CPU = 0, NNRUN_DEVICE_GPU = 1, NNRUN_DEVICE_OTHER = 2 };
 typedef struct nnrun_device_info {
   uint32_t size;
   uint32_t kind;         /* NNRUN_DEVICE_CPU... */
-  uint64_t types;        /* the set of types that it computes in */
+  uint64_t types;        /* the set of types that it computes in; f32 and i32 at least */
   uint64_t memory_bytes; /* 0 if unknown */
   char name[256];
   /* All that could change a result from one day to the next: drivers, compilers, SIMD targets. */
   char driver[256];
   /* For each type, why the device can't keep the arithmetic rules in it; empty if it can. */
-  char inexact[NNRUN_TYPE_COUNT][256];
+  char inexact[NNRUN_TYPE_COUNT][256]; /* stays three long: a later type gets its own field */
 } nnrun_device_info;
 
 typedef struct nnrun_device_options {
@@ -336,8 +336,8 @@ typedef struct nnrun_plugin {
   const void* (*extension)(const char* name);
 } nnrun_plugin;
 
-/* A plugin is a shared library named nnrun-<name>.so that exports this one function. The table is
- * valid for ever. The call must be quick, and must succeed without a driver or device. */
+/* A plugin is a shared library named nnrun-<name>.so that exports this one function. It is quick,
+ * and succeeds without a driver or device. The table is valid for ever, and has no null field. */
 #define NNRUN_ENTRY_NAME "nnrun_plugin_entry"
 #if defined(_WIN32)
 __declspec(dllexport)
