@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(nnrun VERSION 0.1.0 LANGUAGES C CXX)
+project(nnrun VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Trains neural networks, to the same bytes on every device")
 
 option(NNRUN_TESTS "Build the tests" ON)
 option(NNRUN_FUZZ "Build for tests/fuzz/run.py, with Clang's sanitizers" OFF)
@@ -26,6 +27,9 @@ include(GNUInstallDirs)
 # The build tree has the layout of an installation, so one rule finds the plugins in both.
 set(NNRUN_PLUGIN_DIR lib/nnrun)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Where the .tar.gz has the libraries that it brings along, as seen from programs and from plugins.
+set(NNRUN_BUNDLE_DIR ${NNRUN_PLUGIN_DIR}/bundled)
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../${NNRUN_BUNDLE_DIR} $ORIGIN/bundled)
 
 # Contraction would change results, on the host too.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow

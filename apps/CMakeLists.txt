@@ -1,2 +1,4 @@
+add_subdirectory(usage)
 add_subdirectory(nnrun)
 add_subdirectory(nnconform)
+add_subdirectory(package)

@@ -1,11 +1,9 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(nnconform main.cpp options.cpp)
-target_link_libraries(nnconform PRIVATE nnrun_conformance CLI11::CLI11)
+target_link_libraries(nnconform PRIVATE nnrun_conformance nnrun_usage)
 target_compile_options(nnconform PRIVATE -O0)
 # Every plugin is held against this one.
 add_dependencies(nnconform nnrun_reference)
-install(TARGETS nnconform)
+nnrun_install_program(nnconform)
 
 # For a deliberate change to what training computes.
 add_custom_target(update_digests

@@ -3,7 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "backend/discovery.hpp"
 #include "base/error.hpp"
+#include "bench/workloads.hpp"
+#include "help.hpp"
+#include "job/keys.hpp"
+#include "usage/parser_usage.hpp"
 
 namespace nnrun {
 namespace {
@@ -11,61 +16,72 @@ namespace {
 constexpr const char* overview =
     "Trains neural networks. One job file gives one model, byte for byte, on every backend.";
 
-constexpr const char* examples = R"(Examples:
-  nnrun job.toml                          train; "train" is the default command
-  nnrun houses.csv --targets price        train on a table, with defaults
-  nnrun job.toml --backend=cuda --set train.epochs=5
-  nnrun resume runs/001 --set train.epochs=200
-  nnrun predict runs/001 new.csv > answers.csv
-  nnrun export runs/001 net.c
-  nnrun compare job.toml --backends=cpu,cuda,opencl:1
-  nnrun bench job.toml                    time it on each device
-
-"nnrun COMMAND --help" lists a command's options.
-
-Exit status: 0 done; 1 compare, verify or bench found a difference; 2 bad usage, job or data;
-3 a backend, device or disk failed; 4 training diverged;
-128+n stopped by signal n, after a checkpoint.)";
+std::vector<std::string> values_of(const Usage::Option& option) {
+  std::vector<std::string> values;
+  if (option.name == "--backend") values.emplace_back("auto");
+  if (option.name == "--backend" || option.name == "--backends") {
+    for (const PluginFile& plugin : find_plugins()) values.push_back(plugin.name);
+  } else if (option.name == "--workload") {
+    for (const bench::Workload& it : bench::all_workloads()) values.emplace_back(it.name);
+  } else if (option.name == "--set") {
+    Job job;
+    for (const JobKey& key : keys_of(job)) values.push_back(key.name + "=");
+  }
+  return values;
+}
 
 class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", "nnrun " NNRUN_VERSION);
+    app_.formatter(std::make_shared<PlainFormatter>());
     app_.require_subcommand(1);
 
-    CLI::App& train = add_command(Command::train, "train", "Train a job file, or a table");
+    CLI::App& train =
+        add_command(Command::train, "train", "Train a job file, or a table", help::train);
     add_job_options(train);
     train.add_option("--out", parsed_.out, "The run folder; by default a new one under runs/")
         ->type_name("DIR")
         ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
     train.add_flag("--overwrite", parsed_.overwrite, "Replace the run that the folder holds");
 
-    add_job_options(add_command(Command::check, "check", "Show what training would do"));
+    add_job_options(
+        add_command(Command::check, "check", "Show what training would do", help::check));
 
-    CLI::App& resume = add_command(Command::resume, "resume", "Go on from a run's checkpoint");
+    CLI::App& resume =
+        add_command(Command::resume, "resume", "Go on from a run's checkpoint", help::resume);
     resume.add_option("RUN", parsed_.file, "The run folder")->required();
     add_settings(resume);
     add_json(resume);
 
-    add_predict_options(add_command(Command::predict, "predict", "Print a model's answers as CSV"));
-    add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX"));
+    add_predict_options(
+        add_command(Command::predict, "predict", "Print a model's answers as CSV", help::predict));
+    add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX",
+                                   help::export_model));
     add_compare_options(add_command(Command::compare, "compare",
-                                    "Train on several devices, and find where they differ"));
+                                    "Train on several devices, and find where they differ",
+                                    help::compare));
 
-    CLI::App& verify = add_command(Command::verify, "verify",
-                                   "Train a finished run again, and hold it against its digests");
+    CLI::App& verify =
+        add_command(Command::verify, "verify",
+                    "Train a finished run again, and hold it against its digests", help::verify);
     verify.add_option("RUN", parsed_.file, "The run folder")->required();
     add_settings(verify);
     add_json(verify);
 
     add_bench_options(add_command(Command::bench, "bench",
-                                  "Time each device on a job, or on the standard workloads"));
-    add_json(add_command(Command::backends, "backends", "List the backends and their devices"));
-    app_.footer(examples);
+                                  "Time each device on a job, or on the standard workloads",
+                                  help::bench));
+    add_json(add_command(Command::backends, "backends", "List the backends and their devices",
+                         help::backends));
+    app_.footer(help::overview);
   }
 
   Arguments parse(std::vector<std::string> words) {
     if (words.empty()) throw InputError("a job file or a command is needed\n\n{}", app_.help());
+    if (auto text = describe_usage(app_, words, values_of)) {
+      return {.command = Command::print, .text = std::move(*text)};
+    }
     put_command_first(words);
     std::ranges::reverse(words);
     try {
@@ -99,9 +115,12 @@ class Parser {
     }
   }
 
-  CLI::App& add_command(Command command, const std::string& name, const std::string& purpose) {
+  CLI::App& add_command(Command command, const std::string& name, const std::string& purpose,
+                        const char* examples) {
     commands_.push_back(name);
-    return *app_.add_subcommand(name, purpose)->callback([=, this] { parsed_.command = command; });
+    return *app_.add_subcommand(name, purpose)->footer(examples)->callback([=, this] {
+      parsed_.command = command;
+    });
   }
 
   /// An option that stands for a key of the job.
