@@ -17,17 +17,33 @@ struct Errors {
   Scores scores() const { return {{"rmse", std::sqrt(squares / count)}, {"mae", sizes / count}}; }
 };
 
+/// From one row's outputs to the next's.
+size_t stride_of(const Schema& schema, std::span<const double> outputs) {
+  return outputs.size() > schema.output_width() ? schema.output_width() : 0;
+}
+
+/// Calls `visit(row, target, measured)` for each scored cell.
+void for_each_number(const Scoring& scoring, const auto& visit) {
+  const size_t width = scoring.schema.targets.size();
+  for (size_t row = 0; row < scoring.split.rows; ++row) {
+    for (size_t target = 0; target < width && scoring.is_scored[row]; ++target) {
+      const double measured = scoring.split.measured[row * width + target];
+      if (!std::isnan(measured)) visit(row, target, measured);
+    }
+  }
+}
+
 void score_numbers(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  const auto& [schema, split, is_scored] = scoring;
+  const Schema& schema = scoring.schema;
+  const size_t stride = stride_of(schema, outputs);
   Errors overall;
   std::vector<Errors> each(schema.targets.size());
-  for (size_t cell = 0; cell < outputs.size(); ++cell) {
-    if (std::isnan(split.measured[cell]) || !is_scored[cell / each.size()]) continue;
-    const size_t target = cell % each.size();
-    const double error = schema.targets[target].scaling.undo(outputs[cell]) - split.measured[cell];
+  for_each_number(scoring, [&](size_t row, size_t target, double measured) {
+    const double error =
+        schema.targets[target].scaling.undo(outputs[row * stride + target]) - measured;
     overall.add(error);
     each[target].add(error);
-  }
+  });
   metrics.overall = overall.scores();
   metrics.cells = overall.count;
   for (size_t target = 0; target < each.size(); ++target) {
@@ -36,32 +52,67 @@ void score_numbers(Metrics& metrics, const Scoring& scoring, std::span<const dou
 }
 
 void score_classes(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  const auto& [schema, split, is_scored] = scoring;
-  const size_t width = schema.labels.size();
   double right = 0, count = 0;
-  for (size_t row = 0; row < split.rows; ++row) {
-    if (split.classes[row] < 0 || !is_scored[row]) continue;
+  for_each_verdict(scoring, outputs, [&](size_t actual, size_t predicted) {
     ++count;
-    const auto own = outputs.subspan(row * width, width);
-    if (!std::isnan(own[0]) && std::cmp_equal(likeliest_class(own), split.classes[row])) ++right;
-  }
+    if (actual == predicted) ++right;
+  });
   metrics.overall = {{"accuracy", right / count}};
-  metrics.per_target = {{schema.targets.front().name, metrics.overall}};
+  metrics.per_target = {{scoring.schema.targets.front().name, metrics.overall}};
 }
 
 }  // namespace
 
-Metrics measure(std::string name, const Scoring& scoring, std::span<const double> outputs) {
-  Metrics metrics{std::move(name), scoring.split.rows};
+bool Scoring::has_anything() const {
+  const size_t width = schema.targets.size();
+  for (size_t cell = 0; cell < split.rows * width; ++cell) {
+    const bool has_target = schema.task == Task::regression ? !std::isnan(split.measured[cell])
+                                                            : split.classes[cell] >= 0;
+    if (has_target && is_scored[cell / width]) return true;
+  }
+  return false;
+}
+
+void for_each_verdict(const Scoring& scoring, std::span<const double> outputs,
+                      const std::function<void(size_t actual, size_t predicted)>& visit) {
+  const size_t width = scoring.schema.labels.size(), stride = stride_of(scoring.schema, outputs);
+  std::optional<size_t> predicted;
+  for (size_t row = 0; row < scoring.split.rows; ++row) {
+    if (scoring.split.classes[row] < 0 || !scoring.is_scored[row]) continue;
+    const auto own = outputs.subspan(row * stride, width);
+    if (!predicted || stride > 0) predicted = std::isnan(own[0]) ? width : likeliest_class(own);
+    visit(scoring.split.classes[row], *predicted);
+  }
+}
+
+std::vector<double> trivial_outputs(const Scoring& training) {
+  const Schema& schema = training.schema;
+  std::vector<double> counts(schema.output_width()), means = counts;
+  if (schema.task == Task::classification) {
+    for_each_verdict(training, means, [&](size_t actual, size_t) { ++counts[actual]; });
+    return counts;
+  }
+  for_each_number(training, [&](size_t, size_t target, double measured) {
+    ++counts[target];
+    means[target] += measured;
+  });
+  for (size_t target = 0; target < means.size(); ++target) {
+    means[target] = schema.targets[target].scaling.apply(means[target] / counts[target]);
+  }
+  return means;
+}
+
+Metrics measure(const Scoring& scoring, std::span<const double> outputs) {
+  Metrics metrics{scoring.name, scoring.split.rows};
   (scoring.schema.task == Task::regression ? score_numbers : score_classes)(metrics, scoring,
                                                                             outputs);
   return metrics;
 }
 
 void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  const Metrics open = measure(metrics.split, scoring, outputs);
+  const Metrics open = measure(scoring, outputs);
   const auto add = [](Scores& to, const Scores& from) {
-    to.emplace_back("one_step_rmse", from.front().second);
+    to.emplace_back("one_step_rmse", main_score(from));
   };
   add(metrics.overall, open.overall);
   for (size_t target = 0; target < open.per_target.size(); ++target) {

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "report/facts.hpp"
-
 namespace nnrun {
 namespace {
 
@@ -51,6 +49,12 @@ std::string choice_text(const Summary& summary) {
     return is_per_target ? fmt::format("for each target the mean of its members, {} in all", count)
                          : "the mean of " + counted(count, "member");
   }
+  if (!chosen->train_loss) {
+    return fmt::format(
+        "{}, since no epoch has run and there is no loss to choose by",
+        is_per_target ? "for each target its first member"
+                      : fmt::format("member {} (seed {})", chosen - members.begin(), chosen->seed));
+  }
   return fmt::format("{} the lowest {} loss",
                      is_per_target ? "for each target the member with"
                                    : fmt::format("member {} (seed {}), which has",
@@ -77,8 +81,7 @@ std::vector<Fact> ensemble_ending(const Summary& summary) {
 
 }  // namespace
 
-std::string summary_text(const Summary& summary) {
-  constexpr size_t most_targets = 20;
+std::vector<Fact> ending_facts(const Summary& summary) {
   std::vector<Fact> facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
   if (summary.seconds_per_step) {
     facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});
@@ -90,6 +93,12 @@ std::string summary_text(const Summary& summary) {
                                 counted(static_cast<int64_t>(busiest.bytes_sent_per_step), "byte"),
                                 busiest.transfers == "direct" ? "" : ", through the host")});
   }
+  return facts;
+}
+
+std::string summary_text(const Summary& summary) {
+  constexpr size_t most_targets = 20;
+  std::vector<Fact> facts = ending_facts(summary);
   for (const Metrics& metrics : summary.metrics) {
     facts.push_back({metrics.split, scores_text(metrics.overall)});
   }

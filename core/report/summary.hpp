@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "report/facts.hpp"
 #include "report/metrics.hpp"
 
 namespace nnrun {
@@ -57,6 +58,8 @@ struct Summary {
   std::vector<std::string> warnings;  ///< About the members and the metrics
 };
 
+/// How long it trained, why it stopped, and how fast it was.
+std::vector<Fact> ending_facts(const Summary& summary);
 std::string summary_text(const Summary& summary);
 std::string summary_json(const Summary& summary);
 

@@ -15,8 +15,8 @@ namespace fs = std::filesystem;
 
 /// In the order in which a run first writes them. They are deleted in reverse, so whatever a crash
 /// leaves is a state that the run has been in.
-constexpr std::string_view run_files[] = {run_file::job, run_file::history, run_file::checkpoint,
-                                          run_file::model, run_file::summary};
+constexpr std::string_view run_files[] = {run_file::job,   run_file::history, run_file::checkpoint,
+                                          run_file::model, run_file::report,  run_file::summary};
 
 fs::path pending(fs::path path) {
   return path.replace_extension(".pending" + path.extension().string());
@@ -79,8 +79,10 @@ void RunFolder::continue_latest_run() {
   if (!is_pending_ && is_there(pending(path_ / run_file::summary))) take_over();
 }
 
-void RunFolder::finish(std::string_view model, std::string_view summary) {
-  replace_files({{*this / run_file::model, model}, {*this / run_file::summary, summary}});
+void RunFolder::finish(std::string_view model, std::string_view report, std::string_view summary) {
+  replace_files({{*this / run_file::model, model},
+                 {*this / run_file::report, report},
+                 {*this / run_file::summary, summary}});
   if (is_pending_) take_over();
 }
 

@@ -11,6 +11,7 @@ namespace run_file {
 inline constexpr std::string_view model = "model.safetensors";
 inline constexpr std::string_view job = "job.toml";
 inline constexpr std::string_view summary = "run.json";
+inline constexpr std::string_view report = "report.html";
 inline constexpr std::string_view history = "history.csv";
 inline constexpr std::string_view checkpoint = "checkpoint.safetensors";
 }  // namespace run_file
@@ -34,8 +35,8 @@ class RunFolder {
   void begin_new_run();
   void continue_latest_run();
 
-  /// Writes the last two files, and takes an earlier run's place.
-  void finish(std::string_view model, std::string_view summary);
+  /// Writes the last three files, and takes an earlier run's place.
+  void finish(std::string_view model, std::string_view report, std::string_view summary);
 
  private:
   void take_over();

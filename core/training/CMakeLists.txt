@@ -23,6 +23,7 @@ nnrun_add_core_library(
   plan.cpp
   plan_text.cpp
   predict.cpp
+  recorder.cpp
   row_example.cpp
   rows.cpp
   run.cpp

@@ -66,7 +66,7 @@ class Concluder {
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
     warn_of_diverged();
-    return {std::move(summary_), std::move(model), std::move(bytes)};
+    return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes)};
   }
 
  private:
@@ -118,7 +118,7 @@ class Concluder {
       summary_.members[member].is_in_model = true;
       if (takes_best()) break;
     }
-    add_metrics(summary_, plan, evaluator, committee, std::move(mean).means());
+    add_scores(summary_, findings_, plan, evaluator, committee, std::move(mean).means());
     return committee;
   }
 
@@ -166,6 +166,7 @@ class Concluder {
   const Ensemble& ensemble_;
   EpochLoop& loop_;
   Summary summary_;
+  Findings findings_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/findings.hpp"
 #include "report/summary.hpp"
 #include "store/model.hpp"
 #include "training/epoch_loop.hpp"
@@ -8,6 +9,7 @@ namespace nnrun {
 
 struct Conclusion {
   Summary summary;  ///< Without a folder, devices or a speed
+  Findings findings;
   Model model;
   std::string model_bytes;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "program/catalog.hpp"
+#include "report/network_text.hpp"
 #include "training/example.hpp"
 #include "training/memory_need.hpp"
 
@@ -34,21 +35,6 @@ std::string targets_text(const Schema& schema) {
   for (const TargetColumn& column : schema.targets) names.push_back(column.name);
   if (schema.task == Task::regression) return listed(names) + " (regression)";
   return fmt::format("{} (classes: {})", listed(names), listed(schema.labels));
-}
-
-std::string kind_text(const Layer& layer) {
-  if (layer.activation == nullptr) return std::string(layer.cell->name);
-  return fmt::format("{}{}", layer.activation->name, layer.cell->is_recurrent ? " rnn" : "");
-}
-
-/// The oldest last, as a job writes them: "0, 2:5".
-std::string delays_text(const Link& link) {
-  std::string text;
-  for (const auto [oldest, count] : runs_of(link, false)) {
-    const std::string from = count == 1 ? "" : fmt::format("{}:", oldest - count + 1);
-    text = fmt::format("{}{}{}{}", from, oldest, text.empty() ? "" : ", ", text);
-  }
-  return text;
 }
 
 std::string layer_text(const Layer& layer) {

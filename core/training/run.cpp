@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "store/history_file.hpp"
 #include "store/run_folder.hpp"
 #include "training/checkpointing.hpp"
-#include "training/conclusion.hpp"
 #include "training/device_choice.hpp"
 #include "training/ensemble/ensemble_text.hpp"
 #include "training/interruption.hpp"
@@ -15,13 +13,12 @@
 #include "training/parallel/agreement.hpp"
 #include "training/parallel/processes.hpp"
 #include "training/parallel/shared_loop.hpp"
+#include "training/recorder.hpp"
 
 namespace nnrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr double seconds_between_history_writes = 1;
 
 Ensemble plan_aloud(Job job, Console& console) {
   Ensemble ensemble = make_ensemble(std::move(job));
@@ -86,76 +83,6 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const BackendChoice& ch
   return facts;
 }
 
-/// Runs the first rank's loop to its end. All that a run writes to its folder is written here.
-class Recorder {
- public:
-  Recorder(const Ensemble& ensemble, SharedLoop& shared, RunFolder& folder, Console& console)
-      : ensemble_(ensemble),
-        shared_(shared),
-        loop_(shared.loop()),
-        folder_(folder),
-        console_(console) {}
-
-  Summary complete() {
-    if (folder_.is_pending()) {
-      console_.note(facts_text({{"folder",
-                                 "its earlier run stays until this one, in the files *.pending.*, "
-                                 "has a model"}}));
-    }
-    replace_file(folder_ / run_file::job, job_text(ensemble_.job, folder_.path()));
-    HistoryFile history(folder_ / run_file::history, loop_.states());
-    int signal = 0;
-    try {
-      signal = run_epochs(history);
-    } catch (const DivergenceError&) {
-      history.rewrite(loop_.states());
-      throw;
-    }
-    save_checkpoint();
-    history.rewrite(loop_.states());
-    if (signal != 0) {
-      throw Error(static_cast<ExitCode>(128 + signal),
-                  fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
-                              most_epochs(loop_.states()), folder_.path().string()));
-    }
-    auto [summary, model, model_bytes] = conclude(ensemble_, loop_);
-    summary.folder = folder_.path();
-    summary.devices = shared_.devices();
-    summary.seconds_per_step = shared_.seconds_per_step();
-    folder_.finish(model_bytes, summary_json(summary));
-    for (const std::string& warning : summary.warnings) console_.warn(warning);
-    return summary;
-  }
-
- private:
-  int run_epochs(HistoryFile& history) {
-    Stopwatch since_checkpoint, since_history;
-    const auto show = [&](const Progress& progress) {
-      console_.progress(progress);
-      if (since_history.lap(seconds_between_history_writes)) history.catch_up(loop_.states());
-    };
-    const auto is_due = [&] {
-      return since_checkpoint.seconds() >= *ensemble_.job.train.checkpoint_every;
-    };
-    const auto save = [&] {
-      save_checkpoint();
-      since_checkpoint = {};
-    };
-    return shared_.run({show, is_due, save});
-  }
-
-  void save_checkpoint() {
-    replace_file(folder_ / run_file::checkpoint,
-                 encode_checkpoint(premises_of(ensemble_), loop_.states()));
-  }
-
-  const Ensemble& ensemble_;
-  SharedLoop& shared_;
-  EpochLoop& loop_;
-  RunFolder& folder_;
-  Console& console_;
-};
-
 /// The first rank calls `open_folder` once no device has anything left to refuse.
 std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
                                           const std::function<RunFolder&()>& open_folder,
@@ -169,7 +96,8 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
   for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
     count += std::stol(own);
   }
-  console.note(facts_text(facts_of_run(ensemble, choice, count)));
+  const std::vector<Fact> facts = facts_of_run(ensemble, choice, count);
+  console.note(facts_text(facts));
   if (!states.empty()) {
     console.note(facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
   }
@@ -187,7 +115,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
     if (!rank.is_first()) return static_cast<void>(shared.run({}));
     for (const std::string& warning : shared.warnings()) console.warn(warning);
     folder = &open_folder();
-    summary = Recorder(ensemble, shared, *folder, console).complete();
+    summary = run_and_record(ensemble, facts, shared, *folder, console);
   };
   try {
     run_ranks(std::ssize(devices), train_as);

@@ -19,29 +19,46 @@ void pool_by_split(std::vector<Metrics>& all, Metrics more) {
   all.insert(place, std::move(more));
 }
 
+/// For each of `splits_of` its data.
+std::vector<Scoring> scorings_of(const Plan& plan) {
+  std::vector<Scoring> scorings;
+  for (const Split* split : splits_of(plan.data)) {
+    const int64_t from_step = split == &plan.data.test ? *plan.job.data.score_from : 1;
+    scorings.push_back({split_names[scorings.size()], plan.data.schema, *split,
+                        answered_rows(plan.network, split->rows, split->sequences, from_step)});
+  }
+  return scorings;
+}
+
 }  // namespace
 
-void add_metrics(Summary& summary, const Plan& plan, const Evaluator& evaluator,
-                 const Committee& committee, std::vector<double> train_outputs) {
-  const auto splits = splits_of(plan.data);
-  for (size_t part = 0; part < splits.size(); ++part) {
-    const Split& split = *splits[part];
-    if (split.rows == 0) continue;
+void add_scores(Summary& summary, Findings& findings, const Plan& plan, const Evaluator& evaluator,
+                const Committee& committee, std::vector<double> train_outputs) {
+  const std::vector<Scoring> scorings = scorings_of(plan);
+  const std::vector<double> trivial = trivial_outputs(scorings.front());
+  const Schema& schema = plan.data.schema;
+  if (schema.task == Task::classification)
+    findings.majority = schema.labels[likeliest_class(trivial)];
+  // Plots show the split that training saw least of.
+  size_t plotted = scorings.size() - 1;
+  while (plotted > 0 && !scorings[plotted].has_anything()) --plotted;
+  for (size_t part = 0; part < scorings.size(); ++part) {
+    const Scoring& scoring = scorings[part];
+    if (scoring.split.rows == 0) continue;
     const auto outputs_in = [&](FeedbackMode mode) {
       return evaluator.mean_of(committee.members, part, mode).means();
     };
     const std::vector<double> outputs =
         part == 0 ? std::exchange(train_outputs, {}) : outputs_in(FeedbackMode::closed);
-    if (const auto place = find_blow_up(plan.network, split.sequences, outputs)) {
+    if (const auto place = find_blow_up(plan.network, scoring.split.sequences, outputs)) {
       summary.warnings.push_back(
-          fmt::format("the simulation of the {} rows blows up at {}", split_names[part], *place));
+          fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
     }
-    const int64_t from_step = &split == &plan.data.test ? *plan.job.data.score_from : 1;
-    const Scoring scoring{plan.data.schema, split,
-                          answered_rows(plan.network, split.rows, split.sequences, from_step)};
-    Metrics metrics = measure(split_names[part], scoring, outputs);
+    Metrics metrics = measure(scoring, outputs), baseline = measure(scoring, trivial);
+    if (part == plotted) findings.add_plots(scoring, outputs, metrics, baseline);
     if (plan.network.has_feedback()) add_one_step(metrics, scoring, outputs_in(FeedbackMode::open));
     pool_by_split(summary.metrics, std::move(metrics));
+    pool_by_split(findings.baselines, std::move(baseline));
   }
 }
 

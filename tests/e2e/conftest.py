@@ -12,7 +12,14 @@ from pathlib import Path
 import pytest
 
 PROGRAM = os.environ.get("NNRUN", str(Path(__file__).parents[2] / "build/bin/nnrun"))
-RUN_FILES = ["checkpoint.safetensors", "history.csv", "job.toml", "model.safetensors", "run.json"]
+RUN_FILES = [
+    "checkpoint.safetensors",
+    "history.csv",
+    "job.toml",
+    "model.safetensors",
+    "report.html",
+    "run.json",
+]
 
 JOB = """\
 [backend]

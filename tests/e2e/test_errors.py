@@ -68,7 +68,7 @@ def test_divergence_ends_the_run(nnrun, activation):
     message = nnrun("job.toml", "--out=run", status=4, **keys).stderr
     assert f"diverged in epoch {len(nnrun.history('run')) + 1}" in message
     assert "train.learning_rate" in message
-    assert sorted(os.listdir("run")) == ["history.csv", "job.toml"]
+    assert sorted(os.listdir("run")) == ["history.csv", "job.toml", "report.html"]
 
 
 @pytest.mark.parametrize("rate", [1e30, 1e39])

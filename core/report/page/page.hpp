@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "network/network.hpp"
+#include "report/findings.hpp"
+#include "report/summary.hpp"
+#include "store/member_state.hpp"
+
+// report.html: one page without scripts or links, which is also well-formed XML.
+namespace nnrun::page {
+
+/// The members that have one network and the same targets.
+struct Group {
+  const Schema& schema;
+  const Network& network;
+  std::span<const MemberState> members;
+};
+
+/// What is known of a run before it has a model.
+struct Subject {
+  std::vector<Group> groups;  ///< One, or one for each target
+  std::string loss;
+  bool takes_best = false;  ///< Of several members, rather than their mean
+  std::span<const Fact> facts;
+  std::span<const DataFile> files;
+  std::vector<std::string> warnings;
+};
+
+std::string of_finished(const Subject& subject, const Summary& summary, const Findings& findings);
+/// Of a run that was stopped or has diverged, as `cause` tells.
+std::string of_unfinished(const Subject& subject, std::string_view cause);
+
+}  // namespace nnrun::page
