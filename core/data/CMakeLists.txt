@@ -15,9 +15,9 @@ nnrun_add_core_library(data
   sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
   files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
   files/delimiter.cpp files/elements.cpp files/globs.cpp files/input_file.cpp files/layout.cpp
-  files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_queue.cpp
+  files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_batch.cpp
   files/records.cpp files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
-  files/unpacking.cpp files/zip_archive.cpp)
+  files/text_reader.cpp files/unpacking.cpp files/zip_archive.cpp)
 target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(nnrun_data
   PUBLIC nnrun_job nlohmann_json::nlohmann_json
@@ -25,7 +25,7 @@ target_link_libraries(nnrun_data
           ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 # These loop over every number of a data set, and GCC's -O2 leaves such loops scalar.
 set_source_files_properties(encoder.cpp row_store.cpp statistics.cpp files/elements.cpp
-                            PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+                            files/record_batch.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 # matio brings HDF5 and dozens of other libraries along, so it is loaded only for a .mat file.
 option(NNRUN_MATIO "Read MATLAB files, where matio is installed" ON)

@@ -31,7 +31,10 @@ class FileCollector {
   }
 
   void run(Remarks& remarks) {
-    while (reader_.next()) add_row();
+    while (reader_.next()) {
+      add_row();
+      if (roles_.weight.empty()) add_plain_rows();
+    }
     const auto warn = [&](const Tally& tally, std::string_view what) {
       if (tally)
         remarks.warnings.push_back(reader_.origin().file + ": " + tally.describe("row", what));
@@ -97,6 +100,25 @@ class FileCollector {
     data_.targets.keep_row(reader_);
     data_.places.add(reader_.line());
     if (!roles_.weight.empty()) add_weight(roles_.weight[0], has_target);
+  }
+
+  /// Asks for more after each success, so that little is wasted where the short cut fails.
+  void add_plain_rows() {
+    constexpr std::size_t cells_in_the_cache = 2048;
+    const std::size_t most = cells_in_the_cache / reader_.columns().size() + 1;
+    for (std::size_t wanted = 1;; wanted = std::min(2 * wanted, most)) {
+      PlainRows rows = reader_.plain_rows(wanted);
+      if (rows.count > 0) rows.count = data_.targets.read(rows);
+      if (rows.count > 0) rows.count = data_.inputs.read(rows);
+      if (rows.count > 0) rows.count = steps_.add_rows(rows);
+      if (rows.count == 0) return;
+      data_.has_target.insert(data_.has_target.end(), rows.count, true);
+      data_.inputs.keep_rows(rows.count);
+      data_.targets.keep_rows(rows.count);
+      data_.places.add(rows.first_line, rows.count);
+      reader_.pass(rows.count);
+      if (rows.count < wanted) return;
+    }
   }
 
   void add_weight(const NamedColumn& column, bool has_target) {

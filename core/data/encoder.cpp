@@ -88,6 +88,10 @@ void InputEncoder::expand(std::size_t row) {
   }
 }
 
+void InputEncoder::append(const InputEncoder& later) {
+  for (std::size_t i = 0; i < unknown_.size(); ++i) unknown_[i].append(later.unknown_[i]);
+}
+
 void InputEncoder::warn_of_unknown_categories(Remarks& remarks) const {
   for (std::size_t i = 0; i < unknown_.size(); ++i) {
     if (!unknown_[i]) continue;

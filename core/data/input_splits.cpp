@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <memory>
+#include <thread>
 
 #include "base/memory.hpp"
 #include "data/encoder.hpp"
@@ -46,6 +48,13 @@ void scale_on_demand(RawData& data, const Arrangement& arrangement, Precision pr
   }
 }
 
+/// Each has huge pages of its own half filled, so small data gets few.
+std::size_t threads_for(std::size_t bytes) {
+  constexpr std::size_t bytes_for_a_thread = 8 << 20;
+  return std::clamp<std::size_t>(bytes / bytes_for_a_thread, 1,
+                                 std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+}
+
 }  // namespace
 
 void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precision,
@@ -69,11 +78,22 @@ void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precis
     *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width());
     prefer_huge_pages(tables[i]->bytes());
   }
-  store.drain([&](std::size_t row, std::span<const double> values) {
-    const Part part = arrangement.parts[row];
-    if (part == Part::none) return;
-    encoder.encode(row, values, *tables[static_cast<std::size_t>(part)], arrangement.places[row]);
-  });
+  const std::size_t shares = threads_for(store.held_bytes());
+  const auto encode_share = [&](std::size_t share) {
+    InputEncoder own(schema, data.inputs, data.places);
+    const auto encode = [&](std::size_t row, std::span<const double> values) {
+      const Part part = arrangement.parts[row];
+      if (part == Part::none) return;
+      own.encode(row, values, *tables[static_cast<std::size_t>(part)], arrangement.places[row]);
+    };
+    store.drain(encode, share, shares);
+    return own;
+  };
+  std::vector<std::future<InputEncoder>> others;
+  for (std::size_t share = 1; share < shares; ++share)
+    others.push_back(std::async(encode_share, share));
+  encoder.append(encode_share(0));
+  for (std::future<InputEncoder>& other : others) encoder.append(other.get());
   encoder.warn_of_unknown_categories(dataset.remarks);
 }
 

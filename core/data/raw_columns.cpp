@@ -19,6 +19,11 @@ std::size_t Dictionary::number_of(std::string_view word) {
   return words_.size() - 1;
 }
 
+std::optional<std::size_t> Dictionary::find(std::string_view cell) const {
+  const auto known = numbers_.find(cell);
+  return known == numbers_.end() || cell.empty() ? std::nullopt : std::optional(known->second);
+}
+
 RawColumns::RawColumns(const NamedColumns& columns)
     : columns_(columns),
       positions_(columns.size()),
@@ -60,16 +65,34 @@ bool RawColumns::read(RowReader& reader) {
   return complete;
 }
 
+std::size_t RawColumns::read(const PlainRows& rows) {
+  const std::size_t width = positions_.size();
+  plain_values_.resize(rows.count * width);
+  double* out = plain_values_.data();
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    for (const std::size_t position : positions_) *out++ = rows.number(row, position);
+  }
+  for (const std::size_t column : text_columns_) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      const auto number = dictionaries_[column].find(rows.cell(row, positions_[column]));
+      plain_values_[row * width + column] = number ? static_cast<double>(*number) : NAN;
+    }
+  }
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  const auto other = std::ranges::find_if_not(plain_values_, is_finite);
+  return other == plain_values_.end() ? rows.count : (other - plain_values_.begin()) / width;
+}
+
 const std::string& RawColumns::first_missing() const {
   const auto missing = std::ranges::find_if(row_, [](double value) { return std::isnan(value); });
   return columns_[static_cast<std::size_t>(missing - row_.begin())].name;
 }
 
-void RowPlaces::add(std::size_t line) {
+void RowPlaces::add(std::size_t line, std::size_t count) {
   const bool continues = !runs_.empty() && runs_.back().origin + 1 == origins_.size() &&
                          line - runs_.back().first_line == rows_ - runs_.back().first_row;
   if (!continues) runs_.push_back({rows_, origins_.size() - 1, line});
-  ++rows_;
+  rows_ += count;
 }
 
 std::string RowPlaces::operator()(std::size_t row) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,6 +18,8 @@ namespace nnrun {
 class Dictionary {
  public:
   std::size_t number_of(std::string_view word);
+  /// Of a cell that is a word with a number already, as it is written. Not of a missing one.
+  std::optional<std::size_t> find(std::string_view cell) const;
   const std::vector<std::string>& words() const { return words_; }
 
  private:
@@ -40,6 +43,9 @@ class RawColumns {
   void keep_row(const RowReader& reader) {
     mapped_ ? store_.append_mapped(mapped_, reader.line() - 1) : store_.append(row_);
   }
+  /// Reads the first of `rows` that have all their numbers and no new word, and counts them.
+  std::size_t read(const PlainRows& rows);
+  void keep_rows(std::size_t count) { store_.append(plain_values_.data(), count); }
 
   const NamedColumns& columns() const { return columns_; }
   std::span<const double> row() const { return row_; }
@@ -55,7 +61,7 @@ class RawColumns {
   NamedColumns columns_;
   std::vector<std::size_t> positions_, text_columns_;
   std::vector<Dictionary> dictionaries_;
-  std::vector<double> row_;
+  std::vector<double> row_, plain_values_;
   std::shared_ptr<const MappedColumns> mapped_;
   RowStore store_;
 };
@@ -64,11 +70,11 @@ class RawColumns {
 class RowPlaces {
  public:
   void start_file(const Origin& origin) { origins_.push_back(origin); }
-  void add(std::size_t line);
+  /// Rows from consecutive lines.
+  void add(std::size_t line, std::size_t count = 1);
   std::string operator()(std::size_t row) const;
 
  private:
-  /// Rows from consecutive lines.
   struct Run {
     std::size_t first_row, origin, first_line;
   };

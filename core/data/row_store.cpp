@@ -57,6 +57,14 @@ bool to_digits(std::span<const double> values, const double* powers, std::int32_
   return misfits == 0;
 }
 
+/// One loop over many narrow rows vectorises, where a loop over each doesn't.
+void repeat(const std::vector<double>& row, std::size_t times, std::vector<double>& rows) {
+  rows = row;
+  rows.resize(times * row.size());
+  for (std::size_t done = row.size(); done < rows.size(); done *= 2)
+    std::copy_n(rows.data(), std::min(done, rows.size() - done), rows.data() + done);
+}
+
 }  // namespace
 
 void RowStore::Unmap::operator()(void* memory) const { munmap(memory, size); }
@@ -71,12 +79,13 @@ std::size_t RowStore::held_bytes() const {
   return bytes;
 }
 
-bool RowStore::Block::take(std::span<const double> values) {
+bool RowStore::Block::take(std::span<const double> values, const double* their_powers) {
   switch (form) {
     case Form::bytes: return narrow(values, row<std::uint8_t>(rows));
     case Form::f32: return narrow(values, row<float>(rows));
     case Form::decimals:
-      return to_digits(values, powers.data(), row<std::int32_t>(rows)) || take_cell_by_cell(values);
+      return to_digits(values, their_powers, row<std::int32_t>(rows)) ||
+             (values.size() == powers.size() && take_cell_by_cell(values));
     case Form::f64: break;
   }
   narrow(values, row<double>(rows));
@@ -128,16 +137,29 @@ void RowStore::add_block(Form form, std::size_t elements_in_row) {
 
 void RowStore::append(std::span<const double> values) {
   if (blocks_.empty() || blocks_.back().mapped) add_block(Form::bytes, width_);
-  if (blocks_.back().is_full()) add_block(blocks_.back().form, width_);
-  while (!blocks_.back().take(values))
+  if (!blocks_.back().has_room_for(1)) add_block(blocks_.back().form, width_);
+  while (!blocks_.back().take(values, blocks_.back().powers.data()))
     add_block(static_cast<Form>(static_cast<int>(blocks_.back().form) + 1), width_);
   ++blocks_.back().rows;
   ++rows_;
 }
 
+void RowStore::append(const double* values, std::size_t rows) {
+  if (!blocks_.empty() && !blocks_.back().mapped && blocks_.back().has_room_for(rows)) {
+    Block& block = blocks_.back();
+    repeat(block.powers, rows, repeated_powers_);
+    if (block.take({values, rows * width_}, repeated_powers_.data())) {
+      block.rows += rows;
+      rows_ += rows;
+      return;
+    }
+  }
+  for (std::size_t i = 0; i < rows; ++i) append({values + i * width_, width_});
+}
+
 void RowStore::append_mapped(const std::shared_ptr<const MappedColumns>& columns,
                              std::size_t row_in_file) {
-  if (blocks_.empty() || blocks_.back().mapped != columns || blocks_.back().is_full()) {
+  if (blocks_.empty() || blocks_.back().mapped != columns || !blocks_.back().has_room_for(1)) {
     add_block(Form::f32, 1);  // As large as a row's number
     blocks_.back().mapped = columns;
   }
@@ -150,9 +172,10 @@ void RowStore::for_each_piece(const Visitor& visit, std::size_t end) const {
   Cursor(*this).for_each_piece(0, std::min(end, rows_), visit);
 }
 
-void RowStore::drain_pieces(const Visitor& visit) {
+void RowStore::drain_pieces(const Visitor& visit, std::size_t share, std::size_t shares) {
   Cursor cursor(*this);
-  for (Block& block : blocks_) {
+  const auto start_of = [&](std::size_t index) { return blocks_.size() * index / shares; };
+  for (Block& block : std::span(blocks_).first(start_of(share + 1)).subspan(start_of(share))) {
     cursor.for_each_piece(block.first_row, block.first_row + block.rows, visit);
     block.memory.reset();
   }
@@ -190,8 +213,7 @@ RowStore::Rows RowStore::Cursor::read_piece(std::size_t first, std::size_t end) 
     }
   } else if (block_->form == Form::decimals) {
     const std::int32_t* digits = block_->row<std::int32_t>(index);
-    while (powers_.size() < values_.size())
-      powers_.insert(powers_.end(), block_->powers.begin(), block_->powers.end());
+    if (powers_.size() < values_.size()) repeat(block_->powers, count, powers_);
     for (std::size_t i = 0; i < values_.size(); ++i) out[i] = from_digits(digits[i], powers_[i]);
   } else if (block_->form == Form::f32) {
     std::copy_n(block_->row<float>(index), count * width, out);

@@ -40,6 +40,7 @@ class RowStore {
   std::size_t held_bytes() const;
 
   void append(std::span<const double> values);
+  void append(const double* values, std::size_t rows);
   void append_mapped(const std::shared_ptr<const MappedColumns>& columns, std::size_t row_in_file);
   /// A few rows at a time, up to row `end`.
   void for_each_piece(const Visitor& visit, std::size_t end = SIZE_MAX) const;
@@ -48,8 +49,11 @@ class RowStore {
     for_each_piece(row_by_row(visit), end);
   }
   /// The same, but gives the memory back as it goes, so that a converted copy needs little more.
-  /// No row can be read afterwards.
-  void drain(const auto& visit) { drain_pieces(row_by_row(visit)); }
+  /// No row can be read afterwards. Each of several threads may take one of `shares`, which follow
+  /// each other in the order of the rows.
+  void drain(const auto& visit, std::size_t share = 0, std::size_t shares = 1) {
+    drain_pieces(row_by_row(visit), share, shares);
+  }
 
   /// Reads rows in any order, for one thread.
   class Cursor {
@@ -69,7 +73,7 @@ class RowStore {
     const Block* block_ = nullptr;
     std::optional<StoredRows::Cursor> in_file_;
     std::vector<double> values_, file_row_;
-    std::vector<double> powers_;  ///< The block's, repeated so that narrow rows vectorise too
+    std::vector<double> powers_;  ///< The block's, for each of `values_`
   };
 
  private:
@@ -90,13 +94,15 @@ class RowStore {
     /// With these, the memory holds each row's number in the file.
     std::shared_ptr<const MappedColumns> mapped;
 
-    bool is_full() const { return (rows + 1) * row_size > memory.get_deleter().size; }
+    bool has_room_for(std::size_t more) const {
+      return (rows + more) * row_size <= memory.get_deleter().size;
+    }
     template <typename Element>
     Element* row(std::size_t index) const {
       return static_cast<Element*>(memory.get()) + index * (row_size / sizeof(Element));
     }
-    /// False if the form would change a value.
-    bool take(std::span<const double> values);
+    /// Whole rows, with `their_powers`. False if the form would change a value.
+    bool take(std::span<const double> values, const double* their_powers);
     bool take_cell_by_cell(std::span<const double> values);
   };
 
@@ -107,10 +113,11 @@ class RowStore {
   }
 
   void add_block(Form form, std::size_t elements_in_row);
-  void drain_pieces(const Visitor& visit);
+  void drain_pieces(const Visitor& visit, std::size_t share, std::size_t shares);
 
   std::size_t width_, rows_ = 0;
   std::vector<Block> blocks_;
+  std::vector<double> repeated_powers_;
 };
 
 }  // namespace nnrun

@@ -6,41 +6,67 @@
 namespace nnrun {
 namespace {
 
-// The loops below run across the columns and select instead of branching, so they vectorise.
+/// The training rows among a few neighbours.
+using ChosenRows = std::span<const double* const>;
 
 void for_training_rows(const RowStore& store, std::span<const Part> parts, const auto& visit) {
-  std::vector<std::size_t> chosen;
+  std::vector<const double*> chosen;
   store.for_each_piece([&](RowStore::Rows rows) {
     // After a random split, a branch on each row's part can't be predicted.
     chosen.resize(rows.count);
     std::size_t count = 0;
     for (std::size_t i = 0; i < rows.count; ++i) {
-      chosen[count] = i;
+      chosen[count] = rows[i].data();
       count += parts[rows.first + i] == Part::train;
     }
-    for (std::size_t i = 0; i < count; ++i) visit(rows[chosen[i]].data());
+    visit(ChosenRows(chosen).first(count));
   });
 }
+
+/// Two columns go down the rows side by side, in one register. A last one alone goes twice.
+using Pair [[gnu::vector_size(2 * sizeof(double))]] = double;
+
+Pair pair_at(const double* row, std::size_t first, std::size_t width) {
+  return Pair{row[first], row[std::min(first + 1, width - 1)]};
+}
+
+struct Totals {
+  Pair low{HUGE_VAL, HUGE_VAL}, high = -low, sum{}, count{};
+
+  void add(Pair value) {
+    low = value < low ? value : low;
+    high = value > high ? value : high;
+    const auto is_number = value <= high;
+    sum += is_number ? value : 0;
+    count += is_number ? Pair{1, 1} : 0;
+  }
+};
 
 void add_deviations(const RowStore& store, std::span<const Part> parts,
                     std::vector<ColumnSummary>& summaries) {
   const std::size_t width = store.width();
-  std::vector<double> mean(width), unit(width), squares(width);
+  std::vector<double> means(width), units(width);
   for (std::size_t i = 0; i < width; ++i) {
-    mean[i] = summaries[i].mean;
+    means[i] = summaries[i].mean;
     // A power of two changes no digit, and keeps the squares from overflowing or vanishing.
     const int exponent = std::clamp(std::ilogb(summaries[i].high - summaries[i].low), -1000, 1000);
-    unit[i] = std::ldexp(1.0, -exponent);
+    units[i] = std::ldexp(1.0, -exponent);
   }
-  for_training_rows(store, parts, [&, width](const double* values) {
-    for (std::size_t i = 0; i < width; ++i) {
-      const double distance = (values[i] - mean[i]) * unit[i], square = distance * distance;
-      squares[i] += std::isnan(square) ? 0.0 : square;
+  std::vector<Pair> squares((width + 1) / 2);
+  for_training_rows(store, parts, [&, width](ChosenRows rows) {
+    for (std::size_t i = 0; i < width; i += 2) {
+      const Pair mean = pair_at(means.data(), i, width), unit = pair_at(units.data(), i, width);
+      Pair sum = squares[i / 2];
+      for (const double* row : rows) {
+        const Pair distance = (pair_at(row, i, width) - mean) * unit, square = distance * distance;
+        sum += square > 0 ? square : 0;  // Not NaN
+      }
+      squares[i / 2] = sum;
     }
   });
   for (std::size_t i = 0; i < width; ++i) {
     summaries[i].deviation =
-        std::sqrt(squares[i] / static_cast<double>(summaries[i].count)) / unit[i];
+        std::sqrt(squares[i / 2][i % 2] / static_cast<double>(summaries[i].count)) / units[i];
   }
 }
 
@@ -49,32 +75,31 @@ void add_deviations(const RowStore& store, std::span<const Part> parts,
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
                                      bool with_deviation) {
   const std::size_t width = columns.store().width();
-  std::vector<double> low(width, HUGE_VAL), high(width, -HUGE_VAL), sum(width), count(width);
+  std::vector<Totals> totals((width + 1) / 2);
   std::vector<std::pair<std::size_t, std::vector<bool>>> words_seen;
   for (std::size_t i = 0; i < width; ++i) {
     if (columns.columns()[i].is_text) words_seen.emplace_back(i, columns.words(i).size());
   }
-  for_training_rows(columns.store(), parts, [&, width](const double* values) {
-    for (std::size_t i = 0; i < width; ++i) {
-      const double value = values[i], lowest = low[i], highest = high[i];
-      low[i] = value < lowest ? value : lowest;
-      high[i] = value > highest ? value : highest;
+  for_training_rows(columns.store(), parts, [&, width](ChosenRows rows) {
+    for (std::size_t i = 0; i < width; i += 2) {
+      Totals pair = totals[i / 2];
+      for (const double* row : rows) pair.add(pair_at(row, i, width));
+      totals[i / 2] = pair;
     }
-    for (std::size_t i = 0; i < width; ++i) {
-      const double value = values[i];
-      sum[i] += std::isnan(value) ? 0.0 : value;
-      count[i] += std::isnan(value) ? 0.0 : 1.0;
+    for (auto& [column, seen] : words_seen) {
+      for (const double* row : rows) seen[static_cast<std::size_t>(row[column])] = true;
     }
-    for (auto& [column, seen] : words_seen) seen[static_cast<std::size_t>(values[column])] = true;
   });
 
   std::vector<ColumnSummary> summaries(width);
   for (std::size_t i = 0; i < width; ++i) {
-    if (count[i] == 0) continue;
-    const double mean = sum[i] / count[i];
+    const Totals& pair = totals[i / 2];
+    const double count = pair.count[i % 2], low = pair.low[i % 2], high = pair.high[i % 2];
+    if (count == 0) continue;
+    const double mean = pair.sum[i % 2] / count;
     // Rounding can carry the mean of equal values just past them.
-    summaries[i] = {static_cast<std::size_t>(count[i]), low[i], high[i],
-                    std::isfinite(mean) ? std::clamp(mean, low[i], high[i]) : mean};
+    summaries[i] = {static_cast<std::size_t>(count), low, high,
+                    std::isfinite(mean) ? std::clamp(mean, low, high) : mean};
   }
   for (const auto& [column, seen] : words_seen) {
     for (std::size_t word = 0; word < seen.size(); ++word) {

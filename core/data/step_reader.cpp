@@ -1,6 +1,7 @@
 #include "data/step_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -17,17 +18,49 @@ StepReader::StepReader(RowReader& reader, NamedColumns time, NamedColumns sequen
       sequence_(std::move(sequence)),
       steps_(steps),
       first_record_(steps.record_count),
+      time_is_number_(time_.size() == 1 &&
+                      reader.columns()[time_[0].position].kind == CellKind::number),
       order_(order) {}
+
+std::string_view StepReader::joined_time(const auto& cell) {
+  if (time_.size() == 1) return cell(time_[0].position);
+  (joined_ = cell(time_[0].position)) += ' ';
+  return joined_ += cell(time_[1].position);
+}
 
 void StepReader::add_row(bool usable) {
   if (steps_.usable.size() == most_rows) {
     throw InputError("{}: more than {} rows", reader_.place(), most_rows);
   }
-  const std::size_t record = first_record_ + record_in_file();
-  if (steps_.keeps_records) steps_.records.push_back(static_cast<std::uint32_t>(record));
-  steps_.record_count = std::max(steps_.record_count, record + 1);
+  add_record(record_in_file());
   steps_.usable.push_back(usable);
   if (!time_.empty()) add_time(usable);
+}
+
+std::size_t StepReader::add_rows(const PlainRows& rows) {
+  const std::size_t most = std::min(rows.count, most_rows - steps_.usable.size());
+  std::size_t row = 0;
+  for (; row < most; ++row) {
+    const auto record = sequence_.empty() ? 0 : names_.find(rows.cell(row, sequence_[0].position));
+    if (!record) break;
+    if (time_is_number_) {
+      const double time = rows.number(row, time_[0].position);
+      if (!std::isfinite(time)) break;
+      add_to_every_reading(time);
+    } else if (!time_.empty()) {
+      const auto cell = [&](std::size_t column) { return rows.cell(row, column); };
+      if (!add_recent_time(joined_time(cell))) break;
+    }
+    add_record(*record);
+  }
+  steps_.usable.insert(steps_.usable.end(), row, true);
+  return row;
+}
+
+void StepReader::add_record(std::size_t record_in_file) {
+  const std::size_t record = first_record_ + record_in_file;
+  if (steps_.keeps_records) steps_.records.push_back(static_cast<std::uint32_t>(record));
+  steps_.record_count = std::max(steps_.record_count, record + 1);
 }
 
 void StepReader::finish() {
@@ -52,29 +85,29 @@ std::size_t StepReader::record_in_file() {
 }
 
 void StepReader::add_time(bool usable) {
-  const std::size_t first = time_[0].position;
-  if (double time = 0; time_.size() == 1 && reader_.columns()[first].kind != CellKind::number &&
-                       common_times_.parse(reader_.as_written(first), time))
-    return add_to_every_reading(time);
-  add_other_time(usable);
-}
-
-void StepReader::add_other_time(bool usable) {
   if (!usable && reader_.text(time_[0].position).empty()) {
     return add_to_every_reading(std::numeric_limits<double>::quiet_NaN());
   }
-  if (time_.size() == 1 && reader_.columns()[time_[0].position].kind == CellKind::number) {
+  if (time_is_number_) {
     double time = 0;
     if (!reader_.numbers({&time_[0].position, 1}, &time)) refuse_time("");
     return add_to_every_reading(time);
   }
-  std::string_view text = reader_.text(time_[0].position);
-  if (time_.size() > 1) {
-    (joined_ = text) += ' ';
-    text = joined_ += reader_.text(time_[1].position);
-  }
-  if (double time = 0; common_times_.parse(text, time)) return add_to_every_reading(time);
+  const std::string_view text =
+      joined_time([&](std::size_t column) { return reader_.text(column); });
+  if (add_recent_time(text)) return;
   add_written_time(text);
+  recent_.remember(text);
+  recent_time_ = steps_.times.back();
+  if (!month_first_times_.empty()) recent_month_first_ = month_first_times_.back();
+}
+
+bool StepReader::add_recent_time(std::string_view text) {
+  const double step = recent_.step_to(text);
+  if (std::isnan(step)) return false;
+  add_to_every_reading(recent_time_ + step);
+  if (!month_first_times_.empty()) month_first_times_.back() = recent_month_first_ + step;
+  return true;
 }
 
 void StepReader::add_written_time(std::string_view text) {

@@ -23,12 +23,17 @@ class StepReader {
 
   /// Takes the reader's current row. One that isn't `usable` may lack its time.
   void add_row(bool usable);
+  /// Takes the first of `rows` whose sequence and day are known, as usable, and counts them.
+  std::size_t add_rows(const PlainRows& rows);
   void finish();
 
  private:
   std::size_t record_in_file();
+  void add_record(std::size_t record_in_file);
   void add_time(bool usable);
-  void add_other_time(bool usable);
+  /// A date and a time of day may have a column each.
+  std::string_view joined_time(const auto& cell);
+  bool add_recent_time(std::string_view text);
   void add_written_time(std::string_view text);
   void add_to_every_reading(double time);
   [[noreturn]] void refuse_time(std::string_view text) const;
@@ -38,7 +43,9 @@ class StepReader {
   Steps& steps_;
   std::size_t first_record_;
   Dictionary names_;
-  CommonTimes common_times_;
+  bool time_is_number_;
+  RecentTime recent_;
+  double recent_time_ = 0, recent_month_first_ = 0;
   DateOrder order_;  ///< `automatic` while both are possible; `steps_` then has the day first
   /// The other reading of the latest rows, from the first one where it differs.
   std::vector<double> month_first_times_;

@@ -19,6 +19,11 @@ class Tally {
     if (count_++ == 0) first_ = describe_case();
   }
 
+  void append(const Tally& later) {
+    if (count_ == 0) first_ = later.first_;
+    count_ += later.count_;
+  }
+
   explicit operator bool() const { return count_ > 0; }
   std::size_t count() const { return count_; }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <cmath>
 #include <initializer_list>
 #include <span>
 
@@ -140,25 +140,42 @@ std::optional<double> scan_offset(Scanner& scanner) {
 
 }  // namespace
 
-bool CommonTimes::parse(std::string_view text, double& time) {
-  if (text.size() != std::string_view("0000-00-00 00:00:00").size()) return false;
-  bool matches = (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':';
-  const auto pair_at = [&](std::size_t i) {
-    matches &= is_digit(text[i]) && is_digit(text[i + 1]);
-    return 10 * (text[i] - '0') + (text[i + 1] - '0');
+void RecentTime::remember(std::string_view text) {
+  text_.clear();
+  const std::size_t colon = text.find(':');
+  if (colon == text.npos || colon < 2 || (colon > 2 && is_digit(text[colon - 3]))) return;
+  // AM or PM changes what an hour means, and a step might round a fraction differently.
+  if (text.find_first_of("mM", colon) != text.npos) return;
+  const std::size_t point = std::min(text.find_first_of(".,", colon), text.size() - 1);
+  const std::size_t after_zeros = text.find_first_not_of('0', point + 1);
+  if (after_zeros != text.npos && is_digit(text[after_zeros])) return;
+  clock_start_ = colon - 2;
+  clock_end_ = colon + (text.substr(colon + 3).starts_with(':') ? 6 : 3);
+  clock_ = clock_of(text);
+  text_ = text;
+}
+
+double RecentTime::clock_of(std::string_view text) const {
+  bool has_digits = true;
+  const auto pair_at = [&](std::size_t offset) {
+    const char tens = text[clock_start_ + offset], ones = text[clock_start_ + offset + 1];
+    has_digits &= is_digit(tens) && is_digit(ones);
+    return 10 * (tens - '0') + (ones - '0');
   };
-  const int hour = pair_at(11), minute = pair_at(14), second = pair_at(17);
-  if (!matches || hour > 23 || minute > 59 || second > 59) return false;
-  if (std::memcmp(text.begin(), date_.data(), date_.size()) != 0) {
-    const int year = 100 * pair_at(0) + pair_at(2), month = pair_at(5), day = pair_at(8);
-    if (!matches || text[4] != '-' || text[7] != '-') return false;
-    const auto midnight = seconds_of({year, 4}, {month, 2}, {day, 2});
-    if (!midnight) return false;
-    midnight_ = *midnight;
-    text.copy(date_.data(), date_.size());
-  }
-  time = midnight_ + (3600 * hour + 60 * minute + second);
-  return true;
+  const bool has_seconds = clock_end_ - clock_start_ > 5;
+  const int hour = pair_at(0), minute = pair_at(3), second = has_seconds ? pair_at(6) : 0;
+  const bool has_colons =
+      text[clock_start_ + 2] == ':' && (!has_seconds || text[clock_start_ + 5] == ':');
+  if (!has_digits || !has_colons || hour > 23 || minute > 59 || second > 59) return NAN;
+  return 3600 * hour + 60 * minute + second;
+}
+
+double RecentTime::step_to(std::string_view text) const {
+  const std::string_view known = text_;
+  const bool is_alike = !known.empty() && text.size() == known.size() &&
+                        text.starts_with(known.substr(0, clock_start_)) &&
+                        text.ends_with(known.substr(clock_end_));
+  return is_alike ? clock_of(text) - clock_ : NAN;
 }
 
 std::optional<double> parse_time(std::string_view text, DateOrder order) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "job/job.hpp"
@@ -13,16 +14,22 @@ namespace nnrun {
 /// and `automatic` reads them day first.
 std::optional<double> parse_time(std::string_view text, DateOrder order);
 
-/// Reads "2024-03-05 14:30:00", as most large files have it on every row, like `parse_time` but
-/// sooner: a date is worked out only when it changes.
-class CommonTimes {
+/// Most times in a large file differ from the one above in their clock alone, and are read far
+/// sooner as a step from it.
+class RecentTime {
  public:
-  /// False for any other spelling.
-  bool parse(std::string_view text, double& time);
+  /// A text that `parse_time` can read.
+  void remember(std::string_view text);
+  /// How many seconds later `text` is, or NaN where more than the clock differs.
+  double step_to(std::string_view text) const;
 
  private:
-  std::array<char, 10> date_{'1', '9', '7', '0', '-', '0', '1', '-', '0', '1'};
-  double midnight_ = 0;
+  /// Seconds since midnight, or NaN.
+  double clock_of(std::string_view text) const;
+
+  std::string text_;  ///< Empty where there is no short cut
+  std::size_t clock_start_ = 0, clock_end_ = 0;
+  double clock_ = 0;
 };
 
 /// Such a date reads the same in either order.

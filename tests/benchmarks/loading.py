@@ -23,10 +23,21 @@ def meter_row(index: int) -> list[str]:
     return [str(when), *(f"{draw.expovariate(1 / 300):.1f}" for _ in range(5))]
 
 
+def export_row(index: int) -> list[str]:
+    """As European software saves it, with an empty cell in one row of a hundred."""
+    when = datetime(2020, 1, 1) + timedelta(minutes=index)
+    numbers = [f"{draw.expovariate(1 / 30):.3f}".replace(".", ",") for _ in range(5)]
+    numbers[-1] = numbers[-1] if draw.randrange(100) else ""
+    tariff = draw.choice(['"day"', '"night"', '"weekend"'])
+    return [f"{when:%d.%m.%Y}", *numbers, f"{when:%H:%M:%S}", tariff]
+
+
+TIME_COLUMNS = {"meter": "c0", "export": "c0,c6"}
 ROWS: dict[str, Callable[[int], list[str]]] = {
     "decimals": lambda _: [f"{draw.gauss(0, 10):.5f}" for _ in range(20)],
     "full": lambda _: [repr(draw.gauss(0, 1)) for _ in range(20)],
     "meter": meter_row,
+    "export": export_row,
     "pixels": lambda _: [str(draw.randrange(256)) for _ in range(200)],
 }
 
@@ -34,10 +45,11 @@ ROWS: dict[str, Callable[[int], list[str]]] = {
 def write_table(path: Path, kind: str, size: float) -> int:
     """Returns the number of its cells."""
     rows = [ROWS[kind](index) for index in range(DISTINCT_ROWS)]
-    block = "".join(",".join(row) + "\n" for row in rows).encode()
+    delimiter = ";" if kind == "export" else ","
+    block = "".join(delimiter.join(row) + "\n" for row in rows).encode()
     repeats = max(1, round(size / len(block)))
     with path.open("wb") as file:
-        file.write(",".join(f"c{i}" for i in range(len(rows[0]))).encode() + b"\n")
+        file.write(delimiter.join(f"c{i}" for i in range(len(rows[0]))).encode() + b"\n")
         file.writelines([block] * repeats)
     return repeats * len(rows) * len(rows[0])
 
@@ -46,7 +58,7 @@ def measure(nnrun: Path, table: Path, kind: str) -> tuple[float, int]:
     """Seconds, and the most resident bytes."""
     command = [sys.executable, HERE / "peak_memory.py", nnrun, "check", table, "--targets=c1"]
     command += ["--backend=reference", "--json", "--quiet"]
-    command += ["--set=data.time=c0"] if kind == "meter" else []
+    command += [f"--set=data.time={TIME_COLUMNS[kind]}"] if kind in TIME_COLUMNS else []
     start = time.perf_counter()
     done = subprocess.run(list(map(str, command)), check=True, capture_output=True)
     return time.perf_counter() - start, json.loads(done.stdout)["peak_bytes"]

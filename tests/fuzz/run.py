@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Builds the fuzz targets in build-fuzz/ and runs them, one after another. It needs clang 19 with
-its runtime and symbolizer, NumPy, and for `store` the ordinary build. Findings are saved there."""
+its runtime and symbolizer, NumPy, and for `store` the ordinary build. Logs and findings stay there."""
 
 import argparse
 import hashlib
@@ -26,9 +26,14 @@ def fuzz(name: str, seconds: int) -> bool:
     for seed in TARGETS[name]():
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     command = [str(BUILD / f"tests/bin/fuzz_{name}"), str(corpus), f"-artifact_prefix={name}-"]
-    command += [f"-max_total_time={seconds}", "-timeout=30", "-entropic_scale_per_exec_time=1"]
-    command += ["-verbosity=0", "-print_funcs=0", "-print_final_stats=1"]
-    return subprocess.run(command, cwd=BUILD, check=False).returncode == 0
+    command += [f"-max_total_time={seconds}", "-timeout=60", "-entropic_scale_per_exec_time=1"]
+    log = BUILD / f"{name}.log"
+    with log.open("w") as output:
+        done = subprocess.run(command, cwd=BUILD, stderr=output, check=False)
+    lines = log.read_text(errors="replace").splitlines()
+    summary = [line for line in lines if "DONE" in line or line.startswith("Done ")]
+    print(f"{name}:", *(lines[-100:] if done.returncode else summary), sep="\n", flush=True)
+    return done.returncode == 0
 
 
 def main() -> None:

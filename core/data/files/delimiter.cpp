@@ -56,7 +56,7 @@ std::size_t usual_width(std::span<const Record> rows) {
   return usual;
 }
 
-char find_delimiter(const RecordReader& records) {
+char find_delimiter(RecordReader& records) {
   const auto sample = [&](char delimiter) {
     return without_comments(records.sample(delimiter, rows_for_delimiter));
   };

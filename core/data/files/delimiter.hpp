@@ -9,7 +9,7 @@
 namespace nnrun {
 
 /// The delimiter that cuts the first rows into the most regular table of the most numbers.
-char find_delimiter(const RecordReader& records);
+char find_delimiter(RecordReader& records);
 
 /// The most common number of cells; 1 only if no row has more.
 std::size_t usual_width(std::span<const Record> rows);

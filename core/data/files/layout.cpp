@@ -164,7 +164,7 @@ std::optional<Record> commented_header(Rows sample, std::size_t first_line,
   Record names = data[-1];
   names.cells[0] = trimmed(names.cells[0].substr(1));
   if (names.cells[0].empty() && names.cells.size() > head.width())
-    names.cells.erase(names.cells.begin());
+    names.cells = names.cells.subspan(1);
   return head.can_be_header(names) && head.is_remark(names) ? std::optional(names) : std::nullopt;
 }
 
@@ -192,7 +192,7 @@ std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Header wan
 
 /// pandas heads unnamed columns with 0, 1, 2 and so on.
 bool counts_from_zero(const Record& row) {
-  const auto names = std::span(row.cells).subspan(row.cells[0].empty() ? 1 : 0);
+  const auto names = row.cells.subspan(row.cells[0].empty() ? 1 : 0);
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names[i] != std::to_string(i)) return false;
   }
@@ -212,7 +212,6 @@ void remark_on_head(Rows above, const Layout& layout, const std::string& file, R
 }  // namespace
 
 bool Layout::is_comment(const Record& record) const {
-  if (!record.starts_with_hash) return false;
   const bool fits = record.cells.size() >= columns.size() && record.used_width() <= columns.size();
   if (!fits) return true;
   const std::string_view first = record.cells[0];

@@ -18,7 +18,7 @@ struct Layout {
   std::vector<FileColumn> columns;  ///< Without their names
   std::size_t last_head_line = 0;   ///< Records that start after it are data
 
-  /// A line that starts with '#' is a row only where it can be one.
+  /// For a record that starts with '#', which is a row only where it can be one.
   bool is_comment(const Record& record) const;
 };
 

@@ -10,6 +10,7 @@
 #include "data/dataset.hpp"
 #include "data/files/cells.hpp"
 #include "data/files/input_file.hpp"
+#include "data/files/plain_rows.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
@@ -64,8 +65,10 @@ class RowReader {
   virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
   /// UTF-8, empty for a missing cell. It lasts until the next call.
   virtual std::string_view text(std::size_t column) = 0;
-  /// A table's cell before any decoding, for a quick look. Empty for an array.
-  virtual std::string_view as_written(std::size_t /*column*/) const { return {}; }
+  /// Up to `most` rows right behind the current one. They stay unread, but for those that `pass`
+  /// counts.
+  virtual PlainRows plain_rows(std::size_t /*most*/) const { return {}; }
+  virtual void pass(std::size_t /*plain_rows*/) {}
   /// Where the first columns can be read again later, by `line() - 1`; null if they can't.
   virtual std::shared_ptr<const StoredRows> mapped_rows() const { return nullptr; }
   /// After the last row: the files that were read, without their keys.

@@ -1,68 +1,66 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
-#include <optional>
+#include <deque>
+#include <exception>
+#include <future>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "data/files/input_file.hpp"
-#include "job/encoding.hpp"
+#include "data/files/record_batch.hpp"
+#include "data/files/text_reader.hpp"
 
 namespace nnrun {
 
-/// One row of a table: a line, or several where quotes hold line ends.
-struct Record {
-  /// Without their quotes and the blanks around them. A quote inside quotes is still doubled.
-  std::vector<std::string_view> cells;
-  /// For each cell: its value if it is a plain number and numbers were asked for, else NaN.
-  std::vector<double> numbers;
-  std::size_t line = 0;
-  const char* flaw = nullptr;  ///< Why the cells can't be trusted
-  bool has_doubled_quote = false;
-  bool starts_with_hash = false;
-
-  bool is_blank() const { return cells.size() == 1 && cells[0].empty(); }
-  /// The number of cells without the empty ones at the end.
-  std::size_t used_width() const;
-};
-
-/// Cuts a file into records, whatever its encoding and line ends. A delimiter ' ' stands for any
-/// run of blanks. Cells last until the next call of `next`.
+/// Cuts a file into records, whatever its encoding and line ends. Cells last until the next call.
+///
+/// Other threads split the text ahead, in batches that end at line ends. Only the batch before can
+/// tell that such an end lay inside quotes; the two are then joined and split again.
 class RecordReader {
  public:
-  RecordReader(InputFile& file, Encoding encoding);
+  RecordReader(InputFile& file, Encoding encoding, std::size_t batch_size = 1 << 18);
 
-  /// The first records that are not yet read, which stay unread.
-  std::vector<Record> sample(char delimiter, std::size_t most) const;
-  /// From now on, reads numbers with this mark while it cuts: they find their own end.
-  void expect_numbers(char decimal) { decimal_ = decimal; }
-  bool next(char delimiter, Record& record);
-  /// Without reading on in the file, so that earlier cells stay. False where it would have to.
-  bool next_in_text(char delimiter, Record& record) { return split(delimiter, cursor_, record); }
-  /// Holding it keeps the cells that have been cut from it.
-  std::shared_ptr<const std::string> text() const { return text_; }
-  bool is_at_end() const { return ended_ && cursor_.position == text_->size(); }
   /// Passes over whole lines, quotes or not.
   void skip_to_line(std::size_t line);
-  /// Whether nothing but white space is left. Ends the life of the cells.
-  bool only_blanks_left();
+  /// The first records that aren't blank, which stay unread.
+  std::vector<Record> sample(char delimiter, std::size_t most);
+
+  /// Ends the use of the two above, and begins that of `next`.
+  void start(Punctuation punctuation);
+  bool next(Record& record) {
+    while (taken_ == batch_.size()) {
+      if (batch_.is_last()) return false;
+      take_batch();
+    }
+    batch_.get(taken_++, line_, record);
+    return true;
+  }
+
+  /// Some of the next records, which stay unread.
+  PlainRows plain_rows(std::size_t most, std::size_t width) const {
+    PlainRows rows = batch_.plain_rows(taken_, most, width);
+    rows.first_line += line_;
+    return rows;
+  }
+  void pass(std::size_t plain_rows) { taken_ += plain_rows; }
 
  private:
-  struct Cursor {
-    std::size_t position = 0, line = 1;
-  };
+  void take_batch();
+  /// `open_record` is the text between `line_` and the batch.
+  void await_batch(std::string_view open_record);
+  void split_ahead();
+  [[noreturn]] void refuse_bytes_after(std::string_view text) const;
 
-  bool split(char delimiter, Cursor& cursor, Record& record) const;
-  void refill();
-
-  InputFile& file_;
-  std::optional<Decoder> decoder_;
-  std::shared_ptr<const std::string> text_ = std::make_shared<std::string>();
-  Cursor cursor_;
-  char decimal_ = 0;
-  bool ended_ = false;
+  std::string name_;
+  TextReader text_;
+  std::size_t batch_size_;
+  Punctuation punctuation_;
+  RecordBatch batch_, spare_;
+  std::size_t line_ = 1, taken_ = 0;  ///< The batch's first line, and its records that were read
+  std::deque<std::future<RecordBatch>> ahead_;
+  bool has_more_text_ = true;
+  std::exception_ptr failure_;  ///< Of reading ahead. It waits for the rows above it.
 };
 
 }  // namespace nnrun

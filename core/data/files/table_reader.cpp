@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/error.hpp"
 #include "data/files/layout.hpp"
 #include "data/files/reader.hpp"
-#include "data/files/record_queue.hpp"
 #include "data/files/unicode.hpp"
 #include "data/tally.hpp"
 
@@ -25,7 +25,6 @@ class TableReader : public RowReader {
       : file_(std::move(file)),
         records_(*file_, *settings.encoding),
         layout_(find_layout(records_, settings, file_->name(), remarks)),
-        queue_(records_, layout_.delimiter),
         remarks_(remarks),
         must_be_utf8_(*settings.encoding == Encoding::utf8) {
     origin_ = {file_->name()};
@@ -40,15 +39,13 @@ class TableReader : public RowReader {
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
-    records_.expect_numbers(layout_.decimal ? layout_.decimal : '.');
+    records_.start({layout_.delimiter, layout_.decimal ? layout_.decimal : '.'});
     if (!has_header_) note("there is no header, so the columns are column1, column2 and so on");
     if (layout_.decimal == ',') note("numbers are read with a decimal comma");
   }
 
   bool next() override {
-    // A table of one column has to look past its empty lines, so nothing may read ahead of it.
-    while (columns_.size() == 1 ? records_.next(layout_.delimiter, record_)
-                                : queue_.next(record_)) {
+    while (columns_.size() == 1 ? next_in_one_column() : records_.next(record_)) {
       if (!is_row()) continue;
       if (names_a_total(record_.cells[0])) totals_.add([&] { return place(); });
       return true;
@@ -59,18 +56,12 @@ class TableReader : public RowReader {
   std::size_t line() const override { return record_.line; }
 
   bool numbers(std::span<const std::size_t> columns, double* out) override {
-    const char decimal = layout_.decimal ? layout_.decimal : '.';
-    bool complete = true;
-    for (const std::size_t column : columns) {
-      *out = record_.numbers[column];
-      if (!std::isfinite(*out) &&
-          (!parse_plain_number(record_.cells[column], decimal, *out) || !std::isfinite(*out))) {
-        *out = unusual_number(column);
-        complete &= !std::isnan(*out);
-      }
-      ++out;
+    const double* plain = record_.numbers;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      out[i] = plain[columns[i]];
+      if (!std::isfinite(out[i])) return unusual_numbers(columns.subspan(i), out + i);
     }
-    return complete;
+    return true;
   }
 
   std::string_view text(std::size_t column) override {
@@ -78,7 +69,22 @@ class TableReader : public RowReader {
     return is_missing(cell) ? "" : cell;
   }
 
-  std::string_view as_written(std::size_t column) const override { return record_.cells[column]; }
+  PlainRows plain_rows(std::size_t most) const override {
+    if (after_gap_) return {};
+    PlainRows rows = records_.plain_rows(most, columns_.size());
+    const auto is_word = [&](std::size_t row, std::size_t column) {
+      return !std::isfinite(rows.number(row, column));
+    };
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      if ((is_word(row, 0) && names_a_total(rows.cell(row, 0))) ||
+          (last_word_ && is_word(row, *last_word_) &&
+           trimmed(rows.cell(row, *last_word_)) == header_cells_[*last_word_]))
+        rows.count = row;
+    }
+    return rows;
+  }
+
+  void pass(std::size_t plain_rows) override { records_.pass(plain_rows); }
 
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
@@ -94,17 +100,29 @@ class TableReader : public RowReader {
     remarks_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
   }
 
+  /// There an empty line is how a missing cell is written, unless only such lines follow it.
+  bool next_in_one_column() {
+    if (after_gap_) {
+      if (++record_.line == after_gap_->line) record_ = *std::exchange(after_gap_, std::nullopt);
+      return true;
+    }
+    const auto is_empty_line = [&] { return record_.is_blank() && !record_.has_quotes; };
+    if (!records_.next(record_)) return false;
+    const std::size_t first_line = record_.line;
+    while (is_empty_line()) {
+      if (!records_.next(record_)) return false;
+    }
+    if (record_.line == first_line) return true;
+    static constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+    after_gap_ = std::exchange(record_, {{&empty_cell_, 1}, &no_number, first_line});
+    return true;
+  }
+
   bool is_row() {
     if (record_.line <= layout_.last_head_line) return false;
-    if (record_.is_blank() && !record_.flaw) {
-      // In a table of one column, an empty line is how a missing cell is written.
-      record_.cells[0] = {};
-      in_gap_ = columns_.size() == 1 && (in_gap_ || !records_.only_blanks_left());
-      return in_gap_;
-    }
-    in_gap_ = false;
+    if (record_.is_blank()) return columns_.size() == 1;
     const auto here = [&] { return fmt::format("line {}", record_.line); };
-    if (layout_.is_comment(record_)) {
+    if (record_.starts_with_hash && layout_.is_comment(record_)) {
       comments_.add(here);
       return false;
     }
@@ -155,6 +173,16 @@ class TableReader : public RowReader {
     return trimmed(converted_);
   }
 
+  [[gnu::noinline]] bool unusual_numbers(std::span<const std::size_t> columns, double* out) {
+    bool complete = true;
+    for (const std::size_t column : columns) {
+      const double plain = record_.numbers[column];
+      *out = std::isfinite(plain) ? plain : unusual_number(column);
+      complete &= !std::isnan(*out++);
+    }
+    return complete;
+  }
+
   double unusual_number(std::size_t column) {
     const std::string_view cell = decoded(record_.cells[column]);
     if (is_missing_number(cell)) return std::numeric_limits<double>::quiet_NaN();
@@ -174,11 +202,11 @@ class TableReader : public RowReader {
   std::unique_ptr<InputFile> file_;
   RecordReader records_;
   Layout layout_;
-  RecordQueue queue_;
   Remarks& remarks_;
   bool must_be_utf8_;
-  bool in_gap_ = false;  ///< Among empty lines that more rows follow
   Record record_;
+  std::optional<Record> after_gap_;  ///< While `record_` is one of the empty lines above it
+  std::string_view empty_cell_;
   std::vector<std::string> header_cells_;
   std::optional<std::size_t> last_word_;  ///< The last of them that is text
   Tally comments_, repeated_headers_, totals_;

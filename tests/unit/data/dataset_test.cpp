@@ -199,6 +199,7 @@ TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
 
   const Schema single = load_plain("a,y\n1,1\n2,2\n").schema;
   EXPECT_EQ(ask(single, "a\n1,5\n\n2\n\n").answerable, (std::vector{true, false, true}));
+  EXPECT_EQ(ask(single, "a\n1\n\"\"\n").answerable, (std::vector{true, false}));  // pandas
   EXPECT_EQ(elements(ask(single, "1.5\n2\n").inputs), (Numbers{1.5, 2}));
 }
 

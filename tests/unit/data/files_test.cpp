@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/memory.hpp"
@@ -124,6 +125,23 @@ TEST_F(FilesTest, RowsSurviveEveryBufferBoundary) {
   }
   EXPECT_EQ(load_plain(gzipped(text)).train.measured, expected);
   EXPECT_TRUE(refuses([&] { load_plain(utf16(text + "x,x,1", false)); }, "t:240002: \"x\""));
+}
+
+TEST_F(FilesTest, SkippedLinesMayEndAnywhereInAPieceOfTheFile) {
+  const std::string title = std::string((1 << 20) - 3, 'x') + "\n";
+  EXPECT_EQ(load_plain(title + "a,y\n1,2\n", {"data.skip_rows=1"}).train.measured, Numbers{2});
+}
+
+TEST_F(FilesTest, LargeDataIsScaledOnSeveralThreadsWithTheSameMessages) {
+  constexpr std::size_t rows = 11'000, width = 200;
+  std::string numbers, text;
+  for (std::size_t i = 0; i < width; ++i) numbers += i == 0 ? ",0.1234567890123" : ",1";
+  for (std::size_t row = 0; row < rows; ++row) text += fmt::format("{},u{}\n", row, numbers);
+  write("u", "0,v" + numbers + "\n" + text + "0,w" + numbers + "\n");
+  const Dataset data = load_plain("0,u" + numbers, {"data.targets=1", "data.test=u"});
+  EXPECT_TRUE(warns(data.remarks, "2 rows with a category that no training row has"));
+  EXPECT_TRUE(warns(data.remarks, "(the first: \"v\" at u:1)"));
+  EXPECT_EQ(std::ranges::count(elements(data.test.inputs), 1), (rows + 2) * width - 2);
 }
 
 TEST_F(FilesTest, ArraysOfAnyTypeOrderAndLayout) {

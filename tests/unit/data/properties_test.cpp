@@ -3,6 +3,9 @@
 #include <cmath>
 #include <ctime>
 
+#include "data/files/cells.hpp"
+#include "data/files/records.hpp"
+#include "data/files/short_number.hpp"
 #include "data/row_store.hpp"
 #include "data/times.hpp"
 #include "unit/data/data_test.hpp"
@@ -31,6 +34,13 @@ class Properties : public DataTest {
     if (below(2)) return std::stod(fmt::format("{:.0f}e-{}", sign * digits, below(12))) + 0.0;
     return sign * std::ldexp(static_cast<double>(below(1ULL << 53) + 1),
                              static_cast<int>(below(200)) - 150);
+  }
+
+  static std::string written(std::time_t time, const std::string& format) {
+    std::tm parts{};
+    std::string text(80, ' ');
+    text.resize(std::strftime(text.data(), text.size(), format.c_str(), gmtime_r(&time, &parts)));
+    return text;
   }
 
   static std::string damaged(std::string bytes) {
@@ -72,18 +82,99 @@ TEST_F(Properties, ATableInAnyDialectGivesItsNumbers) {
   });
 }
 
+TEST_F(Properties, RecordsAreTheSameWhereverTheirTextIsCut) {
+  const auto records_of = [](char delimiter, std::size_t batch_size) {
+    InputFile file("t");
+    RecordReader reader(file, Encoding::utf8, batch_size);
+    reader.start({delimiter});
+    std::string all;
+    for (Record record; reader.next(record); all += '\n') {
+      all += fmt::format("{} {}", record.line, record.flaw ? record.flaw : "");
+      for (const double* number = record.numbers; const std::string_view cell : record.cells)
+        all += fmt::format("[{}]{}", cell, *number++);
+    }
+    return all;
+  };
+  check([&] {
+    std::string text;
+    for (std::size_t parts = below(60); parts > 0; --parts)
+      text += one_of({"1.5", "a", ",", ",", " ", "\t", "\"", "\"\"", "\n", "\n", "\r", "\r\n"});
+    write("t", text);
+    const char delimiter = ", \t"[below(3)];
+    RC_ASSERT(records_of(delimiter, 1 + below(20)) == records_of(delimiter, text.size()));
+  });
+}
+
+TEST_F(Properties, AShortNumberIsReadAsAnyOther) {
+  check([] {
+    std::string text;
+    for (std::size_t length = below(18); length > 0; --length)
+      text += below(6) ? static_cast<char>('0' + below(10)) : "...-,/:e\xB0"[below(9)];
+    const std::string padded = text + "12345678";
+    double number = 0, expected = 0;
+    const bool is_number = parse_plain_number(text, '.', expected);
+    if (parse_short_number(std::string_view(padded).substr(0, text.size()), '.', number)) {
+      RC_ASSERT(is_number && number == expected);
+    } else {
+      RC_ASSERT(!is_number || text.size() > 15U || text.find('e') != text.npos);
+    }
+  });
+}
+
+TEST_F(Properties, RowsInARunAreReadAsEachAlone) {
+  check([] {
+    const std::string format = one_of({"%FT%TZ", "%d/%m/%Y %R", "%m/%d/%Y %I:%M %p", "%F %T.000"});
+    std::string together = "t,id,a,b,y\n", apart = together;
+    std::time_t time = 1'704'200'000;  // The second of January, which could be February's first
+    for (std::size_t row = 0; row < 40; ++row) {
+      time += row == 39 ? 12 * 86400 : 3600 * static_cast<std::time_t>(1 + (below(9) == 0));
+      const std::string line =
+          fmt::format("{},{},{},{},{}\n", written(time - 1800 * (row % 2), format), below(2),
+                      below(9) ? fmt::format("{}e-{}", below(300), below(2)) : "NA",
+                      one_of({"u", "u", "\"v\"", ""}), below(9) ? one_of({"1", "0.1"}) : "");
+      together += line;
+      apart += line + "\n";
+    }
+    const Strings options = {"data.time=t", "data.sequence=id", "model.delays=0:1"};
+    const Dataset first = load_plain(together, options), second = load_plain(apart, options);
+    RC_ASSERT(first.schema == second.schema);
+    RC_ASSERT(elements(first.train.inputs) == elements(second.train.inputs));
+    RC_ASSERT(first.train.missing_targets == second.train.missing_targets);
+    RC_ASSERT(std::ranges::equal(first.train.sequences, second.train.sequences, {},
+                                 &Sequence::length, &Sequence::length));
+  });
+}
+
+TEST_F(Properties, AStepFromARecentTimeGivesTheSameInstant) {
+  check([] {
+    const std::string format = one_of({"%FT%T+01:00", "%d.%m.%y %R", "%T", "%F %k:%M", "%F %r",
+                                       "%F %T.000", "%T,3 -0130", "%e %b %Y %T UTC"});
+    const auto time = static_cast<std::time_t>(below(3'000'000'000));
+    const std::string first = written(time, format);
+    std::string second = written(time + static_cast<std::time_t>(below(20'000)), format);
+    if (below(4) == 0) second[below(second.size())] = "69: "[below(4)];
+    RecentTime recent;
+    recent.remember(first);
+    const double step = recent.step_to(second);
+    RC_ASSERT(std::isnan(step) ||
+              parse_time(first, {}).value_or(NAN) + step == parse_time(second, {}).value_or(NAN));
+    if (format == "%T") RC_ASSERT(recent.step_to(first) == 0);
+  });
+}
+
 TEST_F(Properties, HeldRowsKeepEveryBit) {
   check([] {
     const std::size_t width = 1 + below(3), most_digits = 1ULL << below(34);
     RowStore store(width);
     Numbers given, kept;
-    for (std::size_t rows = below(20); rows > 0; --rows) {
-      for (std::size_t i = 0; i < width; ++i) {
+    for (std::size_t runs = below(20); runs > 0; --runs) {
+      const std::size_t rows = 1 + below(3);
+      for (std::size_t i = 0; i < rows * width; ++i) {
         const std::string decimal =
             fmt::format("{}{}e-{}", one_of({"", "-"}), below(most_digits), below(4));
         given.push_back(below(8) == 0 ? NAN : std::stod(decimal) + 0.0);
       }
-      store.append(std::span(given).last(width));
+      store.append(std::span(given).last(rows * width).data(), rows);
     }
     store.drain([&](std::size_t, std::span<const double> values) {
       kept.insert(kept.end(), values.begin(), values.end());
@@ -97,11 +188,9 @@ TEST_F(Properties, ATimeInAnySpellingGivesItsInstant) {
     const auto instant = static_cast<std::time_t>(below(3'000'000'000));
     const int offset = static_cast<int>(below(97)) * 15 - 720;
     const std::time_t local = instant + offset * 60L;
-    std::tm parts{};
     const std::string format = one_of(
         {"%FT%T", "%Y/%m/%d %T", "%d.%m.%Y %T", "%d-%b-%Y %I:%M:%S %p", "%A, %B %d, %Y %T "});
-    std::string text(80, ' ');
-    text.resize(std::strftime(text.data(), text.size(), format.c_str(), gmtime_r(&local, &parts)));
+    std::string text = written(local, format);
     text += fmt::format("{}{:02}{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 60,
                         one_of({"", ":"}), std::abs(offset) % 60);
     RC_LOG() << text;
