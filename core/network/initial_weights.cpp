@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/in_pieces.hpp"
 #include "network/random_key.hpp"
 
 namespace nnrun {
@@ -10,6 +11,7 @@ namespace {
 
 /// A loop through several layers starts this much weaker, so that it doesn't start unstable.
 constexpr double loop_share = 0.1;
+constexpr size_t draws_worth_a_thread = 1 << 16;
 
 double inputs_of(const Network& network, size_t layer) {
   int64_t rows = 0;
@@ -88,10 +90,12 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
     const int32_t key = random_key(seed, RandomUse::initial_weights, 0, tensor++);
     const double bound = bound_of(network, parameter);
     if (bound == 0) continue;
-    for (int64_t index = 0; index < parameter.count(); ++index) {
-      const int32_t draw = nnrun_random(key, static_cast<int32_t>(index), 0);
-      weights[parameter.offset + index] = (draw + 0.5) * 0x1p-31 * bound;
-    }
+    in_pieces(parameter.count(), draws_worth_a_thread, [&](size_t first, size_t count) {
+      for (size_t index = first; index < first + count; ++index) {
+        const int32_t draw = nnrun_random(key, static_cast<int32_t>(index), 0);
+        weights[parameter.offset + index] = (draw + 0.5) * 0x1p-31 * bound;
+      }
+    });
   }
   return weights;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/in_pieces.hpp"
 #include "training/memory_need.hpp"
 #include "training/parallel/streamed_data.hpp"
 
@@ -21,8 +22,15 @@ int64_t all_rows(const Dataset& data) {
 bool is_weighted(const Plan& plan) { return !plan.data.train.weights.empty(); }
 
 HostTable table_of(const Matrix& matrix, Type type, int64_t width) {
-  return {type, static_cast<int64_t>(matrix.rows()), width,
-          std::bind_front(&Matrix::gather_rows, matrix)};
+  const auto gather = [matrix](std::span<const int32_t> rows, std::byte* out) {
+    constexpr size_t bytes_worth_a_thread = 1 << 20;
+    const size_t row_size = matrix.row_size();
+    in_pieces(rows.size(), bytes_worth_a_thread / (row_size + 1) + 1,
+              [&](size_t first, size_t count) {
+                matrix.gather_rows(rows.subspan(first, count), out + first * row_size);
+              });
+  };
+  return {type, static_cast<int64_t>(matrix.rows()), width, gather};
 }
 
 HostTable table_of(std::span<const int32_t> classes) {

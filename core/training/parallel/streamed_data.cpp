@@ -9,7 +9,7 @@
 namespace nnrun {
 
 void HostTable::copy_to(const Memory& memory) const {
-  constexpr uint64_t piece_bytes = 1 << 20;
+  constexpr uint64_t piece_bytes = 8 << 20;
   if (bytes() == 0) return;
   const auto piece = static_cast<int64_t>(piece_bytes / row_bytes() + 1);
   std::vector<int32_t> indices;
