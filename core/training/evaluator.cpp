@@ -31,7 +31,7 @@ int64_t layer_values(const Network& network) {
 /// Cuts `rows` into equal chunks of whole groups, each small enough for its activations to be held
 /// at once.
 Pass pass_over_rows(const Network& network, int64_t rows, int64_t room) {
-  constexpr int64_t most_values = 1 << 22, largest_group = 256;
+  constexpr int64_t most_values = 1 << 24, largest_group = 256;
   int64_t row_values = layer_values(network);
   for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
   const int64_t usual = std::clamp(most_values / row_values, row_block, most_examples);
