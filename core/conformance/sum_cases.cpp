@@ -173,6 +173,9 @@ void add_large_products(Suite& suite, Type type) {
     add({7, 300, 2050, 128, layout});
   }
   add({512, 1, 1024, 32});
+  // Matrices of some megabytes, which a GPU reads through shared memory.
+  add({2203, 1, 1000, 72});
+  add({1, 21'401, 104, 104, dense, transposed, dense, Start::in_place});
   add({37, 41, 700, 128, transposed});
   add({290, 310, 1, 1});
   add({300, 300, 3, 2});

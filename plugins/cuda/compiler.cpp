@@ -54,6 +54,7 @@ gpu::Target target_for(int architecture, int multiprocessors) {
                                << 10,
           .compute_units = multiprocessors,
           .most_arguments = 512,
+          .most_sources = 12,
           .overlaps_launches = architecture >= 90,
           .copies_in_background = architecture >= 80,
           .has_f64_tensor_cores = architecture == 90 || architecture == 100,

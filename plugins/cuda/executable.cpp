@@ -6,6 +6,7 @@
 
 #include "cuda/cublas.hpp"
 #include "gpu/module.hpp"
+#include "gpu/side_by_side.hpp"
 
 namespace nnrun::cuda {
 namespace {
@@ -15,9 +16,9 @@ constexpr double most_launches_in_graph = 1 << 16;
 
 using Code = Owned<CUmodule, &Driver::cuModuleUnload>;
 
-Code load_code(const Device& device, const std::string& source) {
+Code load_code(const std::string& image) {
   CUmodule code = nullptr;
-  check(driver().cuModuleLoadData(&code, device.compile(source).data()), "loading kernels");
+  check(driver().cuModuleLoadData(&code, image.data()), "loading kernels");
   return Code(code);
 }
 
@@ -29,7 +30,7 @@ CUfunction function_in(const Code& code, const std::string& name) {
 
 bool tensor_cores_keep_order(Device& device) {
   constexpr unsigned rounds = 1120, warp = 32;
-  const Code code = load_code(device, gpu::tensor_probe_source());
+  const Code code = load_code(device.compile(gpu::tensor_probe_source()));
   int32_t differs = 0;
   Memory answer(device, sizeof differs);
   answer.write(0, &differs, sizeof differs);
@@ -75,7 +76,7 @@ class Executable final : public sdk::Executable {
     const Device::Current current(device_);
     driver().cuStreamSynchronize(device_.stream());
     graph_.reset();
-    code_.reset();
+    codes_.clear();
     cublas_.reset();
   }
 
@@ -90,7 +91,10 @@ class Executable final : public sdk::Executable {
 
  private:
   void load() {
-    code_ = load_code(device_, module_.source);
+    const auto compile_one = [&](const std::string& source) { return device_.compile(source); };
+    for (const std::string& image : gpu::compile_side_by_side(module_.sources, compile_one)) {
+      codes_.push_back(load_code(image));
+    }
     for (const gpu::Kernel& kernel : module_.kernels) {
       if (kernel.product) {
         if (!cublas_) cublas_ = std::make_unique<Cublas>(device_);
@@ -98,7 +102,7 @@ class Executable final : public sdk::Executable {
         functions_.emplace_back();
         continue;
       }
-      functions_.push_back(function_in(code_, kernel.name));
+      functions_.push_back(function_in(codes_[kernel.source], kernel.name));
       check(driver().cuFuncSetAttribute(functions_.back(),
                                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                         static_cast<int>(kernel.shared_bytes)),
@@ -172,7 +176,7 @@ class Executable final : public sdk::Executable {
   gpu::Module module_;
   std::deque<Memory> scratch_;
   std::vector<CUdeviceptr> addresses_;
-  Code code_;
+  std::vector<Code> codes_;
   std::vector<CUfunction> functions_;
   std::unique_ptr<Cublas> cublas_;
   std::map<size_t, CublasProduct> products_;

@@ -73,19 +73,30 @@ class ElementWriter {
     SliceSum slice{
         "sum",          element(sum_.in[0]),     element(sum_.in[1]), element(sum_.in[2]),
         tiling_.slices, target_.unrolls ? 32 : 1};
-    for (const auto& [name, term, value] :
-         {std::tuple("a_run", &sum_.in[0], &slice.a), std::tuple("b_run", &sum_.in[1], &slice.b)}) {
-      if (term->buffer < 0 || sum_.k % 4 != 0 || sum_.block % 4 != 0 ||
-          !loads_in_quads(*term, NNRUN_AXIS_K))
-        continue;
+    for (const auto& [input, name, value] :
+         {std::tuple(0, "a_run", &slice.a), std::tuple(1, "b_run", &slice.b)}) {
+      if (!reads_in_quads(sum_, input)) continue;
+      const Operand& term = sum_.in[input];
       slice.run = 4;
-      slice.read_run +=
-          fmt::format("{0} {1}[4];\nLOAD4(GLOBAL, {0}, {1}, &{2});\n", type_name(term->type), name,
-                      element(*term, {.k = "run_start"}));
+      slice.read_run += fmt::format(
+          "{0} {1}[4];\nLOAD4(GLOBAL, {0}, {1}, &{2});\n", type_name(term.type), name,
+          tiling_.staged_input == input ? "*staged" : element(term, {.k = "run_start"}));
       *value = fmt::format("{}[lane]", name);
     }
     if (slice.run > 1 && target_.unrolls) slice.unroll = 64;
     return slice;
+  }
+
+  std::string sum_own_slice(Fillings fillings) const {
+    const SliceSum slice = direct_slice();
+    if (!tiling_.staged_input) return fmt::format("if (inside) {{\n{}}}", sum_slice(sum_, slice));
+    fillings.insert({{"THREADS", target_.threads},
+                     {"STAGES", tiling_.stages},
+                     {"ELEMENT", element(sum_.in[*tiling_.staged_input])},
+                     {"START", chain_start(sum_, slice.c)},
+                     {"READ_RUN", slice.read_run},
+                     {"STEP", chain_step(sum_, slice)}});
+    return fill("staged_chain.cu", fillings);
   }
 
   void write_direct() {
@@ -98,11 +109,12 @@ class ElementWriter {
         {"POINTS", sdk::volume(group_.extents)},
         {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
         {"LOADS", fmt::format("{}if (finishes) {{\n{}}}", fused.declarations, fused.loads)},
-        {"SUM_BLOCKS", sum_slice(sum_, direct_slice())},
         {"JOIN_SLICES", join_slices(outputs)},
         {"FINISH", fused.finish + fused.stores},
     });
-    piece_.description = fmt::format("direct sum in {} slices", tiling_.slices);
+    fillings.emplace("SUM_BLOCKS", sum_own_slice(fillings));
+    piece_.description = fmt::format("{} sum in {} slices",
+                                     tiling_.staged_input ? "staged" : "direct", tiling_.slices);
     piece_.code = fill("direct_sum.cl", fillings);
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <numeric>
 
 #include "gpu/expressions.hpp"
 #include "gpu/members.hpp"
@@ -38,6 +39,14 @@ std::string summary_of(const sdk::Group& group) {
   return fmt::format("instruction {} on ({})", first.index, name);
 }
 
+void save_source(const std::string& folder, const std::string& source, Dialect dialect) {
+  const std::string file = fmt::format("{}/{:016x}.{}", folder, std::hash<std::string>()(source),
+                                       dialect == Dialect::cuda ? "cu" : "cl");
+  if (!(std::ofstream(file) << source << std::flush)) {
+    throw sdk::Failure(NNRUN_FAILED, "NNRUN_KERNEL_DIR: can't write " + file);
+  }
+}
+
 class Generator {
  public:
   Generator(sdk::Tree tree, const Target& target, bool uses_library)
@@ -56,10 +65,14 @@ class Generator {
   Module generate() {
     module_.steps = schedule(plan_.stages, {});
     place_buffers();
-    module_.source = prelude();
     for (const Bundle& bundle : bundles_) {
       const std::optional<LibraryProduct>& product = bundle.pieces.front().product;
       product ? add_product(*product) : write_kernel(bundle);
+    }
+    deal_out_kernels();
+    if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
+      save_source(folder, std::accumulate(texts_.begin(), texts_.end(), prelude()),
+                  target_.dialect);
     }
     return std::move(module_);
   }
@@ -185,6 +198,7 @@ class Generator {
       first->offset += static_cast<int64_t>(address.offset / sizeof(float));
     }
     module_.kernels.push_back({.product = product});
+    texts_.emplace_back();
   }
 
   void write_kernel(const Bundle& bundle) {
@@ -229,16 +243,37 @@ class Generator {
       throw sdk::Failure(NNRUN_UNSUPPORTED, bundle.pieces.front().description +
                                                 ": too many work-groups or buffers for one kernel");
     }
-    module_.source += fill("kernel.cl", {{"NAME", kernel.name},
-                                         {"THREADS", kernel.threads},
-                                         {"RESIDENT", std::max(resident, 1)},
-                                         {"PARAMETERS", parameters.erase(0, 2)},
-                                         {"POOL_WORDS", pool_bytes / 4},
-                                         {"WORK_GROUPS", kernel.work_groups},
-                                         {"POINTERS", pointers},
-                                         {"OVERLAPS", target_.overlaps_launches},
-                                         {"PIECES", branches}});
+    texts_.push_back(fill("kernel.cl", {{"NAME", kernel.name},
+                                        {"THREADS", kernel.threads},
+                                        {"RESIDENT", std::max(resident, 1)},
+                                        {"PARAMETERS", parameters.erase(0, 2)},
+                                        {"POOL_WORDS", pool_bytes / 4},
+                                        {"WORK_GROUPS", kernel.work_groups},
+                                        {"POINTERS", pointers},
+                                        {"OVERLAPS", target_.overlaps_launches},
+                                        {"PIECES", branches}}));
     module_.kernels.push_back(std::move(kernel));
+  }
+
+  /// Longest first, each to the source that is shortest so far. A source costs some time of its
+  /// own, so short kernels share one.
+  void deal_out_kernels() {
+    constexpr size_t worth_a_source = 4000;
+    std::vector<size_t> order(texts_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](size_t it) { return texts_[it].size(); });
+    const std::string start = prelude();
+    std::vector<std::string>& sources = module_.sources;
+    for (const size_t kernel : order) {
+      if (texts_[kernel].empty()) break;
+      auto shortest = std::ranges::min_element(sources, {}, &std::string::size);
+      if (sources.empty() || (std::ssize(sources) < target_.most_sources &&
+                              shortest->size() > start.size() + worth_a_source)) {
+        shortest = sources.insert(sources.end(), start);
+      }
+      *shortest += texts_[kernel];
+      module_.kernels[kernel].source = static_cast<size_t>(shortest - sources.begin());
+    }
   }
 
   const Target& target_;
@@ -249,15 +284,8 @@ class Generator {
   std::vector<Bundle> bundles_;
   std::vector<Address> addresses_;
   Module module_;
+  std::vector<std::string> texts_;  ///< Of each of its kernels
 };
-
-void save_source(const std::string& folder, const std::string& source, Dialect dialect) {
-  const std::string file = fmt::format("{}/{:016x}.{}", folder, std::hash<std::string>()(source),
-                                       dialect == Dialect::cuda ? "cu" : "cl");
-  if (!(std::ofstream(file) << source << std::flush)) {
-    throw sdk::Failure(NNRUN_FAILED, "NNRUN_KERNEL_DIR: can't write " + file);
-  }
-}
 
 }  // namespace
 
@@ -268,11 +296,7 @@ std::string tensor_probe_source() {
 
 Module generate(const nnrun_program& program, const Target& target) {
   const bool uses_library = target.has_library && (program.flags & NNRUN_FAST_MATH) != 0;
-  Module module = Generator(sdk::parse(program), target, uses_library).generate();
-  if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
-    save_source(folder, module.source, target.dialect);
-  }
-  return module;
+  return Generator(sdk::parse(program), target, uses_library).generate();
 }
 
 }  // namespace nnrun::gpu

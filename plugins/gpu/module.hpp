@@ -13,6 +13,7 @@ namespace nnrun::gpu {
 
 struct Kernel {
   std::string name;
+  size_t source = 0;  ///< Which of the module's sources has it
   int64_t work_groups = 1;
   int threads = 1;
   int64_t shared_bytes = 0;
@@ -40,7 +41,7 @@ using Iterations = std::array<int32_t, pass_depth + 1>;
 
 /// A program as kernels, which run one after another.
 struct Module {
-  std::string source;
+  std::vector<std::string> sources;  ///< Each compiles on its own.
   std::vector<Kernel> kernels;
   std::vector<uint64_t> scratch_bytes;
   std::vector<Step> steps;
@@ -55,7 +56,7 @@ struct Module {
   bool is_whole(uint64_t first, uint64_t end) const;
 };
 
-/// With NNRUN_KERNEL_DIR set, it also saves the source there.
+/// With NNRUN_KERNEL_DIR set, it also saves all its kernels in one file there.
 Module generate(const nnrun_program& program, const Target& target);
 
 /// The source of kernels/tensor_probe.cu, whole.

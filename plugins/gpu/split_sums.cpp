@@ -17,13 +17,15 @@ void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front,
   if (group.kind != sdk::Group::Kind::elements || !sum.is_sum() || sum.blocks() == 1 ||
       sum.block == 1 || sum.depth == NNRUN_MAX_DEPTH)
     return;
+  const Tiling whole = choose_tiling(group, target);
+  if (whole.staged_input) return;
   const SplitSum split = split_sum(sum, group.extents, buffers);
   sdk::Group blocks{group.kind, group.extents, {split.whole_blocks}, group.lower};
   blocks.extents[sum.axis()] = split.whole_count;
   const sdk::Group tree{group.kind, group.extents, {split.tree}, group.lower};
   if (choose_tiling(blocks, target).cycles + choose_tiling(tree, target).cycles +
           cost_of_a_launch >=
-      choose_tiling(group, target).cycles) {
+      whole.cycles) {
     buffers.pop_back();
     return;
   }

@@ -46,17 +46,19 @@ std::string chain_start(const Node& sum, const std::string& continued) {
   return sum.in[2].buffer == NNRUN_CONSTANT ? literal(sum.out.type, sum.in[2].constant) : continued;
 }
 
+std::string chain_step(const Node& sum, const SliceSum& slice) {
+  return sum.opcode == NNRUN_MATMUL
+             ? fmt::format("{}({}, {}, {})", fma_name(sum), slice.a, slice.b, slice.result)
+             : fmt::format("{}({}, {})", combiner(sum), slice.result, slice.a);
+}
+
 std::string sum_slice(const Node& sum, const SliceSum& slice) {
   Fillings fillings = describe_sum(sum, slice.slices);
   const int64_t blocks = blocks_in_slice(sum, slice.slices);
-  const std::string step =
-      sum.opcode == NNRUN_MATMUL
-          ? fmt::format("{}({}, {}, {})", fma_name(sum), slice.a, slice.b, slice.result)
-          : fmt::format("{}({}, {})", combiner(sum), slice.result, slice.a);
   fillings.insert({{"SUM", slice.result},
                    {"FIRST", slice.slices == 1 ? "0" : "slice * " + fillings.at("BLOCKS").text},
                    {"START", chain_start(sum, slice.c)},
-                   {"STEP", step},
+                   {"STEP", chain_step(sum, slice)},
                    {"BLOCK_UNROLL", blocks * sum.block <= slice.unroll ? blocks : 1},
                    {"RUN", slice.run},
                    {"READ_RUN", slice.read_run}});

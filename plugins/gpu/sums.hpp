@@ -29,6 +29,8 @@ struct SliceSum {
   int run = 1;  ///< The terms that `read_run` reads at once, from `run_start` on, for each `lane`.
   std::string read_run;
 };
+/// What `result` becomes with the terms at k.
+std::string chain_step(const Node& sum, const SliceSum& slice);
 std::string sum_slice(const Node& sum, const SliceSum& slice);
 
 }  // namespace nnrun::gpu

@@ -61,6 +61,34 @@ double lines_touched(const Operand& term, const sdk::Extents& extents) {
   return lines;
 }
 
+/// For a sum that is bound by memory, with a block for each slice.
+void stage_lines(Tiling& tiling, const sdk::Group& group, const Target& target) {
+  constexpr int stages = 3;
+  constexpr int64_t line_bytes = 128 + 16, fewest_terms = 64, fewest_bytes_for_a_unit = 64 << 10;
+  const Node& sum = group.nodes.front();
+  const int64_t points = sdk::volume(group.extents),
+                pool_bytes = stages * line_bytes * target.threads;
+  const int64_t bytes = points * sum.k * static_cast<int64_t>(nnrun_type_size(sum.out.type));
+  if (!target.copies_in_background || pool_bytes > target.unit_shared_bytes ||
+      sum.block < fewest_terms || sum.blocks() > most_slices ||
+      bytes < fewest_bytes_for_a_unit * target.compute_units)
+    return;
+  const auto slices = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(sum.blocks())));
+  const int64_t work_groups = divide_up(points, target.threads / slices);
+  if (4 * work_groups < target.compute_units) return;
+  for (const int input : {0, 1}) {
+    if (!reads_in_quads(sum, input) ||
+        lines_touched(sum.in[input], group.extents) < threads_in_issue)
+      continue;
+    tiling.staged_input = input;
+    tiling.stages = stages;
+    tiling.slices = slices;
+    tiling.work_groups = work_groups;
+    tiling.pool_bytes = pool_bytes;
+    return;
+  }
+}
+
 Tiling direct_tiling(const sdk::Group& group, const Target& target) {
   const Node& sum = group.nodes.front();
   const int64_t points = sdk::volume(group.extents);
@@ -80,6 +108,7 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
       lines_touched(sum.in[0], group.extents) + lines_touched(sum.in[1], group.extents);
   add_times(tiling, static_cast<double>(terms) * lines * 2 * target.threads / threads_in_issue,
             static_cast<double>(divide_up(terms, direct_loads_in_flight)) * memory_latency, target);
+  stage_lines(tiling, group, target);
   return tiling;
 }
 
@@ -144,6 +173,11 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
 }
 
 }  // namespace
+
+bool reads_in_quads(const Node& sum, int input) {
+  return sum.in[input].buffer >= 0 && sum.k % 4 == 0 && sum.block % 4 == 0 &&
+         loads_in_quads(sum.in[input], NNRUN_AXIS_K);
+}
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target) {
   const Node& sum = group.nodes.front();

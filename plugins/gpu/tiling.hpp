@@ -29,7 +29,10 @@ struct Tiling {
   int column_axis = 0;       ///< And the other way round.
   bool lower = false;        ///< With a tile: those above the diagonal are left out.
   int64_t tiles = 1;         ///< With a tile: in one matrix of results.
-  /// With a tile. Two are filled through registers, and more by copies in the background.
+  /// Without a tile: the input, if any, that goes through kernels/staged_chain.cu.
+  std::optional<int> staged_input;
+  /// With a tile or a staged input. Two are filled through registers, and more by copies in the
+  /// background.
   int stages = 2;
   int slices = 1;
   int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
@@ -41,6 +44,9 @@ struct Tiling {
 
   bool is_copied() const { return stages > 2; }
 };
+
+/// Whether a sum can take this input four terms at a time.
+bool reads_in_quads(const sdk::Node& sum, int input);
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target);
 

@@ -89,8 +89,32 @@ TEST(Generator, IndicesWidenForHugeBuffers) {
     Program program;
     const Operand all = program.bound(f32, rows << 20).along(Axis::m, 1 << 20).along(Axis::n);
     program.map(NNRUN_EXP, {rows, 1 << 20}, all, {all});
-    EXPECT_EQ(generate(program).source.find("typedef int64 index_t") != std::string::npos,
+    EXPECT_EQ(generate(program).sources.front().find("typedef int64 index_t") != std::string::npos,
               rows > 1);
+  }
+}
+
+TEST(Generator, EachKernelStandsInOneOfSeveralSources) {
+  Program program = steps_of(1024, 5);
+  const gpu::Module module = gpu::generate(program.view(), {.most_sources = 4});
+  ASSERT_EQ(module.sources.size(), 4);
+  for (const gpu::Kernel& kernel : module.kernels) {
+    for (size_t source = 0; source < module.sources.size(); ++source) {
+      EXPECT_EQ(module.sources[source].find(kernel.name) != std::string::npos,
+                source == kernel.source);
+    }
+  }
+}
+
+TEST(Generator, OnlyALargeMatrixTimesAVectorIsStaged) {
+  for (const int64_t size : {64, 4096}) {
+    Program program;
+    program.matmul({size, 1}, {size, 256}, program.bound(f32, size).along(Axis::m),
+                   program.bound(f32, size * size).along(Axis::m, size).along(Axis::k),
+                   program.bound(f32, size).along(Axis::k));
+    const gpu::Module module = gpu::generate(
+        program.view(), {.unit_shared_bytes = 200 << 10, .copies_in_background = true});
+    EXPECT_EQ(module.sources.front().find("staged sum") != std::string::npos, size > 64);
   }
 }
 

@@ -10,9 +10,7 @@ const bool finishes = inside && slice == 0;
 // Asked for now, these arrive while the sum runs.
 $LOADS
 $TYPE sum = 0;
-if (inside) {
-  $SUM_BLOCKS
-}
+$SUM_BLOCKS
 #if $SLICES > 1
 SHARED $TYPE* const results = (SHARED $TYPE*)pool;
 results[thread] = sum;
