@@ -35,10 +35,6 @@ void print(std::string_view text) {
   }
 }
 
-void print_summary(const std::optional<Summary>& summary, const Arguments& arguments) {
-  if (summary) print(arguments.json ? summary_json(*summary) : summary_text(*summary));
-}
-
 ExitCode print_report(const auto& report, const Arguments& arguments) {
   print(arguments.json ? report_json(report) : report_text(report));
   return report.passes() ? ExitCode::done : ExitCode::mismatch;
@@ -124,19 +120,23 @@ void run_predict(const Arguments& arguments, Console& console) {
 
 void run_training(const Arguments& arguments, Console& console) {
   std::string suspect;
+  bench::Experience experience;
   const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
     checking::check_for_training(plan, device, console);
-    bench::remember_use(plan, device);
+    experience.begin(plan, device);
     const std::string backend = device.plugin().name();
     if (backend != "cpu" && backend != "reference") suspect = checking::name_of(device);
   };
   try {
-    print_summary(arguments.command == Command::resume
-                      ? resume(arguments.file, arguments.overrides, console, device_check,
-                               bench::choose_backend)
-                      : train(job_of(arguments), {arguments.out, arguments.overwrite}, console,
-                              device_check, bench::choose_backend),
-                  arguments);
+    const std::optional<Summary> summary =
+        arguments.command == Command::resume
+            ? resume(arguments.file, arguments.overrides, console, device_check,
+                     bench::choose_backend)
+            : train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check,
+                    bench::choose_backend);
+    if (!summary) return;
+    experience.end(*summary);
+    print(arguments.json ? summary_json(*summary) : summary_text(*summary));
   } catch (const DivergenceError& error) {
     if (suspect.empty()) throw;
     // A kernel that fails unnoticed, after the start-up check, looks just like this.

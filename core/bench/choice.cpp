@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <list>
+#include <thread>
 #include <utility>
 
 #include "base/error.hpp"
@@ -45,13 +46,15 @@ int64_t expected_epochs(const TrainSettings& train, int64_t done) {
   return *train.patience > 0 ? std::min(left, epochs_per_patience * *train.patience) : left;
 }
 
-/// On each device, with a validation row counted as a third of a training row.
+/// On each device. A row that is only scored, after each epoch or at the end, counts as a third.
 double expected_steps(const Plan& plan, int64_t epochs) {
-  const double validation = static_cast<double>(plan.data.validation.rows) /
-                            static_cast<double>(3 * plan.data.train.rows);
+  const Dataset& data = plan.data;
+  const auto train = static_cast<double>(data.train.rows);
+  const auto validation = static_cast<double>(data.validation.rows);
+  const double rows = static_cast<double>(epochs) * (train + validation / 3) +
+                      (train + validation + static_cast<double>(data.test.rows)) / 3;
   const int64_t devices = std::ssize(*plan.job.backend.devices) * processes().count();
-  return static_cast<double>(epochs) * static_cast<double>(plan.steps()) * (1 + validation) /
-         static_cast<double>(devices);
+  return rows / train * static_cast<double>(plan.steps()) / static_cast<double>(devices);
 }
 
 class Chooser {
@@ -126,10 +129,11 @@ class Chooser {
 
   void enter(const PluginFile& file) {
     if (const auto plugin = recall_devices(file)) return enter(*plugin);
-    field_.push_back({.file = file,
-                      .name = file.name,
-                      .start = estimate::opening + estimate::compiling + estimate::loading,
-                      .steps = steps_ * estimate::accelerator_at_least(work_)});
+    field_.push_back(
+        {.file = file,
+         .name = file.name,
+         .start = estimate::asking + estimate::opening + compiling_ + estimate::loading,
+         .steps = steps_ * estimate::accelerator_at_least(work_)});
   }
 
   void enter(const checking::SurveyedPlugin& plugin) {
@@ -147,19 +151,22 @@ class Chooser {
       Contender& it = field_.emplace_back(Contender{plugin.file, name, device});
       const Records records = records_of(it);
       it.start = records.seconds_opening().value_or(estimate::opening) + estimate::loading +
-                 (records.has_kernels() ? 0 : estimate::compiling);
+                 (records.has_kernels() ? 0 : compiling_);
       it.steps = steps_ * estimate::accelerator_at_least(work_);
       recall_pace(it);
     }
   }
 
-  /// All at once, since a process that has started a GPU's driver can't ask in a child.
+  /// A process that has started a GPU's driver can't ask in a child, so a long job asks all at
+  /// once. A short one can't afford to wait for the slowest.
   void ask_plugins() {
+    const bool asks_all = share_for_trying * field_.front().steps > estimate::asking;
     std::vector<PluginFile> files;
-    for (const Contender& it : field_) {
-      if (!it.device) files.push_back(it.file);
-    }
-    field_.remove_if([](const Contender& it) { return !it.device; });
+    field_.remove_if([&](const Contender& it) {
+      const bool is_asked = !it.device && (asks_all || files.empty());
+      if (is_asked) files.push_back(it.file);
+      return is_asked;
+    });
     for (const checking::SurveyedPlugin& plugin : checking::survey_plugins(files)) {
       remember_devices(plugin);
       enter(plugin);
@@ -203,9 +210,7 @@ class Chooser {
   }
 
   Records records_of(const Contender& it) const {
-    return {it.file, *it.device, key_,
-            fmt::format("with {} members, {} threads and {} MiB", ensemble_.members(),
-                        threads_of_each(given_), *given_.memory_limit)};
+    return {it.file, *it.device, key_, given_, static_cast<int64_t>(ensemble_.members())};
   }
 
   static double seconds_to_time(double run) {
@@ -296,6 +301,7 @@ class Chooser {
   Work work_;
   int64_t epochs_;
   double steps_, cpu_at_most_;
+  double compiling_ = estimate::compiling(std::max(1U, std::thread::hardware_concurrency()));
   std::string key_, passed_over_;
   std::list<Contender> field_;
   bool has_opened_accelerator_ = false;

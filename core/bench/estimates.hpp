@@ -7,9 +7,12 @@
 // Seconds, as far as they can be told without a measurement. They decide only what is worth timing.
 namespace nnrun::bench::estimate {
 
-/// Of an accelerator: until it has been opened once; compiling with the start-up check; and what is
-/// left of its start and end when it is open and has its kernels.
-inline constexpr double opening = 0.6, compiling = 2.5, loading = 0.2;
+/// Of an accelerator: asking its plugin; opening it, until that has been timed; and what is left of
+/// its start and end when it is open and has its kernels.
+inline constexpr double asking = 0.2, opening = 0.3, loading = 0.15;
+
+/// With the start-up check.
+inline double compiling(double cores) { return 1.3 + 2.5 / std::min(cores, 8.0); }
 
 /// No accelerator ends a job sooner.
 inline constexpr double shortest_run = 0.5;

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "checking/startup_check.hpp"
+#include "training/device_choice.hpp"
 #include "training/optimizers.hpp"
 
 namespace nnrun::bench {
@@ -38,12 +39,14 @@ void remember_devices(const checking::SurveyedPlugin& plugin) {
 void forget_devices(const PluginFile& file) { devices_note(file).forget(); }
 
 Records::Records(const PluginFile& file, const DeviceInfo& device, const std::string& programs,
-                 const std::string& resources)
+                 const BackendSettings& backend, int64_t members)
     : opening_(device_note(file, device, "seconds to open")),
       kernels_(device_note(file, device, "kernels of " + programs)),
       pace_(device_note(
           file, device,
-          fmt::format("seconds a step, and seconds timed, of {}, {}", programs, resources))) {}
+          fmt::format(
+              "seconds a step, and seconds timed, of {}, with {} members, {} threads and {} MiB",
+              programs, members, threads_of_each(backend), *backend.memory_limit))) {}
 
 std::optional<double> Records::seconds_opening() const {
   double seconds = 0;
@@ -63,14 +66,21 @@ void Records::remember_pace(Pace pace) const {
   pace_.write(fmt::format("{} {}", pace.seconds_per_step, pace.seconds_timed));
 }
 
-void remember_use(const Plan& plan, const Device& device) {
+void Experience::begin(const Plan& plan, const Device& device) {
   if (!is_accelerator(device.info())) return;
   const Plugin& plugin = device.plugin();
   const PluginFile file{plugin.name(), plugin.file()};
   remember_devices({file, plugin.version(), plugin.devices()});
   const std::string programs =
       checking::key_of_programs(plan, plan.optimizer->method->programs(plan, {}));
-  Records(file, device.info(), programs).remember_kernels();
+  used_.emplace_back(file, device.info(), programs, plan.job.backend, *plan.job.ensemble.members)
+      .remember_kernels();
+}
+
+void Experience::end(const Summary& summary) const {
+  if (used_.size() != 1 || summary.devices.size() > 1 || !summary.seconds_per_step) return;
+  const auto steps = static_cast<double>((summary.epochs_run - 1) * summary.steps_per_epoch);
+  used_.front().remember_pace({*summary.seconds_per_step, *summary.seconds_per_step * steps});
 }
 
 }  // namespace nnrun::bench

@@ -7,6 +7,7 @@
 #include "backend/device.hpp"
 #include "bench/note.hpp"
 #include "checking/survey.hpp"
+#include "report/summary.hpp"
 #include "training/ensemble/ensemble.hpp"
 
 // What the choice of a device remembers from one run to the next.
@@ -27,9 +28,10 @@ struct Pace {
 /// Of one job on one kind of device.
 class Records {
  public:
-  /// `programs` is the job's `checking::key_of_programs`.
+  /// `programs` is the job's `checking::key_of_programs`, and `members` counts those of all
+  /// targets.
   Records(const PluginFile& file, const DeviceInfo& device, const std::string& programs,
-          const std::string& resources = "");
+          const BackendSettings& backend, int64_t members);
 
   std::optional<double> seconds_opening() const;
   void remember_opening(double seconds) const;
@@ -42,7 +44,15 @@ class Records {
   Note opening_, kernels_, pace_;
 };
 
-/// Lets a later choice know that this device starts quickly on this plan.
-void remember_use(const Plan& plan, const Device& device);
+/// Lets a later choice know what a run has shown of an accelerator.
+class Experience {
+ public:
+  /// The device has compiled this plan.
+  void begin(const Plan& plan, const Device& device);
+  void end(const Summary& summary) const;
+
+ private:
+  std::vector<Records> used_;
+};
 
 }  // namespace nnrun::bench

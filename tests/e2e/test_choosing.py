@@ -92,6 +92,24 @@ def test_a_slow_gpu_loses_and_other_threads_are_timed_anew(machine):
     assert len(list(Path("cache/auto").iterdir())) > notes
 
 
+def test_a_run_on_a_named_gpu_spares_auto_the_trial(machine):
+    forge_steps(machine, cpu=1, gpu=1e3)
+    machine.train("--backend=mock", train__epochs=20_000, train__patience=0)
+    assert choice(machine, **LONG).startswith("mock:0: about")
+
+
+def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
+    shutil.copy(MOCK, machine.folder / "lib/nnrun/nnrun-other.so")
+    keys = {"train__epochs": 20_000, "train__patience": 0}
+    choice(machine, **LONG)
+    forge("seconds a step", "cpu", "1 1")
+    for note in Path("cache/auto").iterdir():
+        if note.read_text().startswith("devices"):
+            note.unlink()
+    assert choice(machine, **keys).startswith("mock:0")
+    assert not any("nnrun-other.so" in note.read_text() for note in Path("cache/auto").iterdir())
+
+
 def test_the_choice_changes_no_bit_and_resume_chooses_for_what_is_left(machine):
     forge_steps(machine, cpu=1, gpu=1e-5)
     keys = {"train__epochs": 20_000, "train__patience": 0}
