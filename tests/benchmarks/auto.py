@@ -8,28 +8,37 @@ also holds the kernels that the named backends compiled, so that all have the sa
 import argparse
 import os
 import shutil
+import statistics
 import tempfile
 import time
 from pathlib import Path
 
 from contest import NNRUN, json_from, train_command
-from workloads import WORKLOADS, Matvec, epochs_to_time, write_job
+from workloads import TRAINED, epochs_to_time, write_job
 
 DRIVERS_CACHES = ("CUDA_CACHE_PATH", "POCL_CACHE_DIR")
 
 
 def whole_run(command: list[object], cache: Path) -> tuple[float, str]:
-    os.environ |= dict.fromkeys(("NNRUN_CACHE_DIR", *DRIVERS_CACHES), str(cache))
-    start = time.perf_counter()
-    backend = json_from(*command)["backend"]
-    return time.perf_counter() - start, backend
+    """The median of as many runs as fill a second, each from the cache as it is now."""
+    own = cache.with_suffix(".in-use")
+    os.environ |= dict.fromkeys(("NNRUN_CACHE_DIR", *DRIVERS_CACHES), str(own))
+    cache.mkdir(parents=True, exist_ok=True)
+    times: list[float] = []
+    while sum(times) < 1:
+        shutil.rmtree(own, ignore_errors=True)
+        shutil.copytree(cache, own)
+        start = time.perf_counter()
+        backend = json_from(*command)["backend"]
+        times.append(time.perf_counter() - start)
+    shutil.copytree(own, cache, dirs_exist_ok=True)
+    return statistics.median(times), backend
 
 
 def main() -> None:
-    trained = [name for name, it in WORKLOADS.items() if not isinstance(it, Matvec) and not it.fast]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backends", help="such as cpu,cuda")
-    parser.add_argument("workloads", nargs="*", default=trained)
+    parser.add_argument("workloads", nargs="*", default=list(TRAINED))
     parser.add_argument("--nnrun", type=Path, default=NNRUN)
     parser.add_argument("--epochs", type=int, help="by default a tenth of a second's on a GPU")
     arguments = parser.parse_args()
@@ -38,7 +47,7 @@ def main() -> None:
     print(f"| Workload | Epochs | Cache | {' | '.join(backends)} | auto | Over the best |")
     print("|---" * (len(backends) + 5) + "|")
     for name in arguments.workloads:
-        workload = WORKLOADS[name]
+        workload = TRAINED[name]
         epochs = arguments.epochs or epochs_to_time(workload, "cuda") // 5
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)

@@ -112,12 +112,17 @@ class Contest:
             print(f"{name}: {form}: {report.time_text(seconds)}", file=sys.stderr)
             self.rows[name]["peers"][form] = seconds
             self.save()
-        self.results["peers"].append(peer.version)
+        self.results["peers"] = sorted({*self.results["peers"], peer.version})
 
     def run(self, compile_together: bool) -> None:
         """`compile_together` saves minutes, but a peer then tunes its kernels on a busy GPU."""
         names = [] if self.arguments.no_peers else ["jax", "torch"]
-        peers: Any = (Peer(name, self.device, self.workloads) for name in names)
+        shares = max(1, len(os.sched_getaffinity(0)) // 4) if compile_together else 1
+        peers: Any = (
+            Peer(name, self.device, dict(list(self.workloads.items())[share::shares]))
+            for name in names
+            for share in range(shares)
+        )
         early = list(peers) if compile_together else []
         has_failed = False
         with tempfile.TemporaryDirectory() as folder:

@@ -79,6 +79,7 @@ WORKLOADS: dict[str, Workload] = {
     "matvec": Matvec(),
     "wide-fast": replace(WIDE, fast=True),
 }
+TRAINED = {name: it for name, it in WORKLOADS.items() if not isinstance(it, Matvec) and not it.fast}
 
 
 def epochs_to_time(workload: Dense | Recurrent, device: str) -> int:
