@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/dataset.hpp"
+#include "data/files/records.hpp"
 #include "data/query.hpp"
 #include "data/times.hpp"
 #include "fuzzing.hpp"
@@ -38,6 +39,17 @@ void require_finite(const Matrix& inputs) {
   }
 }
 
+std::string records_of(const std::string& file, std::size_t batch_size) {
+  InputFile input(file);
+  RecordReader reader(input, Encoding::utf8, batch_size);
+  reader.start({});
+  std::string all;
+  for (Record record; reader.next(record); all += std::to_string(record.line)) {
+    for (const std::string_view cell : record.cells) all.append(cell) += '|';
+  }
+  return all;
+}
+
 }  // namespace
 
 void fuzz(std::string_view bytes) {
@@ -48,6 +60,11 @@ void fuzz(std::string_view bytes) {
   require(std::isfinite(time.value_or(0)), "a time is not finite");
 
   const std::string file = file_of(bytes);
+  // An input is far shorter than a batch. Few are cut smaller, since threads are slow here.
+  if (choice == UINT8_MAX && !bytes.starts_with("\x1F\x8B")) {
+    require(records_of(file, bytes.size() / 5 + 1) == records_of(file, bytes.size() + 1),
+            "the records depend on where the text is cut");
+  }
   static const std::vector<Job> jobs = jobs_for(file);
   Job job = jobs[choice % jobs.size()];
   is_accepted([&] {

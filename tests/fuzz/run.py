@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Builds the fuzz targets in build-fuzz/ and runs them, one after another. It needs clang 19 with
-its runtime and symbolizer, NumPy, and for `store` the ordinary build. Logs and findings stay there."""
+its runtime and symbolizer, NumPy, and for `store` the ordinary build. Logs and findings stay
+in that folder."""
 
 import argparse
 import hashlib

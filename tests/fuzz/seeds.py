@@ -31,7 +31,7 @@ def data() -> list[bytes]:
     for array in (x.astype(">f2"), np.asfortranarray(x.reshape(3, 2, 2), "<i2")):
         np.save(saved := io.BytesIO(), array)
         files.append(saved.getvalue())
-    seeds = [file + bytes([job]) for file in files for job in range(JOBS_OF_DATA_TARGET)]
+    seeds = [file + bytes([job]) for file in files for job in [*range(JOBS_OF_DATA_TARGET), 255]]
     archives = [mat_bytes({"X": x.T, "T": x.T[:1]}, packed) for packed in (False, True)]
     for save in (np.savez, np.savez_compressed):
         save(saved := io.BytesIO(), X=x.astype("u1"), T=x[:, 0])

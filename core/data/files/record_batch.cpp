@@ -18,8 +18,8 @@ constexpr std::size_t cells_ahead = 128;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-/// Finds delimiters and control characters in a bit mask of the text. Where a cell ends is then
-/// known before it is read, so that the processor works on several cells at once.
+/// Finds delimiters, quotes and control characters in a bit mask of the text. Where a cell ends is
+/// then known before it is read, so that the processor works on several cells at once.
 class StopFinder {
  public:
   StopFinder(const char* text, char delimiter) : delimiter_(delimiter) { look_at(text); }
@@ -38,7 +38,8 @@ class StopFinder {
   static std::uint64_t stops_in(const char* window, char delimiter) {
     std::array<std::uint8_t, window_size> is_stop;
     for (std::size_t i = 0; i < window_size; ++i)
-      is_stop[i] = (window[i] == delimiter) | (static_cast<unsigned char>(window[i]) <= '\r');
+      is_stop[i] = (window[i] == delimiter) | (window[i] == '"') |
+                   (static_cast<unsigned char>(window[i]) <= '\r');
     std::uint64_t stops = 0;
     for (const auto eight : std::bit_cast<std::array<std::uint64_t, window_size / 8>>(is_stop)) {
       constexpr std::uint64_t gathers_in_top_byte = 0x0102040810204080;
@@ -80,12 +81,12 @@ class RecordBatch::Splitter {
   [[gnu::always_inline]] void run(std::size_t most) {
     for (std::uint32_t lines = 0; at_ != end_ && most > 0;) {
       const std::size_t first_cell = cell_count_;
-      Bound bound{.lines = lines + 1};
+      Bound& bound = batch_.bounds_.emplace_back();
+      bound.lines = lines + 1;
       take_record(bound);
-      if (at_ == end_ && !batch_.is_last_) return;
+      if (at_ == end_ && !batch_.is_last_) return batch_.bounds_.pop_back();
       if (at_ != end_) at_ += at_[0] == '\r' && at_[1] == '\n' ? 2 : 1;
       bound.cells = static_cast<std::uint32_t>(cell_count_);
-      batch_.bounds_.push_back(bound);
       lines = bound.lines;
       batch_.used_size_ = batch_.text_size_ - (end_ - at_);
       most -= std::any_of(cells_ + first_cell, cells_ + cell_count_,
@@ -137,7 +138,7 @@ class RecordBatch::Splitter {
   [[gnu::always_inline]] std::string_view quoted_cell(Bound& bound) {
     bound.has_quotes = true;
     const char* start = ++at_;
-    for (; at_ != end_ && (*at_ != '"' || at_[1] == '"'); ++at_) {
+    for (; (at_ = stops_.next(at_)) != end_ && (*at_ != '"' || at_[1] == '"'); ++at_) {
       if (*at_ == '"') {
         bound.has_doubled_quote = true;
         ++at_;
