@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import zipfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -121,6 +122,56 @@ def test_files_that_matlab_saved(matlab, version):
     assert fingerprint(matlab, source) == fingerprint(matlab, ARRAYS)
 
 
+def test_a_table_as_it_is_saved_gives_the_clean_files_model(nnrun):
+    Path("job.toml").write_text(
+        Path("job.toml").read_text().replace("[data]", '[data]\ninputs = ["Größe", "flow_rate"]')
+    )
+    nnrun.write_table("data.csv", ["Größe", "flow_rate", "y"], nnrun.rows)
+    clean = Path("data.csv").read_text()
+    expected = nnrun.train("--out=clean")["fingerprint"]
+    header, rows = clean.split("\n", 1)
+    european = clean.replace(",", ";").replace(".", ",")
+    texts = [
+        european,
+        clean.replace(",", "\t").replace("\n", "\r"),
+        clean.replace(",", "   "),
+        "\ufeff" + clean.replace("\n", "\r\n"),
+        "".join('"' + line.replace(",", '","') + '"\n' for line in clean.splitlines()),
+        f"Meter 7, June\n\n{header}\n# by hand\n{rows}\n\n",
+        clean.replace("\n", ",\n\n"),
+        "GRÖSSE, Flow Rate ,Y\n" + rows,
+        clean + "NA,1,1\n1,NaN,1\n?,1,1\n1,,1\n",
+    ]
+    for saved in [*map(str.encode, texts), clean.encode("utf-16"), european.encode("cp1252")]:
+        Path("data.csv").write_bytes(saved)
+        assert nnrun.train()["fingerprint"] == expected, saved[:80]
+    job = Path("job.toml").read_text().replace("\n", "\r\n")
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        Path("job.toml").write_bytes(job.encode(encoding))
+        assert nnrun.train()["fingerprint"] == expected, encoding
+    Path("data.csv").write_text(rows)
+    nnrun.train("--out=unnamed", data__inputs="1,2", data__targets=3)
+    assert nnrun.history("unnamed") == nnrun.history("clean")
+
+
+def test_every_spelling_of_its_times_gives_one_model(nnrun):
+    def digests(spelling, names="t", hours_ahead=0):
+        # Out of order, so that the split by time has to read them.
+        hours = [hours_ahead + 5 * (37 * row % 100) for row in range(100)]
+        times = [datetime(2024, 3, 1) + timedelta(hours=hour) for hour in hours]
+        rows = [
+            [*format(t, spelling).split("|"), *it] for t, it in zip(times, nnrun.rows, strict=True)
+        ]
+        nnrun.write_table("data.csv", [*names.split(","), "a", "b", "y"], rows)
+        return nnrun.history(nnrun.train(data__time=names, data__split="time")["folder"])
+
+    expected = digests("%Y-%m-%dT%H:%M:%SZ")
+    assert digests("%Y-%m-%d %H:%M+05:00", hours_ahead=5) == expected
+    assert digests("%d/%m/%Y|%H:%M:%S", "date,time") == expected
+    for spelling in ("%d.%m.%y %H:%M", "%m/%d/%Y %I:%M %p", "%d-%b-%Y %H:%M:%S"):
+        assert digests(spelling) == expected, spelling
+
+
 def test_a_zipped_table_is_that_table(nnrun):
     with zipfile.ZipFile("data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write("data.csv", "export/data.csv")
@@ -144,6 +195,21 @@ def test_a_large_array_stays_in_its_file(arrays):
         measure + arrays.command("check", "job.toml", "--json"), stdout=subprocess.PIPE
     )
     assert json.loads(done.stdout)["peak_bytes"] < os.path.getsize("x.npy") / 3
+
+
+def test_archives_have_limits(matlab):
+    many = {f"v{i}": X[:1] for i in range(10_001)}
+    Path("e.mat").write_bytes(mat_bytes(many, packed=False))
+    assert "more than 10000 variables" in refusal(matlab, named("e.mat"))
+    with zipfile.ZipFile("e.npz", "w") as archive:
+        for name in many:
+            archive.writestr(f"{name}.npy", "")
+    assert "more than 10000 files" in refusal(matlab, named("e.npz"))
+    nested = X
+    for _ in range(9):
+        nested = {"s": nested}
+    Path("e.mat").write_bytes(mat_bytes({"s": nested, "T": Y}))
+    assert "no variable" in refusal(matlab, named("e.mat", "s" + ".s" * 9))
 
 
 def test_unpacking_and_memory_have_limits(arrays):

@@ -60,6 +60,21 @@ def test_the_schedule_is_fixed_at_the_first_start(nnrun):
     assert nnrun.history("again") == nnrun.history("run")
 
 
+def test_best_epoch_37_with_a_limit_of_40_and_patience_5(nnrun):
+    # Only the bias learns. Each epoch takes it 2% of the way to 1, and validation wants the 37th.
+    best = 1 - 0.98**37
+    nnrun.write_table("data.csv", ["a", "y"], [[0, 1]] * 4)
+    nnrun.write_table("best.csv", ["a", "y"], [[0, best]])
+    keys = {"data__validation": "best.csv", "data__test": 0, "data__scale": "none"}
+    keys.update(model__hidden="[]", train__optimizer="sgd", train__momentum=0, train__patience=5)
+    run = nnrun.train("--out=run", train__epochs=40, **keys)
+    assert (run["best_epoch"], run["epochs_run"], run["stop"]) == (37, 40, "epochs")
+    assert float(nnrun.predict("run", "best.csv")[1][0]) == pytest.approx(best, rel=1e-5)
+    assert nnrun.train(train__epochs=37, **keys)["fingerprint"] == run["fingerprint"]
+    resumed = nnrun.resume("run", train__epochs=99)
+    assert (resumed["epochs_run"], resumed["fingerprint"]) == (42, run["fingerprint"])
+
+
 def test_patience_counts_on_and_may_grow(nnrun):
     stopped = nnrun.train(
         "--out=run", train__learning_rate=0.2, train__patience=2, train__epochs=99
@@ -113,6 +128,19 @@ def test_a_signal_leaves_a_checkpoint(nnrun, stop):
     done = len(nnrun.history("run"))
     assert f"after epoch {done}\n" in nnrun("resume", "run", train__epochs=done).stderr
     assert_equals_unbroken_run(nnrun, "run", done + 3, train__patience=0)
+
+
+def test_checkpoints_come_by_time(nnrun):
+    command = nnrun.command("job.toml", "--out=run", train__checkpoint_every=0.05, **ENDLESS)
+    with running(command) as process:
+        seen = {None}
+        while len(seen) < 3 and process.poll() is None:
+            seen.add(checkpoint_bytes())
+            time.sleep(0.01)
+    assert process.returncode == -signal.SIGKILL
+    refusal = nnrun("resume", "run", train__epochs=1, status=2).stderr
+    done = int(refusal.removesuffix(" have already run\n").split()[-1])
+    assert_equals_unbroken_run(nnrun, "run", done + 2, train__patience=0)
 
 
 def test_a_run_outlives_the_reader_of_its_progress_and_under_nohup_its_terminal(nnrun):

@@ -106,6 +106,19 @@ TEST_F(FilesTest, BadFilesNameLineAndCause) {
   for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
 }
 
+TEST_F(FilesTest, WhatIsPastALimitIsRefused) {
+  const std::string start = "a,y\n" + std::string(40, '\n') + "u,1\nv,2\nw,3\n";
+  std::string words = start, shape;
+  for (int i = 0; i < 100'000; ++i) words += fmt::format("w{},1\n", i);
+  for (int axis = 0; axis < 65; ++axis) shape += "1,";
+  const Cases cases = {
+      {start + '"' + std::string(65 << 20, 'x'), "t:45: the row is longer than 64 MiB"},
+      {start + std::string(1 << 22, ',') + '\n', "t:45: the row has over 4,194,304 cells"},
+      {words, "t:100042: column \"a\" has more than 100000 different texts"},
+      {npy("|u1", shape, "1"), "more than 64 axes"}};
+  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
+}
+
 TEST_F(FilesTest, KeysSettleWhatIsAmbiguous) {
   const auto first = [](const Dataset& data) { return data.train.inputs.at(0, 0); };
   EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=,"})), 1.234);

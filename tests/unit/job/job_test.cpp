@@ -74,6 +74,7 @@ TEST_F(JobTest, MistakesNameLineAndCause) {
   std::string deep;
   for (int i = 0; i < 100'000; ++i) deep += "a.";
   EXPECT_TRUE(refuses([&] { load(deep + "b = 1"); }, ":1: a key is nested too deeply"));
+  EXPECT_TRUE(refuses([] { load(std::string((4 << 20) + 1, ' ')); }, "the limit is 4 MiB"));
   EXPECT_TRUE(refuses([] { load(""); }, "data.train is missing"));
   EXPECT_TRUE(refuses([] { load_job("none.toml"); }, "none.toml: No such file"));
   EXPECT_TRUE(refuses([&] { load(minimal, {"train.epoch=1"}); }, "--set train.epoch: unknown key"));
