@@ -16,11 +16,12 @@ if(NOT TBB_FOUND OR NOT hwy_FOUND)
 endif()
 
 set(kernels kernels/elimination.cpp kernels/maps.cpp kernels/moves.cpp kernels/random.cpp
-  kernels/sums.cpp kernels/targets.cpp)
+  kernels/sums.cpp kernels/tanh.cpp kernels/targets.cpp)
 nnrun_add_plugin(cpu ${kernels}
   across.cpp chaining.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp
-  fetch.cpp foresight.cpp matrix.cpp members.cpp plugin.cpp row_tile.cpp rows.cpp step.cpp
-  storage.cpp strategy.cpp stretches.cpp subtotals.cpp team.cpp tiling.cpp triangles.cpp writer.cpp)
+  fetch.cpp foresight.cpp matrix.cpp members.cpp plugin.cpp row_order.cpp row_tile.cpp rows.cpp
+  step.cpp storage.cpp strategy.cpp stretches.cpp subtotals.cpp team.cpp tiling.cpp triangles.cpp
+  writer.cpp)
 # Highway includes each of these again for every target.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(nnrun_cpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)

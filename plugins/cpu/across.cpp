@@ -32,7 +32,7 @@ void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
   const Tile terms = tile_.with_rows(rows);
   const auto turn = [&] {
     if (terms.suits(b)) return b;
-    const View copy = writer.allocate(b.type, terms);
+    const View copy = writer.temporary(writer.allocate(b.type, terms));
     writer.copy(terms, copy, b);
     return copy;
   };

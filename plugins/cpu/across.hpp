@@ -15,7 +15,8 @@ class AcrossSum {
   const sdk::Node& node() const { return node_; }
 
   /// The steps that add a tile's `rows`, which lie along the lanes of `views`. `turned` has the
-  /// terms that other sums have already turned to lie along their own lanes.
+  /// terms that other sums have already turned to lie along their own lanes, in the writer's
+  /// temporaries.
   void write_tile(Writer& writer, int64_t rows, Views views,
                   std::vector<std::pair<View, View>>& turned) const;
   /// The steps that store the result. The frame's strip is the number of the share,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cpu/chaining.hpp"
 #include "cpu/element_layout.hpp"
 #include "cpu/element_sum.hpp"
 #include "cpu/fetch.hpp"
@@ -110,23 +111,54 @@ class ElementWriter {
   }
 
   void write_strip(const Tile& strip) {
-    for (const Node& node : layout_.group.nodes) {
-      if (!node.is_sum()) {
-        Views views{view_of(node.out, strip)};
-        for (int input = 0; input < 3; ++input) views.in[input] = view_of(node.in[input], strip);
-        writer_.elementwise(node, strip, views);
-      } else if (storage_.is_private(node.out)) {
-        values_[key_of(node.out)] = sums_;
-      } else {
-        writer_.copy(strip, view_of(node.out, strip), sums_);
-      }
+    for (std::span<const Node> rest = layout_.group.nodes; !rest.empty();) {
+      size_t count = write_update(rest, strip);
+      if (count == 0) write_node(rest[count++], strip);
       writer_.release_temporaries();
       std::erase_if(values_, [&](const auto& value) {
-        if (last_users_.at(value.first) != &node) return false;
+        if (last_users_.at(value.first) > &rest[count - 1]) return false;
         if (!in_strips_ || value.second.origin != sums_.origin) scratch_.release(value.second);
         return true;
       });
+      rest = rest.subspan(count);
     }
+  }
+
+  void write_node(const Node& node, const Tile& strip) {
+    if (!node.is_sum()) {
+      Views views{view_of(node.out, strip)};
+      for (int input = 0; input < 3; ++input) views.in[input] = view_of(node.in[input], strip);
+      writer_.elementwise(node, strip, views);
+    } else if (storage_.is_private(node.out)) {
+      values_[key_of(node.out)] = sums_;
+    } else {
+      writer_.copy(strip, view_of(node.out, strip), sums_);
+    }
+  }
+
+  /// If `nodes` begin with one of `updates`, writes it and returns its length.
+  size_t write_update(std::span<const Node> nodes, const Tile& strip) {
+    for (size_t number = 0; number < updates.size(); ++number) {
+      const Chain& chain = updates[number];
+      const auto inputs = match_chain(chain, nodes);
+      if (!inputs) continue;
+      bool fits = true;
+      for (int place = 0; place < chain.length; ++place) {
+        const Operand& out = nodes[place].out;
+        if (chain.links[place].overwrites != no_value) continue;
+        fits &= storage_.is_private(out) && last_users_.at(key_of(out)) <= &nodes[chain.length - 1];
+      }
+      std::vector<View> views;
+      for (int input = 0; input < chain.inputs; ++input) {
+        const Strides strides = views.emplace_back(view_of((*inputs)[input], strip)).tile;
+        fits &=
+            chain.is_number(input) ? strides == Strides() : strides.lane == 1 || strip.lanes == 1;
+      }
+      if (!fits) continue;
+      writer_.update(number, strip, views);
+      return chain.length;
+    }
+    return 0;
   }
 
   const ElementLayout& layout_;

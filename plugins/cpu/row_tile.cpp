@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/row_order.hpp"
+
 namespace nnrun::cpu {
 namespace {
 
@@ -37,10 +39,10 @@ Box merged(const sdk::Node& node, Views& views) {
 }
 
 Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
-                 const View& b, const View& start) {
+                 const View& b, const View& with) {
   return [=, to = Address(out), first = Address(a), second = Address(b),
-          from = Address(start)](Frame& frame) {
-    const Terms terms{.count = k, .lookahead = frame.lookahead, .from = from(frame)};
+          third = Address(with)](Frame& frame) {
+    const Terms terms{.count = k, .lookahead = frame.lookahead, .with = third(frame)};
     kernel(shape, terms, to(frame), first(frame), second(frame));
   };
 }
@@ -129,29 +131,29 @@ void RowTile::sum(const sdk::Node& node, Views views) {
   const bool in_place = node.blocks() == 1 && tile_.suits(views.out);
   const View out =
       in_place ? views.out : temporary(node.out.type, box, stack_levels(node.blocks()));
-  View start;
+  View with = node.has(has_ending) ? views.in[2] : View();
   if (node.has(NNRUN_CONTINUE) && !same_place(out, views.in[2])) {
     const auto& [a, b, c] = views.in;
     const bool is_product =
         kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0) == SumKind::product;
     if (is_product && (tile_.suits(c) || c.tile.lane == 0)) {
-      start = c;
+      with = c;
     } else {
       copy(box, out, c);
     }
   }
   SumShape shape = shape_of_sum(node);
+  if (node.has(has_ending)) shape.ending = static_cast<Ending>(node.function);
   shape.out_level = node.m * node.n * tile_.padded_lanes;
   if (node.opcode == NNRUN_REDUCE) {
-    call_sum(node, shape, out, View(), views.in[0], start);
+    call_sum(node, shape, out, View(), views.in[0], with);
   } else {
-    call_sum(node, shape, out, views.in[0], views.in[1], start);
+    call_sum(node, shape, out, views.in[0], views.in[1], with);
   }
   if (!in_place) copy(box, views.out, out);
 }
 
-void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b,
-                       View start) {
+void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b, View with) {
   const bool is_matmul = node.opcode == NNRUN_MATMUL;
   const SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
   // Shared weights become the kernel's rows of numbers. A lanewise sum comes back to its rows for
@@ -170,7 +172,7 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
     shape.rows = std::exchange(left[a_axis], 1);
     shape.a_row = a.take(a_axis);
     shape.out_row = out.take(a_axis);
-    shape.from = {start.take(a_axis), start.tile.lane};
+    shape.with = {with.take(a_axis), with.tile.lane};
   }
   if (kind == SumKind::product || (!is_matmul && node.n == 1)) {
     shape.columns = tile_.padded_lanes / width;
@@ -188,7 +190,7 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
   const SumKernel kernel = writer_.target().sum(kind, out.type);
   const Step step = kind == SumKind::lanewise && node.k > 2 * chunk
                         ? sum_in_chunks(kernel, shape, node.k, tile_, out, a, b)
-                        : sum_at_once(kernel, shape, node.k, out, a, b, start);
+                        : sum_at_once(kernel, shape, node.k, out, a, b, with);
   const int axis = left[m_axis] > 1 ? m_axis : n_axis;
   if (left[axis] == 1) return writer_.add(step);
   writer_.loop(axis, 0, left[axis], 1, [&] { writer_.add(step); });

@@ -20,8 +20,8 @@ class RowTile {
   void over(const Box& box, int kept, const std::function<void(const Tile& tile)>& body);
   void elementwise(const sdk::Node& node, Views views);
   void sum(const sdk::Node& node, Views views);
-  /// `start` is unused, or what a product that continues starts at.
-  void call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b, View start);
+  /// `with` is unused, or as in `Terms`.
+  void call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b, View with);
   void copy(const Box& box, const View& out, const View& in);
   /// Room for `copies` boxes, one after another.
   View temporary(uint32_t type, const Box& box, int64_t copies);

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
 #include "cpu/across.hpp"
 #include "cpu/foresight.hpp"
+#include "cpu/row_order.hpp"
 #include "cpu/row_tile.hpp"
 
 namespace nnrun::cpu {
@@ -55,6 +57,7 @@ class BodyWriter {
       }
     }
     for (const Node& node : nodes) {
+      if (!node.has(NNRUN_ACROSS)) forget_turned_terms();
       const std::set<int32_t> used = values_of(node);
       for (const int32_t value : used) {
         if (values_.contains(value)) continue;
@@ -64,10 +67,17 @@ class BodyWriter {
       write_node(node);
       for (const int32_t value : used) {
         if (!last_users.contains(value) || last_users[value] != &node) continue;
-        // The sums across rows recognise their terms by address.
-        if (!node.has(NNRUN_ACROSS)) scratch_.release(values_.extract(value).mapped());
+        // Neighbouring sums across rows recognise their terms by address.
+        const View view = values_.extract(value).mapped();
+        node.has(NNRUN_ACROSS) ? summed_.push_back(view) : scratch_.release(view);
       }
     }
+  }
+
+  void forget_turned_terms() {
+    for (const View& view : std::exchange(summed_, {})) scratch_.release(view);
+    turned_.clear();
+    writer_.release_temporaries();
   }
 
   void write_loop(const Node& loop) {
@@ -123,6 +133,7 @@ class BodyWriter {
   const std::vector<AcrossSum>* sums_ = nullptr;
   std::map<int32_t, View> values_;
   std::vector<std::pair<View, View>> turned_;
+  std::vector<View> summed_;  ///< Values whose last use was one of the latest sums across rows.
 };
 
 double cycles_of(const std::vector<Node>& nodes) {
@@ -134,7 +145,8 @@ double cycles_of(const std::vector<Node>& nodes) {
   return cycles;
 }
 
-/// A thread takes a share of the rows, a tile at a time. No tile spans two blocks of a sum.
+/// A thread takes a share of the rows, a tile at a time. No tile spans two of `block`, which is
+/// one or a few of a sum's blocks.
 struct RowCuts {
   int axis = 0;
   int64_t rows = 0;
@@ -149,17 +161,28 @@ struct RowCuts {
   }
 };
 
+/// Narrow values need more rows to repay a call, and a few of them still fit the nearest cache.
+int64_t most_rows_in_tile(const sdk::Group& group) {
+  int64_t widest = 1;
+  sdk::for_each_leaf(group.nodes, [&](const Node& node) {
+    const auto bytes = static_cast<int64_t>(nnrun_type_size(node.out.type));
+    if (!node.has(NNRUN_ACROSS)) widest = std::max(widest, node.m * node.n * bytes);
+  });
+  return 32 * std::clamp<int64_t>(256 / widest, 1, 4);
+}
+
 RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, double cycles) {
   // A single row takes an axis along which nothing steps.
   RowCuts cuts{.axis = slab_axis, .rows = 1};
   for (int axis = NNRUN_AXIS_LOOP; axis < NNRUN_AXIS_COUNT; ++axis) {
     if (group.extents[axis] > 1) cuts = {.axis = axis, .rows = group.extents[axis]};
   }
-  const int64_t most = std::max<int64_t>(unit, 32);
+  const int64_t most = most_rows_in_tile(group);
   const Node& last = group.nodes.back();
   if (last.has(NNRUN_ACROSS)) {
     cuts.share = context.strategy.rows_in_share.at(last.index);
-    cuts.block = last.block;
+    const int64_t blocks = std::max<int64_t>(std::min(most, cuts.share) / last.block, 1);
+    cuts.block = last.block * static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(blocks)));
     cuts.tile = piece_size(cuts.block, sdk::divide_up(cuts.block, most), unit);
     return cuts;
   }
@@ -211,10 +234,11 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
     if (!node.has(NNRUN_ACROSS)) continue;
     sums.emplace_back(node, context, scratch).write_result(results, context.storage, fetch);
   }
+  const std::vector<Node> body = arrange_for_tiles(group, cuts.axis, context);
   std::map<int64_t, Steps> tiles;
   for (const int64_t size : cuts.tile_sizes()) {
     BodyWriter writer(context, scratch, cuts.axis, {1, size, round_up(size, unit)});
-    tiles[size] = writer.write(group.nodes, sums);
+    tiles[size] = writer.write(body, sums);
     job.arena_bytes = std::max(job.arena_bytes, writer.arena_bytes());
   }
 

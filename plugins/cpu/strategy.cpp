@@ -124,7 +124,7 @@ class Chooser {
         keeps_sums = false;
       }
     });
-    // A tile never spans two blocks, so short ones would leave most lanes empty.
+    // Short blocks would spend their time on joining.
     if (!keeps_sums || loop.children.back().block < fewest_rows) return {};
     const int64_t wanted = sdk::divide_up(useful_threads(cycles, threads), sdk::volume(lockstep));
     const int64_t blocks = loop.children.back().blocks();

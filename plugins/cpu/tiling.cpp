@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cpu/kernels/chains.hpp"
 #include "cpu/subtotals.hpp"
 
 namespace nnrun::cpu {
@@ -10,11 +9,6 @@ namespace nnrun::cpu {
 namespace {
 
 double cycles_of_map(uint32_t function) {
-  if (is_chain(function)) {
-    const auto& [first, second, third] = chain_of(function).links;
-    return cycles_of_map(first.function) + cycles_of_map(second.function) +
-           cycles_of_map(third.function) - 2;
-  }
   switch (function) {
     case NNRUN_SQRT:
     case NNRUN_DIVIDE: return 5;

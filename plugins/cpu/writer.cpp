@@ -110,6 +110,21 @@ void Writer::map(uint32_t function, const Tile& tile, Views views) {
   if (!tile.suits(out)) copy(tile, out, views.out);
 }
 
+void Writer::update(size_t number, const Tile& tile, const std::vector<View>& inputs) {
+  UpdateShape shape{tile.rows, tile.lanes};
+  std::ranges::transform(inputs, shape.row_strides.begin(),
+                         [](const View& it) { return it.tile.row; });
+  const auto follows = [&](const View& it) { return it.tile.row == it.tile.lane * tile.lanes; };
+  if (tile.lanes > 1 && std::ranges::all_of(inputs, follows))
+    shape.lanes *= std::exchange(shape.rows, 1);
+  add([kernel = target_.update(number, inputs[0].type), shape,
+       addresses = std::vector<Address>(inputs.begin(), inputs.end())](Frame& frame) {
+    std::array<void*, most_chain_inputs> found;
+    std::ranges::transform(addresses, found.begin(), [&](const Address& it) { return it(frame); });
+    kernel(shape, found);
+  });
+}
+
 void Writer::copy(const Tile& tile, const View& out, const View& in) {
   const Views views{out, {in}};
   TileShape shape = shape_of(tile, views);

@@ -53,6 +53,8 @@ class Writer {
 
   /// A MAP, IOTA or GATHER.
   void elementwise(const sdk::Node& node, const Tile& tile, Views views);
+  /// One of `updates`, whose arrays have their lanes adjacent.
+  void update(size_t number, const Tile& tile, const std::vector<View>& inputs);
   void copy(const Tile& tile, const View& out, const View& in);
   void call(TileKernel kernel, const TileShape& shape, const Views& views);
 

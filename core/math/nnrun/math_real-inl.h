@@ -97,18 +97,30 @@ NNM_FUNCTION NNM_REAL NNM_NAME(exp)(NNM_REAL x) {
   return NNM_NAME(exp_scale)(NNM_FMA(r, NNM_NAME(exp_polynomial)(r), NNM_ONE), rounded);
 }
 
-/// For |x| = n ln 2 / 2 + r, t = tanh(r), u = 2^-n and c = 1 - u, the addition theorem gives
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh_magnitude)(NNM_REAL x) {
+  return NNM_NAME(min)(NNM_NAME(abs)(x), NNM_SPLAT(20));
+}
+
+/// TANH_ROUNDER - n, for |x| = n ln 2 / 2 + r.
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh_rounded)(NNM_REAL x) {
+  const NNM_REAL lowered = NNM_SUB(NNM_NAME(tanh_magnitude)(x), NNM_CONSTANT(TANH_OFFSET));
+  return NNM_FMA(lowered, NNM_SPLAT(-2 * NNM_SCALAR(LOG2E)), NNM_CONSTANT(TANH_ROUNDER));
+}
+
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh_remainder)(NNM_REAL x, NNM_REAL rounded) {
+  const NNM_REAL minus_n = NNM_SUB(rounded, NNM_CONSTANT(TANH_ROUNDER));
+  return NNM_FMA(minus_n, NNM_SPLAT(NNM_SCALAR(LN2_HIGH) / 2), NNM_NAME(tanh_magnitude)(x));
+}
+
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh_near_zero)(NNM_REAL r) {
+  const NNM_REAL square = NNM_MUL(r, r);
+  return NNM_FMA(NNM_MUL(square, r), NNM_NAME(tanh_polynomial)(square), r);
+}
+
+/// With t = tanh(r), u = 2^-n and c = 1 - u, the addition theorem gives
 /// c - u (c - (3 - u) t) / (1 + u + c t). That is t itself for n = 0, and from there on c is exact
 /// and the rest is small. Rounding n down a little keeps it so where n turns 1.
-NNM_FUNCTION NNM_REAL NNM_NAME(tanh)(NNM_REAL x) {
-  const NNM_REAL a = NNM_NAME(min)(NNM_NAME(abs)(x), NNM_SPLAT(20));
-  const NNM_REAL rounded = NNM_FMA(NNM_SUB(a, NNM_CONSTANT(TANH_OFFSET)),
-                                   NNM_SPLAT(-2 * NNM_SCALAR(LOG2E)), NNM_CONSTANT(TANH_ROUNDER));
-  const NNM_REAL minus_n = NNM_SUB(rounded, NNM_CONSTANT(TANH_ROUNDER));
-  const NNM_REAL r = NNM_FMA(minus_n, NNM_SPLAT(NNM_SCALAR(LN2_HIGH) / 2), a);
-  const NNM_REAL square = NNM_MUL(r, r);
-  const NNM_REAL t = NNM_FMA(NNM_MUL(square, r), NNM_NAME(tanh_polynomial)(square), r);
-
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh_joined)(NNM_REAL x, NNM_REAL rounded, NNM_REAL t) {
   const NNM_REAL minus_u = NNM_NAME(power_of_two)(NNM_TO_BITS(rounded));
   const NNM_REAL c = NNM_ADD(NNM_ONE, minus_u);
   const NNM_REAL above = NNM_FMA(t, NNM_SUB(NNM_SPLAT(-3), minus_u), c);
@@ -120,6 +132,13 @@ NNM_FUNCTION NNM_REAL NNM_NAME(tanh)(NNM_REAL x) {
   const NNM_REAL y = NNM_FMA(above, NNM_DIV(minus_u, below), c);
 #endif
   return NNM_FROM_BITS(NNM_BITS_OR(NNM_TO_BITS(y), NNM_BITS_AND(NNM_TO_BITS(x), NNM_SIGN)));
+}
+
+/// Its stages are functions of their own, so that a processor can work on several at once.
+NNM_FUNCTION NNM_REAL NNM_NAME(tanh)(NNM_REAL x) {
+  const NNM_REAL rounded = NNM_NAME(tanh_rounded)(x);
+  const NNM_REAL t = NNM_NAME(tanh_near_zero)(NNM_NAME(tanh_remainder)(x, rounded));
+  return NNM_NAME(tanh_joined)(x, rounded, t);
 }
 
 /// 1 / (1 + exp(-x)), as 2^n / (2^n + 1 + expm1(-r)) for x = n ln 2 + r. The numerator is exact and

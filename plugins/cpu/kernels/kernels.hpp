@@ -33,6 +33,18 @@ struct TileShape {
 using TileKernel = void (*)(const TileShape& shape, void* out, const void* a, const void* b,
                             const void* c);
 
+inline constexpr int most_chain_inputs = 12;
+
+/// The rows of an update's arrays. Their lanes are adjacent, and need not fill whole vectors.
+struct UpdateShape {
+  int64_t rows = 1;
+  int64_t lanes = 1;
+  std::array<int64_t, most_chain_inputs> row_strides{};
+};
+
+using UpdateKernel = void (*)(const UpdateShape& shape,
+                              const std::array<void*, most_chain_inputs>& inputs);
+
 /// What a sum's kernel computes at row r and column c, where a column is one vector.
 enum class SumKind {
   product,   ///< The number a[r] times the vector b[c].
@@ -40,6 +52,13 @@ enum class SumKind {
   turned,    ///< A product with one row, whose b has its terms adjacent and its lanes apart.
   add,       ///< The vector b[c]; there is one row.
   max
+};
+
+/// What a product of one block does to its sums while they are still in registers.
+enum class Ending {
+  none,
+  bias,       ///< Adds the number `with[r]`.
+  tanh_slope  ///< Multiplies by 1 - y y, rounded once, for the vector y = `with[r][c]`.
 };
 
 /// The rows of results that a product keeps in registers.
@@ -61,7 +80,8 @@ struct SumShape {
   int64_t block = 1;
   double start = 0;        ///< Of each chain.
   bool continues = false;  ///< The one chain starts at what `out` holds instead.
-  Strides from;            ///< Of `Terms::from`. Its lanes are adjacent, or all one number.
+  Ending ending = Ending::none;
+  Strides with;  ///< Of `Terms::with`. Its lanes are adjacent, or all one number.
 };
 
 /// A stretch of a sum's terms. The operands point at its first.
@@ -70,7 +90,8 @@ struct Terms {
   int64_t count = 0;
   bool are_last = true;
   Lookahead* lookahead = nullptr;
-  const void* from = nullptr;  ///< If set, a product that continues starts at this, not at `out`.
+  /// The operand of a product's ending. A product that continues starts at it, if it is set.
+  const void* with = nullptr;
 };
 
 using SumKernel = void (*)(const SumShape& shape, const Terms& terms, void* out, const void* a,
@@ -86,6 +107,8 @@ struct Target {
   /// Its lanes are whole vectors, and adjacent in `out`. So they are in an input, unless it has its
   /// bit in `repeated`, and then a row is one number. No function of one operand takes that.
   TileKernel (*map)(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);
+  /// The kernel of one of `updates`.
+  UpdateKernel (*update)(size_t number, uint32_t type);
   /// The moves take any lanes and strides.
   TileKernel (*copy)(uint32_t type, const TileShape& shape);
   TileKernel (*gather)(uint32_t type, const TileShape& shape);

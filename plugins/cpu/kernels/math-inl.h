@@ -1,4 +1,4 @@
-// Binds the shared math functions to Highway's vectors. Part of maps.cpp, inside its namespaces.
+// Binds the shared math functions to Highway's vectors. It stands inside a kernel's namespaces.
 
 template <typename V>
 HWY_INLINE auto to_bits(V x) {

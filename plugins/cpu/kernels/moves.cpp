@@ -75,7 +75,24 @@ void fill_rows(const TileShape& given, void* out, const void* a, const void*, co
 template <typename T>
 HWY_INLINE void transpose_runs(const T* const* runs, int64_t rows, T* out, int64_t out_row) {
   constexpr int64_t side = square_side<T>;
-  for (int64_t next = 0; next < rows; next += side) {
+  int64_t next = 0;
+  if constexpr (lanes_of<T> == 2 * side) {
+    // Two squares at once take half the loads, which for runs a power of two apart go one by one.
+    for (; next + 2 * side <= rows; next += 2 * side) {
+      Vector<T> squares[2 * side];
+      NNRUN_UNROLLED
+      for (int64_t i = 0; i < side; ++i) {
+        const Vector<T> lower = load(runs[i] + next), upper = load(runs[side + i] + next);
+        squares[i] = ConcatLowerLower(Tag<T>(), upper, lower);
+        squares[side + i] = ConcatUpperUpper(Tag<T>(), upper, lower);
+      }
+      turn<T>(squares);
+      turn<T>(squares + side);
+      NNRUN_UNROLLED
+      for (int64_t i = 0; i < 2 * side; ++i) store(squares[i], out + (next + i) * out_row);
+    }
+  }
+  for (; next < rows; next += side) {
     const int64_t row = std::min(next, rows - side);
     Vector<T> square[side];
     load_turned<T>([&](int64_t lane) { return runs[lane] + row; }, square);
@@ -158,6 +175,25 @@ void gather_elements(const TileShape& given, void* out, const void* a, const voi
   }
 }
 
+/// Each lane has its own index into one table. A short loop has more of its misses under way.
+template <typename T>
+void gather_numbers(const TileShape& shape, void* out, const void* a, const void* b, const void*) {
+  pad(shape, static_cast<T*>(out));
+  const int64_t lanes = shape.lanes, stride = shape.table_stride;
+  const auto last = static_cast<uint32_t>(std::min<int64_t>(shape.table_size - 1, INT32_MAX));
+  for (int64_t row = 0; row < shape.rows; ++row) {
+    T* const to = static_cast<T*>(out) + row * shape.out.row;
+    const T* const table = static_cast<const T*>(a) + row * shape.in[0].row;
+    const int32_t* const indices = static_cast<const int32_t*>(b) + row * shape.in[1].row;
+#pragma GCC unroll 4
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      auto index = static_cast<uint32_t>(indices[lane]);
+      if (HWY_UNLIKELY(index > last)) index = indices[lane] < 0 ? 0 : last;
+      copy_one(to + lane, table + index * stride);
+    }
+  }
+}
+
 template <typename T>
 void gather_rows(const TileShape& shape, void* out, const void* a, const void* b, const void*) {
   pad(shape, static_cast<T*>(out));
@@ -177,7 +213,9 @@ template <typename T>
 TileKernel find_gather_of(const TileShape& shape) {
   const bool in_rows = shape.out.lane == 1 && shape.in[0].lane == 1 && shape.in[1].lane == 0;
   if (in_rows && shape.lanes >= lanes_of<T>) return gather_rows<T>;
-  return shape.in[1].row == 0 && can_transpose<T>(shape) ? gather_lanes<T> : gather_elements<T>;
+  if (shape.in[1].row == 0 && can_transpose<T>(shape)) return gather_lanes<T>;
+  const bool has_one_table = shape.out.lane == 1 && shape.in[0].lane == 0 && shape.in[1].lane == 1;
+  return has_one_table ? gather_numbers<T> : gather_elements<T>;
 }
 
 }  // namespace

@@ -1,4 +1,9 @@
 // Random numbers and shuffles.
+#if defined(__GNUC__) && !defined(__clang__)
+// GCC then interleaves the vectors of a group.
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -72,7 +77,7 @@ HWY_INLINE Words load_words(const TileShape& shape, int input, const void* tile,
   return words;
 }
 
-constexpr int64_t most_walkers = 256;
+constexpr int64_t most_walkers = 1024;
 
 const int32_t* row_of(const void* tile, const Strides& strides, int64_t row) {
   return static_cast<const int32_t*>(tile) + row * strides.row;
@@ -81,18 +86,23 @@ const int32_t* row_of(const void* tile, const Strides& strides, int64_t row) {
 /// nnrun_shuffle for many positions. Each pass takes all that are still outside the range through
 /// the network together, so that it runs in vectors and no branch depends on a position.
 void walk_cycles(int32_t key, int32_t size, const int32_t* positions, int64_t count, int32_t* out) {
+  // As with Philox, one vector would wait for itself.
+  constexpr int64_t group = words_at_once * lanes_of<uint32_t>;
   const auto last = static_cast<uint32_t>(size - 1);
   const auto bits = static_cast<int>(std::bit_width(last));
   const uint32_t mixed_key = nnrun_scramble(nnrun_scramble(static_cast<uint32_t>(key)) ^ last);
   std::array<uint32_t, most_walkers> values;
   std::array<uint32_t, most_walkers> lanes;
-  for (uint32_t lane = 0; lane < count; ++lane) {
-    values[lane] = static_cast<uint32_t>(std::clamp(positions[lane], 0, size - 1));
-    lanes[lane] = lane;
+  std::fill_n(values.begin() + (count - 1) / group * group, group, 0);
+  for (int32_t lane = 0; lane < static_cast<int32_t>(count); ++lane) {
+    values[lane] = static_cast<uint32_t>(std::min(std::max(int32_t{positions[lane]}, 0), size - 1));
+    lanes[lane] = static_cast<uint32_t>(lane);
   }
   while (count > 0) {
     const auto pass = [&](int width) HWY_ATTR {
-      for (int64_t i = 0; i < count; ++i) values[i] = nnrun_feistel(mixed_key, values[i], width);
+      for (uint32_t* it = values.data(); it < values.data() + count; it += group) {
+        for (int64_t i = 0; i < group; ++i) it[i] = nnrun_feistel(mixed_key, it[i], width);
+      }
     };
     // From 12 bits on the rounds are of one number, and the compiler must see that.
     bits < 12 ? pass(bits) : pass(std::max(bits, 12));

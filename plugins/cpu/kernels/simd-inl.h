@@ -58,6 +58,12 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
 #endif
 }
 
+/// c - a b, rounded once.
+template <typename V>
+HWY_INLINE V fused_multiply_subtract(V a, V b, V c) {
+  return HWY_TARGET == HWY_SCALAR ? fused_multiply_add(hn::Neg(a), b, c) : hn::NegMulAdd(a, b, c);
+}
+
 /// Highway's minimum and maximum treat NaN and zeros as the target likes. Only x86's instructions
 /// do as the ABI says, given their operands in reverse.
 inline constexpr bool has_exact_extremes = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
@@ -88,13 +94,11 @@ HWY_INLINE hn::Vec<D> load_pieces(D tag, const RunOf& run_of, int64_t first) {
   }
 }
 
-/// Gives each lane of `square_side` vectors the adjacent elements at `run_of(lane)`.
-template <typename T, typename RunOf>
-HWY_INLINE void load_turned(const RunOf& run_of, Vector<T>* square) {
+/// Transposes `square_side` vectors within each 128 bits.
+template <typename T>
+HWY_INLINE void turn(Vector<T>* square) {
   constexpr int64_t side = square_side<T>;
   const Tag<T> tag;
-  NNRUN_UNROLLED
-  for (int64_t i = 0; i < side; ++i) square[i] = load_pieces(tag, run_of, i);
   if constexpr (side > 1) {
     NNRUN_UNROLLED
     for (int64_t round = 0; round < side / 2; ++round) {
@@ -110,7 +114,17 @@ HWY_INLINE void load_turned(const RunOf& run_of, Vector<T>* square) {
   }
 }
 
+/// Gives each lane of `square_side` vectors the adjacent elements at `run_of(lane)`.
+template <typename T, typename RunOf>
+HWY_INLINE void load_turned(const RunOf& run_of, Vector<T>* square) {
+  NNRUN_UNROLLED
+  for (int64_t i = 0; i < square_side<T>; ++i) square[i] = load_pieces(Tag<T>(), run_of, i);
+  turn<T>(square);
+}
+
 TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);
+TileKernel find_tanh(uint32_t type);
+UpdateKernel find_update(size_t number, uint32_t type);
 TileKernel find_copy(uint32_t type, const TileShape& shape);
 TileKernel find_gather(uint32_t type, const TileShape& shape);
 void iota(const TileShape& shape, void* out, const void* a, const void* b, const void* c);

@@ -20,6 +20,7 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
                         .lanes_of_64_bits = lanes_of<double>,
                         .panel_vectors = panel_vectors,
                         .map = find_map,
+                        .update = find_update,
                         .copy = find_copy,
                         .gather = find_gather,
                         .iota = iota,

@@ -168,36 +168,110 @@ TEST(Cpu, LetsSumsGoAlongWithALoopOnlyWhereTheirTermsAreReady) {
   }
 }
 
-/// The links of a chain as maps of their own. Each input whose bit is set in `shared` is one
-/// number.
-void write_chain(Draft& draft, const nnrun::cpu::Chain& chain, int shared, bool shows_first_link) {
-  constexpr int64_t count = 75;
-  const Extents extents{{Axis::n, count}};
-  std::array<Operand, 5> values;
-  for (int input = 0; input < 3; ++input) {
-    const Fill fill = shared == 0 && !shows_first_link ? Fill::any_bits : Fill::plain;
-    values[1 + input] =
-        draft.input((shared >> input & 1) != 0 ? Extents() : extents, Layout::dense, fill);
+using nnrun::cpu::Chain;
+using nnrun::cpu::first_result;
+using nnrun::cpu::no_value;
+
+struct ChainUse {
+  Shape shape{1, 75};
+  uint32_t shared = 0;  ///< A bit for each input that is one number.
+  Fill fill = Fill::plain;
+  Layout layout = Layout::dense;
+  int shown_link = no_value;  ///< One whose result is wanted although the kernel wouldn't store it.
+};
+
+/// The links of a chain as maps of their own.
+void write_chain(Draft& draft, const Chain& chain, const ChainUse& use) {
+  const Extents extents = extents_of(use.shape);
+  std::array<Operand, first_result + nnrun::cpu::most_links> values;
+  for (int input = 0; input < chain.inputs; ++input) {
+    const bool is_shared = (use.shared >> input & 1) != 0;
+    values[input] = draft.input(is_shared ? Extents() : extents, use.layout, use.fill);
   }
-  for (int place = 0; place < chain.length(); ++place) {
-    const auto& [function, sources] = chain.links[place];
-    const bool is_shown = place == chain.length() - 1 || (place == 0 && shows_first_link);
-    const Operand out = is_shown ? draft.output(extents) : draft.local(draft.type, extents);
-    const auto [a, b, c] = sources;
-    const auto at = [&](auto source) { return values[static_cast<size_t>(source)]; };
-    draft.program().map(function, {1, count}, out, {at(a), at(b), at(c)});
-    values.back() = out;
+  for (int place = 0; place < chain.length; ++place) {
+    const auto& [function, sources, overwrites] = chain.links[place];
+    const bool is_shown = place == chain.length - 1 || place == use.shown_link;
+    const Operand out = overwrites != no_value ? values[overwrites]
+                        : is_shown             ? draft.output(extents)
+                                               : draft.local(draft.type, extents);
+    const auto at = [&](int source) { return source == no_value ? Operand() : values[source]; };
+    draft.program().map(function, use.shape, out, {at(sources[0]), at(sources[1]), at(sources[2])});
+    values[first_result + place] = out;
   }
 }
 
 TEST(Cpu, RunsEachChainOfMapsAsItsLinks) {
   for (const Type type : {Type::f32, Type::f64}) {
-    for (const auto& chain : nnrun::cpu::chains) {
+    for (const Chain& chain : nnrun::cpu::chains) {
       Draft draft("chain", type);
-      for (int shared = 0; shared < 8; ++shared) write_chain(draft, chain, shared, false);
-      write_chain(draft, chain, 0, true);
+      write_chain(draft, chain, {.fill = Fill::any_bits});
+      for (uint32_t shared = 1; shared < 8; ++shared) write_chain(draft, chain, {.shared = shared});
+      write_chain(draft, chain, {.shown_link = 0});
       expect_reference_bits(draft.trial);
     }
+  }
+}
+
+TEST(Cpu, RunsEachUpdateAsItsLinks) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Chain& chain : nnrun::cpu::updates) {
+      const uint32_t numbers = chain.numbers;
+      for (const ChainUse& use :
+           {ChainUse{{1, 1}, numbers}, ChainUse{{1, 2500}, numbers, Fill::any_bits},
+            ChainUse{{7, 19}, numbers}, ChainUse{{7, 19}, numbers, Fill::plain, Layout::padded},
+            ChainUse{{9, 16}, numbers, Fill::plain, Layout::transposed},
+            ChainUse{{1, 75}, numbers & (numbers - 1)},
+            ChainUse{.shared = numbers, .shown_link = 1}}) {
+        Draft draft("update", type);
+        write_chain(draft, chain, use);
+        expect_reference_bits(draft.trial);
+      }
+    }
+  }
+}
+
+/// Rows through a biased layer and back through tanh's slope, with sums that are ready at different
+/// places. `one` is the slope's constant.
+Trial there_and_back(Type type, const Layer& size, double one) {
+  Draft draft("there and back", type);
+  Program& program = draft.program();
+  const Shape in{1, size.inputs}, out{1, size.outputs};
+  const Operand weights = draft.input({{Axis::k, in.n}, {Axis::n, out.n}});
+  program.loop(size.rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const auto map = [&](uint32_t function, Shape shape, std::initializer_list<Operand> inputs) {
+      const Operand result = draft.local(type, {{Axis::n, shape.n}});
+      program.map(function, shape, result, inputs);
+      return result;
+    };
+    const auto times = [&](Shape shape, int64_t k, const Operand& a, const Operand& b) {
+      const Operand result = draft.local(type, {{Axis::n, shape.n}});
+      program.matmul(shape, {k, 256}, result, along(a, Axis::k), b);
+      return result;
+    };
+    const Operand x = map(NNRUN_TANH, in, {draft.input({{row, size.rows}, {Axis::n, in.n}})});
+    const Operand y =
+        map(NNRUN_ADD, out, {times(out, in.n, x, weights), draft.input({{Axis::n, out.n}})});
+    const Operand back = times(in, out.n, y, weights.along(Axis::k).along(Axis::n, out.n));
+    const Operand slope = map(NNRUN_FMA, in, {map(NNRUN_NEGATE, in, {x}), x, draft.number(one)});
+    const Operand delta = map(NNRUN_MULTIPLY, in, {back, slope});
+    const Terms rows{size.rows, size.block, true};
+    const Shape matrix{in.n, out.n};
+    program.reduce(NNRUN_ADD, in, rows, draft.output(extents_of(in)), delta);
+    program.matmul(matrix, rows, draft.output(extents_of(matrix)), along(x, Axis::m), y);
+    program.reduce(NNRUN_ADD, out, rows, draft.output(extents_of(out)), y);
+    program.reduce(NNRUN_ADD, in, rows, draft.output(extents_of(in)), x);
+  });
+  return draft.trial;
+}
+
+TEST(Cpu, EndsProductsWithTheBiasOrSlopeThatFollows) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Layer& size :
+         {Layer{1, 256, 32, 32, 32}, Layer{1, 100, 32, 1, 50}, Layer{1, 77, 32, 23, 1},
+          Layer{1, 333, 50, 2, 7}, Layer{1, 203, 5, 1, 1}}) {
+      expect_reference_bits(there_and_back(type, size, 1));
+    }
+    expect_reference_bits(there_and_back(type, {1, 70, 32, 9, 11}, 2));
   }
 }
 
