@@ -1,60 +1,13 @@
 #include "report/predictions.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <iterator>
 
+#include "report/csv_text.hpp"
 #include "report/metrics.hpp"
 
 namespace nnrun {
 namespace {
-
-/// A number such as the label -1 is none, and neither is a sign alone.
-bool looks_like_formula(std::string_view cell) {
-  cell.remove_prefix(std::min(cell.find_first_not_of(" \t\r\n"), cell.size()));
-  if (cell.size() < 2 || std::string_view("=+-@").find(cell.front()) == cell.npos) return false;
-  std::string digits(cell.substr(1));
-  std::ranges::replace(digits, ',', '.');
-  const char* end = digits.data() + digits.size();
-  double number = 0;
-  return cell.front() == '=' || cell.front() == '@' ||
-         std::from_chars(digits.data(), end, number).ptr != end || !std::isfinite(number);
-}
-
-class CsvText {
- public:
-  void add_text(std::string_view cell) {
-    if (looks_like_formula(cell)) return add_text("'" + std::string(cell));
-    if (cell.find_first_of(",;\t\"\r\n") == cell.npos) {
-      (text_ += cell) += ',';
-      return;
-    }
-    text_ += '"';
-    for (const char letter : cell) text_.append(letter == '"' ? 2 : 1, letter);
-    text_ += "\",";
-  }
-
-  /// The shortest digits that read back as the same number.
-  void add_number(double value) {
-    if (std::isnan(value)) return add_text("nan");
-    fmt::format_to(std::back_inserter(text_), "{},", value);
-  }
-
-  void end_row() {
-    text_.pop_back();
-    // Most readers skip a blank line, and the rows would no longer line up.
-    if (text_.empty() || text_.back() == '\n') text_ += "\"\"";
-    text_ += '\n';
-  }
-
-  std::string& text() { return text_; }
-
- private:
-  std::string text_;
-};
 
 /// A column after the time columns.
 struct AnswerColumn {
@@ -120,9 +73,9 @@ void write_predictions(const Query& query, std::span<const CommitteeAnswers> ans
       query.answerable[row] ? column.add_cell(csv, row) : csv.add_text("");
     }
     csv.end_row();
-    if (csv.text().size() >= piece_size) write(std::exchange(csv.text(), {}));
+    if (csv.size() >= piece_size) write(csv.take());
   }
-  write(csv.text());
+  write(csv.take());
 }
 
 }  // namespace nnrun

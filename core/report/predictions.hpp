@@ -26,7 +26,6 @@ struct CommitteeAnswers {
 
 /// Gives `write` the CSV, a piece at a time: the query's time columns, each target in the user's
 /// units or labels, if asked each class's probability, and then the spreads of those numbers.
-/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
 void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
                        bool probabilities, const std::function<void(std::string_view)>& write);
 

@@ -147,13 +147,22 @@ def test_names_stay_text(nnrun):
     assert all(
         f"NET_{it}," in net.header for it in ["OUT_MINUS_1 = 1", "IN_A_B_AT_1 = 1", "IN_AT_4 = 4"]
     )
-    assert nnrun.predict("run", "data.csv")[0] == ["'=cmd"]
 
-    for number, label in enumerate(labels):
-        nnrun.write_table("data.csv", ["x", "y"], [[x % 2, [label, "z"][x % 2]] for x in range(64)])
-        nnrun.train(f"--out={number}", train__epochs=20, data__task="classification")
-        is_formula = label in ["=1+1", "-2+3", "@A1"]
-        assert nnrun.predict(number, "data.csv")[1] == ["'" * is_formula + label]
+
+def test_names_of_layers_and_categories_stay_text(nnrun):
+    kinds = ["*/ x", "??/", "a\\\nb", "\\"]
+    rows = [[kinds[row % 4], row % 5] for row in range(40)]
+    nnrun.write_table("data.csv", ["k??/\n#error", "y\\"], rows)
+    Path("job.toml").write_text(
+        '[backend]\nname = "reference"\n[data]\ntrain = "data.csv"\n[train]\nepochs = 1\n'
+        "[inputs]\nint = [1]\n[layers.for]\nsize = 1\nfrom = { int = [0, 1], for = [1] }\n"
+        "targets = [2]\n"
+    )
+    nnrun.train("--out=run")
+    nnrun("export", "run", "net.c")
+    net = Net("net", "gcc")
+    assert (net.inputs, net.outputs) == (["k??/\n#error"], ["y\\"])
+    assert len(re.findall(r"^  NET_IS_K_ERROR\w* = \d,  // \".*\"$", net.header, re.M)) == 4
 
 
 def test_narrowing_reports_its_cost(nnrun):

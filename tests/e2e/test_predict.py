@@ -1,6 +1,7 @@
 """Predictions come back in the user's names, units and labels."""
 
 import math
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +69,28 @@ def test_labels_come_back(nnrun, labels):
         assert float(shares[labels.index(label)]) > 0.5
     keys = {"data__task": "classification", "train__loss": "mae"}
     assert "doesn't suit classes" in nnrun("job.toml", status=2, **keys).stderr
+
+
+def test_a_spreadsheet_finds_no_formula(nnrun):
+    written = {it: it for it in ["-1", "+2", "-1.5e-3", "-0,5", "+", "a-b", "x;y"]}
+    written |= {it: "'" + it for it in ["=1+1", "-2+3", "--1", "@A1", "-inf", "＝1", "-1;x"]}
+    written |= {"a;=b": "a;'=b", "a\n+b\t@c": "a\n'+b\t'@c", 'a;"=b': "a;'\"=b"}
+    labels = list(written)
+    rows = [[f"=run{row}", f"kind{row % 17}", labels[row % 17]] for row in range(170)]
+    nnrun.write_table("data.csv", ["@run", "kind", "=y"], rows)
+    keys = {"data__sequence": "@run", "model__readout": "last", "train__epochs": 60}
+    nnrun.train("--out=run", data__targets='["=y"]', data__delimiter='","', **keys)
+    header, *answers = nnrun.predict("run", "data.csv", '--set=data.delimiter=","')
+    assert header == ["'@run", "'=y"]
+    assert answers == [["'" + run, written[label]] for run, _, label in rows]
+
+
+def test_signed_labels_and_numbers_read_back(nnrun):
+    nnrun.write_table("data.csv", ["a", "y"], [[a, -1 if a < 0 else 1] for a, *_ in nnrun.rows])
+    nnrun.train("--out=run", data__task="classification", train__epochs=40)
+    Path("labels.csv").write_text(
+        nnrun("predict", "run", "data.csv", "--probabilities", "--backend=reference").stdout
+    )
+    keys = {"data__train": "labels.csv", "data__task": "classification", "train__epochs": 40}
+    assert "y (classes: -1, 1)" in nnrun("job.toml", "--out=again", **keys).stderr
+    assert nnrun.predict("again", "labels.csv", "--probabilities")[0] == ["y", "p_-1", "p_1"]
