@@ -2,7 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace nnrun {
+
+void add_fact(std::vector<Fact>& facts, std::string_view after, Fact fact) {
+  const auto last = std::ranges::find(facts.rbegin(), facts.rend(), after, &Fact::topic);
+  facts.insert(last == facts.rend() ? facts.end() : last.base(), std::move(fact));
+}
 
 std::string facts_text(const std::vector<Fact>& facts) {
   constexpr size_t topic_width = 12, text_width = 88;

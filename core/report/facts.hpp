@@ -13,6 +13,9 @@ struct Fact {
   bool operator==(const Fact&) const = default;
 };
 
+/// Puts it after the last fact with the topic `after`, or without any at the end.
+void add_fact(std::vector<Fact>& facts, std::string_view after, Fact fact);
+
 /// Two columns, with long texts wrapped.
 std::string facts_text(const std::vector<Fact>& facts);
 /// One object. A topic that comes several times has its texts on lines of their own.

@@ -16,6 +16,7 @@ namespace {
 /// Wrappers such as `timeout` send their signal twice in a row; that is still one request.
 constexpr int64_t echo_ms = 250;
 
+std::atomic<bool> is_launched = false;
 std::atomic<int> requested = 0;
 std::atomic<int64_t> first_request_ms = 0;
 
@@ -32,6 +33,8 @@ extern "C" void on_stop_signal(int signal) {
   int64_t first_ms = 0;
   if (first_request_ms.compare_exchange_strong(first_ms, now_ms)) {
     requested = signal;
+    // That is how a launcher ends the others once a process has failed, and no epoch will end then.
+    if (signal == SIGTERM && is_launched) return;
     say_in_handler("\nstopping after this epoch; SIGINT (Ctrl-C) or SIGTERM now quits at once\n");
   } else if ((signal == SIGINT || signal == SIGTERM) && now_ms - first_ms >= echo_ms) {
     say_in_handler("\nnnrun: quit; nnrun resume goes on from the last checkpoint\n");
@@ -46,7 +49,8 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
-void catch_stop_signals() {
+void catch_stop_signals(bool has_launcher) {
+  is_launched = has_launcher;
   // In `nnrun job.toml 2>&1 | tee log`, Ctrl-C ends the reader before the checkpoint is written.
   std::signal(SIGPIPE, SIG_IGN);
   struct sigaction action{};

@@ -4,6 +4,7 @@
 
 #include "program/catalog.hpp"
 #include "report/network_text.hpp"
+#include "training/cohort.hpp"
 #include "training/example.hpp"
 #include "training/memory_need.hpp"
 
@@ -56,7 +57,7 @@ std::string chain_text(const Plan& plan) {
   text += fmt::format(", {} output", plan.loss->for_classes ? "softmax" : kind_text(layers.back()));
   const std::vector<Link>& from = layers[0].from;
   if (plan.network.has_taps()) text += fmt::format(", delays [{}]", delays_text(from[0]));
-  if (from.size() > 1) text += fmt::format(", feedback [{}]", delays_text(from[1]));
+  if (plan.network.has_feedback()) text += fmt::format(", feedback [{}]", delays_text(from.back()));
   return text;
 }
 
@@ -93,13 +94,22 @@ std::string training_text(const Plan& plan) {
                      batch_text(plan));
 }
 
-std::string memory_text(const Plan& plan) {
-  const MemoryNeed memory = memory_need(plan);
-  const std::string total = size_text(memory.arrays + memory.rows);
-  if (!plan.network.takes_sequences()) return "about " + total;
-  return fmt::format(
-      "about {}; {} of it holds whole batches, where cpu needs only its threads' part", total,
-      size_text(memory.rows));
+std::string memory_text(const Plan& plan, const Device& device) {
+  const MemoryNeed need = memory_need(plan);
+  const uint64_t streamed = streamed_bytes(plan, device);
+  const int64_t members = *plan.job.ensemble.members, at_once = cohort_size(plan, device, members);
+  std::string text = "about " + size_text(need.common - streamed +
+                                          at_once * (need.arrays - need.common + need.rows));
+  if (members > 1) {
+    text += at_once == members ? " for all members at once"
+                               : fmt::format(" for {} at a time", counted(at_once, "member"));
+  }
+  if (plan.network.takes_sequences()) {
+    text += fmt::format("; {} of it holds whole batches, where cpu needs only its threads' part",
+                        size_text(at_once * need.rows));
+  }
+  if (streamed == 0) return text;
+  return text + fmt::format("; the data's {} don't fit, and are streamed", size_text(streamed));
 }
 
 std::string defaults_text(const Job& job) {
@@ -126,7 +136,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
   facts.insert(facts.end(), {{"training", training_text(plan)},
                              {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                                      device.info().index, device.info().name)},
-                             {"memory", memory_text(plan)},
+                             {"memory", memory_text(plan, device)},
                              {"auto", listed(plan.automatic)},
                              {"defaults", defaults_text(plan.job)}});
   return facts;

@@ -1,7 +1,5 @@
 #include "training/run.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "store/run_folder.hpp"
 #include "training/checkpointing.hpp"
@@ -61,24 +59,15 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const BackendChoice& ch
                                int64_t devices) {
   const Device& first = choice.devices.front();
   std::vector<Fact> facts = describe(ensemble, first);
-  const auto add_after = [&](std::string_view topic, Fact fact) {
-    const auto last = std::ranges::find(facts.rbegin(), facts.rend(), topic, &Fact::topic);
-    facts.insert(last.base(), std::move(fact));
-  };
-  if (!choice.reason.empty()) add_after("auto", {"auto", choice.reason});
+  if (!choice.reason.empty()) add_fact(facts, "auto", {"auto", choice.reason});
   if (devices > 1) {
     const int64_t count = processes().count();
-    add_after(
-        "backend",
+    add_fact(
+        facts, "backend",
         {"devices", fmt::format("{}{}, which {}", devices,
                                 count > 1 ? fmt::format(" in {} processes", count) : "",
                                 deals_members(ensemble, devices) ? "each train their own members"
                                                                  : "share the rows of each step")});
-  }
-  if (const uint64_t bytes = streamed_bytes(ensemble.plans.front(), first); bytes > 0) {
-    add_after("memory",
-              {"memory", fmt::format("less the data's {}, which don't fit and are streamed",
-                                     size_text(bytes))});
   }
   return facts;
 }
@@ -111,7 +100,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
   const auto train_as = [&](const Rank& rank) {
     SharedLoop shared(ensemble, rank, devices[rank.seat()],
                       devices.size() == 1 ? std::move(states) : states);
-    catch_stop_signals();
+    catch_stop_signals(processes().count() > 1);
     if (!rank.is_first()) return static_cast<void>(shared.run({}));
     for (const std::string& warning : shared.warnings()) console.warn(warning);
     folder = &open_folder();

@@ -200,6 +200,11 @@ def test_the_demo_tells_each_device_to_a_hundredth_of_a_watt(nnrun):
     assert all(device["rmse"] < 0.01 for device in scores.values())
 
 
+def test_without_an_epoch_no_member_is_called_the_best(nnrun):
+    shown = nnrun("job.toml", ensemble__members=2, ensemble__combine="best", train__epochs=0).stdout
+    assert "member 0 (seed 1), since no epoch has run" in shown
+
+
 def test_a_diverging_member_is_reported_and_left_out(nnrun):
     keys = {"train__optimizer": "sgd", "model__activation": "linear", "train__batch": 16}
     keys |= {"ensemble__members": 6, "train__epochs": 10}

@@ -167,7 +167,10 @@ def test_less_memory_than_data(runs, job, backend):
     words = [f"--backend={backend}", f"--set=backend.memory_limit={0.7 * data_mebibytes}"]
     for listed in ["0", "0,0"]:
         devices = runs.check(job, runs.command(job, *words, f"--devices={listed}"))
-        assert all(it["streamed"] for it in devices) and "are streamed" in runs.errors
+        assert all(it["streamed"] for it in devices) and "are streamed" in " ".join(
+            runs.errors.split()
+        )
+        assert runs.errors.count("\nmemory ") == 1
 
 
 def test_validation_and_prediction_with_little_memory(runs):
@@ -237,6 +240,7 @@ def test_a_signal_to_one_process_leaves_a_checkpoint_for_any_number(runs, job, s
         launcher.terminate()
     assert launcher.returncode == 128 + sent, errors
     assert ("signal 9" if sent == signal.SIGKILL else "stopped after epoch") in errors
+    assert ("stopping after this epoch" in errors) == (sent == signal.SIGUSR1)
 
     rows = (runs.folder / folder / "history.csv").read_text().splitlines()
     # After a kill, the history may be a second behind the checkpoint.

@@ -144,3 +144,8 @@ def test_the_defaults_warn_where_they_give_few_steps(nnrun):
     words = ["check", "kinds.csv", "--targets=y"]
     assert "only 100 steps" in nnrun(*words).stderr
     assert "steps" not in nnrun(*words, train__optimizer="scg").stderr
+
+
+def test_the_plan_names_the_feedback_of_a_series_without_inputs(nnrun):
+    nnrun.write_table("data.csv", ["y"], [[y] for *_, y in nnrun.rows])
+    assert "feedback [1:2]" in nnrun("check", "job.toml", model__feedback="1:2").stdout

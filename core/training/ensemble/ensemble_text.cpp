@@ -4,18 +4,10 @@
 
 #include <algorithm>
 
-#include "training/cohort.hpp"
-#include "training/memory_need.hpp"
 #include "training/plan_text.hpp"
 
 namespace nnrun {
 namespace {
-
-/// Keeps each topic together.
-void insert_fact(std::vector<Fact>& facts, Fact fact) {
-  const auto last = std::ranges::find(facts.rbegin(), facts.rend(), fact.topic, &Fact::topic);
-  facts.insert(last == facts.rend() ? facts.end() : last.base(), std::move(fact));
-}
 
 std::vector<Fact> facts_of_plans(const Ensemble& ensemble, const Device& device) {
   std::vector<std::vector<Fact>> each;
@@ -33,7 +25,7 @@ std::vector<Fact> facts_of_plans(const Ensemble& ensemble, const Device& device)
       if (fact.topic == "targets") {
         if (plan == 0) facts.push_back({fact.topic, targets + " (regression)"});
       } else if (!std::ranges::all_of(each, has_it)) {
-        insert_fact(facts, {fact.topic, fmt::format("{}: {}", target, fact.text)});
+        add_fact(facts, fact.topic, {fact.topic, fmt::format("{}: {}", target, fact.text)});
       } else if (plan == 0) {
         facts.push_back(fact);
       }
@@ -51,16 +43,6 @@ std::string members_text(const Ensemble& ensemble) {
                      *ensemble.job.ensemble.combine == Combine::mean ? "their mean" : "the best");
 }
 
-/// Follows the memory that one member needs.
-std::string cohort_text(const Plan& plan, const Device& device) {
-  const int64_t members = *plan.job.ensemble.members;
-  const int64_t at_once = cohort_size(plan, device, members);
-  const MemoryNeed need = memory_need(plan);
-  return fmt::format(
-      "about {} for {}", size_text(need.common + at_once * (need.arrays + need.rows - need.common)),
-      at_once == members ? "all members at once" : counted(at_once, "member") + " at a time");
-}
-
 }  // namespace
 
 std::vector<Fact> describe(const Ensemble& ensemble, const Device& device) {
@@ -68,9 +50,6 @@ std::vector<Fact> describe(const Ensemble& ensemble, const Device& device) {
   if (ensemble.members() == 1) return facts;
   facts.insert(std::ranges::find(facts, "training", &Fact::topic),
                {"ensemble", members_text(ensemble)});
-  if (ensemble.members_each() > 1) {
-    insert_fact(facts, {"memory", cohort_text(ensemble.plans.front(), device)});
-  }
   return facts;
 }
 
