@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "job/keys.hpp"
 #include "store/run_folder.hpp"
 
 namespace nnrun {
@@ -69,6 +70,10 @@ void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint) {
   require_same_data(ensemble, checkpoint);
   std::string changes;
   Premises now = premises_of(ensemble);
+  // A key that nnrun has gained since changes nothing until it is given.
+  for (Job job = ensemble.job; const JobKey& key : keys_of(job)) {
+    if (!key.setting->given() && !checkpoint.premises.contains(key.name)) now.erase(key.name);
+  }
   for (const auto& [key, before] : checkpoint.premises) now.emplace(key, unset_value);
   for (const auto& [key, value] : now) {
     const std::string before = stored_value(checkpoint, key);

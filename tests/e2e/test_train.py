@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 import pty
 import subprocess
 from pathlib import Path
@@ -149,3 +150,17 @@ def test_the_defaults_warn_where_they_give_few_steps(nnrun):
 def test_the_plan_names_the_feedback_of_a_series_without_inputs(nnrun):
     nnrun.write_table("data.csv", ["y"], [[y] for *_, y in nnrun.rows])
     assert "feedback [1:2]" in nnrun("check", "job.toml", model__feedback="1:2").stdout
+
+
+def test_a_checkpoint_from_before_a_key_existed_resumes(nnrun):
+    nnrun.train("--out=run")
+    checkpoint = Path("run/checkpoint.safetensors")
+    stored, removed = re.subn(
+        rb',"train\.(beta1|mu)":"[^"]*"', lambda it: b" " * len(it[0]), checkpoint.read_bytes()
+    )
+    start = stored.index(b'"checksum":"') + len('"checksum":"')
+    rest = stored[start + 64 :]
+    checkpoint.write_bytes(stored[:start] + hashlib.sha256(rest).hexdigest().encode() + rest)
+    assert removed == 2
+    assert "train.beta1 was unset" in nnrun("resume", "run", train__beta1=0.5, status=2).stderr
+    assert nnrun.resume("run", train__epochs=6)["epochs_run"] == 6
