@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "program/nesting.hpp"
-#include "training/rows.hpp"
+#include "training/loading.hpp"
 
 namespace nnrun::bench {
 namespace {

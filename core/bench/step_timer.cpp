@@ -8,7 +8,7 @@
 
 #include "base/sha256.hpp"
 #include "training/cohort.hpp"
-#include "training/rows.hpp"
+#include "training/loading.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -5,9 +5,8 @@
 #include <numeric>
 
 #include "training/epoch_program.hpp"
-#include "training/full_batch/example_sum.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
-#include "training/rows.hpp"
 
 namespace nnrun::checking {
 namespace {

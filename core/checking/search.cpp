@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "program/listing.hpp"
-#include "training/rows.hpp"
+#include "training/loading.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -13,8 +13,9 @@
 #include "program/listing.hpp"
 #include "training/cohort.hpp"
 #include "training/device_choice.hpp"
-#include "training/full_batch/example_sum.hpp"
+#include "training/epoch_program.hpp"
 #include "training/full_batch/objective.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
 

@@ -61,6 +61,12 @@ std::vector<double> category_indices(const InputColumn& own, const InputColumn& 
   return indices;
 }
 
+std::vector<double> means_of(std::span<const InputColumn> inputs) {
+  std::vector<double> means(inputs.size());
+  std::ranges::transform(inputs, means.begin(), &InputColumn::mean);
+  return means;
+}
+
 double finite_in(Type type, double value) {
   const double rounded = type == Type::f32 ? static_cast<float>(value) : value;
   if (std::isfinite(rounded)) return rounded;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,22 @@ std::vector<ColumnRun> column_runs(const Schema& schema);
 /// The index that a caller gives for each category that a committee knows. Targets that trained on
 /// different rows may know different ones.
 std::vector<double> category_indices(const InputColumn& own, const InputColumn& of_interface);
+
+struct Scalings {
+  std::vector<double> offsets, divisors;
+};
+
+/// Of input or target columns.
+Scalings scalings(const auto& columns) {
+  Scalings all;
+  for (const auto& column : columns) {
+    all.offsets.push_back(column.scaling.offset);
+    all.divisors.push_back(column.scaling.divisor);
+  }
+  return all;
+}
+
+std::vector<double> means_of(std::span<const InputColumn> inputs);
 
 /// `value` rounded to `type`. Throws InputError if that isn't finite.
 double finite_in(Type type, double value);

@@ -11,6 +11,7 @@ nnrun_add_core_library(
   evaluator.cpp
   example.cpp
   interruption.cpp
+  loading.cpp
   mass.cpp
   memory_need.cpp
   minibatch_method.cpp

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "report/stopwatch.hpp"
 #include "training/answers.hpp"
+#include "training/loading.hpp"
 #include "training/mass.hpp"
 #include "training/memory_need.hpp"
 #include "training/parallel/streamed_data.hpp"
@@ -23,7 +24,7 @@ std::vector<uint64_t> seeds_of(const Ensemble& ensemble, std::span<const size_t>
 }
 
 NamedProgram keeping_program(const Plan& plan) {
-  NamedProgram program(*plan.job.math == MathMode::fast);
+  NamedProgram program(plan.is_fast());
   const int64_t size = plan.network.flat_size();
   const auto all_of = [&](const char* name) {
     return program.named(name, plan.type(), size).along(Axis::n);

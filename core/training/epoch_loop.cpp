@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "report/summary.hpp"
+#include "training/loading.hpp"
 #include "training/parallel/link.hpp"
 
 namespace nnrun {

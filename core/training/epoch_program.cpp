@@ -111,12 +111,11 @@ class EpochWriter {
   }
 
   std::vector<Gradient> write_example(TrainingExample& example, const Operand& loss) {
-    const bool is_sequence = plan_.network.takes_sequences();
     if (plan_.network.has_feedback())
       example.is_open = program_.common(array::is_open, Type::i32, 1);
-    if (is_sequence) example.padding = Padding(plan_.data.windows);
+    if (plan_.network.takes_sequences()) example.padding = Padding(plan_.data.windows);
     example.dropout_keys = keys_.at(1);
-    Trained trained = (is_sequence ? train_sequence : train_row)(program_, plan_, example);
+    Trained trained = train_example(program_, plan_, example);
     program_.set_label("step loss");
     program_.reduce(NNRUN_ADD, {}, example.batch, loss, trained.loss);
     return std::move(trained.gradients);
@@ -155,9 +154,14 @@ class EpochWriter {
 }  // namespace
 
 NamedProgram epoch_program(const Plan& plan, Share share) {
-  NamedProgram program(*plan.job.math == MathMode::fast, share);
+  NamedProgram program(plan.is_fast(), share);
   EpochWriter(program, plan).write();
   return program;
+}
+
+void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch) {
+  if (!plan.network.has_feedback()) return;
+  workspace[array::is_open].memory.write(std::vector<int32_t>{plan.is_open_in(epoch) ? 1 : 0});
 }
 
 }  // namespace nnrun

@@ -33,4 +33,7 @@ inline bool masses_vary(const Plan& plan) {
 /// with the sum of the rows' losses. Running its steps in several ranges changes nothing.
 NamedProgram epoch_program(const Plan& plan, Share share = {});
 
+/// Writes `array::is_open`, where there is feedback, for an epoch counted from 0.
+void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch);
+
 }  // namespace nnrun

@@ -83,8 +83,7 @@ void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t roo
 
 /// Without a plan there are no losses.
 void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
-  NamedProgram& program = pass.program =
-      NamedProgram(plan != nullptr && *plan->job.math == MathMode::fast);
+  NamedProgram& program = pass.program = NamedProgram(plan != nullptr && plan->is_fast());
   const int64_t size = pass.chunk_size;
   const int64_t width = answers_of(model.network, pass) * model.network.output_width();
   const Operand losses = plan != nullptr ? program.local(model.type, size) : Operand();
@@ -98,8 +97,8 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
     if (plan != nullptr) example.is_real = own(is_real_name, model.type);
     if (model.network.has_feedback()) example.is_open = program.common(is_open_name, Type::i32, 1);
     const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
-    const Operand loss = (model.network.takes_sequences() ? evaluate_sequence : evaluate_row)(
-        program, model, plan, example, answers.along(place, width));
+    const Operand loss =
+        evaluate_example(program, model, plan, example, answers.along(place, width));
     if (plan == nullptr) return;
     program.set_label("losses");
     program.map(NNRUN_COPY, {}, losses.along(place), {loss});

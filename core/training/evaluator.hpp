@@ -11,11 +11,6 @@
 
 namespace nnrun {
 
-/// The size of the fewest equal parts of `count` that are no larger than `limit`.
-inline int64_t equal_share(int64_t count, int64_t limit) {
-  return divide_up(count, divide_up(count, limit));
-}
-
 /// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
 struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.

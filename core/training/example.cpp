@@ -11,6 +11,16 @@ Padding::Padding(std::span<const Sequence> sequences) {
   is_needed = shortest.length != longest.length;
 }
 
+Trained train_example(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
+  return (plan.network.takes_sequences() ? train_sequence : train_row)(program, plan, example);
+}
+
+Operand evaluate_example(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
+                         const Example& example, const Operand& answers) {
+  const auto evaluate = model.network.takes_sequences() ? evaluate_sequence : evaluate_row;
+  return evaluate(program, model, plan, example, answers);
+}
+
 Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
                       std::span<const Value> outputs, const std::optional<Value>& loss,
                       int64_t steps, const Operand& answers) {

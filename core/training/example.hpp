@@ -46,17 +46,21 @@ struct Trained {
   Operand loss;  ///< The example's own, for the caller to sum across the loop
 };
 
+/// Calls one of the next two, as the network takes rows or sequences.
+Trained train_example(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 
 /// These write the example's answers to `answers`, a row of outputs to a step, and with a plan
 /// return its loss.
+Operand evaluate_example(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
+                         const Example& example, const Operand& answers);
 Operand evaluate_row(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                      const Example& example, const Operand& answers);
 Operand evaluate_sequence(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                           const Example& example, const Operand& answers);
 
-/// What those two share: turns `outputs` into scaled targets or probabilities, and writes them.
+/// What the last two share: turns `outputs` into scaled targets or probabilities, and writes them.
 Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
                       std::span<const Value> outputs, const std::optional<Value>& loss,
                       int64_t steps, const Operand& answers);

@@ -1,6 +1,7 @@
 #include "training/mass.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace nnrun {
 namespace {
@@ -40,6 +41,11 @@ double total_mass(const Split& split, int64_t warmup) {
   double total = 0;
   for (const Sequence& sequence : split.sequences) total += sequence_mass(split, sequence, warmup);
   return total;
+}
+
+double training_mass(const Plan& plan) {
+  const std::vector<double> masses = example_masses(plan);
+  return std::accumulate(masses.begin(), masses.end(), 0.0);
 }
 
 }  // namespace nnrun

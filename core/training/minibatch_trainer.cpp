@@ -1,7 +1,6 @@
 #include "training/minibatch_trainer.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "network/random_key.hpp"
 #include "optimizer/schedule.hpp"
@@ -15,11 +14,10 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
+      mass_(training_mass(plan)),
       scalars_(workspace[array::scalars].size()) {
-  const std::vector<double> masses = example_masses(plan);
-  mass_ = std::accumulate(masses.begin(), masses.end(), 0.0);
-  workspace[array::is_real].write(std::vector(masses.size(), 1.0));
-  if (masses_vary(plan)) workspace[array::masses].write(masses);
+  workspace[array::is_real].write(std::vector(plan.examples(), 1.0));
+  if (masses_vary(plan)) workspace[array::masses].write(example_masses(plan));
 }
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
@@ -46,8 +44,7 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
   if (tables_epoch_ != epoch) compute_tables(epoch);
   workspace_[array::keys].memory.write(keys_);
   workspace_[array::scalars].write(scalars_);
-  if (!plan_.network.has_feedback()) return;
-  workspace_[array::is_open].memory.write(std::vector<int32_t>{plan_.is_open_in(epoch) ? 1 : 0});
+  set_feedback_mode(plan_, workspace_, epoch);
 }
 
 std::vector<EpochResult> MinibatchTrainer::results() const {

@@ -38,7 +38,7 @@ class MinibatchTrainer : public Trainer {
   Workspace& workspace_;
   NamedProgram program_;
   Routine executable_;
-  double mass_ = 0;
+  double mass_;
 
   int64_t tables_epoch_ = -1;
   std::vector<int32_t> keys_;

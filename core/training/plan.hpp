@@ -15,6 +15,11 @@ struct Optimizer;
 
 inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
+/// The size of the fewest equal parts of `count` that are no larger than `limit`.
+inline int64_t equal_share(int64_t count, int64_t limit) {
+  return divide_up(count, divide_up(count, limit));
+}
+
 /// A job with its data read and every default chosen. It doesn't depend on a device.
 struct Plan {
   Job job;
@@ -26,6 +31,7 @@ struct Plan {
   std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
 
   Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }
+  bool is_fast() const { return *job.math == MathMode::fast; }
   /// What batches are made of: training rows, or for a network that takes sequences their windows.
   int64_t examples() const {
     return network.takes_sequences() ? std::ssize(data.windows)

@@ -6,6 +6,7 @@
 #include "report/network_text.hpp"
 #include "training/cohort.hpp"
 #include "training/example.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
 
 namespace nnrun {

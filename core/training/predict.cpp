@@ -7,6 +7,7 @@
 #include "report/facts.hpp"
 #include "training/answers.hpp"
 #include "training/evaluator.hpp"
+#include "training/loading.hpp"
 #include "training/narrowing.hpp"
 
 namespace nnrun {

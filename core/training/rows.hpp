@@ -11,20 +11,21 @@
 #include "training/plan.hpp"
 #include "training/workspace.hpp"
 
-// The data on a device, and how a program reads it.
+// How a program reads the data on a device.
 namespace nnrun {
+
+namespace array {
+inline constexpr const char* inputs = "inputs";
+inline constexpr const char* targets = "targets";
+inline constexpr const char* row_weights = "row_weights";
+/// i32: each sequence's first and last row.
+inline constexpr const char* extents = "sequences";
+/// i32: each row's sequence.
+inline constexpr const char* row_sequences = "row_sequences";
+}  // namespace array
 
 /// In the order in which their rows follow each other on the device.
 std::array<const Split*, 3> splits_of(const Dataset& data);
-
-/// The size of the plan's data if the device has no room for it, so that it is streamed; else 0.
-uint64_t streamed_bytes(const Plan& plan, const Device& device);
-
-/// The device with the plan's data and each seed's first weights on it. No seeds mean the job's.
-Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds = {},
-                         std::shared_ptr<DeviceLink> link = {});
-/// The device with the rows that a committee is asked about, and room for one member's weights.
-Workspace load_workspace(const Committee& model, const Query& query, Device device);
 
 /// A sequence's place among the device's rows.
 struct Extent {

@@ -6,6 +6,7 @@
 #include "training/device_choice.hpp"
 #include "training/ensemble/ensemble_text.hpp"
 #include "training/interruption.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
 #include "training/parallel/agreement.hpp"

@@ -31,7 +31,7 @@ class CommitteeWriter {
   CommitteeCode write() && {
     write_weights();
     if (!schema_.inputs.empty()) write_scale();
-    if (!interface_.has_classes) write_output_scaling();
+    if (!interface_.has_classes) write_scaling("output", scalings(schema_.targets));
     if (interface_.takes_steps) {
       write_take();
     } else {
@@ -94,30 +94,16 @@ class CommitteeWriter {
     text += "};\n";
   }
 
-  void write_input_scaling() {
-    std::vector<double> offsets, divisors, means;
-    for (const InputColumn& input : schema_.inputs) {
-      offsets.push_back(input.scaling.offset);
-      divisors.push_back(input.scaling.divisor);
-      means.push_back(input.mean);
-    }
-    add_table("input_offset$n", offsets);
-    add_table("input_divisor$n", divisors);
-    if (schema_.missing == MissingRule::mean) add_table("input_mean$n", means);
-  }
-
-  void write_output_scaling() {
-    std::vector<double> offsets, divisors;
-    for (const TargetColumn& target : schema_.targets) {
-      offsets.push_back(target.scaling.offset);
-      divisors.push_back(target.scaling.divisor);
-    }
-    add_table("output_offset$n", offsets);
-    add_table("output_divisor$n", divisors);
+  void write_scaling(const std::string& side, const Scalings& all) {
+    add_table(side + "_offset$n", all.offsets);
+    add_table(side + "_divisor$n", all.divisors);
   }
 
   void write_scale() {
-    if (!std::ranges::all_of(schema_.inputs, &InputColumn::is_text)) write_input_scaling();
+    if (!std::ranges::all_of(schema_.inputs, &InputColumn::is_text)) {
+      write_scaling("input", scalings(schema_.inputs));
+      if (schema_.missing == MissingRule::mean) add_table("input_mean$n", means_of(schema_.inputs));
+    }
     add("\nstatic void scale$n(const $io *in, $real *x) {\n");
     for (const auto& [column, first, width, is_text] : column_runs(schema_)) {
       blanks_["place"] = plus("i", first);

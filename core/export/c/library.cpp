@@ -95,7 +95,6 @@ static $real $name_$type($parameters, size_t count) {
 
 std::vector<Definition> definitions_of(Type type) {
   Blanks blanks = blanks_of(type);
-  blanks["bits"] = type == Type::f32 ? "uint32_t" : "uint64_t";
   blanks["block"] = std::to_string(sum_block);
   std::vector<Definition> all;
   const auto add = [&](const Helper& helper) {

@@ -45,7 +45,6 @@ std::vector<std::string> take_arguments(std::string_view& text) {
 class MathReader {
  public:
   explicit MathReader(Type type) : type_(type), blanks_(blanks_of(type)) {
-    blanks_["bits"] = type == Type::f32 ? "uint32_t" : "uint64_t";
     blanks_["BITS"] = type == Type::f32 ? "UINT32" : "UINT64";
     blanks_["TYPE"] = in_capitals(blanks_["type"]);
   }

@@ -50,7 +50,10 @@ std::string c_type(Type type) { return type == Type::f32 ? "float" : "double"; }
 
 Blanks blanks_of(Type type) {
   const bool is_f32 = type == Type::f32;
-  return {{"real", c_type(type)}, {"type", is_f32 ? "f32" : "f64"}, {"f", is_f32 ? "f" : ""}};
+  return {{"real", c_type(type)},
+          {"type", is_f32 ? "f32" : "f64"},
+          {"f", is_f32 ? "f" : ""},
+          {"bits", is_f32 ? "uint32_t" : "uint64_t"}};
 }
 
 std::string real_literal(double value, Type type) {

@@ -15,7 +15,8 @@ using Blanks = std::map<std::string, std::string, std::less<>>;
 
 /// Replaces each `$` and the letters after it. What it puts in is not read again.
 std::string fill(std::string_view pattern, const Blanks& blanks);
-/// `$real` is float or double, `$type` f32 or f64, and `$f` the suffix of literals and of fma.
+/// `$real` is float or double, `$type` f32 or f64, `$f` the suffix of literals and of fma, and
+/// `$bits` the unsigned integer of that size.
 Blanks blanks_of(Type type);
 std::string c_type(Type type);
 

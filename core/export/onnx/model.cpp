@@ -47,19 +47,6 @@ class CommitteeNodes {
   }
 
  private:
-  struct Scalings {
-    std::vector<double> offsets, divisors;
-  };
-
-  static Scalings scalings(const auto& columns) {
-    Scalings all;
-    for (const auto& column : columns) {
-      all.offsets.push_back(column.scaling.offset);
-      all.divisors.push_back(column.scaling.divisor);
-    }
-    return all;
-  }
-
   bool is_ensemble() const { return committee_.members.size() > 1; }
   std::string scalar(int64_t value) { return graph_.integers({value}, {}); }
   std::string vector(std::span<const double> values) {
@@ -101,9 +88,7 @@ class CommitteeNodes {
       }
       const auto own = inputs.subspan(column, width);
       if (committee_.schema.missing == MissingRule::mean) {
-        std::vector<double> means;
-        for (const InputColumn& input : own) means.push_back(input.mean);
-        x = graph_.add("Where", {graph_.add("Equal", {x, x}), x, vector(means)});
+        x = graph_.add("Where", {graph_.add("Equal", {x, x}), x, vector(means_of(own))});
       }
       parts.push_back(scaled(x, scalings(own)));
     }

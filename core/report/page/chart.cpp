@@ -10,7 +10,7 @@ namespace nnrun::page {
 namespace {
 
 /// Marks are placed in whole numbers, this many to a side.
-constexpr double units = 2000;
+constexpr double side_length = 2000;
 
 size_t longest_text(std::span<const Scale::Tick> ticks) {
   size_t longest = 0;
@@ -34,7 +34,8 @@ std::string figure_caption(const Caption& caption) {
 }
 
 Point Chart::in_units(Point point) const {
-  return {std::round(units * x_.place(point.x)), std::round(units * (1 - y_.place(point.y)))};
+  return {std::round(side_length * x_.place(point.x)),
+          std::round(side_length * (1 - y_.place(point.y)))};
 }
 
 void Chart::add_path(std::string_view path, std::string_view style) {
@@ -69,7 +70,7 @@ void Chart::dots(std::span<const Point> points, std::string_view style) {
 
 void Chart::upright_lines(std::span<const double> places, std::string_view style) {
   std::string path;
-  for (const double x : places) path += fmt::format("M{} 0V{}", in_units({x, 0}).x, units);
+  for (const double x : places) path += fmt::format("M{} 0V{}", in_units({x, 0}).x, side_length);
   add_path(path, fmt::format("line {}", style));
 }
 
@@ -123,7 +124,7 @@ std::string Chart::finish(std::string_view shape, const Caption& caption) const 
       "\n"
       R"(<svg viewBox="0 0 {4} {4}" preserveAspectRatio="none">{5}</svg></svg>)"
       R"(<span class="across">{2}</span></div>)",
-      std::max<size_t>(longest_text(up), 6), y_.title(), x_.title(), axes, units, marks_);
+      std::max<size_t>(longest_text(up), 6), y_.title(), x_.title(), axes, side_length, marks_);
   const std::string remark = caption.remark.empty() ? "" : note(caption.remark);
   return element("figure", figure_caption(caption) + plot + remark, shape) + "\n";
 }

@@ -14,7 +14,6 @@ class MemberMean {
 
   void add(std::vector<double> outputs);
 
-  int64_t members() const { return members_; }
   /// Standard deviations, over the number of members.
   std::vector<double> spreads() const;
   std::vector<double> means() &&;

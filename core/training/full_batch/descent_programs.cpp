@@ -10,7 +10,7 @@ namespace {
 /// A program with the arrays that both have.
 struct Draft {
   Draft(const Plan& plan, const Descent& rule, Share share)
-      : program(*plan.job.math == MathMode::fast, share),
+      : program(plan.is_fast(), share),
         type(plan.type()),
         size(plan.network.flat_size()),
         ordered(

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "training/epoch_program.hpp"
 #include "training/full_batch/descent_method.hpp"
-#include "training/full_batch/example_sum.hpp"
 
 namespace nnrun {
 namespace {

@@ -1,7 +1,6 @@
 #include "training/full_batch/example_sum.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "training/epoch_program.hpp"
 #include "training/full_batch/slabs.hpp"
@@ -217,16 +216,6 @@ std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& pla
                                        budget > 0 ? budget : usual_budget(plan));
     return writer.write_subtree(subtree, slabs, measured.second);
   });
-}
-
-double training_mass(const Plan& plan) {
-  const std::vector<double> masses = example_masses(plan);
-  return std::accumulate(masses.begin(), masses.end(), 0.0);
-}
-
-void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch) {
-  if (!plan.network.has_feedback()) return;
-  workspace[array::is_open].memory.write(std::vector<int32_t>{plan.is_open_in(epoch) ? 1 : 0});
 }
 
 }  // namespace nnrun

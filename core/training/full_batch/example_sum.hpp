@@ -20,10 +20,4 @@ using ExampleSums = std::function<std::vector<TensorView>(NamedProgram&, const T
 std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& plan,
                                           const ExampleSums& write, int64_t budget = 0);
 
-/// What the mean loss over all training examples divides by.
-double training_mass(const Plan& plan);
-
-/// Opens or closes the feedback loop of those sums for an epoch, counted from 0.
-void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch);
-
 }  // namespace nnrun

@@ -1,6 +1,7 @@
 #include "training/full_batch/objective.hpp"
 
 #include "training/full_batch/example_sum.hpp"
+#include "training/mass.hpp"
 
 namespace nnrun {
 namespace {
@@ -42,8 +43,7 @@ Operand mean_loss(NamedProgram& program, const Plan& plan, const Operand& weight
   const auto write = [&](NamedProgram& into, const TrainingExample& example) {
     const Operand answers =
         into.local(plan.type(), example.padding.steps * plan.network.output_width());
-    const Operand loss = (plan.network.takes_sequences() ? evaluate_sequence : evaluate_row)(
-        into, model, &plan, example, answers);
+    const Operand loss = evaluate_example(into, model, &plan, example, answers);
     return std::vector{sum_of_losses(into, example, loss)};
   };
   return mean_of(program, plan, sum_at(program, plan, weights, write, 0).front());
@@ -53,7 +53,7 @@ Operand mean_loss_and_gradient(NamedProgram& program, const Plan& plan, const Op
                                const Operand& gradient, int64_t budget) {
   Trained trained;
   const auto write = [&](NamedProgram& into, const TrainingExample& example) {
-    trained = (plan.network.takes_sequences() ? train_sequence : train_row)(into, plan, example);
+    trained = train_example(into, plan, example);
     std::vector<TensorView> sums;
     sums.reserve(trained.gradients.size() + 1);
     for (const Gradient& part : trained.gradients) sums.push_back(part.values);

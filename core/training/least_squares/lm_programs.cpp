@@ -1,5 +1,4 @@
 #include "training/least_squares/lm_programs.hpp"
-#include "training/full_batch/example_sum.hpp"
 
 #include <algorithm>
 
@@ -7,6 +6,7 @@
 #include "training/full_batch/objective.hpp"
 #include "training/full_batch/vectors.hpp"
 #include "training/least_squares/normal_matrix.hpp"
+#include "training/mass.hpp"
 
 namespace nnrun::lm {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 class IterationWriter {
  public:
   IterationWriter(const Plan& plan, Share share)
-      : program_(*plan.job.math == MathMode::fast, share),
+      : program_(plan.is_fast(), share),
         plan_(plan),
         columns_(plan.network),
         size_(columns_.error()),

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "training/full_batch/example_sum.hpp"
+#include "training/epoch_program.hpp"
 #include "training/least_squares/lm_programs.hpp"
+#include "training/mass.hpp"
 
 namespace nnrun {
 namespace {

@@ -34,11 +34,6 @@ int64_t reals_of_step(const Network& network) {
          JacobianColumns(network).stride();
 }
 
-/// Cuts `count` into the fewest equal parts of at most `limit`, and gives their size.
-int64_t equal_part(int64_t count, int64_t limit) {
-  return divide_up(count, divide_up(count, limit));
-}
-
 }  // namespace
 
 SlabSize choose_slab_size(const Plan& plan, int64_t bytes) {
@@ -51,10 +46,10 @@ SlabSize choose_slab_size(const Plan& plan, int64_t bytes) {
   const int64_t steps = size.padding.steps, block = plan.block_for(plan.examples());
   if (steps > most_steps) {
     size.stretches = divide_up(steps, most_steps);
-    size.padding.steps = equal_part(steps, most_steps);
+    size.padding.steps = equal_share(steps, most_steps);
     size.padding.is_needed = size.padding.is_needed || steps % size.padding.steps != 0;
   } else if (block * steps > most_steps) {
-    size.examples = equal_part(block, most_steps / steps);
+    size.examples = equal_share(block, most_steps / steps);
   } else {
     const auto fitting = static_cast<uint64_t>(most_steps / (block * steps));
     size.blocks = static_cast<int64_t>(std::bit_floor(fitting));

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "training/epoch_program.hpp"
 #include "training/evaluator.hpp"
 #include "training/full_batch/example_sum.hpp"
 #include "training/full_batch/objective.hpp"
@@ -10,6 +11,8 @@
 #include "training/least_squares/lm_trainer.hpp"
 #include "training/least_squares/normal_matrix.hpp"
 #include "training/least_squares/slab_size.hpp"
+#include "training/loading.hpp"
+#include "training/mass.hpp"
 #include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
 #include "unit/graph/one_row.hpp"

@@ -9,6 +9,7 @@
 #include "training/full_batch/line_search.hpp"
 #include "training/full_batch/objective.hpp"
 #include "training/full_batch/vectors.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
 #include "training/trainer.hpp"
 #include "unit/graph/one_row.hpp"

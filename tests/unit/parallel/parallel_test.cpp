@@ -8,10 +8,10 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "training/loading.hpp"
 #include "training/parallel/link.hpp"
 #include "training/parallel/shards.hpp"
 #include "training/parallel/streamed_data.hpp"
-#include "training/rows.hpp"
 #include "training/trainer.hpp"
 
 namespace nnrun {

@@ -7,6 +7,7 @@
 #include "program/nesting.hpp"
 #include "training/epoch_program.hpp"
 #include "training/evaluator.hpp"
+#include "training/loading.hpp"
 #include "training/memory_need.hpp"
 #include "training/minibatch_trainer.hpp"
 #include "training/predict.hpp"

@@ -5,6 +5,7 @@
 
 #include "training/epoch_program.hpp"
 #include "training/evaluator.hpp"
+#include "training/loading.hpp"
 #include "training/mass.hpp"
 #include "training/minibatch_trainer.hpp"
 #include "unit/graph/one_row.hpp"
