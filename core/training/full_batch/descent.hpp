@@ -12,7 +12,7 @@
 namespace nnrun {
 
 /// Where an iteration starts. With g the gradient and d the direction:
-struct Origin {
+struct LineStart {
   double loss;
   double slope;             ///< g . d
   double gradient_square;   ///< g . g
@@ -34,7 +34,7 @@ struct Trial {
 struct Iteration {
   Type type;
   int64_t weights;  ///< Their number
-  Origin start;
+  LineStart start;
   std::vector<Trial> trials;
   /// The optimizer's own numbers, kept from one iteration to the next.
   std::span<double> memory;

@@ -22,12 +22,12 @@ double step_between(const Trial& best, const Trial& other) {
 
 }  // namespace
 
-bool lowers_enough(const Origin& start, const Trial& trial) {
+bool lowers_enough(const LineStart& start, const Trial& trial) {
   return trial.loss < start.loss &&
          trial.loss <= start.loss + share_of_decrease * trial.step * start.slope;
 }
 
-std::optional<double> search_line(const Origin& start, double first_step,
+std::optional<double> search_line(const LineStart& start, double first_step,
                                   std::span<const Trial> trials) {
   if (!(start.slope < 0) || trials.size() > most_trials) return std::nullopt;
   if (trials.empty()) return first_step;
