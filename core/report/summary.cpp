@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "store/run_folder.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -109,6 +111,7 @@ std::string summary_text(const Summary& summary) {
     }
   }
   facts.push_back({"run", summary.folder.string()});
+  facts.push_back({"report", (summary.folder / run_file::report).string()});
   facts.push_back({"fingerprint", summary.fingerprint});
   return facts_text(facts);
 }

@@ -104,7 +104,7 @@ def test_numbers_agree_with_the_summary_and_with_predict(nnrun):
         expected = [(int(row["epoch"]), float(row[column])) for row in history]
         assert page.marks("losses", f"line {style}") == near(expected, 0.005)
     assert page.marks("losses", "best") == near([expected[summary["best_epoch"] - 1]], 0.005)
-    nnrun.resume("run", train__epochs=7)
+    assert "run/report.html" in nnrun("resume", "run", train__epochs=7).stdout
     assert len(Page().marks("losses", "line training")) == 7
 
 
@@ -197,6 +197,7 @@ def test_many_targets_members_epochs_and_layers_stay_small(nnrun):
         (lambda y: 7, {}, "baseline 0"),
         (lambda y: 1e9 + y / 1000, {}, "1000000000.01"),
         (lambda y: y * 1e-100, {}, "e−99"),
+        (lambda y: y * 1e-160, {"data__scale": "none", "train__epochs": 1}, "e−160"),
         (lambda y: y if y > 0 else "", STEPS, "Autocorrelation"),
         (lambda y: y, {"data__test": "far.csv"}, "Left out"),
     ],

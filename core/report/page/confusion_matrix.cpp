@@ -58,7 +58,8 @@ std::string confusion_matrix(const Confusion& confusion) {
   if (has_others) remark += " <em>Other</em> is a class that isn’t shown, or no answer.";
   return element("figure",
                  figure_caption({"Confusion matrix", split_word(confusion.split) + " rows"}) +
-                     table(head, element("tbody", body) + element("tfoot", foot), "confusion") +
+                     table(head, element("tbody", body) + element("tfoot", foot),
+                           rows.size() > 12 ? "confusion compact" : "confusion") +
                      note(remark));
 }
 

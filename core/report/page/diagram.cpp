@@ -20,7 +20,7 @@ std::string unit_dots(int64_t units) {
   for (int64_t unit = 0; unit < std::min(units, most); ++unit) {
     const int64_t x = 17 + 12 * unit;
     dots += units > most && unit == most - 2
-                ? fmt::format(R"(<path class="more" d="M{} 37h.1m3.4 0h.1m3.4 0h.1"/>)", x - 3.5)
+                ? fmt::format(R"(<path class="more" d="M{}.5 37h.1m3.4 0h.1m3.4 0h.1"/>)", x - 4)
                 : fmt::format(R"(<circle cx="{}" cy="37" r="4"/>)", x);
   }
   return dots;
@@ -72,7 +72,14 @@ class Layout {
       const auto needs_room = [&](const Arrow& it) {
         return places_[it.to].row == row && (!it.tag.empty() || !is_direct(it) || most > 1);
       };
-      const int gap = std::ranges::any_of(arrows, needs_room) ? 68 : row > 0 ? 32 : 0;
+      const auto runs_across = [&](const Arrow& it) {
+        return !is_direct(it) && (places_[it.to].row == row || places_[it.from].row + 1 == row);
+      };
+      const auto across = static_cast<int>(std::ranges::count_if(arrows, runs_across));
+      const int gap = (std::ranges::any_of(arrows, needs_room) ? 68
+                       : row > 0                               ? 32
+                                                               : 0) +
+                      16 * std::min(across, 3);
       const int top = rows_.empty() ? gap : rows_.back().bottom + gap;
       rows_.push_back({top, top + heights[row]});
     }
@@ -135,7 +142,8 @@ class Layout {
     } else {
       const int side = leads_back(arrow) ? 1 : -1, lane = ++(side > 0 ? right_lanes_ : left_lanes_);
       const int x = (side > 0 ? width_ : 0) + side * (14 + lane_gap * lane);
-      const int out = source.bottom + 12 + 4 * (lane % 3), in = y2 - 36 - 4 * (lane % 3);
+      const int stagger = 7 * ((lane - 1) % 3);
+      const int out = source.bottom + 14 + stagger, in = y2 - 38 - stagger;
       // Four round corners: out to the lane, along it, and in again.
       path +=
           fmt::format("V{0}q0 6 {1} 6H{2}q{1} 0 {1} {3}V{4}q0 {3} {5} {3}H{6}q{5} 0 {5} 6", out - 6,

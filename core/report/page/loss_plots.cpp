@@ -51,6 +51,8 @@ class LossPlot {
       caption.remark = fmt::format("The lines are the {} best of {} members; the bands span all. ",
                                    most_curves, grouped(sound_.size()));
     }
+    if (!sound_.empty() && !diverged_.empty())
+      caption.remark += "Diverged members may lie above the chart. ";
     if (diverged_.size() > most_curves) {
       caption.remark +=
           fmt::format("Of {} that diverged, {} are drawn.", grouped(diverged_.size()), most_curves);

@@ -7,7 +7,7 @@ namespace nnrun::page {
 Scale::Scale(std::string title, Interval values, Kind kind, double margin)
     : title_(std::move(title)), kind_(kind) {
   if (kind == Kind::whole_numbers && values.span() == 0) values = {values.low - 1, values.high + 1};
-  values = values.opened();
+  if (kind != Kind::logarithmic) values = values.opened();
   const Interval inner{position(values.low), position(values.high)};
   positions_ = {inner.low - margin * inner.span(), inner.high + margin * inner.span()};
 }

@@ -17,7 +17,8 @@ class Scale {
     std::string text;
   };
 
-  /// It reaches beyond `values` at both ends by `margin`, a share of their span.
+  /// It reaches beyond `values` at both ends by `margin`, a share of their span. A logarithmic one
+  /// needs them positive and apart.
   Scale(std::string title, Interval values, Kind kind = Kind::linear, double margin = 0.04);
 
   const std::string& title() const { return title_; }
