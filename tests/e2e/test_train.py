@@ -4,8 +4,8 @@ import hashlib
 import json
 import math
 import os
-import re
 import pty
+import re
 import subprocess
 from pathlib import Path
 

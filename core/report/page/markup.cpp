@@ -67,7 +67,7 @@ std::string figure(double value, int digits) {
   if (value >= std::pow(10.0, digits) - 0.5 && value < 1e9) {
     return grouped(static_cast<int64_t>(std::llround(value)));
   }
-  const std::string text = fmt::format("{:.{}g}", std::abs(value), digits);
+  std::string text = fmt::format("{:.{}g}", std::abs(value), digits);
   const size_t mark = text.find('e');
   if (mark == text.npos) return text;
   return text.substr(0, mark + 1) + grouped(int64_t{std::stoi(text.substr(mark + 1))});
