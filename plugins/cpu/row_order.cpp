@@ -33,7 +33,8 @@ class Ender {
 
  private:
   bool is_shared(const Operand& operand) const {
-    return !storage_.is_private(operand) && operand.stride[row_axis_] == 0;
+    if (storage_.is_private(operand)) return false;
+    return row_axis_ == slab_axis || operand.stride[row_axis_] == 0;
   }
 
   bool can_end(const Node& sum, const Node& next) const {

@@ -54,14 +54,15 @@ enum class SumKind {
   max
 };
 
-/// What a product of one block does to its sums while they are still in registers.
+/// What a product of one block does to its sums while they are still in registers. Its panels must
+/// be adjacent then.
 enum class Ending {
   none,
   bias,       ///< Adds the number `with[r]`.
   tanh_slope  ///< Multiplies by 1 - y y, rounded once, for the vector y = `with[r][c]`.
 };
 
-/// The rows of results that a product keeps in registers.
+/// The most rows of results that a product keeps in registers.
 inline constexpr int patch_rows = 6;
 
 struct SumShape {
