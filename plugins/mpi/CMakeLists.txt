@@ -5,7 +5,8 @@ if(NOT TARGET nnrun::sdk)
 endif()
 
 find_package(MPI QUIET COMPONENTS C)
-if(NOT TARGET MPI::MPI_C)
+# The target MPI::MPI_C exists even where MPI doesn't.
+if(NOT MPI_C_FOUND)
   message(STATUS "Leaving out training under mpirun: no MPI library was found")
   return()
 endif()
