@@ -372,9 +372,9 @@ void sum(const SumShape& shape, const Terms& terms, void* out, const void* a, co
     if (rows > 0) sum_rows<Kind, T, MostRows>(height, shape, terms, strips);
   };
   if (shape.rows <= MostRows) return take(shape.rows, shape.rows);
-  // A column that is left alone needs more rows to have enough chains under way.
-  const bool is_short = Kind == SumKind::product && std::min(terms.count, shape.block) <= 64 &&
-                        (shape.columns % 2 == 0 || shape.columns > 4);
+  // Few columns are better off with more rows, and so more chains under way.
+  const bool is_short =
+      Kind == SumKind::product && std::min(terms.count, shape.block) <= 64 && shape.columns >= 4;
   const int64_t height = is_short ? std::min(short_rows, MostRows) : MostRows;
   // The last strips share what is left, since a thin one would wait on its own chains.
   const int64_t left = shape.rows % height == 0 ? 0 : height + shape.rows % height;
