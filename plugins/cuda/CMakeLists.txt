@@ -12,9 +12,10 @@ if(NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cublasLt)
 endif()
 
 # The part that needs no GPU.
+find_package(Threads REQUIRED)
 add_library(nnrun_cuda_compiler STATIC compiler.cpp)
 set_target_properties(nnrun_cuda_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc)
+target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc Threads::Threads)
 
 nnrun_add_plugin(cuda cublas.cpp device.cpp driver.cpp executable.cpp lane.cpp nccl.cpp
                  plugin.cpp transfers.cpp)

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 #include <vector>
 
 #include "sdk/backend.hpp"
@@ -33,6 +36,36 @@ std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
   std::string bytes(size, '\0');
   check(get(program, bytes.data()));
   return bytes;
+}
+
+std::string compile_one(const std::string& source, int architecture, const std::string& device,
+                        const gpu::KernelCache& cache) {
+  // For a GPU newer than NVRTC, the driver finishes the job from PTX.
+  const std::vector<int> known = known_architectures();
+  const int nearest = *(std::ranges::upper_bound(known, architecture) - 1);
+  const bool native = nearest == architecture;
+  const std::string target =
+      fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", nearest);
+  const std::array options{target.c_str(),    "--fmad=false",     "--ftz=false",
+                           "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"};
+  std::string key = fmt::format("{}\n{}\n", device, compiler_version());
+  for (const char* option : options) key += fmt::format("{}\n", option);
+  key += source;
+  if (std::optional<std::string> image = cache.find(key)) return std::move(*image);
+
+  nvrtcProgram program = nullptr;
+  check(nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            nvrtcDestroyProgram);
+  if (nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+    throw sdk::Failure(NNRUN_FAILED,
+                       "NVRTC could not compile the kernels: " +
+                           fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+  }
+  std::string image = native ? fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
+                             : fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
+  cache.store(key, image);
+  return image;
 }
 
 }  // namespace
@@ -72,35 +105,22 @@ void require_architecture(int architecture) {
                   oldest % 10));
 }
 
-std::string compile(const std::string& source, int architecture, const std::string& device,
-                    const gpu::KernelCache& cache) {
+std::vector<std::string> compile(const std::vector<std::string>& sources, int architecture,
+                                 const std::string& device, const gpu::KernelCache& cache) {
   require_architecture(architecture);
-  // For a GPU newer than NVRTC, the driver finishes the job from PTX.
-  const std::vector<int> known = known_architectures();
-  const int nearest = *(std::ranges::upper_bound(known, architecture) - 1);
-  const bool native = nearest == architecture;
-  const std::string target =
-      fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", nearest);
-  const std::array options{target.c_str(),    "--fmad=false",     "--ftz=false",
-                           "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"};
-  std::string key = fmt::format("{}\n{}\n", device, compiler_version());
-  for (const char* option : options) key += fmt::format("{}\n", option);
-  key += source;
-  if (std::optional<std::string> image = cache.find(key)) return std::move(*image);
-
-  nvrtcProgram program = nullptr;
-  check(nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
-                                                                            nvrtcDestroyProgram);
-  if (nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
-    throw sdk::Failure(NNRUN_FAILED,
-                       "NVRTC could not compile the kernels: " +
-                           fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
-  }
-  std::string image = native ? fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
-                             : fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
-  cache.store(key, image);
-  return image;
+  std::vector<std::string> images(sources.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t own = next++; own < sources.size(); own = next++) {
+      images[own] = compile_one(sources[own], architecture, device, cache);
+    }
+  };
+  const size_t threads = std::min<size_t>(sources.size(), std::thread::hardware_concurrency());
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& other : others) other.get();
+  return images;
 }
 
 }  // namespace nnrun::cuda

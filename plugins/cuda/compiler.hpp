@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gpu/kernel_cache.hpp"
 #include "gpu/target.hpp"
@@ -15,9 +16,9 @@ gpu::Target target_for(int architecture, int multiprocessors);
 /// Throws sdk::Failure, with the way out, if NVRTC can't compile for it.
 void require_architecture(int architecture);
 
-/// An image for cuModuleLoadData, compiled now or taken from the cache. `device` names the GPU and
-/// its driver.
-std::string compile(const std::string& source, int architecture, const std::string& device,
-                    const gpu::KernelCache& cache);
+/// An image for cuModuleLoadData of each source, taken from the cache or compiled on as many
+/// threads as there are cores. `device` names the GPU and its driver.
+std::vector<std::string> compile(const std::vector<std::string>& sources, int architecture,
+                                 const std::string& device, const gpu::KernelCache& cache);
 
 }  // namespace nnrun::cuda

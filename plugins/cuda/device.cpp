@@ -105,8 +105,8 @@ void Device::drain() const {
   if (lane_) driver().cuStreamSynchronize(lane_->stream());
 }
 
-std::string Device::compile(const std::string& source) const {
-  return cuda::compile(source, architecture_, identity_, cache_);
+std::vector<std::string> Device::compile(const std::vector<std::string>& sources) const {
+  return cuda::compile(sources, architecture_, identity_, cache_);
 }
 
 Memory::Memory(Device& device, uint64_t bytes) : sdk::Memory(bytes), device_(device) {

@@ -36,8 +36,8 @@ class Device final : public sdk::Device {
   void drain() const;
   uint64_t memory_bytes() const { return memory_bytes_; }
   const gpu::Target& target() const { return target_; }
-  /// An image for cuModuleLoadData.
-  std::string compile(const std::string& source) const;
+  /// Images for cuModuleLoadData.
+  std::vector<std::string> compile(const std::vector<std::string>& sources) const;
 
  private:
   CUdevice device_;

@@ -6,7 +6,6 @@
 
 #include "cuda/cublas.hpp"
 #include "gpu/module.hpp"
-#include "gpu/side_by_side.hpp"
 
 namespace nnrun::cuda {
 namespace {
@@ -30,7 +29,7 @@ CUfunction function_in(const Code& code, const std::string& name) {
 
 bool tensor_cores_keep_order(Device& device) {
   constexpr unsigned rounds = 1120, warp = 32;
-  const Code code = load_code(device.compile(gpu::tensor_probe_source()));
+  const Code code = load_code(device.compile({gpu::tensor_probe_source()}).front());
   int32_t differs = 0;
   Memory answer(device, sizeof differs);
   answer.write(0, &differs, sizeof differs);
@@ -91,8 +90,7 @@ class Executable final : public sdk::Executable {
 
  private:
   void load() {
-    const auto compile_one = [&](const std::string& source) { return device_.compile(source); };
-    for (const std::string& image : gpu::compile_side_by_side(module_.sources, compile_one)) {
+    for (const std::string& image : device_.compile(module_.sources)) {
       codes_.push_back(load_code(image));
     }
     for (const gpu::Kernel& kernel : module_.kernels) {

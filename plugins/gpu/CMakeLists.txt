@@ -1,6 +1,5 @@
 # The kernel generator of the opencl and cuda plugins. Either adds this folder when built alone.
 find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
 
 find_path(NNRUN_MATH_DIR nnrun/math.h REQUIRED NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
           PATHS ${PROJECT_SOURCE_DIR}/core/math ${nnrun-sdk_INCLUDE_DIR})
@@ -21,4 +20,4 @@ add_library(nnrun_gpu STATIC
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(nnrun_gpu PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..
                                      PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(nnrun_gpu PUBLIC nnrun::sdk_cpp fmt::fmt Threads::Threads)
+target_link_libraries(nnrun_gpu PUBLIC nnrun::sdk_cpp fmt::fmt)

@@ -16,7 +16,7 @@ struct Target {
   int64_t unit_shared_bytes = 0;
   int compute_units = 1;
   int most_arguments = 128;  ///< Of a kernel.
-  int most_sources = 1;      ///< Of a module. They are compiled side by side.
+  int most_sources = 1;      ///< Of a module, for a compiler that works on several at once.
   bool has_f64 = true;
   bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
   bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.

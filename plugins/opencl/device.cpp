@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "gpu/module.hpp"
-#include "gpu/side_by_side.hpp"
 #include "opencl/compiler.hpp"
 
 namespace nnrun::opencl {
@@ -105,12 +104,10 @@ class Executable final : public sdk::Executable {
     for (const uint64_t bytes : module_.scratch_bytes) {
       memories.push_back(&scratch_.emplace_back(connection, bytes));
     }
-    programs_ = gpu::compile_side_by_side(module_.sources, [&](const std::string& source) {
-      return compile(connection.context(), connection.hardware(), cache, source);
-    });
+    program_ = compile(connection.context(), connection.hardware(), cache, module_.sources.front());
     for (const gpu::Kernel& kernel : module_.kernels) {
-      kernels_.push_back(create<Kernel>("loading kernels", clCreateKernel,
-                                        programs_[kernel.source].get(), kernel.name.c_str()));
+      kernels_.push_back(
+          create<Kernel>("loading kernels", clCreateKernel, program_.get(), kernel.name.c_str()));
       for (cl_uint index = 0; const int memory : kernel.memories) {
         cl_mem handle = static_cast<Memory*>(memories[memory])->handle();
         check(clSetKernelArg(kernels_.back().get(), index++, sizeof(cl_mem),
@@ -145,7 +142,7 @@ class Executable final : public sdk::Executable {
   Connection& connection_;
   gpu::Module module_;
   std::deque<Memory> scratch_;
-  std::vector<Program> programs_;
+  Program program_;
   std::vector<Kernel> kernels_;
 };
 

@@ -68,7 +68,6 @@ gpu::Target target_of(cl_device_id id) {
           .unit_threads = is_cpu ? 0 : static_cast<int>(std::bit_floor(threads)),
           .compute_units = static_cast<int>(query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
           .most_arguments = static_cast<int>(query<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE) / 8),
-          .most_sources = is_cpu ? 1 : 12,
           .has_f64 = extensions.find("cl_khr_fp64") != std::string::npos,
           .divides_exactly = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
           .unrolls = !is_cpu,

@@ -2,7 +2,6 @@
 // for Hopper, and then runs the program as `reference` does. It needs no GPU.
 #include "cuda/compiler.hpp"
 #include "gpu/module.hpp"
-#include "gpu/side_by_side.hpp"
 #include "reference/executable.hpp"
 #include "sdk/host_memory.hpp"
 
@@ -24,15 +23,15 @@ class Device final : public sdk::Device {
   std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
                                            std::span<sdk::Memory* const> bindings) override {
     const gpu::Module module = gpu::generate(program, cuda::target_for(architecture_, 132));
-    const auto compile = [&](const std::string& source) {
-      return cuda::compile(source, architecture_, "", gpu::KernelCache(nullptr));
+    const auto compile = [&](const std::vector<std::string>& sources) {
+      return cuda::compile(sources, architecture_, "", gpu::KernelCache(nullptr));
     };
-    const std::vector<std::string> images = gpu::compile_side_by_side(module.sources, compile);
+    const std::vector<std::string> images = compile(module.sources);
     for (const gpu::Kernel& kernel : module.kernels) {
       if (kernel.product || images[kernel.source].find(kernel.name) != std::string::npos) continue;
       throw sdk::Failure(NNRUN_FAILED, "NVRTC gave no code for " + kernel.name);
     }
-    if (module.uses_tensor_cores) compile(gpu::tensor_probe_source());
+    if (module.uses_tensor_cores) compile({gpu::tensor_probe_source()});
     return reference::make_executable(program, bindings);
   }
 
