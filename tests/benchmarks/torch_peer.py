@@ -15,7 +15,7 @@ from workloads import Dense, Matvec, Recurrent, Workload
 
 Step = Callable[[], Any]
 
-LONGEST_CAPTURED_SEQUENCE = 1000
+LONGEST_CAPTURED_NARX = 1000  # Each step is a dozen launches, and JAX is the faster by far.
 
 
 @dataclass
@@ -164,8 +164,8 @@ def torch_forms(workload: Workload, device: str) -> Forms:
 
     if not workload.fast:
         yield Form("PyTorch eager", step_of(workload, model()))
-    is_long = isinstance(workload, Recurrent) and workload.steps > LONGEST_CAPTURED_SEQUENCE
-    if not on_gpu or is_long:
+    is_narx = isinstance(workload, Recurrent) and workload.cell == "narx"
+    if not on_gpu or is_narx and workload.steps > LONGEST_CAPTURED_NARX:
         return
     # A graph keeps the precision that it was captured with.
     torch.backends.cuda.matmul.allow_tf32 = workload.fast
