@@ -188,13 +188,15 @@ def write_zeros(name, shape):
 
 
 def test_a_large_array_stays_in_its_file(arrays):
+    def peak_bytes():
+        measure = [sys.executable, ROOT / "tests/benchmarks/peak_memory.py"]
+        command = measure + arrays.command("check", "job.toml", "--json")
+        return json.loads(subprocess.check_output(command))["peak_bytes"]
+
+    without_data = peak_bytes()
     write_zeros("x.npy", (8192, 4096))
     np.save("y.npy", np.arange(8192.0))
-    measure = [sys.executable, ROOT / "tests/benchmarks/peak_memory.py"]
-    done = subprocess.run(
-        measure + arrays.command("check", "job.toml", "--json"), stdout=subprocess.PIPE
-    )
-    assert json.loads(done.stdout)["peak_bytes"] < os.path.getsize("x.npy") / 3
+    assert peak_bytes() - without_data < os.path.getsize("x.npy") / 3
 
 
 def test_archives_have_limits(matlab):
