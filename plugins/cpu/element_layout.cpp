@@ -121,8 +121,9 @@ class Arranger {
         std::max(layout_.unit,
                  context_.target.panel_vectors * vector_lanes(context_.target, head().out.type));
     const int64_t wanted = wanted_tiles();
-    // A factor is packed once for up to 1,032 rows.
-    int64_t row_cuts = sdk::divide_up(rows, 1032);
+    // A factor is packed once for each tile. Many threads gain more from having several tiles each,
+    // since some of them always fall behind.
+    int64_t row_cuts = sdk::divide_up(rows, context_.threads < 8 ? 1032 : 516);
     int64_t lane_cuts = sdk::divide_up(lanes, most_product_lanes(head().out.type));
     while (true) {
       layout_.rows = piece_size(rows, row_cuts, patch_rows);

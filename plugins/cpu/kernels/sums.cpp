@@ -196,6 +196,12 @@ class Patch {
     asm volatile("" : "+r"(count));  // As with a stride.
     for (; HWY_LIKELY(count > 0); --count) {
       add_term(shape, walk, a, upper, b);
+      // A panel this wide outgrows the first cache.
+      if constexpr (Kind == SumKind::product && Rows > 3 && Columns == 4) {
+        constexpr int ahead = 8 * Columns;
+        NNRUN_UNROLLED
+        for (int c = 0; c < Columns; ++c) __builtin_prefetch(b + (ahead + c) * lanes_of<T>);
+      }
       walk.advance(a, b);
       if (Rows > rows_of_base) upper = opaque(walk.a_k.from(upper));
     }
