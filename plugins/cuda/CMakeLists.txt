@@ -16,6 +16,8 @@ find_package(Threads REQUIRED)
 add_library(nnrun_cuda_compiler STATIC compiler.cpp)
 set_target_properties(nnrun_cuda_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(nnrun_cuda_compiler PUBLIC nnrun_gpu CUDA::nvrtc Threads::Threads)
+# CUDA::nvrtc names the driver's library too, and the plugin must load without it to say so.
+target_link_options(nnrun_cuda_compiler INTERFACE LINKER:--as-needed)
 
 nnrun_add_plugin(cuda cublas.cpp device.cpp driver.cpp executable.cpp lane.cpp nccl.cpp
                  plugin.cpp transfers.cpp)
