@@ -9,8 +9,10 @@
 namespace nnrun::bench {
 namespace {
 
-double seconds_of(const Device& device, Program& program, const Bindings& bindings) {
-  constexpr double budget = 0.2;
+constexpr double usual_budget = 0.2;
+
+double seconds_of(const Device& device, Program& program, const Bindings& bindings,
+                  double budget = usual_budget) {
   constexpr int64_t most_in_a_row = 64;
   const Executable executable = device.prepare(program, bindings);
   executable.run();
@@ -19,7 +21,7 @@ double seconds_of(const Device& device, Program& program, const Bindings& bindin
   });
 }
 
-double flops_at(const Device& device, Type type, int64_t size) {
+double flops_at(const Device& device, Type type, int64_t size, double budget = usual_budget) {
   Program program;
   Bindings bindings;
   const auto matrix = [&] {
@@ -30,7 +32,8 @@ double flops_at(const Device& device, Type type, int64_t size) {
   const Operand out = matrix(), a = matrix(), b = matrix();
   program.matmul({size, size}, {size, size}, out.along(Axis::m, size).along(Axis::n),
                  a.along(Axis::m, size).along(Axis::k), b.along(Axis::k, size).along(Axis::n));
-  return 2 * static_cast<double>(size * size * size) / seconds_of(device, program, bindings);
+  return 2 * static_cast<double>(size * size * size) /
+         seconds_of(device, program, bindings, budget);
 }
 
 }  // namespace
@@ -48,6 +51,8 @@ double most_flops(const Device& device, Type type) {
   while (size < largest_size && is_quick(static_cast<double>(is_gpu ? size : 2 * size))) size *= 2;
   return size == first_size ? first : std::max(first, flops_at(device, type, size));
 }
+
+double rough_flops(const Device& device, Type type) { return flops_at(device, type, 512, 0.01); }
 
 double most_bytes(const Device& device) {
   constexpr int64_t count = 1 << 27, terms = 16;  // 512 MiB, which no cache holds

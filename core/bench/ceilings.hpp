@@ -8,6 +8,9 @@ namespace nnrun::bench {
 /// In a product of large square matrices.
 double most_flops(const Device& device, Type type);
 
+/// In a smaller product, which takes some hundredths of a second.
+double rough_flops(const Device& device, Type type);
+
 /// Read and written each second, in the faster of a large copy and a large sum.
 double most_bytes(const Device& device);
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "bench/ceilings.hpp"
 #include "bench/estimates.hpp"
 #include "bench/records.hpp"
 #include "bench/step_timer.hpp"
@@ -25,6 +26,7 @@ namespace {
 /// Of the run's time: what timing a device may take, and what trying a second accelerator may.
 constexpr double share_for_timing = 0.01, share_for_trying = 0.1;
 constexpr double briefest_timing = 0.002, longest_timing = 0.05, longest_repeated_step = 0.25;
+constexpr double fewest_steps_to_spare_one = 30;
 
 /// A job that may stop early counts as this many times its patience, at most.
 constexpr int64_t epochs_per_patience = 10;
@@ -227,8 +229,18 @@ class Chooser {
     it.is_timed = true;
   }
 
+  /// A run of a few long steps can't spare one.
+  bool is_too_dear_to_time(const Contender& cpu) const {
+    return steps_ < fewest_steps_to_spare_one && cpu.steps > steps_ * longest_timing;
+  }
+
   void time(Contender& it) {
     open(it);
+    if (it.is_cpu() && is_too_dear_to_time(it)) {
+      it.steps = steps_ * estimate::cpu_about(work_, rough_flops(it.opened.front(), plan_.type()));
+      it.is_timed = true;
+      return;
+    }
     StepTimer timer(ensemble_, it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
     const Pace pace{first > longest_repeated_step ? first : timer.seconds_per_step(budget), budget};
@@ -301,7 +313,7 @@ class Chooser {
   Work work_;
   int64_t epochs_;
   double steps_, cpu_at_most_;
-  double compiling_ = estimate::compiling(std::max(1U, std::thread::hardware_concurrency()));
+  double compiling_ = estimate::compiling(work_, std::max(1U, std::thread::hardware_concurrency()));
   std::string key_, passed_over_;
   std::list<Contender> field_;
   bool has_opened_accelerator_ = false;

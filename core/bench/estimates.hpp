@@ -12,7 +12,9 @@ namespace nnrun::bench::estimate {
 inline constexpr double asking = 0.2, opening = 0.3, loading = 0.15;
 
 /// With the start-up check.
-inline double compiling(double cores) { return 1.3 + 2.5 / std::min(cores, 8.0); }
+inline double compiling(const Work& work, double cores) {
+  return 1 + 0.003 * work.instructions + 2.5 / std::min(cores, 8.0);
+}
 
 /// No accelerator ends a job sooner.
 inline constexpr double shortest_run = 0.5;
@@ -26,6 +28,9 @@ inline double cpu_at_most(const Work& work) {
 inline double cpu_at_least(const Work& work, Type type, double threads) {
   return work.flops / (threads * (type == Type::f32 ? 8e10 : 4e10));
 }
+
+/// A step that is nearly all large products, on cores that do `flops` in a square one.
+inline double cpu_about(const Work& work, double flops) { return 1.25 * work.flops / flops; }
 
 /// A step on a large GPU.
 inline double accelerator_at_least(const Work& work) {

@@ -31,6 +31,7 @@ Work work_of_a_step(std::span<const NamedProgram> programs, double members) {
           it.opcode == NNRUN_MATMUL || it.opcode == NNRUN_CHOLESKY || it.opcode == NNRUN_SOLVE;
       (multiplies ? work.flops : work.elements) += multiplies ? 2 * terms : terms;
       work.stages += in_turn;
+      ++work.instructions;
     });
   }
   return work;

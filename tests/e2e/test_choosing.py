@@ -110,6 +110,13 @@ def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
     assert not any("nnrun-other.so" in note.read_text() for note in Path("cache/auto").iterdir())
 
 
+def test_a_run_of_a_few_long_steps_is_not_timed_on_cpu(machine):
+    keys = {"model__hidden": "4096,4096", "train__batch": 70, "train__patience": 0}
+    assert "about" in choice(machine, "--threads=1", train__epochs=6, **keys)
+    notes = [note.read_text() for note in Path("cache").glob("auto/*")]
+    assert not any(note.startswith("seconds a step") and "nnrun-cpu" in note for note in notes)
+
+
 def test_the_choice_changes_no_bit_and_resume_chooses_for_what_is_left(machine):
     forge_steps(machine, cpu=1, gpu=1e-5)
     keys = {"train__epochs": 20_000, "train__patience": 0}
