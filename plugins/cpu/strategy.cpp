@@ -1,6 +1,7 @@
 #include "cpu/strategy.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <set>
 
@@ -126,10 +127,17 @@ class Chooser {
     });
     // Short blocks would spend their time on joining.
     if (!keeps_sums || loop.children.back().block < fewest_rows) return {};
-    const int64_t wanted = sdk::divide_up(useful_threads(cycles, threads), sdk::volume(lockstep));
+    const int64_t wanted = sdk::divide_up(threads_for_sums(cycles, threads), sdk::volume(lockstep));
     const int64_t blocks = loop.children.back().blocks();
     if (blocks < std::min<int64_t>(wanted, 8) && loop.children.back().block > 128) return {};
     return share_sums(loop, blocks_in_share(blocks, wanted), lockstep);
+  }
+
+  /// Each further thread's subtotals must cross cores, so the time is least near a square root.
+  static int threads_for_sums(double cycles, int threads) {
+    constexpr double cycles_to_join = 6000;
+    const double best = std::clamp<double>(std::sqrt(cycles / cycles_to_join), 2, INT32_MAX);
+    return std::min(useful_threads(cycles, threads), static_cast<int>(best));
   }
 
   /// The power of two that lets the threads finish first; the larger the fewer results to join.
