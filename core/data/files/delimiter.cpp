@@ -34,6 +34,18 @@ double regularity(const std::vector<Record>& rows, char delimiter) {
   return score;
 }
 
+/// The rows of the usual width in which each comma that is left stands in a number.
+std::ptrdiff_t rows_explained(const std::vector<Record>& rows) {
+  const std::size_t width = usual_width(rows);
+  const auto is_whole = [](std::string_view cell) {
+    return cell.find(',') == std::string_view::npos || parse_number(cell, ',');
+  };
+  return std::ranges::count_if(rows, [&](const Record& row) {
+    return width > 1 && !row.flaw && row.cells.size() == width &&
+           std::ranges::all_of(row.cells, is_whole);
+  });
+}
+
 /// One name above numbers, which may have decimal commas, or above dates.
 bool is_single_column(const std::vector<Record>& lines) {
   if (lines.size() < 2 || usual_width(lines) > 1 || lines[1].flaw) return false;
@@ -70,7 +82,18 @@ char find_delimiter(RecordReader& records) {
       best_score = score;
     }
   }
-  return best;
+  if (best != ',' || best_score == 0) return best;
+  // Cutting at decimal commas makes numbers too, and among text columns a larger share of them.
+  const std::vector<Record> rows = sample(',');
+  const std::size_t width = usual_width(rows);
+  const auto cut_evenly =
+      std::ranges::count(rows, width, [](const Record& row) { return row.cells.size(); });
+  for (const char delimiter : {'\t', ';', '|', ' '}) {
+    // A name may well end in a blank and a number, so blanks need a row more, such as the header.
+    if (rows_explained(sample(delimiter)) >= cut_evenly + (delimiter == ' ' ? 1 : 0))
+      return delimiter;
+  }
+  return ',';
 }
 
 char find_decimal(std::span<const Record> rows, char delimiter, const std::string& file) {

@@ -119,6 +119,29 @@ TEST_F(FilesTest, WhatIsPastALimitIsRefused) {
   for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
 }
 
+TEST_F(FilesTest, DecimalCommasBesideTextAreNotDelimiters) {
+  const auto table = [](std::string text, std::string_view row) {
+    for (int count = 0; count < 200; ++count) text += row;
+    return text;
+  };
+  const auto target = [](const std::string& text, const char* targets) {
+    return load_plain(text, {targets}).train.targets.at(0, 0);
+  };
+  for (const char delimiter : {';', '\t', '|', ' '}) {
+    const auto with = [&](std::string text) {
+      std::ranges::replace(text, ';', delimiter);
+      return text;
+    };
+    SCOPED_TRACE(delimiter);
+    EXPECT_EQ(target(with(table("city;shop;y\n", "c;s;7,25\nd;t;1,5\n")), "data.targets=y"), 7.25);
+    EXPECT_EQ(target(with(table("a;b;c;y\n", "94,65;on;north;8,5\n2,1;off;south;3,5\n")),
+                     "data.targets=4"),
+              8.5);
+  }
+  EXPECT_EQ(target(table("", "c;s;7,25\nd;t;1,5\n"), "data.targets=3"), 7.25);
+  EXPECT_EQ(target(table("name,y\n", "shop 1,5\nshop 2,6\n"), "data.targets=y"), 5);
+}
+
 TEST_F(FilesTest, KeysSettleWhatIsAmbiguous) {
   const auto first = [](const Dataset& data) { return data.train.inputs.at(0, 0); };
   EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=,"})), 1.234);
