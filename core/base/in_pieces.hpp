@@ -7,8 +7,8 @@
 
 namespace nnrun {
 
-/// Calls `work(first, count)` on pieces of [0, all), each on a thread of its own. No piece is
-/// smaller than `fewest`, unless it is the only one.
+/// Calls `work(first, count)` on pieces of [0, all), each on a thread of its own if one can be had.
+/// No piece is smaller than `fewest`, unless it is the only one.
 template <typename Work>
 void in_pieces(size_t all, size_t fewest, const Work& work) {
   static const size_t most = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
@@ -19,7 +19,7 @@ void in_pieces(size_t all, size_t fewest, const Work& work) {
   };
   std::vector<std::future<void>> others;
   for (size_t piece = 1; piece < pieces; ++piece) {
-    others.push_back(std::async(std::launch::async, work_on, piece));
+    others.push_back(std::async(work_on, piece));
   }
   work_on(0);
   for (std::future<void>& other : others) other.get();

@@ -117,7 +117,7 @@ std::vector<std::string> compile(const std::vector<std::string>& sources, int ar
   };
   const size_t threads = std::min<size_t>(sources.size(), std::thread::hardware_concurrency());
   std::vector<std::future<void>> others;
-  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+  while (others.size() + 1 < threads) others.push_back(std::async(work));
   work();
   for (std::future<void>& other : others) other.get();
   return images;

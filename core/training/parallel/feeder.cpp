@@ -155,7 +155,8 @@ void Feeder::order(const Position& position) {
     load.bytes.resize(members_ * load.rows * load.width * size);
     bytes += load.bytes.size();
   }
-  collected_ = std::async(bytes < fewest_bytes_aside ? std::launch::deferred : std::launch::async,
+  collected_ = std::async(bytes < fewest_bytes_aside ? std::launch::deferred
+                                                     : std::launch::async | std::launch::deferred,
                           &Feeder::collect, this, indices_->read<int32_t>());
 }
 
