@@ -5,7 +5,7 @@
 
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
-#include "bench/workloads.hpp"
+#include "bench/bench.hpp"
 #include "help.hpp"
 #include "job/keys.hpp"
 #include "usage/parser_usage.hpp"
@@ -22,7 +22,7 @@ std::vector<std::string> values_of(const Usage::Option& option) {
   if (option.name == "--backend" || option.name == "--backends") {
     for (const PluginFile& plugin : find_plugins()) values.push_back(plugin.name);
   } else if (option.name == "--workload") {
-    for (const bench::Workload& it : bench::all_workloads()) values.emplace_back(it.name);
+    values = bench::workload_names();
   } else if (option.name == "--set") {
     Job job;
     for (const JobKey& key : keys_of(job)) values.push_back(key.name + "=");
@@ -144,7 +144,8 @@ class Parser {
     add_shorthand(command, "--backend", "backend.name", "NAME", "One that `nnrun backends` lists");
     add_shorthand(command, "--devices", "backend.devices", "N,...",
                   "The backend's devices, from 0");
-    add_shorthand(command, "--threads", "backend.threads", "N", "The most CPU threads; 0 for all");
+    add_shorthand(command, "--threads", "backend.threads", "N",
+                  "The most CPU threads that train; 0 for all");
     add_repeatable(
         command, "--set", "KEY=VALUE", "A key of the job file; repeatable",
         [this](const std::string& text) { parsed_.overrides.push_back(parse_override(text)); });

@@ -182,11 +182,16 @@ bool Report::has_failures() const {
   });
 }
 
+std::vector<std::string> workload_names() {
+  std::vector<std::string> names;
+  for (const Workload& workload : all_workloads()) names.emplace_back(workload.name);
+  names.emplace_back(matvec_name);
+  return names;
+}
+
 Report bench_workloads(const std::vector<std::string>& names, std::span<const Override> overrides,
                        Console& console) {
-  std::vector<std::string> known;
-  for (const Workload& workload : all_workloads()) known.emplace_back(workload.name);
-  known.emplace_back(matvec_name);
+  const std::vector<std::string> known = workload_names();
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) > 0) continue;
     SettingBase{.key = "workload", .where = "--workload"}.refuse_name(name, known);

@@ -50,6 +50,8 @@ struct Report {
   bool has_failures() const;
 };
 
+std::vector<std::string> workload_names();
+
 /// The standard workloads of these names, or all. The overrides may change their jobs.
 Report bench_workloads(const std::vector<std::string>& names, std::span<const Override> overrides,
                        Console& console);
