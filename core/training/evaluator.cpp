@@ -28,17 +28,25 @@ int64_t layer_values(const Network& network) {
   return values;
 }
 
-/// Cuts `rows` into equal chunks of whole groups, each small enough for its activations to be held
-/// at once.
-Pass pass_over_rows(const Network& network, int64_t rows, int64_t room) {
-  constexpr int64_t most_values = 1 << 24, largest_group = 256;
+/// Of rows.
+struct Chunks {
+  int64_t rows;    ///< That they should fit evenly
+  bool are_large;  ///< Enough for one wide network to fill a GPU
+};
+
+/// Cuts the rows into equal chunks of whole groups, each small enough for its activations to be
+/// held at once.
+Pass pass_over_rows(const Network& network, Chunks wanted, int64_t room) {
+  constexpr int64_t most_values = 1 << 22, largest_group = 256;
   int64_t row_values = layer_values(network);
   for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
   const int64_t usual = std::clamp(most_values / row_values, row_block, most_examples);
   const int64_t group =
       std::min(largest_group, static_cast<int64_t>(std::bit_floor<uint64_t>(usual)));
-  const int64_t most_groups = std::max<int64_t>(std::min(usual, room / row_values) / group, 1);
-  const int64_t groups = equal_share(divide_up(std::max<int64_t>(rows, 1), group), most_groups);
+  const int64_t most_rows =
+      std::min({usual * (wanted.are_large ? 4 : 1), most_examples, room / row_values});
+  const int64_t groups = equal_share(divide_up(std::max<int64_t>(wanted.rows, 1), group),
+                                     std::max<int64_t>(most_rows / group, 1));
   return {.chunk_size = groups * group, .group = group};
 }
 
@@ -60,8 +68,8 @@ int64_t answers_of(const Network& network, const Pass& pass) {
   return network.timing().readout == Readout::step ? pass.padding.steps : 1;
 }
 
-/// `usual_rows` sets the size of chunks of rows, and a chunk has at most `room` values.
-void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t room) {
+/// A chunk has at most `room` values.
+void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
   const Network& network = evaluation.model.network;
   std::vector<Pass>& passes = evaluation.passes;
   if (!network.takes_sequences()) part.sequences = {};
@@ -71,7 +79,7 @@ void add_part(Evaluation& evaluation, Part part, int64_t usual_rows, int64_t roo
     passes.push_back({.chunk_size = chunk_of_sequences(network, part.examples, padding.steps, room),
                       .padding = padding});
   } else if (passes.empty()) {
-    passes.push_back(pass_over_rows(network, usual_rows, room));
+    passes.push_back(pass_over_rows(network, wanted, room));
   }
   Pass& pass = passes.back();
   part.pass = passes.size() - 1;
@@ -119,11 +127,12 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
 // Chunks of rows fit the validation rows, which run every epoch.
 Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   const Dataset& data = plan.data;
-  const auto usual_rows =
-      static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows);
+  // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
+  const Chunks wanted{static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows),
+                      plan.rule != nullptr && *plan.job.ensemble.members == 1};
   int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
   for (const Split* split : splits_of(data)) {
-    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, usual_rows,
+    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, wanted,
              room_in(*plan.job.backend.memory_limit * 0x1p20));
     first += parts.back().examples;
   }
@@ -132,7 +141,7 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
 
 Evaluation::Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes)
     : model(network_on_rows(trained, query)) {
-  add_part(*this, {model.rows, query.sequences}, model.rows,
+  add_part(*this, {model.rows, query.sequences}, {model.rows, true},
            room_in(static_cast<double>(memory_bytes)));
   write_program(passes.front(), model, nullptr);
 }
