@@ -129,8 +129,8 @@ TEST_F(Properties, RowsInARunAreReadAsEachAlone) {
     for (std::size_t row = 0; row < 40; ++row) {
       time += row == 39 ? 12 * 86400 : 3600 * static_cast<std::time_t>(1 + (below(9) == 0));
       const std::string line =
-          fmt::format("{},{},{},{},{}\n", written(time - 1800 * (row % 2), format), below(2),
-                      below(9) ? fmt::format("{}e-{}", below(300), below(2)) : "NA",
+          fmt::format("{},{},{},{},{}\n", written(row % 2 == 0 ? time : time - 1800, format),
+                      below(2), below(9) ? fmt::format("{}e-{}", below(300), below(2)) : "NA",
                       one_of({"u", "u", "\"v\"", ""}), below(9) ? one_of({"1", "0.1"}) : "");
       together += line;
       apart += line + "\n";
