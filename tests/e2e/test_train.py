@@ -117,7 +117,10 @@ def test_progress_is_plain_lines_or_nothing(nnrun):
 
 def test_progress_is_a_bar_on_a_terminal(nnrun, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    screen, terminal = pty.openpty()
+    try:
+        screen, terminal = pty.openpty()
+    except OSError:
+        pytest.skip("this system has no pseudo-terminals")
     subprocess.run(nnrun.command("job.toml"), stdout=subprocess.PIPE, stderr=terminal, check=True)
     shown = b""
     while b"epoch 5/5" not in shown or not shown.endswith(b"\n"):
