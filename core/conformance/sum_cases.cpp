@@ -90,6 +90,19 @@ void non_finite(Draft& draft, Elements& a, Elements& b) {
   }
 }
 
+/// Most of one factor is zero, as after a ReLU. Such terms still count where the other factor isn't
+/// finite, and where a sum is -0.
+Seasoning with_zeros(bool in_b, const Seasoning& first) {
+  return [=](Draft& draft, Elements& a, Elements& b) {
+    if (first) first(draft, a, b);
+    Elements& terms = in_b ? b : a;
+    for (int64_t index = 0; index < terms.count(); ++index) {
+      if (draft.dice.between(0, 3) == 0) continue;
+      terms.set(index, Element::of(draft.type, draft.dice.one_of({0.0, -0.0})));
+    }
+  };
+}
+
 class Adder {
  public:
   Adder(Suite& suite, Kind kind, bool across) : suite_(suite), kind_(kind), across_(across) {}
@@ -189,6 +202,19 @@ void add_large_products(Suite& suite, Type type) {
   across({33, 32, 5003, 32});
 }
 
+void add_sparse_products(Suite& suite, Type type) {
+  const Adder add(suite, Kind::matmul, false);
+  suite.begin_pack("sparse", type);
+  for (const bool in_b : {false, true}) {
+    const std::string factor = in_b ? "b-" : "a-";
+    const Layout layout = in_b ? transposed : dense;
+    add({160, 190, 300, 50, layout, layout}, factor, with_zeros(in_b, nullptr));
+    add({256, 256, 96, 32, transposed}, factor + "negative-zero-",
+        with_zeros(in_b, negative_zeros));
+    add({250, 245, 70, 70}, factor + "non-finite-", with_zeros(in_b, non_finite));
+  }
+}
+
 }  // namespace
 
 void add_sum_cases(Suite& suite) {
@@ -205,7 +231,9 @@ void add_sum_cases(Suite& suite) {
         add_hard_values(add);
       }
     }
-    if (in_depth) add_large_products(suite, type);
+    if (!in_depth) continue;
+    add_large_products(suite, type);
+    add_sparse_products(suite, type);
   }
   suite.begin_pack("reduce", Type::i32);
   add_basics({suite, Kind::add, false});

@@ -35,6 +35,12 @@ constexpr std::array jobs{
     TrainingJob{"classes", Type::f32, Level::standard, 500,
                 "data.targets=label model.hidden=150,70 model.activation=relu model.dropout=0.2 "
                 "train.optimizer=adamw train.clip_norm=0.5 train.batch=200 train.epochs=4"},
+    TrainingJob{"round-widths", Type::f32, Level::standard, 300,
+                "data.targets=y model.hidden=64,64,20,64 train.optimizer=adam train.batch=165 "
+                "train.epochs=3"},
+    TrainingJob{"rectifiers", Type::f32, Level::standard, 300,
+                "data.targets=label model.hidden=250,200 model.activation=relu "
+                "train.optimizer=adam train.batch=200 train.epochs=2"},
     TrainingJob{"sgd", Type::f64, Level::standard, 200,
                 "data.targets=y model.hidden=7,33 model.activation=gelu train.optimizer=sgd "
                 "train.loss=huber train.schedule=cosine train.batch=7 train.epochs=12"},
