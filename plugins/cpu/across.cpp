@@ -5,6 +5,28 @@
 #include "cpu/subtotals.hpp"
 
 namespace nnrun::cpu {
+namespace {
+
+/// A product by ones has the same bits, and reads such terms where they lie.
+bool is_sum_of_numbers(const sdk::Node& node) {
+  return node.opcode == NNRUN_REDUCE && node.function == NNRUN_ADD && node.m * node.n == 1 &&
+         node.out.type != NNRUN_I32;
+}
+
+template <typename T>
+const void* ones() {
+  static const std::vector<T> widest_vector(64 / sizeof(T), 1);
+  return widest_vector.data();
+}
+
+View vector_of_ones(uint32_t type) {
+  return {
+      .type = type,
+      .element_bytes = static_cast<int64_t>(nnrun_type_size(type)),
+      .origin = reinterpret_cast<uintptr_t>(type == NNRUN_F32 ? ones<float>() : ones<double>())};
+}
+
+}  // namespace
 
 AcrossSum::AcrossSum(const sdk::Node& node, const Context& context, Scratch& scratch)
     : node_(node) {
@@ -23,7 +45,10 @@ AcrossSum::AcrossSum(const sdk::Node& node, const Context& context, Scratch& scr
 
 void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
                            std::vector<std::pair<View, View>>& turned) const {
-  const bool is_matmul = node_.opcode == NNRUN_MATMUL;
+  const bool takes_ones = is_sum_of_numbers(node_);
+  if (takes_ones) views.in[1] = vector_of_ones(node_.out.type);
+  const SumKind kind = takes_ones ? SumKind::product : kind_of_sum(node_, false);
+  const bool is_matmul = kind == SumKind::product;
   const int vectors = is_matmul && lane_axis_ == NNRUN_AXIS_N ? 1 : 0;
   View a = is_matmul ? views.in[1 - vectors] : View();
   View b = views.in[vectors];
@@ -31,7 +56,7 @@ void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
   b.is_padded = false;
   const Tile terms = tile_.with_rows(rows);
   const auto turn = [&] {
-    if (terms.suits(b)) return b;
+    if (takes_ones || terms.suits(b)) return b;
     const View copy = writer.temporary(writer.allocate(b.type, terms));
     writer.copy(terms, copy, b);
     return copy;
@@ -49,8 +74,8 @@ void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
   shape.a_k = a.tile.lane;
   const auto call = [&](const View& out, const View& lying) {
     shape.b_k = lying.tile.row;
-    writer.add([kernel = writer.target().sum(kind_of_sum(node_, false), b.type), shape,
-                to = Address(out), first = Address(a), second = Address(lying)](Frame& frame) {
+    writer.add([kernel = writer.target().sum(kind, b.type), shape, to = Address(out),
+                first = Address(a), second = Address(lying)](Frame& frame) {
       kernel(shape, frame.rows, to(frame), first(frame), second(frame));
     });
   };

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu/factor.hpp"
+#include "cpu/sparse_sum.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -227,11 +228,14 @@ void write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, 
   const bool b_differs_in_rows = tile.rows > 1 && b.tile.row != 0;
   if (a.tile.lane != 0 ? b.tile.lane == 0 : b_differs_in_rows) std::swap(a, b);
 
+  const Scratch unused = writer.scratch();
   ElementSum sum(writer, node, tile, a, b);
   const View results = sum.allocate_results(writer, node);
   if (node.has(NNRUN_CONTINUE)) writer.copy(tile, results, views.in[2]);
   sum.add_followers(writer, followers);
-  writer.add(std::move(sum));
+  const bool is_product = kind_of_sum(node, a.tile.lane != 0) == SumKind::product;
+  if (!is_product || !may_skip_zeros(node, tile, followers)) return writer.add(std::move(sum));
+  writer.add(skipping_zeros(writer, unused, node, tile, a, b, followers, std::move(sum)));
 }
 
 }  // namespace nnrun::cpu

@@ -13,6 +13,9 @@ bool is_matrix_product(const sdk::Node& node, int row_axis, int lane_axis);
 struct Followers {
   /// Writes their steps for a slab of the tile's rows, which starts at the frame's `slab_axis`.
   std::function<void(const View& sums, const Tile& slab)> write;
+  /// Those of the tile. Moving the frame along them moves the slab.
+  int row_axis = NNRUN_AXIS_M;
+  int lane_axis = NNRUN_AXIS_N;
   /// The memory that they go through.
   std::vector<View> streams;
   /// Whether that and the terms are too large to be found in cache, and worth asking for early.

@@ -46,6 +46,8 @@ class ElementWriter {
     write_element_sum(
         writer_, head, tile, views,
         {.write = [&](const View& sums, const Tile& slab) { write_slab(sums, slab); },
+         .row_axis = layout_.row_axis,
+         .lane_axis = layout_.lane_axis,
          .streams = streams(tile),
          .outgrow_cache = std::max(head.k, space[layout_.lane_axis]) > (1 << 19) / rows,
          .are_lower = layout_.group.lower,

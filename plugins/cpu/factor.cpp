@@ -12,6 +12,24 @@ Factor::Factor(View view, int64_t across)
       source_(view),
       packed_(View()) {}
 
+double Factor::density(const Frame& frame, int64_t across, int64_t terms) const {
+  constexpr int64_t samples = 96, samples_if_dense = 12;
+  const std::byte* const first = source_(frame);
+  int64_t zeros = 0;
+  for (int64_t sample = 1; sample <= samples; ++sample) {
+    // Multiples of two irrational numbers spread evenly over a square.
+    const auto place = [&](int64_t fraction, int64_t extent) {
+      return (sample * fraction & 0xffff) * extent >> 16;
+    };
+    const int64_t at = place(49471, terms) * from_.row + place(37345, across) * from_.lane;
+    const bool is_zero = type_ == NNRUN_F32 ? reinterpret_cast<const float*>(first)[at] == 0
+                                            : reinterpret_cast<const double*>(first)[at] == 0;
+    zeros += is_zero ? 1 : 0;
+    if (sample == samples_if_dense && zeros == 0) break;
+  }
+  return 1 - static_cast<double>(zeros) / samples;
+}
+
 void Factor::pack_panels(Writer& writer, int64_t chunk, int64_t panel, int64_t padded_lanes) {
   allocate(writer, chunk * round_up(padded_lanes, panel));
   pitch_ = panel;

@@ -12,6 +12,9 @@ class Factor {
   Factor(View view, int64_t across);
 
   int64_t k_stride() const { return from_.row; }
+  int64_t cross_stride() const { return from_.lane; }
+  /// The share of its numbers that aren't zero, judged by a few.
+  double density(const Frame& frame, int64_t across, int64_t terms) const;
 
   /// For a factor in vectors: panels of `panel` lanes, each with `chunk` terms one after another.
   void pack_panels(Writer& writer, int64_t chunk, int64_t panel, int64_t padded_lanes);

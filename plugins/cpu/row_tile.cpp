@@ -38,15 +38,6 @@ Box merged(const sdk::Node& node, Views& views) {
   return {1, node.m * node.n, 1};
 }
 
-Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
-                 const View& b, const View& with) {
-  return [=, to = Address(out), first = Address(a), second = Address(b),
-          third = Address(with)](Frame& frame) {
-    const Terms terms{.count = k, .lookahead = frame.lookahead, .with = third(frame)};
-    kernel(shape, terms, to(frame), first(frame), second(frame));
-  };
-}
-
 /// The terms of a long lanewise sum were saved over many steps, far apart and long ago. They go a
 /// few at a time, so that all patches find them in cache, while the next few are on their way.
 Step sum_in_chunks(SumKernel kernel, const SumShape& shape, int64_t k, const Tile& tile,
@@ -118,7 +109,7 @@ View RowTile::temporary(uint32_t type, const Box& box, int64_t copies) {
 }
 
 View RowTile::in_vectors(const sdk::Node& node, const View& term) {
-  if (tile_.suits(term) || node.k == 0) return term;
+  if (tile_.suits(term) || (node.k == 0 && term.stride[k_axis] != 0)) return term;
   Box box{node.m, node.n, node.k};
   for (int axis = 0; axis <= k_axis; ++axis) box[axis] = term.stride[axis] == 0 ? 1 : box[axis];
   const View staged = temporary(term.type, box, 1);
@@ -144,6 +135,7 @@ void RowTile::sum(const sdk::Node& node, Views views) {
   }
   SumShape shape = shape_of_sum(node);
   if (node.has(has_ending)) shape.ending = static_cast<Ending>(node.function);
+  if (shape.ending == Ending::tanh_slope) with = in_vectors(node, with);
   shape.out_level = node.m * node.n * tile_.padded_lanes;
   if (node.opcode == NNRUN_REDUCE) {
     call_sum(node, shape, out, View(), views.in[0], with);

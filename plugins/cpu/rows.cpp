@@ -7,6 +7,7 @@
 #include "cpu/foresight.hpp"
 #include "cpu/row_order.hpp"
 #include "cpu/row_tile.hpp"
+#include "cpu/unit_lanes.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -17,8 +18,10 @@ using sdk::Operand;
 /// Writes the steps that take a tile of rows through a group's body.
 class BodyWriter {
  public:
-  BodyWriter(const Context& context, Scratch scratch, int axis, const Tile& tile)
+  BodyWriter(const Context& context, Scratch scratch, int axis, const Tile& tile,
+             const UnitLanes& units)
       : context_(context),
+        units_(units),
         scratch_(std::move(scratch)),
         writer_(context.target, scratch_),
         axis_(axis),
@@ -103,13 +106,15 @@ class BodyWriter {
   void write_node(const Node& node) {
     if (node.is_loop()) return write_loop(node);
     Views views{view_of(node.out), {view_of(node.in[0]), view_of(node.in[1]), view_of(node.in[2])}};
+    if (units_.write(writer_, node, tile_.lanes, views)) return;
     if (!node.has(NNRUN_ACROSS)) return RowTile(writer_, tile_).write(node, views);
     const auto sum =
         std::ranges::find(*sums_, node.index, [](const AcrossSum& it) { return it.node().index; });
     sum->write_tile(writer_, tile_.lanes, views, turned_);
   }
 
-  /// A private buffer has each of its elements for all lanes, then the next.
+  /// A private buffer has each of its elements for all lanes, then the next, unless `units_` holds
+  /// it.
   View view_of(const Operand& operand) const {
     if (!context_.storage.is_private(operand)) {
       View view = context_.storage.view(operand);
@@ -118,14 +123,20 @@ class BodyWriter {
     }
     const Operand own = buffer(operand.buffer).within_copy(operand);
     View view = values_.at(operand.buffer);
-    view.origin += own.offset * tile_.padded_lanes * view.element_bytes;
-    for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) {
-      view.stride[axis] = own.stride[axis] * tile_.padded_lanes;
+    int64_t pitch = tile_.padded_lanes;
+    if (units_.holds(operand.buffer)) {
+      pitch = 1;
+      view.tile.lane = buffer(operand.buffer).own_count;
+      view.is_padded = false;
     }
+    view.origin += own.offset * pitch * view.element_bytes;
+    for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis)
+      view.stride[axis] = own.stride[axis] * pitch;
     return view;
   }
 
   const Context& context_;
+  const UnitLanes& units_;
   Scratch scratch_;
   Writer writer_;
   int axis_;
@@ -235,9 +246,11 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
     sums.emplace_back(node, context, scratch).write_result(results, context.storage, fetch);
   }
   const std::vector<Node> body = arrange_for_tiles(group, cuts.axis, context);
+  Writer start(context.target, scratch);
+  const UnitLanes units(body, cuts.axis, context, start);
   std::map<int64_t, Steps> tiles;
   for (const int64_t size : cuts.tile_sizes()) {
-    BodyWriter writer(context, scratch, cuts.axis, {1, size, round_up(size, unit)});
+    BodyWriter writer(context, scratch, cuts.axis, {1, size, round_up(size, unit)}, units);
     tiles[size] = writer.write(body, sums);
     job.arena_bytes = std::max(job.arena_bytes, writer.arena_bytes());
   }
@@ -252,11 +265,12 @@ Job compile_rows(const sdk::Group& group, const Context& context) {
       fetch(frame);
     };
   }
-  job.run = [cuts, tiling, tiles = std::move(tiles), store = results.finish()](Frame& frame,
-                                                                               int64_t number) {
+  job.run = [cuts, tiling, tiles = std::move(tiles), begin = start.finish(),
+             store = results.finish()](Frame& frame, int64_t number) {
     locate_share(cuts, tiling, number, frame);
     const int64_t first = frame.index[cuts.axis];
     const int64_t count = std::min(cuts.share, cuts.rows - first);
+    run_steps(begin, frame);
     for (int64_t row = 0; row < count; row += frame.rows.count) {
       const int64_t size = std::min({cuts.tile, cuts.block - row % cuts.block, count - row});
       frame.index[cuts.axis] = first + row;

@@ -12,11 +12,12 @@
 // A prepared program is lists of steps, each a kernel with its shape and addresses worked out.
 namespace nnrun::cpu {
 
-/// Axes beside the ABI's: the first row of a slab of a tile and of a strip of that slab, and the
-/// address of the running thread's own memory.
+/// Axes beside the ABI's: the first row of a slab of a tile and of a strip of that slab, the number
+/// of a panel of it, and the address of the running thread's own memory.
 inline constexpr int slab_axis = NNRUN_AXIS_COUNT;
 inline constexpr int strip_axis = slab_axis + 1;
-inline constexpr int arena_axis = strip_axis + 1;
+inline constexpr int panel_axis = strip_axis + 1;
+inline constexpr int arena_axis = panel_axis + 1;
 using Indices = std::array<int64_t, arena_axis + 1>;
 
 /// Where a thread is in the program.

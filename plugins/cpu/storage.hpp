@@ -50,6 +50,8 @@ class Scratch {
 
   View allocate(uint32_t type, int64_t count);
   void release(const View& view) { taken_.erase(view.origin); }
+  /// Releases all that was taken since it was as `earlier`.
+  void rewind(const Scratch& earlier) { taken_ = earlier.taken_; }
   /// The end of all that was ever handed out.
   uint64_t end() const { return end_; }
 

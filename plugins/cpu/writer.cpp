@@ -55,6 +55,15 @@ SumKind kind_of_sum(const sdk::Node& node, bool both_vary) {
   return node.function == NNRUN_MAX ? SumKind::max : SumKind::add;
 }
 
+Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
+                 const View& b, const View& with) {
+  return [=, to = Address(out), first = Address(a), second = Address(b),
+          third = Address(with)](Frame& frame) {
+    const Terms terms{.count = k, .lookahead = frame.lookahead, .with = third(frame)};
+    kernel(shape, terms, to(frame), first(frame), second(frame));
+  };
+}
+
 Steps Writer::record(const std::function<void()>& body) {
   Steps outer = finish();
   body();

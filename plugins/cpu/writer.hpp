@@ -35,6 +35,10 @@ SumShape shape_of_sum(const sdk::Node& node);
 /// The kind of a REDUCE, or of a MATMUL whose factors do or don't both differ from lane to lane.
 SumKind kind_of_sum(const sdk::Node& node, bool both_vary);
 
+/// A call of a sum's kernel for all `k` terms. `with` is unused, or as in `Terms`.
+Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
+                 const View& b, const View& with);
+
 /// Writes a tile's steps. An operand that doesn't suit a kernel goes through a temporary.
 class Writer {
  public:

@@ -59,11 +59,15 @@ enum class SumKind {
 enum class Ending {
   none,
   bias,       ///< Adds the number `with[r]`.
+  lane_bias,  ///< Adds the vector `with[c]`.
   tanh_slope  ///< Multiplies by 1 - y y, rounded once, for the vector y = `with[r][c]`.
 };
 
 /// The most rows of results that a product keeps in registers.
 inline constexpr int patch_rows = 6;
+
+/// The vectors across a patch of a small network's product.
+inline constexpr int small_columns = 4;
 
 struct SumShape {
   int64_t rows = 1;
@@ -98,6 +102,21 @@ struct Terms {
 using SumKernel = void (*)(const SumShape& shape, const Terms& terms, void* out, const void* a,
                            const void* b);
 
+/// A product that passes over zeros takes at most this many terms in a call.
+inline constexpr int64_t sparse_terms = 64;
+inline constexpr int64_t least_sparse_block = 32;
+/// Its rows between two steps of the lookahead.
+inline constexpr int64_t sparse_rows = 4;
+
+struct SparseKernels {
+  int64_t columns = 0;  ///< The vectors of a panel. They are an even number.
+  /// Gives each row 64 bits, which are clear for its lanes that are zero.
+  TileKernel mark;
+  /// Its `a` has its terms adjacent, and their marks are `Terms::with`. `b` and `out` are dense
+  /// panels. It needs a lookahead.
+  SumKernel product;
+};
+
 /// The kernels for one instruction set.
 struct Target {
   std::string_view name;
@@ -115,6 +134,8 @@ struct Target {
   TileKernel (*gather)(uint32_t type, const TileShape& shape);
   TileKernel iota;  ///< The address `a` is the number at the tile's origin.
   SumKernel (*sum)(SumKind kind, uint32_t type);
+  /// For a dense factor of so many lanes.
+  SparseKernels (*sparse)(uint32_t type, int64_t lanes);
   /// Works in place on a dense tile of whole vectors. NNRUN_SOLVE has its triangle in `a`, with k
   /// as the lanes. NNRUN_CHOLESKY has the matrix transposed.
   TileKernel (*eliminate)(uint32_t opcode, uint32_t type);

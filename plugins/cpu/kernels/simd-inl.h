@@ -12,6 +12,7 @@
 #include <cmath>
 
 #include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/progress.hpp"
 #include "nnrun/abi.h"
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled. A loop longer
@@ -32,6 +33,14 @@ inline constexpr int64_t lanes_of = hn::MaxLanes(Tag<T>());
 
 /// With 6 rows, a product's sums fill three quarters of the 16 or 32 registers.
 inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+
+/// Hides how a pointer came about. The compiler would rather work out all of a patch's addresses
+/// beforehand, and then run out of registers for them.
+template <typename T>
+HWY_INLINE T* opaque(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
 
 template <typename T>
 HWY_INLINE Vector<T> load(const T* from) {
@@ -133,6 +142,10 @@ void draw_random(const TileShape& shape, void* out, const void* a, const void* b
 void shuffle_each(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 void shuffle_alike(const TileShape& shape, void* out, const void* a, const void* b, const void* c);
 SumKernel find_sum(SumKind kind, uint32_t type);
+/// Does nothing and returns false unless the product is one of a small network's.
+template <typename T>
+bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b);
+SparseKernels find_sparse(uint32_t type, int64_t lanes);
 TileKernel find_elimination(uint32_t opcode, uint32_t type);
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE

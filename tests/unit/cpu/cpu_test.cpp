@@ -231,8 +231,9 @@ TEST(Cpu, RunsEachUpdateAsItsLinks) {
 }
 
 /// Rows through a biased layer and back through tanh's slope, with sums that are ready at different
-/// places. `one` is the slope's constant.
-Trial there_and_back(Type type, const Layer& size, double one) {
+/// places. `one` is the slope's constant. The layer's input has `spare` elements that it leaves
+/// alone.
+Trial there_and_back(Type type, const Layer& size, double one, int64_t spare = 0) {
   Draft draft("there and back", type);
   Program& program = draft.program();
   const Shape in{1, size.inputs}, out{1, size.outputs};
@@ -248,7 +249,8 @@ Trial there_and_back(Type type, const Layer& size, double one) {
       program.matmul(shape, {k, 256}, result, along(a, Axis::k), b);
       return result;
     };
-    const Operand x = map(NNRUN_TANH, in, {draft.input({{row, size.rows}, {Axis::n, in.n}})});
+    const Shape all{1, in.n + spare};
+    const Operand x = map(NNRUN_TANH, all, {draft.input({{row, size.rows}, {Axis::n, all.n}})});
     const Operand y =
         map(NNRUN_ADD, out, {times(out, in.n, x, weights), draft.input({{Axis::n, out.n}})});
     const Operand back = times(in, out.n, y, weights.along(Axis::k).along(Axis::n, out.n));
@@ -272,6 +274,55 @@ TEST(Cpu, EndsProductsWithTheBiasOrSlopeThatFollows) {
       expect_reference_bits(there_and_back(type, size, 1));
     }
     expect_reference_bits(there_and_back(type, {1, 70, 32, 9, 11}, 2));
+  }
+}
+
+TEST(Cpu, MixesValuesThatHaveUnitsInLanesWithOthers) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Layer& size :
+         {Layer{1, 256, 32, 64, 64}, Layer{1, 171, 32, 64, 21}, Layer{1, 171, 50, 21, 64},
+          Layer{1, 300, 75, 128, 64}, Layer{1, 70, 32, 1, 64}, Layer{1, 70, 32, 64, 1}}) {
+      expect_reference_bits(there_and_back(type, size, 1));
+      expect_reference_bits(descent(type, size));
+    }
+    expect_reference_bits(there_and_back(type, {1, 70, 32, 64, 64}, 2));
+    expect_reference_bits(there_and_back(type, {1, 70, 32, 21, 64}, 1, 43));
+  }
+}
+
+/// A product with one factor made mostly zero, and work on its results that depends on their place.
+Trial rectified_product(Type type, const Layer& size, bool rectifies_b) {
+  Draft draft("rectified", type);
+  Program& program = draft.program();
+  const Shape shape{size.rows, size.outputs};
+  const Shape factor = rectifies_b ? Shape{size.inputs, shape.n} : Shape{shape.m, size.inputs};
+  program.loop(size.members, NNRUN_INDEPENDENT, [&](Axis member) {
+    const auto of_member = [&](Shape it) {
+      return draft.input({{member, size.members}, {Axis::m, it.m}, {Axis::n, it.n}});
+    };
+    const Operand sparse = draft.local(type, extents_of(factor));
+    program.map(NNRUN_SUBTRACT, factor, sparse, {of_member(factor), draft.number(0.5)});
+    program.map(NNRUN_MAX, factor, sparse, {sparse, draft.number(0)});
+    const Operand a = rectifies_b ? draft.input({{Axis::m, shape.m}, {Axis::k, size.inputs}})
+                                  : along(sparse, Axis::k);
+    const Operand b = rectifies_b ? sparse.along(Axis::m, 0).along(Axis::k, shape.n)
+                                  : draft.input({{Axis::k, size.inputs}, {Axis::n, shape.n}});
+    const Operand sums = draft.local(type, extents_of(shape));
+    program.matmul(shape, {size.inputs, size.block}, sums, a, b);
+    const Operand weights = of_member(shape);
+    program.map(NNRUN_FMA, shape, weights, {sums, draft.input({{Axis::n, shape.n}}), weights});
+  });
+  return draft.trial;
+}
+
+TEST(Cpu, PassesOverZerosInEitherFactor) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Layer& size :
+         {Layer{1, 128, 256, 530, 128}, Layer{1, 397, 32, 100, 270}, Layer{3, 121, 37, 290, 155}}) {
+      for (const bool rectifies_b : {false, true}) {
+        expect_reference_bits(rectified_product(type, size, rectifies_b));
+      }
+    }
   }
 }
 

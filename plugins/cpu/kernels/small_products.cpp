@@ -1,0 +1,76 @@
+// The products of a small network. Their chains are so short that what comes between them counts,
+// so all that is the same for each patch is settled first.
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/small_products.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/patch-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnrun::cpu::HWY_NAMESPACE {
+namespace {
+
+/// On Zen 3, 2 rows of 4 vectors come within 5% of the multipliers' peak, and 4 of 2 within 10%.
+constexpr int small_rows = panel_vectors == 2 ? 2 : 4;
+
+template <Ending How, typename T>
+HWY_NOINLINE void sum_block(const SumShape& given, int64_t count, int merges, T* out, const T* a,
+                            const T* b, const T* with) {
+  using Sums = Patch<SumKind::product, T, small_rows, small_columns>;
+  // The compiler knows these of a copy.
+  SumShape shape = given;
+  shape.b_column = panel_vectors * lanes_of<T>;
+  shape.continues = false;
+  shape.ending = How;
+  for (int64_t lane = 0; lane < shape.columns * lanes_of<T>; lane += small_columns * lanes_of<T>) {
+    T* to = out + lane;
+    const T *factors = a, *ending = with + lane * shape.with.lane;
+    for (int64_t row = 0; row < shape.rows; row += small_rows) {
+      if constexpr (How == Ending::none) {
+        Sums::run_merged(shape, count, merges, to, factors, b + lane);
+      } else {
+        Sums::run_block(shape, count, to, factors, b + lane, ending);
+      }
+      to += small_rows * shape.out_row;
+      factors += small_rows * shape.a_row;
+      ending += small_rows * shape.with.row;
+    }
+  }
+}
+
+template <typename T>
+HWY_INLINE bool is_small(const SumShape& shape, const Terms& terms) {
+  const bool has_whole_patches = shape.rows % small_rows == 0 && shape.columns % small_columns == 0;
+  const bool fits_cache =
+      shape.columns <= 4 * small_columns && std::min(shape.block, terms.count) <= 64;
+  return has_whole_patches && fits_cache && shape.b_column == panel_vectors * lanes_of<T> &&
+         !shape.continues && terms.lookahead == nullptr && terms.count > 0;
+}
+
+}  // namespace
+
+template <typename T>
+bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b) {
+  if (!is_small<T>(shape, terms)) return false;
+  Progress done = progress_at(terms.first, shape.block);
+  if (done.terms > 0) return false;
+  auto kernel = sum_block<Ending::none, T>;
+  with_ending(shape.ending, [&](auto how) { kernel = sum_block<how(), T>; });
+  for (int64_t term = 0; term < terms.count; term += shape.block, ++done.blocks) {
+    const int64_t count = std::min(shape.block, terms.count - term);
+    const bool sum_ends = terms.are_last && term + count == terms.count;
+    kernel(shape, count, done.merges_after(count, shape.block, sum_ends),
+           out + done.level() * shape.out_level, a + term * shape.a_k, b + term * shape.b_k,
+           static_cast<const T*>(terms.with));
+  }
+  return true;
+}
+
+template bool try_small_product(const SumShape&, const Terms&, float*, const float*, const float*);
+template bool try_small_product(const SumShape&, const Terms&, double*, const double*,
+                                const double*);
+
+}  // namespace nnrun::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
