@@ -23,6 +23,18 @@ void empty_loops(Draft& draft) {
   draft.trial.local(draft.type, 0);
 }
 
+/// Sums of no terms read nothing, wherever their views point.
+void empty_sums(Draft& draft) {
+  constexpr int64_t rows = 40;
+  const Operand nothing = draft.input({{Axis::n, 0}});
+  draft.program().loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand terms = nothing.along(Axis::n, 0).along(row, int64_t{1} << 25);
+    const auto out = [&] { return draft.output({{row, rows}, {Axis::n, 4}}); };
+    draft.program().reduce(NNRUN_ADD, {1, 4}, {0, 1}, out(), terms.along(Axis::n));
+    draft.program().matmul({1, 4}, {0, 1}, out(), terms, terms.along(Axis::n));
+  });
+}
+
 void carried_state(Draft& draft) {
   const Operand state = draft.local(draft.type, {along_strip});
   draft.program().map(NNRUN_COPY, strip, state, {draft.number(0)});
@@ -132,6 +144,7 @@ void add_loop_cases(Suite& suite) {
     if (type == Type::f64 && !suite.reaches(Level::standard)) continue;
     suite.begin_pack("loop", type);
     suite.add("empty", empty_loops);
+    suite.add("empty-sums", empty_sums);
     suite.add("carried-state", carried_state);
     suite.add("recurrence", recurrence);
     suite.add("deepest", [](Draft& draft) { nest(draft, {}, {}); });

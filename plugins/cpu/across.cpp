@@ -7,7 +7,6 @@
 namespace nnrun::cpu {
 namespace {
 
-/// A product by ones has the same bits, and reads such terms where they lie.
 bool is_sum_of_numbers(const sdk::Node& node) {
   return node.opcode == NNRUN_REDUCE && node.function == NNRUN_ADD && node.m * node.n == 1 &&
          node.out.type != NNRUN_I32;
@@ -45,12 +44,13 @@ AcrossSum::AcrossSum(const sdk::Node& node, const Context& context, Scratch& scr
 
 void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
                            std::vector<std::pair<View, View>>& turned) const {
+  // A product by ones has the same bits, and reads its numbers where they lie.
   const bool takes_ones = is_sum_of_numbers(node_);
   if (takes_ones) views.in[1] = vector_of_ones(node_.out.type);
   const SumKind kind = takes_ones ? SumKind::product : kind_of_sum(node_, false);
-  const bool is_matmul = kind == SumKind::product;
-  const int vectors = is_matmul && lane_axis_ == NNRUN_AXIS_N ? 1 : 0;
-  View a = is_matmul ? views.in[1 - vectors] : View();
+  const bool is_product = kind == SumKind::product;
+  const int vectors = is_product && lane_axis_ == NNRUN_AXIS_N ? 1 : 0;
+  View a = is_product ? views.in[1 - vectors] : View();
   View b = views.in[vectors];
   b.tile = {b.tile.lane, b.take(lane_axis_)};
   b.is_padded = false;
@@ -65,11 +65,11 @@ void AcrossSum::write_tile(Writer& writer, int64_t rows, Views views,
   const int64_t width = vector_lanes(writer.target(), b.type);
   SumShape shape = shape_of_sum(node_);
   shape.columns = tile_.padded_lanes / width;
-  shape.b_column = is_matmul ? writer.target().panel_vectors * width : width;
+  shape.b_column = is_product ? writer.target().panel_vectors * width : width;
   shape.out_row = tile_.padded_lanes;
   shape.out_column = width;
   shape.out_level = tile_.rows * tile_.padded_lanes;
-  shape.rows = is_matmul ? tile_.rows : 1;
+  shape.rows = is_product ? tile_.rows : 1;
   shape.a_row = a.take(row_axis_);
   shape.a_k = a.tile.lane;
   const auto call = [&](const View& out, const View& lying) {

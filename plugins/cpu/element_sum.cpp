@@ -234,7 +234,8 @@ void write_element_sum(Writer& writer, const sdk::Node& node, const Tile& tile, 
   if (node.has(NNRUN_CONTINUE)) writer.copy(tile, results, views.in[2]);
   sum.add_followers(writer, followers);
   const bool is_product = kind_of_sum(node, a.tile.lane != 0) == SumKind::product;
-  if (!is_product || !may_skip_zeros(node, tile, followers)) return writer.add(std::move(sum));
+  if (!is_product || !may_skip_zeros(writer.target(), node, tile, followers))
+    return writer.add(std::move(sum));
   writer.add(skipping_zeros(writer, unused, node, tile, a, b, followers, std::move(sum)));
 }
 

@@ -109,7 +109,7 @@ View RowTile::temporary(uint32_t type, const Box& box, int64_t copies) {
 }
 
 View RowTile::in_vectors(const sdk::Node& node, const View& term) {
-  if (tile_.suits(term) || (node.k == 0 && term.stride[k_axis] != 0)) return term;
+  if (tile_.suits(term) || node.k == 0) return term;
   Box box{node.m, node.n, node.k};
   for (int axis = 0; axis <= k_axis; ++axis) box[axis] = term.stride[axis] == 0 ? 1 : box[axis];
   const View staged = temporary(term.type, box, 1);
@@ -135,7 +135,10 @@ void RowTile::sum(const sdk::Node& node, Views views) {
   }
   SumShape shape = shape_of_sum(node);
   if (node.has(has_ending)) shape.ending = static_cast<Ending>(node.function);
-  if (shape.ending == Ending::tanh_slope) with = in_vectors(node, with);
+  if (shape.ending == Ending::tanh_slope && !tile_.suits(with)) {
+    with = temporary(with.type, box, 1);
+    copy(box, with, views.in[2]);
+  }
   shape.out_level = node.m * node.n * tile_.padded_lanes;
   if (node.opcode == NNRUN_REDUCE) {
     call_sum(node, shape, out, View(), views.in[0], with);

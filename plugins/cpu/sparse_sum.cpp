@@ -141,7 +141,7 @@ class SparseSum {
   Side sparse_, dense_;
   int64_t k_;
   SparseKernels kernels_;
-  int64_t panel_;  ///< Its lanes.
+  int64_t panel_;  ///< The lanes of a panel.
   SumShape shape_;
   Address marks_, out_;
   View results_;
@@ -150,10 +150,12 @@ class SparseSum {
 
 }  // namespace
 
-bool may_skip_zeros(const sdk::Node& node, const Tile& tile, const Followers& followers) {
+bool may_skip_zeros(const Target& target, const sdk::Node& node, const Tile& tile,
+                    const Followers& followers) {
   constexpr int64_t least_side = 32;
   constexpr int64_t least_products = 1 << 18;
-  return !followers.are_lower && !node.has(NNRUN_CONTINUE) && node.block >= least_sparse_block &&
+  return target.sparse != nullptr && !followers.are_lower && !node.has(NNRUN_CONTINUE) &&
+         node.block >= least_sparse_block &&
          std::min({tile.rows, tile.lanes, node.k}) >= least_side &&
          node.k >= least_products / (tile.rows * tile.lanes);
 }

@@ -5,7 +5,8 @@
 namespace nnrun::cpu {
 
 /// Whether a tile of a matrix product is of a kind and size that could gain from zeros.
-bool may_skip_zeros(const sdk::Node& node, const Tile& tile, const Followers& followers);
+bool may_skip_zeros(const Target& target, const sdk::Node& node, const Tile& tile,
+                    const Followers& followers);
 
 /// A step that looks at some of each factor's numbers. If one has enough zeros, as there are after
 /// a ReLU or dropout, it passes over their terms, and otherwise it runs `dense`. `a` is the same in

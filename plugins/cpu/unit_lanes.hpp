@@ -17,7 +17,8 @@ class UnitLanes {
 
   bool holds(int32_t buffer) const { return buffers_.contains(buffer); }
 
-  /// Returns false if the node is none for these lanes. `RowTile` takes any layout, through copies.
+  /// Returns false unless the node is a map or a layer's product into such a value. The other nodes
+  /// are for `RowTile`, which copies what doesn't suit it.
   bool write(Writer& writer, const sdk::Node& node, int64_t rows, Views views) const;
 
  private:

@@ -109,7 +109,7 @@ inline constexpr int64_t least_sparse_block = 32;
 inline constexpr int64_t sparse_rows = 4;
 
 struct SparseKernels {
-  int64_t columns = 0;  ///< The vectors of a panel. They are an even number.
+  int64_t columns = 0;  ///< The vectors of a panel: even, so that f64 fills vectors of i32 too.
   /// Gives each row 64 bits, which are clear for its lanes that are zero.
   TileKernel mark;
   /// Its `a` has its terms adjacent, and their marks are `Terms::with`. `b` and `out` are dense
@@ -134,7 +134,7 @@ struct Target {
   TileKernel (*gather)(uint32_t type, const TileShape& shape);
   TileKernel iota;  ///< The address `a` is the number at the tile's origin.
   SumKernel (*sum)(SumKind kind, uint32_t type);
-  /// For a dense factor of so many lanes.
+  /// For a dense factor of so many lanes. It is null where passing over zeros isn't known to pay.
   SparseKernels (*sparse)(uint32_t type, int64_t lanes);
   /// Works in place on a dense tile of whole vectors. NNRUN_SOLVE has its triangle in `a`, with k
   /// as the lanes. NNRUN_CHOLESKY has the matrix transposed.

@@ -87,15 +87,11 @@ class Patch {
     }
     patch.chain(shape, count, a, b);
     if constexpr (Kind == SumKind::product) {
-      if (shape.ending == Ending::bias) return patch.template save<Ending::bias>(shape, out, with);
-      if (shape.ending == Ending::lane_bias) {
-        return patch.template save<Ending::lane_bias>(shape, out, with);
-      }
-      if (shape.ending == Ending::tanh_slope) {
-        return patch.template save<Ending::tanh_slope>(shape, out, with);
-      }
+      with_ending(shape.ending, [&](auto how) HWY_ATTR
+                  __attribute__((always_inline)) { patch.template save<how()>(shape, out, with); });
+    } else {
+      patch.save(shape, out);
     }
-    patch.save(shape, out);
   }
 
   /// A block from its start, which then joins `merges` subtrees below `top`.

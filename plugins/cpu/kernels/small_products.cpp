@@ -19,7 +19,7 @@ template <Ending How, typename T>
 HWY_NOINLINE void sum_block(const SumShape& given, int64_t count, int merges, T* out, const T* a,
                             const T* b, const T* with) {
   using Sums = Patch<SumKind::product, T, small_rows, small_columns>;
-  // The compiler knows these of a copy.
+  // In a copy, the compiler takes these as constants.
   SumShape shape = given;
   shape.b_column = panel_vectors * lanes_of<T>;
   shape.continues = false;

@@ -11,6 +11,7 @@
 
 #include "cpu/kernels/simd-inl.h"
 
+#if HWY_TARGET == HWY_AVX2
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
@@ -27,7 +28,6 @@ void mark_terms(const TileShape& given, void* out, const void* a, const void*, c
       std::array<uint8_t, 8> bits;
       hn::StoreMaskBits(Tag<T>(), hn::Eq(load(numbers + term), splat<T>(0)), bits.data());
       zeros |= uint64_t{bits[0]} << term;
-      if constexpr (lanes_of<T> > 8) zeros |= uint64_t{bits[1]} << (term + 8);
     }
     for (; term < shape.lanes; ++term) zeros |= uint64_t{numbers[term] == 0} << term;
     static_cast<uint64_t*>(out)[row] = ~zeros;
@@ -77,16 +77,11 @@ class Line {
 
   /// -0 has the word of the least integer. So have a few other f64, which then merely take longer.
   HWY_INLINE bool may_have_negative_zero() const {
-#if HWY_TARGET == HWY_SCALAR
-    return std::ranges::any_of(sums_,
-                               [](Vector<T> it) { return it.raw == 0 && std::signbit(it.raw); });
-#else
     const Tag<int32_t> words;
     auto least = hn::BitCast(words, sums_[0]);
     NNRUN_UNROLLED
     for (int i = 1; i < Columns; ++i) least = hn::Min(least, hn::BitCast(words, sums_[i]));
     return !hn::AllFalse(words, hn::Eq(least, splat<int32_t>(INT32_MIN)));
-#endif
   }
 
   HWY_INLINE void merge_and_save(int merges, int64_t level, T* top) {
@@ -152,15 +147,13 @@ void sparse_product(const SumShape& given, const Terms& terms, void* out, const 
 
 template <typename T>
 SparseKernels find_sparse_of(int64_t lanes) {
-  // A term costs about two columns more than it has. A panel must leave room in the nearest cache.
+  // A term costs about two columns more than it has.
   const auto time = [&](int64_t columns) {
     const int64_t panel = columns * lanes_of<T>;
     return (lanes + panel - 1) / panel * (columns + 2);
   };
-  if constexpr (lanes_of<T> * sizeof(T) <= 32) {
-    if (time(12) < std::min(time(10), time(8))) return {12, mark_terms<T>, sparse_product<T, 12>};
-    if (time(10) < time(8)) return {10, mark_terms<T>, sparse_product<T, 10>};
-  }
+  if (time(12) < std::min(time(10), time(8))) return {12, mark_terms<T>, sparse_product<T, 12>};
+  if (time(10) < time(8)) return {10, mark_terms<T>, sparse_product<T, 10>};
   return {8, mark_terms<T>, sparse_product<T, 8>};
 }
 
@@ -172,3 +165,4 @@ SparseKernels find_sparse(uint32_t type, int64_t lanes) {
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif

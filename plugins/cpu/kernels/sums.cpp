@@ -150,6 +150,7 @@ void product(const SumShape& shape, const Terms& terms, void* out, const void* a
       outer_product<how()>(shape, to, numbers, vectors, static_cast<const T*>(terms.with));
     });
   }
+  // Looking at the columns here spares a time step's products a call.
   if (shape.columns % small_columns == 0 && try_small_product(shape, terms, to, numbers, vectors))
     return;
   sum<SumKind::product, T, MostRows>(shape, terms, out, a, b);

@@ -25,7 +25,7 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
                         .gather = find_gather,
                         .iota = iota,
                         .sum = find_sum,
-                        .sparse = find_sparse,
+                        .sparse = HWY_TARGET == HWY_AVX2 ? find_sparse : nullptr,
                         .eliminate = find_elimination};
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE
