@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "bench/ceilings.hpp"
 #include "bench/estimates.hpp"
+#include "bench/excerpt.hpp"
 #include "bench/records.hpp"
 #include "bench/step_timer.hpp"
 #include "checking/crash_notice.hpp"
@@ -241,7 +242,9 @@ class Chooser {
       it.is_timed = true;
       return;
     }
-    StepTimer timer(ensemble_, it.opened.front());
+    // An accelerator's kernels must be those of the run.
+    const std::optional<Ensemble> excerpt = it.is_cpu() ? excerpt_of(ensemble_) : std::nullopt;
+    StepTimer timer(excerpt ? *excerpt : ensemble_, it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
     const Pace pace{first > longest_repeated_step ? first : timer.seconds_per_step(budget), budget};
     const Records records = records_of(it);

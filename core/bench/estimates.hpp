@@ -13,7 +13,7 @@ inline constexpr double asking = 0.2, opening = 0.3, loading = 0.15;
 
 /// With the start-up check.
 inline double compiling(const Work& work, double cores) {
-  return 1 + 0.003 * work.instructions + 2.5 / std::min(cores, 8.0);
+  return 0.7 + 0.003 * work.instructions + 2.5 / std::min(cores, 8.0);
 }
 
 /// No accelerator ends a job sooner.
@@ -21,7 +21,7 @@ inline constexpr double shortest_run = 0.5;
 
 /// A step on one slow core.
 inline double cpu_at_most(const Work& work) {
-  return 5e-6 + work.flops / 1e10 + work.elements * 5e-10 + work.stages * 2e-8;
+  return 5e-6 + work.flops / 2e10 + work.elements * 3e-10 + work.stages * 2e-8;
 }
 
 /// A step on fast cores that only multiply.

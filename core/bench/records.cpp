@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "bench/estimates.hpp"
 #include "checking/startup_check.hpp"
 #include "training/device_choice.hpp"
 #include "training/optimizers.hpp"
@@ -17,6 +18,13 @@ Note devices_note(const PluginFile& file) { return {file.file, "devices"}; }
 Note device_note(const PluginFile& file, const DeviceInfo& device, const std::string& subject) {
   return {file.file,
           fmt::format("{}\ndevice: {}\ndriver: {}", subject, device.name, device.driver)};
+}
+
+bool is_never_timed(const Plan& plan, const std::vector<NamedProgram>& programs) {
+  const Work work = work_of_a_step(programs, static_cast<double>(*plan.job.ensemble.members));
+  const double steps =
+      static_cast<double>(*plan.job.train.epochs) * static_cast<double>(plan.steps());
+  return steps * estimate::cpu_at_most(work) < estimate::shortest_run;
 }
 
 }  // namespace
@@ -67,14 +75,17 @@ void Records::remember_pace(Pace pace) const {
 }
 
 void Experience::begin(const Plan& plan, const Device& device) {
-  if (!is_accelerator(device.info())) return;
   const Plugin& plugin = device.plugin();
+  const bool is_cpu = plugin.name() == "cpu";
+  if (!is_cpu && !is_accelerator(device.info())) return;
+  const std::vector<NamedProgram> programs = plan.optimizer->method->programs(plan, {});
+  if (is_cpu && is_never_timed(plan, programs)) return;
   const PluginFile file{plugin.name(), plugin.file()};
+  used_.emplace_back(file, device.info(), checking::key_of_programs(plan, programs),
+                     plan.job.backend, *plan.job.ensemble.members);
+  if (is_cpu) return;
   remember_devices({file, plugin.version(), plugin.devices()});
-  const std::string programs =
-      checking::key_of_programs(plan, plan.optimizer->method->programs(plan, {}));
-  used_.emplace_back(file, device.info(), programs, plan.job.backend, *plan.job.ensemble.members)
-      .remember_kernels();
+  used_.back().remember_kernels();
 }
 
 void Experience::end(const Summary& summary) const {

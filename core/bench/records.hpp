@@ -44,7 +44,7 @@ class Records {
   Note opening_, kernels_, pace_;
 };
 
-/// Lets a later choice know what a run has shown of an accelerator.
+/// Lets a later choice know what a run has shown of `cpu` or an accelerator.
 class Experience {
  public:
   /// The device has compiled this plan.

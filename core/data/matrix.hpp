@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -35,6 +36,12 @@ class Matrix {
   std::size_t row_size() const { return columns_ * element_size(precision_); }
   bool empty() const { return size_bytes() == 0; }
   bool is_held() const { return !make_rows_; }
+
+  Matrix first_rows(std::size_t count) const {
+    Matrix head = *this;
+    head.rows_ = std::min(rows_, count);
+    return head;
+  }
 
   void copy_rows(std::size_t first, std::size_t count, std::byte* out) const;
   void gather_rows(std::span<const std::int32_t> rows, std::byte* out) const;

@@ -27,7 +27,7 @@ struct Plan {
   Network network;
   const Loss* loss;
   const Optimizer* optimizer;
-  std::unique_ptr<UpdateRule> rule;    ///< Null unless the optimizer steps through batches
+  std::shared_ptr<UpdateRule> rule;    ///< Null unless the optimizer steps through batches
   std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
 
   Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }

@@ -19,13 +19,13 @@ from workloads import TRAINED, epochs_to_time, write_job
 DRIVERS_CACHES = ("CUDA_CACHE_PATH", "POCL_CACHE_DIR")
 
 
-def whole_run(command: list[object], cache: Path) -> tuple[float, str]:
-    """The median of as many runs as fill a second, each from the cache as it is now."""
+def whole_run(command: list[object], cache: Path, runs: int) -> tuple[float, str]:
+    """The median of `runs`, or of as many as fill a second, each from the cache as it is now."""
     own = cache.with_suffix(".in-use")
     os.environ |= dict.fromkeys(("NNRUN_CACHE_DIR", *DRIVERS_CACHES), str(own))
     cache.mkdir(parents=True, exist_ok=True)
     times: list[float] = []
-    while sum(times) < 1:
+    while len(times) < runs or sum(times) < 1:
         shutil.rmtree(own, ignore_errors=True)
         shutil.copytree(cache, own)
         start = time.perf_counter()
@@ -41,6 +41,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", default=list(TRAINED))
     parser.add_argument("--nnrun", type=Path, default=NNRUN)
     parser.add_argument("--epochs", type=int, help="by default a tenth of a second's on a GPU")
+    parser.add_argument("--runs", type=int, default=1, help="at least; the median counts")
     arguments = parser.parse_args()
     backends = arguments.backends.split(",")
 
@@ -56,7 +57,8 @@ def main() -> None:
                 seconds = {}
                 for backend in [*backends, "auto"]:
                     command = train_command(arguments.nnrun, job, backend, epochs)
-                    seconds[backend], chosen = whole_run(command, folder / "cache" / backend)
+                    cache = folder / "cache" / backend
+                    seconds[backend], chosen = whole_run(command, cache, arguments.runs)
                 for backend in backends:
                     caches = folder / "cache" / backend, folder / "cache/auto"
                     shutil.copytree(*caches, dirs_exist_ok=True)

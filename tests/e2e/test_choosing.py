@@ -98,6 +98,14 @@ def test_a_run_on_a_named_gpu_spares_auto_the_trial(machine):
     assert choice(machine, **LONG).startswith("mock:0: about")
 
 
+def test_a_run_on_cpu_notes_its_pace_for_auto(machine):
+    keys = {"train__epochs": 20_000, "train__patience": 0}
+    done = machine("job.toml", "--backend=cpu", "--json", **keys)
+    (note,) = (note.read_text() for note in Path("cache/auto").iterdir())
+    assert note.startswith("seconds a step") and "nnrun-cpu" in note
+    assert float(note.split("\n\n")[1].split()[0]) == json.loads(done.stdout)["seconds_per_step"]
+
+
 def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
     shutil.copy(MOCK, machine.folder / "lib/nnrun/nnrun-other.so")
     keys = {"train__epochs": 20_000, "train__patience": 0}
@@ -108,6 +116,14 @@ def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
             note.unlink()
     assert choice(machine, **keys).startswith("mock:0")
     assert not any("nnrun-other.so" in note.read_text() for note in Path("cache/auto").iterdir())
+
+
+@pytest.mark.parametrize("keys", [{}, {"ensemble__members": 3}, {"model__dropout": 0.1}])
+def test_cpu_is_timed_on_an_excerpt_of_many_batches(machine, keys):
+    keys = {"train__batch": 2, **keys}
+    assert "about" in choice(machine, **LONG, **keys)
+    notes = [note.read_text() for note in Path("cache").glob("auto/*")]
+    assert any(note.startswith("seconds a step") and "nnrun-cpu" in note for note in notes)
 
 
 def test_a_run_of_a_few_long_steps_is_not_timed_on_cpu(machine):
