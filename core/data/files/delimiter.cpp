@@ -46,6 +46,37 @@ std::ptrdiff_t rows_explained(const std::vector<Record>& rows) {
   });
 }
 
+std::ptrdiff_t rows_cut_evenly(const std::vector<Record>& rows) {
+  const std::size_t width = usual_width(rows);
+  if (width < 2) return 0;
+  return std::ranges::count(rows, width, [](const Record& row) { return row.cells.size(); });
+}
+
+/// A sample's cells last only until the next is taken.
+std::vector<Record> sample_of(RecordReader& records, char delimiter) {
+  return without_comments(records.sample(delimiter, rows_for_delimiter));
+}
+
+bool has_blanks_in_text(const Record& row) {
+  return std::ranges::any_of(row.cells, [](std::string_view cell) {
+    return cell.find(' ') != std::string_view::npos && kind_of(cell) == CellKind::text;
+  });
+}
+
+/// Cutting a cell such as "2024-03-13 08:00" or "Room 12" at its blank makes a larger share of
+/// values, but then the names don't fit. Tabs need no names for that, if only dates hold blanks.
+char blanks_or_better(RecordReader& records) {
+  const std::ptrdiff_t even = rows_cut_evenly(sample_of(records, ' '));
+  const bool commas_are_decimal = rows_explained(sample_of(records, ' ')) == even;
+  for (const char delimiter : {'\t', ';', '|', ','}) {
+    if (delimiter == ',' && commas_are_decimal) continue;
+    const std::vector<Record> rows = sample_of(records, delimiter);
+    const bool wins_ties = delimiter == '\t' && std::ranges::none_of(rows, has_blanks_in_text);
+    if (rows_cut_evenly(rows) + (wins_ties ? 1 : 0) > even) return delimiter;
+  }
+  return ' ';
+}
+
 /// One name above numbers, which may have decimal commas, or above dates.
 bool is_single_column(const std::vector<Record>& lines) {
   if (lines.size() < 2 || usual_width(lines) > 1 || lines[1].flaw) return false;
@@ -69,9 +100,7 @@ std::size_t usual_width(std::span<const Record> rows) {
 }
 
 char find_delimiter(RecordReader& records) {
-  const auto sample = [&](char delimiter) {
-    return without_comments(records.sample(delimiter, rows_for_delimiter));
-  };
+  const auto sample = [&](char delimiter) { return sample_of(records, delimiter); };
   if (is_single_column(sample(';'))) return ';';
   char best = ',';
   double best_score = 0;
@@ -82,12 +111,10 @@ char find_delimiter(RecordReader& records) {
       best_score = score;
     }
   }
+  if (best == ' ') return blanks_or_better(records);
   if (best != ',' || best_score == 0) return best;
   // Cutting at decimal commas makes numbers too, and among text columns a larger share of them.
-  const std::vector<Record> rows = sample(',');
-  const std::size_t width = usual_width(rows);
-  const auto cut_evenly =
-      std::ranges::count(rows, width, [](const Record& row) { return row.cells.size(); });
+  const std::ptrdiff_t cut_evenly = rows_cut_evenly(sample(','));
   for (const char delimiter : {'\t', ';', '|', ' '}) {
     // A name may well end in a blank and a number, so blanks need a row more, such as the header.
     if (rows_explained(sample(delimiter)) >= cut_evenly + (delimiter == ' ' ? 1 : 0))

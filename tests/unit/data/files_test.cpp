@@ -142,6 +142,26 @@ TEST_F(FilesTest, DecimalCommasBesideTextAreNotDelimiters) {
   EXPECT_EQ(target(table("name,y\n", "shop 1,5\nshop 2,6\n"), "data.targets=y"), 5);
 }
 
+TEST_F(FilesTest, BlanksInsideCellsAreNotDelimiters) {
+  const auto target = [](std::string text, std::string_view rows, char delimiter,
+                         const char* targets) {
+    for (int count = 0; count < 100; ++count) text += rows;
+    std::ranges::replace(text, ';', delimiter);
+    return load_plain(text, {targets, "data.inputs=2"}).train.targets.at(0, 0);
+  };
+  const std::string_view timed = "2024-03-13 08:00:00;on;x;u;7.25\n2024-03-13 09:00:00;off;z;v;2\n";
+  for (const char delimiter : {'\t', ';', '|', ','}) {
+    SCOPED_TRACE(delimiter);
+    EXPECT_EQ(target("time;a;b;c;y\n", timed, delimiter, "data.targets=y"), 7.25);
+    EXPECT_EQ(
+        target("y;a;b;room\n", "7.25;on;x;Room 12\n2;off;z;Room 14\n", delimiter, "data.targets=y"),
+        7.25);
+  }
+  EXPECT_EQ(target("", timed, '\t', "data.targets=5"), 7.25);
+  EXPECT_EQ(target("", "1 2;7.25\n3 4;5\n", '\t', "data.targets=3"), 7.25);
+  EXPECT_EQ(target("a b;y\n", "1 2;7.25\n3 4;5\n", '\t', "data.targets=y"), 7.25);
+}
+
 TEST_F(FilesTest, KeysSettleWhatIsAmbiguous) {
   const auto first = [](const Dataset& data) { return data.train.inputs.at(0, 0); };
   EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=,"})), 1.234);
