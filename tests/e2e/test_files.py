@@ -95,6 +95,12 @@ def test_matlab_files_give_that_model(matlab):
     assert "damaged" in refusal(matlab, named("e.mat"))
 
 
+def test_a_matlab_variable_without_a_name_is_passed_over(matlab):
+    Path("e.mat").write_bytes(mat_bytes({"X": X.T, "": X[:2], "T": Y.T}))
+    assert fingerprint(matlab, named("e.mat")) == fingerprint(matlab, ARRAYS)
+    assert "can't be read" not in refusal(matlab, named("e.mat", "absent"))
+
+
 def test_matlab_sequences_are_features_by_steps_by_sequences(matlab):
     np.save("x.npy", x := X.reshape(10, 4, 3))
     np.save("y.npy", y := Y.reshape(10, 4, 2))

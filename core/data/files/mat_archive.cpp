@@ -56,15 +56,15 @@ class MatArchive : public Archive {
     if (has_frames_) Frames(name_).check();
     const std::string listing = isolated([&] { return matio::list(name_); }, size_);
     for (const nlohmann::json& entry : nlohmann::json::parse(listing)) {
-      if (entry.value("name", "").empty()) {
-        complaint_ = entry["is"];
+      if (entry.contains("complaint")) {
+        complaint_ = entry.at("complaint");
         continue;
       }
-      Variable& variable = variables_.emplace_back(Variable{entry["name"]});
+      Variable& variable = variables_.emplace_back(Variable{entry.at("name")});
       variable.shape = entry.value("shape", Extents());
       if (const std::string what = entry.value("is", ""); !what.empty())
         variable.obstacle = fmt::format("{}: {} is {}", name_, variable.name, what);
-      positions_.push_back(entry["position"]);
+      positions_.push_back(entry.at("position"));
       headers_.push_back({.kind = entry.value("kind", 'f'),
                           .element_size = entry.value("element_size", 0U),
                           .big_endian = std::endian::native == std::endian::big,

@@ -119,7 +119,8 @@ std::string_view list(const std::string& file) {
   MatFile mat(file);
   nlohmann::json all = nlohmann::json::array();
   for (std::size_t position = 0; matvar_t* top = mat.next(); ++position) {
-    if (!top->name) continue;
+    // MATLAB keeps the insides of objects in a variable without a name.
+    if (!top->name || *top->name == 0) continue;
     mat.walk(*top, top->name, [&](const std::string& name, const matvar_t& variable) {
       if (all.size() == most_variables)
         throw InputError("{}: it holds more than {} variables", file, most_variables);
@@ -127,7 +128,7 @@ std::string_view list(const std::string& file) {
     });
   }
   if (all.empty() && !complaint().empty()) mat.refuse();
-  if (!complaint().empty()) all.push_back({{"name", ""}, {"position", 0}, {"is", complaint()}});
+  if (!complaint().empty()) all.push_back({{"complaint", complaint()}});
   static const std::string text =
       all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return text;

@@ -9,7 +9,7 @@ namespace nnrun::matio {
 
 /// As JSON, each variable and each field of a struct: its `name`, the `position` of the variable in
 /// the file, and either what it `is` that can't be read, or its `kind`, `element_size` and `shape`.
-/// A last entry without a name holds what matio complained of, if anything.
+/// If matio had a `complaint`, a last entry holds that alone.
 std::string_view list(const std::string& file);
 
 /// The elements of one of those, column by column.
