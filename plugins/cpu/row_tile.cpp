@@ -27,6 +27,13 @@ int longest_axis(const Box& box) {
   return static_cast<int>(std::ranges::max_element(box) - box.begin());
 }
 
+/// A view that has each lane's elements side by side is turned in registers along that axis, but
+/// moved one element at a time along any other.
+int axis_to_turn(const Box& box, const View& view) {
+  const bool has_runs = view.tile.lane > 1 && view.stride[n_axis] == 1 && box[n_axis] >= 4;
+  return has_runs ? n_axis : longest_axis(box);
+}
+
 /// Folds m into n if every operand goes on from one m to the next as it does along n.
 Box merged(const sdk::Node& node, Views& views) {
   const std::array all{&views.out, &views.in[0], &views.in[1], &views.in[2]};
@@ -84,7 +91,7 @@ void RowTile::elementwise(const sdk::Node& node, Views views) {
   // Each lane then reads its run of the table in one go.
   const bool gathers_runs = node.opcode == NNRUN_GATHER && box[n_axis] >= 4 &&
                             views.in[0].stride[n_axis] == 1 && views.in[1].stride[n_axis] == 0;
-  const int axis = gathers_runs ? n_axis : longest_axis(box);
+  const int axis = gathers_runs ? n_axis : axis_to_turn(box, views.out);
   over(box, axis, [&](const Tile& tile) {
     views.out = views.out.rows_along(axis);
     for (View& in : views.in) in = in.rows_along(axis);
