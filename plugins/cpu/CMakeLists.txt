@@ -15,9 +15,9 @@ if(NOT TBB_FOUND OR NOT hwy_FOUND)
   return()
 endif()
 
-set(kernels kernels/elimination.cpp kernels/maps.cpp kernels/moves.cpp kernels/random.cpp
-  kernels/small_products.cpp kernels/sparse_products.cpp kernels/sums.cpp kernels/tanh.cpp
-  kernels/targets.cpp)
+set(kernels kernels/elimination.cpp kernels/large_products.cpp kernels/maps.cpp kernels/moves.cpp
+  kernels/random.cpp kernels/small_products.cpp kernels/sparse_products.cpp kernels/sums.cpp
+  kernels/tanh.cpp kernels/targets.cpp)
 nnrun_add_plugin(cpu ${kernels}
   across.cpp chaining.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp
   fetch.cpp foresight.cpp matrix.cpp members.cpp plugin.cpp row_order.cpp row_tile.cpp rows.cpp

@@ -1,5 +1,7 @@
 #include "cpu/element_layout.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -10,6 +12,15 @@ namespace {
 
 using sdk::Node;
 using sdk::Operand;
+
+bool has_large_second_cache() {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const bool is_large = sysconf(_SC_LEVEL2_CACHE_SIZE) > 1 << 20;
+  return is_large;
+#else
+  return false;
+#endif
+}
 
 class Arranger {
  public:
@@ -124,7 +135,7 @@ class Arranger {
     // A factor is packed once for each tile. Many threads gain more from having several tiles each,
     // since some of them always fall behind.
     int64_t row_cuts = sdk::divide_up(rows, context_.threads < 8 ? 1032 : 516);
-    int64_t lane_cuts = sdk::divide_up(lanes, most_product_lanes(head().out.type));
+    int64_t lane_cuts = sdk::divide_up(lanes, most_product_lanes(context_, head().out.type));
     while (true) {
       layout_.rows = piece_size(rows, row_cuts, patch_rows);
       layout_.lanes = piece_size(lanes, lane_cuts, panel);
@@ -171,6 +182,13 @@ class Arranger {
 };
 
 }  // namespace
+
+int64_t most_product_lanes(const Context& context, uint32_t type) {
+  // Many threads need many tiles.
+  const bool is_doubled =
+      context.target.large_product != nullptr && context.threads < 8 && has_large_second_cache();
+  return int64_t{type == NNRUN_F64 ? 128 : 256} * (is_doubled ? 2 : 1);
+}
 
 ElementLayout lay_out(const sdk::Group& group, const Context& context) {
   return Arranger(group, context).arrange();

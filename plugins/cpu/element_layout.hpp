@@ -7,8 +7,8 @@ namespace nnrun::cpu {
 /// The elements of each value that a strip keeps in the nearest cache.
 inline constexpr int64_t strip_elements = 1024;
 
-/// A chunk of a product's packed factor is then 256 KiB.
-inline int64_t most_product_lanes(uint32_t type) { return type == NNRUN_F64 ? 128 : 256; }
+/// A chunk of a product's packed factor then takes at most half of the second cache.
+int64_t most_product_lanes(const Context& context, uint32_t type);
 
 /// An element group, with its axes merged where they can be, and cut into tiles. It stays
 /// `lower` only if its rows and lanes are still m and n.

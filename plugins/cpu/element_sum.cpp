@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu/factor.hpp"
+#include "cpu/kernels/progress.hpp"
 #include "cpu/sparse_sum.hpp"
 
 namespace nnrun::cpu {
@@ -45,14 +46,13 @@ class ElementSum {
   }
 
   View allocate_results(Writer& writer, const sdk::Node& node) {
-    const bool all_rows_wait = k_ > chunk_ || shape_.continues;
     // The extra lines keep the levels from competing for one place in the cache.
-    shape_.out_level = (all_rows_wait ? tile_.rows : slab_rows_) * shape_.out_row + 80;
+    shape_.out_level = (all_rows_wait() ? tile_.rows : slab_rows_) * shape_.out_row + 80;
     View out =
         writer.scratch().allocate(node.out.type, stack_levels(node.blocks()) * shape_.out_level);
     out.tile = {shape_.out_row, 1};
     View slab = out;
-    slab.stride[slab_axis] = all_rows_wait ? shape_.out_row : 0;
+    slab.stride[slab_axis] = all_rows_wait() ? shape_.out_row : 0;
     out_ = Address(slab);
     results_ = slab;
     return out;
@@ -67,6 +67,7 @@ class ElementSum {
     is_lower_ = followers.are_lower;
     if (!followers.outgrow_cache) claims_ = followers.claims;
     looks_ahead_ = followers.outgrow_cache && tile_.rows > patch_rows && k_ >= 32;
+    if (looks_ahead_) choose_large_kernel(writer.target());
     for (const View& view : followers.streams) {
       streams_.push_back(
           {Address(view), view.tile.row * view.element_bytes, tile_.lanes * view.element_bytes});
@@ -109,9 +110,16 @@ class ElementSum {
     int64_t bytes;
   };
 
+  void choose_large_kernel(const Target& target) {
+    is_large_ = target.large_product != nullptr && kind_ == SumKind::product && shape_.a_k == 1 &&
+                shape_.b_k == target.panel_vectors * shape_.out_column;
+    if (is_large_) kernel_ = target.large_product(results_.type);
+  }
+
   Terms chunk_at(int64_t first) const {
     return {first, std::min(chunk_, k_ - first), first + chunk_ >= k_};
   }
+  bool all_rows_wait() const { return k_ > chunk_ || shape_.continues; }
   int64_t rows_at(int64_t row) const { return std::min(slab_rows_, tile_.rows - row); }
 
   /// By the first `rows` of the frame's slab.
@@ -133,13 +141,30 @@ class ElementSum {
     }
   }
 
-  /// The next slab's scalars, and what this slab's followers touch.
+  /// What the slab that starts at `row` needs, while the frame is at the one before it.
+  void look_at_slab(Lookahead& lookahead, const Frame& frame, const Terms& terms,
+                    int64_t row) const {
+    lookahead.add(a_.slab(frame, terms, row, rows_at(row)));
+    if (!is_large_ || !all_rows_wait()) return;
+    const Progress done = progress_at(terms.first, shape_.block);
+    const int64_t count = std::min(terms.count, shape_.block - done.terms);
+    const int merges = done.merges_after(count, shape_.block, terms.are_last);
+    const int64_t row_bytes = shape_.out_row * bytes_;
+    const std::byte* const bottom = out_(frame) + (row - frame.index[slab_axis]) * row_bytes;
+    // A chain that begins and merges at once never touches its own level.
+    for (int below = merges > 0 && done.terms == 0 ? 1 : 0; below <= merges; ++below) {
+      lookahead.add({bottom + (done.level() - below) * shape_.out_level * bytes_, 0, 1,
+                     rows_at(row) * row_bytes});
+    }
+  }
+
+  /// The next slab, and what this slab's followers touch.
   Lookahead& look_ahead(Lookahead& lookahead, const Frame& frame, const Terms& terms,
                         int64_t row) const {
     if (row + slab_rows_ < tile_.rows) {
-      lookahead.add(a_.slab(frame, terms, row + slab_rows_, rows_at(row + slab_rows_)));
+      look_at_slab(lookahead, frame, terms, row + slab_rows_);
     } else if (!terms.are_last) {
-      lookahead.add(a_.slab(frame, chunk_at(terms.first + chunk_), 0, slab_rows_));
+      look_at_slab(lookahead, frame, chunk_at(terms.first + chunk_), 0);
     }
     for (const Stream& stream : streams_) {
       if (terms.are_last)
@@ -164,7 +189,7 @@ class ElementSum {
     const int64_t panel = kind_ == SumKind::product ? writer.target().panel_vectors * width : width;
     // Packing into panels pays only if several patches use them.
     const bool is_reused = tile_.rows > patch_rows;
-    chunk_ = std::clamp<int64_t>(k_, 1, row_bytes > kib ? 64 : 256);
+    chunk_ = std::clamp<int64_t>(k_, 1, row_bytes > kib && !is_reused ? 64 : 256);
     shape_.b_column = panel;
     if (tile_.suits(b) && (!is_reused || is_compact(b_))) {
       // The hardware's prefetcher can follow only a few rows at a time.
@@ -198,6 +223,7 @@ class ElementSum {
   int64_t slab_rows_ = 1;
   int64_t patches_ = 1;  ///< In a slab.
   bool looks_ahead_ = false;
+  bool is_large_ = false;  ///< The kernel.
   bool is_lower_ = false;
   SumKind kind_;
   SumKernel kernel_;

@@ -116,7 +116,7 @@ void add_jobs(const sdk::Group& group, Context context, std::vector<Job>& jobs) 
   if (group.kind == sdk::Group::Kind::rows) return jobs.push_back(compile_rows(group, context));
   if (group.kind == sdk::Group::Kind::matrix) return jobs.push_back(compile_matrix(group, context));
   if (!group.lower) return jobs.push_back(compile_elements(group, context));
-  const std::vector<sdk::Group> panels = cut_into_panels(group);
+  const std::vector<sdk::Group> panels = cut_into_panels(group, context);
   int64_t points = 0;
   for (const sdk::Group& panel : panels) points += sdk::volume(panel.extents);
   // Tiles differ in size here, so it takes a few for each thread to even that out. But each

@@ -140,10 +140,10 @@ void halve_among(std::vector<Node>& nodes, const sdk::Extents& lockstep,
 
 void halve_triangles(sdk::Tree& tree) { halve_among(tree.nodes, sdk::unit_extents, tree.buffers); }
 
-std::vector<sdk::Group> cut_into_panels(const sdk::Group& group) {
+std::vector<sdk::Group> cut_into_panels(const sdk::Group& group, const Context& context) {
   const int64_t m = group.extents[NNRUN_AXIS_M];
   const int64_t n = std::min(m, group.extents[NNRUN_AXIS_N]);
-  const int64_t most = most_product_lanes(group.nodes.front().out.type);
+  const int64_t most = most_product_lanes(context, group.nodes.front().out.type);
   const int64_t width = piece_size(n, sdk::divide_up(n, most), most / 4);
   std::vector<sdk::Group> panels;
   for (int64_t first = 0; first < n; first += width) {

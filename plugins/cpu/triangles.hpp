@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/job.hpp"
 #include "sdk/plan.hpp"
 
 namespace nnrun::cpu {
@@ -9,6 +10,6 @@ namespace nnrun::cpu {
 void halve_triangles(sdk::Tree& tree);
 
 /// Cuts a lower group into panels of columns, each of which begins on the diagonal.
-std::vector<sdk::Group> cut_into_panels(const sdk::Group& group);
+std::vector<sdk::Group> cut_into_panels(const sdk::Group& group, const Context& context);
 
 }  // namespace nnrun::cpu

@@ -134,6 +134,9 @@ struct Target {
   TileKernel (*gather)(uint32_t type, const TileShape& shape);
   TileKernel iota;  ///< The address `a` is the number at the tile's origin.
   SumKernel (*sum)(SumKind kind, uint32_t type);
+  /// A product that needs a lookahead, `b` in dense panels, and the terms of `a` adjacent. It
+  /// leaves the stack's fetching to the lookahead too. It is null where it isn't known to pay.
+  SumKernel (*large_product)(uint32_t type);
   /// For a dense factor of so many lanes. It is null where passing over zeros isn't known to pay.
   SparseKernels (*sparse)(uint32_t type, int64_t lanes);
   /// Works in place on a dense tile of whole vectors. NNRUN_SOLVE has its triangle in `a`, with k

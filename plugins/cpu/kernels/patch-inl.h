@@ -113,6 +113,25 @@ class Patch {
         if (left == 0) return;
       }
     }
+    const auto chain = [&](Patch& patch, int64_t count, int merges, const T* top) HWY_ATTR
+        __attribute__((always_inline)) {
+          // Subtrees from earlier chunks have left the nearer caches.
+          if (Kind == SumKind::product && terms.lookahead != nullptr && count == terms.count) {
+            for (int below = merges > 0 ? 1 : 0; below <= merges; ++below) {
+              prefetch(shape, top - below * shape.out_level);
+            }
+          }
+          patch.chain(shape, count, a, b);
+        };
+    run_chains(shape, {.count = left, .are_last = terms.are_last}, done, out, chain);
+  }
+
+  /// `chain(patch, count, merges, top)` adds the next terms of a block to the patch's sums, which
+  /// then take in `merges` subtrees below `top`.
+  template <typename Chain>
+  static HWY_INLINE void run_chains(const SumShape& shape, const Terms& terms, Progress done,
+                                    T* out, const Chain& chain) {
+    int64_t left = terms.count;
     do {
       const int64_t count = std::min(left, shape.block - done.terms);
       T* top = out + done.level() * shape.out_level;
@@ -120,17 +139,13 @@ class Patch {
       if (done.terms > 0 || shape.continues) patch.template take<false>(shape, top);
       left -= count;
       const int merges = done.merges_after(count, shape.block, left == 0 && terms.are_last);
-      // Subtrees from earlier chunks have left the nearer caches.
-      if (Kind == SumKind::product && terms.lookahead != nullptr && count == terms.count) {
-        for (int below = merges > 0 ? 1 : 0; below <= merges; ++below) {
-          prefetch(shape, top - below * shape.out_level);
-        }
-      }
-      patch.chain(shape, count, a, b);
+      chain(patch, count, merges, top);
       patch.merge_and_save(shape, merges, top);
       done = {done.blocks + 1, 0};
     } while (left > 0);
   }
+
+  HWY_INLINE Vector<T>* sums() { return sums_; }
 
  private:
   static constexpr bool multiplies = Kind == SumKind::product || Kind == SumKind::lanewise;

@@ -145,6 +145,7 @@ SumKernel find_sum(SumKind kind, uint32_t type);
 /// Does nothing and returns false unless the product is one of a small network's.
 template <typename T>
 bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b);
+SumKernel find_large_product(uint32_t type);
 SparseKernels find_sparse(uint32_t type, int64_t lanes);
 TileKernel find_elimination(uint32_t opcode, uint32_t type);
 

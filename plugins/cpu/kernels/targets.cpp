@@ -25,6 +25,7 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
                         .gather = find_gather,
                         .iota = iota,
                         .sum = find_sum,
+                        .large_product = HWY_TARGET == HWY_AVX3 ? find_large_product : nullptr,
                         .sparse = HWY_TARGET == HWY_AVX2 ? find_sparse : nullptr,
                         .eliminate = find_elimination};
 
