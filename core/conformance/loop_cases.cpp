@@ -56,6 +56,32 @@ void recurrence(Draft& draft) {
   });
 }
 
+/// A recurrent layer's states, too many for a near cache, are read again from last to first.
+void long_history(Draft& draft) {
+  constexpr int64_t rows = 35, steps = 500;
+  Program& program = draft.program();
+  const Operand weights = draft.input({{Axis::k, strip.n}, along_strip});
+  const auto multiply = [&](const Operand& out, const Operand& in) {
+    program.matmul(strip, {strip.n, strip.n}, out, in.along(Axis::n, 0).along(Axis::k), weights);
+  };
+  program.loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand states =
+        draft.local(draft.type, {{Axis::m, steps + 1}, along_strip}).along(Axis::m, 0);
+    const Operand sums = draft.local(draft.type, {along_strip});
+    const Operand result = draft.input({{row, rows}, along_strip});
+    program.map(NNRUN_COPY, strip, states, {result});
+    program.loop(steps, 0, [&](Axis time) {
+      const Operand before = states.along(time, strip.n);
+      multiply(sums, before);
+      program.map(NNRUN_TANH, strip, before.at(strip.n), {sums});
+    });
+    program.loop(steps, 0, [&](Axis time) {
+      multiply(sums, states.at(steps * strip.n).along(time, -strip.n));
+      advance(draft, result, sums);
+    });
+  });
+}
+
 void nest(Draft& draft, Extents loops, Extents independent) {
   constexpr int64_t count = 2;
   if (loops.size() == NNRUN_MAX_DEPTH) {
@@ -147,6 +173,7 @@ void add_loop_cases(Suite& suite) {
     suite.add("empty-sums", empty_sums);
     suite.add("carried-state", carried_state);
     suite.add("recurrence", recurrence);
+    if (suite.reaches(Level::standard)) suite.add("long-history", long_history);
     suite.add("deepest", [](Draft& draft) { nest(draft, {}, {}); });
     suite.add("nested-sums", nested_sums);
     suite.add("repeated-terms", repeated_terms);
