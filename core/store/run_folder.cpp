@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <charconv>
 #include <ranges>
+#include <vector>
 
 #include "base/error.hpp"
+#include "job/comments.hpp"
 
 namespace nnrun {
 namespace {
@@ -25,6 +27,23 @@ fs::path pending(fs::path path) {
 bool is_there(const fs::path& path) {
   std::error_code absent;
   return fs::exists(path, absent);
+}
+
+/// Those that are there, the last to be written first.
+std::vector<fs::path> files_named_as_a_run(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const std::string_view name : run_files | std::views::reverse) {
+    for (const fs::path& file : {folder / name, pending(folder / name)}) {
+      if (is_there(file)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+/// A run writes its job before any other file.
+bool holds_a_run(const fs::path& folder) {
+  const fs::path job = file_of_latest_run(folder, run_file::job);
+  return is_there(job) && read_stored_file(job).find(defaults_notice) != std::string::npos;
 }
 
 fs::path make_numbered_folder(const fs::path& parent) {
@@ -100,14 +119,27 @@ fs::path file_of_latest_run(const fs::path& folder, std::string_view name) {
                                                                      : folder / name;
 }
 
-void require_no_run(const fs::path& folder) {
-  for (const std::string_view name : run_files | std::views::reverse) {
-    for (const fs::path& file : {folder / name, pending(folder / name)}) {
-      if (!is_there(file)) continue;
-      throw InputError(
-          "{0}: the folder already has a {1}; choose another, replace the run with --overwrite, or "
-          "go on with: nnrun resume {0}",
-          folder.string(), file.filename().string());
+void require_replaceable(const fs::path& folder, bool overwrite) {
+  const std::vector<fs::path> files = files_named_as_a_run(folder);
+  if (files.empty()) return;
+  if (!holds_a_run(folder)) {
+    throw InputError(
+        "{}: a run would replace this file, and the folder has no {} that nnrun wrote; choose "
+        "another folder, or move the file",
+        files.front().string(), run_file::job);
+  }
+  if (overwrite) return;
+  throw InputError(
+      "{0}: the folder already has a {1}; choose another, replace the run with --overwrite, or "
+      "go on with: nnrun resume {0}",
+      folder.string(), files.front().filename().string());
+}
+
+void require_outside_run(const fs::path& data, const fs::path& folder) {
+  for (const fs::path& file : files_named_as_a_run(folder)) {
+    if (std::error_code unknown; fs::equivalent(data, file, unknown)) {
+      throw InputError("{}: the run would replace its own data; choose another folder",
+                       data.string());
     }
   }
 }

@@ -50,7 +50,10 @@ class RunFolder {
 std::filesystem::path file_of_latest_run(const std::filesystem::path& folder,
                                          std::string_view name);
 
-/// Throws InputError if the folder has a file that a new run would replace.
-void require_no_run(const std::filesystem::path& folder);
+/// Throws InputError if a new run would replace a file that is no earlier run's, or any file
+/// without `overwrite`.
+void require_replaceable(const std::filesystem::path& folder, bool overwrite);
+/// Throws InputError if a run in the folder would write to `data`.
+void require_outside_run(const std::filesystem::path& data, const std::filesystem::path& folder);
 
 }  // namespace nnrun

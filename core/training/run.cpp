@@ -127,18 +127,19 @@ std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser
 
 std::optional<Summary> train(Job job, const Destination& destination, Console& console,
                              const DeviceCheck& device_check, const BackendChooser& chooser) {
-  const bool must_be_free = !destination.overwrite && !destination.folder.empty();
-  if (must_be_free && processes().is_first()) require_no_run(destination.folder);
+  const bool may_be_taken = !destination.folder.empty() && processes().is_first();
+  if (may_be_taken) require_replaceable(destination.folder, destination.overwrite);
+  const Ensemble ensemble = plan_aloud(std::move(job), console);
   std::optional<RunFolder> folder;
   const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination.folder);
     // Again, now that it is locked: another run may have come and gone meanwhile.
-    if (must_be_free) require_no_run(folder->path());
+    require_replaceable(folder->path(), destination.overwrite);
+    for (const DataFile& file : ensemble.files()) require_outside_run(file.path, folder->path());
     folder->begin_new_run();
     return *folder;
   };
-  return run_on_all_devices(plan_aloud(std::move(job), console), {}, open_folder, console,
-                            device_check, chooser);
+  return run_on_all_devices(ensemble, {}, open_folder, console, device_check, chooser);
 }
 
 std::optional<Summary> resume(const fs::path& folder, std::vector<Override> overrides,

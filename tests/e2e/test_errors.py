@@ -95,6 +95,25 @@ def test_a_run_is_replaced_only_on_request_and_by_a_job_that_can_start(nnrun):
     assert Path("run/notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+@pytest.mark.parametrize("name", ["job.toml", "history.csv", "model.safetensors", "report.html"])
+def test_a_file_that_no_run_wrote_is_never_replaced(nnrun, name, flags):
+    mine = Path("project", name)
+    mine.parent.mkdir()
+    mine.write_text("seed = 3")
+    message = nnrun("job.toml", "--out=project", *flags, status=2).stderr
+    assert f"{mine}: a run would replace this file" in message and "--overwrite" not in message
+    assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "seed = 3"
+
+
+def test_a_run_never_replaces_its_own_data(nnrun):
+    nnrun.train("--out=run")
+    before = Path("run/history.csv").read_bytes()
+    done = nnrun("run/history.csv", "--targets=2", "--out=run", "--overwrite", status=2)
+    assert "would replace its own data" in done.stderr
+    assert Path("run/history.csv").read_bytes() == before
+
+
 def test_a_failed_write_leaves_the_last_good_state(nnrun):
     nnrun.train("--out=run", model__hidden="[200]")
     kept = ["checkpoint.safetensors", "model.safetensors"]
