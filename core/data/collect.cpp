@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "data/files/decimal_mark.hpp"
 #include "data/step_reader.hpp"
 #include "data/tally.hpp"
 
@@ -52,6 +53,7 @@ class FileCollector {
                    is_sequential_ ? ", which ends a sequence" : "")
              : "with a missing input filled with the training mean");
     remark_on_layout(remarks);
+    warn_of_decimals(remarks);
     steps_.finish();
     if (!needs_sequences(job_) && roles_.sequence.empty() && !roles_.time.empty())
       warn_of_times(remarks);
@@ -143,6 +145,17 @@ class FileCollector {
     }
   }
 
+  void warn_of_decimals(Remarks& remarks) const {
+    for (const NamedColumns* used :
+         {&roles_.inputs, &roles_.targets, &roles_.time, &roles_.weight}) {
+      for (const NamedColumn& named : *used) {
+        const FileColumn& column = reader_.columns()[named.position];
+        if (!named.is_text && column.doubt && column.doubt->looks_misread)
+          remarks.warnings.push_back(describe_doubt(column, reader_.origin(), "is read as"));
+      }
+    }
+  }
+
   void warn_of_times(Remarks& remarks) const {
     const auto times = std::span(data_.steps.times).subspan(first_row_);
     const auto halt = std::ranges::adjacent_find(times, std::greater_equal());
@@ -173,7 +186,7 @@ void collect_key(const Job& job, const std::vector<Source>& sources, const Setti
   const std::size_t rows_before = data ? data->rows() : 0;
   std::string losses;
   for (const Source& source : expand_globs(sources, setting)) {
-    const auto reader = open_source(source, job.data.table, remarks, *job.model.readout);
+    const auto reader = open_source(source, job, remarks);
     if (!data) data.emplace(assign_roles(job, *reader, source.columns, remarks));
     const Roles roles = locate_roles(data->roles, *reader, source.columns, remarks);
     FileCollector collector(job, *reader, roles, *data);

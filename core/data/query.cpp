@@ -11,6 +11,7 @@
 #include "base/memory.hpp"
 #include "data/columns.hpp"
 #include "data/encoder.hpp"
+#include "data/files/decimal_mark.hpp"
 #include "data/raw_columns.hpp"
 #include "data/step_reader.hpp"
 
@@ -42,6 +43,17 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
         {input.name, by_position ? columns.size() : *finder.find(input.name), input.is_text()});
   }
   return columns;
+}
+
+/// A few rows show little of how they are written, but the training range is a second witness.
+void check_decimals(const InputColumn& input, const FileColumn& column, const Origin& origin,
+                    Remarks& remarks) {
+  const auto is_in_range = [&](double value) { return input.low <= value && value <= input.high; };
+  if (input.is_text() || !column.doubt || is_in_range(column.doubt->value)) return;
+  if (is_in_range(column.doubt->other_value))
+    throw InputError("{}", describe_doubt(column, origin, "is outside the training range as"));
+  if (column.doubt->looks_misread)
+    remarks.warnings.push_back(describe_doubt(column, origin, "is read as"));
 }
 
 /// Counts the values that lie further outside the training range than that range is wide.
@@ -97,6 +109,10 @@ class QueryReader {
     inputs_.locate(inputs_.columns(), reader.mapped_rows());
     places_.start_file(reader.origin());
     warn_of_mixed_records(renames);
+    for (std::size_t i = 0; i < schema.inputs.size(); ++i) {
+      check_decimals(schema.inputs[i], reader.columns()[inputs_.columns()[i].position],
+                     reader.origin(), query.remarks);
+    }
   }
 
   void read_rows(DateOrder date_order) {
@@ -300,7 +316,7 @@ class QueryReader {
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
                  const Renames& renames, const TableSettings& table, std::size_t measured_steps) {
   Query query;
-  const auto rows = open_query(file, schema, table, query.remarks);
+  const auto rows = open_query(file, schema, renames, table, query.remarks);
   ColumnFinder(*rows, renames).check_renames(schema.column_names());
   QueryReader reader(schema, *rows, renames, measured_steps, query);
   reader.read_rows(*table.date_order);

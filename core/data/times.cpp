@@ -32,6 +32,7 @@ class Scanner {
   explicit Scanner(std::string_view text) : text_(text) {}
 
   bool at_end() const { return text_.empty(); }
+  bool at_digit() const { return !at_end() && is_digit(text_[0]); }
 
   bool take(std::string_view characters) {
     if (at_end() || std::ranges::count(characters, text_[0]) == 0) return false;
@@ -45,7 +46,7 @@ class Scanner {
 
   Part number(std::size_t most_digits) {
     Part part;
-    for (; part.digits < most_digits && !at_end() && is_digit(text_[0]); ++part.digits) {
+    for (; part.digits < most_digits && at_digit(); ++part.digits) {
       part.value = 10 * part.value + (text_[0] - '0');
       text_.remove_prefix(1);
     }
@@ -80,6 +81,12 @@ std::optional<double> seconds_of(Part year, Part month, Part day) {
   return 86400.0 * date::sys_days(day_of_year).time_since_epoch().count();
 }
 
+/// 20240305T. Without the T it is a number.
+std::optional<double> scan_basic_date(Scanner& scanner) {
+  const Part year = scanner.number(4), month = scanner.number(2), day = scanner.number(2);
+  return day.digits == 2 && scanner.take("T") ? seconds_of(year, month, day) : std::nullopt;
+}
+
 std::optional<double> scan_date(Scanner& scanner, DateOrder order) {
   if (scanner.word(weekdays)) scanner.skip("., ");
   std::array<Part, 3> parts;
@@ -103,11 +110,13 @@ std::optional<double> scan_date(Scanner& scanner, DateOrder order) {
   return month_first ? seconds_of(third, first, second) : seconds_of(third, second, first);
 }
 
-std::optional<double> scan_clock(Scanner& scanner) {
+std::optional<double> scan_clock(Scanner& scanner, bool needs_colons) {
   Part hour = scanner.number(2);
-  if (hour.digits == 0 || !scanner.take(":")) return std::nullopt;
+  const bool has_colons = scanner.take(":");
+  if (hour.digits == 0 || (needs_colons && !has_colons)) return std::nullopt;
   const Part minute = scanner.number(2);
-  const Part second = scanner.take(":") ? scanner.number(2) : Part{0, 2};
+  const bool has_seconds = has_colons ? scanner.take(":") : scanner.at_digit();
+  const Part second = has_seconds ? scanner.number(2) : Part{0, 2};
   double fraction = 0;
   if (scanner.take(".,")) {
     Part part = scanner.number(9);
@@ -144,6 +153,8 @@ void RecentTime::remember(std::string_view text) {
   text_.clear();
   const std::size_t colon = text.find(':');
   if (colon == text.npos || colon < 2 || (colon > 2 && is_digit(text[colon - 3]))) return;
+  // Behind a clock without colons, the first is that of the offset.
+  if (colon > 2 && (text[colon - 3] == '+' || text[colon - 3] == '-')) return;
   // AM or PM changes what an hour means, and a step might round a fraction differently.
   if (text.find_first_of("mM", colon) != text.npos) return;
   const std::size_t point = std::min(text.find_first_of(".,", colon), text.size() - 1);
@@ -180,14 +191,16 @@ double RecentTime::step_to(std::string_view text) const {
 
 std::optional<double> parse_time(std::string_view text, DateOrder order) {
   Scanner scanner(text);
-  const auto day = scan_date(scanner, order);
-  if (day && scanner.at_end()) return day;
+  auto day = scan_basic_date(scanner);
+  const bool is_basic = day.has_value();
+  if (!is_basic) day = scan_date(scanner = Scanner(text), order);
+  if (day && !is_basic && scanner.at_end()) return day;
   if (day) {
     scanner.skip("T_, ");
   } else {
     scanner = Scanner(text);
   }
-  const auto clock = scan_clock(scanner);
+  const auto clock = scan_clock(scanner, !is_basic);
   const auto offset = scan_offset(scanner);
   if (!clock || !offset || !scanner.at_end()) return std::nullopt;
   return day.value_or(0) + *clock - *offset;

@@ -144,15 +144,15 @@ bool Flag::read(const JobValue& value) {
   return value.text == "true";
 }
 
-Header HeaderFlag::read(const JobValue& value) {
-  if (is_word(value, "auto")) return Header::automatic;
+Presence PresenceFlag::read(const JobValue& value) {
+  if (is_word(value, "auto")) return Presence::automatic;
   if (value.kind != Kind::boolean) value.expected("true, false or \"auto\"");
-  return value.text == "true" ? Header::present : Header::absent;
+  return value.text == "true" ? Presence::present : Presence::absent;
 }
 
-std::string HeaderFlag::write(Header header) {
-  if (header == Header::automatic) return toml_string("auto");
-  return header == Header::present ? "true" : "false";
+std::string PresenceFlag::write(Presence presence) {
+  if (presence == Presence::automatic) return toml_string("auto");
+  return presence == Presence::present ? "true" : "false";
 }
 
 ColumnRef Column::read(const JobValue& value) {

@@ -92,9 +92,9 @@ struct Flag {
   static std::string write(bool flag) { return flag ? "true" : "false"; }
 };
 
-struct HeaderFlag {
-  static Header read(const JobValue& value);
-  static std::string write(Header header);
+struct PresenceFlag {
+  static Presence read(const JobValue& value);
+  static std::string write(Presence presence);
 };
 
 struct Column {

@@ -22,7 +22,7 @@ enum class Samples { automatic, rows, columns };
 enum class Readout { step, last, mean };
 enum class FeedbackMode { closed, open };
 enum class Combine { mean, best };
-enum class Header { automatic, present, absent };
+enum class Presence { automatic, present, absent };
 enum class DateOrder { automatic, day_first, month_first };
 enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
 
@@ -83,9 +83,11 @@ struct BackendSettings {
 struct TableSettings {
   Setting<char> delimiter;  ///< ' ' stands for any run of blanks
   Setting<char> decimal;
-  Setting<Header> header;
+  Setting<Presence> header;
+  Setting<Presence> comments;  ///< Lines that start with '#'
   Setting<Encoding> encoding;
   Setting<std::int64_t> skip_rows;
+  Setting<std::int64_t> unit_rows;  ///< Between the header and the data
   Setting<DateOrder> date_order;
 };
 

@@ -44,9 +44,11 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean"}}, "drop");
   key("data.delimiter", data.table.delimiter, Character{",;\t |:"}, nullptr);
   key("data.decimal", data.table.decimal, Character{".,"}, nullptr);
-  key("data.header", data.table.header, HeaderFlag{}, nullptr);
+  key("data.header", data.table.header, PresenceFlag{}, nullptr);
+  key("data.comments", data.table.comments, PresenceFlag{}, nullptr);
   key("data.encoding", data.table.encoding, encodings, nullptr);
   key("data.skip_rows", data.table.skip_rows, Whole{0}, nullptr);
+  key("data.unit_rows", data.table.unit_rows, Whole{0}, nullptr);
   key("data.date_order", data.table.date_order, date_orders, nullptr);
 }
 

@@ -24,6 +24,7 @@ std::vector<Job> jobs_for(const std::string& file) {
       {table, {"data.targets", "4"}, {"data.time", "1,2"}, {"data.sample_weight", "3"}},
       {table, second, {"data.sequence", "1"}, {"model.readout", "last"}},
       {table, second, {"data.skip_rows", "1"}, {"data.decimal", ","}, {"data.header", "false"}},
+      {table, second, {"data.unit_rows", "1"}, {"data.comments", "false"}},
       {arrays("{{ x = '{0}', y = '{0}' }}")},
       {arrays("{{ x = '{0}', y = '{0}', layout = 'sequences' }}"), {"model.cell", "gru"}},
       {arrays("{{ file = '{}', x = 'X', y = 'T' }}")}};

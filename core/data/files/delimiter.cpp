@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.hpp"
 #include "data/files/cells.hpp"
 
 namespace nnrun {
@@ -121,31 +120,6 @@ char find_delimiter(RecordReader& records) {
       return delimiter;
   }
   return ',';
-}
-
-char find_decimal(std::span<const Record> rows, char delimiter, const std::string& file) {
-  std::size_t points = 0, commas = 0, doubtful_line = 0;
-  std::string_view doubtful;
-  // Only where semicolons part the cells is 1.234 often a whole number.
-  const std::string_view doubtful_marks = delimiter == ';' ? ",." : ",";
-  for (const Record& row : rows) {
-    for (const std::string_view cell : row.cells) {
-      if (cell.find_first_of(",.") == cell.npos) continue;
-      const auto with_point = parse_number(cell, '.'), with_comma = parse_number(cell, ',');
-      points += with_point && !with_comma;
-      commas += with_comma && !with_point;
-      if (with_point && with_comma && doubtful.empty() &&
-          cell.find_first_of(doubtful_marks) != cell.npos) {
-        doubtful = cell;
-        doubtful_line = row.line;
-      }
-    }
-  }
-  if (points + commas > 0) return commas > points ? ',' : '.';
-  if (doubtful.empty()) return 0;
-  throw InputError(
-      "{}:{}: {} may have decimals or thousands; set data.decimal to \".\" or \",\" to settle it",
-      file, doubtful_line, in_quotes(doubtful));
 }
 
 }  // namespace nnrun

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
+#include <tuple>
 
 #include "base/error.hpp"
+#include "data/files/decimal_mark.hpp"
 #include "data/files/delimiter.hpp"
+#include "data/files/hash_lines.hpp"
+#include "data/files/unicode.hpp"
 
 namespace nnrun {
 namespace {
@@ -17,10 +22,12 @@ std::size_t filled_cells(const Record& row) {
   return row.cells.size() - std::ranges::count(row.cells, std::string_view());
 }
 
-/// #N/A, #DIV/0!, #NAME? and the like.
-bool is_spreadsheet_error(std::string_view cell) {
-  return cell.find(' ') == cell.npos &&
-         (cell == "#N/A" || cell.ends_with('!') || cell.ends_with('?'));
+bool is_bracketed(std::string_view cell) { return cell.starts_with('[') || cell.starts_with('('); }
+
+bool is_units_or_rule(const Record& row) {
+  return std::ranges::all_of(row.cells, [](std::string_view cell) {
+    return is_bracketed(cell) || cell.find_first_not_of("-=_*#+:") == cell.npos;
+  });
 }
 
 /// Each column is what most of its cells are.
@@ -42,16 +49,31 @@ std::vector<FileColumn> survey_columns(Rows rows, std::size_t width) {
   return columns;
 }
 
+/// In a table of a few rows the head may outnumber the data. All rows, if there is no such head.
+Rows below_a_head_of_words(Rows rows) {
+  constexpr std::size_t longest_head = 6;
+  const auto has_value = [](const Record& row) {
+    return std::ranges::any_of(row.cells, [](std::string_view cell) {
+      return kind_of(cell) == CellKind::number || kind_of(cell) == CellKind::date;
+    });
+  };
+  const Rows data(std::find_if_not(rows.rbegin(), rows.rend(), has_value).base(), rows.end());
+  return !data.empty() && rows.size() - data.size() <= longest_head ? data : rows;
+}
+
 /// Tells the rows above the data from the data, by the columns that hold numbers or dates.
 class HeadFinder {
  public:
-  HeadFinder(Rows rows, const std::string& file) : rows_(rows), file_(file) {
+  HeadFinder(Rows rows, std::span<const std::string> wanted_names, const std::string& file)
+      : rows_(rows), file_(file) {
+    for (const std::string& name : wanted_names) wanted_.insert(folded(name));
+    wanted_.erase("");
     const std::size_t usual = usual_width(rows);
     for (const Record& row : rows) {
       if (row.cells.size() == usual) width_ = std::max(width_, row.used_width());
     }
-    columns_ = survey_columns(rows, width_);
-    has_value_columns_ = std::ranges::any_of(columns_, holds_values);
+    columns_ = survey_columns(below_a_head_of_words(rows), width_);
+    value_columns_ = std::ranges::count_if(columns_, holds_values);
     usual_ = usual;
   }
 
@@ -62,30 +84,31 @@ class HeadFinder {
   std::size_t first_data_row() const {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       if (!fits(rows_[i])) continue;
-      if (!has_value_columns_ && 2 * filled_cells(rows_[i]) > width_) return i + 1;
+      if (value_columns_ == 0 && 2 * filled_cells(rows_[i]) > width_) return i + 1;
       if (count(rows_[i]).words == 0 && count(rows_[i]).values > 0) return i;
     }
     return std::min<std::size_t>(1, rows_.size());
   }
 
-  /// The row of names among those above the data: the fullest, and one without numbers if possible.
+  /// The row of names among those above the data: the one with the most wanted names, or else the
+  /// fullest, and one without numbers if possible.
   std::optional<std::size_t> header_row(char delimiter) const {
     std::optional<std::size_t> best;
-    const auto rank = [&](std::size_t i) {
-      return std::pair(count(rows_[i]).values == 0 && 2 * filled_cells(rows_[i]) > width_,
-                       filled_cells(rows_[i]));
-    };
+    Rank best_rank;
     for (std::size_t i = 0, end = first_data_row(); i < end; ++i) {
       if (!can_be_header(rows_[i])) continue;
       // Of two equal neighbours the second holds units, unless the first may be a sentence.
       const bool follows = best && rows_[i].line == rows_[*best].line + 1 && delimiter != ' ';
-      if (!best || rank(i) > rank(*best) || (rank(i) == rank(*best) && !follows)) best = i;
+      const Rank rank = rank_as_header(rows_[i]);
+      if (best && (rank < best_rank || (rank == best_rank && follows))) continue;
+      best = i;
+      best_rank = rank;
     }
     return best;
   }
 
   bool can_be_header(const Record& row) const {
-    return fits(row) && (!has_value_columns_ || count(row).words > 0) &&
+    return fits(row) && (value_columns_ == 0 || count(row).words > 0) &&
            (width_ <= 2 || filled_cells(row) > 1);
   }
 
@@ -95,21 +118,14 @@ class HeadFinder {
     return values == 0 && (words > 0 || (!fits(row) && filled_cells(row) == 1));
   }
 
-  /// Below the header a lone word may be a damaged cell, unless brackets mark it as a unit.
+  /// In the only column of values a word may be a damaged cell, unless brackets mark it as a unit.
   bool is_remark_below_header(const Record& row) const {
-    const auto is_bracketed = [](std::string_view cell) {
-      return cell.starts_with('[') || cell.starts_with('(');
-    };
-    return is_remark(row) && (count(row).words > 1 || std::ranges::any_of(row.cells, is_bracketed));
+    return is_remark(row) && (value_columns_ > 1 || std::ranges::any_of(row.cells, is_bracketed));
   }
 
   /// A damaged first row of a table without names must not pass for its header.
   void check_names(const Record& header) const {
-    const auto [words, values] = count(header);
-    const auto has_decimals = [](std::string_view cell) {
-      return kind_of(cell) == CellKind::number && cell.find_first_of(".,") != cell.npos;
-    };
-    if (values <= words && !std::ranges::any_of(header.cells, has_decimals)) return;
+    if (count(header).values == 0 || wanted_names_in(header) > 0) return;
     throw InputError(
         "{}:{}: this row mixes words and numbers, so it may be names or data; set data.header to "
         "true or false",
@@ -134,6 +150,23 @@ class HeadFinder {
     std::size_t words = 0, values = 0;
   };
 
+  using Rank = std::tuple<std::size_t, bool, bool, std::size_t>;
+
+  Rank rank_as_header(const Record& row) const {
+    return {wanted_names_in(row), !is_units_or_rule(row),
+            count(row).values == 0 && 2 * filled_cells(row) > width_, filled_cells(row)};
+  }
+
+  std::size_t wanted_names_in(const Record& row) const {
+    std::set<std::string> found;
+    for (const std::string_view cell : row.cells) {
+      if (kind_of(cell) != CellKind::text) continue;
+      if (std::string name = folded(trimmed(cell)); wanted_.contains(name))
+        found.insert(std::move(name));
+    }
+    return found.size();
+  }
+
   static bool holds_values(const FileColumn& column) {
     return column.kind == CellKind::number || column.kind == CellKind::date;
   }
@@ -151,9 +184,9 @@ class HeadFinder {
 
   Rows rows_;
   const std::string& file_;
-  std::size_t width_ = 0, usual_ = 0;
+  std::size_t width_ = 0, usual_ = 0, value_columns_ = 0;
   std::vector<FileColumn> columns_;
-  bool has_value_columns_ = false;
+  std::set<std::string> wanted_;
 };
 
 /// NumPy and gnuplot put the names into the last comment above the data.
@@ -169,13 +202,13 @@ std::optional<Record> commented_header(Rows sample, std::size_t first_line,
 }
 
 /// Sets `layout.header` and returns the index of the first row of data.
-std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Header wanted,
+std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Presence wanted,
                       Layout& layout) {
-  if (wanted == Header::absent) return 0;
+  if (wanted == Presence::absent) return 0;
   const std::size_t plain_data = head.first_data_row();
   std::size_t first = 0;
   if (const auto header = head.header_row(layout.delimiter)) {
-    if (wanted == Header::automatic) head.check_names(rows[*header]);
+    if (wanted == Presence::automatic) head.check_names(rows[*header]);
     layout.header = rows[*header];
     first = *header + 1;
     while (first < plain_data && head.is_remark_below_header(rows[first])) ++first;
@@ -186,8 +219,16 @@ std::size_t find_head(Rows sample, Rows rows, const HeadFinder& head, Header wan
   for (; first < plain_data && (!head.fits(rows[first]) || head.is_remark(rows[first])); ++first) {
     head.check_title(rows[first]);
   }
-  if (wanted == Header::present && first < rows.size()) layout.header = rows[first++];
+  if (wanted == Presence::present && first < rows.size()) layout.header = rows[first++];
   return first;
+}
+
+/// Counts lines, since a row of units may be empty and then isn't among `rows`.
+std::size_t first_row_below_units(Rows rows, const Layout& layout,
+                                  const Setting<std::int64_t>& unit_rows, const std::string& file) {
+  if (!layout.header) unit_rows.refuse(file + " has no header for them to follow");
+  const std::size_t last_line = layout.header->line + static_cast<std::size_t>(*unit_rows);
+  return std::ranges::upper_bound(rows, last_line, {}, &Record::line) - rows.begin();
 }
 
 /// pandas heads unnamed columns with 0, 1, 2 and so on.
@@ -199,11 +240,12 @@ bool counts_from_zero(const Record& row) {
   return names.size() > 2;
 }
 
-void remark_on_head(Rows above, const Layout& layout, const std::string& file, Remarks& remarks) {
+void remark_on_head(Rows above, const Layout& layout, bool has_unit_rows, const std::string& file,
+                    Remarks& remarks) {
   const std::size_t header_line = layout.header ? layout.header->line : 0;
   for (const Record& row : above) {
     if (row.line == header_line) continue;
-    (row.line < header_line ? remarks.notes : remarks.warnings)
+    (row.line < header_line || has_unit_rows ? remarks.notes : remarks.warnings)
         .push_back(fmt::format("{}:{}: not a row of the table, so passed over: {}", file, row.line,
                                in_quotes(row.cells[0])));
   }
@@ -211,37 +253,26 @@ void remark_on_head(Rows above, const Layout& layout, const std::string& file, R
 
 }  // namespace
 
-bool Layout::is_comment(const Record& record) const {
-  const bool fits = record.cells.size() >= columns.size() && record.used_width() <= columns.size();
-  if (!fits) return true;
-  const std::string_view first = record.cells[0];
-  if (is_spreadsheet_error(first)) return false;
-  return columns[0].kind != CellKind::text || first == "#" || first.starts_with("# ");
-}
-
-Layout find_layout(RecordReader& records, const TableSettings& settings, const std::string& file,
+Layout find_layout(RecordReader& records, const TableSettings& settings,
+                   std::span<const std::string> wanted_names, const std::string& file,
                    Remarks& remarks) {
   records.skip_to_line(static_cast<std::size_t>(*settings.skip_rows) + 1);
   Layout layout{.delimiter = *settings.delimiter ? *settings.delimiter : find_delimiter(records)};
   const std::vector<Record> sample = records.sample(layout.delimiter, rows_in_sample);
-  std::vector<Record> rows = sample;
-  // Where every row starts with '#', that is part of the first cell.
-  const auto marked = std::ranges::count_if(rows, &Record::starts_with_hash);
-  if (rows.size() - marked > 1 || (marked > 0 && !rows.back().starts_with_hash)) {
-    std::erase_if(rows, [](const Record& row) {
-      return row.starts_with_hash && !is_spreadsheet_error(row.cells[0]);
-    });
-  }
+  const std::vector<Record> rows = without_likely_comments(sample, *settings.comments);
   if (rows.empty()) throw InputError("{}: the file has no rows", file);
   if (rows[0].flaw && rows.size() == 1)
     throw InputError("{}:{}: {}", file, rows[0].line, rows[0].flaw);
 
-  const HeadFinder head(rows, file);
-  const std::size_t first = find_head(sample, rows, head, *settings.header, layout);
+  const HeadFinder head(rows, wanted_names, file);
+  std::size_t first = find_head(sample, rows, head, *settings.header, layout);
+  const bool has_unit_rows =
+      settings.unit_rows.given() && (layout.header || *settings.unit_rows > 0);
+  if (has_unit_rows) first = first_row_below_units(rows, layout, settings.unit_rows, file);
   const Rows data = Rows(rows).subspan(first);
   if (data.empty())
     throw InputError("{}:{}: there are no rows below this line", file, rows.back().line);
-  remark_on_head(Rows(rows).first(first), layout, file, remarks);
+  remark_on_head(Rows(rows).first(first), layout, has_unit_rows, file, remarks);
 
   if (!layout.header && !settings.header.given() && counts_from_zero(data[0])) {
     remarks.warnings.push_back(
@@ -251,11 +282,12 @@ Layout find_layout(RecordReader& records, const TableSettings& settings, const s
 
   const std::size_t named = layout.header ? layout.header->used_width() : 0;
   layout.columns = survey_columns(data, std::max({head.width(), named, std::size_t{1}}));
-  layout.decimal =
-      *settings.decimal ? *settings.decimal : find_decimal(data, layout.delimiter, file);
+  layout.decimal = *settings.decimal ? *settings.decimal
+                                     : find_decimal(data, layout.columns, layout.delimiter, file);
   // Rows that the sample leaves out, such as empty ones, may stand between the names and the data.
   layout.last_head_line =
       std::max(first ? rows[first - 1].line : 0, layout.header ? layout.header->line : 0);
+  layout.first_data_line = data[0].line;
   return layout;
 }
 

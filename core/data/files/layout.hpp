@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,11 @@ struct Layout {
   std::optional<Record> header;     ///< Its cells last until the records move on
   std::vector<FileColumn> columns;  ///< Without their names
   std::size_t last_head_line = 0;   ///< Records that start after it are data
-
-  /// For a record that starts with '#', which is a row only where it can be one.
-  bool is_comment(const Record& record) const;
+  std::size_t first_data_line = 0;
 };
 
-Layout find_layout(RecordReader& records, const TableSettings& settings, const std::string& file,
+Layout find_layout(RecordReader& records, const TableSettings& settings,
+                   std::span<const std::string> wanted_names, const std::string& file,
                    Remarks& remarks);
 
 }  // namespace nnrun

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,15 @@ namespace nnrun {
 class FileArray;
 class StoredRows;
 
+/// A cell such as 1.234, in a column where no cell shows which mark is the decimal one.
+struct DecimalDoubt {
+  std::size_t line = 0;
+  std::string cell;
+  double value = 0, other_value = 0;  ///< As it is read, and with the other mark
+  /// Thousands stand beside whole numbers, and three decimals don't.
+  bool looks_misread = false;
+};
+
 /// A column of a file, as its first rows show it.
 struct FileColumn {
   std::string name;  ///< "column3" or "x3" where the file gives none
@@ -25,6 +35,7 @@ struct FileColumn {
   bool is_named = false;
   bool is_nearly_empty = false;
   bool is_target = false;  ///< It comes from a source's `y`
+  std::optional<DecimalDoubt> doubt;
 };
 
 /// Where rows come from, for messages.
@@ -84,15 +95,17 @@ class RowReader {
 std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting);
 
 /// The content tells the format, not the name.
-std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
-                                       Remarks& remarks, Readout readout);
+std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Remarks& remarks);
 /// The file that a model is asked about. "d.mat:X" names a variable, and "d.mat:X:columns" also
 /// says how its samples lie.
 std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
-                                      const TableSettings& settings, Remarks& remarks);
+                                      const Renames& renames, const TableSettings& settings,
+                                      Remarks& remarks);
 
+/// The names that the caller will look for help to tell the header from the rows around it.
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
-                                      const TableSettings& settings, Remarks& remarks);
+                                      const TableSettings& settings,
+                                      std::span<const std::string> wanted_names, Remarks& remarks);
 /// The inputs, and perhaps the targets. As sequences, `readout` tells whether targets of two axes
 /// have steps.
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,

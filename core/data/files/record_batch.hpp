@@ -29,7 +29,7 @@ struct Record {
 
 struct Punctuation {
   char delimiter = ',';  ///< ' ' stands for any run of blanks
-  char decimal = '.';
+  char decimal = '.';    ///< With 0, only whole numbers are plain
 };
 
 /// A stretch of a table's text, and the records that it holds.

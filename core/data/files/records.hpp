@@ -28,6 +28,8 @@ class RecordReader {
 
   /// Ends the use of the two above, and begins that of `next`.
   void start(Punctuation punctuation);
+  /// Text that is already split keeps the earlier mark.
+  void set_decimal(char decimal) { punctuation_.decimal = decimal; }
   bool next(Record& record) {
     while (taken_ == batch_.size()) {
       if (batch_.is_last()) return false;

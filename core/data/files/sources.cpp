@@ -38,8 +38,13 @@ class OpenedFile {
   const Archive* archive() const { return archive_.get(); }
   bool is_table() const { return !archive_ && !is_array(file_->peek()); }
 
-  std::unique_ptr<RowReader> table(const TableSettings& settings, Remarks& remarks) {
-    return open_table(std::move(file_), settings, remarks);
+  std::unique_ptr<RowReader> table(const TableSettings& settings,
+                                   std::vector<std::string> wanted_names, const Renames& renames,
+                                   Remarks& remarks) {
+    for (std::string& name : wanted_names) {
+      if (const auto renamed = renames.find(name); renamed != renames.end()) name = renamed->second;
+    }
+    return open_table(std::move(file_), settings, wanted_names, remarks);
   }
 
   FileArray array(const std::string& variable) {
@@ -53,6 +58,20 @@ class OpenedFile {
   std::unique_ptr<InputFile> file_;
   std::unique_ptr<Archive> archive_;
 };
+
+std::vector<std::string> column_names_of(const Job& job) {
+  const DataSettings& data = job.data;
+  std::vector<std::string> names = {data.sequence->name, data.sample_weight->name};
+  const auto add = [&](const Setting<ColumnRefs>& columns) {
+    for (const ColumnRef& column : *columns) names.push_back(column.name);
+  };
+  for (const auto* columns :
+       {&data.targets, &data.inputs, &data.ignore, &data.categorical, &data.time})
+    add(*columns);
+  for (const NamedInput& input : job.inputs) add(input.columns);
+  for (const LayerSettings& layer : job.layers) add(layer.targets);
+  return names;
+}
 
 /// Takes ":X" and ":X:columns" off a path that doesn't exist as it stands.
 Source split_query_path(const std::filesystem::path& path) {
@@ -95,13 +114,12 @@ std::string variable_for_model(const Archive& archive, const Schema& schema, Rem
 
 }  // namespace
 
-std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings& settings,
-                                       Remarks& remarks, Readout readout) {
+std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Remarks& remarks) {
   OpenedFile file(source.file.empty() ? source.x : source.file);
   if (!source.file.empty() && file.is_table()) {
     if (source.samples == Samples::columns)
       throw InputError("{}: a text table's samples are its rows", source.file.string());
-    return file.table(settings, remarks);
+    return file.table(job.data.table, column_names_of(job), source.columns, remarks);
   }
   std::vector<FileArray> arrays;
   arrays.push_back(file.array(source.x_variable));
@@ -110,14 +128,16 @@ std::unique_ptr<RowReader> open_source(const Source& source, const TableSettings
     arrays.push_back(file.array(source.y_variable));
   }
   orient(arrays, source.samples, remarks);
-  return open_arrays(std::move(arrays), source.layout, readout);
+  return open_arrays(std::move(arrays), source.layout, *job.model.readout);
 }
 
 std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
-                                      const TableSettings& settings, Remarks& remarks) {
+                                      const Renames& renames, const TableSettings& settings,
+                                      Remarks& remarks) {
   Source source = split_query_path(path);
   OpenedFile file(source.file);
-  if (source.file == path && file.is_table()) return file.table(settings, remarks);
+  if (source.file == path && file.is_table())
+    return file.table(settings, schema.column_names(), renames, remarks);
   if (file.archive() && source.x_variable.empty())
     source.x_variable = variable_for_model(*file.archive(), schema, remarks);
   std::vector<FileArray> arrays;

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/files/decimal_mark.hpp"
+#include "data/files/hash_lines.hpp"
 #include "data/files/layout.hpp"
 #include "data/files/reader.hpp"
 #include "data/files/unicode.hpp"
@@ -21,12 +23,14 @@ bool names_a_total(std::string_view cell) {
 
 class TableReader : public RowReader {
  public:
-  TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings, Remarks& remarks)
+  TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings,
+              std::span<const std::string> wanted_names, Remarks& remarks)
       : file_(std::move(file)),
         records_(*file_, *settings.encoding),
-        layout_(find_layout(records_, settings, file_->name(), remarks)),
+        layout_(find_layout(records_, settings, wanted_names, file_->name(), remarks)),
         remarks_(remarks),
-        must_be_utf8_(*settings.encoding == Encoding::utf8) {
+        must_be_utf8_(*settings.encoding == Encoding::utf8),
+        has_comments_(*settings.comments) {
     origin_ = {file_->name()};
     columns_ = layout_.columns;
     has_header_ = layout_.header.has_value();
@@ -39,9 +43,9 @@ class TableReader : public RowReader {
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
-    records_.start({layout_.delimiter, layout_.decimal ? layout_.decimal : '.'});
+    records_.start({layout_.delimiter, layout_.decimal});
     if (!has_header_) note("there is no header, so the columns are column1, column2 and so on");
-    if (layout_.decimal == ',') note("numbers are read with a decimal comma");
+    note_decimal_comma();
   }
 
   bool next() override {
@@ -88,6 +92,11 @@ class TableReader : public RowReader {
 
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
+    if (comments_like_rows_) {
+      remarks_.warnings.push_back(fmt::format(
+          "{}: passed over {}; data.comments says whether a line that starts with # is a comment",
+          origin_.file, comments_like_rows_.describe("comment line", "in the shape of a row")));
+    }
     if (repeated_headers_) note("passed over " + repeated_headers_.describe("repeated header"));
     if (totals_.count() == 1)
       remarks_.warnings.push_back(
@@ -98,6 +107,10 @@ class TableReader : public RowReader {
  private:
   void note(std::string_view text) {
     remarks_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
+  }
+
+  void note_decimal_comma() {
+    if (layout_.decimal == ',') note("numbers are read with a decimal comma");
   }
 
   /// There an empty line is how a missing cell is written, unless only such lines follow it.
@@ -122,9 +135,12 @@ class TableReader : public RowReader {
     if (record_.line <= layout_.last_head_line) return false;
     if (record_.is_blank()) return columns_.size() == 1;
     const auto here = [&] { return fmt::format("line {}", record_.line); };
-    if (record_.starts_with_hash && layout_.is_comment(record_)) {
-      comments_.add(here);
-      return false;
+    if (record_.starts_with_hash) {
+      if (const HashLine line = judge_hash_line(record_, columns_, has_comments_);
+          line != HashLine::row) {
+        (line == HashLine::comment ? comments_ : comments_like_rows_).add(here);
+        return false;
+      }
     }
     if (record_.flaw) throw InputError("{}: {}", place(), record_.flaw);
     if (repeats_header()) {
@@ -186,17 +202,31 @@ class TableReader : public RowReader {
   double unusual_number(std::size_t column) {
     const std::string_view cell = decoded(record_.cells[column]);
     if (is_missing_number(cell)) return std::numeric_limits<double>::quiet_NaN();
-    const auto with_point = parse_number(cell, '.'), with_comma = parse_number(cell, ',');
-    const auto value = layout_.decimal == ',' ? with_comma : with_point;
-    const bool doubtful = !layout_.decimal && with_comma && with_comma != with_point;
-    if (value && std::isfinite(*value) && !doubtful) return *value;
-    const char* cause =
-        value && !std::isfinite(*value) ? "is not a finite number"
-        : with_point || with_comma
-            ? "doesn't have the decimal mark of the first rows; data.decimal names it"
-            : "is not a number; data.categorical lists columns to be read as text";
+    if (!layout_.decimal) take_decimal_from(cell);
+    const auto value = parse_number(cell, layout_.decimal == ',' ? ',' : '.');
+    if (value && std::isfinite(*value)) return *value;
     throw InputError("{}: {} in column {} {}", place(), in_quotes(cell),
-                     in_quotes(columns_[column].name), cause);
+                     in_quotes(columns_[column].name),
+                     value ? "is not a finite number" : why_no_number(cell));
+  }
+
+  /// Where the first rows hold only whole numbers.
+  void take_decimal_from(std::string_view cell) {
+    DecimalPoll poll(layout_.delimiter);
+    poll.add(cell, line());
+    layout_.decimal = poll.result(origin_.file);
+    if (!layout_.decimal && cell.find('.') != cell.npos) layout_.decimal = '.';
+    records_.set_decimal(layout_.decimal);
+    note_decimal_comma();
+  }
+
+  const char* why_no_number(std::string_view cell) const {
+    if (parse_number(cell, '.') || parse_number(cell, ','))
+      return "doesn't have the decimal mark of the other rows; data.decimal names it";
+    if (has_header_ && line() == layout_.first_data_line && kind_of(cell) == CellKind::text)
+      return "is not a number; data.unit_rows passes over a row of units, and data.categorical "
+             "lists columns to be read as text";
+    return "is not a number; data.categorical lists columns to be read as text";
   }
 
   std::unique_ptr<InputFile> file_;
@@ -204,12 +234,13 @@ class TableReader : public RowReader {
   Layout layout_;
   Remarks& remarks_;
   bool must_be_utf8_;
+  Presence has_comments_;
   Record record_;
   std::optional<Record> after_gap_;  ///< While `record_` is one of the empty lines above it
   std::string_view empty_cell_;
   std::vector<std::string> header_cells_;
   std::optional<std::size_t> last_word_;  ///< The last of them that is text
-  Tally comments_, repeated_headers_, totals_;
+  Tally comments_, comments_like_rows_, repeated_headers_, totals_;
   std::optional<Decoder> windows_;
   std::string unquoted_, converted_;
 };
@@ -217,8 +248,9 @@ class TableReader : public RowReader {
 }  // namespace
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
-                                      const TableSettings& settings, Remarks& remarks) {
-  return std::make_unique<TableReader>(std::move(file), settings, remarks);
+                                      const TableSettings& settings,
+                                      std::span<const std::string> wanted_names, Remarks& remarks) {
+  return std::make_unique<TableReader>(std::move(file), settings, wanted_names, remarks);
 }
 
 }  // namespace nnrun

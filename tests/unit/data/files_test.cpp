@@ -272,15 +272,24 @@ TEST(Times, UsualSpellingsGiveOneInstant) {
   for (const char* text :
        {"2024-03-05T14:30:00Z", "2024-03-05 14:30", "2024/3/5 15:30:00.000+01:00",
         "2024-03-05T09:00:00-0530", "05.03.2024 14:30", "5/3/24 2:30 PM", "5-Mar-2024 14:30:00 UTC",
+        "20240305T143000Z", "20240305T1530+01:00", "20240305T14:30:00",
         "Tue, 05 Mar 2024 14:30:00 GMT", "March 5th, 2024, 2:30 pm"}) {
     EXPECT_EQ(parse_time(text, DateOrder::day_first), 1709649000) << text;
   }
   EXPECT_EQ(parse_time("3/5/2024 14:30", DateOrder::month_first), 1709649000);
   EXPECT_EQ(parse_time("12:00:01.25 am", DateOrder::automatic), 1.25);
-  for (const char* text :
-       {"2023-02-29", "25:00", "1.5", "18-25", "May", "2024-01-01 noon", "1.300.2020", ""}) {
+  for (const char* text : {"2023-02-29", "25:00", "1.5", "18-25", "May", "2024-01-01 noon",
+                           "1.300.2020", "20240305", "20240305T", "20240305T143", "1430", ""}) {
     EXPECT_FALSE(is_date_or_time(text)) << text;
   }
+}
+
+TEST(Times, AnOffsetIsNotTakenForTheClock) {
+  RecentTime recent;
+  recent.remember("20241027T023000+02:00");
+  EXPECT_TRUE(std::isnan(recent.step_to("20241027T023000+01:00")));
+  recent.remember("2024-10-27T02:30+02:00");
+  EXPECT_EQ(recent.step_to("2024-10-27T02:45+02:00"), 900);
 }
 
 TEST_F(FilesTest, RealTablesLoadAsTheyAre) {
