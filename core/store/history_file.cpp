@@ -20,8 +20,8 @@ void HistoryFile::catch_up(std::span<const MemberState> members) {
 void HistoryFile::rewrite(std::span<const MemberState> members) {
   file_.reset();
   rows_.assign(members.size(), 0);
-  replace_file(path_, fmt::format("epoch,train_loss,validation_loss,digest{}\n{}",
-                                  members.size() > 1 ? ",member" : "", take_new_rows(members)));
+  replace_file(path_, fmt::format("{}{}\n{}", history_columns, members.size() > 1 ? ",member" : "",
+                                  take_new_rows(members)));
 }
 
 std::string HistoryFile::take_new_rows(std::span<const MemberState> members) {

@@ -5,12 +5,15 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "store/files.hpp"
 #include "store/member_state.hpp"
 
 namespace nnrun {
+
+inline constexpr std::string_view history_columns = "epoch,train_loss,validation_loss,digest";
 
 /// history.csv, which grows as a run goes on.
 class HistoryFile {

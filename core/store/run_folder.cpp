@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <ranges>
 #include <vector>
 
 #include "base/error.hpp"
 #include "job/comments.hpp"
+#include "store/history_file.hpp"
 
 namespace nnrun {
 namespace {
@@ -40,10 +42,30 @@ std::vector<fs::path> files_named_as_a_run(const fs::path& folder) {
   return files;
 }
 
-/// A run writes its job before any other file.
-bool holds_a_run(const fs::path& folder) {
-  const fs::path job = file_of_latest_run(folder, run_file::job);
-  return is_there(job) && read_stored_file(job).find(defaults_notice) != std::string::npos;
+/// Text that nnrun puts near the start of each of its files.
+std::string_view mark_of(const fs::path& file) {
+  const fs::path kind = file.extension();
+  return kind == ".toml"   ? defaults_notice
+         : kind == ".csv"  ? history_columns
+         : kind == ".json" ? "\"fingerprint\""
+         : kind == ".html" ? "nnrun"
+                           : R"("format":"nnrun )";
+}
+
+bool has_its_mark(const fs::path& file) {
+  std::string start(1 << 20, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find(mark_of(file)) != std::string::npos;
+}
+
+/// A run's files may have been edited or damaged, but a single one may be a copy among the user's.
+void require_a_run(const std::vector<fs::path>& files) {
+  const auto foreign = std::ranges::find_if_not(files, has_its_mark);
+  if (foreign == files.end() || std::ranges::count_if(files, has_its_mark) > 1) return;
+  throw InputError(
+      "{}: a run would replace this file, and no run wrote it; choose another folder, or move the "
+      "file",
+      foreign->string());
 }
 
 fs::path make_numbered_folder(const fs::path& parent) {
@@ -121,14 +143,8 @@ fs::path file_of_latest_run(const fs::path& folder, std::string_view name) {
 
 void require_replaceable(const fs::path& folder, bool overwrite) {
   const std::vector<fs::path> files = files_named_as_a_run(folder);
-  if (files.empty()) return;
-  if (!holds_a_run(folder)) {
-    throw InputError(
-        "{}: a run would replace this file, and the folder has no {} that nnrun wrote; choose "
-        "another folder, or move the file",
-        files.front().string(), run_file::job);
-  }
-  if (overwrite) return;
+  require_a_run(files);
+  if (files.empty() || overwrite) return;
   throw InputError(
       "{0}: the folder already has a {1}; choose another, replace the run with --overwrite, or "
       "go on with: nnrun resume {0}",

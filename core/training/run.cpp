@@ -73,6 +73,11 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const BackendChoice& ch
   return facts;
 }
 
+void require_nothing_lost(const Ensemble& ensemble, const fs::path& folder, bool overwrite) {
+  for (const DataFile& file : ensemble.files()) require_outside_run(file.path, folder);
+  require_replaceable(folder, overwrite);
+}
+
 /// The first rank calls `open_folder` once no device has anything left to refuse.
 std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
                                           const std::function<RunFolder&()>& open_folder,
@@ -134,8 +139,7 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
   const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination.folder);
     // Again, now that it is locked: another run may have come and gone meanwhile.
-    require_replaceable(folder->path(), destination.overwrite);
-    for (const DataFile& file : ensemble.files()) require_outside_run(file.path, folder->path());
+    require_nothing_lost(ensemble, folder->path(), destination.overwrite);
     folder->begin_new_run();
     return *folder;
   };
@@ -159,6 +163,7 @@ std::optional<Summary> resume(const fs::path& folder, std::vector<Override> over
       plan_aloud(job_of_run(job_file, std::move(overrides), checkpoint), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
   const auto open_folder = [&]() -> RunFolder& {
+    require_nothing_lost(ensemble, folder, true);
     locked->continue_latest_run();
     return *locked;
   };

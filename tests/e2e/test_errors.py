@@ -106,11 +106,35 @@ def test_a_file_that_no_run_wrote_is_never_replaced(nnrun, name, flags):
     assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "seed = 3"
 
 
+def test_a_job_file_alone_does_not_make_a_folder_a_run(nnrun):
+    nnrun.train("--out=run")
+    Path("project").mkdir()
+    Path("project/job.toml").write_text(Path("run/job.toml").read_text())
+    Path("project/report.html").write_text("mine")
+    for command in (["resume", "project"], ["job.toml", "--out=project", "--overwrite"]):
+        assert "report.html: a run would replace" in nnrun(*command, status=2).stderr
+    assert Path("project/report.html").read_text() == "mine"
+
+
+def test_each_file_of_a_run_is_known_as_one(nnrun):
+    nnrun.train("--out=run")
+    for file in Path("run").iterdir():
+        alone = Path(f"only-{file.stem}", file.name)
+        alone.parent.mkdir()
+        alone.write_bytes(file.read_bytes())
+        assert "--overwrite" in nnrun("job.toml", f"--out={alone.parent}", status=2).stderr
+
+
 def test_a_run_never_replaces_its_own_data(nnrun):
     nnrun.train("--out=run")
     before = Path("run/history.csv").read_bytes()
     done = nnrun("run/history.csv", "--targets=2", "--out=run", "--overwrite", status=2)
     assert "would replace its own data" in done.stderr
+    assert Path("run/history.csv").read_bytes() == before
+    Path("run/job.toml").write_text('[data]\ntrain = "history.csv"\ntargets = [2]')
+    for file in Path("run").glob("*.safetensors"):
+        file.unlink()
+    assert "would replace its own data" in nnrun("resume", "run", status=2).stderr
     assert Path("run/history.csv").read_bytes() == before
 
 
