@@ -14,8 +14,8 @@ nnrun_add_core_library(data
   input_splits.cpp matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
   sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
   files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
-  files/decimal_mark.cpp files/delimiter.cpp files/elements.cpp files/globs.cpp
-  files/hash_lines.cpp files/input_file.cpp files/layout.cpp
+  files/column_survey.cpp files/decimal_mark.cpp files/delimiter.cpp files/elements.cpp
+  files/globs.cpp files/hash_lines.cpp files/head_finder.cpp files/input_file.cpp files/layout.cpp
   files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_batch.cpp
   files/records.cpp files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
   files/text_reader.cpp files/unpacking.cpp files/zip_archive.cpp)

@@ -146,13 +146,15 @@ class FileCollector {
   }
 
   void warn_of_decimals(Remarks& remarks) const {
-    for (const NamedColumns* used :
-         {&roles_.inputs, &roles_.targets, &roles_.time, &roles_.weight}) {
-      for (const NamedColumn& named : *used) {
-        const FileColumn& column = reader_.columns()[named.position];
-        if (!named.is_text && column.doubt && column.doubt->looks_misread)
-          remarks.warnings.push_back(describe_doubt(column, reader_.origin(), "is read as"));
+    std::vector<std::size_t> used;
+    for (const auto* columns : {&roles_.inputs, &roles_.targets, &roles_.time, &roles_.weight}) {
+      for (const NamedColumn& column : *columns) {
+        if (!column.is_text) used.push_back(column.position);
       }
+    }
+    for (const std::size_t column : doubtful_columns(reader_, used)) {
+      if (reader_.columns()[column].doubt->looks_misread)
+        remarks.warnings.push_back(describe_doubt(reader_, column));
     }
   }
 

@@ -46,14 +46,28 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
 }
 
 /// A few rows show little of how they are written, but the training range is a second witness.
-void check_decimals(const InputColumn& input, const FileColumn& column, const Origin& origin,
+void check_decimals(const Schema& schema, const NamedColumns& inputs, const RowReader& reader,
                     Remarks& remarks) {
-  const auto is_in_range = [&](double value) { return input.low <= value && value <= input.high; };
-  if (input.is_text() || !column.doubt || is_in_range(column.doubt->value)) return;
-  if (is_in_range(column.doubt->other_value))
-    throw InputError("{}", describe_doubt(column, origin, "is outside the training range as"));
-  if (column.doubt->looks_misread)
-    remarks.warnings.push_back(describe_doubt(column, origin, "is read as"));
+  std::vector<std::size_t> used;
+  std::map<std::size_t, const InputColumn*> input_at;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].is_text) continue;
+    used.push_back(inputs[i].position);
+    input_at[inputs[i].position] = &schema.inputs[i];
+  }
+  for (const std::size_t column : doubtful_columns(reader, used)) {
+    const DecimalDoubt& doubt = *reader.columns()[column].doubt;
+    const auto meets_training = [&](const DecimalDoubt::Reading& reading) {
+      return input_at[column]->low <= reading.high && reading.low <= input_at[column]->high;
+    };
+    if (meets_training(doubt.taken)) continue;
+    if (meets_training(doubt.other)) {
+      throw InputError(
+          "{}",
+          describe_doubt(reader, column, ", and only so does the column meet the training range"));
+    }
+    if (doubt.looks_misread) remarks.warnings.push_back(describe_doubt(reader, column));
+  }
 }
 
 /// Counts the values that lie further outside the training range than that range is wide.
@@ -109,10 +123,7 @@ class QueryReader {
     inputs_.locate(inputs_.columns(), reader.mapped_rows());
     places_.start_file(reader.origin());
     warn_of_mixed_records(renames);
-    for (std::size_t i = 0; i < schema.inputs.size(); ++i) {
-      check_decimals(schema.inputs[i], reader.columns()[inputs_.columns()[i].position],
-                     reader.origin(), query.remarks);
-    }
+    check_decimals(schema, inputs_.columns(), reader, query.remarks);
   }
 
   void read_rows(DateOrder date_order) {

@@ -8,6 +8,8 @@ namespace nnrun {
 
 enum class CellKind { missing, number, date, text };
 
+inline bool is_value(CellKind kind) { return kind == CellKind::number || kind == CellKind::date; }
+
 /// Without blanks, no-break spaces and zero-width marks at either end.
 std::string_view trimmed(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "data/files/decimal_mark.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -11,13 +12,18 @@ constexpr std::string_view decimal_remedy = R"(set data.decimal to "." or "," to
 
 bool has_mark(std::string_view cell) { return cell.find_first_of(",.") != cell.npos; }
 
-std::optional<DecimalDoubt> doubt_in(std::span<const Record> rows, std::size_t column,
-                                     char decimal) {
+void widen(DecimalDoubt::Reading& reading, double value) {
+  reading.low = std::min(reading.low, value);
+  reading.high = std::max(reading.high, value);
+}
+
+void survey_marks(std::span<const Record> rows, std::size_t position, char decimal,
+                  FileColumn& column) {
   std::optional<DecimalDoubt> doubt;
   bool has_whole_numbers = false;
   for (const Record& row : rows) {
-    if (column >= row.cells.size()) continue;
-    const std::string_view cell = row.cells[column];
+    if (position >= row.cells.size()) continue;
+    const std::string_view cell = row.cells[position];
     const auto value = parse_number(cell, decimal);
     if (!value || !std::isfinite(*value)) continue;
     if (!has_mark(cell)) {
@@ -26,12 +32,17 @@ std::optional<DecimalDoubt> doubt_in(std::span<const Record> rows, std::size_t c
       continue;
     }
     const auto other = parse_number(cell, decimal == ',' ? '.' : ',');
-    if (!other) return std::nullopt;
-    if (!doubt) doubt = {row.line, std::string(cell), *value, *other};
+    column.shows_decimal = !other;
+    if (!other) return;
+    if (!doubt)
+      doubt = {row.line, std::string(cell), {*value, *value, *value}, {*other, *other, *other}};
+    widen(doubt->taken, *value);
+    widen(doubt->other, *other);
   }
-  if (doubt)
-    doubt->looks_misread = has_whole_numbers == (doubt->cell.find(decimal) != std::string::npos);
-  return doubt;
+  if (!doubt) return;
+  const bool is_read_as_decimals = doubt->cell.find(decimal) != std::string::npos;
+  doubt->looks_misread = has_whole_numbers == is_read_as_decimals;
+  column.doubt = std::move(doubt);
 }
 
 }  // namespace
@@ -67,20 +78,35 @@ char find_decimal(std::span<const Record> rows, std::span<FileColumn> columns, c
   char decimal = poll.result(file);
   const char assumed = decimal ? decimal : '.';
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].kind != CellKind::number) continue;
-    const auto doubt = doubt_in(rows, i, assumed);
-    if (doubt) decimal = assumed;
-    // Those who part cells with commas write decimal points.
-    if (delimiter != ',' || assumed == ',') columns[i].doubt = doubt;
+    FileColumn& column = columns[i];
+    if (column.kind == CellKind::number) survey_marks(rows, i, assumed, column);
+    if (column.doubt) decimal = assumed;
+    if (assumed == ',') continue;
+    // Between commas a point is the decimal mark. Between semicolons it is weak evidence: 2.1 may
+    // be a version or a day.
+    if (delimiter == ',' && column.doubt && column.doubt->cell.find('.') != std::string::npos)
+      column.doubt.reset();
+    if (delimiter == ';') column.shows_decimal = false;
   }
   return decimal;
 }
 
-std::string describe_doubt(const FileColumn& column, const Origin& origin, std::string_view verb) {
-  const DecimalDoubt& doubt = *column.doubt;
-  return fmt::format("{}: {} in column {} {} {}, but may be {}; {}", origin.place(doubt.line),
-                     in_quotes(doubt.cell), in_quotes(column.name), verb, doubt.value,
-                     doubt.other_value, decimal_remedy);
+std::vector<std::size_t> doubtful_columns(const RowReader& reader,
+                                          std::span<const std::size_t> used) {
+  std::vector<std::size_t> doubtful;
+  for (const std::size_t column : used) {
+    if (reader.columns()[column].shows_decimal) return {};
+    if (reader.columns()[column].doubt) doubtful.push_back(column);
+  }
+  return doubtful;
+}
+
+std::string describe_doubt(const RowReader& reader, std::size_t column, std::string_view why) {
+  const DecimalDoubt& doubt = *reader.columns()[column].doubt;
+  return fmt::format("{}: {} in column {} is read as {}, but may be {}{}; {}",
+                     reader.origin().place(doubt.line), in_quotes(doubt.cell),
+                     in_quotes(reader.columns()[column].name), doubt.taken.first, doubt.other.first,
+                     why, decimal_remedy);
 }
 
 }  // namespace nnrun

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "data/files/reader.hpp"
 #include "data/files/record_batch.hpp"
@@ -26,11 +27,15 @@ class DecimalPoll {
   std::string doubtful_;
 };
 
-/// Polls the columns of numbers alone, and sets the `doubt` of those that don't confirm the result.
+/// Polls the columns of numbers alone, and sets their `shows_decimal` and `doubt`.
 char find_decimal(std::span<const Record> rows, std::span<FileColumn> columns, char delimiter,
                   const std::string& file);
 
-/// `a.csv:2: "1.234" in column "a" <verb> 1.234 but may be 1234; set data.decimal ...`
-std::string describe_doubt(const FileColumn& column, const Origin& origin, std::string_view verb);
+/// Of the `used` columns, those with a doubt that none of the others clears.
+std::vector<std::size_t> doubtful_columns(const RowReader& reader,
+                                          std::span<const std::size_t> used);
+
+/// `a.csv:2: "1.234" in column "a" is read as 1.234, but may be 1234<why>; set data.decimal ...`
+std::string describe_doubt(const RowReader& reader, std::size_t column, std::string_view why = "");
 
 }  // namespace nnrun

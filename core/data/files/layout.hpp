@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -14,15 +13,15 @@ namespace nnrun {
 /// How a text table is arranged, as its first rows show it.
 struct Layout {
   char delimiter = ',';
-  char decimal = 0;                 ///< 0 where no cell has shown it
-  std::optional<Record> header;     ///< Its cells last until the records move on
-  std::vector<FileColumn> columns;  ///< Without their names
-  std::size_t last_head_line = 0;   ///< Records that start after it are data
+  char decimal = 0;                             ///< 0 where no cell has shown it
+  std::optional<Record> header;                 ///< Its cells last until the records move on
+  std::vector<std::vector<std::string>> units;  ///< The rows between the header and the data
+  std::vector<FileColumn> columns;              ///< Without their names
+  std::size_t last_head_line = 0;               ///< Records that start after it are data
   std::size_t first_data_line = 0;
 };
 
 Layout find_layout(RecordReader& records, const TableSettings& settings,
-                   std::span<const std::string> wanted_names, const std::string& file,
-                   Remarks& remarks);
+                   const WantedColumns& wanted, const std::string& file, Remarks& remarks);
 
 }  // namespace nnrun

@@ -19,13 +19,23 @@ namespace nnrun {
 class FileArray;
 class StoredRows;
 
-/// A cell such as 1.234, in a column where no cell shows which mark is the decimal one.
+/// A column with cells such as 1.234, and none that shows which mark is the decimal one.
 struct DecimalDoubt {
-  std::size_t line = 0;
+  struct Reading {
+    double first = 0, low = 0, high = 0;
+  };
+
+  std::size_t line = 0;  ///< Of the first such cell
   std::string cell;
-  double value = 0, other_value = 0;  ///< As it is read, and with the other mark
+  Reading taken, other;  ///< What those cells are with each mark
   /// Thousands stand beside whole numbers, and three decimals don't.
   bool looks_misread = false;
+};
+
+/// What a caller will look for, which helps to tell a table's header from the rows around it.
+struct WantedColumns {
+  std::vector<std::string> names;
+  std::vector<std::string> text_names;  ///< Those that hold text, whatever their cells look like
 };
 
 /// A column of a file, as its first rows show it.
@@ -34,7 +44,8 @@ struct FileColumn {
   CellKind kind = CellKind::number;
   bool is_named = false;
   bool is_nearly_empty = false;
-  bool is_target = false;  ///< It comes from a source's `y`
+  bool is_target = false;      ///< It comes from a source's `y`
+  bool shows_decimal = false;  ///< It can be read with only one decimal mark
   std::optional<DecimalDoubt> doubt;
 };
 
@@ -102,10 +113,9 @@ std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const S
                                       const Renames& renames, const TableSettings& settings,
                                       Remarks& remarks);
 
-/// The names that the caller will look for help to tell the header from the rows around it.
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
-                                      const TableSettings& settings,
-                                      std::span<const std::string> wanted_names, Remarks& remarks);
+                                      const TableSettings& settings, const WantedColumns& wanted,
+                                      Remarks& remarks);
 /// The inputs, and perhaps the targets. As sequences, `readout` tells whether targets of two axes
 /// have steps.
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,

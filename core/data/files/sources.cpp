@@ -38,13 +38,12 @@ class OpenedFile {
   const Archive* archive() const { return archive_.get(); }
   bool is_table() const { return !archive_ && !is_array(file_->peek()); }
 
-  std::unique_ptr<RowReader> table(const TableSettings& settings,
-                                   std::vector<std::string> wanted_names, const Renames& renames,
-                                   Remarks& remarks) {
-    for (std::string& name : wanted_names) {
-      if (const auto renamed = renames.find(name); renamed != renames.end()) name = renamed->second;
+  std::unique_ptr<RowReader> table(const TableSettings& settings, WantedColumns wanted,
+                                   const Renames& renames, Remarks& remarks) {
+    for (auto* names : {&wanted.names, &wanted.text_names}) {
+      for (std::string& name : *names) name = renames.contains(name) ? renames.at(name) : name;
     }
-    return open_table(std::move(file_), settings, wanted_names, remarks);
+    return open_table(std::move(file_), settings, wanted, remarks);
   }
 
   FileArray array(const std::string& variable) {
@@ -59,18 +58,28 @@ class OpenedFile {
   std::unique_ptr<Archive> archive_;
 };
 
-std::vector<std::string> column_names_of(const Job& job) {
+WantedColumns wanted_by(const Job& job) {
   const DataSettings& data = job.data;
-  std::vector<std::string> names = {data.sequence->name, data.sample_weight->name};
+  WantedColumns wanted{{data.sequence->name, data.sample_weight->name}};
   const auto add = [&](const Setting<ColumnRefs>& columns) {
-    for (const ColumnRef& column : *columns) names.push_back(column.name);
+    for (const ColumnRef& column : *columns) wanted.names.push_back(column.name);
   };
   for (const auto* columns :
        {&data.targets, &data.inputs, &data.ignore, &data.categorical, &data.time})
     add(*columns);
   for (const NamedInput& input : job.inputs) add(input.columns);
   for (const LayerSettings& layer : job.layers) add(layer.targets);
-  return names;
+  for (const ColumnRef& column : *data.categorical) wanted.text_names.push_back(column.name);
+  return wanted;
+}
+
+WantedColumns wanted_by(const Schema& schema) {
+  WantedColumns wanted{schema.column_names()};
+  for (const InputColumn& input : schema.inputs) {
+    if (input.is_text()) wanted.text_names.push_back(input.name);
+  }
+  if (schema.task == Task::classification) wanted.text_names.push_back(schema.targets[0].name);
+  return wanted;
 }
 
 /// Takes ":X" and ":X:columns" off a path that doesn't exist as it stands.
@@ -119,7 +128,7 @@ std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Rem
   if (!source.file.empty() && file.is_table()) {
     if (source.samples == Samples::columns)
       throw InputError("{}: a text table's samples are its rows", source.file.string());
-    return file.table(job.data.table, column_names_of(job), source.columns, remarks);
+    return file.table(job.data.table, wanted_by(job), source.columns, remarks);
   }
   std::vector<FileArray> arrays;
   arrays.push_back(file.array(source.x_variable));
@@ -137,7 +146,7 @@ std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const S
   Source source = split_query_path(path);
   OpenedFile file(source.file);
   if (source.file == path && file.is_table())
-    return file.table(settings, schema.column_names(), renames, remarks);
+    return file.table(settings, wanted_by(schema), renames, remarks);
   if (file.archive() && source.x_variable.empty())
     source.x_variable = variable_for_model(*file.archive(), schema, remarks);
   std::vector<FileArray> arrays;

@@ -24,10 +24,10 @@ bool names_a_total(std::string_view cell) {
 class TableReader : public RowReader {
  public:
   TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings,
-              std::span<const std::string> wanted_names, Remarks& remarks)
+              const WantedColumns& wanted, Remarks& remarks)
       : file_(std::move(file)),
         records_(*file_, *settings.encoding),
-        layout_(find_layout(records_, settings, wanted_names, file_->name(), remarks)),
+        layout_(find_layout(records_, settings, wanted, file_->name(), remarks)),
         remarks_(remarks),
         must_be_utf8_(*settings.encoding == Encoding::utf8),
         has_comments_(*settings.comments) {
@@ -145,8 +145,10 @@ class TableReader : public RowReader {
     if (record_.flaw) throw InputError("{}: {}", place(), record_.flaw);
     if (repeats_header()) {
       repeated_headers_.add(here);
+      units_to_come_ = layout_.units;
       return false;
     }
+    if (!units_to_come_.empty() && repeats_units()) return false;
     if (record_.cells.size() == columns_.size()) return true;
     const std::size_t used = record_.used_width();
     if (used > columns_.size() || (used > 0 && record_.cells.size() < columns_.size())) {
@@ -165,6 +167,12 @@ class TableReader : public RowReader {
                header_cells_.rbegin(), header_cells_.rend(),
                record_.cells.rend() - std::ssize(header_cells_),
                [](std::string_view name, std::string_view cell) { return name == trimmed(cell); });
+  }
+
+  bool repeats_units() {
+    const bool is_same = std::ranges::equal(record_.cells, units_to_come_.front());
+    units_to_come_ = units_to_come_.subspan(is_same ? 1 : units_to_come_.size());
+    return is_same;
   }
 
   /// In composed UTF-8, without doubled quotes. Windows-1252 shows itself only in a cell that
@@ -223,6 +231,8 @@ class TableReader : public RowReader {
   const char* why_no_number(std::string_view cell) const {
     if (parse_number(cell, '.') || parse_number(cell, ','))
       return "doesn't have the decimal mark of the other rows; data.decimal names it";
+    if (record_.starts_with_hash && cell.starts_with("##"))
+      return "is not a number; with data.comments = true, such a line is a comment";
     if (has_header_ && line() == layout_.first_data_line && kind_of(cell) == CellKind::text)
       return "is not a number; data.unit_rows passes over a row of units, and data.categorical "
              "lists columns to be read as text";
@@ -239,7 +249,8 @@ class TableReader : public RowReader {
   std::optional<Record> after_gap_;  ///< While `record_` is one of the empty lines above it
   std::string_view empty_cell_;
   std::vector<std::string> header_cells_;
-  std::optional<std::size_t> last_word_;  ///< The last of them that is text
+  std::optional<std::size_t> last_word_;                     ///< The last of them that is text
+  std::span<const std::vector<std::string>> units_to_come_;  ///< Below a repeated header
   Tally comments_, comments_like_rows_, repeated_headers_, totals_;
   std::optional<Decoder> windows_;
   std::string unquoted_, converted_;
@@ -248,9 +259,9 @@ class TableReader : public RowReader {
 }  // namespace
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
-                                      const TableSettings& settings,
-                                      std::span<const std::string> wanted_names, Remarks& remarks) {
-  return std::make_unique<TableReader>(std::move(file), settings, wanted_names, remarks);
+                                      const TableSettings& settings, const WantedColumns& wanted,
+                                      Remarks& remarks) {
+  return std::make_unique<TableReader>(std::move(file), settings, wanted, remarks);
 }
 
 }  // namespace nnrun
