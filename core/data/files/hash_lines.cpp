@@ -56,7 +56,7 @@ HashLine judge_hash_line(const Record& record, std::span<const FileColumn> colum
   const bool is_word = hashes < first.size() && first[hashes] != ' ';
   if (columns[0].kind == CellKind::text && is_word) return HashLine::row;
   const bool may_be_value =
-      is_value(kind_of(first.substr(hashes))) || (columns.size() == 1 && is_overflow(first));
+      is_value(kind_of(first.substr(hashes))) || is_overflow(record.cells[columns.size() - 1]);
   return is_like_a_row || may_be_value ? HashLine::comment_like_a_row : HashLine::comment;
 }
 

@@ -46,8 +46,10 @@ void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool 
                     const std::string& file, Remarks& remarks) {
   for (const Record& row : rows.first(head.rows)) {
     if (head.header && row.line == head.header->line) continue;
-    const std::string text = fmt::format("{}:{}: not a row of the table, so passed over: {}", file,
-                                         row.line, in_quotes(row.cells[0]));
+    const auto filled = std::ranges::find_if_not(row.cells, &std::string_view::empty);
+    const std::string text =
+        fmt::format("{}:{}: not a row of the table, so passed over: {}", file, row.line,
+                    in_quotes(filled == row.cells.end() ? "" : *filled));
     if (!head.header) {
       remarks.warnings.push_back(text);
     } else if (row.line > head.header->line && !has_unit_rows) {

@@ -107,7 +107,7 @@ TEST_F(LayoutTest, UnitRowsCountLinesBelowTheHeader) {
 TEST_F(LayoutTest, NoRowPassesForACommentUnremarked) {
   const std::string start = "a,b,y\n1,2,3\n4,5,6\n";
   EXPECT_TRUE(refuses([&] { load_plain(start + "########,8,9\n"); }, "t:4: \"########\""));
-  for (const char* line : {"#7,8,9\n", "# 7,8,9\n", "#seven,8,9\n"}) {
+  for (const char* line : {"#7,8,9\n", "# 7,8,9\n", "#seven,8,9\n", "####,####,####\n"}) {
     EXPECT_TRUE(warns(load_plain(start + line).remarks, "in the shape of a row (line 4)")) << line;
     EXPECT_FALSE(warns(load_plain(start + line, {"data.comments=true"}).remarks, "comment"));
     EXPECT_TRUE(refuses([&] { load_plain(start + line, {"data.comments=false"}); }, "t:4: "));
