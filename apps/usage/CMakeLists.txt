@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_library(nnrun_usage STATIC completions.cpp manual.cpp)
 target_include_directories(nnrun_usage PUBLIC ..)
 target_link_libraries(nnrun_usage PUBLIC nnrun_base CLI11::CLI11)
-target_compile_options(nnrun_usage PRIVATE -O0)
+target_compile_options(nnrun_usage PRIVATE -O1)
 
 # Installs a program with its completion for each shell, and with the man page that it writes.
 function(nnrun_install_program program)

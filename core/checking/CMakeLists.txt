@@ -6,5 +6,5 @@ nnrun_add_core_library(
   startup_check.cpp survey.cpp text.cpp verify.cpp)
 target_link_libraries(nnrun_checking PUBLIC nnrun_training nnrun_trial
                       PRIVATE nlohmann_json::nlohmann_json)
-# The time goes into the plugins, so optimising this code would only slow the build.
-target_compile_options(nnrun_checking PRIVATE -O0)
+# The time goes into the plugins, so optimising this code further would only slow the build.
+target_compile_options(nnrun_checking PRIVATE -O1)

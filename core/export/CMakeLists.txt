@@ -33,7 +33,7 @@ if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE_ARCHIVE)
     COMMAND ${PROTOC} -I ${schema_folder} --cpp_out=lite:${generated} ${ONNX_SCHEMA}
     DEPENDS ${ONNX_SCHEMA} VERBATIM)
   add_library(nnrun_onnx_schema STATIC ${generated}/onnx.pb.cc)
-  target_compile_options(nnrun_onnx_schema PRIVATE -w -O0)
+  target_compile_options(nnrun_onnx_schema PRIVATE -w -O1)
   set_target_properties(nnrun_onnx_schema PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
   target_include_directories(nnrun_onnx_schema SYSTEM PUBLIC ${generated})
   target_link_libraries(nnrun_onnx_schema PUBLIC ${PROTOBUF_LITE_ARCHIVE} Threads::Threads)
