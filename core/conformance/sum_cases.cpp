@@ -179,7 +179,6 @@ void add_large_products(Suite& suite, Type type) {
   add({133, 135, 37, 16}, "negative-zero-", negative_zeros);
   add({133, 135, 37, 37}, "non-finite-", non_finite);
   // A factor that outgrows a processor's caches.
-  suite.begin_pack("tall", type);
   add({1031, 79, 523, 523, dense, dense, dense, Start::in_place});
   add({1021, 79, 518, 37});
   suite.begin_pack("skinny", type);
