@@ -42,13 +42,14 @@ std::vector<fs::path> files_named_as_a_run(const fs::path& folder) {
   return files;
 }
 
-/// Text that nnrun puts near the start of each of its files.
+/// Text that nnrun puts near the start of each of its files, and that a user's own notes won't
+/// have.
 std::string_view mark_of(const fs::path& file) {
   const fs::path kind = file.extension();
   return kind == ".toml"   ? defaults_notice
          : kind == ".csv"  ? history_columns
-         : kind == ".json" ? "\"fingerprint\""
-         : kind == ".html" ? "nnrun"
+         : kind == ".json" ? R"("nnrun_version":)"
+         : kind == ".html" ? R"(<p class="brand">nnrun report</p>)"
                            : R"("format":"nnrun )";
 }
 

@@ -96,14 +96,17 @@ def test_a_run_is_replaced_only_on_request_and_by_a_job_that_can_start(nnrun):
 
 
 @pytest.mark.parametrize("flags", [[], ["--overwrite"]])
-@pytest.mark.parametrize("name", ["job.toml", "history.csv", "model.safetensors", "report.html"])
+@pytest.mark.parametrize(
+    "name", ["job.toml", "history.csv", "model.safetensors", "report.html", "run.json"]
+)
 def test_a_file_that_no_run_wrote_is_never_replaced(nnrun, name, flags):
     mine = Path("project", name)
     mine.parent.mkdir()
-    mine.write_text("seed = 3")
+    notes = 'My nnrun report, with its "fingerprint"'
+    mine.write_text(notes)
     message = nnrun("job.toml", "--out=project", *flags, status=2).stderr
     assert f"{mine}: a run would replace this file" in message and "--overwrite" not in message
-    assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "seed = 3"
+    assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == notes
 
 
 def test_a_job_file_alone_does_not_make_a_folder_a_run(nnrun):
