@@ -52,7 +52,9 @@ double most_flops(const Device& device, Type type) {
   return size == first_size ? first : std::max(first, flops_at(device, type, size));
 }
 
-double rough_flops(const Device& device, Type type) { return flops_at(device, type, 512, 0.01); }
+double rough_flops(const Device& device, Type type, double budget) {
+  return flops_at(device, type, 512, budget);
+}
 
 double most_bytes(const Device& device) {
   constexpr int64_t count = 1 << 27, terms = 16;  // 512 MiB, which no cache holds

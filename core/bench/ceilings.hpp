@@ -8,8 +8,8 @@ namespace nnrun::bench {
 /// In a product of large square matrices.
 double most_flops(const Device& device, Type type);
 
-/// In a smaller product, which takes some hundredths of a second.
-double rough_flops(const Device& device, Type type);
+/// In a smaller product, repeated for `budget` seconds.
+double rough_flops(const Device& device, Type type, double budget);
 
 /// Read and written each second, in the faster of a large copy and a large sum.
 double most_bytes(const Device& device);

@@ -27,7 +27,7 @@ namespace {
 /// Of the run's time: what timing a device may take, and what trying a second accelerator may.
 constexpr double share_for_timing = 0.01, share_for_trying = 0.1;
 constexpr double briefest_timing = 0.002, longest_timing = 0.05, longest_repeated_step = 0.25;
-constexpr double fewest_steps_to_spare_one = 30;
+constexpr double fewest_steps_to_spare_one = 30, glance = 0.01;
 
 /// A job that may stop early counts as this many times its patience, at most.
 constexpr int64_t epochs_per_patience = 10;
@@ -235,13 +235,22 @@ class Chooser {
     return steps_ < fewest_steps_to_spare_one && cpu.steps > steps_ * longest_timing;
   }
 
+  void judge_by_a_product(Contender& cpu) const {
+    const auto seconds_after = [&](double budget) {
+      const double flops = rough_flops(cpu.opened.front(), plan_.type(), budget);
+      return steps_ * estimate::cpu_about(work_, flops);
+    };
+    cpu.steps = seconds_after(glance);
+    // A busy moment, or threads that are still waking, mustn't cost the start of a GPU.
+    if (cpu.seconds() > runner_up().seconds()) {
+      cpu.steps = std::min(cpu.steps, seconds_after(longest_timing));
+    }
+    cpu.is_timed = true;
+  }
+
   void time(Contender& it) {
     open(it);
-    if (it.is_cpu() && is_too_dear_to_time(it)) {
-      it.steps = steps_ * estimate::cpu_about(work_, rough_flops(it.opened.front(), plan_.type()));
-      it.is_timed = true;
-      return;
-    }
+    if (it.is_cpu() && is_too_dear_to_time(it)) return judge_by_a_product(it);
     // An accelerator's kernels must be those of the run.
     const std::optional<Ensemble> excerpt = it.is_cpu() ? excerpt_of(ensemble_) : std::nullopt;
     StepTimer timer(excerpt ? *excerpt : ensemble_, it.opened.front());
