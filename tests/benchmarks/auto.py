@@ -11,6 +11,8 @@ import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contest import NNRUN, json_from, train_command
@@ -19,20 +21,35 @@ from workloads import TRAINED, epochs_to_time, write_job
 DRIVERS_CACHES = ("CUDA_CACHE_PATH", "POCL_CACHE_DIR")
 
 
-def whole_run(command: list[object], cache: Path, runs: int) -> tuple[float, str]:
-    """The median of `runs`, or of as many as fill a second, each from the cache as it is now."""
-    own = cache.with_suffix(".in-use")
-    os.environ |= dict.fromkeys(("NNRUN_CACHE_DIR", *DRIVERS_CACHES), str(own))
-    cache.mkdir(parents=True, exist_ok=True)
-    times: list[float] = []
-    while len(times) < runs or sum(times) < 1:
-        shutil.rmtree(own, ignore_errors=True)
-        shutil.copytree(cache, own)
+@dataclass
+class Entrant:
+    command: list[object]
+    cache: Path
+    times: list[float] = field(default_factory=list)
+    choices: set[str] = field(default_factory=set)
+
+    @property
+    def used_cache(self) -> Path:
+        return self.cache.with_suffix(".in-use")
+
+    def run(self) -> None:
+        """On a copy of the cache, so that every run finds the same."""
+        os.environ |= dict.fromkeys(("NNRUN_CACHE_DIR", *DRIVERS_CACHES), str(self.used_cache))
+        self.cache.mkdir(parents=True, exist_ok=True)
+        shutil.rmtree(self.used_cache, ignore_errors=True)
+        shutil.copytree(self.cache, self.used_cache)
         start = time.perf_counter()
-        backend = json_from(*command)["backend"]
-        times.append(time.perf_counter() - start)
-    shutil.copytree(own, cache, dirs_exist_ok=True)
-    return statistics.median(times), backend
+        self.choices.add(json_from(*self.command)["backend"])
+        self.times.append(time.perf_counter() - start)
+
+
+def race(entrants: Collection[Entrant], runs: int) -> None:
+    """Each has `runs`, or as many as fill a second. They take turns, since a host's pace drifts."""
+    while waiting := [it for it in entrants if len(it.times) < runs or sum(it.times) < 1]:
+        for entrant in waiting:
+            entrant.run()
+    for entrant in entrants:
+        shutil.copytree(entrant.used_cache, entrant.cache, dirs_exist_ok=True)
 
 
 def main() -> None:
@@ -54,14 +71,19 @@ def main() -> None:
             folder = Path(temporary)
             job = write_job(workload, folder)
             for state in ("cold", "warm"):
-                seconds = {}
-                for backend in [*backends, "auto"]:
-                    command = train_command(arguments.nnrun, job, backend, epochs)
-                    cache = folder / "cache" / backend
-                    seconds[backend], chosen = whole_run(command, cache, arguments.runs)
+                entrants = {
+                    backend: Entrant(
+                        train_command(arguments.nnrun, job, backend, epochs),
+                        folder / "cache" / backend,
+                    )
+                    for backend in [*backends, "auto"]
+                }
+                race(entrants.values(), arguments.runs)
                 for backend in backends:
-                    caches = folder / "cache" / backend, folder / "cache/auto"
+                    caches = entrants[backend].cache, entrants["auto"].cache
                     shutil.copytree(*caches, dirs_exist_ok=True)
+                seconds = {backend: statistics.median(it.times) for backend, it in entrants.items()}
+                chosen = " or ".join(sorted(entrants["auto"].choices))
                 figures = " | ".join(f"{value:.2f} s" for value in seconds.values())
                 excess = seconds["auto"] / min(seconds[backend] for backend in backends) - 1
                 print(f"| `{name}` | {epochs} | {state} | {figures}, {chosen} | {excess:+.0%} |")
