@@ -109,6 +109,17 @@ def test_bayesian_regularization_tells_a_wavy_signal_from_its_noise(nnrun, units
     assert all(0.005 < member["train_loss"] < 0.03 for member in json.loads(done.stdout)["members"])
 
 
+@pytest.mark.parametrize(("rows", "units", "noise"), [(8, 20, 0), (20, 50, 0), (20, 50, 0.1)])
+def test_bayesian_regularization_keeps_the_signal_of_a_few_rows(nnrun, rows, units, noise):
+    draw = random.Random(1)
+    places = [2 * row / (rows - 1) - 1 for row in range(rows)]
+    nnrun.write_table("few.csv", ["x", "y"], [[x, x * x + draw.gauss(0, noise)] for x in places])
+    keys = {"model__hidden": units, "data__test": 0, "ensemble__members": 6}
+    done = nnrun("few.csv", "--targets=y", "--json", train__optimizer="lm_bayes", **keys)
+    # A constant has a loss of 1, and the noise a tenth of that.
+    assert all(it["train_loss"] < 0.001 + 2 * noise for it in json.loads(done.stdout)["members"])
+
+
 @pytest.mark.parametrize("weight", [1e-30, 1e30])
 def test_the_size_of_the_row_weights_ends_no_run(nnrun, weight):
     nnrun.write_table("data.csv", ["a", "b", "y", "w"], [[*row, weight] for row in nnrun.rows])

@@ -65,7 +65,12 @@ Evidence next_evidence(const Problem& problem, const Evidence& last, double erro
   Evidence next = last;
   const double gamma = problem.weights - last.decay * inverse_trace;
   if (gamma > 0 && gamma < problem.targets) next.gamma = gamma;
-  return estimate(problem, next, errors, weights);
+  next = estimate(problem, next, errors, weights);
+  // With no target to spare, the noise is nearly 0 / 0, and a leap of the decay wipes out the
+  // weights for good.
+  const double most = 2 * last.decay;
+  if (problem.targets - next.gamma >= 1 || next.decay <= most || most == 0) return next;
+  return {next.gamma, most, next.noise * (most / next.decay)};
 }
 
 }  // namespace nnrun::lm
