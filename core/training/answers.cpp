@@ -30,13 +30,24 @@ bool are_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
+double far_beyond(const Matrix& targets) {
+  double largest = 1;
+  for (size_t row = 0; row < targets.rows(); ++row) {
+    for (size_t column = 0; column < targets.columns(); ++column) {
+      largest = std::fmax(largest, std::abs(targets.at(row, column)));
+    }
+  }
+  return std::min(100 * largest, std::numeric_limits<double>::max());
+}
+
 std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
-                                        std::span<const double> outputs) {
+                                        std::span<const double> outputs, double most) {
   if (!network.takes_sequences()) return std::nullopt;
+  const auto is_sound = [&](double output) { return std::abs(output) <= most; };
   const size_t width = network.output_width();
   for (size_t number = 1; const Sequence& sequence : sequences) {
     for (size_t row = first_answer(network.timing(), sequence); row < sequence.end(); ++row) {
-      if (are_finite(outputs.subspan(row * width, width))) continue;
+      if (std::ranges::all_of(outputs.subspan(row * width, width), is_sound)) continue;
       return fmt::format("{}step {} of sequence {}",
                          network.timing().readout == Readout::step ? "" : "or before ",
                          row - sequence.first + 1, number);

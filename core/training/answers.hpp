@@ -1,10 +1,12 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "data/matrix.hpp"
 #include "data/sequence.hpp"
 #include "network/network.hpp"
 
@@ -17,8 +19,13 @@ std::vector<bool> answered_rows(const Network& network, size_t rows,
 
 bool are_finite(std::span<const double> values);
 
-/// "step 12 of sequence 3" for a network that takes sequences: the first answer that isn't finite.
+/// A size that no sound answer for these rows comes near.
+double far_beyond(const Matrix& targets);
+
+/// "step 12 of sequence 3" for a network that takes sequences: the first answer that isn't finite,
+/// or is larger than `most`.
 std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
-                                        std::span<const double> outputs);
+                                        std::span<const double> outputs,
+                                        double most = std::numeric_limits<double>::max());
 
 }  // namespace nnrun

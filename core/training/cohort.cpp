@@ -39,17 +39,10 @@ NamedProgram keeping_program(const Plan& plan) {
 /// A loss can explode and still be finite. Empty unless the kept one has grown since the first
 /// epoch, and is far above that of answering 0 to everything.
 std::string find_runaway(const Plan& plan, const History& history) {
-  constexpr double far_above = 1e4;
   const std::optional<EpochRecord> kept = history.best();
-  if (!kept || kept->train_loss <= std::max(far_above, history.records().front().train_loss))
-    return "";
-  const Matrix& targets = plan.data.train.targets;
-  for (size_t row = 0; row < targets.rows(); ++row) {
-    for (size_t column = 0; column < targets.columns(); ++column) {
-      const double target = targets.at(row, column);
-      if (kept->train_loss <= far_above * target * target) return "";
-    }
-  }
+  if (!kept || kept->train_loss <= history.records().front().train_loss) return "";
+  const double far = far_beyond(plan.data.train.targets);
+  if (kept->train_loss <= far * far) return "";
   return fmt::format("by epoch {}: the training loss has grown to {:.3g}", history.best_epoch(),
                      kept->train_loss);
 }

@@ -1,6 +1,7 @@
 #include "training/conclusion.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/sha256.hpp"
@@ -65,7 +66,7 @@ class Concluder {
     std::string bytes = encode_model(model);
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
-    warn_of_diverged();
+    warn_of_those_left_out();
     return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes)};
   }
 
@@ -100,25 +101,47 @@ class Concluder {
     return members;
   }
 
+  /// The members of a plan's model, and the mean of their outputs for the training rows.
+  struct Selection {
+    std::vector<size_t> members;
+    MemberMean mean;
+    std::vector<std::pair<size_t, std::string>> blow_ups;  ///< Of those left out for one
+  };
+
+  Selection select(size_t index, const Evaluator& evaluator, bool takes_blow_ups) {
+    const Plan& plan = ensemble_.plans[index];
+    Selection selection;
+    for (const size_t member : survivors(index)) {
+      std::vector<double> outputs =
+          evaluator.outputs_with(weights_of(member), 0, FeedbackMode::closed);
+      const std::optional<std::string> place = find_blow_up(plan, plan.data.train, outputs);
+      if (!place && !are_finite(outputs)) {
+        loop_.mark_diverged(member, divergence_text(state(member).history.best_epoch(),
+                                                    "an output for a training row is"));
+      } else if (place && !takes_blow_ups) {
+        selection.blow_ups.emplace_back(member, *place);
+      } else {
+        selection.members.push_back(member);
+        selection.mean.add(std::move(outputs));
+        if (takes_best()) break;
+      }
+    }
+    return selection;
+  }
+
   Committee choose_and_score(size_t index) {
     const Plan& plan = ensemble_.plans[index];
     const Evaluator& evaluator = loop_.evaluator_for(plan);
+    Selection selection = select(index, evaluator, false);
+    // If all blow up, they may still serve for one step ahead.
+    if (selection.members.empty()) selection = select(index, evaluator, true);
     Committee committee{plan.type(), plan.data.schema, plan.network};
-    MemberMean mean;
-    for (const size_t member : survivors(index)) {
-      std::vector<double> weights = weights_of(member);
-      std::vector<double> outputs = evaluator.outputs_with(weights, 0, FeedbackMode::closed);
-      if (!are_finite(outputs) && !find_blow_up(plan.network, plan.data.train.sequences, outputs)) {
-        loop_.mark_diverged(member, divergence_text(state(member).history.best_epoch(),
-                                                    "an output for a training row is"));
-        continue;
-      }
-      committee.members.push_back(std::move(weights));
-      mean.add(std::move(outputs));
+    for (const size_t member : selection.members) {
+      committee.members.push_back(weights_of(member));
       summary_.members[member].is_in_model = true;
-      if (takes_best()) break;
     }
-    add_scores(summary_, findings_, plan, evaluator, committee, std::move(mean).means());
+    blow_ups_.insert(selection.blow_ups.begin(), selection.blow_ups.end());
+    add_scores(summary_, findings_, plan, evaluator, committee, std::move(selection.mean).means());
     return committee;
   }
 
@@ -150,23 +173,31 @@ class Concluder {
     }
   }
 
-  void warn_of_diverged() {
+  std::string why_left_out(size_t member) const {
+    if (!state(member).divergence.empty()) return "it diverged " + state(member).divergence;
+    if (!blow_ups_.contains(member)) return "";
+    return "its simulation of the train rows blows up at " + blow_ups_.at(member);
+  }
+
+  void warn_of_those_left_out() {
     constexpr int64_t most_named = 5;
     int64_t count = 0;
     for (size_t member = 0; member < ensemble_.members(); ++member) {
-      if (state(member).divergence.empty() || ++count > most_named) continue;
-      summary_.warnings.push_back(fmt::format("{} is left out, since it diverged {}",
-                                              ensemble_.name_of(member), state(member).divergence));
+      const std::string reason = why_left_out(member);
+      if (reason.empty() || ++count > most_named) continue;
+      summary_.warnings.push_back(
+          fmt::format("{} is left out, since {}", ensemble_.name_of(member), reason));
     }
     if (count <= most_named) return;
     summary_.warnings.push_back(counted(count - most_named, "more member") +
-                                " diverged; the summary's list of members tells which");
+                                " diverged or blew up; the summary's list of members tells which");
   }
 
   const Ensemble& ensemble_;
   EpochLoop& loop_;
   Summary summary_;
   Findings findings_;
+  std::map<size_t, std::string> blow_ups_;  ///< Their places, by member
 };
 
 }  // namespace

@@ -32,6 +32,13 @@ std::vector<Scoring> scorings_of(const Plan& plan) {
 
 }  // namespace
 
+std::optional<std::string> find_blow_up(const Plan& plan, const Split& split,
+                                        std::span<const double> outputs) {
+  if (!plan.network.has_feedback()) return find_blow_up(plan.network, split.sequences, outputs);
+  const double most = std::max(far_beyond(plan.data.train.targets), far_beyond(split.targets));
+  return find_blow_up(plan.network, split.sequences, outputs, most);
+}
+
 void add_scores(Summary& summary, Findings& findings, const Plan& plan, const Evaluator& evaluator,
                 const Committee& committee, std::vector<double> train_outputs) {
   const std::vector<Scoring> scorings = scorings_of(plan);
@@ -50,7 +57,7 @@ void add_scores(Summary& summary, Findings& findings, const Plan& plan, const Ev
     };
     const std::vector<double> outputs =
         part == 0 ? std::exchange(train_outputs, {}) : outputs_in(FeedbackMode::closed);
-    if (const auto place = find_blow_up(plan.network, scoring.split.sequences, outputs)) {
+    if (const auto place = find_blow_up(plan, scoring.split, outputs)) {
       summary.warnings.push_back(
           fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
     }

@@ -160,6 +160,31 @@ def test_a_simulation_that_blows_up_names_the_step(nnrun):
     nnrun("predict", "run", "query.csv", status=4)
 
 
+def test_a_member_whose_free_run_explodes_is_left_out_unless_all_do(nnrun):
+    # After one large step a linear loop is stable for some seeds only. In f64 none overflows.
+    keys = {"model__hidden": "[]", "model__feedback": "1:2", "train__feedback_mode": "open"}
+    keys |= {"data__validation": 0, "data__test": 0, "precision": "f64", "train__epochs": 1}
+    nnrun.write_table("data.csv", HEADER, records([200]))
+
+    def run(*words, **more):
+        done = nnrun("job.toml", "--json", *words, data__sequence="run", data__time="t", **more)
+        return json.loads(done.stdout), done.stderr
+
+    whole, warnings = run("--out=run", ensemble__members=8, train__learning_rate=0.5, **keys)
+    lost = [member for member in whole["members"] if not member["in_model"]]
+    assert 0 < len(lost) <= 5 and whole["metrics"]["train"]["rmse"] < 100
+    for member in whole["members"]:
+        alone, own_warnings = run(seed=member["seed"], train__learning_rate=0.5, **keys)
+        assert alone["fingerprint"] == member["fingerprint"]
+        is_named = f"(seed {member['seed']}) is left out" in warnings
+        assert ("blows up at step" in own_warnings) == is_named == (member in lost)
+    assert json.loads(nnrun("verify", "run", "--json").stdout)["identical"]
+
+    hopeless, warnings = run(ensemble__members=8, train__learning_rate=1, **keys)
+    assert all(member["in_model"] for member in hopeless["members"])
+    assert "the simulation of the train rows blows up" in warnings
+
+
 def test_one_label_for_a_sequence(nnrun):
     labelled = [[*row[:3], "odd" if int(row[0][1:]) % 2 else "even"] for row in ROWS]
     keys = {"model__cell": "gru", "model__readout": "last"}
