@@ -24,6 +24,16 @@ std::string table_of(const std::string& key) {
 }
 
 [[noreturn]] void refuse_unknown(const JobValue& value, const Keys& keys) {
+  // By spelling, some of MATLAB's names are nearest to the wrong key.
+  static const std::map<std::string, std::string> of_matlab{
+      {"max_fail", "train.patience"},  {"min_grad", "train.min_gradient"},
+      {"mu_dec", "train.mu_decrease"}, {"mu_inc", "train.mu_increase"},
+      {"lr", "train.learning_rate"},   {"mc", "train.momentum"},
+      {"trainFcn", "train.optimizer"}, {"performFcn", "train.loss"},
+      {"valRatio", "data.validation"}, {"testRatio", "data.test"}};
+  if (const auto own = of_matlab.find(last_part(value.key)); own != of_matlab.end()) {
+    value.refuse("unknown key; did you mean " + own->second + "?");
+  }
   std::vector<std::string> names;
   for (const JobKey& key : keys) {
     // A layer's misspelt key is no stray from [model] or [data].

@@ -23,8 +23,10 @@ void check_measured(const Committee& model, const Query& query, bool one_step, C
       const size_t column = layer->first_output.value_or(0) + unit;
       const std::string& name = model.schema.targets[column].name;
       if (one_step && std::ranges::count(query.absent_targets, name) > 0) {
-        throw InputError("--one-step needs the measured outputs, and the data has no column \"{}\"",
-                         name);
+        throw InputError(
+            "--one-step needs the measured outputs, and the data has no column \"{}\". In data "
+            "without names they follow the inputs",
+            name);
       }
       for (const Sequence& sequence : query.sequences) {
         const size_t steps = one_step ? sequence.length - 1 : network.timing().warmup;

@@ -51,6 +51,7 @@ TEST_F(JobTest, MistakesNameLineAndCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"[train]\nepohcs = 5",
        ":5: train.epohcs: unknown key; the nearest known key is train.epochs"},
+      {"[train]\nmax_fail = 6", ":5: train.max_fail: unknown key; did you mean train.patience?"},
       {"seed = 5",
        ":4: data.seed: unknown key; did you mean seed? It belongs above the first table"},
       {"[trian]\nepochs = 5", ":4: trian: unknown table; did you mean \"train\"?"},
