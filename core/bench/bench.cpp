@@ -26,6 +26,15 @@ std::string lack_of(const Device& device, const Plan& plan) {
   return checking::unfitness(device.info(), plan.type(), *plan.job.math == MathMode::exact);
 }
 
+std::string changes_text(std::span<const Override> overrides) {
+  std::string text;
+  for (const Override& it : overrides) {
+    if (it.key.starts_with("backend.") || it.key == "math") continue;  // These show elsewhere.
+    text += fmt::format("{} {}={}", text.empty() ? ", but with" : "", it.key, it.value);
+  }
+  return text;
+}
+
 class Bench {
  public:
   Bench(const BackendSettings& backend, Console& console) : console_(console) {
@@ -45,9 +54,10 @@ class Bench {
     if (report_.entrants.empty()) throw SystemError("no device can be timed; see nnrun backends");
   }
 
-  void add_training(WorkloadResults workload, Job job, bool breaks_down, bool is_named) {
+  void add_training(WorkloadResults workload, const std::function<Ensemble()>& read,
+                    bool breaks_down, bool is_named) {
     const Stopwatch reading;
-    const Ensemble ensemble = make_ensemble(std::move(job));
+    const Ensemble ensemble = read();
     const double seconds_reading = reading.seconds();
     for (const std::string& warning : ensemble.warnings()) console_.warn(warning);
     const Plan& plan = ensemble.plans.front();
@@ -84,7 +94,7 @@ class Bench {
     constexpr double bytes = matvec_size * matvec_size * sizeof(float);
     const WorkloadResults workload{
         .name = std::string(matvec_name),
-        .description = "a 4096 x 4096 matrix, not in cache, times a vector",
+        .description = "a 4096 x 4096 f32 matrix, not in cache, times a vector, in exact math",
         .counts_bytes = true};
     add(workload, [&](Entrant& entrant, Result& result) {
       result.why_skipped = checking::unfitness(entrant.device.info(), Type::f32, true);
@@ -121,12 +131,17 @@ class Bench {
     if (!plugin.failure.empty()) report_.absent.push_back(std::move(plugin));
   }
 
-  static std::optional<double> flops_ceiling(Entrant& entrant, Type type) {
+  std::optional<double> flops_ceiling(Entrant& entrant, Type type) const {
     if (!checking::unfitness(entrant.device.info(), type, true).empty()) return std::nullopt;
-    if (!entrant.most_flops.contains(type)) {
-      entrant.most_flops.emplace(type, most_flops(entrant.device, type));
+    if (entrant.most_flops.contains(type)) return entrant.most_flops[type];
+    try {
+      return entrant.most_flops[type] = most_flops(entrant.device, type);
+    } catch (const SystemError& error) {
+      // Its matrices may need more memory than the job does.
+      console_.warn(
+          fmt::format("the ceiling of {} can't be measured: {}", entrant.name, error.what()));
+      return std::nullopt;
     }
-    return entrant.most_flops[type];
   }
 
   static void rate(Result& result, double seconds, double amount, std::optional<double> ceiling) {
@@ -205,16 +220,16 @@ Report bench_workloads(const std::vector<std::string>& names, std::span<const Ov
       continue;
     }
     const Workload& workload = *std::ranges::find(all_workloads(), name, &Workload::name);
-    const WorkloadFiles files(workload);
-    bench.add_training({name, std::string(workload.description)}, files.make_job(overrides), false,
-                       !names.empty());
+    bench.add_training(
+        {name, std::string(workload.description) + changes_text(overrides)},
+        [&] { return load_workload(workload, overrides); }, false, !names.empty());
   }
   return std::move(bench).report();
 }
 
 Report bench_job(const std::string& name, Job job, Console& console) {
   Bench bench(job.backend, console);
-  bench.add_training({name}, std::move(job), true, true);
+  bench.add_training({name}, [&] { return make_ensemble(std::move(job)); }, true, true);
   return std::move(bench).report();
 }
 

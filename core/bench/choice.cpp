@@ -29,7 +29,7 @@ constexpr double share_for_timing = 0.01, share_for_trying = 0.1;
 constexpr double briefest_timing = 0.002, longest_timing = 0.05, longest_repeated_step = 0.25;
 constexpr double fewest_steps_to_spare_one = 30, glance = 0.01;
 
-/// A job that may stop early counts as this many times its patience, at most.
+/// Beyond its open epochs, a job that may stop early counts as this many times its patience.
 constexpr int64_t epochs_per_patience = 10;
 
 struct Contender {
@@ -46,7 +46,9 @@ struct Contender {
 
 int64_t expected_epochs(const TrainSettings& train, int64_t done) {
   const int64_t left = std::max<int64_t>(0, *train.epochs - done);
-  return *train.patience > 0 ? std::min(left, epochs_per_patience * *train.patience) : left;
+  if (*train.patience == 0) return left;
+  const int64_t open = std::max<int64_t>(0, *train.open_epochs - done);
+  return std::min(left, open + epochs_per_patience * *train.patience);
 }
 
 /// On each device. A row that is only scored, after each epoch or at the end, counts as a third.
@@ -97,7 +99,10 @@ class Chooser {
     Contender& best = field_.front();
     if (best.is_cpu() && field_.size() == 1)
       return choice_of(best, "no other device can take the job");
-    if (best.is_cpu() && !best.is_timed && cpu_at_most_ < runner_up().seconds()) return too_short();
+    if (best.is_cpu() && !best.is_timed && cpu_at_most_ < runner_up().seconds()) {
+      if (cpu_at_most_ < runner_up().start) return too_short();
+      return choice_of(best, comparison("at most", cpu_at_most_));
+    }
     if (!best.device) {
       ask_plugins();
       return std::nullopt;
@@ -110,7 +115,7 @@ class Chooser {
         return std::nullopt;
       }
       if (!best.is_cpu()) check(best);
-      return choice_of(best, comparison());
+      return choice_of(best, comparison("about", best.seconds()));
     } catch (const SystemError& error) {
       console_.warn(fmt::format("auto passes over {}: {}", best.name, error.what()));
       forget_devices(best.file);
@@ -255,8 +260,10 @@ class Chooser {
     const std::optional<Ensemble> excerpt = it.is_cpu() ? excerpt_of(ensemble_) : std::nullopt;
     StepTimer timer(excerpt ? *excerpt : ensemble_, it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
-    const Pace pace{first > longest_repeated_step ? first : timer.seconds_per_step(budget), budget};
     const Records records = records_of(it);
+    // Some drivers finish compiling a kernel when it first runs.
+    const bool is_enough = first > longest_repeated_step && (it.is_cpu() || records.has_kernels());
+    const Pace pace{is_enough ? first : timer.seconds_per_step(budget), budget};
     records.remember_pace(pace);
     it.steps = steps_ * pace.seconds_per_step;
     it.is_timed = true;
@@ -299,9 +306,9 @@ class Chooser {
     passed_over_ += fmt::format("; {} {}", name, lack);
   }
 
-  std::string comparison() const {
-    std::string text = fmt::format("about {} for {}", duration_text(field_.front().seconds()),
-                                   counted(epochs_, "epoch"));
+  std::string comparison(std::string_view bound, double seconds) const {
+    std::string text =
+        fmt::format("{} {} for {}", bound, duration_text(seconds), counted(epochs_, "epoch"));
     if (field_.size() == 1) return text;
     const Contender& next = runner_up();
     return fmt::format("{}, against {}{} on {}", text, next.is_timed ? "" : "at least ",

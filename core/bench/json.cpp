@@ -56,7 +56,9 @@ std::string report_json(const Report& report) {
     json["left_out"].push_back({{"name", plugin.file.name}, {"reason", plugin.failure}});
   }
   for (const WorkloadResults& workload : report.workloads) {
-    Json own{{"name", workload.name}, {"identical", or_null(workload.is_identical())}};
+    Json own{{"name", workload.name},
+             {"math", workload.is_exact ? "exact" : "fast"},
+             {"identical", or_null(workload.is_identical())}};
     for (const Result& result : workload.results) {
       own["results"].push_back(json_of(result, workload.counts_bytes));
     }

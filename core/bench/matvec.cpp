@@ -31,7 +31,7 @@ MatvecTime time_matvec(const Device& device) {
                 {vector.buffer, noisy_memory(device, Type::f32, size, 1)},
                 {out.buffer, products}});
   executable.run();
-  const double seconds = seconds_for_each(device, rounds, budget, [&](int64_t count) {
+  const double seconds = usual_seconds_for_each(device, rounds, budget, [&](int64_t count) {
     for (int64_t round = 0; round < count; ++round) executable.run();
   });
   return {seconds / matrices, products.read<float>()};

@@ -65,6 +65,8 @@ std::optional<double> Records::seconds_opening() const {
 void Records::remember_opening(double seconds) const { opening_.write(fmt::format("{}", seconds)); }
 
 std::optional<Pace> Records::pace() const {
+  // A device that was busy would otherwise lose, and so never be timed again.
+  if (pace_.is_older_than(std::chrono::weeks(1))) return std::nullopt;
   Pace pace;
   std::istringstream(pace_.read()) >> pace.seconds_per_step >> pace.seconds_timed;
   return pace.seconds_per_step > 0 && pace.seconds_timed > 0 ? std::optional(pace) : std::nullopt;
@@ -89,9 +91,11 @@ void Experience::begin(const Plan& plan, const Device& device) {
 }
 
 void Experience::end(const Summary& summary) const {
-  if (used_.size() != 1 || summary.devices.size() > 1 || !summary.seconds_per_step) return;
+  if (used_.size() != 1 || summary.devices.size() > 1 || !summary.least_seconds_per_step) return;
   const auto steps = static_cast<double>((summary.epochs_run - 1) * summary.steps_per_epoch);
-  used_.front().remember_pace({*summary.seconds_per_step, *summary.seconds_per_step * steps});
+  // The mean would count a pause or a busy spell against the device.
+  const double least = *summary.least_seconds_per_step;
+  used_.front().remember_pace({least, least * steps});
 }
 
 }  // namespace nnrun::bench

@@ -37,6 +37,7 @@ class Records {
   void remember_opening(double seconds) const;
   bool has_kernels() const { return !kernels_.read().empty(); }
   void remember_kernels() const { kernels_.write("yes"); }
+  /// Nothing if it was never timed, or more than a week ago.
   std::optional<Pace> pace() const;
   void remember_pace(Pace pace) const;
 

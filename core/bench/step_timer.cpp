@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -19,24 +18,40 @@ std::vector<uint64_t> seeds_of_a_wave(const Plan& plan, const Device& device) {
   return seeds;
 }
 
-}  // namespace
+struct Burst {
+  int64_t count;
+  double seconds_for_each;
+};
 
-double seconds_for_each(const Device& device, int64_t most, double budget,
-                        const std::function<void(int64_t)>& run) {
+std::vector<Burst> time_bursts(const Device& device, int64_t most, double budget, const Run& run) {
   constexpr int64_t growth = 4;
   device.finish();
   const Stopwatch all;
-  double least = INFINITY;
+  std::vector<Burst> bursts;
   int64_t count = 1;
   do {
     const Stopwatch one;
     run(count);
     device.finish();
     const double seconds = one.seconds();
-    least = std::min(least, seconds / static_cast<double>(count));
+    bursts.push_back({count, seconds / static_cast<double>(count)});
     if (seconds * growth * 2 < budget) count = std::min(most, count * growth);
   } while (all.seconds() < budget);
-  return least;
+  return bursts;
+}
+
+}  // namespace
+
+double seconds_for_each(const Device& device, int64_t most, double budget, const Run& run) {
+  return std::ranges::min(time_bursts(device, most, budget, run), {}, &Burst::seconds_for_each)
+      .seconds_for_each;
+}
+
+double usual_seconds_for_each(const Device& device, int64_t most, double budget, const Run& run) {
+  std::vector<Burst> bursts = time_bursts(device, most, budget, run);
+  std::erase_if(bursts, [last = bursts.back()](const Burst& it) { return it.count < last.count; });
+  std::ranges::sort(bursts, {}, &Burst::seconds_for_each);
+  return bursts[bursts.size() / 2].seconds_for_each;
 }
 
 uint64_t digest_of(std::span<const std::byte> bytes) {

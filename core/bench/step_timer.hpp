@@ -11,10 +11,13 @@
 
 namespace nnrun::bench {
 
+using Run = std::function<void(int64_t count)>;
+
 /// The least time that one of something took, in runs of growing counts up to `most`. It runs at
 /// least once, and starts no run after `budget` seconds.
-double seconds_for_each(const Device& device, int64_t most, double budget,
-                        const std::function<void(int64_t count)>& run);
+double seconds_for_each(const Device& device, int64_t most, double budget, const Run& run);
+/// The same, but the median of the runs with the last count.
+double usual_seconds_for_each(const Device& device, int64_t most, double budget, const Run& run);
 
 uint64_t digest_of(std::span<const std::byte> bytes);
 

@@ -49,7 +49,9 @@ std::string result_text(const Result& result, bool counts_bytes) {
   text += "\n";
   if (!result.breakdown) return text;
   text += parts_text("the run", result.breakdown->run);
-  if (!result.breakdown->step.empty()) return text + parts_text("a step", result.breakdown->step);
+  if (!result.breakdown->step.empty()) {
+    return text + parts_text("a step, without an epoch's own work", result.breakdown->step);
+  }
   return text + "    a step's parts can't be told apart here: some of them took longer than all\n";
 }
 

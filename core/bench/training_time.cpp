@@ -22,25 +22,31 @@ std::optional<double> time_whole_epochs(const Ensemble& ensemble, const Device& 
 }
 
 /// All but the steps and the validation of the run.
-Breakdown break_down(StepTimer& timer, Console& console) {
+Breakdown break_down(StepTimer& timer, double seconds_per_step, Console& console) {
   constexpr size_t validation_part = 1;
   const Plan& plan = timer.plan();
   const Device& device = timer.workspace().device();
   Breakdown found;
-  const Stopwatch compiling;
+  const Stopwatch preparing;
   const Evaluator evaluator(Evaluation(plan), timer.workspace());
-  found.run = {{"copying data", timer.seconds_copying()},
-               {"compiling", timer.seconds_compiling() + compiling.seconds()}};
-  const Stopwatch checking;
-  checking::check_for_training(plan, device, console);
-  found.run.push_back({"start-up check", checking.seconds()});
+  // Some drivers finish compiling a kernel when it first runs.
+  double compiling =
+      timer.seconds_compiling() + preparing.seconds() +
+      std::max(0.0, timer.seconds_of_first_step() - seconds_per_step) / timer.waves();
   if (plan.validates()) {
     const auto validate = [&](int64_t) {
       evaluator.losses(validation_part, *plan.job.train.feedback_mode);
     };
-    found.seconds_per_validation =
-        timer.waves() * seconds_for_each(device, 1, seconds_for_steps, validate);
+    const double first = seconds_for_each(device, 1, 0, validate);
+    const double usual = usual_seconds_for_each(device, 1, seconds_for_steps, validate);
+    compiling += std::max(0.0, first - usual);
+    found.seconds_per_validation = timer.waves() * usual;
   }
+  const Stopwatch checking;
+  checking::check_for_training(plan, device, console);
+  found.run = {{"copying data", timer.seconds_copying()},
+               {"compiling", compiling},
+               {"start-up check", checking.seconds()}};
   found.step = time_step_parts(timer);
   return found;
 }
@@ -54,7 +60,7 @@ TrainingTime time_training(const Ensemble& ensemble, const Device& device, bool 
     StepTimer timer(ensemble, device);
     timed.digests = timer.digests();
     timed.seconds_per_step = timer.seconds_per_step(seconds_for_steps);
-    if (breaks_down) timed.breakdown = break_down(timer, console);
+    if (breaks_down) timed.breakdown = break_down(timer, timed.seconds_per_step, console);
   }
   // A longer epoch is all steps.
   const auto steps = static_cast<double>(ensemble.plans.front().steps());

@@ -2,14 +2,10 @@
 
 #include <fcntl.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <sstream>
-#include <system_error>
 
-#include "base/error.hpp"
 #include "bench/noise.hpp"
 #include "store/files.hpp"
 
@@ -85,35 +81,23 @@ std::span<const Workload> all_workloads() {
   return all;
 }
 
-WorkloadFiles::WorkloadFiles(const Workload& workload) : workload_(workload) {
-  std::string pattern = fs::temp_directory_path() / "nnrun-bench-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw SystemError("{}: {}", pattern, std::generic_category().message(errno));
-  }
-  folder_ = pattern;
-}
-
-WorkloadFiles::~WorkloadFiles() {
-  std::error_code harmless;
-  fs::remove_all(folder_, harmless);
-}
-
-Job WorkloadFiles::make_job(std::span<const Override> overrides) const {
-  std::vector<int64_t> shape = workload_.inputs;
+Ensemble load_workload(const Workload& workload, std::span<const Override> overrides) {
+  const TemporaryFolder folder("nnrun-bench");
+  std::vector<int64_t> shape = workload.inputs;
   const std::vector<float> inputs =
       noise(std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies()), 0);
-  write_npy(folder_ / "x.npy", shape, inputs);
+  write_npy(folder.path() / "x.npy", shape, inputs);
   shape.back() = 1;
-  write_npy(folder_ / "y.npy", shape, targets_for(workload_, inputs));
-  OpenFile(folder_ / "job.toml", O_WRONLY | O_CREAT)
+  write_npy(folder.path() / "y.npy", shape, targets_for(workload, inputs));
+  OpenFile(folder.path() / "job.toml", O_WRONLY | O_CREAT)
       .write(fmt::format("data.train = {{ x = 'x.npy', y = 'y.npy', layout = '{}' }}\n",
                          shape.size() == 2 ? "rows" : "sequences"));
 
   std::vector<Override> all;
-  std::istringstream keys(std::string(common_keys) + std::string(workload_.keys));
+  std::istringstream keys(std::string(common_keys) + std::string(workload.keys));
   for (std::string key; keys >> key;) all.push_back(parse_override(key));
   all.insert(all.end(), overrides.begin(), overrides.end());
-  return load_job(folder_ / "job.toml", all);
+  return make_ensemble(load_job(folder.path() / "job.toml", all));
 }
 
 }  // namespace nnrun::bench

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "job/job.hpp"
+#include "training/ensemble/ensemble.hpp"
 
 namespace nnrun::bench {
 
@@ -20,20 +19,7 @@ struct Workload {
 
 std::span<const Workload> all_workloads();
 
-/// A workload's data in a temporary folder, for as long as this lives.
-class WorkloadFiles {
- public:
-  explicit WorkloadFiles(const Workload& workload);
-  WorkloadFiles(const WorkloadFiles&) = delete;
-  WorkloadFiles& operator=(const WorkloadFiles&) = delete;
-  ~WorkloadFiles();
-
-  /// Writes the data.
-  Job make_job(std::span<const Override> overrides) const;
-
- private:
-  const Workload& workload_;
-  std::filesystem::path folder_;
-};
+/// Its data passes through a temporary folder, which is gone when this returns.
+Ensemble load_workload(const Workload& workload, std::span<const Override> overrides);
 
 }  // namespace nnrun::bench

@@ -1,8 +1,6 @@
 // Whole training runs, on the path that nnrun takes, against stored digests.
 #include "conformance/training_cases.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -11,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "conformance/suite.hpp"
+#include "store/files.hpp"
 #include "training/epoch_loop.hpp"
 
 namespace nnrun::conformance {
@@ -61,36 +60,25 @@ constexpr std::array jobs{
                 "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
 };
 
-/// A table in a temporary file. Whole numbers only, so that nothing can round otherwise elsewhere.
-class GeneratedTable {
- public:
-  explicit GeneratedTable(int rows)
-      : path_((std::filesystem::temp_directory_path() / "nnconform-XXXXXX.csv").string()) {
-    const int descriptor = mkstemps(path_.data(), 4);
-    if (descriptor >= 0) close(descriptor);
-    std::ofstream file(path_);
-    file << "a,b,c,y,label\n";
-    Dice dice("table");
-    for (int row = 0; row < rows; ++row) {
-      const std::array x{dice.between(-99, 99), dice.between(-99, 99), dice.between(0, 999)};
-      const int64_t y = x[0] * x[1] + 3 * x[2] + dice.between(-50, 50);
-      file << fmt::format("{},{},{},{},{}\n", x[0], x[1], x[2], y,
-                          y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
-    }
-    if (!file.flush()) throw SystemError("{}: can't be written", path_);
+/// Whole numbers only, so that nothing can round otherwise elsewhere.
+void write_table(const std::string& path, int rows) {
+  std::ofstream file(path);
+  file << "a,b,c,y,label\n";
+  Dice dice("table");
+  for (int row = 0; row < rows; ++row) {
+    const std::array x{dice.between(-99, 99), dice.between(-99, 99), dice.between(0, 999)};
+    const int64_t y = x[0] * x[1] + 3 * x[2] + dice.between(-50, 50);
+    file << fmt::format("{},{},{},{},{}\n", x[0], x[1], x[2], y,
+                        y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
   }
-  GeneratedTable(const GeneratedTable&) = delete;
-  ~GeneratedTable() { unlink(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
+  if (!file.flush()) throw SystemError("{}: can't be written", path);
+}
 
 Ensemble plan_of(const TrainingJob& job) {
-  const GeneratedTable table(job.rows);
-  std::vector<Override> keys{{"data.train", table.path()},
+  const TemporaryFolder folder("nnconform");
+  const std::string table = folder.path() / "table.csv";
+  write_table(table, job.rows);
+  std::vector<Override> keys{{"data.train", table},
                              {"data.inputs", "a,b,c"},
                              {"precision", name_of(job.type)},
                              {"train.patience", "0"}};

@@ -85,6 +85,7 @@ std::vector<Fact> ensemble_ending(const Summary& summary) {
 
 std::vector<Fact> ending_facts(const Summary& summary) {
   std::vector<Fact> facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
+  if (summary.math == "fast") facts.push_back(fast_math_fact());
   if (summary.seconds_per_step) {
     facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});
   }

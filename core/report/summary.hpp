@@ -50,13 +50,17 @@ struct Summary {
   int64_t parameters = 0, epochs_run = 0, best_epoch = 0, steps_per_epoch = 0;
   std::string stop;
   std::optional<double> seconds_per_step;
-  std::string combine;  ///< Empty unless a target has several members
+  std::optional<double> least_seconds_per_step;  ///< In any epoch on the first device; not stored
+  std::string combine;                           ///< Empty unless a target has several members
   std::vector<MemberSummary> members;
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
   std::vector<DataFile> files;
   std::vector<std::string> warnings;  ///< About the members and the metrics
 };
+
+/// For the plan and the summary of a job in fast math.
+inline Fact fast_math_fact() { return {"math", "fast, so another device may give another model"}; }
 
 /// How long it trained, why it stopped, and how fast it was.
 std::vector<Fact> ending_facts(const Summary& summary);

@@ -152,9 +152,12 @@ void EpochLoop::account_for(const Cohort::Epoch& epoch) {
   }
   const auto members = static_cast<double>(epoch.members.size());
   clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
+  const double steps = static_cast<double>(cohort_->steps_per_epoch()) * members /
+                       static_cast<double>(states_.size());
   seconds_ += seconds - epoch.seconds_aside;
-  steps_ += static_cast<double>(cohort_->steps_per_epoch()) * members /
-            static_cast<double>(states_.size());
+  steps_ += steps;
+  const double pace = (seconds - epoch.seconds_aside) / steps;
+  least_seconds_per_step_ = std::min(pace, least_seconds_per_step_.value_or(pace));
 }
 
 void EpochLoop::require_survivor(const Plan& plan) const {

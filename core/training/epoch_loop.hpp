@@ -49,6 +49,8 @@ class EpochLoop {
 
   /// For a step of all members, from each cohort's epochs after its first; none without any.
   std::optional<double> seconds_per_step() const;
+  /// The same in the fastest of those epochs.
+  std::optional<double> least_seconds_per_step() const { return least_seconds_per_step_; }
   /// Keeps what `work` takes out of `seconds_per_step`.
   void off_the_clock(const std::function<void()>& work);
 
@@ -76,6 +78,7 @@ class EpochLoop {
     double wasted = 0;               ///< On seats without a member in training
   } clock_;
   double seconds_ = 0, steps_ = 0;
+  std::optional<double> least_seconds_per_step_;
   int64_t steps_run_ = 0;
   bool has_streamed_ = false;
 };

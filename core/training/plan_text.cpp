@@ -4,6 +4,7 @@
 
 #include "program/catalog.hpp"
 #include "report/network_text.hpp"
+#include "report/summary.hpp"
 #include "training/cohort.hpp"
 #include "training/example.hpp"
 #include "training/loading.hpp"
@@ -140,6 +141,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                              {"memory", memory_text(plan, device)},
                              {"auto", listed(plan.automatic)},
                              {"defaults", defaults_text(plan.job)}});
+  if (*plan.job.math == MathMode::fast) add_fact(facts, "training", fast_math_fact());
   return facts;
 }
 

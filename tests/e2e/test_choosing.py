@@ -53,6 +53,11 @@ def forge(subject, plugin, text):
         note.write_text(f"{heading}\n\n{text}\nend\n")
 
 
+def age_notes(days):
+    for note in Path("cache/auto").iterdir():
+        os.utime(note, (note.stat().st_mtime - days * 86_400,) * 2)
+
+
 def forge_steps(machine, cpu, gpu, opening=1):
     """A long job has cpu timed; once that looks slow, the GPU too."""
     choice(machine, **LONG)
@@ -103,7 +108,30 @@ def test_a_run_on_cpu_notes_its_pace_for_auto(machine):
     done = machine("job.toml", "--backend=cpu", "--json", **keys)
     (note,) = (note.read_text() for note in Path("cache/auto").iterdir())
     assert note.startswith("seconds a step") and "nnrun-cpu" in note
-    assert float(note.split("\n\n")[1].split()[0]) == json.loads(done.stdout)["seconds_per_step"]
+    # That of its fastest epoch, so that a pause doesn't count.
+    assert 0 < float(note.split("\n\n")[1].split()[0]) < json.loads(done.stdout)["seconds_per_step"]
+
+
+def test_a_pace_is_timed_again_after_a_week(machine):
+    forge_steps(machine, cpu=1, gpu=1e3)
+    age_notes(days=8)
+    choice(machine, **LONG)
+    assert not any("\n\n1 1\n" in note.read_text() for note in Path("cache/auto").iterdir())
+
+
+def test_patience_counts_from_the_end_of_the_open_epochs(machine):
+    machine.write_table("data.csv", ["run", "a", "b", "y"], [[0, *row] for row in machine.rows])
+    keys = {"data__sequence": "run", "data__split": "time", "model__feedback": 1}
+    keys |= {"train__epochs": 10**9, "train__open_epochs": 10**8, "train__patience": 3}
+    assert "for 100000030 epochs" in choice(machine, **keys)
+
+
+def test_a_long_job_is_not_called_short_where_the_gpu_is_slow(machine):
+    forge_steps(machine, cpu=1e-3, gpu=1)
+    for note in Path("cache/auto").iterdir():
+        if note.read_text().startswith("seconds a step") and "nnrun-cpu" in note.read_text():
+            note.unlink()
+    assert re.match(r"cpu: at most .* against [\d.]+ s on mock:0$", choice(machine, **LONG))
 
 
 def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
@@ -159,8 +187,7 @@ def test_an_unfit_device_is_passed_over_and_asked_once(machine, monkeypatch, sho
     for _ in range(2):
         assert choice(machine, **LONG) == "cpu: no other device can take the job" + reason
     assert mock_events() == ["loaded"]
-    for note in Path("cache/auto").iterdir():
-        os.utime(note, (0, 0))
+    age_notes(days=2)
     choice(machine, **LONG)
     assert mock_events() == ["loaded"] * (shortcoming in ("crashing", "a_cpu"))
 
@@ -229,6 +256,29 @@ def test_bench_shows_where_a_jobs_time_goes(machine):
     Path("job.toml").write_text('data = { train = "data.csv", targets = ["y"] }')
     text = machine("bench", "job.toml", "--backend=cpu", train__optimizer="lm").stdout
     assert "in f64" in text and "... normal equations" in text
+
+
+def test_bench_times_a_job_whose_memory_limit_is_too_small_for_the_ceiling(machine):
+    done = machine("bench", "job.toml", "--backend=cpu", "--json", backend__memory_limit=1)
+    (result,) = json.loads(done.stdout)["workloads"][0]["results"]
+    assert result["seconds_per_step"] > 0 and result["share_of_ceiling"] is None
+    assert "the ceiling of cpu can't be measured" in done.stderr
+
+
+def test_bench_names_changed_keys_and_a_missing_temporary_folder(machine, monkeypatch):
+    words = "bench", "--workload=small", "--backend=cpu"
+    assert "batch 256, but with model.hidden=4\n" in machine(*words, model__hidden=4).stdout
+    monkeypatch.setenv("TMPDIR", "absent")
+    assert "absent: can't make a temporary folder" in machine(*words, status=3).stderr
+
+
+@pytest.mark.parametrize("math", ["exact", "fast"])
+def test_fast_math_is_marked_wherever_a_result_is_shown(machine, math):
+    done = machine("job.toml", "--out=run", math=math)
+    plan = machine("check", "job.toml", math=math).stdout
+    for text in (plan, done.stdout, Path("run/report.html").read_text()):
+        assert ("fast, so another device may give another model" in text) == (math == "fast")
+    assert bench(machine, "job.toml", "--backend=cpu", math=math)["workloads"][0]["math"] == math
 
 
 def test_bench_sees_a_device_that_differs(machine, monkeypatch):
