@@ -2,7 +2,7 @@
 """Holds the whole-run time of `--backend=auto` against that of each named backend.
 
 Each runs twice with a cache folder of its own: cold, and then warm. For auto's warm run the folder
-also holds the kernels that the named backends compiled, so that all have the same start.
+also holds what the named backends left, kernels and paces, as for a user who has run each by name.
 """
 
 import argparse

@@ -8,7 +8,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -28,28 +27,6 @@ def json_from(*command: object) -> Any:
 def train_command(nnrun: Path, job: Path, backend: str, epochs: int) -> list[object]:
     options = [f"--backend={backend}", f"--out={job.parent / backend}", "--overwrite", "--quiet"]
     return [nnrun, job, *options, "--json", f"--set=train.epochs={epochs}"]
-
-
-class Peer:
-    """A process that starts to compile at once; see timing.py."""
-
-    def __init__(self, name: str, device: str, workloads: dict[str, Workload]) -> None:
-        command = [sys.executable, "-B", str(HERE / f"{name}_peer.py"), device]
-        self.process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        pickle.dump(workloads, self.process.stdin)
-        self.process.stdin.flush()
-        self.version = ""
-
-    def await_compiling(self) -> None:
-        if not self.version:
-            self.version = json.loads(self.process.stdout.readline() or sys.exit("a peer failed"))
-
-    def timings(self) -> Iterator[tuple[str, str, float]]:
-        self.await_compiling()
-        self.process.stdin.close()
-        yield from map(json.loads, self.process.stdout)
-        if self.process.wait() != 0:
-            sys.exit(f"{self.version} failed")
 
 
 class Contest:
@@ -107,23 +84,22 @@ class Contest:
             for command in commands:
                 pool.submit(subprocess.run, list(map(str, command)), capture_output=True)
 
-    def time_peer(self, peer: Peer) -> None:
-        for name, form, seconds in peer.timings():
+    def time_peer(self, peer: str) -> None:
+        """See timing.py for what the process reads and prints."""
+        command = [sys.executable, "-B", str(HERE / f"{peer}_peer.py"), self.device]
+        process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        pickle.dump(self.workloads, process.stdin)
+        process.stdin.close()
+        version = json.loads(process.stdout.readline() or sys.exit(f"{peer} failed"))
+        self.results["peers"] = sorted({*self.results["peers"], version})
+        for name, form, seconds in map(json.loads, process.stdout):
             print(f"{name}: {form}: {report.time_text(seconds)}", file=sys.stderr)
             self.rows[name]["peers"][form] = seconds
             self.save()
-        self.results["peers"] = sorted({*self.results["peers"], peer.version})
+        if process.wait() != 0:
+            sys.exit(f"{version} failed")
 
-    def run(self, compile_together: bool) -> None:
-        """`compile_together` saves minutes, but a peer then tunes its kernels on a busy GPU."""
-        names = [] if self.arguments.no_peers else ["jax", "torch"]
-        shares = max(1, len(os.sched_getaffinity(0)) // 4) if compile_together else 1
-        peers: Any = (
-            Peer(name, self.device, dict(list(self.workloads.items())[share::shares]))
-            for name in names
-            for share in range(shares)
-        )
-        early = list(peers) if compile_together else []
+    def run(self) -> None:
         has_failed = False
         with tempfile.TemporaryDirectory() as folder:
             jobs = {
@@ -132,10 +108,6 @@ class Contest:
                 if not isinstance(workload, Matvec)
             }
             self.compile_kernels(jobs)
-            for peer in early:
-                peer.await_compiling()
-            for peer in early:
-                self.time_peer(peer)
             for backend in self.backends:
                 for name, row in self.rows.items():
                     try:
@@ -147,7 +119,7 @@ class Contest:
                         has_failed, figure = True, "failed"
                     print(f"{name}: nnrun on {backend}: {figure}", file=sys.stderr)
                     self.save()
-        for peer in peers:
+        for peer in [] if self.arguments.no_peers else ["jax", "torch"]:
             self.time_peer(peer)
         self.save()
         print(report.table(self.results))

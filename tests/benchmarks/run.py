@@ -20,7 +20,7 @@ def main() -> None:
         workload = WORKLOADS[name]
         is_recurrent = isinstance(workload, Recurrent)
         workloads[name] = replace(workload, steps=arguments.steps) if is_recurrent else workload
-    Contest(arguments, workloads, "standard").run(compile_together=False)
+    Contest(arguments, workloads, "standard").run()
 
 
 if __name__ == "__main__":

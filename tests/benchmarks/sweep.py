@@ -41,8 +41,7 @@ def main() -> None:
     for pattern in arguments.only or ["*"]:
         matches = {name: shape for name, shape in shapes().items() if fnmatch(name, pattern)}
         workloads |= matches or parser.error(f"the shapes are {', '.join(shapes())}")
-    contest = Contest(arguments, workloads, "sweep")
-    contest.run(compile_together=contest.device == "cuda")
+    Contest(arguments, workloads, "sweep").run()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What the peers' scripts share. Each takes cpu or cuda, and pickled workloads on standard input.
 
-It compiles all its forms of all workloads, prints a line, waits for one, and then prints a line of
+It compiles all its forms of all workloads, prints its version, and then prints a line of
 JSON for each form. The peers get their batches ready-made and already on the device.
 """
 
@@ -36,9 +36,9 @@ def seconds_of(run: Callable[[], Any], wait: Callable[[], Any], calls: int) -> f
 
 def median_seconds(run: Callable[[], Any], wait: Callable[[], Any]) -> float:
     """Of five bursts of at least 50 ms, or of fewer calls where each takes long."""
-    once = seconds_of(run, wait, 1)
+    once = min(seconds_of(run, wait, 1) for _ in range(2))  # The first call warms up.
     if once > 0.5:
-        return min(once, seconds_of(run, wait, 1))
+        return once
     calls = min(1000, int(0.05 / once) + 1)
     return statistics.median(seconds_of(run, wait, calls) for _ in range(5))
 
@@ -56,7 +56,6 @@ def serve(
             print(f"{version} lacks a form of {name}: {error}", file=sys.stderr)
     wait()
     print(json.dumps(version), flush=True)
-    sys.stdin.buffer.readline()
     for name, form in ready:
         seconds = median_seconds(form.run, wait) / form.steps
         print(json.dumps([name, form.name, seconds]), flush=True)
