@@ -181,6 +181,17 @@ void add_large_products(Suite& suite, Type type) {
   // A factor that outgrows a processor's caches.
   add({1031, 79, 523, 523, dense, dense, dense, Start::in_place});
   add({1021, 79, 518, 37});
+  // Many short blocks make many tiles, so a GPU takes its largest ones at little cost in time.
+  add({301, 250, 601, 16});
+  add({1010, 19, 601, 16, transposed});
+  add({131, 35, 601, 16});
+  add({250, 19, 601, 16});
+  add({301, 19, 601, 16});
+  add({3001, 11, 601, 16});
+  add({11, 3001, 601, 16});
+  add({1410, 35, 70, 32});
+  add({630, 35, 277, 64});
+  add({1150, 19, 277, 64});
   suite.begin_pack("skinny", type);
   for (const Layout layout : {dense, transposed}) {
     add({517, 1, 1030, 128, layout});

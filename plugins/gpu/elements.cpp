@@ -24,6 +24,7 @@ class ElementWriter {
       return piece_;
     }
     tiling_ = choose_tiling(group_, target_);
+    piece_.threads = tiling_.threads;
     piece_.work_groups = tiling_.work_groups;
     piece_.pool_bytes = tiling_.pool_bytes;
     piece_.resident = tiling_.tile ? tiling_.resident : 0;
@@ -46,7 +47,7 @@ class ElementWriter {
     for (int number = 0; number < own; ++number) {
       const FusedCode fused = fuse(group_, plan_, piece_.buffers, fmt::format("_{}", number));
       const auto at_point = [&](const std::string& work) {
-        return fill("map.cl", {{"THREADS", target_.threads},
+        return fill("map.cl", {{"THREADS", piece_.threads},
                                {"OWN", own},
                                {"NUMBER", number},
                                {"POINTS", points},
@@ -90,7 +91,7 @@ class ElementWriter {
   std::string sum_own_slice(Fillings fillings) const {
     const SliceSum slice = direct_slice();
     if (!tiling_.staged_input) return fmt::format("if (inside) {{\n{}}}", sum_slice(sum_, slice));
-    fillings.insert({{"THREADS", target_.threads},
+    fillings.insert({{"THREADS", piece_.threads},
                      {"STAGES", tiling_.stages},
                      {"ELEMENT", element(sum_.in[*tiling_.staged_input])},
                      {"START", chain_start(sum_, slice.c)},
@@ -174,7 +175,7 @@ class ElementWriter {
     for (int number = 0; number < together; ++number) {
       const FusedCode fused = fuse(group_, plan_, piece_.buffers, fmt::format("_{}", number));
       const std::string place = fill("tile_place.cl", {{"NUMBER", number},
-                                                       {"THREADS", target_.threads},
+                                                       {"THREADS", piece_.threads},
                                                        {"ROW", axis_name(tiling_.row_axis)},
                                                        {"COLUMN", axis_name(tiling_.column_axis)},
                                                        {"INSIDE", inside_result(tile)}});
@@ -194,13 +195,13 @@ class ElementWriter {
     std::vector<int> batch_axes = moving_axes(group_.extents);
     std::erase(batch_axes, tiling_.row_axis);
     std::erase(batch_axes, tiling_.column_axis);
-    const int together = std::clamp(tile.pass() / target_.threads, 1, target_.unrolls ? 4 : 2);
+    const int together = std::clamp(tile.pass() / piece_.threads, 1, target_.unrolls ? 4 : 2);
     const std::string continued =
         fmt::format("({} ? {} : 0)", inside_result(tile), element(sum_.in[2]));
 
     Fillings fillings = describe_sum(sum_, tiling_.slices);
     fillings.insert({
-        {"THREADS", target_.threads},
+        {"THREADS", piece_.threads},
         {"ROWS", tile.rows},
         {"COLUMNS", tile.columns},
         {"DEPTH", tile.depth},

@@ -125,6 +125,7 @@ class Generator {
     module_.uses_tensor_cores |= piece.uses_tensor_cores;
     piece.description = fmt::format("{}: {}", summary_of(group), piece.description);
     const bool stands_alone = group.kind != sdk::Group::Kind::elements || piece.product ||
+                              piece.threads != target_.threads ||
                               (piece.pool_bytes > 0 && !target_.takes_branched_barriers);
     const auto has_room = [&](const Bundle& bundle) {
       std::set<int> buffers = bundle.buffers;

@@ -13,6 +13,7 @@ using sdk::divide_up;
 
 constexpr auto tiles = std::to_array<Tile>({
     {128, 64, 16, 4, 8, true},
+    {64, 64, 16, 4, 8, true, true},
     {64, 64, 16, 2, 8, true},
     {32, 32, 16, 2, 8, true},
     {128, 128, 16, 8, 8},
@@ -93,7 +94,7 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
   const Node& sum = group.nodes.front();
   const int64_t points = sdk::volume(group.extents);
   const int64_t threads_to_fill = int64_t{target.compute_units} * 2048;
-  Tiling tiling;
+  Tiling tiling{.threads = target.threads};
   while (tiling.slices < std::min<int64_t>({sum.blocks(), most_slices, target.threads}) &&
          sum.k > fewest_terms_in_slice * tiling.slices &&
          points * tiling.slices < threads_to_fill) {
@@ -131,7 +132,8 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
     return std::nullopt;
   }
   tiling.tile = tile;
-  tiling.slices = target.threads / tile.workers();
+  tiling.threads = tile.is_unsliced ? std::min(tile.workers(), target.threads) : target.threads;
+  tiling.slices = tiling.threads / tile.workers();
   const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
   if (tiling.slices == 0) return std::nullopt;
   const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
@@ -157,6 +159,13 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   }
   tiling.work_groups = sdk::volume(group.extents) / rows / columns * tiling.tiles;
   tiling.resident = chain_bytes > 256 ? 1 : tile.on_tensor_cores && chain_bytes <= 128 ? 3 : 2;
+  if (tile.is_unsliced) {
+    // It takes three such work-groups to keep a unit busy, and leaves no registers for a tree.
+    tiling.resident = 3;
+    if (sum.blocks() > 1 || tiling.work_groups < int64_t{3} * target.compute_units) {
+      return std::nullopt;
+    }
+  }
 
   const double words = static_cast<double>(size) / 4;
   const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
@@ -167,12 +176,14 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   const double issues = (tile.own_rows * tile.own_columns * words / speed + loads) / 4;
   const auto steps = static_cast<double>(tiling.steps);
   add_times(tiling,
-            steps * tile.depth * std::max(issues, loads) * target.threads / threads_in_issue,
+            steps * tile.depth * std::max(issues, loads) * tiling.threads / threads_in_issue,
             (steps + 1) * memory_latency, target);
   return tiling;
 }
 
 }  // namespace
+
+std::span<const Tile> all_tiles() { return tiles; }
 
 bool reads_in_quads(const Node& sum, int input) {
   return sum.in[input].buffer >= 0 && sum.k % 4 == 0 && sum.block % 4 == 0 &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "gpu/target.hpp"
 #include "sdk/plan.hpp"
@@ -14,6 +15,7 @@ struct Tile {
   int rows, columns, depth;
   int own_rows, own_columns;
   bool on_tensor_cores = false;
+  bool is_unsliced = false;  ///< Its work-group has only its workers.
 
   int workers() const { return rows / own_rows * (columns / own_columns); }
   int patch() const { return std::min(columns / own_columns, on_tensor_cores ? 4 : 8); }
@@ -22,6 +24,8 @@ struct Tile {
   /// The results that pass through shared memory at once.
   int pass() const { return rows / own_rows * row_run() * columns; }
 };
+
+std::span<const Tile> all_tiles();
 
 struct Tiling {
   std::optional<Tile> tile;  ///< Without one, it is kernels/direct_sum.cl.
@@ -34,6 +38,7 @@ struct Tiling {
   /// With a tile or a staged input. Two are filled through registers, and more by copies in the
   /// background.
   int stages = 2;
+  int threads = 0;
   int slices = 1;
   int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
   int64_t work_groups = 1;

@@ -1,11 +1,14 @@
 // What makes kernels fast but can't show in their results: fusion, and the use of memory.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <numeric>
 
+#include "conformance/suite.hpp"
 #include "gpu/kernel_cache.hpp"
 #include "gpu/module.hpp"
+#include "gpu/tiling.hpp"
 #include "program/program.hpp"
 
 namespace nnrun {
@@ -103,6 +106,26 @@ TEST(Generator, EachKernelStandsInOneOfSeveralSources) {
       EXPECT_EQ(module.sources[source].find(kernel.name) != std::string::npos,
                 source == kernel.source);
     }
+  }
+}
+
+TEST(Generator, ConformanceReachesEveryTileOnHopper) {
+  const gpu::Target opencl{.shared_bytes = 48 << 10, .compute_units = 132};
+  gpu::Target cuda = opencl;
+  cuda.unit_shared_bytes = 227 << 10;
+  cuda.copies_in_background = cuda.has_f64_tensor_cores = true;
+  std::string text;
+  for (const conformance::Case& it : conformance::all_cases(conformance::Level::standard, 1)) {
+    if (!it.name.starts_with("large/")) continue;
+    conformance::Trial trial = it.trial();
+    for (const gpu::Target& target : {cuda, opencl}) {
+      text += gpu::generate(trial.program.view(), target).sources.front();
+    }
+  }
+  for (const gpu::Tile& tile : gpu::all_tiles()) {
+    const std::string name = fmt::format("tile {}x{}x{}, {}x{}", tile.rows, tile.columns,
+                                         tile.depth, tile.own_rows, tile.own_columns);
+    EXPECT_TRUE(text.find(name) != std::string::npos) << name;
   }
 }
 

@@ -61,10 +61,10 @@ for (int job = finishes ? worker : worker - TILES; job < jobs; job += $SWEEPERS)
   // A pivot's root and divisions must wait for those of the one before, so that path is kept short:
   // a thread for each row takes the last product out of the pivot's column for itself, while the
   // other columns catch up. The first and the last turn do only that catching up.
-  const int pivots = finishes ? LEAST(SIDE, $SIZE - first_column) : -1;
+  const int pivots = finishes ? LEAST(SIDE, $SIZE - first_column) : -2;
   $TYPE quotient = 0;
-#pragma unroll 1
-  for (int pivot = finishes ? -1 : 0; pivot <= pivots; ++pivot) {
+#pragma unroll $TURNS_TOGETHER
+  for (int pivot = -1; pivot <= pivots; ++pivot) {
     const int now = (pivot & 1) * 2 * SIDE, before = 2 * SIDE - now;
     if (thread < 2 * SIDE && pivot >= 0 && pivot < pivots) {
       $TYPE square = rests[before + pivot], rest = rests[before + thread];

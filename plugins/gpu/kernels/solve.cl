@@ -29,10 +29,20 @@ if (sweeps) {
     below[column] = $PASS == 0 ? $GIVEN : $REST;
   }
 }
-for (int place = thread; place < pivots * SIDE; place += $THREADS) {
-  const index_t m = first_row + place / SIDE;
+// A thread asks for its whole share of the triangle before it waits for any.
+enum { OWN = (SIDE * SIDE + $THREADS - 1) / $THREADS };
+$TYPE entries[OWN];
+#pragma unroll $UNROLL
+for (int own = 0; own < OWN; ++own) {
+  const int place = own * $THREADS + thread;
+  const index_t m = LEAST(first_row + place / SIDE, $SIZE - 1);
   const index_t k = LEAST(first_row + place % SIDE, m);
-  triangle[place / SIDE * LINE + place % SIDE] = $TRIANGLE;
+  entries[own] = $TRIANGLE;
+}
+#pragma unroll $UNROLL
+for (int own = 0; own < OWN; ++own) {
+  const int place = own * $THREADS + thread;
+  if (place < SIDE * SIDE) triangle[place / SIDE * LINE + place % SIDE] = entries[own];
 }
 const int row = thread / COLUMNS;
 const bool solves = row < pivots;
@@ -45,7 +55,7 @@ if (solves) {
 BARRIER();
 
 const $TYPE divisor = solves ? triangle[row * LINE + row] : 1;
-#pragma unroll 1
+#pragma unroll $UNROLL
 for (int pivot = 0; pivot < pivots; ++pivot) {
   const $TYPE factor = solves ? triangle[row * LINE + pivot] : 0;
   if (row == pivot) found[thread] = $DIVIDE(rest, divisor);
