@@ -27,7 +27,7 @@ UnitLanes::UnitLanes(const std::vector<Node>& body, int row_axis, const Context&
                      Writer& start) {
   if (row_axis == slab_axis || std::ranges::none_of(body, is_across)) return;
   Storage& storage = context.storage;
-  const int64_t patch = small_columns * context.target.lanes_of_32_bits;
+  const int64_t patch = context.target.small_columns * context.target.lanes_of_32_bits;
   for (const Node& node : body) {
     if (is_across(node) || !storage.is_private(node.out)) continue;
     const int64_t count = context.strategy.plan.buffers[node.out.buffer].own_count;

@@ -66,9 +66,6 @@ enum class Ending {
 /// The most rows of results that a product keeps in registers.
 inline constexpr int patch_rows = 6;
 
-/// The vectors across a patch of a small network's product.
-inline constexpr int small_columns = 4;
-
 struct SumShape {
   int64_t rows = 1;
   int64_t columns = 1;
@@ -123,6 +120,7 @@ struct Target {
   int64_t lanes_of_32_bits = 1;  ///< In one vector.
   int64_t lanes_of_64_bits = 1;
   int64_t panel_vectors = 1;  ///< The columns that a product keeps in registers.
+  int64_t small_columns = 1;  ///< The fewest that a small network's product takes at a time.
 
   /// Its lanes are whole vectors, and adjacent in `out`. So they are in an input, unless it has its
   /// bit in `repeated`, and then a row is one number. No function of one operand takes that.

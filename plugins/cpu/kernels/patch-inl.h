@@ -149,8 +149,9 @@ class Patch {
 
  private:
   static constexpr bool multiplies = Kind == SumKind::product || Kind == SumKind::lanewise;
-  /// Two bases reach six rows with the scales that an address can have.
-  static constexpr int rows_of_base = 3;
+  /// Two bases reach six rows with the scales that an address can have, and eight with a second
+  /// stride.
+  static constexpr int rows_of_base = Rows > 6 ? 4 : 3;
 
   struct Walk {
     explicit HWY_INLINE Walk(const SumShape& shape)

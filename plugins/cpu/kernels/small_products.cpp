@@ -12,52 +12,50 @@ HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
 
-/// On Zen 3, 2 rows of 4 vectors come within 5% of the multipliers' peak, and 4 of 2 within 10%.
-constexpr int small_rows = panel_vectors == 2 ? 2 : 4;
+/// A patch fills half of the registers.
+constexpr int small_sums = 4 * panel_vectors;
 
-template <Ending How, typename T>
+template <Ending How, int Columns, typename T>
 HWY_NOINLINE void sum_block(const SumShape& given, int64_t count, int merges, T* out, const T* a,
                             const T* b, const T* with) {
-  using Sums = Patch<SumKind::product, T, small_rows, small_columns>;
+  constexpr int rows = small_sums / Columns;
+  using Sums = Patch<SumKind::product, T, rows, Columns>;
   // In a copy, the compiler takes these as constants.
   SumShape shape = given;
   shape.b_column = panel_vectors * lanes_of<T>;
   shape.continues = false;
   shape.ending = How;
-  for (int64_t lane = 0; lane < shape.columns * lanes_of<T>; lane += small_columns * lanes_of<T>) {
+  for (int64_t lane = 0; lane < shape.columns * lanes_of<T>; lane += Columns * lanes_of<T>) {
     T* to = out + lane;
     const T *factors = a, *ending = with + lane * shape.with.lane;
-    for (int64_t row = 0; row < shape.rows; row += small_rows) {
+    for (int64_t row = 0; row < shape.rows; row += rows) {
       if constexpr (How == Ending::none) {
         Sums::run_merged(shape, count, merges, to, factors, b + lane);
       } else {
         Sums::run_block(shape, count, to, factors, b + lane, ending);
       }
-      to += small_rows * shape.out_row;
-      factors += small_rows * shape.a_row;
-      ending += small_rows * shape.with.row;
+      to += rows * shape.out_row;
+      factors += rows * shape.a_row;
+      ending += rows * shape.with.row;
     }
   }
 }
 
 template <typename T>
 HWY_INLINE bool is_small(const SumShape& shape, const Terms& terms) {
-  const bool has_whole_patches = shape.rows % small_rows == 0 && shape.columns % small_columns == 0;
-  const bool fits_cache =
-      shape.columns <= 4 * small_columns && std::min(shape.block, terms.count) <= 64;
-  return has_whole_patches && fits_cache && shape.b_column == panel_vectors * lanes_of<T> &&
-         !shape.continues && terms.lookahead == nullptr && terms.count > 0;
+  const bool fits_cache = shape.columns <= 16 && std::min(shape.block, terms.count) <= 64;
+  return fits_cache && shape.b_column == panel_vectors * lanes_of<T> && !shape.continues &&
+         terms.lookahead == nullptr && terms.count > 0;
 }
 
-}  // namespace
-
-template <typename T>
-bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b) {
-  if (!is_small<T>(shape, terms)) return false;
+template <int Columns, typename T>
+HWY_INLINE bool try_patches(const SumShape& shape, const Terms& terms, T* out, const T* a,
+                            const T* b) {
+  if (shape.columns % Columns != 0 || shape.rows % (small_sums / Columns) != 0) return false;
   Progress done = progress_at(terms.first, shape.block);
   if (done.terms > 0) return false;
-  auto kernel = sum_block<Ending::none, T>;
-  with_ending(shape.ending, [&](auto how) { kernel = sum_block<how(), T>; });
+  auto kernel = sum_block<Ending::none, Columns, T>;
+  with_ending(shape.ending, [&](auto how) { kernel = sum_block<how(), Columns, T>; });
   for (int64_t term = 0; term < terms.count; term += shape.block, ++done.blocks) {
     const int64_t count = std::min(shape.block, terms.count - term);
     const bool sum_ends = terms.are_last && term + count == terms.count;
@@ -66,6 +64,15 @@ bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const 
            static_cast<const T*>(terms.with));
   }
   return true;
+}
+
+}  // namespace
+
+template <typename T>
+bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b) {
+  if (!is_small<T>(shape, terms)) return false;
+  if (try_patches<4>(shape, terms, out, a, b)) return true;
+  return small_columns < 4 && try_patches<small_columns>(shape, terms, out, a, b);
 }
 
 template bool try_small_product(const SumShape&, const Terms&, float*, const float*, const float*);

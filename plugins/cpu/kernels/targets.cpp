@@ -19,6 +19,7 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
                         .lanes_of_32_bits = lanes_of<float>,
                         .lanes_of_64_bits = lanes_of<double>,
                         .panel_vectors = panel_vectors,
+                        .small_columns = small_columns,
                         .map = find_map,
                         .update = find_update,
                         .copy = find_copy,

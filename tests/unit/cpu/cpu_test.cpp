@@ -281,7 +281,8 @@ TEST(Cpu, MixesValuesThatHaveUnitsInLanesWithOthers) {
   for (const Type type : {Type::f32, Type::f64}) {
     for (const Layer& size :
          {Layer{1, 256, 32, 64, 64}, Layer{1, 171, 32, 64, 21}, Layer{1, 171, 50, 21, 64},
-          Layer{1, 300, 75, 128, 64}, Layer{1, 70, 32, 1, 64}, Layer{1, 70, 32, 64, 1}}) {
+          Layer{1, 300, 75, 128, 64}, Layer{1, 70, 32, 1, 64}, Layer{1, 70, 32, 64, 1},
+          Layer{1, 168, 32, 96, 32}, Layer{1, 75, 32, 32, 1}}) {
       expect_reference_bits(there_and_back(type, size, 1));
       expect_reference_bits(descent(type, size));
     }
