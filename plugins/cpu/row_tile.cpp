@@ -157,7 +157,7 @@ void RowTile::sum(const sdk::Node& node, Views views) {
 
 void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, View b, View with) {
   const bool is_matmul = node.opcode == NNRUN_MATMUL;
-  const SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
+  SumKind kind = kind_of_sum(node, a.tile.lane != 0 && b.tile.lane != 0);
   // Shared weights become the kernel's rows of numbers. A lanewise sum comes back to its rows for
   // each patch, so they had better stay in cache.
   const bool swaps = kind == SumKind::lanewise ? terms_collide(a) && !terms_collide(b)
@@ -166,7 +166,13 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
   const int a_axis = swaps ? n_axis : m_axis;
   const int b_axis = swaps ? m_axis : n_axis;
   if (kind == SumKind::lanewise) a = in_vectors(node, a);
-  b = in_vectors(node, b);
+  // A single result would use a turned copy only once.
+  if (kind == SumKind::product && node.m * node.n == 1 && b.tile.lane > 1 &&
+      b.stride[k_axis] == 1 && tile_.lanes == tile_.padded_lanes) {
+    kind = SumKind::turned;
+  } else {
+    b = in_vectors(node, b);
+  }
 
   Box left{node.m, node.n, 1};
   const int64_t width = vector_lanes(writer_.target(), out.type);
@@ -176,10 +182,12 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
     shape.out_row = out.take(a_axis);
     shape.with = {with.take(a_axis), with.tile.lane};
   }
-  if (kind == SumKind::product || (!is_matmul && node.n == 1)) {
+  if (is_matmul ? kind != SumKind::lanewise : node.n == 1) {
     shape.columns = tile_.padded_lanes / width;
     shape.out_column = width;
-    shape.b_column = is_matmul ? writer_.target().panel_vectors * width : width;
+    shape.b_lane = b.tile.lane;
+    shape.b_column =
+        width * (kind == SumKind::product ? writer_.target().panel_vectors : b.tile.lane);
   } else {
     shape.repeats = tile_.padded_lanes / width;
     shape.columns = std::exchange(left[b_axis], 1);

@@ -62,19 +62,46 @@ class BodyWriter {
     for (const Node& node : nodes) {
       if (!node.has(NNRUN_ACROSS)) forget_turned_terms();
       const std::set<int32_t> used = values_of(node);
+      const auto ends_here = [&](int32_t value) {
+        return last_users.contains(value) && last_users[value] == &node;
+      };
+      const auto overwritten = std::ranges::find_if(
+          used, [&](int32_t value) { return ends_here(value) && can_overwrite(node, value); });
+      if (overwritten != used.end()) values_[node.out.buffer] = values_.at(*overwritten);
       for (const int32_t value : used) {
         if (values_.contains(value)) continue;
         values_[value] =
             writer_.allocate(buffer(value).type, tile_.with_rows(buffer(value).own_count));
       }
       write_node(node);
-      for (const int32_t value : used) {
-        if (!last_users.contains(value) || last_users[value] != &node) continue;
+      for (auto value = used.begin(); value != used.end(); ++value) {
+        if (!ends_here(*value)) continue;
+        const View view = values_.extract(*value).mapped();
+        if (value == overwritten) continue;
         // Neighbouring sums across rows recognise their terms by address.
-        const View view = values_.extract(value).mapped();
         node.has(NNRUN_ACROSS) ? summed_.push_back(view) : scratch_.release(view);
       }
     }
+  }
+
+  /// Whether a node's result is a new value that can take the place of `value`, element for
+  /// element. That place is in the nearest cache already.
+  bool can_overwrite(const Node& node, int32_t value) const {
+    if (node.opcode != NNRUN_MAP && !node.has(has_ending)) return false;
+    if (!context_.storage.is_private(node.out) || values_.contains(node.out.buffer) ||
+        !values_.contains(value)) {
+      return false;
+    }
+    const sdk::Buffer &result = buffer(node.out.buffer), &old = buffer(value);
+    if (result.type != old.type || result.own_count != old.own_count ||
+        units_.holds(node.out.buffer) != units_.holds(value)) {
+      return false;
+    }
+    Operand place = result.within_copy(node.out);
+    place.buffer = value;
+    return std::ranges::all_of(node.in, [&](const Operand& in) {
+      return in.buffer != value || sdk::same_view(old.within_copy(in), place);
+    });
   }
 
   void forget_turned_terms() {

@@ -82,11 +82,11 @@ class Patch {
                                    const T* b, const T* with) {
     Patch patch(shape);
     if (shape.continues) {
-      Kind == SumKind::product&& with != nullptr ? patch.start_at(shape.with, with)
-                                                 : patch.template take<false>(shape, out);
+      const bool starts_elsewhere = has_numbers && with != nullptr;
+      starts_elsewhere ? patch.start_at(shape.with, with) : patch.template take<false>(shape, out);
     }
     patch.chain(shape, count, a, b);
-    if constexpr (Kind == SumKind::product) {
+    if constexpr (has_numbers) {
       with_ending(shape.ending, [&](auto how) HWY_ATTR
                   __attribute__((always_inline)) { patch.template save<how()>(shape, out, with); });
     } else {
@@ -148,6 +148,7 @@ class Patch {
   HWY_INLINE Vector<T>* sums() { return sums_; }
 
  private:
+  static constexpr bool has_numbers = Kind == SumKind::product || Kind == SumKind::turned;
   static constexpr bool multiplies = Kind == SumKind::product || Kind == SumKind::lanewise;
   /// Two bases reach six rows with the scales that an address can have, and eight with a second
   /// stride.

@@ -47,11 +47,37 @@ HWY_INLINE void tanh_in_stages(const T* from, T* to, int64_t count) {
   for (; at < count; at += width) join(at);
 }
 
+/// With 32 registers, a few vectors can go through each stage together and stay there.
+template <int Count, typename T>
+HWY_INLINE void tanh_in_groups(const T* from, T* to, int64_t count) {
+  constexpr int64_t width = lanes_of<T>;
+  for (; count >= Count * width;
+       count -= Count * width, from += Count * width, to += Count * width) {
+    Vector<T> rounded[Count], small[Count];
+    NNRUN_UNROLLED
+    for (int i = 0; i < Count; ++i) rounded[i] = exact_tanh_rounded(load(from + i * width));
+    NNRUN_UNROLLED
+    for (int i = 0; i < Count; ++i)
+      small[i] = exact_tanh_remainder(load(from + i * width), rounded[i]);
+    NNRUN_UNROLLED
+    for (int i = 0; i < Count; ++i) small[i] = exact_tanh_near_zero(small[i]);
+    NNRUN_UNROLLED
+    for (int i = 0; i < Count; ++i)
+      store(exact_tanh_joined(load(from + i * width), rounded[i], small[i]), to + i * width);
+  }
+  if constexpr (Count > 1) tanh_in_groups<1>(from, to, count);
+}
+
 template <typename T>
 void map_tanh(const TileShape& shape, void* out, const void* a, const void*, const void*) {
   for (int64_t row = 0; row < shape.rows; ++row) {
-    tanh_in_stages(static_cast<const T*>(a) + row * shape.in[0].row,
-                   static_cast<T*>(out) + row * shape.out.row, shape.lanes);
+    const T* const from = static_cast<const T*>(a) + row * shape.in[0].row;
+    T* const to = static_cast<T*>(out) + row * shape.out.row;
+    if constexpr (HWY_TARGET == HWY_AVX3) {
+      tanh_in_groups<8>(from, to, shape.lanes);
+    } else {
+      tanh_in_stages(from, to, shape.lanes);
+    }
   }
 }
 

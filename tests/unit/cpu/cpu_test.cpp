@@ -291,6 +291,65 @@ TEST(Cpu, MixesValuesThatHaveUnitsInLanesWithOthers) {
   }
 }
 
+/// Each value is last read by the node that makes the next, in its own order or in another.
+Trial handovers(Type type, int64_t width) {
+  Draft draft("overwriting", type);
+  Program& program = draft.program();
+  const Shape line{1, width};
+  const Extent units{Axis::n, line.n};
+  program.loop(80, NNRUN_INDEPENDENT, [&](Axis row) {
+    const auto map = [&](uint32_t function, std::initializer_list<Operand> inputs) {
+      const Operand result = draft.local(type, {units});
+      program.map(function, line, result, inputs);
+      return result;
+    };
+    const auto mirrored = [&](const Operand& it) { return it.at(line.n - 1).along(Axis::n, -1); };
+    Operand x = map(NNRUN_TANH, {draft.input({{row, 80}, units})});
+    x = map(NNRUN_TANH, {x});
+    x = map(NNRUN_SUBTRACT, {x, mirrored(x)});
+    x = map(NNRUN_ADD, {x.along(Axis::n, 0), x});
+    x = map(NNRUN_TANH, {mirrored(x)});
+    // The slope's operand is the product's factor too.
+    const Operand slope = map(NNRUN_FMA, {map(NNRUN_NEGATE, {x}), x, draft.number(1)});
+    const Operand back = draft.local(type, {units});
+    program.matmul(line, {line.n, 256}, back, along(x, Axis::k),
+                   draft.input({{Axis::k, line.n}, units}));
+    x = map(NNRUN_MULTIPLY, {back, slope});
+    program.reduce(NNRUN_ADD, line, {80, 32, true}, draft.output({units}), x);
+  });
+  return draft.trial;
+}
+
+TEST(Cpu, OverwritesAValueOnlyElementForElement) {
+  for (const int64_t width : {21, 32, 96}) {
+    expect_reference_bits(handovers(Type::f32, width));
+    expect_reference_bits(handovers(Type::f64, width));
+  }
+}
+
+TEST(Cpu, TurnsTheTermsOfASingleResultInRegisters) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    Draft draft("single results", type);
+    Program& program = draft.program();
+    for (const int64_t count : {1, 7, 32, 70}) {
+      program.loop(83, NNRUN_INDEPENDENT, [&](Axis row) {
+        const Extent rows{row, 83};
+        const Operand x = draft.input({rows, {Axis::k, count}});
+        const Operand weights = draft.input({{Axis::k, count}});
+        program.matmul({1, 1}, {count, 16}, draft.output({rows}), x, weights);
+        program.matmul({1, 1}, {count, count, false, draft.input({rows})}, draft.output({rows}),
+                       weights, x);
+        const Operand sum = draft.local(type, {});
+        program.matmul({1, 1}, {count, 256}, sum, x, weights);
+        const Operand biased = draft.local(type, {});
+        program.map(NNRUN_ADD, {1, 1}, biased, {sum, draft.input({})});
+        program.map(NNRUN_TANH, {1, 1}, draft.output({rows}), {biased});
+      });
+    }
+    expect_reference_bits(draft.trial);
+  }
+}
+
 /// A product with one factor made mostly zero, and work on its results that depends on their place.
 Trial rectified_product(Type type, const Layer& size, bool rectifies_b) {
   Draft draft("rectified", type);
