@@ -11,7 +11,7 @@
 
 #include "cpu/kernels/simd-inl.h"
 
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
@@ -28,6 +28,7 @@ void mark_terms(const TileShape& given, void* out, const void* a, const void*, c
       std::array<uint8_t, 8> bits;
       hn::StoreMaskBits(Tag<T>(), hn::Eq(load(numbers + term), splat<T>(0)), bits.data());
       zeros |= uint64_t{bits[0]} << term;
+      if constexpr (lanes_of<T> > 8) zeros |= uint64_t{bits[1]} << (term + 8);
     }
     for (; term < shape.lanes; ++term) zeros |= uint64_t{numbers[term] == 0} << term;
     static_cast<uint64_t*>(out)[row] = ~zeros;
@@ -148,12 +149,15 @@ void sparse_product(const SumShape& given, const Terms& terms, void* out, const 
 template <typename T>
 SparseKernels find_sparse_of(int64_t lanes) {
   // A term costs about two columns more than it has.
-  const auto time = [&](int64_t columns) {
+  [[maybe_unused]] const auto time = [&](int64_t columns) {
     const int64_t panel = columns * lanes_of<T>;
     return (lanes + panel - 1) / panel * (columns + 2);
   };
-  if (time(12) < std::min(time(10), time(8))) return {12, mark_terms<T>, sparse_product<T, 12>};
-  if (time(10) < time(8)) return {10, mark_terms<T>, sparse_product<T, 10>};
+  // With wider vectors, more than 8 would push the panel out of the first cache.
+  if constexpr (HWY_TARGET == HWY_AVX2) {
+    if (time(12) < std::min(time(10), time(8))) return {12, mark_terms<T>, sparse_product<T, 12>};
+    if (time(10) < time(8)) return {10, mark_terms<T>, sparse_product<T, 10>};
+  }
   return {8, mark_terms<T>, sparse_product<T, 8>};
 }
 

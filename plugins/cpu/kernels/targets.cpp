@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -12,23 +14,24 @@
 
 namespace nnrun::cpu::HWY_NAMESPACE {
 
-constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
-                                : HWY_TARGET == HWY_AVX2 ? "avx2"
-                                : HWY_TARGET == HWY_NEON ? "neon"
-                                                         : "portable",
-                        .lanes_of_32_bits = lanes_of<float>,
-                        .lanes_of_64_bits = lanes_of<double>,
-                        .panel_vectors = panel_vectors,
-                        .small_columns = small_columns,
-                        .map = find_map,
-                        .update = find_update,
-                        .copy = find_copy,
-                        .gather = find_gather,
-                        .iota = iota,
-                        .sum = find_sum,
-                        .large_product = HWY_TARGET == HWY_AVX3 ? find_large_product : nullptr,
-                        .sparse = HWY_TARGET == HWY_AVX2 ? find_sparse : nullptr,
-                        .eliminate = find_elimination};
+constexpr Target target{
+    .name = HWY_TARGET == HWY_AVX3   ? "avx512"
+            : HWY_TARGET == HWY_AVX2 ? "avx2"
+            : HWY_TARGET == HWY_NEON ? "neon"
+                                     : "portable",
+    .lanes_of_32_bits = lanes_of<float>,
+    .lanes_of_64_bits = lanes_of<double>,
+    .panel_vectors = panel_vectors,
+    .small_columns = small_columns,
+    .map = find_map,
+    .update = find_update,
+    .copy = find_copy,
+    .gather = find_gather,
+    .iota = iota,
+    .sum = find_sum,
+    .large_product = HWY_TARGET == HWY_AVX3 ? find_large_product : nullptr,
+    .sparse = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 ? find_sparse : nullptr,
+    .eliminate = find_elimination};
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE
 
@@ -36,12 +39,26 @@ constexpr Target target{.name = HWY_TARGET == HWY_AVX3   ? "avx512"
 namespace nnrun::cpu {
 namespace {
 
+#if HWY_TARGETS & HWY_AVX3
+/// Passing over zeros loads a vector for each multiplication. With these vectors, only AMD's cores
+/// from Zen 5 on keep up with that; their larger first cache tells them from Zen 4.
+Target avx512_target() {
+  Target target = N_AVX3::target;
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+  if (__builtin_cpu_is("amd") && sysconf(_SC_LEVEL1_DCACHE_SIZE) >= 48 << 10) return target;
+#endif
+  target.sparse = nullptr;
+  return target;
+}
+#endif
+
 /// Best first.
 std::vector<const Target*> usable_targets() {
   [[maybe_unused]] const int64_t supported = hwy::SupportedTargets();
   std::vector<const Target*> targets;
 #if HWY_TARGETS & HWY_AVX3
-  if ((supported & HWY_AVX3) != 0) targets.push_back(&N_AVX3::target);
+  static const Target avx512 = avx512_target();
+  if ((supported & HWY_AVX3) != 0) targets.push_back(&avx512);
 #endif
 #if HWY_TARGETS & HWY_AVX2
   if ((supported & HWY_AVX2) != 0) targets.push_back(&N_AVX2::target);
