@@ -37,6 +37,9 @@ constexpr std::array jobs{
     TrainingJob{"round-widths", Type::f32, Level::standard, 300,
                 "data.targets=y model.hidden=64,64,20,64 train.optimizer=adam train.batch=165 "
                 "train.epochs=3"},
+    TrainingJob{"round-widths", Type::f64, Level::standard, 300,
+                "data.targets=y model.hidden=16,32,24,32 train.optimizer=adam train.batch=176 "
+                "train.epochs=2"},
     TrainingJob{"rectifiers", Type::f32, Level::standard, 300,
                 "data.targets=label model.hidden=250,200 model.activation=relu "
                 "train.optimizer=adam train.batch=200 train.epochs=2"},

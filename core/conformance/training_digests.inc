@@ -3,6 +3,7 @@
 {"training/f32/adam", "df6fa91f5ffc9a36a27b1f6b51418dd4"},
 {"training/f32/classes", "4ce8139ddfd7f11062cf31a20c39220f"},
 {"training/f32/round-widths", "930af14ced4b0f4c0c396dec4181e3cf"},
+{"training/f64/round-widths", "b21fff7d0b054d8720175238119f3e65"},
 {"training/f32/rectifiers", "d0b06523600e6e783d803f666fd208c2"},
 {"training/f64/sgd", "06c7f9fda928a6ca9b2f838dc09fdec4"},
 {"training/f32/gru", "db887ee28c81074d6fdcd19e71a60921"},
