@@ -169,7 +169,11 @@ class Arranger {
     layout_.lanes =
         piece_size(lanes, lane_cuts, std::max(layout_.unit, std::min<int64_t>(most_lanes, 16)));
     if (head().is_sum()) return;
-    const int64_t most_rows = strip_elements / round_up(layout_.lanes, layout_.unit);
+    int64_t most_rows = strip_elements / round_up(layout_.lanes, layout_.unit);
+    // A gather alone has no values to keep in cache, and needs rows to look ahead to.
+    if (layout_.group.nodes.size() == 1 && head().opcode == NNRUN_GATHER) {
+      most_rows = std::max<int64_t>(most_rows, 64);
+    }
     const int64_t row_cuts =
         std::max(sdk::divide_up(rows, most_rows), sdk::divide_up(wanted, lane_cuts));
     layout_.rows = piece_size(rows, row_cuts, 1);

@@ -194,10 +194,18 @@ void gather_numbers(const TileShape& shape, void* out, const void* a, const void
   }
 }
 
+/// The hardware can't foresee where a later row lies.
 template <typename T>
 void gather_rows(const TileShape& shape, void* out, const void* a, const void* b, const void*) {
+  constexpr int64_t rows_ahead = 2;
   pad(shape, static_cast<T*>(out));
   for (int64_t row = 0; row < shape.rows; ++row) {
+    if (row + rows_ahead < shape.rows) {
+      const T* const later = look_up<T>(shape, a, b, row + rows_ahead, 0);
+      for (int64_t lane = 0; lane < shape.lanes; lane += 64 / sizeof(T)) {
+        __builtin_prefetch(later + lane, 0, 2);
+      }
+    }
     copy_run(static_cast<T*>(out) + row * shape.out.row, look_up<T>(shape, a, b, row, 0),
              shape.lanes);
   }
