@@ -161,9 +161,9 @@ class Arranger {
     // A sum's terms are best read in long runs. But where each lane reads a stream of its own, the
     // hardware follows only so many, and fewer still from main memory.
     int64_t most_lanes = head().is_sum() ? 4 * strip_elements : strip_elements;
-    if (transposes && (rows > 1 || head().is_sum())) {
-      most_lanes = head().is_sum() && lanes * head().k > (1 << 19) ? 8 : 16;
-    }
+    if (transposes && head().is_sum()) most_lanes = lanes * head().k > (1 << 19) ? 8 : 16;
+    // A few rows are no streams: they end within the tile.
+    if (transposes && !head().is_sum()) most_lanes = std::max<int64_t>(strip_elements / rows, 16);
     const int64_t lane_cuts =
         std::max(sdk::divide_up(lanes, most_lanes), sdk::divide_up(wanted, rows));
     layout_.lanes =
