@@ -15,9 +15,7 @@ constexpr int64_t kib = 1024;
 SumKind kind_for(const sdk::Node& node, const Tile& tile, const View& a, const View& b) {
   const SumKind kind = kind_of_sum(node, a.tile.lane != 0);
   // A single row would use a packed copy only once.
-  const bool turns = kind == SumKind::product && tile.rows == 1 && b.tile.lane != 1 &&
-                     tile.lanes == tile.padded_lanes && b.stride[NNRUN_AXIS_K] == 1;
-  return turns ? SumKind::turned : kind;
+  return kind == SumKind::product && tile.rows == 1 && tile.can_turn(b) ? SumKind::turned : kind;
 }
 
 class ElementSum {

@@ -167,8 +167,7 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
   const int b_axis = swaps ? m_axis : n_axis;
   if (kind == SumKind::lanewise) a = in_vectors(node, a);
   // A single result would use a turned copy only once.
-  if (kind == SumKind::product && node.m * node.n == 1 && b.tile.lane > 1 &&
-      b.stride[k_axis] == 1 && tile_.lanes == tile_.padded_lanes) {
+  if (kind == SumKind::product && node.m * node.n == 1 && tile_.can_turn(b)) {
     kind = SumKind::turned;
   } else {
     b = in_vectors(node, b);
@@ -186,8 +185,9 @@ void RowTile::call_sum(const sdk::Node& node, SumShape shape, View out, View a, 
     shape.columns = tile_.padded_lanes / width;
     shape.out_column = width;
     shape.b_lane = b.tile.lane;
-    shape.b_column =
-        width * (kind == SumKind::product ? writer_.target().panel_vectors : b.tile.lane);
+    shape.b_column = width;
+    if (kind == SumKind::product) shape.b_column *= writer_.target().panel_vectors;
+    if (kind == SumKind::turned) shape.b_column *= b.tile.lane;
   } else {
     shape.repeats = tile_.padded_lanes / width;
     shape.columns = std::exchange(left[b_axis], 1);

@@ -15,6 +15,10 @@ struct Tile {
   bool suits(const View& view) const {
     return view.tile.lane == 1 && (view.is_padded || lanes == padded_lanes);
   }
+  /// Whether a turned product can read this factor where it lies.
+  bool can_turn(const View& view) const {
+    return view.tile.lane != 1 && view.stride[NNRUN_AXIS_K] == 1 && lanes == padded_lanes;
+  }
 };
 
 /// A leaf's operands.

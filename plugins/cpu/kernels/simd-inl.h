@@ -34,7 +34,7 @@ inline constexpr int64_t lanes_of = hn::MaxLanes(Tag<T>());
 /// With 6 rows, a product's sums fill three quarters of the 16 or 32 registers.
 inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 
-/// On Zen 3, 2 rows of 4 vectors come within 5% of the multipliers' peak, and 4 of 2 within 10%.
+/// With the widest vectors, a layer of 32 units has only two.
 inline constexpr int small_columns = HWY_TARGET == HWY_AVX3 ? 2 : 4;
 
 /// Hides how a pointer came about. The compiler would rather work out all of a patch's addresses

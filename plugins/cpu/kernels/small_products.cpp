@@ -71,6 +71,7 @@ HWY_INLINE bool try_patches(const SumShape& shape, const Terms& terms, T* out, c
 template <typename T>
 bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b) {
   if (!is_small<T>(shape, terms)) return false;
+  // On Zen 3, 2 rows of 4 vectors come within 5% of the multipliers' peak, and 4 of 2 within 10%.
   if (try_patches<4>(shape, terms, out, a, b)) return true;
   return small_columns < 4 && try_patches<small_columns>(shape, terms, out, a, b);
 }
