@@ -76,14 +76,14 @@ def text(x: float, y: float, words: str, anchor: str = "start", kind: str = "") 
     return f'<text {place} class="{kind}">{escape(words)}</text>'
 
 
-def panel(results: Any, top: float, ticks: list[float]) -> tuple[list[str], float]:
+def panel(label: str, results: Any, top: float, ticks: list[float]) -> tuple[list[str], float]:
     """Bars that start at 1, on a logarithmic axis. Returns the SVG's elements, and their bottom."""
 
     def x_of(ratio: float) -> float:
         return LEFT + (RIGHT - LEFT) * math.log(ratio / ticks[0], ticks[-1] / ticks[0])
 
     backends = backends_of(results)
-    title = next(iter(results["devices"].values()), "")
+    title = ": ".join([label, *list(results["devices"].values())[:1]])
     parts = [text(8, top + 14, title, kind="title")]
     colours = {name: COLOURS[place % len(COLOURS)] for place, name in enumerate(backends)}
     for place, (name, colour) in enumerate(colours.items()):
@@ -109,14 +109,14 @@ def panel(results: Any, top: float, ticks: list[float]) -> tuple[list[str], floa
     return parts, y + 34
 
 
-def chart(all_results: list[Any]) -> str:
-    rows = [row for results in all_results for row in results["workloads"].values()]
+def chart(all_results: dict[str, Any]) -> str:
+    rows = [row for results in all_results.values() for row in results["workloads"].values()]
     powers = [math.log2(ratio) for row in rows for ratio in [0.5, 2, *ratios_of(row).values()]]
     ticks = [2.0**power for power in range(math.floor(min(powers)), math.ceil(max(powers)) + 1)]
     caption = "nnrun's speed over that of the fastest form of PyTorch or JAX"
     parts, top = [f"<title>{caption}</title>", f"<style>{STYLE}</style>"], 4.0
-    for results in all_results:
-        own, top = panel(results, top, ticks)
+    for label, results in sorted(all_results.items()):
+        own, top = panel(label, results, top, ticks)
         parts += own
     parts.append(text((LEFT + RIGHT) / 2, top, caption, "middle"))
     frame = f'width="{WIDTH}" height="{top + 10:.0f}" viewBox="0 0 {WIDTH} {top + 10:.0f}"'
@@ -126,14 +126,15 @@ def chart(all_results: list[Any]) -> str:
 def write_docs() -> None:
     page = DOCS / "benchmarks.md"
     words = page.read_text()
-    charted = []
+    charted = {}
     for file in sorted(RESULTS.glob("*.json")):
         results = json.loads(file.read_text())
         opening, closing = f"<!-- {file.stem} -->", f"<!-- /{file.stem} -->"
         block = f"{opening}\n{table(results)}{closing}"
         old = re.search(f"{re.escape(opening)}.*?{re.escape(closing)}", words, re.DOTALL)
         words = words.replace(old[0], block) if old else f"{words}\n{block}\n"
-        charted += [results] if results["kind"] == "standard" and results["peers"] else []
+        if results["kind"] == "standard" and results["peers"]:
+            charted[file.stem] = results
     page.write_text(words)
     if charted:
         (DOCS / "speed.svg").write_text(chart(charted))
