@@ -148,13 +148,13 @@ void sparse_product(const SumShape& given, const Terms& terms, void* out, const 
 
 template <typename T>
 SparseKernels find_sparse_of(int64_t lanes) {
-  // A term costs about two columns more than it has.
-  [[maybe_unused]] const auto time = [&](int64_t columns) {
-    const int64_t panel = columns * lanes_of<T>;
-    return (lanes + panel - 1) / panel * (columns + 2);
-  };
   // With wider vectors, more than 8 would push the panel out of the first cache.
   if constexpr (HWY_TARGET == HWY_AVX2) {
+    // A term costs about two columns more than it has.
+    const auto time = [&](int64_t columns) {
+      const int64_t panel = columns * lanes_of<T>;
+      return (lanes + panel - 1) / panel * (columns + 2);
+    };
     if (time(12) < std::min(time(10), time(8))) return {12, mark_terms<T>, sparse_product<T, 12>};
     if (time(10) < time(8)) return {10, mark_terms<T>, sparse_product<T, 10>};
   }

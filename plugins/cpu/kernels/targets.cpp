@@ -40,8 +40,8 @@ namespace nnrun::cpu {
 namespace {
 
 #if HWY_TARGETS & HWY_AVX3
-/// Passing over zeros loads a vector for each multiplication. With these vectors, only AMD's cores
-/// from Zen 5 on keep up with that; their larger first cache tells them from Zen 4.
+/// Passing over zeros loads a vector for each multiplication. With these vectors, that is known to
+/// pay only on Zen 5, whose larger first cache tells it from Zen 4.
 Target avx512_target() {
   Target target = N_AVX3::target;
 #ifdef _SC_LEVEL1_DCACHE_SIZE
