@@ -231,7 +231,13 @@ class Chooser {
     if (!pace || 4 * pace->seconds_timed < seconds_to_time(steps_ * pace->seconds_per_step)) {
       return;
     }
-    it.steps = steps_ * pace->seconds_per_step;
+    adopt(*pace, it);
+  }
+
+  /// An accelerator's warm-up may have been its compiling, which its start counts by itself.
+  void adopt(const Pace& pace, Contender& it) const {
+    if (it.is_cpu()) it.start = std::clamp(pace.seconds_warming_up, 0.0, estimate::longest_warm_up);
+    it.steps = steps_ * pace.seconds_per_step;
     it.is_timed = true;
   }
 
@@ -263,10 +269,10 @@ class Chooser {
     const Records records = records_of(it);
     // Some drivers finish compiling a kernel when it first runs.
     const bool is_enough = first > longest_repeated_step && (it.is_cpu() || records.has_kernels());
-    const Pace pace{is_enough ? first : timer.seconds_per_step(budget), budget};
+    const double step = is_enough ? first : timer.seconds_per_step(budget);
+    const Pace pace{step, budget, std::max(0.0, first - step)};
     records.remember_pace(pace);
-    it.steps = steps_ * pace.seconds_per_step;
-    it.is_timed = true;
+    adopt(pace, it);
     if (it.is_cpu()) return;
     records.remember_kernels();
     it.start = estimate::loading;

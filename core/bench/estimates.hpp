@@ -16,6 +16,9 @@ inline double compiling(const Work& work, double cores) {
   return 0.7 + 0.003 * work.instructions + 2.5 / std::min(cores, 8.0);
 }
 
+/// Of `cpu`, whose first steps touch their memory for the first time. A longer one was a pause.
+inline constexpr double longest_warm_up = 2;
+
 /// No accelerator ends a job sooner.
 inline constexpr double shortest_run = 0.5;
 

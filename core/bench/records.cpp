@@ -53,7 +53,7 @@ Records::Records(const PluginFile& file, const DeviceInfo& device, const std::st
       pace_(device_note(
           file, device,
           fmt::format(
-              "seconds a step, and seconds timed, of {}, with {} members, {} threads and {} MiB",
+              "seconds a step, timed and warming up, of {}, with {} members, {} threads and {} MiB",
               programs, members, threads_of_each(backend), *backend.memory_limit))) {}
 
 std::optional<double> Records::seconds_opening() const {
@@ -68,12 +68,14 @@ std::optional<Pace> Records::pace() const {
   // A device that was busy would otherwise lose, and so never be timed again.
   if (pace_.is_older_than(std::chrono::weeks(1))) return std::nullopt;
   Pace pace;
-  std::istringstream(pace_.read()) >> pace.seconds_per_step >> pace.seconds_timed;
+  std::istringstream(pace_.read()) >> pace.seconds_per_step >> pace.seconds_timed >>
+      pace.seconds_warming_up;
   return pace.seconds_per_step > 0 && pace.seconds_timed > 0 ? std::optional(pace) : std::nullopt;
 }
 
 void Records::remember_pace(Pace pace) const {
-  pace_.write(fmt::format("{} {}", pace.seconds_per_step, pace.seconds_timed));
+  pace_.write(
+      fmt::format("{} {} {}", pace.seconds_per_step, pace.seconds_timed, pace.seconds_warming_up));
 }
 
 void Experience::begin(const Plan& plan, const Device& device) {
@@ -91,11 +93,8 @@ void Experience::begin(const Plan& plan, const Device& device) {
 }
 
 void Experience::end(const Summary& summary) const {
-  if (used_.size() != 1 || summary.devices.size() > 1 || !summary.least_seconds_per_step) return;
-  const auto steps = static_cast<double>((summary.epochs_run - 1) * summary.steps_per_epoch);
-  // The mean would count a pause or a busy spell against the device.
-  const double least = *summary.least_seconds_per_step;
-  used_.front().remember_pace({least, least * steps});
+  if (used_.size() != 1 || summary.devices.size() > 1 || !summary.usual_pace) return;
+  used_.front().remember_pace(*summary.usual_pace);
 }
 
 }  // namespace nnrun::bench

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/device.hpp"
+#include "base/pace.hpp"
 #include "bench/note.hpp"
 #include "checking/survey.hpp"
 #include "report/summary.hpp"
@@ -19,11 +20,6 @@ void remember_devices(const checking::SurveyedPlugin& plugin);
 void forget_devices(const PluginFile& file);
 
 inline bool is_accelerator(const DeviceInfo& device) { return device.kind != NNRUN_DEVICE_CPU; }
-
-struct Pace {
-  double seconds_per_step = 0;
-  double seconds_timed = 0;
-};
 
 /// Of one job on one kind of device.
 class Records {

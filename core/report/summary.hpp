@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/pace.hpp"
 #include "data/dataset.hpp"
 #include "report/facts.hpp"
 #include "report/metrics.hpp"
@@ -50,8 +51,8 @@ struct Summary {
   int64_t parameters = 0, epochs_run = 0, best_epoch = 0, steps_per_epoch = 0;
   std::string stop;
   std::optional<double> seconds_per_step;
-  std::optional<double> least_seconds_per_step;  ///< In any epoch on the first device; not stored
-  std::string combine;                           ///< Empty unless a target has several members
+  std::optional<Pace> usual_pace;  ///< On the first device; not stored
+  std::string combine;             ///< Empty unless a target has several members
   std::vector<MemberSummary> members;
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;

@@ -46,9 +46,10 @@ std::optional<Progress> EpochLoop::run_epoch() {
     cohort_->park();
     form_cohort(rest);
   }
+  const Stopwatch running;
   const Cohort::Epoch epoch = cohort_->run_epoch([&](size_t member) { return wants_more(member); });
   steps_run_ += cohort_->steps_per_epoch();
-  account_for(epoch);
+  account_for(epoch, running.seconds());
   if (cohort_->has_ended()) require_survivor(cohort_->plan());
   return progress_of(epoch);
 }
@@ -91,10 +92,6 @@ const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
   scoring_workspace_.reset();
   return scoring_evaluator_.emplace(Evaluation(plan),
                                     scoring_workspace_.emplace(load_workspace(plan, device_)));
-}
-
-std::optional<double> EpochLoop::seconds_per_step() const {
-  return steps_ > 0 ? std::optional(seconds_ / steps_) : std::nullopt;
 }
 
 void EpochLoop::off_the_clock(const std::function<void()>& work) {
@@ -144,20 +141,17 @@ bool EpochLoop::is_wasteful(size_t in_training) const {
          in_training > 0 && std::cmp_less_equal(4 * in_training, 3 * cohort_->size());
 }
 
-void EpochLoop::account_for(const Cohort::Epoch& epoch) {
+void EpochLoop::account_for(const Cohort::Epoch& epoch, double seconds_running) {
   const double seconds = std::exchange(clock_.since_epoch, {}).seconds();
-  if (!clock_.to_start) {
-    clock_.to_start = seconds;
-    return;
-  }
   const auto members = static_cast<double>(epoch.members.size());
-  clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
   const double steps = static_cast<double>(cohort_->steps_per_epoch()) * members /
                        static_cast<double>(states_.size());
-  seconds_ += seconds - epoch.seconds_aside;
-  steps_ += steps;
-  const double pace = (seconds - epoch.seconds_aside) / steps;
-  least_seconds_per_step_ = std::min(pace, least_seconds_per_step_.value_or(pace));
+  if (!clock_.to_start) {
+    clock_.to_start = seconds;
+    return times_.add_first(seconds_running - epoch.seconds_aside, steps);
+  }
+  clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
+  times_.add(seconds - epoch.seconds_aside, steps);
 }
 
 void EpochLoop::require_survivor(const Plan& plan) const {

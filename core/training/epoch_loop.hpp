@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/pace.hpp"
 #include "report/console.hpp"
 #include "training/cohort.hpp"
 
@@ -48,9 +49,8 @@ class EpochLoop {
   int64_t steps_run() const { return steps_run_; }
 
   /// For a step of all members, from each cohort's epochs after its first; none without any.
-  std::optional<double> seconds_per_step() const;
-  /// The same in the fastest of those epochs.
-  std::optional<double> least_seconds_per_step() const { return least_seconds_per_step_; }
+  std::optional<double> seconds_per_step() const { return times_.mean_seconds_per_step(); }
+  std::optional<Pace> usual_pace() const { return times_.usual(); }
   /// Keeps what `work` takes out of `seconds_per_step`.
   void off_the_clock(const std::function<void()>& work);
 
@@ -59,7 +59,7 @@ class EpochLoop {
   std::vector<size_t> next_wave() const;
   void form_cohort(std::span<const size_t> members);
   bool is_wasteful(size_t in_training) const;
-  void account_for(const Cohort::Epoch& epoch);
+  void account_for(const Cohort::Epoch& epoch, double seconds_running);
   void require_survivor(const Plan& plan) const;
   Progress progress_of(const Cohort::Epoch& epoch) const;
 
@@ -77,8 +77,7 @@ class EpochLoop {
     std::optional<double> to_start;  ///< Preparing it, and its first epoch
     double wasted = 0;               ///< On seats without a member in training
   } clock_;
-  double seconds_ = 0, steps_ = 0;
-  std::optional<double> least_seconds_per_step_;
+  PaceLog times_;
   int64_t steps_run_ = 0;
   bool has_streamed_ = false;
 };

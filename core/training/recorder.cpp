@@ -69,7 +69,7 @@ class Recorder {
     summary.folder = folder_.path();
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
-    summary.least_seconds_per_step = loop_.least_seconds_per_step();
+    summary.usual_pace = loop_.usual_pace();
     folder_.finish(model_bytes, page::of_finished(subject(), summary, findings),
                    summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);

@@ -105,11 +105,26 @@ def test_a_run_on_a_named_gpu_spares_auto_the_trial(machine):
 
 def test_a_run_on_cpu_notes_its_pace_for_auto(machine):
     keys = {"train__epochs": 20_000, "train__patience": 0}
-    done = machine("job.toml", "--backend=cpu", "--json", **keys)
+    machine("job.toml", "--backend=cpu", **keys)
     (note,) = (note.read_text() for note in Path("cache/auto").iterdir())
     assert note.startswith("seconds a step") and "nnrun-cpu" in note
-    # That of its fastest epoch, so that a pause doesn't count.
-    assert 0 < float(note.split("\n\n")[1].split()[0]) < json.loads(done.stdout)["seconds_per_step"]
+    step, timed, warming_up = map(float, note.split("\n\n")[1].split()[:3])
+    assert timed / step == pytest.approx(19_999 * 5) and warming_up >= 0
+
+
+@pytest.mark.parametrize(
+    ("warming_up", "gpu", "chosen"),
+    [
+        (0, 1e-6, "cpu: about 1.07 s"),
+        (0.3, 1e-6, "mock:0: about 1.26 s"),
+        (3600, 1e-4, "cpu: about 3.07 s"),  # No warm-up takes an hour.
+    ],
+)
+def test_the_warm_up_of_cpu_counts_as_its_start(machine, warming_up, gpu, chosen):
+    forge_steps(machine, cpu=1e-5, gpu=gpu, opening=1)
+    forge("seconds a step", "cpu", f"1e-5 1 {warming_up}")
+    forge("seconds a step", "mock", f"{gpu} 1 5")
+    assert choice(machine, train__epochs=20_000, train__patience=0).startswith(chosen)
 
 
 def test_a_pace_is_timed_again_after_a_week(machine):
