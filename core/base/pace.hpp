@@ -19,10 +19,10 @@ class PaceLog {
   void add_first(double seconds, double steps);
   void add(double seconds, double steps);
 
-  /// None until `add` has been called.
+  /// None until `add` has had a step.
   std::optional<double> mean_seconds_per_step() const;
-  /// That of the median epoch: the mean would count a pause against the device, and the fastest
-  /// epoch flatters cores that are shared. None until `add` has been called.
+  /// Likewise. That of the median epoch: the mean would count a pause against the device, and the
+  /// fastest epoch flatters cores that are shared.
   std::optional<Pace> usual() const;
 
  private:
@@ -30,7 +30,9 @@ class PaceLog {
     double seconds = 0, steps = 0;
   };
   Total first_, later_;
+  /// Of the epochs with the most steps. In the others, members of an ensemble had ended.
   std::vector<double> paces_;
+  double most_steps_ = 0;
 };
 
 }  // namespace nnrun

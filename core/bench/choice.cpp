@@ -236,7 +236,9 @@ class Chooser {
 
   /// An accelerator's warm-up may have been its compiling, which its start counts by itself.
   void adopt(const Pace& pace, Contender& it) const {
-    if (it.is_cpu()) it.start = std::clamp(pace.seconds_warming_up, 0.0, estimate::longest_warm_up);
+    if (it.is_cpu() && pace.seconds_warming_up <= estimate::longest_warm_up) {
+      it.start = std::max(0.0, pace.seconds_warming_up);
+    }
     it.steps = steps_ * pace.seconds_per_step;
     it.is_timed = true;
   }

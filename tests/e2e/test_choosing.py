@@ -113,17 +113,17 @@ def test_a_run_on_cpu_notes_its_pace_for_auto(machine):
 
 
 @pytest.mark.parametrize(
-    ("warming_up", "gpu", "chosen"),
+    ("warming_up", "chosen"),
     [
-        (0, 1e-6, "cpu: about 1.07 s"),
-        (0.3, 1e-6, "mock:0: about 1.26 s"),
-        (3600, 1e-4, "cpu: about 3.07 s"),  # No warm-up takes an hour.
+        (0, "cpu: about 1.07 s"),
+        (0.3, "mock:0: about 1.26 s"),
+        (3, "cpu: about 1.07 s"),  # That was a pause.
     ],
 )
-def test_the_warm_up_of_cpu_counts_as_its_start(machine, warming_up, gpu, chosen):
-    forge_steps(machine, cpu=1e-5, gpu=gpu, opening=1)
+def test_the_warm_up_of_cpu_counts_as_its_start(machine, warming_up, chosen):
+    forge_steps(machine, cpu=1e-5, gpu=1e-6, opening=1)
     forge("seconds a step", "cpu", f"1e-5 1 {warming_up}")
-    forge("seconds a step", "mock", f"{gpu} 1 5")
+    forge("seconds a step", "mock", "1e-6 1 1")
     assert choice(machine, train__epochs=20_000, train__patience=0).startswith(chosen)
 
 

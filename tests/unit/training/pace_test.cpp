@@ -23,6 +23,21 @@ TEST(PaceLog, NeitherAPauseNorALuckyEpochIsUsual) {
   EXPECT_EQ(pace.seconds_warming_up, 3);
 }
 
+TEST(PaceLog, AnEpochInWhichAllDivergedGivesNoPace) {
+  PaceLog log;
+  log.add(3, 0);
+  EXPECT_FALSE(log.mean_seconds_per_step());
+  EXPECT_FALSE(log.usual());
+}
+
+TEST(PaceLog, EpochsWithIdleSeatsAreNotUsual) {
+  PaceLog log;
+  for (const double steps : {2, 8, 8, 4, 1, 1, 1, 1}) log.add(16, steps);
+  const Pace pace = log.usual().value_or(Pace{});
+  EXPECT_EQ(pace.seconds_per_step, 2);
+  EXPECT_EQ(pace.seconds_timed, 32);
+}
+
 TEST(PaceLog, EachWaveWarmsUpAndAQuickStartCostsNothing) {
   PaceLog waves, quick;
   for (int wave = 0; wave < 2; ++wave) {
