@@ -5,11 +5,14 @@
 namespace nnrun {
 namespace {
 
-TEST(PaceLog, FirstEpochsAloneGiveNoPace) {
-  PaceLog log;
-  log.add_first(3, 10);
-  EXPECT_FALSE(log.mean_seconds_per_step());
-  EXPECT_FALSE(log.usual());
+TEST(PaceLog, AFirstEpochOrOneInWhichAllDivergedGivesNoPace) {
+  PaceLog first, diverged;
+  first.add_first(3, 10);
+  diverged.add(3, 0);
+  for (const PaceLog& log : {first, diverged}) {
+    EXPECT_FALSE(log.mean_seconds_per_step());
+    EXPECT_FALSE(log.usual());
+  }
 }
 
 TEST(PaceLog, NeitherAPauseNorALuckyEpochIsUsual) {
@@ -21,13 +24,6 @@ TEST(PaceLog, NeitherAPauseNorALuckyEpochIsUsual) {
   EXPECT_EQ(pace.seconds_per_step, 2);
   EXPECT_EQ(pace.seconds_timed, 40);
   EXPECT_EQ(pace.seconds_warming_up, 3);
-}
-
-TEST(PaceLog, AnEpochInWhichAllDivergedGivesNoPace) {
-  PaceLog log;
-  log.add(3, 0);
-  EXPECT_FALSE(log.mean_seconds_per_step());
-  EXPECT_FALSE(log.usual());
 }
 
 TEST(PaceLog, EpochsWithIdleSeatsAreNotUsual) {
