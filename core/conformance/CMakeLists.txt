@@ -11,7 +11,7 @@ nnrun_add_core_library(
   conformance
   abi_cases.cpp abi_program_cases.cpp accuracy.cpp collective_cases.cpp diagnosis.cpp draft.cpp examiner.cpp
   index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp matrix_cases.cpp
-  member_cases.cpp fast_math_cases.cpp
+  lookalike_cases.cpp member_cases.cpp fast_math_cases.cpp
   random_cases.cpp random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp
   shrink.cpp suite.cpp sum_cases.cpp supervisor.cpp training_cases.cpp worker.cpp)
 target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})

@@ -42,6 +42,13 @@ void add_shuffles(Suite& suite) {
                           {key, position, draft.number(static_cast<double>(size))});
     });
   }
+  suite.add("shuffle-1-many-times", [](Draft& draft) {
+    const Shape shape{1, 67};
+    const Operand position = draft.local(Type::i32, extents_of(shape));
+    draft.program().iota(shape, position, Operand());
+    draft.program().map(NNRUN_SHUFFLE, shape, draft.output(extents_of(shape)),
+                        {draft.number(7), position, draft.number(1)});
+  });
 }
 
 /// Indices that pass both ends of the table, some of them by as much as they can.

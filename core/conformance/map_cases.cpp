@@ -159,6 +159,7 @@ void add_map_cases(Suite& suite) {
     suite.begin_pack("map", type);
     add_shapes(suite, type);
     add_layouts(suite);
+    if (type != Type::i32 && suite.reaches(Level::standard)) add_lookalike_cases(suite);
   }
 }
 

@@ -97,6 +97,8 @@ void add_abi_cases(Suite& suite);
 void add_abi_program_cases(Suite& suite);
 void add_known_answer_cases(Suite& suite);
 void add_map_cases(Suite& suite);
+/// To the current pack.
+void add_lookalike_cases(Suite& suite);
 void add_index_cases(Suite& suite);
 void add_sum_cases(Suite& suite);
 void add_matrix_cases(Suite& suite);
