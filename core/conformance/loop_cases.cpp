@@ -82,6 +82,38 @@ void long_history(Draft& draft) {
   });
 }
 
+/// Four gates' weights, a little more than a large GPU's shared memory holds.
+void wide_recurrence(Draft& draft) {
+  constexpr int64_t rows = 9, steps = 5;
+  const int64_t units = draft.type == Type::f32 ? 128 : 88;
+  const Shape line{1, units}, all_gates{1, 4 * units};
+  Program& program = draft.program();
+  const Operand weights = draft.input({{Axis::k, units}, {Axis::n, all_gates.n}});
+  program.loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand state = draft.input({{row, rows}, {Axis::n, units}});
+    program.loop(steps, 0, [&](Axis time) {
+      const Operand gates = draft.output({{row, rows}, {time, steps}, {Axis::n, all_gates.n}});
+      program.matmul(all_gates, {units, 256}, gates, state.along(Axis::n, 0).along(Axis::k),
+                     weights);
+      program.map(NNRUN_TANH, line, state, {gates.at(units)});
+    });
+  });
+}
+
+/// A first layer with one input, whose product has a single term.
+void layer_of_one_input(Draft& draft) {
+  constexpr int64_t rows = 70;
+  Program& program = draft.program();
+  program.loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand product = draft.local(draft.type, {along_strip});
+    const Operand biased = draft.local(draft.type, {along_strip});
+    program.matmul(strip, {1, 256}, product, draft.input({{row, rows}}),
+                   draft.input({along_strip}));
+    program.map(NNRUN_ADD, strip, biased, {product, draft.input({along_strip})});
+    program.reduce(NNRUN_ADD, strip, {rows, 32, true}, draft.output({along_strip}), biased);
+  });
+}
+
 void nest(Draft& draft, Extents loops, Extents independent) {
   constexpr int64_t count = 2;
   if (loops.size() == NNRUN_MAX_DEPTH) {
@@ -173,7 +205,11 @@ void add_loop_cases(Suite& suite) {
     suite.add("empty-sums", empty_sums);
     suite.add("carried-state", carried_state);
     suite.add("recurrence", recurrence);
-    if (suite.reaches(Level::standard)) suite.add("long-history", long_history);
+    if (suite.reaches(Level::standard)) {
+      suite.add("long-history", long_history);
+      suite.add("wide-recurrence", wide_recurrence);
+      suite.add("layer-of-one-input", layer_of_one_input);
+    }
     suite.add("deepest", [](Draft& draft) { nest(draft, {}, {}); });
     suite.add("nested-sums", nested_sums);
     suite.add("repeated-terms", repeated_terms);
