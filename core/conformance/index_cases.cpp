@@ -42,6 +42,7 @@ void add_shuffles(Suite& suite) {
                           {key, position, draft.number(static_cast<double>(size))});
     });
   }
+  // A size of 1 with a whole vector of positions, which "shuffle-1" lacks.
   suite.add("shuffle-1-many-times", [](Draft& draft) {
     const Shape shape{1, 67};
     const Operand position = draft.local(Type::i32, extents_of(shape));
