@@ -72,9 +72,9 @@ Job job_of(const Arguments& arguments) {
 
 /// Of a job's keys, a prediction has a use only for the backend and for how the table is written.
 Job prediction_settings(const Arguments& arguments) {
-  constexpr std::string_view table_keys[] = {"data.delimiter", "data.decimal",   "data.header",
-                                             "data.encoding",  "data.skip_rows", "data.date_order",
-                                             "data.comments",  "data.unit_rows"};
+  constexpr std::string_view table_keys[] = {
+      "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",    "data.skip_rows",
+      "data.date_order", "data.comments", "data.unit_rows", "data.missing_text"};
   Job job = job_for_table(arguments.query, arguments.overrides);
   for (const Override& option : arguments.overrides) {
     if (!option.key.starts_with("backend.") && std::ranges::count(table_keys, option.key) == 0) {

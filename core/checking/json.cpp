@@ -102,6 +102,7 @@ StoredSummary summary_of(const Json& json) {
     stored.summary.files.push_back(
         {file.at("key"), file.at("path").get<std::string>(), file.at("sha256")});
   }
+  if (json.contains("record")) json.at("record").get_to(stored.summary.record);
   for (const auto& split : json.at("metrics").items()) {
     Scores& scores = stored.summary.metrics.emplace_back(Metrics{split.key()}).overall;
     for (const auto& score : split.value().items()) {
@@ -140,16 +141,13 @@ std::string report_json(const Verification& verification) {
             {"stored_arithmetic_version", stored.arithmetic_version},
             {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
             {"changed_files", Json::array()},
-            {"changed_keys", Json::object()},
+            {"changed_rules", verification.changed_rules},
             {"distance", json_of(verification.distance)}};
   for (const auto& [key, path, before, now] : verification.changed_files) {
     json["changed_files"].push_back({{"key", key},
                                      {"path", path},
                                      {"stored_sha256", or_null(before)},
                                      {"sha256", or_null(now)}});
-  }
-  for (const Verification::ChangedKey& change : verification.changed_keys) {
-    json["changed_keys"][change.key] = {{"stored", change.before}, {"now", change.after}};
   }
   return dump(json);
 }

@@ -106,10 +106,9 @@ std::string causes_text(const Verification& found) {
         stored.empty() ? "is new" : (now.empty() ? "is gone" : "has other contents");
     text += fmt::format("  {} ({}) {}\n", path, key, change);
   }
-  for (const Verification::ChangedKey& change : found.changed_keys) {
-    text += fmt::format("  {} was {} and is now {}\n", change.key, change.before, change.after);
+  if (found.verdict == Verdict::changed_rules) {
+    for (const std::string& rule : found.changed_rules) text += fmt::format("  Now {}.\n", rule);
   }
-  if (found.distance) text += distance_text(*found.distance, "the run");
   if (found.verdict != Verdict::changed_arithmetic) return text;
   if (found.stored.arithmetic_version != NNRUN_ARITHMETIC_VERSION) {
     return fmt::format(
@@ -163,8 +162,8 @@ std::string verdict_name(const Comparison& comparison) {
 }
 
 std::string verdict_name(const Verification& verification) {
-  constexpr std::array names{"identical",    "apart",       "changed model",
-                             "changed data", "changed job", "changed arithmetic"};
+  constexpr std::array names{"identical",    "apart",         "changed model",
+                             "changed data", "changed rules", "changed arithmetic"};
   return names.at(static_cast<size_t>(verification.verdict));
 }
 

@@ -9,8 +9,8 @@
 #include "checking/json.hpp"
 #include "store/model.hpp"
 #include "store/run_folder.hpp"
-#include "training/checkpointing.hpp"
 #include "training/device_choice.hpp"
+#include "training/record_migration.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -143,26 +143,15 @@ std::vector<Verification::ChangedFile> changed_files(std::vector<DataFile> befor
   return changed;
 }
 
-std::vector<Verification::ChangedKey> changed_premises(const Ensemble& ensemble,
-                                                       const Checkpoint& checkpoint) {
-  std::vector<Verification::ChangedKey> changes;
-  for (const auto& [key, value] : premises_of(ensemble)) {
-    const auto stored = checkpoint.premises.find(key);
-    if (stored == checkpoint.premises.end() || stored->second == value) continue;
-    if (key != "arithmetic_version") changes.push_back({key, stored->second, value});
-  }
-  return changes;
-}
-
 Verdict verdict_of(const Verification& found, bool is_fast) {
   const std::string& fingerprint = found.stored.summary.fingerprint;
   const std::optional<Rehearsal>& result = found.attempt.result;
   if (found.model_fingerprint != fingerprint) return Verdict::changed_model;
   if (!found.changed_files.empty()) return Verdict::changed_data;
-  if (!found.changed_keys.empty()) return Verdict::changed_job;
   if (!found.first_differing_epoch && result && result->summary.fingerprint == fingerprint) {
     return Verdict::identical;
   }
+  if (!found.changed_rules.empty()) return Verdict::changed_rules;
   return is_fast && result ? Verdict::apart : Verdict::changed_arithmetic;
 }
 
@@ -171,7 +160,7 @@ Verdict verdict_of(const Verification& found, bool is_fast) {
 Verification verify(const fs::path& folder, const std::vector<Override>& overrides,
                     Console& console, const BackendChooser& chooser) {
   require_harmless(overrides);
-  for (const std::string_view name : {run_file::job, run_file::summary, run_file::model}) {
+  for (const std::string_view name : {run_file::summary, run_file::model}) {
     if (std::error_code absent; fs::exists(folder / name, absent)) continue;
     throw InputError("{}: not a finished run: it has no {}", folder.string(), name);
   }
@@ -179,19 +168,16 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   found.model_fingerprint = Sha256().add(read_stored_file(folder / run_file::model)).finish();
   const Summary& stored = found.stored.summary;
   const auto histories = read_history(folder / run_file::history, stored, console);
-  std::optional<Checkpoint> checkpoint;
-  if (fs::exists(folder / run_file::checkpoint)) {
-    checkpoint = load_checkpoint(folder / run_file::checkpoint);
-    checkpoint->members.clear();
-  }
-
-  const Ensemble ensemble =
-      make_ensemble(job_of_run(folder / run_file::job, overrides, checkpoint));
+  RunRecord record = stored.record;
+  if (record.empty() && fs::exists(folder / run_file::checkpoint))
+    record = load_checkpoint(folder / run_file::checkpoint).premises;
+  record = migrated_record(std::move(record), folder / run_file::job);
+  const Ensemble ensemble = make_ensemble(job_to_repeat(folder / run_file::job, overrides, record));
   found.changed_files = changed_files(stored.files, ensemble.files());
-  if (checkpoint) found.changed_keys = changed_premises(ensemble, *checkpoint);
-  // Changed data changes the defaults that are chosen from it.
-  if (!found.changed_files.empty()) found.changed_keys.clear();
-
+  found.changed_rules = corrections_to(ensemble).texts;
+  if (!has_same_rows(ensemble, record))
+    found.changed_rules.emplace_back(
+        "the rows are split or scaled otherwise than the record has it");
   // The run's own list is no request, since any number of devices gives the same.
   const auto& devices = ensemble.job.backend.devices;
   if (devices->size() > 1 && devices.where.starts_with("--"))

@@ -24,7 +24,7 @@ struct Verification {
     apart,
     changed_model,
     changed_data,
-    changed_job,
+    changed_rules,
     changed_arithmetic
   };
 
@@ -37,10 +37,7 @@ struct Verification {
     std::string key, path, stored_sha256, sha256;  ///< A hash is empty where the file is absent
   };
   std::vector<ChangedFile> changed_files;
-  struct ChangedKey {
-    std::string key, before, after;
-  };
-  std::vector<ChangedKey> changed_keys;
+  std::vector<std::string> changed_rules;  ///< Of reading the data, since the run's release
   std::optional<int64_t> first_differing_epoch;
   std::optional<Distance> distance;  ///< In fast math
 

@@ -10,15 +10,18 @@ find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 nnrun_add_core_library(data
-  arrangement.cpp collect.cpp columns.cpp dataset.cpp encoder.cpp fit.cpp huge_pages.cpp
-  input_splits.cpp matrix.cpp partition.cpp query.cpp raw_columns.cpp roles.cpp row_store.cpp schema.cpp
-  sequence_targets.cpp statistics.cpp step_reader.cpp steps.cpp times.cpp windows.cpp
+  arrangement.cpp categories.cpp collect.cpp column_names.cpp columns.cpp copies.cpp dataset.cpp
+  encoder.cpp fit.cpp format1.cpp huge_pages.cpp identifiers.cpp input_splits.cpp matrix.cpp
+  missing_cells.cpp missing_codes.cpp partition.cpp preparation.cpp query.cpp query_columns.cpp
+  raw_columns.cpp roles.cpp row_store.cpp sampling.cpp schema.cpp sequence_targets.cpp split.cpp
+  split_units.cpp statistics.cpp step_reader.cpp steps.cpp target_splits.cpp time_choice.cpp
+  time_column.cpp times.cpp wild_cells.cpp windows.cpp
   files/archive.cpp files/file_array.cpp files/array_header.cpp files/array_reader.cpp files/cells.cpp
   files/column_survey.cpp files/decimal_mark.cpp files/delimiter.cpp files/elements.cpp
   files/globs.cpp files/hash_lines.cpp files/head_finder.cpp files/input_file.cpp files/layout.cpp
   files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_batch.cpp
-  files/records.cpp files/sources.cpp files/stored_rows.cpp files/table_reader.cpp files/unicode.cpp
-  files/text_reader.cpp files/unpacking.cpp files/zip_archive.cpp)
+  files/records.cpp files/sources.cpp files/stored_rows.cpp files/swallowed_rows.cpp
+  files/table_reader.cpp files/text_reader.cpp files/unicode.cpp files/unpacking.cpp files/zip_archive.cpp)
 target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(nnrun_data
   PUBLIC nnrun_job nlohmann_json::nlohmann_json

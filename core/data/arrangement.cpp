@@ -6,34 +6,94 @@
 #include <ranges>
 
 #include "data/huge_pages.hpp"
-#include "data/sequence_targets.hpp"
 #include "data/tally.hpp"
 
 namespace nnrun {
 namespace {
 
-void place_row(std::size_t row, Arrangement& arrangement) {
-  const auto part = static_cast<std::size_t>(arrangement.parts[row]);
-  arrangement.places[row] = static_cast<std::uint32_t>(arrangement.sizes.at(part)++);
+/// How many steps before and after a row its prediction depends on.
+struct Reach {
+  std::size_t past = 0, future = 0;
+};
+
+Reach reach_of(const Job& job) {
+  Delays delays = *job.model.delays;
+  for (const LayerSettings& layer : job.layers) {
+    for (const Connection& from : *layer.from)
+      delays.insert(delays.end(), {from.delays->front(), from.delays->back()});
+  }
+  delays.push_back(0);
+  const auto [lowest, highest] = std::ranges::minmax(delays);
+  return {job.has_state() ? SIZE_MAX : static_cast<std::size_t>(highest),
+          static_cast<std::size_t>(-lowest)};
 }
 
-/// A sequence ends wherever the next row is in another split.
-void place_sequences(const Timeline& timeline, Arrangement& arrangement) {
-  const auto part_at = [&](std::size_t place) {
-    return arrangement.parts[timeline.order()[place]];
-  };
-  std::vector<Sequence> runs;
-  for (const Sequence stretch : timeline.stretches()) {
+class SequencePlacer {
+ public:
+  SequencePlacer(const Timeline& timeline, const Job& job, Arrangement& arrangement)
+      : timeline_(timeline),
+        reach_(reach_of(job)),
+        has_state_(job.has_state()),
+        has_one_answer_(*job.model.readout != Readout::step),
+        arrangement_(arrangement) {}
+
+  void place(Sequence run) {
+    if (has_one_answer_) {
+      const Part part = part_at(run.last());
+      for (const std::uint32_t row : timeline_.rows_of(run)) arrangement_.parts[row] = part;
+    }
+    std::vector<Sequence> pieces;
     append_runs(
-        stretch, [&](std::size_t a, std::size_t b) { return part_at(a) == part_at(b); }, runs);
+        run, [&](std::size_t a, std::size_t b) { return part_at(a) == part_at(b); }, pieces);
+    std::array<Sequence, 3> spans{};
+    for (const Sequence piece : pieces) {
+      const Part part = part_at(piece.first);
+      if (part == Part::train) add_sequence(piece, part, piece.end());
+      Sequence& span = spans.at(static_cast<std::size_t>(part));
+      if (span.length == 0) span.first = piece.first;
+      span.length = piece.end() - span.first;
+    }
+    for (const Part part : {Part::validation, Part::test}) {
+      const Sequence own = spans.at(static_cast<std::size_t>(part));
+      if (own.length > 0) add_sequence(with_context(own, run, part), part, own.end());
+    }
   }
-  for (const Sequence run : runs) {
-    if (part_at(run.first) == Part::none) continue;
-    const auto part = static_cast<std::size_t>(part_at(run.first));
-    arrangement.sequences.at(part).push_back({arrangement.sizes.at(part), run.length});
-    for (const std::uint32_t row : timeline.rows_of(run)) place_row(row, arrangement);
+
+ private:
+  Part part_at(std::size_t place) const { return arrangement_.parts[timeline_.order()[place]]; }
+
+  Sequence with_context(Sequence own, Sequence run, Part part) const {
+    // Validation runs in every epoch, and a state has long forgotten what lies further back.
+    constexpr std::size_t longest_memory = 4096;
+    std::size_t past = std::min(reach_.past, own.first - run.first);
+    if (part == Part::validation && has_state_)
+      past = std::min(past, std::max(longest_memory, own.length));
+    return {own.first - past, past + own.length + std::min(reach_.future, run.end() - own.end())};
   }
-}
+
+  void add_sequence(Sequence steps, Part part, std::size_t own_end) {
+    const auto split = static_cast<std::size_t>(part);
+    std::size_t& size = arrangement_.sizes.at(split);
+    const std::size_t first = size;
+    std::size_t in_order = steps.first;
+    timeline_.for_each_step(steps, [&](std::uint32_t row, bool is_bridge) {
+      const auto place = static_cast<std::uint32_t>(size++);
+      const bool is_past = !is_bridge && in_order++ < own_end;
+      if (!is_bridge && arrangement_.parts[row] == part) {
+        arrangement_.places[row] = place;
+        return;
+      }
+      arrangement_.repeats.at(split).push_back({place, row, is_past && has_state_});
+      arrangement_.validation_has_context |= !is_bridge && part == Part::validation;
+    });
+    arrangement_.sequences.at(split).push_back({first, size - first});
+  }
+
+  const Timeline& timeline_;
+  Reach reach_;
+  bool has_state_, has_one_answer_;
+  Arrangement& arrangement_;
+};
 
 std::string describe_sequences(const Arrangement& arrangement) {
   std::size_t shortest = SIZE_MAX, longest = 0;
@@ -48,38 +108,37 @@ std::string describe_sequences(const Arrangement& arrangement) {
                      counted(longest, "step"));
 }
 
-/// Returns the longest step that is no gap.
-double cut_at_gaps(const RawData& data, Setting<double>& max_gap, Timeline& timeline,
-                   Remarks& remarks) {
-  if (data.roles.time.empty()) return 0;
-  max_gap.choose(timeline.default_max_gap(data.train_end));
-  if (*max_gap == 0) max_gap.rule_out("no sequence has two steps");
-  timeline.cut_at_gaps(*max_gap);
-  timeline.report_gaps(data.places, remarks);
-  return *max_gap;
-}
-
 }  // namespace
 
-Arrangement arrange_rows(RawData& data, Job& job, Remarks& remarks) {
-  Arrangement arrangement;
-  std::optional<Timeline> timeline;
-  if (needs_sequences(job)) {
-    timeline.emplace(data.steps, data.places);
-    const SequenceRule rule{cut_at_gaps(data, job.data.max_gap, *timeline, remarks),
-                            *job.model.readout != Readout::step};
-    if (rule.one_answer) gather_sequence_targets(data, *timeline, remarks);
-    if (job.is_sequential()) arrangement.rule = rule;
+std::vector<std::uint32_t> Arrangement::rows_of(Part part) const {
+  const auto split = static_cast<std::size_t>(part);
+  std::vector<std::uint32_t> rows(sizes.at(split));
+  for (std::uint32_t row = 0; row < parts.size(); ++row) {
+    if (parts[row] == part) rows[places[row]] = row;
   }
-  arrangement.parts = partition_rows(data, timeline ? &*timeline : nullptr, job, remarks);
-  reserve_huge_pages(arrangement.places, data.rows());
-  arrangement.places.resize(data.rows());
-  if (timeline && arrangement.rule) {
-    place_sequences(*timeline, arrangement);
-    remarks.notes.push_back(describe_sequences(arrangement));
-  } else {
-    for (std::size_t row = 0; row < data.rows(); ++row) place_row(row, arrangement);
+  for (const Repeat& repeat : repeats.at(split)) rows[repeat.place] = repeat.row;
+  return rows;
+}
+
+Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Timeline* timeline,
+                         const Job& job, Remarks& remarks) {
+  Arrangement arrangement{std::move(parts)};
+  reserve_huge_pages(arrangement.places, table.rows());
+  arrangement.places.resize(table.rows());
+  const bool is_sequential = job.is_sequential();
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    Part& part = arrangement.parts[row];
+    if (!(is_sequential ? table.steps.usable[row] : table.is_scored(row))) part = Part::none;
+    if (is_sequential || part == Part::none) continue;
+    arrangement.places[row] =
+        static_cast<std::uint32_t>(arrangement.sizes.at(static_cast<std::size_t>(part))++);
   }
+  if (!is_sequential) return arrangement;
+  SequencePlacer placer(*timeline, job, arrangement);
+  for (const Sequence stretch : timeline->stretches()) {
+    for (const Sequence run : timeline->usable_runs(stretch)) placer.place(run);
+  }
+  remarks.notes.push_back(describe_sequences(arrangement));
   return arrangement;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "data/files/decimal_mark.hpp"
@@ -13,95 +12,66 @@
 namespace nnrun {
 namespace {
 
-/// Adds the rows of one file, and says what it left out or filled in.
+constexpr std::size_t rows_of_series_keys = 2000;
+
+/// What keeps its numbers from file to file.
+struct SharedNames {
+  Dictionary sequences, groups;
+};
+
+/// Adds the rows of one file.
 class FileCollector {
  public:
-  FileCollector(const Job& job, RowReader& reader, const Roles& roles, RawData& data)
-      : job_(job),
-        settings_(job.data),
-        is_sequential_(job.is_sequential()),
-        reader_(reader),
+  FileCollector(RowReader& reader, const Roles& roles, SharedNames& names, Table& table)
+      : reader_(reader),
         roles_(roles),
-        data_(data),
-        first_row_(data.rows()),
-        steps_(reader, roles.time, roles.sequence, *job.data.table.date_order, data.steps) {
-    data.inputs.locate(roles.inputs, reader.mapped_rows());
-    data.targets.locate(roles.targets);
-    data.steps.keeps_records = needs_sequences(job);
-    data.places.start_file(reader.origin());
+        group_names_(names.groups),
+        table_(table),
+        steps_(reader, roles.times, roles.sequence, names.sequences, table.steps, table.times),
+        takes_keys_(table.rows() == 0 && !roles.series_keys.empty()) {
+    table.inputs.locate(roles.inputs, reader.mapped_rows());
+    table.targets.locate(roles.targets);
+    table.places.start_file(reader.origin());
   }
 
   void run(Remarks& remarks) {
     while (reader_.next()) {
       add_row();
-      if (roles_.weight.empty()) add_plain_rows();
+      if (roles_.weight.empty() && roles_.group.empty() && !takes_keys_) add_plain_rows();
     }
-    const auto warn = [&](const Tally& tally, std::string_view what) {
-      if (tally)
-        remarks.warnings.push_back(reader_.origin().file + ": " + tally.describe("row", what));
-    };
-    if (*job_.model.readout == Readout::step) {
-      warn(no_target_, is_sequential_
-                           ? "without a target, stepped through but not learned or scored"
-                           : "without a target left out");
+    if (reader_.ends_in_totals()) table_.total_rows.push_back(table_.rows() - 1);
+    if (padding_) {
+      remarks.notes.push_back(reader_.origin().file + ": " +
+                              padding_.describe("step", "of padding left out"));
     }
-    warn(some_targets_, "with some targets missing; those cells are not learned or scored");
-    warn(no_input_,
-         *settings_.missing == MissingRule::drop
-             ? fmt::format(
-                   "with a missing input left out{}; data.missing = \"mean\" keeps such rows",
-                   is_sequential_ ? ", which ends a sequence" : "")
-             : "with a missing input filled with the training mean");
-    remark_on_layout(remarks);
-    warn_of_decimals(remarks);
-    steps_.finish();
-    if (!needs_sequences(job_) && roles_.sequence.empty() && !roles_.time.empty())
-      warn_of_times(remarks);
-  }
-
-  /// Why a source has no usable row.
-  std::string losses() const {
-    return (no_target_ ? "; " + no_target_.describe("row", "without a target") : "") +
-           (no_input_ ? "; " + no_input_.describe("row", "with a missing input") : "");
   }
 
  private:
-  std::string here() const { return reader_.origin().place_within(reader_.line()); }
-
-  bool lacks_every_target() const {
-    const std::span<const double> row = data_.targets.row();
-    if (roles_.task == Task::classification)
-      return data_.targets.words(0)[static_cast<std::size_t>(row[0])].empty();
-    return std::ranges::all_of(row, [](double value) { return std::isnan(value); });
+  void add_row() {
+    table_.inputs.read(reader_);
+    table_.targets.read(reader_);
+    if (reader_.is_padding())
+      padding_.add([&] { return reader_.origin().place_within(reader_.line()); });
+    steps_.add_row();
+    table_.inputs.keep_row(reader_);
+    table_.targets.keep_row(reader_);
+    table_.places.add(reader_.line());
+    for (const NamedColumn& column : roles_.weight)
+      reader_.numbers({&column.position, 1}, &table_.weights.emplace_back());
+    for (const NamedColumn& column : roles_.group) {
+      const std::size_t group = group_names_.number_of(reader_.text(column.position));
+      table_.groups.push_back(static_cast<std::uint32_t>(group));
+    }
+    if (takes_keys_) add_series_keys();
   }
 
-  void add_row() {
-    const bool has_inputs = data_.inputs.read(reader_), has_targets = data_.targets.read(reader_);
-    const auto gap_in = [&](const RawColumns& columns) {
-      return fmt::format("{}, column {}", here(), in_quotes(columns.first_missing()));
-    };
-    const bool has_target = !lacks_every_target();
-    const bool is_padding = reader_.is_padding();
-    const bool usable = has_inputs || (*settings_.missing == MissingRule::mean && !is_padding);
-    if (is_padding) padding_.add([&] { return here(); });
-    if (is_padding && !is_sequential_) return;
-    if (!has_target && (usable || !is_sequential_)) no_target_.add([&] { return here(); });
-    if (!has_target && !is_sequential_) return;
-    if (!has_inputs && !is_padding) {
-      if (*settings_.missing == MissingRule::error) {
-        throw InputError("{}: column {} has no value, and data.missing is \"error\"",
-                         reader_.place(), in_quotes(data_.inputs.first_missing()));
-      }
-      no_input_.add([&] { return gap_in(data_.inputs); });
-      if (!usable && !is_sequential_) return;
+  void add_series_keys() {
+    table_.series_keys.resize(roles_.series_keys.size());
+    for (std::size_t i = 0; const NamedColumn& column : roles_.series_keys) {
+      table_.series_keys[i].name = column.name;
+      table_.series_keys[i++].cells.emplace_back(reader_.text(column.position));
     }
-    if (has_target && !has_targets) some_targets_.add([&] { return gap_in(data_.targets); });
-    steps_.add_row(usable);
-    data_.has_target.push_back(has_target);
-    data_.inputs.keep_row(reader_);
-    data_.targets.keep_row(reader_);
-    data_.places.add(reader_.line());
-    if (!roles_.weight.empty()) add_weight(roles_.weight[0], has_target);
+    takes_keys_ = table_.rows() < rows_of_series_keys;
   }
 
   /// Asks for more after each success, so that little is wasted where the short cut fails.
@@ -110,115 +80,66 @@ class FileCollector {
     const std::size_t most = cells_in_the_cache / reader_.columns().size() + 1;
     for (std::size_t wanted = 1;; wanted = std::min(2 * wanted, most)) {
       PlainRows rows = reader_.plain_rows(wanted);
-      if (rows.count > 0) rows.count = data_.targets.read(rows);
-      if (rows.count > 0) rows.count = data_.inputs.read(rows);
+      if (rows.count > 0) rows.count = table_.targets.read(rows);
+      if (rows.count > 0) rows.count = table_.inputs.read(rows);
       if (rows.count > 0) rows.count = steps_.add_rows(rows);
       if (rows.count == 0) return;
-      data_.has_target.insert(data_.has_target.end(), rows.count, true);
-      data_.inputs.keep_rows(rows.count);
-      data_.targets.keep_rows(rows.count);
-      data_.places.add(rows.first_line, rows.count);
+      table_.inputs.keep_rows(rows.count);
+      table_.targets.keep_rows(rows.count);
+      table_.places.add(rows.first_line, rows.count);
       reader_.pass(rows.count);
       if (rows.count < wanted) return;
     }
   }
 
-  void add_weight(const NamedColumn& column, bool has_target) {
-    double& weight = data_.weights.emplace_back();
-    if (!has_target) return;
-    if (!reader_.numbers({&column.position, 1}, &weight) || weight < 0) {
-      throw InputError("{}: the weight in column {} is {}", reader_.place(), in_quotes(column.name),
-                       weight < 0 ? "negative" : "missing");
-    }
-  }
-
-  void remark_on_layout(Remarks& remarks) const {
-    const Origin& origin = reader_.origin();
-    if (padding_) {
-      remarks.notes.push_back(origin.file + ": " +
-                              padding_.describe("step", "of padding left out"));
-    }
-    if (is_sequential_ && origin.is_flattened) {
-      remarks.warnings.push_back(origin.file +
-                                 ": its first axis is read as the steps of one sequence; layout = "
-                                 "\"sequences\" reads it as sequences x steps x features");
-    }
-  }
-
-  void warn_of_decimals(Remarks& remarks) const {
-    std::vector<std::size_t> used;
-    for (const auto* columns : {&roles_.inputs, &roles_.targets, &roles_.time, &roles_.weight}) {
-      for (const NamedColumn& column : *columns) {
-        if (!column.is_text) used.push_back(column.position);
-      }
-    }
-    for (const std::size_t column : doubtful_columns(reader_, used)) {
-      if (reader_.columns()[column].doubt->looks_misread)
-        remarks.warnings.push_back(describe_doubt(reader_, column));
-    }
-  }
-
-  void warn_of_times(Remarks& remarks) const {
-    const auto times = std::span(data_.steps.times).subspan(first_row_);
-    const auto halt = std::ranges::adjacent_find(times, std::greater_equal());
-    if (halt == times.end()) return;
-    const auto same = std::find(times.begin(), halt + 1, halt[1]);
-    const auto place = [&](auto time) { return data_.places(first_row_ + (time - times.begin())); };
-    remarks.warnings.push_back(
-        same <= halt
-            ? fmt::format("{}: the same time as at {}; where clocks go back, times need their "
-                          "offset from UTC",
-                          place(halt + 1), place(same))
-            : fmt::format("{}: the time is earlier than at {}", place(halt + 1), place(halt)));
-  }
-
-  const Job& job_;
-  const DataSettings& settings_;
-  bool is_sequential_;
   RowReader& reader_;
   const Roles& roles_;
-  RawData& data_;
-  std::size_t first_row_;
+  Dictionary& group_names_;
+  Table& table_;
   StepReader steps_;
-  Tally no_target_, some_targets_, no_input_, padding_;
+  bool takes_keys_;
+  Tally padding_;
 };
 
-void collect_key(const Job& job, const std::vector<Source>& sources, const SettingBase& setting,
-                 std::optional<RawData>& data, Remarks& remarks) {
-  const std::size_t rows_before = data ? data->rows() : 0;
-  std::string losses;
-  for (const Source& source : expand_globs(sources, setting)) {
-    const auto reader = open_source(source, job, remarks);
-    if (!data) data.emplace(assign_roles(job, *reader, source.columns, remarks));
-    const Roles roles = locate_roles(data->roles, *reader, source.columns, remarks);
-    FileCollector collector(job, *reader, roles, *data);
-    collector.run(remarks);
-    losses = reader->origin().file + " has no usable row" + collector.losses();
-    for (DataFile& file : reader->finish()) {
-      file.key = setting.key;
-      data->files.push_back(std::move(file));
+void check_decimals(const RowReader& reader, const Roles& roles, const Job& job, Remarks& remarks) {
+  std::vector<std::size_t> used;
+  for (const auto* columns : {&roles.inputs, &roles.targets, &roles.time, &roles.weight}) {
+    for (const NamedColumn& column : *columns) {
+      if (!column.is_text) used.push_back(column.position);
     }
   }
-  const auto added = std::views::iota(rows_before, data->rows());
-  // One answer for a sequence may come from a row that is itself dropped.
-  const auto is_usable = [&](std::size_t row) -> bool { return data->steps.usable[row]; };
-  const auto has_target = [&](std::size_t row) -> bool { return data->has_target[row]; };
-  if (!sources.empty() &&
-      !(std::ranges::any_of(added, is_usable) && std::ranges::any_of(added, has_target)))
-    setting.refuse(losses);
+  for (const std::size_t column : doubtful_columns(reader, used)) {
+    if (reader.columns()[column].doubt->looks_misread)
+      ask(describe_doubt(reader, column), job, remarks);
+  }
 }
 
 }  // namespace
 
-RawData collect_rows(const Job& job, Remarks& remarks) {
-  const DataSettings& settings = job.data;
-  std::optional<RawData> data;
-  collect_key(job, *settings.train, settings.train, data, remarks);
-  data->train_end = data->rows();
-  collect_key(job, settings.validation->sources, settings.validation, data, remarks);
-  data->validation_end = data->rows();
-  collect_key(job, settings.test->sources, settings.test, data, remarks);
-  return std::move(*data);
+Table collect_rows(const Job& job, Remarks& remarks) {
+  std::optional<Table> table;
+  SharedNames names;
+  const auto collect = [&](const std::vector<Source>& sources, const SettingBase& setting) {
+    for (const Source& source : expand_globs(sources, setting, job)) {
+      const auto reader = open_source(source, job, remarks);
+      if (!table) table.emplace(assign_roles(job, *reader, source.columns, remarks));
+      const Roles roles = locate_roles(table->roles, *reader, source.columns, remarks);
+      check_decimals(*reader, roles, job, remarks);
+      FileCollector(*reader, roles, names, *table).run(remarks);
+      for (DataFile& file : reader->finish()) {
+        file.key = setting.key;
+        table->files.push_back(std::move(file));
+      }
+    }
+    return table->rows();
+  };
+  const DataSettings& data = job.data;
+  const std::size_t train_end = collect(*data.train, data.train);
+  table->train_end = train_end;
+  table->validation_end = collect(data.validation->sources, data.validation);
+  collect(data.test->sources, data.test);
+  table->inputs.finish();
+  return std::move(*table);
 }
 
 }  // namespace nnrun

@@ -1,6 +1,7 @@
 #include "data/columns.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
@@ -8,14 +9,26 @@
 
 namespace nnrun {
 
-ColumnFinder::ColumnFinder(const RowReader& reader, const Renames& renames)
+ColumnFinder::ColumnFinder(const RowReader& reader, const Renames& renames,
+                           std::span<const std::string> wanted)
     : reader_(reader), renames_(renames) {
+  std::unordered_set<std::string_view> spoken_for;
+  for (const std::string& name : wanted) spoken_for.insert(in_file(name));
   for (std::size_t i = 0; i < reader.columns().size(); ++i) {
-    exact_.emplace(reader.columns()[i].name, i);
-    folded_.emplace(folded(reader.columns()[i].name), i);
+    const std::string& name = reader.columns()[i].name;
+    exact_.emplace(name, i);
+    if (!spoken_for.contains(name)) folded_.emplace(folded(name), i);
   }
   for (const auto& [ours, theirs] : renames) {
     if (!find(ours)) throw InputError("{}", explain_absence(ours));
+  }
+  std::unordered_map<std::size_t, std::string_view> takers;
+  for (const std::string& name : wanted) {
+    const auto column = find(name);
+    if (!column || takers.emplace(*column, name).first->second == name) continue;
+    throw InputError("{}: column {} would stand for both {} and {}; each needs its own",
+                     reader.origin().file, in_quotes(reader.columns()[*column].name),
+                     in_quotes(takers[*column]), in_quotes(name));
   }
 }
 

@@ -14,7 +14,10 @@ namespace nnrun {
 /// Finds the job's columns in one file. An exact name wins over one that is equal when folded.
 class ColumnFinder {
  public:
-  ColumnFinder(const RowReader& reader, const Renames& renames);
+  /// No column answers to two of the `wanted` names: an exact one keeps it, and else it is an
+  /// error.
+  ColumnFinder(const RowReader& reader, const Renames& renames,
+               std::span<const std::string> wanted = {});
 
   std::optional<std::size_t> find(const std::string& name) const;
   /// Why `find` failed, with the nearest name.

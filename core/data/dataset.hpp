@@ -9,6 +9,7 @@
 
 #include "data/data_file.hpp"
 #include "data/matrix.hpp"
+#include "data/raw_columns.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
 #include "data/sequence.hpp"
@@ -21,9 +22,13 @@ namespace nnrun {
 ///
 /// A sequential job keeps rows without a target. Where a sequence has one answer, its target and
 /// its weight stand in its last row, and its other rows have no target.
+///
+/// Sequences also hold steps that only feed taps and state: those that bridge a short gap, and the
+/// context of held-out rows. They have no `measured` value and no class.
 struct Split {
   std::size_t rows = 0;
-  Matrix inputs;  ///< Scaled, rows x `Schema::input_width()`
+  std::size_t own_rows = 0;  ///< Without those steps
+  Matrix inputs;             ///< Scaled, rows x `Schema::input_width()`
   /// They cover each row once, in order. Empty unless the job is sequential.
   std::vector<Sequence> sequences;
 
@@ -33,8 +38,9 @@ struct Split {
   std::size_t missing_targets = 0;  ///< The number of those cells
 
   /// Classification: each row's index in `Schema::labels`, or -1, which `missing_targets` counts.
+  /// `Dataset::unseen_labels` follow the schema's.
   std::vector<std::int32_t> classes;
-  Matrix weights;  ///< rows x 1 as given, or empty without `data.sample_weight`
+  Matrix weights;  ///< rows x 1, in the losses; empty where all count alike
 };
 
 /// Neighbouring columns of a network's inputs or outputs.
@@ -52,6 +58,11 @@ struct Dataset {
   /// of `Job::layers`, its part of the `Schema::output_width()` outputs, of width 0 without
   /// targets.
   std::vector<ColumnRange> input_ranges, output_ranges;
+  std::vector<std::string> unseen_labels;  ///< Of held-out rows alone, so always mistaken
+  std::vector<std::uint32_t> test_rows;    ///< For each row of `test`, its number in `places`
+  RowPlaces places;
+  std::string split_digest;  ///< The SHA-256 of which row went where
+  bool validation_has_context = false;
   std::vector<DataFile> files;
   Remarks remarks;
 };

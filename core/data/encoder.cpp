@@ -7,20 +7,11 @@
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "data/categories.hpp"
 
 namespace nnrun {
 
 double largest_in(Precision precision) { return precision == Precision::f32 ? FLT_MAX : DBL_MAX; }
-
-std::vector<std::optional<std::size_t>> ranks_among(std::span<const std::string> words,
-                                                    std::span<const std::string> sorted) {
-  std::vector<std::optional<std::size_t>> ranks(words.size());
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const auto found = std::ranges::lower_bound(sorted, words[i]);
-    if (found != sorted.end() && *found == words[i]) ranks[i] = found - sorted.begin();
-  }
-  return ranks;
-}
 
 void refuse_too_large(const std::string& place, const std::string& column, double value) {
   throw InputError("{}: {} in column {} is too large for the precision, as data.scale scales it",
@@ -49,9 +40,11 @@ InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const Ro
     offsets_.push_back(scaling.offset);
     divisors_.push_back(scaling.divisor);
     means_.push_back(column.mean);
-    categories_.push_back(ranks_among(raw.words(i), column.categories));
+    categories_.push_back(match_categories(raw.words(i), column.categories));
+    if (column.limits != Limits{}) clipped_.push_back(i);
   }
-  if (std::ranges::any_of(schema.inputs, &InputColumn::is_text))
+  if (std::ranges::any_of(schema.inputs, &InputColumn::is_text) ||
+      schema.input_width() > scaled_.size())
     expanded_.resize(schema.input_width());
 }
 
@@ -64,19 +57,24 @@ void InputEncoder::encode(std::size_t row, std::span<const double> values, Matri
     scaled_[i] = Scaling{offsets_[i], divisors_[i]}.apply(std::isnan(value) ? mean : value);
     signs |= std::bit_cast<std::uint64_t>(largest - std::abs(scaled_[i]));
   }
+  for (const std::size_t i : clipped_) {
+    const InputColumn& column = schema_.inputs[i];
+    if (!std::isnan(values[i])) scaled_[i] = column.scaling.apply(column.limits.clip(values[i]));
+  }
   for (std::size_t i = 0; signs >> 63 && i < values.size(); ++i) {
     if (std::abs(scaled_[i]) > largest)
       refuse_too_large(places_(row), schema_.inputs[i].name, values[i]);
   }
-  if (!expanded_.empty()) expand(row);
+  if (!expanded_.empty()) expand(row, values);
   out.set_row(out_row, expanded_.empty() ? scaled_ : expanded_);
 }
 
-void InputEncoder::expand(std::size_t row) {
+void InputEncoder::expand(std::size_t row, std::span<const double> values) {
   std::ranges::fill(expanded_, 0.0);
   for (std::size_t i = 0, first = 0; i < scaled_.size(); first += schema_.inputs[i++].width()) {
     if (!schema_.inputs[i].is_text()) {
       expanded_[first] = scaled_[i];
+      if (schema_.inputs[i].has_flag && std::isnan(values[i])) expanded_[first + 1] = 1;
       continue;
     }
     const auto word = static_cast<std::size_t>(scaled_[i]);

@@ -15,10 +15,6 @@ namespace nnrun {
 /// The largest finite number of a precision.
 double largest_in(Precision precision);
 
-/// Each word's index among the `sorted` ones, if it is there.
-std::vector<std::optional<std::size_t>> ranks_among(std::span<const std::string> words,
-                                                    std::span<const std::string> sorted);
-
 [[noreturn]] void refuse_too_large(const std::string& place, const std::string& column,
                                    double value);
 
@@ -48,12 +44,13 @@ class InputEncoder {
   void warn_of_unknown_categories(Remarks& remarks) const;
 
  private:
-  void expand(std::size_t row);
+  void expand(std::size_t row, std::span<const double> values);
 
   const Schema& schema_;
   const RawColumns& raw_;
   const RowPlaces& places_;
   std::vector<double> offsets_, divisors_, means_, scaled_, expanded_;
+  std::vector<std::size_t> clipped_;  ///< The columns that have limits
   std::vector<std::vector<std::optional<std::size_t>>> categories_;
   std::vector<Tally> unknown_;
 };

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
-#include <map>
 
 #include "base/error.hpp"
-#include "data/files/unicode.hpp"
 #include "data/statistics.hpp"
 #include "data/tally.hpp"
+#include "data/wild_cells.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,6 +18,8 @@ using Kind = ScaleRule::Kind;
 constexpr double silencing_divisor = 0x1p100;
 constexpr std::size_t most_class_like_values = 10;
 constexpr std::size_t fewest_rows_to_judge = 20;
+/// With fewer rows on either side, a flag's weights would only learn those rows' noise.
+constexpr std::size_t fewest_rows_for_a_flag = 5;
 
 Scaling span_range(const ColumnSummary& column, TargetRange range) {
   if (column.low == column.high) return {column.low - (range.low + range.high) / 2};
@@ -28,6 +29,7 @@ Scaling span_range(const ColumnSummary& column, TargetRange range) {
 
 Scaling fit_scaling(const ColumnSummary& column, ScaleRule rule) {
   switch (rule.kind) {
+    case Kind::robust:
     case Kind::standard: return {column.mean, column.low == column.high ? 1 : column.deviation};
     case Kind::minmax: return span_range(column, {-1, 1});
     case Kind::divide: return {0, rule.divisor};
@@ -36,53 +38,71 @@ Scaling fit_scaling(const ColumnSummary& column, ScaleRule rule) {
   return {};
 }
 
-bool is_fitted(ScaleRule rule) { return rule.kind == Kind::standard || rule.kind == Kind::minmax; }
+bool needs_deviation(ScaleRule rule) {
+  return rule.kind == Kind::robust || rule.kind == Kind::standard;
+}
+bool is_fitted(ScaleRule rule) { return needs_deviation(rule) || rule.kind == Kind::minmax; }
 
 class SchemaFitter {
  public:
-  SchemaFitter(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
-               Remarks& remarks)
-      : data_(data), parts_(parts), settings_(settings), remarks_(remarks) {
-    target_summaries_ = std::async(&SchemaFitter::summarize_targets, this);
+  SchemaFitter(const Table& table, const Preparation& prepared, const Job& job, Remarks& remarks)
+      : table_(table),
+        prepared_(prepared),
+        parts_(prepared.arrangement.parts),
+        settings_(job.data),
+        remarks_(remarks) {
+    auto targets = std::async([&] { return summarize_targets(); });
+    inputs_ = summarize_inputs();
+    targets_ = targets.get();
+    clipping = find_wild_cells(table, parts_, inputs_, targets_, job, remarks);
+    if (!clipping.inputs.empty()) inputs_ = summarize_inputs();
+    if (!clipping.targets.empty()) targets_ = summarize_targets();
   }
 
   std::vector<InputColumn> inputs() {
     const ScaleRule rule = settings_.scale->inputs;
-    auto summaries = summarize(data_.inputs, parts_, rule.kind == Kind::standard);
+    const auto rows = static_cast<std::size_t>(std::ranges::count(parts_, Part::train));
     std::vector<InputColumn> columns;
     std::vector<std::string> constant;
-    for (std::size_t i = 0; i < summaries.size(); ++i) {
-      ColumnSummary& summary = summaries[i];
-      InputColumn& column = columns.emplace_back(InputColumn{data_.roles.inputs[i].name});
-      if (summary.count > 1 && summary.low == summary.high) constant.push_back(column.name);
-      if (data_.roles.inputs[i].is_text) {
-        check_words(column.name, summary);
-        column.categories = std::move(summary.words);
-        continue;
-      }
-      column = {
-          column.name, {},           checked(fit_scaling(summary, rule), summary, column.name),
-          summary.low, summary.high, summary.mean};
-      if (summary.low == summary.high && is_fitted(rule))
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const ColumnSummary& summary = inputs_[i];
+      const NamedColumn& named = table_.inputs.columns()[i];
+      InputColumn& column = columns.emplace_back(InputColumn{named.name, summary.words});
+      if (rows > 1 && summary.low == summary.high) constant.push_back(column.name);
+      if (named.is_text) continue;
+      column.scaling = checked(fit_scaling(summary, rule), summary, column.name);
+      if (summary.count == 0 || (summary.low == summary.high && is_fitted(rule)))
         column.scaling.divisor = silencing_divisor;
+      column.low = summary.low;
+      column.high = summary.high;
+      column.mean = summary.mean;
+      if (!clipping.inputs.empty()) column.limits = clipping.inputs[i];
+      column.missing_codes = prepared_.input_codes[i];
+      column.has_flag = *settings_.missing == MissingRule::flag &&
+                        std::min(summary.count, rows - summary.count) >= fewest_rows_for_a_flag;
     }
-    warn_of_constants(constant);
-    warn_of_counters();
+    if (!constant.empty()) {
+      remarks_.notes.push_back(fmt::format("{} with at most one value in the training rows: {}",
+                                           counted(constant.size(), "input"),
+                                           listed_columns(constant)));
+    }
     return columns;
   }
 
   std::vector<TargetColumn> targets(const TargetRanges& ranges) {
     const ScaleRule rule = settings_.scale->targets;
-    const auto summaries = target_summaries_.get();
     std::vector<TargetColumn> columns;
-    for (std::size_t i = 0; i < summaries.size(); ++i) {
-      const ColumnSummary& summary = summaries[i];
-      const std::string& name = data_.roles.targets[i].name;
-      const std::size_t layer = data_.roles.targets[i].group;
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      const ColumnSummary& summary = targets_[i];
+      const std::string& name = table_.roles.targets[i].name;
+      if (summary.count == 0)
+        settings_.train.refuse(
+            fmt::format("column {} has no value in any training row", in_quotes(name)));
+      const std::size_t layer = table_.roles.targets[i].group;
       const TargetRange* range = layer < ranges.size() && ranges[layer] ? &*ranges[layer] : nullptr;
       const Scaling scaling =
           range && is_fitted(rule) ? span_range(summary, *range) : fit_scaling(summary, rule);
-      columns.push_back({name, checked(scaling, summary, name)});
+      columns.push_back({name, checked(scaling, summary, name), prepared_.target_codes[i]});
       if (summary.count > 1 && summary.low == summary.high) {
         warn(
             fmt::format("the target {} is {} in every training row", in_quotes(name), summary.low));
@@ -94,41 +114,54 @@ class SchemaFitter {
             in_quotes(name), range->low, range->high));
       }
     }
-    if (columns.size() == 1 && !settings_.task.given()) warn_of_classes(columns[0].name);
+    if (columns.size() == 1 && !settings_.task.is_set()) warn_of_classes(columns[0].name);
     return columns;
   }
 
-  std::vector<std::string> labels() {
-    const std::string& name = data_.roles.targets[0].name;
-    ColumnSummary summary = std::move(target_summaries_.get()[0]);
-    if (summary.words.empty()) settings_.train.refuse("no training row has a target");
-    if (summary.words.size() < 2) {
+  std::vector<std::string> labels() const {
+    const std::vector<std::string>& words = targets_[0].words;
+    if (words.empty()) settings_.train.refuse("no training row has a target");
+    if (words.size() < 2) {
       settings_.train.refuse(fmt::format(
           "every training row has the class {} in column {}, so there is nothing to tell apart",
-          in_quotes(summary.words[0]), in_quotes(name)));
+          in_quotes(words[0]), in_quotes(table_.roles.targets[0].name)));
     }
-    check_words(name, summary);
-    return std::move(summary.words);
+    return words;
   }
+
+  std::vector<std::size_t> wild_rows() const {
+    std::vector<std::size_t> rows;
+    if (settings_.scale->inputs.kind == Kind::robust)
+      rows = wild_validation_rows(table_.inputs, parts_, inputs_, prepared_.whole_inputs);
+    if (settings_.scale->targets.kind == Kind::robust && !table_.has_classes()) {
+      std::ranges::copy(
+          wild_validation_rows(table_.targets, parts_, targets_, prepared_.whole_targets),
+          std::back_inserter(rows));
+    }
+    return rows;
+  }
+
+  Clipping clipping;
 
  private:
   void warn(std::string text) { remarks_.warnings.push_back(std::move(text)); }
 
+  std::vector<ColumnSummary> summarize_inputs() const {
+    return summarize(table_.inputs, parts_, needs_deviation(settings_.scale->inputs),
+                     clipping.inputs);
+  }
+
   std::vector<ColumnSummary> summarize_targets() const {
     std::vector<Part> parts(parts_.begin(), parts_.end());
     for (std::size_t row = 0; row < parts.size(); ++row) {
-      if (!data_.has_target[row]) parts[row] = Part::none;
+      if (!table_.has_target[row]) parts[row] = Part::none;
     }
-    return summarize(
-        data_.targets, parts,
-        data_.roles.task == Task::regression && settings_.scale->targets.kind == Kind::standard);
+    return summarize(table_.targets, parts,
+                     !table_.has_classes() && needs_deviation(settings_.scale->targets),
+                     clipping.targets);
   }
 
   Scaling checked(Scaling scaling, const ColumnSummary& summary, const std::string& name) const {
-    if (summary.count == 0) {
-      settings_.train.refuse(
-          fmt::format("column {} has no value in any training row", in_quotes(name)));
-    }
     if (!std::isfinite(summary.mean) || !std::isfinite(scaling.offset) ||
         !std::isnormal(scaling.divisor)) {
       settings_.train.refuse(fmt::format("column {} runs from {} to {}, which f64 can't scale",
@@ -137,76 +170,12 @@ class SchemaFitter {
     return scaling;
   }
 
-  /// Identifiers, numbers among texts, and one thing in two spellings.
-  void check_words(const std::string& name, const ColumnSummary& summary) {
-    const std::size_t different = summary.words.size();
-    if (different >= fewest_rows_to_judge && 2 * different > summary.count) {
-      return warn(
-          fmt::format("column {} has {} different texts in {} training rows, like an identifier or "
-                      "free text; data.ignore leaves a column out",
-                      in_quotes(name), different, summary.count));
-    }
-    const auto is = [](CellKind kind) {
-      return [kind](const std::string& word) { return kind_of(word) == kind; };
-    };
-    const auto number = std::ranges::find_if(summary.words, is(CellKind::number));
-    const auto text = std::ranges::find_if(summary.words, is(CellKind::text));
-    if (number != summary.words.end() && text != summary.words.end() &&
-        !settings_.categorical.given()) {
-      warn(fmt::format(
-          "column {} has numbers such as {} among texts such as {}; all are read as text",
-          in_quotes(name), in_quotes(*number), in_quotes(*text)));
-    }
-    std::map<std::string, std::string_view> spellings;
-    for (const std::string& word : summary.words) {
-      const auto value = parse_number(word, '.');
-      const std::string stem = word.substr(0, word.find_last_not_of(".,;") + 1);
-      const auto [known, is_new] = spellings.emplace(
-          value ? fmt::format("{}", *value) : folded(stem.empty() ? word : stem), word);
-      if (is_new) continue;
-      return warn(fmt::format("column {} has both {} and {}, which count as different",
-                              in_quotes(name), in_quotes(known->second), in_quotes(word)));
-    }
-  }
-
-  void warn_of_constants(const std::vector<std::string>& names) {
-    constexpr std::size_t most_named = 8;
-    if (names.empty()) return;
-    std::string text = counted(names.size(), "input") + " with one value in all training rows: ";
-    for (std::size_t i = 0; i < std::min(names.size(), most_named); ++i) {
-      text += (i == 0 ? "" : ", ") + in_quotes(names[i]);
-    }
-    warn(text + (names.size() > most_named ? ", ..." : ""));
-  }
-
-  /// Row numbers that were exported with a table.
-  void warn_of_counters() {
-    constexpr std::size_t rows_to_look_at = 100;
-    const NamedColumns& columns = data_.roles.inputs;
-    const std::size_t rows = std::min(data_.train_end, rows_to_look_at);
-    const bool are_listed = settings_.inputs.given() || !settings_.inputs.used;
-    if (rows < fewest_rows_to_judge || columns.size() == 1 || are_listed) return;
-    std::vector<double> previous(columns.size());
-    std::vector<std::size_t> steps(columns.size());
-    data_.inputs.store().for_each_row(
-        [&](std::size_t, std::span<const double> values) {
-          for (std::size_t i = 0; i < values.size(); ++i)
-            steps[i] += values[i] == std::exchange(previous[i], values[i]) + 1;
-        },
-        rows);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i].is_text || 10 * steps[i] < 9 * rows) continue;
-      warn(fmt::format(
-          "column {} counts up by one, like an identifier; data.ignore leaves a column out",
-          in_quotes(columns[i].name)));
-    }
-  }
-
+  /// Ratings and counts look the same, and are rightly numbers.
   void warn_of_classes(const std::string& name) {
     std::vector<double> values;
-    bool class_like = data_.train_end >= fewest_rows_to_judge;
-    RowStore::Cursor cursor(data_.targets.store());
-    for (std::size_t row = 0; class_like && row < data_.train_end; ++row) {
+    bool class_like = table_.train_end >= fewest_rows_to_judge;
+    RowStore::Cursor cursor(table_.targets.store());
+    for (std::size_t row = 0; class_like && row < table_.train_end; ++row) {
       const double target = cursor.read(row)[0];
       if (std::isnan(target) || std::ranges::find(values, target) != values.end()) continue;
       values.push_back(target);
@@ -219,28 +188,34 @@ class SchemaFitter {
                     in_quotes(name), values.size()));
   }
 
-  const RawData& data_;
+  const Table& table_;
+  const Preparation& prepared_;
   std::span<const Part> parts_;
   const DataSettings& settings_;
   Remarks& remarks_;
-  std::future<std::vector<ColumnSummary>> target_summaries_;  ///< Made beside the inputs'
+  std::vector<ColumnSummary> inputs_, targets_;
 };
 
 }  // namespace
 
-Schema fit_schema(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
-                  const TargetRanges& target_ranges, Remarks& remarks) {
-  SchemaFitter fitter(data, parts, settings, remarks);
-  Schema schema{.task = data.roles.task, .missing = *settings.missing, .inputs = fitter.inputs()};
-  if (schema.task == Task::classification) {
-    schema.targets = {{data.roles.targets[0].name}};
+FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
+                        const TargetRanges& target_ranges, Remarks& remarks) {
+  SchemaFitter fitter(table, prepared, job, remarks);
+  Schema schema{.task = table.roles.task,
+                .missing = *job.data.missing,
+                .finds_codes = job.data.missing_codes->empty() && !job.recorded.is_format1,
+                .missing_text = *job.data.table.missing_text,
+                .inputs = fitter.inputs(),
+                .sequences = prepared.sequences};
+  if (table.has_classes()) {
+    schema.targets = {{table.roles.targets[0].name}};
     schema.labels = fitter.labels();
   } else {
     schema.targets = fitter.targets(target_ranges);
   }
-  for (const NamedColumn& column : data.roles.time) schema.time_columns.push_back(column.name);
-  if (!data.roles.sequence.empty()) schema.sequence_column = data.roles.sequence[0].name;
-  return schema;
+  for (const NamedColumn& column : table.roles.time) schema.time_columns.push_back(column.name);
+  if (!table.roles.sequence.empty()) schema.sequence_column = table.roles.sequence[0].name;
+  return {std::move(schema), fitter.clipping.targets, fitter.wild_rows()};
 }
 
 }  // namespace nnrun

@@ -1,16 +1,18 @@
 #pragma once
 
-#include <optional>
-#include <span>
-
-#include "data/collect.hpp"
 #include "data/dataset.hpp"
-#include "data/partition.hpp"
+#include "data/preparation.hpp"
 
 namespace nnrun {
 
+struct FittedSchema {
+  Schema schema;
+  std::vector<Limits> target_limits;   ///< What the training targets are clipped to, if anything
+  std::vector<std::size_t> wild_rows;  ///< Of validation: they are scored, but choose no epoch
+};
+
 /// Categories, labels and scaling, from the training rows alone.
-Schema fit_schema(const RawData& data, std::span<const Part> parts, const DataSettings& settings,
-                  const TargetRanges& target_ranges, Remarks& remarks);
+FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
+                        const TargetRanges& target_ranges, Remarks& remarks);
 
 }  // namespace nnrun

@@ -32,19 +32,14 @@ struct UnscaledInputs {
   }
 };
 
-void scale_on_demand(RawData& data, const Arrangement& arrangement, Precision precision,
+void scale_on_demand(Table& data, const Arrangement& arrangement, Precision precision,
                      const Schema& schema, const InputTables& tables) {
   const auto unscaled =
       std::make_shared<UnscaledInputs>(UnscaledInputs{schema, std::move(data.inputs), data.places});
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    unscaled->raw_rows[i].resize(arrangement.sizes[i]);
+    unscaled->raw_rows[i] = arrangement.rows_of(static_cast<Part>(i));
     *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width(),
                         std::bind_front(&UnscaledInputs::scale, unscaled, i));
-  }
-  for (std::uint32_t row = 0; row < arrangement.parts.size(); ++row) {
-    if (arrangement.parts[row] == Part::none) continue;
-    unscaled->raw_rows[static_cast<std::size_t>(arrangement.parts[row])][arrangement.places[row]] =
-        row;
   }
 }
 
@@ -57,7 +52,7 @@ std::size_t threads_for(std::size_t bytes) {
 
 }  // namespace
 
-void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precision,
+void fill_inputs(Table& data, const Arrangement& arrangement, Precision precision,
                  Dataset& dataset) {
   const Schema& schema = dataset.schema;
   const InputTables tables{&dataset.train.inputs, &dataset.validation.inputs, &dataset.test.inputs};
@@ -72,7 +67,7 @@ void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precis
     encoder.warn_of_unknown_categories(dataset.remarks);
     return scale_on_demand(data, arrangement, precision, schema, tables);
   }
-  const std::size_t needed = data.rows() * schema.input_width() * element_size(precision);
+  const std::size_t needed = arrangement.size() * schema.input_width() * element_size(precision);
   require_memory(needed - std::min(needed, store.held_bytes()));
   for (std::size_t i = 0; i < tables.size(); ++i) {
     *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width());
@@ -94,6 +89,13 @@ void fill_inputs(RawData& data, const Arrangement& arrangement, Precision precis
     others.push_back(std::async(encode_share, share));
   encoder.append(encode_share(0));
   for (std::future<InputEncoder>& other : others) encoder.append(other.get());
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    for (const Repeat& repeat : arrangement.repeats.at(i)) {
+      tables[i]->copy_row(repeat.place,
+                          *tables.at(static_cast<std::size_t>(arrangement.parts[repeat.row])),
+                          arrangement.places[repeat.row]);
+    }
+  }
   encoder.warn_of_unknown_categories(dataset.remarks);
 }
 

@@ -58,6 +58,9 @@ class Matrix {
     return precision_ == Precision::f32 ? elements<float>()[index] : elements<double>()[index];
   }
 
+  void copy_row(std::size_t row, const Matrix& from, std::size_t its_row) {
+    from.copy_rows(its_row, 1, data_.get() + row * row_size());
+  }
   /// Rounds `values`, one for each column, to the matrix's precision.
   void set_row(std::size_t row, std::span<const double> values) {
     precision_ == Precision::f32 ? store<float>(row, values) : store<double>(row, values);

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include "data/collect.hpp"
-#include "data/steps.hpp"
+#include "data/table.hpp"
 
 namespace nnrun {
 
-enum class Part : std::uint8_t { train, validation, test, none };
-
-/// The part of each row. It depends on `data.split_seed`, not on `seed`. `timeline` is null unless
-/// the job `needs_sequences`.
-std::vector<Part> partition_rows(const RawData& data, const Timeline* timeline, Job& job,
+/// The part of each row. It depends on `data.split_seed`, not on `seed`. Training rows that a
+/// held-out file has too lose their target. `timeline` is null unless the job `needs_timeline`.
+std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& job,
                                  Remarks& remarks);
+
+/// Of the rows before anything is held out of `data.train`.
+std::vector<Part> parts_by_source(const Table& table);
 
 }  // namespace nnrun

@@ -7,21 +7,16 @@
 #include <vector>
 
 #include "data/matrix.hpp"
+#include "data/raw_columns.hpp"
 #include "data/remarks.hpp"
 #include "data/schema.hpp"
-#include "data/sequence.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
 
-/// A column's cells as the file has them.
-struct TextColumn {
-  std::string name;
-  std::vector<std::string> cells;
-};
-
 /// The rows that a model is asked about: one for each row of the file. For a sequential model
-/// every member holds them sequence after sequence, and then those that lack an input.
+/// every member holds them sequence after sequence, with the steps that bridge short gaps,
+/// and then the rows that lack an input.
 struct Query {
   std::size_t rows = 0;
   Matrix inputs;                    ///< Scaled, rows x `Schema::input_width()`
@@ -41,7 +36,7 @@ struct Query {
 /// Reads a table or an array for a trained model. Columns are found by name, in any order. Only
 /// the targets of each sequence's first `measured_steps` matter; later cells may hold anything.
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames = {}, const TableSettings& table = {},
+                 const Renames& renames = {}, TableSettings table = {},
                  std::size_t measured_steps = SIZE_MAX);
 
 }  // namespace nnrun

@@ -27,11 +27,13 @@ std::optional<std::size_t> Dictionary::find(std::string_view cell) const {
 RawColumns::RawColumns(const NamedColumns& columns)
     : columns_(columns),
       positions_(columns.size()),
+      has_overflowed_(columns.size()),
       dictionaries_(columns.size()),
       row_(columns.size()),
       store_(columns.size()) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].is_text) text_columns_.push_back(i);
+    if (columns[i].starts_empty && !columns[i].is_text) undecided_.push_back(i);
   }
   locate(columns);
 }
@@ -44,28 +46,49 @@ void RawColumns::locate(const NamedColumns& columns, std::shared_ptr<const Store
     mapped_ = std::make_shared<MappedColumns>(MappedColumns{std::move(mapped), positions_});
 }
 
-bool RawColumns::read(RowReader& reader) {
-  bool complete = true;
+void RawColumns::read(RowReader& reader) {
+  if (!undecided_.empty()) decide_kinds(reader);
   std::size_t next = 0;
   const auto read_numbers_up_to = [&](std::size_t end) {
-    complete &= reader.numbers(std::span(positions_).subspan(next, end - next), row_.data() + next);
+    is_complete_ &=
+        reader.numbers(std::span(positions_).subspan(next, end - next), row_.data() + next);
     next = end + 1;
   };
   for (const std::size_t column : text_columns_) {
     read_numbers_up_to(column);
-    const std::size_t number = dictionaries_[column].number_of(reader.text(positions_[column]));
-    if (number == most_categories) {
-      throw InputError(
-          "{}: column {} has more than {} different texts; data.ignore leaves a column out",
-          reader.place(), in_quotes(columns_[column].name), most_categories);
-    }
-    row_[column] = static_cast<double>(number);
+    row_[column] = has_overflowed_[column] ? 0 : number_of_text(reader, column);
   }
   read_numbers_up_to(row_.size());
-  return complete;
+}
+
+/// A column whose first rows are empty is what its first value is.
+void RawColumns::decide_kinds(RowReader& reader) {
+  std::erase_if(undecided_, [&](std::size_t column) {
+    const std::string_view cell = reader.text(positions_[column]);
+    const CellKind kind = is_censored(cell) ? CellKind::number : kind_of(cell);
+    if (kind == CellKind::text || kind == CellKind::date) {
+      columns_[column].is_text = true;
+      has_overflowed_[column] = kind == CellKind::date && columns_[column].is_optional;
+      text_columns_.insert(std::ranges::lower_bound(text_columns_, column), column);
+    }
+    return kind != CellKind::missing;
+  });
+}
+
+double RawColumns::number_of_text(RowReader& reader, std::size_t column) {
+  const std::size_t number = dictionaries_[column].number_of(reader.text(positions_[column]));
+  if (number < most_categories) return static_cast<double>(number);
+  if (!columns_[column].is_optional || store_.rows() >= 2 * most_categories) {
+    throw InputError(
+        "{}: column {} has more than {} different texts; data.ignore leaves a column out",
+        reader.place(), in_quotes(columns_[column].name), most_categories);
+  }
+  has_overflowed_[column] = true;
+  return 0;
 }
 
 std::size_t RawColumns::read(const PlainRows& rows) {
+  if (!undecided_.empty()) return 0;
   const std::size_t width = positions_.size();
   plain_values_.resize(rows.count * width);
   double* out = plain_values_.data();
@@ -74,7 +97,9 @@ std::size_t RawColumns::read(const PlainRows& rows) {
   }
   for (const std::size_t column : text_columns_) {
     for (std::size_t row = 0; row < rows.count; ++row) {
-      const auto number = dictionaries_[column].find(rows.cell(row, positions_[column]));
+      const auto number = has_overflowed_[column]
+                              ? 0
+                              : dictionaries_[column].find(rows.cell(row, positions_[column]));
       plain_values_[row * width + column] = number ? static_cast<double>(*number) : NAN;
     }
   }
@@ -83,9 +108,56 @@ std::size_t RawColumns::read(const PlainRows& rows) {
   return other == plain_values_.end() ? rows.count : (other - plain_values_.begin()) / width;
 }
 
-const std::string& RawColumns::first_missing() const {
-  const auto missing = std::ranges::find_if(row_, [](double value) { return std::isnan(value); });
-  return columns_[static_cast<std::size_t>(missing - row_.begin())].name;
+void RawColumns::finish() {
+  for (const std::size_t column : text_columns_) {
+    if (!columns_[column].starts_empty) continue;
+    const auto empty = static_cast<double>(dictionaries_[column].number_of(""));
+    const auto fill = [column, empty](std::size_t, double* values) {
+      if (std::isnan(values[column])) values[column] = empty;
+    };
+    store_.edit(fill, store_.width());
+  }
+}
+
+void RawColumns::remove(const std::vector<std::size_t>& columns) {
+  if (columns.empty()) return;
+  std::vector<std::size_t> kept, undecided;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (std::ranges::binary_search(columns, i)) continue;
+    if (is_empty(i)) undecided.push_back(kept.size());
+    kept.push_back(i);
+  }
+  const auto keep = [&](auto& items) {
+    auto all = std::exchange(items, {});
+    for (const std::size_t i : kept) items.push_back(std::move(all[i]));
+  };
+  keep(columns_);
+  keep(dictionaries_);
+  keep(has_overflowed_);
+  undecided_ = undecided;
+  const auto close_up = [kept](std::size_t, double* values) {
+    for (std::size_t i = 0; i < kept.size(); ++i) values[i] = values[kept[i]];
+  };
+  store_.edit(close_up, kept.size());
+}
+
+void RawColumns::respell(std::size_t column, const std::vector<std::string>& spellings) {
+  std::vector<double> numbers(spellings.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] = static_cast<double>(dictionaries_[column].number_of(spellings[i]));
+  const auto renumber = [column, numbers](std::size_t, double* values) {
+    values[column] = numbers[static_cast<std::size_t>(values[column])];
+  };
+  store_.edit(renumber, store_.width());
+}
+
+void RawColumns::blank(std::vector<std::pair<std::size_t, double>> values) {
+  is_complete_ = false;
+  const auto blank_row = [cells = std::move(values)](std::size_t, double* row) {
+    for (const auto& [column, value] : cells)
+      row[column] = row[column] == value ? NAN : row[column];
+  };
+  store_.edit(blank_row, store_.width());
 }
 
 void RowPlaces::add(std::size_t line, std::size_t count) {
@@ -93,10 +165,15 @@ void RowPlaces::add(std::size_t line, std::size_t count) {
                          line - runs_.back().first_line == rows_ - runs_.back().first_row;
   if (!continues) runs_.push_back({rows_, origins_.size() - 1, line});
   rows_ += count;
+  files_.back().length += count;
+}
+
+const RowPlaces::Run& RowPlaces::run_of(std::size_t row) const {
+  return std::ranges::upper_bound(runs_, row, {}, &Run::first_row)[-1];
 }
 
 std::string RowPlaces::operator()(std::size_t row) const {
-  const Run& run = std::ranges::upper_bound(runs_, row, {}, &Run::first_row)[-1];
+  const Run& run = run_of(row);
   return origins_[run.origin].place(run.first_line + row - run.first_row);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -11,8 +12,15 @@
 #include "data/files/reader.hpp"
 #include "data/roles.hpp"
 #include "data/row_store.hpp"
+#include "data/sequence.hpp"
 
 namespace nnrun {
+
+/// A column's cells as the file has them.
+struct TextColumn {
+  std::string name;
+  std::vector<std::string> cells;
+};
 
 /// Numbers the different cells of a text column in the order in which they appear.
 class Dictionary {
@@ -38,8 +46,8 @@ class RawColumns {
 
   /// Takes the columns' positions in the next file. Rows that `mapped` holds stay there.
   void locate(const NamedColumns& columns, std::shared_ptr<const StoredRows> mapped = nullptr);
-  /// Reads the reader's current row into `row()`. True if no number is missing.
-  bool read(RowReader& reader);
+  /// Reads the reader's current row, for `keep_row`.
+  void read(RowReader& reader);
   void keep_row(const RowReader& reader) {
     mapped_ ? store_.append_mapped(mapped_, reader.line() - 1) : store_.append(row_);
   }
@@ -47,10 +55,27 @@ class RawColumns {
   std::size_t read(const PlainRows& rows);
   void keep_rows(std::size_t count) { store_.append(plain_values_.data(), count); }
 
+  /// Takes other rows in the place of its own.
+  void replace_rows(RowStore store) {
+    store_ = std::move(store);
+    is_complete_ = false;
+  }
+  /// After the last row.
+  void finish();
+
+  /// These three change how the rows read from now on.
+  void remove(const std::vector<std::size_t>& columns);
+  /// Each of a column's words becomes the one at its place in `spellings`.
+  void respell(std::size_t column, const std::vector<std::string>& spellings);
+  /// A column's cells with that value become missing.
+  void blank(std::vector<std::pair<std::size_t, double>> values);
+
   const NamedColumns& columns() const { return columns_; }
-  std::span<const double> row() const { return row_; }
-  /// The name of the first column that has a missing number in `row()`.
-  const std::string& first_missing() const;
+  /// Whether no number is missing.
+  bool is_complete() const { return is_complete_; }
+  bool is_empty(std::size_t column) const { return std::ranges::count(undecided_, column) > 0; }
+  /// Whether an optional column was given up, as having too many different texts.
+  bool has_overflowed(std::size_t column) const { return has_overflowed_[column]; }
   const std::vector<std::string>& words(std::size_t column) const {
     return dictionaries_[column].words();
   }
@@ -58,28 +83,47 @@ class RawColumns {
   const RowStore& store() const { return store_; }
 
  private:
+  void decide_kinds(RowReader& reader);
+  double number_of_text(RowReader& reader, std::size_t column);
+
   NamedColumns columns_;
   std::vector<std::size_t> positions_, text_columns_;
+  std::vector<std::size_t> undecided_;  ///< Columns that have been empty so far
+  std::vector<bool> has_overflowed_;
+  bool is_complete_ = true;
   std::vector<Dictionary> dictionaries_;
   std::vector<double> row_, plain_values_;
   std::shared_ptr<const MappedColumns> mapped_;
   RowStore store_;
 };
 
-/// The file and line of each kept row, in little memory.
+/// The file and line of each row, in little memory.
 class RowPlaces {
  public:
-  void start_file(const Origin& origin) { origins_.push_back(origin); }
+  void start_file(const Origin& origin) {
+    origins_.push_back(origin);
+    files_.push_back({rows_, 0});
+  }
   /// Rows from consecutive lines.
   void add(std::size_t line, std::size_t count = 1);
   std::string operator()(std::size_t row) const;
+  /// The rows of each file.
+  const std::vector<Sequence>& files() const { return files_; }
+  const Origin& origin_of(std::size_t row) const { return origins_[run_of(row).origin]; }
+  /// Among its file's rows of data, from 1.
+  std::size_t number_in_file(std::size_t row) const {
+    return row - files_[run_of(row).origin].first + 1;
+  }
 
  private:
   struct Run {
     std::size_t first_row, origin, first_line;
   };
 
+  const Run& run_of(std::size_t row) const;
+
   std::vector<Origin> origins_;
+  std::vector<Sequence> files_;
   std::vector<Run> runs_;
   std::size_t rows_ = 0;
 };

@@ -4,7 +4,9 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "data/column_names.hpp"
 #include "data/columns.hpp"
+#include "data/format1.hpp"
 #include "data/tally.hpp"
 
 namespace nnrun {
@@ -12,8 +14,9 @@ namespace {
 
 class RoleAssigner {
  public:
-  RoleAssigner(const RowReader& reader, const Renames& renames, Remarks& remarks)
-      : reader_(reader),
+  RoleAssigner(const Job& job, const RowReader& reader, const Renames& renames, Remarks& remarks)
+      : job_(job),
+        reader_(reader),
         finder_(reader, renames),
         remarks_(remarks),
         owners_(reader.columns().size()) {}
@@ -35,6 +38,13 @@ class RoleAssigner {
     }
     const std::string name = finder_.name_of(number - 1);
     if (name.empty()) setting.refuse(fmt::format("a rename hides column {}", number));
+    if (const auto namesake = finder_.find(std::to_string(number));
+        namesake && *namesake + 1 != number && !job_.recorded.is_format1) {
+      setting.refuse(fmt::format(
+          "{0} may be the column named \"{0}\", or column number {0}, which is {1}; write the one "
+          "that is meant in quotes, on the command line as '\"{0}\"'",
+          number, in_quotes(name)));
+    }
     return column(name, number - 1);
   }
 
@@ -75,18 +85,64 @@ class RoleAssigner {
     return claim(refs, setting);
   }
 
+  /// A column may have this role beside another.
+  NamedColumn share(const Setting<ColumnRef>& setting) {
+    NamedColumn found = resolve(*setting, setting);
+    if (!owners_[found.position]) owners_[found.position] = &setting;
+    return found;
+  }
+
+  /// Dates, with the time of day beside them, and then numbers that are named like a time. That the
+  /// job ignores such a column doesn't put its rows out of order.
+  std::vector<NamedColumns> possible_times() const {
+    constexpr std::size_t most = 4;
+    const std::vector<FileColumn>& all = reader_.columns();
+    const auto is_free = [&](std::size_t i, CellKind kind) {
+      return i < all.size() && all[i].kind == kind && !finder_.name_of(i).empty() &&
+             (!owners_[i] || owners_[i] == &job_.data.ignore);
+    };
+    std::vector<NamedColumns> times;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!is_free(i, CellKind::date)) continue;
+      times.push_back({optional_column(i)});
+      if (!all[i].is_time_of_day && is_free(i + 1, CellKind::date) && all[i + 1].is_time_of_day)
+        times.back().push_back(optional_column(++i));
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (all[i].is_named && is_free(i, CellKind::number) && names_a_time(all[i].name))
+        times.push_back({optional_column(i)});
+    }
+    times.resize(std::min(times.size(), most));
+    return times;
+  }
+
+  /// Text first.
+  NamedColumns possible_series_keys(const NamedColumns& targets) const {
+    constexpr std::size_t most = 32;
+    NamedColumns keys;
+    for (const CellKind kind : {CellKind::text, CellKind::number}) {
+      for (std::size_t i = 0; i < owners_.size() && keys.size() < most; ++i) {
+        const FileColumn& in_file = reader_.columns()[i];
+        if (in_file.kind == kind && !names_part_of_a_time(in_file.name) &&
+            std::ranges::count(targets, i, &NamedColumn::position) == 0)
+          keys.push_back(optional_column(i));
+      }
+    }
+    return keys;
+  }
+
   NamedColumns default_inputs() {
     NamedColumns inputs;
     for (std::size_t i = 0; i < owners_.size(); ++i) {
       const FileColumn& in_file = reader_.columns()[i];
       const std::string name = finder_.name_of(i);
       if (owners_[i] || in_file.is_target || name.empty()) continue;
+      if (job_.recorded.is_format1 && !is_format1_input(in_file, reader_.has_header())) continue;
       if (const char* reason = reason_against(in_file)) {
-        (in_file.kind == CellKind::date ? remarks_.notes : remarks_.warnings)
-            .push_back(fmt::format("{}: column {} {}, so it is not among the default inputs",
-                                   reader_.origin().file, in_quotes(name), reason));
+        remarks_.notes.push_back(
+            fmt::format("column {} {}, so it is no input", in_quotes(name), reason));
       } else {
-        inputs.push_back(column(name, i));
+        inputs.push_back(optional_column(i));
       }
     }
     return inputs;
@@ -104,18 +160,28 @@ class RoleAssigner {
 
  private:
   NamedColumn column(const std::string& name, std::size_t position) const {
-    return {name, position, reader_.columns()[position].kind == CellKind::text};
+    const FileColumn& in_file = reader_.columns()[position];
+    return {.name = name,
+            .position = position,
+            .is_text = in_file.kind == CellKind::text,
+            .starts_empty = in_file.kind == CellKind::missing,
+            .may_be_index = position == 0 && reader_.has_header() && !in_file.is_named};
+  }
+
+  NamedColumn optional_column(std::size_t position) const {
+    NamedColumn found = column(finder_.name_of(position), position);
+    found.is_optional = true;
+    return found;
   }
 
   const char* reason_against(const FileColumn& column) const {
     if (column.kind == CellKind::date) return "holds dates or times";
-    if (reader_.has_header() && !column.is_named) return "has no name";
-    if (column.is_nearly_empty && column.kind != CellKind::text) {
-      return "is empty in nearly all of the first rows";
-    }
-    return nullptr;
+    const bool is_unnamed_text =
+        reader_.has_header() && !column.is_named && column.kind == CellKind::text;
+    return is_unnamed_text ? "holds text and has no name" : nullptr;
   }
 
+  const Job& job_;
   const RowReader& reader_;
   ColumnFinder finder_;
   Remarks& remarks_;
@@ -126,7 +192,7 @@ Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase&
   const DataSettings& data = job.data;
   const auto text = std::ranges::find_if(targets, &NamedColumn::is_text);
   const bool has_text = text != targets.end(), by_loss = *job.train.loss == "cross_entropy";
-  const Task task = data.task.given()     ? *data.task
+  const Task task = data.task.is_set()    ? *data.task
                     : has_text || by_loss ? Task::classification
                                           : Task::regression;
   if (task == Task::regression && has_text) {
@@ -148,11 +214,25 @@ void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Ro
     bool found = false;
     for (NamedColumns* columns : {&roles.inputs, &roles.targets}) {
       const auto column = std::ranges::find(*columns, listed.position, &NamedColumn::position);
-      if (column != columns->end()) found = column->is_text = true;
+      if (column != columns->end()) found = column->is_text = column->is_declared_text = true;
     }
     if (!found)
       data.categorical.refuse(in_quotes(listed.name) + " is neither an input nor a target");
   }
+}
+
+void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
+  for (NamedColumn& column : roles.time) column.is_optional = !job.data.time.given();
+  if (!roles.time.empty()) roles.times = {roles.time};
+  if (job.data.time.is_set()) return;
+  roles.times = assigner.possible_times();
+  // What is to be read as categories is an input.
+  std::erase_if(roles.times, [&](const NamedColumns& time) {
+    const auto input = std::ranges::find(roles.inputs, time[0].position, &NamedColumn::position);
+    return input != roles.inputs.end() && input->is_text;
+  });
+  if (!roles.times.empty() && job.is_sequential())
+    roles.series_keys = assigner.possible_series_keys(roles.targets);
 }
 
 }  // namespace
@@ -160,30 +240,36 @@ void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Ro
 Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renames,
                    Remarks& remarks) {
   const DataSettings& data = job.data;
-  RoleAssigner assigner(reader, renames, remarks);
+  RoleAssigner assigner(job, reader, renames, remarks);
   Roles roles{.file_width = reader.columns().size(), .file_has_header = reader.has_header()};
   roles.targets = job.is_custom() ? assigner.claim(job.layers, &LayerSettings::targets)
                                   : assigner.claim(*data.targets, data.targets);
   roles.time = assigner.claim(*data.time, data.time);
-  if (data.sequence.given()) {
+  if (data.sequence.is_set()) {
     if (reader.origin().steps > 0)
       data.sequence.refuse("the array's first axis tells the sequences apart");
     roles.sequence = assigner.claim({*data.sequence}, data.sequence);
   }
-  if (data.sample_weight.given())
+  if (data.sample_weight.is_set())
     roles.weight = assigner.claim({*data.sample_weight}, data.sample_weight);
   roles.inputs = job.is_custom() ? assigner.claim(job.inputs, &NamedInput::columns)
                                  : assigner.claim(*data.inputs, data.inputs);
-  assigner.claim(*data.ignore, data.ignore);
+  if (data.group.is_set()) roles.group = {assigner.share(data.group)};
+  // A time that was found, and then recorded, may be an ignored column.
+  for (const ColumnRef& ref : *data.ignore) {
+    const std::size_t position = assigner.resolve(ref, data.ignore).position;
+    if (data.time.given() || std::ranges::count(roles.time, position, &NamedColumn::position) == 0)
+      assigner.claim({ref}, data.ignore);
+  }
 
-  if (!data.targets.given() && !job.is_custom())
+  if (!data.targets.is_set() && !job.is_custom())
     roles.targets = assigner.default_targets(data.targets);
   if (roles.targets.empty()) {
     (data.targets.given() ? static_cast<const SettingBase&>(data.targets) : data.train)
         .refuse(fmt::format("data.targets must name the columns to predict, such as {}",
                             in_quotes(reader.columns().back().name)));
   }
-  if (!data.inputs.given() && !job.is_custom()) roles.inputs = assigner.default_inputs();
+  if (!data.inputs.is_set() && !job.is_custom()) roles.inputs = assigner.default_inputs();
   if (roles.inputs.empty() && job.model.feedback->empty()) {
     data.inputs.refuse(
         fmt::format("no column of {} is left as an input; to forecast a series "
@@ -195,13 +281,23 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
   roles.task =
       choose_task(job, roles.targets, assigner.owner_of(roles.targets.back(), data.targets));
   roles.targets[0].is_text = roles.task == Task::classification;
+  roles.targets[0].is_declared_text |= data.task.is_set();
+  for (NamedColumn& target : roles.targets) target.starts_empty = false;
+  assign_times(job, assigner, roles);
   assigner.refuse_dates(roles.inputs, data.inputs);
   assigner.refuse_dates(roles.targets, data.targets);
   return roles;
 }
 
 Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames, Remarks& remarks) {
-  const ColumnFinder finder(reader, renames);
+  const std::initializer_list<NamedColumns*> required{&roles.inputs, &roles.targets,
+                                                      &roles.sequence, &roles.group, &roles.weight};
+  std::vector<std::string> used;
+  for (const NamedColumns* columns : required)
+    std::ranges::transform(*columns, std::back_inserter(used), &NamedColumn::name);
+  for (const NamedColumns& time : roles.times)
+    std::ranges::transform(time, std::back_inserter(used), &NamedColumn::name);
+  const ColumnFinder finder(reader, renames, used);
   const std::string& file = reader.origin().file;
   const bool by_position = !roles.file_has_header || !reader.has_header();
   if (by_position && reader.columns().size() != roles.file_width) {
@@ -214,18 +310,21 @@ Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
     remarks.warnings.push_back(file +
                                ": columns are matched to the first training file's by position");
   }
-  std::vector<std::string> used;
-  for (NamedColumns* columns :
-       {&roles.inputs, &roles.targets, &roles.time, &roles.sequence, &roles.weight}) {
-    for (NamedColumn& column : *columns) {
-      used.push_back(column.name);
-      if (const auto position = finder.find(column.name)) {
-        column.position = *position;
-      } else if (roles.file_has_header == reader.has_header()) {
-        throw InputError("{}", finder.explain_absence(column.name));
-      }
-    }
+  const auto locate = [&](NamedColumn& column, bool is_required) {
+    const auto position = finder.find(column.name);
+    column.position = position.value_or(column.position);
+    const bool is_found = position || roles.file_has_header != reader.has_header();
+    if (!is_found && is_required) throw InputError("{}", finder.explain_absence(column.name));
+    return is_found;
+  };
+  for (NamedColumns* columns : required) {
+    for (NamedColumn& column : *columns) locate(column, true);
   }
+  for (NamedColumns& time : roles.times) {
+    if (!std::ranges::all_of(time, [&](NamedColumn& it) { return locate(it, !it.is_optional); }))
+      time.clear();
+  }
+  roles.time = roles.time.empty() ? roles.time : roles.times[0];
   finder.check_renames(used);
   return roles;
 }

@@ -15,12 +15,20 @@ struct NamedColumn {
   bool is_text = false;
   std::size_t group =
       0;  ///< The number of a custom network's input or layer, or of a query's target
+  bool is_optional = false;  ///< The job didn't ask for it, so a rule may leave it out
+  bool is_declared_text = false;
+  bool starts_empty = false;  ///< The first rows don't show its kind
+  bool may_be_index = false;  ///< It is the first, and has no name
 };
 using NamedColumns = std::vector<NamedColumn>;
 
 /// What each column is for. The first training file decides.
 struct Roles {
-  NamedColumns inputs, targets, time, sequence, weight;
+  NamedColumns inputs, targets, time, sequence, group, weight;
+  /// The job's `time`, or else the columns that might be one.
+  std::vector<NamedColumns> times;
+  /// With those, and with taps or state: the columns that might tell interleaved series apart.
+  NamedColumns series_keys;
   Task task = Task::regression;
   std::size_t file_width = 0;
   bool file_has_header = false;

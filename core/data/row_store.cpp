@@ -198,6 +198,19 @@ void RowStore::Cursor::for_each_piece(std::size_t first, std::size_t end, const 
 }
 
 RowStore::Rows RowStore::Cursor::read_piece(std::size_t first, std::size_t end) {
+  const Rows rows = read_unedited(first, end);
+  if (store_.edits_.empty()) return rows;
+  const std::size_t width = store_.width();
+  edited_.resize(rows.count * rows.width);
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    double* values = edited_.data() + i * width;
+    std::ranges::copy(rows[i], values);
+    for (const Edit& edit : store_.edits_) edit.change(first + i, values);
+  }
+  return {first, rows.count, width, edited_.data()};
+}
+
+RowStore::Rows RowStore::Cursor::read_unedited(std::size_t first, std::size_t end) {
   if (!block_ || first - block_->first_row >= block_->rows) move_to(first);
   const std::size_t index = first - block_->first_row, width = store_.width_;
   const std::size_t count =

@@ -34,7 +34,7 @@ class RowStore {
 
   explicit RowStore(std::size_t width) : width_(width) {}
 
-  std::size_t width() const { return width_; }
+  std::size_t width() const { return edits_.empty() ? width_ : edits_.back().width; }
   std::size_t rows() const { return rows_; }
   bool has_mapped_rows() const;
   std::size_t held_bytes() const;
@@ -42,6 +42,13 @@ class RowStore {
   void append(std::span<const double> values);
   void append(const double* values, std::size_t rows);
   void append_mapped(const std::shared_ptr<const MappedColumns>& columns, std::size_t row_in_file);
+  /// From now on each row is read as `change(row, values)` leaves it, of which the first
+  /// `new_width` values count. Nothing is copied, so mapped rows stay in their file.
+  using Change = std::function<void(std::size_t row, double* values)>;
+  void edit(Change change, std::size_t new_width) {
+    edits_.push_back({std::move(change), new_width});
+  }
+
   /// A few rows at a time, up to row `end`.
   void for_each_piece(const Visitor& visit, std::size_t end = SIZE_MAX) const;
   /// Calls `visit(row, values)`.
@@ -67,12 +74,13 @@ class RowStore {
    private:
     /// At least row `first`, and none from `end` on.
     Rows read_piece(std::size_t first, std::size_t end);
+    Rows read_unedited(std::size_t first, std::size_t end);
     void move_to(std::size_t row);
 
     const RowStore& store_;
     const Block* block_ = nullptr;
     std::optional<StoredRows::Cursor> in_file_;
-    std::vector<double> values_, file_row_;
+    std::vector<double> values_, file_row_, edited_;
     std::vector<double> powers_;  ///< The block's, for each of `values_`
   };
 
@@ -115,7 +123,13 @@ class RowStore {
   void add_block(Form form, std::size_t elements_in_row);
   void drain_pieces(const Visitor& visit, std::size_t share, std::size_t shares);
 
+  struct Edit {
+    Change change;
+    std::size_t width;
+  };
+
   std::size_t width_, rows_ = 0;
+  std::vector<Edit> edits_;
   std::vector<Block> blocks_;
   std::vector<double> repeated_powers_;
 };

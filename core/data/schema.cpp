@@ -14,7 +14,7 @@ using nlohmann::json;
 using Names = std::vector<std::string>;
 
 const Names task_names = {"regression", "classification"};
-const Names missing_names = {"drop", "error", "mean"};
+const Names missing_names = {"drop", "error", "mean", "flag"};
 const Names layout_names = {"rows", "sequences"};
 
 /// Reads the parts of a schema and refuses those that no training could have written.
@@ -58,6 +58,10 @@ struct SchemaReader {
     return read;
   }
 
+  static std::vector<double> codes(const json& column) {
+    return column.value("missing_codes", std::vector<double>());
+  }
+
   InputColumn input(const json& column) const {
     const auto name = column.at("name").get<std::string>();
     if (column.contains("categories")) return {name, sorted_words(column, "categories")};
@@ -68,6 +72,11 @@ struct SchemaReader {
                      number(column, "high"),
                      number(column, "mean")};
     require(read.low <= read.mean && read.mean <= read.high, "a mean is outside its range");
+    if (column.contains("floor")) read.limits.low = number(column, "floor");
+    if (column.contains("ceiling")) read.limits.high = number(column, "ceiling");
+    require(read.limits.low <= read.limits.high, "a floor is above its ceiling");
+    read.missing_codes = codes(column);
+    read.has_flag = column.value("flag", false);
     return read;
   }
 
@@ -78,17 +87,26 @@ struct SchemaReader {
     if (!root.contains("sequences")) return;
     const json& rule = root.at("sequences");
     read.sequences = {number(rule, "max_gap"), rule.at("one_answer").get<bool>()};
-    require(read.sequences->max_gap >= 0, "max_gap is negative");
+    if (rule.contains("step")) read.sequences->step = number(rule, "step");
+    read.sequences->max_hole = rule.value("max_hole", std::size_t{0});
+    read.sequences->bridges_gaps = rule.value("bridges_gaps", false);
+    read.sequences->has_compact_dates = rule.value("compact_dates", false);
+    require(read.sequences->max_gap >= 0 && read.sequences->step >= 0, "a step is negative");
+    require(read.sequences->max_hole <= longest_hole, "max_hole is too large");
+    require(read.sequences->step > 0 || !read.sequences->bridges_gaps, "gaps have no step");
   }
 
   Schema schema(const json& root) const {
     Schema read{.task = choice<Task>(root, "task", task_names),
                 .missing = choice<MissingRule>(root, "missing", missing_names),
+                .finds_codes = root.value("finds_codes", false),
+                .missing_text = root.value("missing_text", Names()),
                 .time_columns = root.at("time_columns").get<Names>()};
     require(root.at("inputs").is_array(), "the inputs are no list");
     for (const json& column : root["inputs"]) read.inputs.push_back(input(column));
     for (const json& column : list(root, "targets")) {
-      read.targets.push_back({column.at("name").get<std::string>(), scaling(column)});
+      read.targets.push_back(
+          {column.at("name").get<std::string>(), scaling(column), codes(column)});
     }
     if (read.task == Task::classification) {
       read.labels = sorted_words(root, "labels");
@@ -104,8 +122,18 @@ struct SchemaReader {
   }
 };
 
-json scaled_column(const std::string& name, Scaling scaling) {
-  return {{"name", name}, {"offset", scaling.offset}, {"divisor", scaling.divisor}};
+/// What has the value of format 1 isn't written, so that a run of that format keeps its bytes.
+template <typename Value>
+void add_unless_empty(json& object, const char* key, const Value& value) {
+  if (value != Value{}) object[key] = value;
+}
+
+json scaled_column(const auto& column) {
+  json written{{"name", column.name},
+               {"offset", column.scaling.offset},
+               {"divisor", column.scaling.divisor}};
+  add_unless_empty(written, "missing_codes", column.missing_codes);
+  return written;
 }
 
 }  // namespace
@@ -114,6 +142,14 @@ std::size_t Schema::input_width() const {
   std::size_t width = 0;
   for (const InputColumn& column : inputs) width += column.width();
   return width;
+}
+
+bool Schema::fits_format1() const {
+  const auto is_old = [](const InputColumn& input) { return input.is_text() || input.is_plain(); };
+  const auto has_codes = [](const TargetColumn& target) { return !target.missing_codes.empty(); };
+  return missing != MissingRule::flag && !finds_codes && missing_text.empty() &&
+         std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, has_codes) &&
+         (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_answer});
 }
 
 Names Schema::column_names() const {
@@ -133,19 +169,28 @@ json schema_to_json(const Schema& schema) {
     if (input.is_text()) {
       root["inputs"].push_back({{"name", input.name}, {"categories", input.categories}});
     } else {
-      json& column = root["inputs"].emplace_back(scaled_column(input.name, input.scaling));
+      json& column = root["inputs"].emplace_back(scaled_column(input));
       column.update({{"low", input.low}, {"high", input.high}, {"mean", input.mean}});
+      if (std::isfinite(input.limits.low)) column["floor"] = input.limits.low;
+      if (std::isfinite(input.limits.high)) column["ceiling"] = input.limits.high;
+      add_unless_empty(column, "flag", input.has_flag);
     }
   }
   for (const TargetColumn& target : schema.targets) {
-    root["targets"].push_back(scaled_column(target.name, target.scaling));
+    root["targets"].push_back(scaled_column(target));
   }
   if (schema.task == Task::classification) root["labels"] = schema.labels;
   if (!schema.sequence_column.empty()) root["sequence_column"] = schema.sequence_column;
   if (schema.array_layout == ArrayLayout::sequences) root["array_layout"] = layout_names[1];
   if (const auto& rule = schema.sequences) {
-    root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_answer}};
+    json& own = root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_answer}};
+    add_unless_empty(own, "step", rule->step);
+    add_unless_empty(own, "max_hole", rule->max_hole);
+    add_unless_empty(own, "bridges_gaps", rule->bridges_gaps);
+    add_unless_empty(own, "compact_dates", rule->has_compact_dates);
   }
+  add_unless_empty(root, "finds_codes", schema.finds_codes);
+  add_unless_empty(root, "missing_text", schema.missing_text);
   return root;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/sequence.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
@@ -21,6 +23,14 @@ struct Scaling {
   bool operator==(const Scaling&) const = default;
 };
 
+struct Limits {
+  double low = -HUGE_VAL, high = HUGE_VAL;
+
+  /// NaN stays.
+  double clip(double value) const { return value < low ? low : value > high ? high : value; }
+  bool operator==(const Limits&) const = default;
+};
+
 struct InputColumn {
   std::string name;
   /// Of a text column, sorted bytewise: each is one network input, 0 or 1. "" is the missing cell.
@@ -28,24 +38,25 @@ struct InputColumn {
   Scaling scaling;
   /// Of a number column's training rows.
   double low = 0, high = 0, mean = 0;
+  Limits limits;                      ///< A number is clipped to these before it is scaled
+  std::vector<double> missing_codes;  ///< Numbers that stand for a missing one
+  bool has_flag = false;              ///< A second network input is 1 where the number is missing
 
   bool is_text() const { return !categories.empty(); }
-  std::size_t width() const { return is_text() ? categories.size() : 1; }
+  std::size_t width() const { return is_text() ? categories.size() : has_flag ? 2 : 1; }
+  /// Whether it is a number that only `scaling` changes.
+  bool is_plain() const {
+    return !is_text() && !has_flag && missing_codes.empty() && limits == Limits{};
+  }
   bool operator==(const InputColumn&) const = default;
 };
 
 struct TargetColumn {
   std::string name;
   Scaling scaling;  ///< `scaling.undo` turns a network's output into the user's units
+  std::vector<double> missing_codes;
 
   bool operator==(const TargetColumn&) const = default;
-};
-
-struct SequenceRule {
-  double max_gap = 0;       ///< A longer step in time ends a sequence; 0 without times
-  bool one_answer = false;  ///< For each sequence, not for each step
-
-  bool operator==(const SequenceRule&) const = default;
 };
 
 /// How a user's columns become a network's inputs and outputs. It is part of the stored model, so
@@ -53,6 +64,8 @@ struct SequenceRule {
 struct Schema {
   Task task = Task::regression;
   MissingRule missing = MissingRule::drop;
+  bool finds_codes = false;  ///< Whether a code that training never saw is a missing value too
+  std::vector<std::string> missing_text;
   std::vector<InputColumn> inputs;
   std::vector<TargetColumn> targets;  ///< Classification has one
   std::vector<std::string> labels;    ///< The classes, sorted bytewise
@@ -62,6 +75,11 @@ struct Schema {
   std::optional<SequenceRule> sequences;
   ArrayLayout array_layout = ArrayLayout::rows;  ///< How a query of three axes is read
 
+  bool fills_missing() const {
+    return missing == MissingRule::mean || missing == MissingRule::flag;
+  }
+  /// Whether format 1 can hold it.
+  bool fits_format1() const;
   std::vector<std::string> column_names() const;
   std::size_t input_width() const;
   std::size_t output_width() const {

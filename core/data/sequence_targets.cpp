@@ -23,7 +23,7 @@ std::string spelled(const RawColumns& targets, std::size_t column, double value)
   return in_quotes(targets.words(column)[static_cast<std::size_t>(value)]);
 }
 
-std::vector<Answer> read_answers(const RawData& data, std::span<const std::uint32_t> stretch_of,
+std::vector<Answer> read_answers(const Table& data, std::span<const std::uint32_t> stretch_of,
                                  std::size_t stretches) {
   const std::size_t width = data.roles.targets.size();
   std::vector<Answer> answers(stretches,
@@ -51,7 +51,7 @@ std::vector<Answer> read_answers(const RawData& data, std::span<const std::uint3
 
 }  // namespace
 
-void gather_sequence_targets(RawData& data, const Timeline& timeline, Remarks& remarks) {
+void gather_sequence_targets(Table& data, const Timeline& timeline, Remarks& remarks) {
   const std::vector<Sequence>& stretches = timeline.stretches();
   std::vector<std::uint32_t> stretch_of(data.rows());
   for (std::uint32_t i = 0; i < stretches.size(); ++i) {
@@ -77,10 +77,11 @@ void gather_sequence_targets(RawData& data, const Timeline& timeline, Remarks& r
     remarks.warnings.push_back(unanswered.describe("sequence", "without a target left out"));
 
   const std::vector<double> none(data.roles.targets.size(), absent);
-  RowStore& store = data.targets.store() = RowStore(none.size());
+  RowStore store(none.size());
   for (std::size_t row = 0; row < data.rows(); ++row) {
     store.append(data.has_target[row] ? answers[stretch_of[row]].values : none);
   }
+  data.targets.replace_rows(std::move(store));
 }
 
 }  // namespace nnrun

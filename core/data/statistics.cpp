@@ -9,9 +9,17 @@ namespace {
 /// The training rows among a few neighbours.
 using ChosenRows = std::span<const double* const>;
 
-void for_training_rows(const RowStore& store, std::span<const Part> parts, const auto& visit) {
+void for_training_rows(const RowStore& store, std::span<const Part> parts,
+                       std::span<const Limits> limits, const auto& visit) {
   std::vector<const double*> chosen;
+  std::vector<double> clipped;
   store.for_each_piece([&](RowStore::Rows rows) {
+    if (!limits.empty()) {
+      clipped.resize(rows.count * rows.width);
+      for (std::size_t i = 0; i < clipped.size(); ++i)
+        clipped[i] = limits[i % rows.width].clip(rows.values[i]);
+      rows.values = clipped.data();
+    }
     // After a random split, a branch on each row's part can't be predicted.
     chosen.resize(rows.count);
     std::size_t count = 0;
@@ -43,7 +51,7 @@ struct Totals {
 };
 
 void add_deviations(const RowStore& store, std::span<const Part> parts,
-                    std::vector<ColumnSummary>& summaries) {
+                    std::span<const Limits> limits, std::vector<ColumnSummary>& summaries) {
   const std::size_t width = store.width();
   std::vector<double> means(width), units(width);
   for (std::size_t i = 0; i < width; ++i) {
@@ -53,7 +61,7 @@ void add_deviations(const RowStore& store, std::span<const Part> parts,
     units[i] = std::ldexp(1.0, -exponent);
   }
   std::vector<Pair> squares((width + 1) / 2);
-  for_training_rows(store, parts, [&, width](ChosenRows rows) {
+  for_training_rows(store, parts, limits, [&, width](ChosenRows rows) {
     for (std::size_t i = 0; i < width; i += 2) {
       const Pair mean = pair_at(means.data(), i, width), unit = pair_at(units.data(), i, width);
       Pair sum = squares[i / 2];
@@ -73,14 +81,14 @@ void add_deviations(const RowStore& store, std::span<const Part> parts,
 }  // namespace
 
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
-                                     bool with_deviation) {
+                                     bool with_deviation, std::span<const Limits> limits) {
   const std::size_t width = columns.store().width();
   std::vector<Totals> totals((width + 1) / 2);
   std::vector<std::pair<std::size_t, std::vector<bool>>> words_seen;
   for (std::size_t i = 0; i < width; ++i) {
     if (columns.columns()[i].is_text) words_seen.emplace_back(i, columns.words(i).size());
   }
-  for_training_rows(columns.store(), parts, [&, width](ChosenRows rows) {
+  for_training_rows(columns.store(), parts, limits, [&, width](ChosenRows rows) {
     for (std::size_t i = 0; i < width; i += 2) {
       Totals pair = totals[i / 2];
       for (const double* row : rows) pair.add(pair_at(row, i, width));
@@ -107,7 +115,7 @@ std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const 
     }
     std::ranges::sort(summaries[column].words);
   }
-  if (with_deviation) add_deviations(columns.store(), parts, summaries);
+  if (with_deviation) add_deviations(columns.store(), parts, limits, summaries);
   return summaries;
 }
 

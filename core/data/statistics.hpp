@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "data/partition.hpp"
-#include "data/raw_columns.hpp"
+#include "data/schema.hpp"
+#include "data/table.hpp"
 
 namespace nnrun {
 
@@ -18,7 +19,16 @@ struct ColumnSummary {
   std::vector<std::string> words;  ///< Of a text column, sorted bytewise
 };
 
+/// `limits`, if there are any, clip each column's values first.
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
-                                     bool with_deviation);
+                                     bool with_deviation, std::span<const Limits> limits = {});
+
+/// The value that this share of the others lies below, rounded down. It reorders them.
+inline double quantile(std::vector<double>& values, double share) {
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
 
 }  // namespace nnrun

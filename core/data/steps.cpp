@@ -10,7 +10,7 @@
 
 namespace nnrun {
 
-void Timeline::for_each_step(Sequence stretch, const auto& visit) const {
+void Timeline::for_each_pair(Sequence stretch, const auto& visit) const {
   if (steps_.times.empty()) return;
   for (std::size_t earlier = stretch.first, later = earlier + 1; later < stretch.end(); ++later) {
     if (std::isnan(time_at(later))) continue;
@@ -31,50 +31,62 @@ Timeline::Timeline(const Steps& steps, const RowPlaces& places)
     Sequence& record = records[steps.records[row]];
     order_[record.first + record.length++] = row;
   }
-  stretches_ = std::move(records);
-  require_rising_times(places);
+  stretches_ = records_ = std::move(records);
+  for (const Sequence record : records_) put_in_order(record, places);
 }
 
-void Timeline::require_rising_times(const RowPlaces& places) const {
-  for (const Sequence record : stretches_) {
-    for_each_step(record, [&](std::size_t earlier, std::size_t later) {
-      if (time_at(later) > time_at(earlier)) return;
-      std::size_t same = record.first;
-      while (time_at(same) != time_at(later)) ++same;
-      throw InputError(
-          "{}: {} at {}. Time must rise within a sequence: sort the rows, name the column that "
-          "tells sequences apart in data.sequence, or, where clocks go back, give times their "
-          "offset from UTC",
-          places(order_[later]), same < later ? "the same time as" : "the time is earlier than",
-          places(order_[same < later ? same : earlier]));
-    });
+void Timeline::put_in_order(Sequence record, const RowPlaces& places) {
+  std::size_t steps = 0, falls = 0;
+  for_each_pair(record, [&](std::size_t earlier, std::size_t later) {
+    ++steps;
+    falls += time_at(later) < time_at(earlier);
+  });
+  if (falls > 0 && falls == steps) {
+    std::ranges::reverse(std::span(order_).subspan(record.first, record.length));
+    was_reversed_ = true;
   }
+  for_each_pair(record, [&](std::size_t earlier, std::size_t later) {
+    if (time_at(later) > time_at(earlier)) return;
+    std::size_t same = record.first;
+    while (time_at(same) != time_at(later)) ++same;
+    throw InputError(
+        "{}: {} at {}. Time must only rise or only fall within a sequence: sort the rows, name the "
+        "column that tells sequences apart in data.sequence, or, where clocks go back, give times "
+        "their offset from UTC",
+        places(order_[later]), same < later ? "the same time as" : "the time is earlier than",
+        places(order_[same < later ? same : earlier]));
+  });
 }
 
-double Timeline::default_max_gap(std::size_t rows) const {
+std::vector<double> Timeline::step_lengths(Sequence rows) const {
   std::vector<double> lengths;
-  for (const Sequence stretch : stretches_) {
-    if (order_[stretch.first] >= rows) break;
-    for_each_step(stretch, [&](std::size_t earlier, std::size_t later) {
+  if (rows.length == 0) return lengths;
+  // A file's records follow those of the files before it.
+  for (const Sequence record : std::span(records_).subspan(steps_.records[rows.first])) {
+    if (record.first >= rows.end()) break;
+    for_each_pair(record, [&](std::size_t earlier, std::size_t later) {
       lengths.push_back((time_at(later) - time_at(earlier)) / static_cast<double>(later - earlier));
     });
   }
-  if (lengths.empty()) return 0;
-  const auto median = lengths.begin() + (std::ssize(lengths) - 1) / 2;
-  std::ranges::nth_element(lengths, median);
-  return std::min(1.5 * *median, std::numeric_limits<double>::max());
+  return lengths;
 }
 
-void Timeline::cut_at_gaps(double max_gap) {
-  if (max_gap == 0) return;
+void Timeline::cut_at_gaps(const SequenceRule& rule) {
+  if (rule.max_gap == 0) return;
   // 0.4 - 0.3 is a little more than 0.1 in binary, and is no gap for max_gap = 0.1.
   const auto rounding = [&](std::size_t place) { return std::abs(time_at(place)) * 0x1p-52; };
   for (const Sequence stretch : std::exchange(stretches_, {})) {
     std::size_t first = stretch.first;
-    for_each_step(stretch, [&](std::size_t earlier, std::size_t later) {
-      const double allowed = max_gap * static_cast<double>(later - earlier);
-      if (time_at(later) - time_at(earlier) <= allowed + rounding(earlier) + rounding(later))
+    for_each_pair(stretch, [&](std::size_t earlier, std::size_t later) {
+      const auto rows = static_cast<double>(later - earlier);
+      const double length = time_at(later) - time_at(earlier);
+      if (length <= rule.max_gap * rows + rounding(earlier) + rounding(later)) return;
+      const double absent = rule.bridges_gaps ? std::round(length / rule.step) - rows : HUGE_VAL;
+      if (absent <= static_cast<double>(rule.max_hole)) {
+        missing_before_.resize(order_.size());
+        missing_before_[later] = static_cast<std::uint16_t>(std::max(absent, 0.0));
         return;
+      }
       stretches_.push_back({first, later - first});
       first = later;
     });
@@ -83,7 +95,12 @@ void Timeline::cut_at_gaps(double max_gap) {
 }
 
 void Timeline::report_gaps(const RowPlaces& places, Remarks& remarks) const {
-  Tally gaps;
+  Tally gaps, bridges;
+  for (std::size_t place = 0; place < missing_before_.size(); ++place) {
+    if (missing_before_[place] > 0) bridges.add([&] { return "before " + places(order_[place]); });
+  }
+  if (bridges)
+    remarks.notes.push_back(bridges.describe("short gap", "bridged with the last inputs"));
   for (const Sequence stretch : stretches_) {
     const std::uint32_t row = order_[stretch.first];
     if (stretch.first > 0 && steps_.records[order_[stretch.first - 1]] == steps_.records[row]) {

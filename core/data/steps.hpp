@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "data/raw_columns.hpp"
+#include "data/remarks.hpp"
 #include "data/sequence.hpp"
 
 namespace nnrun {
@@ -16,20 +16,24 @@ struct Steps {
   /// sequences. Records are numbered from 0 as they appear.
   std::vector<std::uint32_t> records;
   std::size_t record_count = 0;
-  bool keeps_records = true;  ///< Only a `Timeline` needs them
-  std::vector<double> times;  ///< Empty without a time column; NaN only in an unusable row
-  std::vector<bool> usable;   ///< False for a row that is dropped
+  /// With a sequence column, each record's value there, numbered across files.
+  std::vector<std::uint32_t> record_names;
+  std::vector<double> times;  ///< Empty without a time column; NaN where a row has none
+  bool has_compact_dates = false;
+  std::vector<bool> usable;  ///< False for a row that is dropped
 };
 
 /// Rows put into sequences. Training and prediction share it, so they can't differ.
 class Timeline {
  public:
-  /// Refuses a time that repeats or runs backwards within a record.
+  /// A record whose time only falls is reversed. One where it repeats or turns is refused.
   Timeline(const Steps& steps, const RowPlaces& places);
 
-  /// 1.5 times the median step among the first `rows`; 0 where there is no step.
-  double default_max_gap(std::size_t rows) const;
-  void cut_at_gaps(double max_gap);
+  bool was_reversed() const { return was_reversed_; }
+  std::span<const double> times() const { return steps_.times; }
+  /// The time between neighbours in the records that start among these rows, gaps included.
+  std::vector<double> step_lengths(Sequence rows) const;
+  void cut_at_gaps(const SequenceRule& rule);
   void report_gaps(const RowPlaces& places, Remarks& remarks) const;
 
   /// The rows' numbers, record after record.
@@ -42,15 +46,28 @@ class Timeline {
   /// What is left of a stretch between its unusable rows.
   std::vector<Sequence> usable_runs(Sequence stretch) const;
 
+  /// Calls `visit(row, is_bridge)` for each step of a part of a stretch. The steps that bridge a
+  /// short gap repeat the row before it.
+  void for_each_step(Sequence part, const auto& visit) const {
+    for (std::size_t place = part.first; place < part.end(); ++place) {
+      const bool is_bridged = place > part.first && !missing_before_.empty();
+      for (int left = is_bridged ? missing_before_[place] : 0; left > 0; --left)
+        visit(order_[place - 1], true);
+      visit(order_[place], false);
+    }
+  }
+
  private:
   /// Calls `visit(earlier, later)` with the places in `order_` of successive times.
-  void for_each_step(Sequence stretch, const auto& visit) const;
+  void for_each_pair(Sequence stretch, const auto& visit) const;
   double time_at(std::size_t place) const { return steps_.times[order_[place]]; }
-  void require_rising_times(const RowPlaces& places) const;
+  void put_in_order(Sequence record, const RowPlaces& places);
 
   const Steps& steps_;
   std::vector<std::uint32_t> order_;
-  std::vector<Sequence> stretches_;
+  std::vector<Sequence> records_, stretches_;
+  std::vector<std::uint16_t> missing_before_;  ///< By place; empty where no gap is bridged
+  bool was_reversed_ = false;
 };
 
 /// Appends the runs of neighbours in `whole` that `belong_together(place - 1, place)`.

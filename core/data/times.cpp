@@ -21,7 +21,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
 
 /// A run of digits, or a month's name.
-struct Part {
+struct Field {
   int value = 0;
   std::size_t digits = 0;
 };
@@ -44,8 +44,8 @@ class Scanner {
     while (take(characters)) continue;
   }
 
-  Part number(std::size_t most_digits) {
-    Part part;
+  Field number(std::size_t most_digits) {
+    Field part;
     for (; part.digits < most_digits && at_digit(); ++part.digits) {
       part.value = 10 * part.value + (text_[0] - '0');
       text_.remove_prefix(1);
@@ -72,7 +72,7 @@ class Scanner {
   std::string_view text_;
 };
 
-std::optional<double> seconds_of(Part year, Part month, Part day) {
+std::optional<double> seconds_of(Field year, Field month, Field day) {
   if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
   const auto day_of_year = date::year(year.value) / month.value / day.value;
   const bool plausible =
@@ -83,13 +83,45 @@ std::optional<double> seconds_of(Part year, Part month, Part day) {
 
 /// 20240305T. Without the T it is a number.
 std::optional<double> scan_basic_date(Scanner& scanner) {
-  const Part year = scanner.number(4), month = scanner.number(2), day = scanner.number(2);
+  const Field year = scanner.number(4), month = scanner.number(2), day = scanner.number(2);
   return day.digits == 2 && scanner.take("T") ? seconds_of(year, month, day) : std::nullopt;
 }
 
-std::optional<double> scan_date(Scanner& scanner, DateOrder order) {
+std::optional<WrittenTime> known(std::optional<double> seconds) {
+  return seconds ? std::optional(WrittenTime{*seconds}) : std::nullopt;
+}
+
+/// The start of 2020Q1, 2020-Q1, Q1 2020, 2020M01 or Jan 2020.
+std::optional<double> scan_period(std::string_view text) {
+  Scanner scanner(text);
+  const auto first_month = [&] {
+    if (const int named = scanner.word(months)) return Field{named, 2};
+    if (scanner.take("Qq")) return Field{3 * scanner.number(1).value - 2, 2};
+    return scanner.take("M") ? scanner.number(2) : Field{};
+  };
+  const bool has_year_first = scanner.at_digit();
+  const Field first = has_year_first ? scanner.number(4) : first_month();
+  scanner.take("-/ ");
+  const Field second = has_year_first ? first_month() : scanner.number(4);
+  const Field year = has_year_first ? first : second, month = has_year_first ? second : first;
+  if (year.digits != 4 || month.value < 1 || !scanner.at_end()) return std::nullopt;
+  return seconds_of(year, month, {1, 1});
+}
+
+std::optional<WrittenTime> open_date(Field first, Field second, Field third) {
+  if (first.digits > 2 || second.digits > 2 || third.digits % 2 != 0) return std::nullopt;
+  const OpenDate date{static_cast<std::uint8_t>(first.value),
+                      static_cast<std::uint8_t>(second.value),
+                      static_cast<std::uint16_t>(third.value), third.digits == 2,
+                      first.digits == 2 && second.digits == 2 && third.digits == 2};
+  const auto fits = [&](DateOrder order) { return date.seconds(order).has_value(); };
+  return std::ranges::any_of(date_orders, fits) ? std::optional(WrittenTime{0, date})
+                                                : std::nullopt;
+}
+
+std::optional<WrittenTime> scan_date(Scanner& scanner) {
   if (scanner.word(weekdays)) scanner.skip("., ");
-  std::array<Part, 3> parts;
+  std::array<Field, 3> parts;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const bool named = parts[0].digits == 0 || (i == 2 && parts[1].digits == 0);
     const bool punctuated = i == 0 || scanner.take(named ? "-/., " : "-/.");
@@ -100,26 +132,26 @@ std::optional<double> scan_date(Scanner& scanner, DateOrder order) {
     if (parts[i].digits == 0 && parts[i].value == 0) return std::nullopt;
     if (parts[i].digits > 0) scanner.word({"st", "nd", "rd", "th"});
     if (i == 1 && parts[0].digits == 4 && parts[1].digits != 1 && scanner.at_end()) {
-      return seconds_of(parts[0], parts[1], {1, 1});
+      return known(seconds_of(parts[0], parts[1], {1, 1}));
     }
   }
   const auto [first, second, third] = parts;
-  if (first.digits == 4) return seconds_of(first, second, third);
-  const bool month_first =
-      first.digits == 0 || (second.digits > 0 && order == DateOrder::month_first);
-  return month_first ? seconds_of(third, first, second) : seconds_of(third, second, first);
+  if (first.digits == 4) return known(seconds_of(first, second, third));
+  if (first.digits == 0) return known(seconds_of(third, first, second));
+  if (second.digits == 0) return known(seconds_of(third, second, first));
+  return third.digits > 0 ? open_date(first, second, third) : std::nullopt;
 }
 
 std::optional<double> scan_clock(Scanner& scanner, bool needs_colons) {
-  Part hour = scanner.number(2);
+  Field hour = scanner.number(2);
   const bool has_colons = scanner.take(":");
   if (hour.digits == 0 || (needs_colons && !has_colons)) return std::nullopt;
-  const Part minute = scanner.number(2);
+  const Field minute = scanner.number(2);
   const bool has_seconds = has_colons ? scanner.take(":") : scanner.at_digit();
-  const Part second = has_seconds ? scanner.number(2) : Part{0, 2};
+  const Field second = has_seconds ? scanner.number(2) : Field{0, 2};
   double fraction = 0;
   if (scanner.take(".,")) {
-    Part part = scanner.number(9);
+    Field part = scanner.number(9);
     for (; part.digits < 9; ++part.digits) part.value *= 10;
     fraction = part.value / 1e9;
   }
@@ -140,9 +172,9 @@ std::optional<double> scan_offset(Scanner& scanner) {
   scanner.word({"z", "utc", "gmt"});
   const int sign = scanner.take("+") ? 1 : scanner.take("-") ? -1 : 0;
   if (sign == 0) return 0;
-  const Part hours = scanner.number(2);
+  const Field hours = scanner.number(2);
   scanner.take(":");
-  const Part minutes = scanner.number(2);
+  const Field minutes = scanner.number(2);
   if (hours.digits == 0 || hours.value > 23 || minutes.value > 59) return std::nullopt;
   return sign * (3600 * hours.value + 60 * minutes.value);
 }
@@ -189,27 +221,30 @@ double RecentTime::step_to(std::string_view text) const {
   return is_alike ? clock_of(text) - clock_ : NAN;
 }
 
-std::optional<double> parse_time(std::string_view text, DateOrder order) {
+std::optional<double> OpenDate::seconds(DateOrder order) const {
+  const Field a{first, 2}, b{second, 2}, c{third, has_short_year ? 2U : 4U};
+  if (order == DateOrder::year_first)
+    return may_start_with_year ? seconds_of(a, b, c) : std::nullopt;
+  return order == DateOrder::month_first ? seconds_of(c, a, b) : seconds_of(c, b, a);
+}
+
+std::optional<WrittenTime> scan_time(std::string_view text) {
   Scanner scanner(text);
-  auto day = scan_basic_date(scanner);
-  const bool is_basic = day.has_value();
-  if (!is_basic) day = scan_date(scanner = Scanner(text), order);
-  if (day && !is_basic && scanner.at_end()) return day;
-  if (day) {
+  auto time = known(scan_basic_date(scanner));
+  const bool is_basic = time.has_value();
+  if (!is_basic) time = scan_date(scanner = Scanner(text));
+  if (time && !is_basic && scanner.at_end()) return time;
+  if (time) {
     scanner.skip("T_, ");
   } else {
     scanner = Scanner(text);
+    time.emplace();
   }
   const auto clock = scan_clock(scanner, !is_basic);
   const auto offset = scan_offset(scanner);
-  if (!clock || !offset || !scanner.at_end()) return std::nullopt;
-  return day.value_or(0) + *clock - *offset;
-}
-
-bool starts_with_year(std::string_view text) { return Scanner(text).number(4).digits == 4; }
-
-bool is_date_or_time(std::string_view text) {
-  return parse_time(text, DateOrder::day_first) || parse_time(text, DateOrder::month_first);
+  if (!clock || !offset || !scanner.at_end()) return known(scan_period(text));
+  time->seconds = time->seconds + *clock - *offset;
+  return time;
 }
 
 }  // namespace nnrun

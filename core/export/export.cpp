@@ -19,23 +19,19 @@ using exporting::Samples;
 
 Device host_device() { return {load_plugin("cpu"), 0, 1, 0}; }
 
-/// A float keeps 24 bits, which is too few for a column that varies little around a large value.
-void warn_of_coarse_columns(const Model& model, const Interface& interface, Console& console) {
-  const auto check = [&](const std::string& name, double middle, double spread) {
-    constexpr double tolerance = 1e-5;
-    if (spread == 0 || std::abs(middle) * 0x1p-24 <= tolerance * spread) return;
-    console.warn(fmt::format(
-        "\"{}\" varies by about {:.3g} around {:.6g}, which a float holds only coarsely; --double "
-        "takes and gives f64",
-        name, spread, middle));
+/// The first column that varies so little around so large a value that a float's 24 bits would cost
+/// it over a thousandth of its spread.
+std::optional<std::string> find_coarse_column(const Model& model) {
+  const auto is_coarse = [](double middle, double spread) {
+    return spread > 0 && std::abs(middle) * 0x1p-24 > 1e-3 * spread;
   };
-  if (interface.type == Type::f64) return;
-  for (const InputColumn& input : interface.inputs) {
-    if (!input.is_text()) check(input.name, input.mean, input.high - input.low);
+  for (const InputColumn& input : model.committees.front().schema.inputs) {
+    if (!input.is_text() && is_coarse(input.mean, input.high - input.low)) return input.name;
   }
   for (const TargetColumn& target : model.targets()) {
-    check(target.name, target.scaling.offset, 2 * target.scaling.divisor);
+    if (is_coarse(target.scaling.offset, 2 * target.scaling.divisor)) return target.name;
   }
+  return std::nullopt;
 }
 
 void add_narrowing_cost(std::vector<Fact>& facts, const Model& model, const Interface& interface,
@@ -125,9 +121,14 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   for (Committee& committee : written.committees) {
     if (narrows) committee = narrowed(committee);
   }
-  const Interface interface(written, Sha256().add(encode_model(model)).finish(), options.in_double);
-  warn_of_coarse_columns(written, interface, console);
+  const std::optional<std::string> coarse = find_coarse_column(written);
+  const Interface interface(written, Sha256().add(encode_model(model)).finish(),
+                            options.in_double || coarse);
   std::vector<Fact> facts = facts_of(written, interface);
+  if (coarse && !options.in_double && !written.has_type(Type::f64)) {
+    add_fact(facts, "interface",
+             {"interface", fmt::format("a float would hold \"{}\" too coarsely", *coarse)});
+  }
   if (narrows) add_narrowing_cost(facts, model, interface, console);
   facts.push_back({"wrote", file.string()});
   if (is_c) {

@@ -1,6 +1,7 @@
 #include "export/interface.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -41,8 +42,8 @@ std::vector<ColumnRun> column_runs(const Schema& schema) {
   std::vector<ColumnRun> runs;
   for (int64_t column = 0, first = 0; const InputColumn& input : schema.inputs) {
     const auto width = static_cast<int64_t>(input.width());
-    if (input.is_text() || runs.empty() || runs.back().is_text) {
-      runs.push_back({column, first, 0, input.is_text()});
+    if (!input.is_plain() || runs.empty() || !runs.back().is_plain) {
+      runs.push_back({column, first, 0, input.is_plain()});
     }
     runs.back().width += width;
     first += width;
@@ -65,6 +66,10 @@ std::vector<double> means_of(std::span<const InputColumn> inputs) {
   std::vector<double> means(inputs.size());
   std::ranges::transform(inputs, means.begin(), &InputColumn::mean);
   return means;
+}
+
+double code_in(Type type, double code) {
+  return type == Type::f32 ? static_cast<float>(std::clamp<double>(code, -FLT_MAX, FLT_MAX)) : code;
 }
 
 double finite_in(Type type, double value) {

@@ -24,12 +24,12 @@ struct Interface {
   int64_t latency = 0;  ///< How far the taps look ahead
 };
 
-/// Adjacent input columns that are all numbers, or one column of text.
+/// Adjacent input columns that are all plain numbers, or any one other column.
 struct ColumnRun {
   int64_t column;
   int64_t first;  ///< Among the network's inputs
   int64_t width;
-  bool is_text;
+  bool is_plain;
 };
 
 std::vector<ColumnRun> column_runs(const Schema& schema);
@@ -52,6 +52,9 @@ Scalings scalings(const auto& columns) {
 }
 
 std::vector<double> means_of(std::span<const InputColumn> inputs);
+
+/// A missing code as the caller's type has it. One beyond that type's range is its largest number.
+double code_in(Type type, double code);
 
 /// `value` rounded to `type`. Throws InputError if that isn't finite.
 double finite_in(Type type, double value);

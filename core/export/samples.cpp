@@ -19,7 +19,8 @@ std::vector<double> scaled_row(const Schema& schema, const Interface& interface,
   std::vector<double> scaled;
   for (size_t column = 0; column < row.size(); ++column) {
     const InputColumn& input = schema.inputs[column];
-    if (!input.is_text()) scaled.push_back(input.scaling.apply(row[column]));
+    if (!input.is_text()) scaled.push_back(input.scaling.apply(input.limits.clip(row[column])));
+    if (input.has_flag) scaled.push_back(0);
     for (const double index : category_indices(input, interface.inputs[column])) {
       scaled.push_back(index == row[column] ? 1 : 0);
     }

@@ -13,11 +13,6 @@ bool holds_no_key(std::string_view line) {
   return unindented(line).empty() || unindented(line).starts_with('#');
 }
 
-bool is_commented_key(std::string_view line) {
-  const std::size_t end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", 2);
-  return line.starts_with("# ") && end != line.npos && line.substr(end).starts_with(" = ");
-}
-
 std::string_view from_column(std::string_view line, std::size_t column) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool starts_character = (line[i] & 0xC0) != 0x80;
@@ -27,6 +22,11 @@ std::string_view from_column(std::string_view line, std::size_t column) {
 }
 
 }  // namespace
+
+bool is_commented_key(std::string_view line) {
+  const std::size_t end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", 2);
+  return line.starts_with("# ") && end != line.npos && line.substr(end).starts_with(" = ");
+}
 
 CommentFinder::CommentFinder(std::span<const std::string> lines)
     : lines_(lines), lists_defaults_(std::ranges::count(lines, defaults_notice) > 0) {

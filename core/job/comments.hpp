@@ -13,6 +13,9 @@ namespace nnrun {
 inline constexpr std::string_view defaults_notice =
     "# The commented keys show the defaults that were chosen.";
 
+/// "# epochs = 100"
+bool is_commented_key(std::string_view line);
+
 /// Finds the comments of a job file. Lines and columns count from 1, columns in characters.
 class CommentFinder {
  public:

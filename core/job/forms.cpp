@@ -18,8 +18,10 @@ bool is_word(const JobValue& value, std::string_view word) {
   return value.kind == Kind::text && value.text == word;
 }
 
-const Choice<ScaleRule::Kind> scale_names{{"standard", "minmax", "none"}};
-const Choice<ArrayLayout> layouts{{"rows", "sequences"}};
+const Choice<ScaleRule::Kind> scale_names{{"robust", "standard", "minmax", "none"}};
+const Choice<ArrayLayout> layouts{{"rows", "sequences", "auto"}};
+constexpr List<Real> code_list{
+    {[](double) { return true; }, "a number; words belong in data.missing_text"}};
 const Choice<Samples> sample_axes{{"auto", "rows", "columns"}};
 
 ScaleRule read_scale_rule(const JobValue& value) {
@@ -83,7 +85,7 @@ std::string write_source(const Source& source, const PathSpelling& spell) {
           : fmt::format("file = {}, x = {}, y = {}", path(source.x), toml_string(source.x_variable),
                         toml_string(source.y_variable));
   if (has_samples) text += ", samples = " + sample_axes.write(source.samples);
-  if (source.layout != ArrayLayout::rows) text += ", layout = " + layouts.write(source.layout);
+  if (source.layout != ArrayLayout::automatic) text += ", layout = " + layouts.write(source.layout);
   std::string columns;
   for (const auto& [ours, theirs] : source.columns) {
     columns += fmt::format("{}{} = {}", columns.empty() ? "" : ", ", toml_string(ours),
@@ -193,6 +195,24 @@ std::string Scale::write(const ScaleRules& rules) {
   const std::string targets = write_scale_rule(rules.targets);
   if (inputs == targets && rules.inputs.kind != ScaleRule::Kind::divide) return inputs;
   return fmt::format("{{ inputs = {}, targets = {} }}", inputs, targets);
+}
+
+MissingCodes Codes::read(const JobValue& value) {
+  if (is_word(value, "auto")) return {};
+  if (value.kind != Kind::table) return {{"", code_list.read(value)}};
+  MissingCodes codes{{"", {}}};
+  for (const JobValue& column : value.items) codes[column.name] = code_list.read(column);
+  return codes;
+}
+
+std::string Codes::write(const MissingCodes& codes) {
+  if (codes.size() < 2) return codes.empty() ? toml_string("auto") : code_list.write(codes.at(""));
+  std::string text;
+  for (const auto& [column, own] : codes) {
+    if (column.empty() && own.empty()) continue;
+    text += (text.empty() ? "" : ", ") + toml_string(column) + " = " + code_list.write(own);
+  }
+  return "{ " + text + " }";
 }
 
 std::vector<Source> Sources::read(const JobValue& value) {

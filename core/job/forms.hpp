@@ -112,6 +112,12 @@ struct Scale {
   static std::string write(const ScaleRules& rules);
 };
 
+/// "auto", a list for every column, or a table with a list for each.
+struct Codes {
+  static MissingCodes read(const JobValue& value);
+  static std::string write(const MissingCodes& codes);
+};
+
 /// How a path is to be written.
 using PathSpelling = std::function<std::string(const std::filesystem::path&)>;
 

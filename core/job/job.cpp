@@ -1,6 +1,7 @@
 #include "job/job.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
@@ -128,8 +129,12 @@ void keep_table_comments(const JobValue& table, Job& job) {
   }
 }
 
-Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file) {
+std::string no_path(const fs::path&) { return ""; }
+
+Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file,
+             const Recorded& recorded = {}) {
   Job job;
+  job.recorded = recorded;
   declare_network(document, job);
   for (const Override& option : overrides) declare_network(value_of(option), job);
   const Keys keys = keys_of(job);
@@ -147,6 +152,7 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
       key.read(read_option_value(key.default_text, key.name, ""));
     }
   }
+  take_recorded(job, "");
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);
   settle_network_keys(job);
@@ -168,7 +174,10 @@ std::string seen_from(const fs::path& folder, const fs::path& file) {
 }
 
 bool is_listed_default(const JobKey& key) {
-  return key.default_text && !key.setting->given() && key.setting->used;
+  // The inputs may be thousands, and the plan names them.
+  const bool has_value =
+      key.default_text || (key.setting->is_recorded && key.name != "data.inputs");
+  return has_value && !key.setting->given() && key.setting->used;
 }
 
 }  // namespace
@@ -185,8 +194,24 @@ Override parse_override(std::string_view assignment) {
   return {std::string(key), std::string(value)};
 }
 
-Job load_job(const fs::path& file, std::span<const Override> overrides) {
-  return read_job(read_job_file(file), overrides, file.string());
+Job load_job(const fs::path& file, std::span<const Override> overrides, const Recorded& recorded) {
+  return read_job(read_job_file(file), overrides, file.string(), recorded);
+}
+
+Job parse_job(std::string_view text, const fs::path& file, std::span<const Override> overrides,
+              const Recorded& recorded) {
+  return read_job(read_job_text(std::string(text), file), overrides, file.string(), recorded);
+}
+
+void take_recorded(Job& job, const std::string& prefix) {
+  if (job.recorded.values.empty()) return;
+  for (const JobKey& key : keys_of(job, no_path)) {
+    const auto value = job.recorded.values.find(prefix + key.name);
+    if (value == job.recorded.values.end()) continue;
+    if (key.setting->given() && !key.setting->is_recorded && key.write() != R"("auto")") continue;
+    key.read(read_option_value(value->second, key.name, "the run's record"));
+    key.setting->is_recorded = true;
+  }
 }
 
 Job make_job(std::span<const Override> overrides) { return read_job({}, overrides, ""); }
@@ -224,11 +249,26 @@ std::string job_text(const Job& job, const fs::path& folder) {
   return text;
 }
 
-std::vector<KeyValue> values_without_paths(const Job& job) {
+KeyValues listed_defaults(std::string_view text) {
+  KeyValues defaults;
+  std::istringstream lines{std::string(text)};
+  std::string table;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.ends_with('\r')) line.pop_back();
+    if (line.starts_with('[')) table = line.substr(1, line.find(']') - 1) + ".";
+    if (!is_commented_key(line)) continue;
+    const std::size_t equals = line.find(" = ");
+    defaults[table + line.substr(2, equals - 2)] = line.substr(equals + 3);
+  }
+  return defaults;
+}
+
+KeyValues resolved_values(const Job& job) {
   Job copy = job;
-  std::vector<KeyValue> values;
-  for (const JobKey& key : keys_of(copy, [](const fs::path&) { return std::string(); })) {
-    values.push_back({key.name, key.write()});
+  KeyValues values;
+  for (const JobKey& key : keys_of(copy, no_path)) {
+    if (key.setting->used && (key.default_text || key.setting->is_set()))
+      values[key.name] = key.write();
   }
   return values;
 }

@@ -16,15 +16,17 @@ enum class Precision { f32, f64 };
 enum class MathMode { exact, fast };
 enum class Task { regression, classification };
 enum class SplitRule { automatic, random, time, sequences };
-enum class MissingRule { drop, error, mean };
-enum class ArrayLayout { rows, sequences };
+enum class MissingRule { drop, error, mean, flag };
+enum class ArrayLayout { rows, sequences, automatic };
 enum class Samples { automatic, rows, columns };
 enum class Readout { step, last, mean };
 enum class FeedbackMode { closed, open };
 enum class Combine { mean, best };
 enum class Presence { automatic, present, absent };
-enum class DateOrder { automatic, day_first, month_first };
+enum class DateOrder { automatic, day_first, month_first, year_first };
 enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
+
+inline constexpr std::int64_t longest_hole = 1000;
 
 /// From the job's name for a column to the name that one file has for it.
 using Renames = std::map<std::string, std::string>;
@@ -34,7 +36,7 @@ using Renames = std::map<std::string, std::string>;
 struct Source {
   std::filesystem::path file, x, y;
   Renames columns;
-  ArrayLayout layout = ArrayLayout::rows;
+  ArrayLayout layout = ArrayLayout::automatic;
   /// Where `x` and `y` are one .mat or .npz file, the names of the arrays in it.
   std::string x_variable, y_variable;
   Samples samples = Samples::automatic;
@@ -57,14 +59,18 @@ using ColumnRefs = std::vector<ColumnRef>;
 using Delays = std::vector<std::int64_t>;
 
 struct ScaleRule {
-  enum class Kind { standard, minmax, none, divide };
-  Kind kind = Kind::standard;
+  enum class Kind { robust, standard, minmax, none, divide };
+  Kind kind = Kind::robust;
   double divisor = 1;
 };
 
 struct ScaleRules {
   ScaleRule inputs, targets;
 };
+
+/// Numbers that stand for a missing value, by column; "" is every column. Without any entry they
+/// are found from the data.
+using MissingCodes = std::map<std::string, std::vector<double>>;
 
 struct BatchSize {
   enum class Kind { automatic, full, rows };
@@ -89,6 +95,7 @@ struct TableSettings {
   Setting<std::int64_t> skip_rows;
   Setting<std::int64_t> unit_rows;  ///< Between the header and the data
   Setting<DateOrder> date_order;
+  Setting<std::vector<std::string>> missing_text;  ///< Beside the usual words for a missing cell
 };
 
 struct DataSettings {
@@ -98,12 +105,15 @@ struct DataSettings {
   Setting<std::uint64_t> split_seed;
   Setting<ColumnRefs> targets, inputs, ignore, categorical;
   Setting<ColumnRefs> time;  ///< One column, or a date and a time of day
-  Setting<ColumnRef> sample_weight, sequence;
+  Setting<ColumnRef> sample_weight, sequence, group;
   Setting<double> max_gap;           ///< In seconds, or in the units of a column of numbers
+  Setting<std::int64_t> max_hole;    ///< The most steps over which an input's last value is held
   Setting<std::int64_t> score_from;  ///< The first step of a test sequence that is scored, from 1
   Setting<Task> task;
   Setting<ScaleRules> scale;
   Setting<MissingRule> missing;
+  Setting<MissingCodes> missing_codes;
+  Setting<bool> merge_spellings;
   TableSettings table;
 };
 
@@ -171,6 +181,16 @@ struct Comment {
   std::string beside;  ///< From the '#' on
 };
 
+/// Keys and their values as TOML text.
+using KeyValues = std::map<std::string, std::string>;
+
+/// What a run keeps from its first start.
+struct Recorded {
+  KeyValues values;
+  /// A run of format 1 keeps that format's split, which data/format1.hpp makes again.
+  bool is_format1 = false;
+};
+
 /// Every key of a job. keys.cpp has a line for each, with its default and its range.
 struct Job {
   Setting<std::uint64_t> seed;
@@ -186,6 +206,7 @@ struct Job {
   std::vector<LayerSettings> layers;
   /// The file's own comments, by the key or the table that they stand at; "" for its opening.
   std::map<std::string, Comment> comments;
+  Recorded recorded;
 
   bool is_custom() const { return !layers.empty(); }
   /// Whether a step needs what the network computed at another: a recurrent cell, feedback, or a
@@ -207,7 +228,14 @@ struct Override {
 /// Splits the "key=value" of `--set`.
 Override parse_override(std::string_view assignment);
 
-Job load_job(const std::filesystem::path& file, std::span<const Override> overrides = {});
+/// `recorded` values take the place of the defaults, and of "auto".
+Job load_job(const std::filesystem::path& file, std::span<const Override> overrides = {},
+             const Recorded& recorded = {});
+/// The same for `text`, as if that file held it.
+Job parse_job(std::string_view text, const std::filesystem::path& file,
+              std::span<const Override> overrides = {}, const Recorded& recorded = {});
+/// Also takes the recorded values whose keys start with `prefix`.
+void take_recorded(Job& job, const std::string& prefix);
 /// A job without a file.
 Job make_job(std::span<const Override> overrides);
 
@@ -223,7 +251,10 @@ std::vector<KeyValue> defaults_used(const Job& job);
 /// comments.
 std::string job_text(const Job& job, const std::filesystem::path& folder);
 
-/// Every key, given or not, with the names of files left out: what a resumed run must keep.
-std::vector<KeyValue> values_without_paths(const Job& job);
+/// The defaults that stand as comments in a `job_text`.
+KeyValues listed_defaults(std::string_view text);
+
+/// The keys that the job uses and that have a value, with the names of files left out.
+KeyValues resolved_values(const Job& job);
 
 }  // namespace nnrun

@@ -24,7 +24,7 @@ constexpr List<Column> columns{};
 
 void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) {
   const Choice<Encoding> encodings{{"auto", "utf-8", "utf-16le", "utf-16be", "windows-1252"}};
-  const Choice<DateOrder> date_orders{{"auto", "dmy", "mdy"}};
+  const Choice<DateOrder> date_orders{{"auto", "dmy", "mdy", "ymd"}};
   key("data.train", data.train, Sources{spell}, nullptr);
   key("data.validation", data.validation, FractionOrSources{{spell}}, "0.15");
   key("data.test", data.test, FractionOrSources{{spell}}, "0.15");
@@ -34,14 +34,19 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.inputs", data.inputs, columns, nullptr);
   key("data.ignore", data.ignore, columns, nullptr);
   key("data.categorical", data.categorical, columns, nullptr);
-  key("data.time", data.time, columns, nullptr);
+  key("data.time", data.time, columns, "[]");
   key("data.max_gap", data.max_gap, positive, "1");
+  key("data.max_hole", data.max_hole, Whole{0, longest_hole}, "5");
   key("data.sequence", data.sequence, Column{}, nullptr);
+  key("data.group", data.group, Column{}, nullptr);
   key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
   key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");
-  key("data.scale", data.scale, Scale{}, "standard");
-  key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean"}}, "drop");
+  key("data.scale", data.scale, Scale{}, "robust");
+  key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean", "flag"}}, "flag");
+  key("data.missing_codes", data.missing_codes, Codes{}, "auto");
+  key("data.merge_spellings", data.merge_spellings, Flag{}, "true");
+  key("data.missing_text", data.table.missing_text, List<Name>{}, nullptr);
   key("data.delimiter", data.table.delimiter, Character{",;\t |:"}, nullptr);
   key("data.decimal", data.table.decimal, Character{".,"}, nullptr);
   key("data.header", data.table.header, PresenceFlag{}, nullptr);

@@ -36,8 +36,8 @@ void check_layer(LayerSettings& layer, const Job& job) {
            &layer.targets, &layer.bias, &layer.cell, &layer.activation, &layer.from, &layer.size}) {
     if (key->given()) table.where = key->where;
   }
-  if (!layer.size.given()) table.refuse("the layer needs a size");
-  if (!layer.from.given()) table.refuse("the layer needs sources, such as from = { p1 = [0] }");
+  if (!layer.size.is_set()) table.refuse("the layer needs a size");
+  if (!layer.from.is_set()) table.refuse("the layer needs sources, such as from = { p1 = [0] }");
   if (std::ranges::count(job.inputs, layer.name, &NamedInput::name) > 0) {
     table.refuse("an input has the same name");
   }
@@ -66,7 +66,8 @@ void settle_sequence_keys(Job& job) {
   TrainSettings& train = job.train;
   const bool one_answer = *job.model.readout != Readout::step;
   if (!job.is_sequential()) {
-    rule_out({&data.score_from, &job.model.warmup}, "the network has neither taps nor state");
+    rule_out({&data.score_from, &data.max_hole, &job.model.warmup},
+             "the network has neither taps nor state");
     if (*data.split != SplitRule::sequences) {
       data.max_gap.rule_out("the network has neither taps nor state, so gaps change nothing");
     }
@@ -75,7 +76,8 @@ void settle_sequence_keys(Job& job) {
         "rows can't be held out at random, since taps and state reach their neighbours; use "
         "\"sequences\" or \"time\"");
   }
-  if (data.time->empty()) data.max_gap.rule_out("there is no data.time to find gaps in");
+  if (*data.missing != MissingRule::flag)
+    data.max_hole.rule_out("holes are bridged only under data.missing = \"flag\"");
   if (!job.has_state()) {
     rule_out({&train.truncate, &train.window}, "the network has no state");
   }

@@ -12,7 +12,11 @@ struct SettingBase {
   std::string where;  ///< "job.toml:12" or "--set train.epochs"; empty for a default
   bool used = true;   ///< False once `rule_out` has found that the job has no use for it
 
+  /// The value comes from a run's record, so no default replaces it.
+  bool is_recorded = false;
+
   bool given() const { return !where.empty(); }
+  bool is_set() const { return given() || is_recorded; }
 
   /// Throws the InputError "job.toml:12: train.epochs: <cause>".
   [[noreturn]] void refuse(std::string_view cause) const;
@@ -29,9 +33,9 @@ struct Setting : SettingBase {
   const T& operator*() const { return value; }
   const T* operator->() const { return &value; }
 
-  /// Sets a default that depends on other keys or on the data. A given value stays.
+  /// Sets a default that depends on other keys or on the data. A given or recorded value stays.
   void choose(const T& chosen) {
-    if (!given()) value = chosen;
+    if (!is_set()) value = chosen;
   }
 };
 

@@ -88,8 +88,7 @@ std::string read_bytes(const std::filesystem::path& file) {
 }
 
 /// The file's lines in UTF-8, however it was saved.
-std::vector<std::string> read_lines(const std::filesystem::path& file) {
-  std::string text = read_bytes(file);
+std::vector<std::string> read_lines(std::string text, const std::filesystem::path& file) {
   Encoding encoding = detect_encoding(text);
   if (encoding == Encoding::automatic && !is_utf8(text)) encoding = Encoding::windows1252;
   if (encoding != Encoding::automatic) {
@@ -202,7 +201,11 @@ std::vector<JobValue> JobValue::as_list() const {
 }
 
 JobValue read_job_file(const std::filesystem::path& file) {
-  const std::vector<std::string> lines = read_lines(file);
+  return read_job_text(read_bytes(file), file);
+}
+
+JobValue read_job_text(std::string bytes, const std::filesystem::path& file) {
+  const std::vector<std::string> lines = read_lines(std::move(bytes), file);
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
   if (const auto at = find_endless_key(text)) {

@@ -39,6 +39,7 @@ struct JobValue {
 };
 
 JobValue read_job_file(const std::filesystem::path& file);
+JobValue read_job_text(std::string bytes, const std::filesystem::path& file);
 /// `text` as TOML where it is TOML, else as bare text.
 JobValue read_option_value(const std::string& text, const std::string& key,
                            const std::string& where);

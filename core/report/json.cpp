@@ -108,6 +108,7 @@ std::string summary_json(const Summary& summary) {
       {"backend_version", summary.backend_version},
       {"driver", summary.driver},
       {"data", json_of(summary.files)},
+      {"record", summary.record},
   });
 }
 

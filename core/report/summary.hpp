@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,6 +58,7 @@ struct Summary {
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
   std::vector<DataFile> files;
+  std::map<std::string, std::string> record;
   std::vector<std::string> warnings;  ///< About the members and the metrics
 };
 

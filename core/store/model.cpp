@@ -136,6 +136,9 @@ std::string encode_model(const Model& model) {
   for (size_t index = 0; const Committee& committee : model.committees) {
     add_committee(file, model.committees.size() > 1 ? committee_prefix(index++) : "", committee);
   }
+  // The oldest format that holds it, so that a run of format 1 keeps its fingerprint.
+  const auto is_old = [](const Committee& it) { return it.schema.fits_format1(); };
+  if (std::ranges::all_of(model.committees, is_old)) file.metadata["format_version"] = "1";
   return encode_safetensors(file, model_kind);
 }
 

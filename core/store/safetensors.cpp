@@ -17,7 +17,6 @@ using nlohmann::json;
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
 constexpr const char* metadata_key = "__metadata__";
-constexpr const char* format_version = "1";
 constexpr size_t length_size = sizeof(uint64_t);
 constexpr std::string_view checksum_start = R"({"__metadata__":{"checksum":")";
 constexpr size_t checksum_size = 64;
@@ -68,9 +67,9 @@ TensorFile decode(std::string_view bytes, std::string_view kind) {
     throw std::runtime_error(format.starts_with("nnrun ") ? "it is an " + format
                                                           : "nnrun didn't write it");
   }
-  if (const std::string version = take("format_version"); version != format_version) {
+  if (const std::string version = take("format_version"); version != "1" && version != "2") {
     throw std::runtime_error(
-        fmt::format("it has format version {}, and this nnrun reads {}", version, format_version));
+        fmt::format("it has format version {}, and this nnrun reads 1 and 2", version));
   }
   if (bytes.size() < checksum_offset + checksum_size || take("checksum") != checksum_of(bytes)) {
     throw std::runtime_error("its checksum is wrong, so it was cut short or damaged");
@@ -100,7 +99,7 @@ std::string encode_safetensors(const Metadata& entries, const BorrowedTensors& t
                                std::string_view kind) {
   json metadata = entries;
   metadata["format"] = format_of(kind);
-  metadata["format_version"] = format_version;
+  metadata.emplace("format_version", "2");
   std::string header = fmt::format("{}{}\",{}", checksum_start, std::string(checksum_size, '0'),
                                    metadata.dump().substr(1));
   size_t data_size = 0;

@@ -1,7 +1,6 @@
 nnrun_add_core_library(
   training
   answers.cpp
-  checkpointing.cpp
   cohort.cpp
   conclusion.cpp
   device_choice.cpp
@@ -24,10 +23,12 @@ nnrun_add_core_library(
   plan.cpp
   plan_text.cpp
   predict.cpp
+  record_migration.cpp
   recorder.cpp
   row_example.cpp
   rows.cpp
   run.cpp
+  run_record.cpp
   scores.cpp
   sequence_data.cpp
   sequence_example.cpp

@@ -89,18 +89,17 @@ void warn_of_loop_left_open(const TrainSettings& train, Remarks& remarks) {
       *train.open_epochs, *train.epochs));
 }
 
-/// The usual batch and epochs give a small table one step an epoch.
-void warn_of_few_steps(Plan& plan) {
-  constexpr int64_t fewest_steps = 1000;
-  const TrainSettings& train = plan.job.train;
-  const int64_t steps = plan.steps() * *train.epochs;
-  if (!train.learning_rate.used || train.learning_rate.given() || train.epochs.given() ||
-      train.batch.given() || steps >= fewest_steps)
-    return;
-  plan.data.remarks.warnings.push_back(
-      fmt::format("{} gets only {} steps on so little data, which is seldom enough; try "
-                  "train.optimizer = \"scg\", or a smaller train.batch",
-                  *train.optimizer, steps));
+/// The usual batch and epochs would give little data too few steps to learn from.
+void allow_enough_steps(Plan& plan) {
+  constexpr int64_t usual_epochs = 100, fewest_steps = 1600, smallest_batch = 16;
+  TrainSettings& train = plan.job.train;
+  if (train.epochs.is_set() || train.batch.is_set()) return;
+  const int64_t wanted_batch = divide_up(plan.examples(), fewest_steps / usual_epochs);
+  train.batch.value.rows = std::clamp(wanted_batch, smallest_batch, train.batch->rows);
+  const int64_t epochs = std::max(usual_epochs, divide_up(fewest_steps, plan.steps()));
+  train.epochs.choose(epochs);
+  train.schedule_epochs.choose(epochs);
+  if (plan.validates()) train.patience.choose(epochs / 10);
 }
 
 }  // namespace
@@ -116,8 +115,8 @@ std::vector<double> first_weights(const Plan& plan, uint64_t seed) {
   for (const InputColumn& column : plan.data.schema.inputs) {
     const auto [low, high] =
         std::minmax({column.scaling.apply(column.low), column.scaling.apply(column.high)});
-    spans.insert(spans.end(), column.width(),
-                 column.is_text() ? InputSpan{0, 1} : InputSpan{low, high});
+    spans.push_back(column.is_text() ? InputSpan{0, 1} : InputSpan{low, high});
+    spans.insert(spans.end(), column.width() - 1, InputSpan{0, 1});
   }
   return nguyen_widrow_weights(plan.network, seed, spans);
 }
@@ -145,7 +144,6 @@ Plan make_plan(Job job) {
   Network network = settle_network(job, data);
   settle_start(job.model, network);
   require_countable(data);
-  warn_of_loop_left_open(job.train, data.remarks);
   if (*job.model.warmup > 0) check_warmup(job.model.warmup, data);
   if (job.train.batch->kind == BatchSize::Kind::automatic) {
     job.train.batch.value = {BatchSize::Kind::rows, network.takes_sequences() ? 16 : 256};
@@ -157,8 +155,9 @@ Plan make_plan(Job job) {
   }
   Plan plan{std::move(job),  std::move(data),           std::move(network),  &loss,
             optimizer.entry, std::move(optimizer.rule), std::move(automatic)};
+  if (plan.rule != nullptr) allow_enough_steps(plan);
+  warn_of_loop_left_open(plan.job.train, plan.data.remarks);
   if (const auto check = plan.optimizer->method->check) check(plan);
-  warn_of_few_steps(plan);
   return plan;
 }
 

@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "report/page/page.hpp"
 #include "store/history_file.hpp"
-#include "training/checkpointing.hpp"
 #include "training/conclusion.hpp"
+#include "training/run_record.hpp"
 
 namespace nnrun {
 namespace {
@@ -61,12 +61,13 @@ class Recorder {
 
   void save_checkpoint() {
     replace_file(folder_ / run_file::checkpoint,
-                 encode_checkpoint(premises_of(ensemble_), loop_.states()));
+                 encode_checkpoint(record_of(ensemble_, folder_.path()), loop_.states()));
   }
 
   Summary finish() {
     auto [summary, findings, model, model_bytes] = conclude(ensemble_, loop_);
     summary.folder = folder_.path();
+    summary.record = record_of(ensemble_, folder_.path());
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "store/run_folder.hpp"
-#include "training/checkpointing.hpp"
 #include "training/device_choice.hpp"
 #include "training/ensemble/ensemble_text.hpp"
 #include "training/interruption.hpp"
@@ -12,6 +11,7 @@
 #include "training/parallel/agreement.hpp"
 #include "training/parallel/processes.hpp"
 #include "training/parallel/shared_loop.hpp"
+#include "training/record_migration.hpp"
 #include "training/recorder.hpp"
 
 namespace nnrun {
@@ -76,6 +76,24 @@ std::vector<Fact> facts_of_run(const Ensemble& ensemble, const BackendChoice& ch
 void require_nothing_lost(const Ensemble& ensemble, const fs::path& folder, bool overwrite) {
   for (const DataFile& file : ensemble.files()) require_outside_run(file.path, folder);
   require_replaceable(folder, overwrite);
+}
+
+/// Tells what becomes of a run of format 1. Weights that were trained on misread data are of no
+/// use.
+bool starts_over(const Ensemble& ensemble, Console& console) {
+  const auto [texts, change_training] = corrections_to(ensemble);
+  std::string text;
+  for (const std::string& own : texts) text += "\n  " + own;
+  if (texts.empty()) {
+    console.note(
+        facts_text({{"record", "the run is of format 1, and keeps its split and settings"}}));
+  } else if (processes().is_first()) {
+    console.warn(fmt::format(
+        "the run is of format 1, and rested on a rule that has been corrected. It keeps its split "
+        "and settings, and {} with the corrected rule:{}",
+        change_training ? "trains again from the first epoch" : "goes on", text));
+  }
+  return change_training;
 }
 
 /// The first rank calls `open_folder` once no device has anything left to refuse.
@@ -146,7 +164,7 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
   return run_on_all_devices(ensemble, {}, open_folder, console, device_check, chooser);
 }
 
-std::optional<Summary> resume(const fs::path& folder, std::vector<Override> overrides,
+std::optional<Summary> resume(const fs::path& folder, const std::vector<Override>& overrides,
                               Console& console, const DeviceCheck& device_check,
                               const BackendChooser& chooser) {
   if (std::error_code absent; !fs::exists(file_of_latest_run(folder, run_file::job), absent)) {
@@ -159,9 +177,12 @@ std::optional<Summary> resume(const fs::path& folder, std::vector<Override> over
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
-  const Ensemble ensemble =
-      plan_aloud(job_of_run(job_file, std::move(overrides), checkpoint), console);
+  const RunRecord record =
+      migrated_record(checkpoint ? checkpoint->premises : RunRecord(), job_file);
+  const Ensemble ensemble = plan_aloud(job_to_resume(job_file, overrides, record), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
+  if (checkpoint && !record.contains(record_key::split) && starts_over(ensemble, console))
+    checkpoint.reset();
   const auto open_folder = [&]() -> RunFolder& {
     require_nothing_lost(ensemble, folder, true);
     locked->continue_latest_run();
@@ -170,16 +191,6 @@ std::optional<Summary> resume(const fs::path& folder, std::vector<Override> over
   return run_on_all_devices(
       ensemble, checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>(),
       open_folder, console, device_check, chooser);
-}
-
-Job job_of_run(const fs::path& file, std::vector<Override> overrides,
-               const std::optional<Checkpoint>& checkpoint) {
-  Job job = load_job(file, overrides);
-  if (!checkpoint || job.train.schedule_epochs.given()) return job;
-  const std::optional<Override> schedule = first_schedule(*checkpoint);
-  if (!schedule) return job;
-  overrides.push_back(*schedule);
-  return load_job(file, overrides);
 }
 
 }  // namespace nnrun

@@ -41,13 +41,10 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
                              const DeviceCheck& device_check = {},
                              const BackendChooser& chooser = {});
 
-/// Goes on from the folder's checkpoint, with its job.toml and these changes to it.
-std::optional<Summary> resume(const std::filesystem::path& folder, std::vector<Override> overrides,
-                              Console& console, const DeviceCheck& device_check = {},
+/// Goes on from the folder's checkpoint, with its recorded settings and these changes to them.
+std::optional<Summary> resume(const std::filesystem::path& folder,
+                              const std::vector<Override>& overrides, Console& console,
+                              const DeviceCheck& device_check = {},
                               const BackendChooser& chooser = {});
-
-/// A run's job.toml with these changes, and with the schedule of its first start.
-Job job_of_run(const std::filesystem::path& file, std::vector<Override> overrides,
-               const std::optional<Checkpoint>& checkpoint);
 
 }  // namespace nnrun

@@ -57,8 +57,7 @@ void fuzz(std::string_view bytes) {
   if (bytes.empty()) return;
   const auto choice = static_cast<unsigned char>(bytes.back());
   bytes.remove_suffix(1);
-  const auto time = parse_time(bytes, choice % 2 ? DateOrder::day_first : DateOrder::month_first);
-  require(std::isfinite(time.value_or(0)), "a time is not finite");
+  require(std::isfinite(scan_time(bytes).value_or(WrittenTime{}).seconds), "a time is not finite");
 
   const std::string file = file_of(bytes);
   // An input is far shorter than a batch. Few are cut smaller, since threads are slow here.

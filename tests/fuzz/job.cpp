@@ -23,9 +23,7 @@ void fuzz(std::string_view bytes) {
   });
   if (!loads) return;
   const Job again = load_job(file_of(job_text(job, "/")));
-  require(std::ranges::equal(values_without_paths(job), values_without_paths(again), {},
-                             &KeyValue::value, &KeyValue::value),
-          "the written job differs");
+  require(resolved_values(job) == resolved_values(again), "the written job differs");
 }
 
 }  // namespace nnrun

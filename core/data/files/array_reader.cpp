@@ -14,7 +14,6 @@ class ArrayReader : public RowReader {
       : arrays_(std::move(arrays)) {
     origin_ = {.file = arrays_[0].name(), .has_lines = false};
     if (layout == ArrayLayout::sequences) find_steps(readout);
-    origin_.is_flattened = origin_.steps == 0 && arrays_[0].shape().size() == 3;
     for (FileArray& array : arrays_) array.start();
     name_columns(arrays_[0], 'x');
     if (arrays_.size() > 1) name_columns(arrays_[1], 'y');
@@ -90,7 +89,8 @@ class ArrayReader : public RowReader {
     if (y.shape().size() == 1 || y.shape()[1] != origin_.steps) {
       throw InputError(
           "{}: it lacks the {} steps of {}; one target for each sequence has one or two axes, and "
-          "needs model.readout = \"last\" or \"mean\"",
+          "needs model.readout = \"last\" or \"mean\". With layout = \"rows\", the first axis is "
+          "the steps of one sequence",
           y.name(), origin_.steps, x.name());
     }
     y.divide_into_steps();

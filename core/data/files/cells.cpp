@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "data/files/unicode.hpp"
 #include "data/times.hpp"
 #include "job/value.hpp"
 
@@ -92,6 +93,15 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   return value;
 }
 
+std::optional<double> parse_censored(std::string_view cell, char decimal) {
+  if (is_among(cell, {"BDL", "bdl", "BLQ", "BLOQ"})) return 0;
+  const bool is_below = take_prefix(cell, {"<=", "<", "\u2264"});
+  if (!is_below && !take_prefix(cell, {">=", ">", "\u2265"})) return std::nullopt;
+  if (is_below && is_among(folded(cell), {"lod", "loq", "lloq", "dl", "mdl", "rl"})) return 0;
+  const auto limit = parse_number(cell, decimal);
+  return limit && is_below && *limit > 0 ? *limit / 2 : limit;
+}
+
 CellKind kind_of(std::string_view cell) {
   cell = trimmed(cell);
   if (is_missing_number(cell)) return CellKind::missing;
@@ -100,6 +110,14 @@ CellKind kind_of(std::string_view cell) {
   const Words signs = {"%", "$", "\u20AC", "\u00A3", "(", ")", "-"};
   const bool before = take_prefix(cell, signs), after = take_suffix(cell, signs);
   return (before || after) && is_number(cell) ? CellKind::number : CellKind::text;
+}
+
+std::string listed_columns(std::span<const std::string> names) {
+  constexpr std::size_t most_named = 8;
+  std::string text = names.size() == 1 ? "column " : "columns ";
+  for (std::size_t i = 0; i < std::min(names.size(), most_named); ++i)
+    text += (i == 0 ? "" : ", ") + in_quotes(names[i]);
+  return text + (names.size() > most_named ? ", ..." : "");
 }
 
 std::string in_quotes(std::string_view cell) {

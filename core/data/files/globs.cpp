@@ -24,7 +24,21 @@ std::string glob_pattern(const fs::path& path) {
   return escaped;
 }
 
-std::vector<std::string> matching_files(const fs::path& path, const SettingBase& setting) {
+/// So that day10 sorts after day9.
+std::string with_padded_numbers(std::string_view name) {
+  constexpr std::size_t width = 20;
+  std::string padded;
+  while (!name.empty()) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+    if (digits > 0) padded.append(width - std::min(digits, width), '0');
+    padded += name.substr(0, digits + 1);
+    name.remove_prefix(std::min(digits + 1, name.size()));
+  }
+  return padded;
+}
+
+std::vector<std::string> matching_files(const fs::path& path, const SettingBase& setting,
+                                        bool is_bytewise) {
   glob_t found{};
   glob(glob_pattern(path).c_str(), GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
@@ -35,21 +49,26 @@ std::vector<std::string> matching_files(const fs::path& path, const SettingBase&
         fmt::format("{} {}", is_glob ? "no file matches" : "there is no file", path.string()));
   }
   std::ranges::sort(files);
+  if (!is_bytewise) std::ranges::stable_sort(files, {}, with_padded_numbers);
   return files;
 }
 
 }  // namespace
 
-std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting) {
+std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting,
+                                 const Job& job) {
+  const auto files_of = [&](const fs::path& path) {
+    return matching_files(path, setting, job.recorded.is_format1);
+  };
   std::vector<Source> expanded;
   for (const Source& source : sources) {
     if (!source.file.empty()) {
-      for (const std::string& file : matching_files(source.file, setting)) {
+      for (const std::string& file : files_of(source.file)) {
         expanded.emplace_back(source).file = file;
       }
       continue;
     }
-    const auto xs = matching_files(source.x, setting), ys = matching_files(source.y, setting);
+    const auto xs = files_of(source.x), ys = files_of(source.y);
     if (xs.size() != ys.size()) {
       setting.refuse(fmt::format("x matches {} files, but y matches {}", xs.size(), ys.size()));
     }

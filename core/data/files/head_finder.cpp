@@ -63,6 +63,7 @@ HeadFinder::HeadFinder(std::span<const Record> rows, char delimiter, const Wante
 Head HeadFinder::find(std::span<const Record> comments, Presence header) {
   if (header == Presence::absent) return {};
   const std::size_t plain_data = first_data_row();
+  if (header == Presence::automatic && comments.empty() && starts_with_categories()) return {};
   Head head{best_header(rows_.first(plain_data), delimiter_ == ' ')};
   const std::optional<Record> commented = commented_header(comments);
   const auto evidence = [&](const Record& row) {
@@ -89,6 +90,19 @@ bool HeadFinder::was_outranked(const Record& title, const Record& header) const 
   Rank unwanted = rank(header);
   unwanted.wanted_names = 0;
   return rank(title) >= unwanted;
+}
+
+/// In a table of text alone, names don't come again in the rows below, as categories do.
+bool HeadFinder::starts_with_categories() const {
+  if (has_value_columns_ || !fits(rows_[0]) || rank(rows_[0]).wanted_names > 0) return false;
+  const auto first = rows_[0].cells;
+  std::size_t recurring = 0;
+  for (std::size_t i = 0; i < width_; ++i) {
+    recurring += std::ranges::any_of(rows_, [&](const Record& row) {
+      return fits(row) && row.cells[i] == first[i] && !std::ranges::equal(row.cells, first);
+    });
+  }
+  return 2 * recurring > width_;
 }
 
 /// The first row that is plainly data. In a table of text alone, the one after the first full row.
@@ -191,7 +205,7 @@ HeadFinder::Count HeadFinder::count(const Record& row) const {
   for (std::size_t i = 0; i < std::min(width_, row.cells.size()); ++i) {
     if (!is_value(columns_[i].kind)) continue;
     const CellKind kind = kind_of(row.cells[i]);
-    found.words += kind == CellKind::text;
+    found.words += kind == CellKind::text && !is_censored(row.cells[i]);
     found.values += is_value(kind);
   }
   return found;

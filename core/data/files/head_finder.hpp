@@ -42,6 +42,7 @@ class HeadFinder {
     auto operator<=>(const Rank&) const = default;
   };
 
+  bool starts_with_categories() const;
   std::size_t first_data_row() const;
   std::optional<Record> best_header(std::span<const Record> candidates, bool may_be_prose) const;
   std::optional<Record> commented_header(std::span<const Record> comments) const;

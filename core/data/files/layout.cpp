@@ -42,6 +42,18 @@ bool counts_from_zero(const Record& row) {
   return names.size() > 2;
 }
 
+bool has_fraction(const Record& row) {
+  return std::ranges::any_of(row.cells, [](std::string_view cell) {
+    return kind_of(cell) == CellKind::number && cell.find_first_of(".,") != cell.npos;
+  });
+}
+
+void blank_out(Rows rows, const std::vector<std::string>& words) {
+  for (const Record& row : rows) {
+    for (const std::string& word : words) std::ranges::replace(row.cells, word, "");
+  }
+}
+
 void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool has_unit_rows,
                     const std::string& file, Remarks& remarks) {
   for (const Record& row : rows.first(head.rows)) {
@@ -53,7 +65,7 @@ void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool 
     if (!head.header) {
       remarks.warnings.push_back(text);
     } else if (row.line > head.header->line && !has_unit_rows) {
-      remarks.warnings.push_back(text + "; data.unit_rows says how many such rows there are");
+      remarks.notes.push_back(text + "; data.unit_rows says how many such rows there are");
     } else if (finder.was_outranked(row, *head.header)) {
       remarks.warnings.push_back(
           text + "; the next row has the names that are asked for, and data.skip_rows confirms it");
@@ -75,9 +87,19 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
   if (rows[0].flaw && rows.size() == 1)
     throw InputError("{}:{}: {}", file, rows[0].line, rows[0].flaw);
 
+  blank_out(rows, *settings.missing_text);
   HeadFinder finder(rows, layout.delimiter, wanted, file);
   const Rows comments(sample.begin(), std::ranges::find(sample, rows[0].line, &Record::line));
   Head head = finder.find(comments, *settings.header);
+  const bool may_be_numbered = !head.header && !settings.header.given() &&
+                               head.rows + 1 < rows.size() && counts_from_zero(rows[head.rows]);
+  if (may_be_numbered && has_fraction(rows[head.rows + 1])) {
+    head.header = rows[head.rows++];
+    remarks.repair(
+        fmt::format("{}:{}: 0, 1, 2... are read as the columns' names, unless "
+                    "data.header = false",
+                    file, head.header->line));
+  }
   layout.header = head.header;
   const bool has_unit_rows =
       settings.unit_rows.given() && (layout.header || *settings.unit_rows > 0);
@@ -87,7 +109,7 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
     throw InputError("{}:{}: there are no rows below this line", file, rows.back().line);
   remark_on_head(rows, head, finder, has_unit_rows, file, remarks);
 
-  if (!layout.header && !settings.header.given() && counts_from_zero(data[0])) {
+  if (may_be_numbered && !layout.header) {
     remarks.warnings.push_back(
         fmt::format("{}:{}: read as data; if these numbers are names, set data.header = true", file,
                     data[0].line));

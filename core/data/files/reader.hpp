@@ -8,10 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "data/dataset.hpp"
+#include "data/data_file.hpp"
 #include "data/files/cells.hpp"
 #include "data/files/input_file.hpp"
 #include "data/files/plain_rows.hpp"
+#include "data/remarks.hpp"
+#include "data/schema.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
@@ -44,8 +46,9 @@ struct FileColumn {
   CellKind kind = CellKind::number;
   bool is_named = false;
   bool is_nearly_empty = false;
-  bool is_target = false;      ///< It comes from a source's `y`
-  bool shows_decimal = false;  ///< It can be read with only one decimal mark
+  bool is_time_of_day = false;  ///< Its dates are clocks alone
+  bool is_target = false;       ///< It comes from a source's `y`
+  bool shows_decimal = false;   ///< It can be read with only one decimal mark
   std::optional<DecimalDoubt> doubt;
 };
 
@@ -53,8 +56,7 @@ struct FileColumn {
 struct Origin {
   std::string file;
   bool has_lines = true;
-  std::size_t steps = 0;      ///< Of each sequence, in an array that is read as sequences
-  bool is_flattened = false;  ///< An array of three axes that isn't
+  std::size_t steps = 0;  ///< Of each sequence, in an array that is read as sequences
 
   /// "line 12", "row 12" or "sequence 2, step 5"
   std::string place_within(std::size_t line) const {
@@ -85,8 +87,11 @@ class RowReader {
   virtual bool is_padding() const { return false; }
   /// Finite numbers, and NaN for missing cells. True if none is missing.
   virtual bool numbers(std::span<const std::size_t> columns, double* out) = 0;
-  /// UTF-8, empty for a missing cell. It lasts until the next call.
+  /// UTF-8, empty for a missing cell. "NA" stays, since it may be a name. It lasts until the next
+  /// call.
   virtual std::string_view text(std::size_t column) = 0;
+  /// After the last row: whether that one holds the totals of the others.
+  virtual bool ends_in_totals() const { return false; }
   /// Up to `most` rows right behind the current one. They stay unread, but for those that `pass`
   /// counts.
   virtual PlainRows plain_rows(std::size_t /*most*/) const { return {}; }
@@ -102,8 +107,9 @@ class RowReader {
   bool has_header_ = false;
 };
 
-/// One source for each file that a glob matches, sorted bytewise.
-std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting);
+/// One source for each file that a glob matches, by name, with the numbers in names in their order.
+std::vector<Source> expand_globs(const std::vector<Source>& sources, const SettingBase& setting,
+                                 const Job& job);
 
 /// The content tells the format, not the name.
 std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Remarks& remarks);

@@ -60,7 +60,7 @@ class OpenedFile {
 
 WantedColumns wanted_by(const Job& job) {
   const DataSettings& data = job.data;
-  WantedColumns wanted{{data.sequence->name, data.sample_weight->name}};
+  WantedColumns wanted{{data.sequence->name, data.group->name, data.sample_weight->name}};
   const auto add = [&](const Setting<ColumnRefs>& columns) {
     for (const ColumnRef& column : *columns) wanted.names.push_back(column.name);
   };
@@ -137,7 +137,17 @@ std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Rem
     arrays.push_back(file.array(source.y_variable));
   }
   orient(arrays, source.samples, remarks);
-  return open_arrays(std::move(arrays), source.layout, *job.model.readout);
+  ArrayLayout layout = source.layout;
+  if (layout == ArrayLayout::automatic) {
+    const bool has_steps = job.is_sequential() && arrays[0].shape().size() == 3;
+    layout = has_steps && !job.recorded.is_format1 ? ArrayLayout::sequences : ArrayLayout::rows;
+    if (has_steps && layout == ArrayLayout::rows) {
+      remarks.warnings.push_back(arrays[0].name() +
+                                 ": as at this run's start, its first axis is the steps of one "
+                                 "sequence; a new run reads it as sequences x steps x features");
+    }
+  }
+  return open_arrays(std::move(arrays), layout, *job.model.readout);
 }
 
 std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,

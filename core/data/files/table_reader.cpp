@@ -8,6 +8,7 @@
 #include "data/files/hash_lines.hpp"
 #include "data/files/layout.hpp"
 #include "data/files/reader.hpp"
+#include "data/files/swallowed_rows.hpp"
 #include "data/files/unicode.hpp"
 #include "data/tally.hpp"
 
@@ -30,7 +31,8 @@ class TableReader : public RowReader {
         layout_(find_layout(records_, settings, wanted, file_->name(), remarks)),
         remarks_(remarks),
         must_be_utf8_(*settings.encoding == Encoding::utf8),
-        has_comments_(*settings.comments) {
+        has_comments_(*settings.comments),
+        missing_text_(*settings.missing_text) {
     origin_ = {file_->name()};
     columns_ = layout_.columns;
     has_header_ = layout_.header.has_value();
@@ -44,14 +46,21 @@ class TableReader : public RowReader {
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
     records_.start({layout_.delimiter, layout_.decimal});
-    if (!has_header_) note("there is no header, so the columns are column1, column2 and so on");
+    if (!has_header_) {
+      constexpr const char* text =
+          "there is no header, so the columns are column1, column2 and so on";
+      const bool is_plain =
+          settings.header.given() || std::ranges::any_of(columns_, is_value, &FileColumn::kind);
+      is_plain ? note(text) : repair(text);
+    }
     note_decimal_comma();
   }
 
   bool next() override {
-    while (columns_.size() == 1 ? next_in_one_column() : records_.next(record_)) {
+    while (columns_.size() == 1 ? next_in_one_column() : next_record()) {
       if (!is_row()) continue;
-      if (names_a_total(record_.cells[0])) totals_.add([&] { return place(); });
+      is_total_ = names_a_total(record_.cells[0]);
+      totals_ += is_total_;
       return true;
     }
     return false;
@@ -70,11 +79,13 @@ class TableReader : public RowReader {
 
   std::string_view text(std::size_t column) override {
     const std::string_view cell = decoded(record_.cells[column]);
-    return is_missing(cell) ? "" : cell;
+    return (is_missing(cell) && cell != "NA") || is_missing_text(cell) ? "" : cell;
   }
 
+  bool ends_in_totals() const override { return is_total_ && totals_ == 1; }
+
   PlainRows plain_rows(std::size_t most) const override {
-    if (after_gap_) return {};
+    if (after_gap_ || !swallowed_.empty()) return {};
     PlainRows rows = records_.plain_rows(most, columns_.size());
     const auto is_word = [&](std::size_t row, std::size_t column) {
       return !std::isfinite(rows.number(row, column));
@@ -88,7 +99,10 @@ class TableReader : public RowReader {
     return rows;
   }
 
-  void pass(std::size_t plain_rows) override { records_.pass(plain_rows); }
+  void pass(std::size_t plain_rows) override {
+    records_.pass(plain_rows);
+    is_total_ = false;
+  }
 
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
@@ -98,15 +112,34 @@ class TableReader : public RowReader {
           origin_.file, comments_like_rows_.describe("comment line", "in the shape of a row")));
     }
     if (repeated_headers_) note("passed over " + repeated_headers_.describe("repeated header"));
-    if (totals_.count() == 1)
-      remarks_.warnings.push_back(
-          totals_.describe("row", "that looks like a total is read as data"));
+    if (stray_quotes_) repair(stray_quotes_.describe("stray quote", "read as part of its cell"));
+    if (censored_) {
+      repair(
+          censored_.describe("cell", "beyond a limit") +
+          ": below one is read as half of it, or 0 where it has no number; above one as the limit");
+    }
     return {file_->finish()};
   }
 
  private:
   void note(std::string_view text) {
     remarks_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
+  }
+
+  void repair(std::string_view text) { remarks_.repair(fmt::format("{}: {}", origin_.file, text)); }
+
+  bool is_missing_text(std::string_view cell) const {
+    return std::ranges::find(missing_text_, cell) != missing_text_.end();
+  }
+
+  bool next_record() {
+    if (swallowed_.next(record_)) return true;
+    if (!records_.next(record_)) return false;
+    if (record_.has_quotes && swallowed_.take_from(record_, layout_.delimiter, columns_)) {
+      stray_quotes_.add([&] { return fmt::format("line {}", record_.line); });
+      swallowed_.next(record_);
+    }
+    return true;
   }
 
   void note_decimal_comma() {
@@ -209,9 +242,15 @@ class TableReader : public RowReader {
 
   double unusual_number(std::size_t column) {
     const std::string_view cell = decoded(record_.cells[column]);
-    if (is_missing_number(cell)) return std::numeric_limits<double>::quiet_NaN();
+    if (is_missing_number(cell) || is_missing_text(cell))
+      return std::numeric_limits<double>::quiet_NaN();
     if (!layout_.decimal) take_decimal_from(cell);
-    const auto value = parse_number(cell, layout_.decimal == ',' ? ',' : '.');
+    const char decimal = layout_.decimal == ',' ? ',' : '.';
+    auto value = parse_number(cell, decimal);
+    if (!value) {
+      value = parse_censored(cell, decimal);
+      censored_.add([&] { return fmt::format("{} at line {}", in_quotes(cell), line()); });
+    }
     if (value && std::isfinite(*value)) return *value;
     throw InputError("{}: {} in column {} {}", place(), in_quotes(cell),
                      in_quotes(columns_[column].name),
@@ -236,7 +275,8 @@ class TableReader : public RowReader {
     if (has_header_ && line() == layout_.first_data_line && kind_of(cell) == CellKind::text)
       return "is not a number; data.unit_rows passes over a row of units, and data.categorical "
              "lists columns to be read as text";
-    return "is not a number; data.categorical lists columns to be read as text";
+    return "is not a number; data.missing_text lists words for a missing value, and "
+           "data.categorical columns to be read as text";
   }
 
   std::unique_ptr<InputFile> file_;
@@ -245,13 +285,17 @@ class TableReader : public RowReader {
   Remarks& remarks_;
   bool must_be_utf8_;
   Presence has_comments_;
+  std::vector<std::string> missing_text_;
   Record record_;
+  SwallowedRows swallowed_;
   std::optional<Record> after_gap_;  ///< While `record_` is one of the empty lines above it
   std::string_view empty_cell_;
   std::vector<std::string> header_cells_;
   std::optional<std::size_t> last_word_;                     ///< The last of them that is text
   std::span<const std::vector<std::string>> units_to_come_;  ///< Below a repeated header
-  Tally comments_, comments_like_rows_, repeated_headers_, totals_;
+  Tally comments_, comments_like_rows_, repeated_headers_, stray_quotes_, censored_;
+  std::size_t totals_ = 0;
+  bool is_total_ = false;  ///< Of the latest row
   std::optional<Decoder> windows_;
   std::string unquoted_, converted_;
 };

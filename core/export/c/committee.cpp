@@ -102,13 +102,13 @@ class CommitteeWriter {
   void write_scale() {
     if (!std::ranges::all_of(schema_.inputs, &InputColumn::is_text)) {
       write_scaling("input", scalings(schema_.inputs));
-      if (schema_.missing == MissingRule::mean) add_table("input_mean$n", means_of(schema_.inputs));
+      if (schema_.fills_missing()) add_table("input_mean$n", means_of(schema_.inputs));
     }
     add("\nstatic void scale$n(const $io *in, $real *x) {\n");
-    for (const auto& [column, first, width, is_text] : column_runs(schema_)) {
+    for (const auto& [column, first, width, is_plain] : column_runs(schema_)) {
       blanks_["place"] = plus("i", first);
-      blanks_["column"] = is_text ? std::to_string(column) : plus("i", column);
-      if (is_text) {
+      blanks_["column"] = is_plain ? plus("i", column) : std::to_string(column);
+      if (schema_.inputs[column].is_text()) {
         add_table("categories_of_$column$n",
                   category_indices(schema_.inputs[column], interface_.inputs[column]),
                   interface_.type);
@@ -116,15 +116,40 @@ class CommitteeWriter {
                  "x[$place] = in[$column] == categories_of_$column$n[i] ? 1.0$f : 0.0$f;");
         continue;
       }
-      blanks_["value"] = filled(schema_.missing == MissingRule::mean
-                                    ? "(isnan(in[$column]) ? input_mean$n[$column] : "
-                                      "(double)in[$column])"
-                                    : "(double)in[$column]");
+      if (!is_plain) {
+        write_guarded_input(schema_.inputs[column], first);
+        continue;
+      }
+      blanks_["value"] =
+          filled(schema_.fills_missing() ? "(isnan(in[$column]) ? input_mean$n[$column] : "
+                                           "(double)in[$column])"
+                                         : "(double)in[$column]");
       add_loop(
           2, width,
           "x[$place] = ($real)(($value - input_offset$n[$column]) / input_divisor$n[$column]);");
     }
     add("}\n");
+  }
+
+  /// A number that has missing codes, limits or a flag.
+  void write_guarded_input(const InputColumn& input, int64_t place) {
+    blanks_["place"] = std::to_string(place);
+    add("  {\n    double value = (double)in[$column];\n");
+    for (const double code : input.missing_codes) {
+      add("    value = in[$column] == " +
+          real_literal(code_in(interface_.type, code), interface_.type) +
+          " ? (double)NAN : value;\n");
+    }
+    for (const auto& [limit, beyond] :
+         {std::pair(input.limits.low, '<'), {input.limits.high, '>'}}) {
+      if (std::isinf(limit)) continue;
+      add(fmt::format("    value = value {0} {1} ? {1} : value;\n", beyond,
+                      real_literal(limit, Type::f64)));
+    }
+    if (input.has_flag) add("    x[$place + 1] = isnan(value) ? 1.0$f : 0.0$f;\n");
+    if (schema_.fills_missing()) add("    value = isnan(value) ? input_mean$n[$column] : value;\n");
+    add("    x[$place] = ($real)((value - input_offset$n[$column]) / input_divisor$n[$column]);\n  "
+        "}\n");
   }
 
   /// An input's rows from its oldest tap to the newest row, which is `latency` ahead of the step.

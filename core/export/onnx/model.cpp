@@ -76,21 +76,38 @@ class CommitteeNodes {
     return graph_.add("Div", {x, vector(all.divisors)});
   }
 
+  /// With its missing codes as NaN, and within its limits. Runtimes differ in what Clip does to
+  /// NaN.
+  std::string guarded(std::string x, const InputColumn& input) {
+    const auto replace = [&](const char* test, double operand, double value) {
+      x = graph_.add("Where", {graph_.add(test, {x, graph_.real(interface_.type, operand)}),
+                               graph_.real(interface_.type, value), x});
+    };
+    for (const double code : input.missing_codes)
+      replace("Equal", code_in(interface_.type, code), NAN);
+    if (std::isfinite(input.limits.low)) replace("Less", input.limits.low, input.limits.low);
+    if (std::isfinite(input.limits.high)) replace("Greater", input.limits.high, input.limits.high);
+    return x;
+  }
+
   std::string network_inputs() {
     const std::span inputs(committee_.schema.inputs);
     std::vector<std::string> parts;
-    for (const auto& [column, first, width, is_text] : column_runs(committee_.schema)) {
-      std::string x = graph_.columns(inputs_port, std::ssize(inputs), column, is_text ? 1 : width);
-      if (is_text) {
-        const auto indices = category_indices(inputs[column], interface_.inputs[column]);
+    for (const auto& [column, first, width, is_plain] : column_runs(committee_.schema)) {
+      const auto own = inputs.subspan(column, is_plain ? width : 1);
+      std::string x = graph_.columns(inputs_port, std::ssize(inputs), column, std::ssize(own));
+      if (own[0].is_text()) {
+        const auto indices = category_indices(own[0], interface_.inputs[column]);
         parts.push_back(graph_.cast(graph_.add("Equal", {x, vector(indices)}), interface_.type));
         continue;
       }
-      const auto own = inputs.subspan(column, width);
-      if (committee_.schema.missing == MissingRule::mean) {
-        x = graph_.add("Where", {graph_.add("Equal", {x, x}), x, vector(means_of(own))});
-      }
+      x = guarded(x, own[0]);
+      const std::string is_there =
+          committee_.schema.fills_missing() ? graph_.add("Equal", {x, x}) : "";
+      if (!is_there.empty()) x = graph_.add("Where", {is_there, x, vector(means_of(own))});
       parts.push_back(scaled(x, scalings(own)));
+      if (own[0].has_flag)
+        parts.push_back(graph_.cast(graph_.add("Not", {is_there}), interface_.type));
     }
     return in_network_type(graph_.joined(std::move(parts)));
   }

@@ -11,7 +11,7 @@ namespace {
 void settle_ensemble(Job& job) {
   EnsembleSettings& ensemble = job.ensemble;
   // A job that is cut down to one of its members by an option keeps its other keys.
-  if (!ensemble.members.given()) {
+  if (!ensemble.members.given() && *ensemble.members == 1) {
     ensemble.combine.rule_out("there is one network; ensemble.members says how many to combine");
   }
   if (job.is_custom() && *ensemble.per_target) {
@@ -82,6 +82,7 @@ Ensemble make_ensemble(Job job) {
   settle_ensemble(job);
   std::vector<Plan> plans;
   for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job) : std::vector{job}) {
+    take_recorded(own, target_prefix(plans.size()));
     plans.push_back(make_plan(std::move(own)));
     require_same_files(plans.front(), plans.back());
     if (plans.size() > 1) share_inputs(plans.front().data, plans.back().data);

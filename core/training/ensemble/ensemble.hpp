@@ -32,6 +32,9 @@ struct Ensemble {
   std::vector<std::string> warnings() const;
 };
 
+/// What the keys of one target's plan start with in a run's record.
+inline std::string target_prefix(size_t plan) { return "target" + std::to_string(plan + 1) + "."; }
+
 /// Throws InputError, at the key's line, for a job that can't be run as it is written.
 Ensemble make_ensemble(Job job);
 

@@ -20,13 +20,13 @@ void refuse_pipes(const Job& job) {
 
 NamedColumns target_columns(const Job& job) {
   Remarks said_again_later;
-  const Source first = expand_globs(*job.data.train, job.data.train).front();
+  const Source first = expand_globs(*job.data.train, job.data.train, job).front();
   const auto reader = open_source(first, job, said_again_later);
   return assign_roles(job, *reader, first.columns, said_again_later).targets;
 }
 
 void leave_out(DataSettings& data, const NamedColumn& target) {
-  data.ignore.value.push_back({.number = target.position + 1});
+  data.ignore.value.push_back({target.name});
   for (auto* sources :
        {&data.train.value, &data.validation.value.sources, &data.test.value.sources}) {
     for (Source& source : *sources) source.columns.erase(target.name);

@@ -1,9 +1,9 @@
 #include "training/parallel/agreement.hpp"
 
 #include "base/sha256.hpp"
-#include "training/checkpointing.hpp"
 #include "training/parallel/bytes.hpp"
 #include "training/parallel/processes.hpp"
+#include "training/run_record.hpp"
 
 namespace nnrun {
 namespace {
@@ -46,9 +46,7 @@ std::string differences(Premises first, Premises other, size_t process) {
 
 void require_agreement(const Ensemble& ensemble, std::span<const MemberState> states) {
   if (processes().count() == 1) return;
-  Premises own = premises_of(ensemble);
-  own["train.epochs"] = std::to_string(*ensemble.job.train.epochs);
-  own["train.patience"] = std::to_string(*ensemble.job.train.patience);
+  Premises own = record_of(ensemble);
   own["nnrun's version"] = NNRUN_VERSION;
   own["the checkpoint"] = starting_point(states);
   ByteWriter write;

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <cmath>
+
 #include "data/dataset.hpp"
+#include "data/query.hpp"
+#include "data/times.hpp"
+#include "nnrun/math.h"
 #include "unit/job/scratch_test.hpp"
 
 namespace nnrun {
@@ -40,6 +45,46 @@ inline std::string npy(std::string_view type, std::string_view shape, const std:
       fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
                   fortran ? "True" : "False", shape);
   return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header + data;
+}
+
+inline std::optional<double> parse_time(std::string_view text, DateOrder order) {
+  const auto time = scan_time(text);
+  if (!time) return std::nullopt;
+  return time->seconds + (time->date ? time->date.seconds(order).value_or(NAN) : 0);
+}
+
+/// A header, and a line for each row from 0.
+inline std::string csv(std::string_view header, int rows, const auto& line_of) {
+  std::string text = std::string(header) + "\n";
+  for (int row = 0; row < rows; ++row) text += line_of(row) + "\n";
+  return text;
+}
+
+/// Between -1 and 1, and another for each pair of arguments.
+inline double noise(int row, int column = 0) { return nnrun_random(7, row, column) * 0x1p-31; }
+
+inline Strings input_names(const Dataset& data) {
+  Strings names;
+  for (const InputColumn& input : data.schema.inputs) names.push_back(input.name);
+  return names;
+}
+
+/// The targets of a split's own rows.
+inline Numbers scored(const Split& split) {
+  Numbers values = split.measured;
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return values;
+}
+
+inline Query ask(const Schema& schema, std::string_view text, const Renames& renames = {}) {
+  std::ofstream("q") << text;
+  return load_query(schema, Precision::f64, "q", renames);
+}
+
+inline testing::AssertionResult notes(const Remarks& remarks, std::string_view part) {
+  std::string all;
+  for (const std::string& note : remarks.notes) all += note + "\n";
+  return contains(all, part);
 }
 
 inline testing::AssertionResult warns(const Remarks& remarks, std::string_view part) {

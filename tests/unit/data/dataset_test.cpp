@@ -19,11 +19,6 @@ std::string table(int rows, const auto& row_text) {
 
 std::string numbered_row(int row) { return fmt::format("{},{}", row * 0.1, row); }
 
-Query ask(const Schema& schema, std::string_view text, const Renames& renames = {}) {
-  std::ofstream("q") << text;
-  return load_query(schema, Precision::f64, "q", renames);
-}
-
 TEST_F(DatasetTest, ScalesInF64AndRoundsOnce) {
   const std::string text = "a,c,y\n1000000001,5,10\n1000000003,5,30\n";
   const auto scaled = [&](const std::string& rule, std::optional<TargetRange> range = {}) {

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "job/keys.hpp"
 #include "unit/job/scratch_test.hpp"
 
 namespace nnrun {
@@ -14,8 +15,8 @@ class JobTest : public ScratchTest {
 
   static Strings values_of(const Job& job) {
     Strings lines;
-    for (const KeyValue& entry : values_without_paths(job))
-      lines.push_back(entry.key + "=" + entry.value);
+    for (Job copy = job; const JobKey& key : keys_of(copy, [](const auto&) { return ""; }))
+      lines.push_back(key.name + "=" + key.write());
     return lines;
   }
 

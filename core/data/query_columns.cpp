@@ -1,0 +1,138 @@
+#include "data/query_columns.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "data/columns.hpp"
+#include "data/files/decimal_mark.hpp"
+
+namespace nnrun {
+namespace {
+
+NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
+                           const ColumnFinder& finder, Remarks& remarks) {
+  const std::size_t width = reader.columns().size(), wanted = schema.inputs.size();
+  const std::string& file = reader.origin().file;
+  const auto absent = std::ranges::find_if(
+      schema.inputs, [&](const InputColumn& input) { return !finder.find(input.name); });
+  const bool by_position = absent != schema.inputs.end();
+  const bool has_targets = schema.sequences && width == wanted + schema.targets.size();
+  if (by_position && (reader.has_header() || (width != wanted && !has_targets))) {
+    throw InputError("{}", finder.explain_absence(absent->name));
+  }
+  if (by_position) {
+    remarks.warnings.push_back(
+        file + ": its columns have no names, so they are taken as the model's inputs in order" +
+        (has_targets ? ", then its targets" : ""));
+  } else if (!reader.has_header() && width != wanted && width != wanted + schema.targets.size()) {
+    remarks.warnings.push_back(fmt::format(
+        "{}: it has {} unnamed columns, and the model uses {} of them", file, width, wanted));
+  }
+  NamedColumns columns;
+  for (const InputColumn& input : schema.inputs) {
+    columns.push_back(
+        {input.name, by_position ? columns.size() : *finder.find(input.name), input.is_text()});
+  }
+  return columns;
+}
+
+/// A few rows show little of how they are written, but the training range is a second witness.
+void check_decimals(const Schema& schema, const NamedColumns& inputs, const RowReader& reader) {
+  std::vector<std::size_t> used;
+  std::map<std::size_t, const InputColumn*> input_at;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].is_text) continue;
+    used.push_back(inputs[i].position);
+    input_at[inputs[i].position] = &schema.inputs[i];
+  }
+  for (const std::size_t column : doubtful_columns(reader, used)) {
+    const DecimalDoubt& doubt = *reader.columns()[column].doubt;
+    const auto meets_training = [&](const DecimalDoubt::Reading& reading) {
+      return input_at[column]->low <= reading.high && reading.low <= input_at[column]->high;
+    };
+    if (meets_training(doubt.taken)) continue;
+    if (meets_training(doubt.other)) {
+      throw InputError(
+          "{}",
+          describe_doubt(reader, column, ", and only so does the column meet the training range"));
+    }
+    if (doubt.looks_misread) throw InputError("{}", describe_doubt(reader, column));
+  }
+}
+
+void locate_targets(const Schema& schema, const RowReader& reader, const ColumnFinder& finder,
+                    QueryColumns& found) {
+  const std::size_t inputs = schema.inputs.size(), width = reader.columns().size();
+  const bool by_position = !reader.has_header() && width == inputs + schema.targets.size();
+  for (std::size_t i = 0; i < schema.targets.size(); ++i) {
+    const std::string& name = schema.targets[i].name;
+    const std::size_t position = finder.find(name).value_or(by_position ? inputs + i : width);
+    if (position < width && width > inputs) {
+      found.targets.push_back({.name = name, .position = position, .group = i});
+    } else {
+      found.absent_targets.push_back(name);
+    }
+  }
+}
+
+/// With two records side by side in a file, one's inputs may meet the other's outputs.
+void ask_about_mixed_records(const QueryColumns& found, const RowReader& reader,
+                             const Renames& renames) {
+  const Renames none;
+  const ColumnFinder unrenamed(reader, none);
+  const auto is_renamed = [&](const NamedColumn& it) { return renames.contains(it.name); };
+  const auto passed_over = std::ranges::find_if(found.inputs, [&](const NamedColumn& input) {
+    return is_renamed(input) && unrenamed.find(input.name);
+  });
+  if (passed_over == found.inputs.end() || found.targets.empty() ||
+      std::ranges::any_of(found.targets, is_renamed))
+    return;
+  throw InputError(
+      "{0} stands for {1}, so the measured outputs may be another record's too; name their column "
+      "with --column {2}=NAME, even if it is {2}",
+      in_quotes(renames.at(passed_over->name)), in_quotes(passed_over->name),
+      found.targets[0].name);
+}
+
+/// Those of `names` that the file has.
+NamedColumns locate_labels(const std::vector<std::string>& names, const Schema& schema,
+                           const RowReader& reader, const ColumnFinder& finder) {
+  NamedColumns columns;
+  if (reader.columns().size() == schema.inputs.size()) return columns;
+  for (const std::string& name : names) {
+    if (const auto position = finder.find(name)) columns.push_back({name, *position});
+  }
+  return columns;
+}
+
+}  // namespace
+
+QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
+                                  const Renames& renames, bool wants_targets, Remarks& remarks) {
+  const std::vector<std::string> names = schema.column_names();
+  const ColumnFinder finder(reader, renames, names);
+  finder.check_renames(names);
+  QueryColumns found{.inputs = locate_inputs(schema, reader, finder, remarks),
+                     .time = locate_labels(schema.time_columns, schema, reader, finder)};
+  if (!schema.sequence_column.empty())
+    found.sequence = locate_labels({schema.sequence_column}, schema, reader, finder);
+  if (wants_targets) locate_targets(schema, reader, finder, found);
+  ask_about_mixed_records(found, reader, renames);
+  check_decimals(schema, found.inputs, reader);
+  if (!schema.sequences || !reader.origin().has_lines) return found;
+
+  if (!schema.sequence_column.empty() && found.sequence.empty()) {
+    throw InputError(
+        "{}. The model needs it to tell sequences apart: add it, or name another with --column",
+        finder.explain_absence(schema.sequence_column));
+  }
+  if (found.time.size() < schema.time_columns.size()) {
+    remarks.warnings.push_back(
+        fmt::format("{} lacks the time, {}, so its rows are taken to follow each other",
+                    reader.origin().file, listed_columns(schema.time_columns)));
+  }
+  return found;
+}
+
+}  // namespace nnrun

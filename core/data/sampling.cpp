@@ -1,0 +1,61 @@
+#include "data/sampling.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+#include "data/statistics.hpp"
+
+namespace nnrun {
+namespace {
+
+/// Whether daily times, over three weeks or more, all but leave out a day of the week.
+bool skips_weekdays(std::span<const double> times, double step) {
+  if (step != 86400 && step != 1) return false;
+  std::array<std::size_t, 7> counts{};
+  double first = HUGE_VAL, last = -HUGE_VAL;
+  for (const double time : times) {
+    const double day = std::floor(time / step);
+    if (!(std::abs(day) < 1e9)) continue;
+    ++counts[static_cast<std::size_t>(day - 7 * std::floor(day / 7))];
+    first = std::min(first, day);
+    last = std::max(last, day);
+  }
+  const auto [rarest, commonest] = std::ranges::minmax(counts);
+  return last - first >= 18 && commonest >= 3 && 5 * rarest < commonest;
+}
+
+}  // namespace
+
+Sampling sampling_of(const Timeline& timeline, std::size_t rows) {
+  std::vector<double> steps = timeline.step_lengths({0, rows});
+  if (steps.empty()) return {};
+  const auto bounded = [](double gap) { return std::min(gap, std::numeric_limits<double>::max()); };
+  const double step = quantile(steps, 0.5);
+  // A week, so that holidays beside a weekend are no gap either.
+  if (skips_weekdays(timeline.times().first(rows), step))
+    return {Sampling::Kind::working_days, step, 7.5 * step};
+  const auto usual = std::ranges::count_if(
+      steps, [&](double length) { return std::abs(length - step) <= 0.25 * step; });
+  if (5 * usual >= 3 * std::ssize(steps))
+    return {Sampling::Kind::regular, step, bounded(1.5 * step)};
+  return {Sampling::Kind::uneven, step, bounded(4 * quantile(steps, 0.9))};
+}
+
+void require_step(double step, const Timeline& timeline, std::span<const Sequence> files,
+                  const RowPlaces& places, std::string_view whose) {
+  constexpr double slack = 1.12;  // From February to March
+  for (const Sequence file : files) {
+    std::vector<double> steps = timeline.step_lengths(file);
+    if (step == 0 || steps.size() < 3) continue;
+    if (quantile(steps, 0.25) <= step * slack && step <= quantile(steps, 0.75) * slack) continue;
+    throw InputError(
+        "{}: its rows are {:.6g} apart in time, and {} are {:.6g} apart (seconds, for dates). Taps "
+        "and state count rows, so resample it to that rate",
+        places.origin_of(file.first).file, quantile(steps, 0.5), whose, step);
+  }
+}
+
+}  // namespace nnrun

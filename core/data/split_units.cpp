@@ -1,0 +1,222 @@
+#include "data/split_units.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/statistics.hpp"
+
+namespace nnrun {
+namespace {
+
+using Numbering = std::vector<std::uint32_t>;
+
+/// Enough that holding out whole ones takes about the share that was asked for.
+constexpr std::size_t many_sequences = 6;
+
+Numbering counting_to(std::size_t count) {
+  Numbering numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+/// Numbers them from 0 as they appear, and returns how many there are.
+std::size_t renumber(Numbering& numbers) {
+  Numbering given(numbers.empty() ? 0 : std::ranges::max(numbers) + 1, UINT32_MAX);
+  std::uint32_t count = 0;
+  for (std::uint32_t& number : numbers) {
+    if (given[number] == UINT32_MAX) given[number] = count++;
+    number = given[number];
+  }
+  return count;
+}
+
+/// A row without a time has that of the row above, or at the top of the first that has one.
+std::vector<double> filled_times(const Table& table) {
+  const std::vector<double>& all = table.steps.times;
+  if (all.empty()) return {};
+  std::vector<double> times(all.begin(),
+                            all.begin() + static_cast<std::ptrdiff_t>(table.train_end));
+  double above = *std::ranges::find_if_not(times, [](double time) { return std::isnan(time); });
+  for (double& time : times) above = time = std::isnan(time) ? above : time;
+  return times;
+}
+
+/// Sets of rows that might stay whole.
+struct Groups {
+  enum class Kind { none, groups, sequences, files };
+  Kind kind = Kind::none;
+  Numbering of_row;
+  std::size_t count = 0;
+  std::vector<Limits> spans;  ///< In time; empty without one
+
+  bool are_many() const {
+    std::vector<std::size_t> sizes(count);
+    for (const std::uint32_t group : of_row) ++sizes[group];
+    return count >= many_sequences && 4 * std::ranges::max(sizes) <= of_row.size();
+  }
+
+  /// Whether most are short beside the whole, so that there are earlier and later ones.
+  bool are_brief() const {
+    std::vector<double> lengths;
+    Limits whole = spans.front();
+    for (const Limits& span : spans) {
+      lengths.push_back(span.high - span.low);
+      whole = {std::min(whole.low, span.low), std::max(whole.high, span.high)};
+    }
+    return whole.high > whole.low && 4 * quantile(lengths, 0.5) <= whole.high - whole.low;
+  }
+
+  /// As the daily files of one record do.
+  bool follow_each_other() const {
+    std::vector<Limits> sorted = spans;
+    std::ranges::sort(sorted, {}, &Limits::low);
+    const auto overlap = [](const Limits& a, const Limits& b) { return a.high > b.low; };
+    return !spans.empty() && std::ranges::adjacent_find(sorted, overlap) == sorted.end();
+  }
+};
+
+Groups groups_of(const Table& table, const Timeline* timeline, const Job& job,
+                 std::span<const double> times) {
+  const Steps& steps = table.steps;
+  const auto end = static_cast<std::ptrdiff_t>(table.train_end);
+  const bool is_named = !table.roles.sequence.empty();
+  const bool has_sequences = is_named || table.places.origin_of(0).steps > 0;
+  if (table.groups.empty() && !has_sequences && timeline == nullptr) return {};
+  Groups groups{has_sequences ? Groups::Kind::sequences : Groups::Kind::files,
+                {steps.records.begin(), steps.records.begin() + end}};
+  if (!table.groups.empty()) {
+    groups = {Groups::Kind::groups, {table.groups.begin(), table.groups.begin() + end}};
+  } else if (is_named) {
+    // A subject is the same in every file, unless each file counts its own few sequences.
+    Numbering names = groups.of_row;
+    for (std::uint32_t& record : names) record = steps.record_names[record];
+    if (renumber(names) >= 3) groups.of_row = std::move(names);
+  } else if (timeline != nullptr && groups.of_row.back() + 1 < many_sequences &&
+             (*job.data.split == SplitRule::sequences || *job.model.readout != Readout::step)) {
+    for (std::uint32_t number = 0; const Sequence stretch : timeline->stretches()) {
+      if (stretch.first >= table.train_end) break;
+      for (const std::uint32_t row : timeline->rows_of(stretch)) groups.of_row[row] = number;
+      ++number;
+    }
+  }
+  groups.count = renumber(groups.of_row);
+  if (!times.empty()) groups.spans.assign(groups.count, {HUGE_VAL, -HUGE_VAL});
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    Limits& span = groups.spans[groups.of_row[row]];
+    span = {std::min(span.low, times[row]), std::max(span.high, times[row])};
+  }
+  return groups;
+}
+
+/// Whether the groups are separate cases, such as patients or experiments. If not, they are a few
+/// series side by side or the pieces of one record, and what is to be predicted is their future.
+bool are_cases(const Groups& groups, bool has_one_answer) {
+  const bool has_time = !groups.spans.empty();
+  switch (groups.kind) {
+    case Groups::Kind::none: return false;
+    case Groups::Kind::groups: return true;
+    case Groups::Kind::sequences:
+      return has_one_answer || (has_time ? groups.are_many() : groups.count >= 3);
+    case Groups::Kind::files: break;
+  }
+  return has_one_answer || (groups.are_many() && !groups.follow_each_other());
+}
+
+/// Each row's unit, numbered in the order of time. Rows of one time share theirs.
+Numbering units_in_time(const Table& table, std::span<const double> times) {
+  Numbering order = counting_to(table.train_end), units(order.size());
+  const auto when = [&](std::uint32_t row) -> double {
+    return times.empty() ? table.steps.records[row] : times[row];
+  };
+  if (!std::ranges::is_sorted(order, {}, when)) std::ranges::stable_sort(order, {}, when);
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    const bool is_later = times.empty() || times[order[i]] > times[order[i - 1]];
+    units[order[i]] = units[order[i - 1]] + (is_later ? 1 : 0);
+  }
+  return units;
+}
+
+Numbering groups_in_time(Groups groups) {
+  if (groups.spans.empty()) return std::move(groups.of_row);
+  Numbering order = counting_to(groups.count), ranks(groups.count);
+  std::ranges::stable_sort(order, {},
+                           [&](std::uint32_t group) { return groups.spans[group].high; });
+  for (std::uint32_t rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
+  for (std::uint32_t& group : groups.of_row) group = ranks[group];
+  return std::move(groups.of_row);
+}
+
+/// A unit that holds nothing but copies joins that of their originals.
+void join_copies(const Table& table, std::span<const std::uint32_t> originals, Numbering& units) {
+  if (originals.empty()) return;
+  Numbering joined = counting_to(std::ranges::max(units) + 1);
+  std::vector<bool> has_its_own(joined.size());
+  for (std::size_t row = 0; row < units.size(); ++row) {
+    if (!table.is_scored(row)) continue;
+    const std::uint32_t unit = units[row], other = units[originals[row]];
+    if (other >= unit) has_its_own[unit] = true;
+    joined[unit] = has_its_own[unit] ? unit : other;
+  }
+  for (std::uint32_t& unit : joined) unit = joined[unit];
+  for (std::uint32_t& unit : units) unit = joined[unit];
+}
+
+/// Units are strata by their class only if each has one.
+std::vector<SplitUnit> describe_units(const Table& table, const Numbering& unit_of_row) {
+  std::vector<SplitUnit> units(std::ranges::max(unit_of_row) + 1);
+  bool are_pure = table.has_classes();
+  const auto add = [&](std::size_t row, std::span<const double> targets) {
+    if (!table.is_scored(row)) return;
+    SplitUnit& unit = units[unit_of_row[row]];
+    const auto label = are_pure ? static_cast<std::uint32_t>(targets[0]) : 0;
+    if (unit.rows++ > 0 && unit.stratum != label) are_pure = false;
+    unit.stratum = label;
+  };
+  table.targets.store().for_each_row(add, table.train_end);
+  for (SplitUnit& unit : units) unit.stratum = are_pure ? unit.stratum : 0;
+  return units;
+}
+
+}  // namespace
+
+bool needs_timeline(const Table& table, const Job& job) {
+  return job.is_sequential() || (*job.data.split == SplitRule::sequences &&
+                                 table.roles.sequence.empty() && table.groups.empty());
+}
+
+SplitPlan plan_split(const Table& table, const Timeline* timeline, const Job& job,
+                     const std::function<std::span<const std::uint32_t>()>& originals) {
+  const std::vector<double> times = filled_times(table);
+  Groups groups = groups_of(table, timeline, job, times);
+  const bool has_one_answer = *job.model.readout != Readout::step;
+  const bool must_stay_whole = has_one_answer || groups.kind == Groups::Kind::groups;
+  const bool has_cases = are_cases(groups, has_one_answer);
+  // Files without a time may well be one record, so the last are held out.
+  const bool cases_have_order =
+      has_cases &&
+      (times.empty() ? groups.kind == Groups::Kind::files && !has_one_answer : groups.are_brief());
+
+  SplitPlan plan{*job.data.split};
+  if (plan.rule == SplitRule::automatic && has_cases) {
+    plan.rule = cases_have_order ? SplitRule::time : SplitRule::sequences;
+  } else if (plan.rule == SplitRule::automatic) {
+    const bool has_order = !times.empty() || groups.kind != Groups::Kind::none;
+    plan.rule = has_order ? SplitRule::time : SplitRule::random;
+  }
+  const bool is_by_time = plan.rule == SplitRule::time;
+  const bool keeps_whole = must_stay_whole || plan.rule == SplitRule::sequences ||
+                           (is_by_time && has_cases && (times.empty() || cases_have_order));
+  if (keeps_whole) plan.noun = groups.kind == Groups::Kind::groups ? "group" : "sequence";
+  if (is_by_time) {
+    plan.unit_of_row =
+        keeps_whole ? groups_in_time(std::move(groups)) : units_in_time(table, times);
+  } else {
+    plan.unit_of_row = keeps_whole ? std::move(groups.of_row) : counting_to(table.train_end);
+  }
+  if (keeps_whole || !is_by_time) join_copies(table, originals(), plan.unit_of_row);
+  plan.units = describe_units(table, plan.unit_of_row);
+  return plan;
+}
+
+}  // namespace nnrun

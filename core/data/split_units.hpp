@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "data/split.hpp"
+#include "data/table.hpp"
+
+namespace nnrun {
+
+/// How the rows of `data.train` may be held out, for a split or for folds.
+struct SplitPlan {
+  SplitRule rule = SplitRule::random;  ///< Never automatic
+  std::vector<SplitUnit> units;
+  std::vector<std::uint32_t> unit_of_row;
+  const char* noun = "row";  ///< Of a unit
+
+  SplitOrder order() const {
+    return rule == SplitRule::time ? SplitOrder::latest : SplitOrder::random;
+  }
+};
+
+/// `timeline` is null unless the job `needs_timeline`. `originals` gives those of `find_originals`.
+/// Asking for the rule that "auto" stood for gives the same plan.
+SplitPlan plan_split(const Table& table, const Timeline* timeline, const Job& job,
+                     const std::function<std::span<const std::uint32_t>()>& originals);
+
+bool needs_timeline(const Table& table, const Job& job);
+
+}  // namespace nnrun

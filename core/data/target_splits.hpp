@@ -1,0 +1,13 @@
+#pragma once
+
+#include "data/arrangement.hpp"
+#include "data/dataset.hpp"
+#include "data/fit.hpp"
+
+namespace nnrun {
+
+/// Sets each split's targets and weights, and takes the table's targets away.
+void fill_targets(Table& table, const Arrangement& arrangement, const FittedSchema& fitted,
+                  const Job& job, Dataset& dataset);
+
+}  // namespace nnrun

@@ -1,0 +1,183 @@
+#include "data/wild_cells.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace nnrun {
+namespace {
+
+/// From the others, in widths of their range.
+constexpr double wild_distance = 5;
+constexpr std::size_t most_wild = 5, fewest_values = 20;
+
+std::size_t most_wild_among(std::size_t values) {
+  return values < fewest_values ? 0 : std::clamp<std::size_t>(values / 300, 1, most_wild);
+}
+
+/// Spares most columns a closer look: a wild cell lies 11 or more of the others' standard
+/// deviations from their mean, and the few of them raise the deviation only so much.
+bool may_have_wild_cells(const ColumnSummary& column) {
+  const auto share =
+      static_cast<double>(most_wild_among(column.count)) / static_cast<double>(column.count);
+  return share > 0 && column.words.empty() &&
+         std::max(column.high - column.mean, column.mean - column.low) >
+             8 * column.deviation / std::sqrt(1 + 100 * share);
+}
+
+/// The largest few of some values, the largest first.
+struct Tail {
+  struct Cell {
+    double value = -HUGE_VAL;
+    std::size_t row = 0;
+  };
+  std::array<Cell, most_wild + 1> cells;
+
+  void add(double value, std::size_t row) {
+    if (!(value > cells.back().value)) return;
+    cells.back() = {value, row};
+    std::ranges::stable_sort(cells, std::greater(), &Cell::value);
+  }
+  double gap_after(std::size_t count) const { return cells[count - 1].value - cells[count].value; }
+};
+
+struct Tails {
+  Tail high, low;  ///< The low one of negated values
+
+  std::set<std::size_t> rows(std::size_t highest, std::size_t lowest) const {
+    std::set<std::size_t> all;
+    for (std::size_t i = 0; i < highest; ++i) all.insert(high.cells[i].row);
+    for (std::size_t i = 0; i < lowest; ++i) all.insert(low.cells[i].row);
+    return all;
+  }
+
+  /// Whether these rows, and no others, hold the column's most extreme values.
+  bool are(const std::set<std::size_t>& wanted) const {
+    for (std::size_t highest = 0, count = wanted.size(); highest <= count; ++highest) {
+      const bool are_apart = (highest == 0 || high.gap_after(highest) > 0) &&
+                             (highest == count || low.gap_after(count - highest) > 0);
+      if (are_apart && rows(highest, count - highest) == wanted) return true;
+    }
+    return false;
+  }
+};
+
+struct Wild {
+  std::set<std::size_t> rows;
+  Limits rest;
+  bool is_high = false, is_low = false;
+};
+
+Wild wild_of(const Tails& tails, std::size_t most) {
+  for (std::size_t count = most; count > 0; --count) {
+    for (std::size_t highest = 0; highest <= count; ++highest) {
+      const std::size_t lowest = count - highest;
+      const Limits rest{-tails.low.cells[lowest].value, tails.high.cells[highest].value};
+      const double far = wild_distance * (rest.high - rest.low);
+      if (far > 0 && (highest == 0 || tails.high.gap_after(highest) > far) &&
+          (lowest == 0 || tails.low.gap_after(lowest) > far))
+        return {tails.rows(highest, lowest), rest, highest > 0, lowest > 0};
+    }
+  }
+  return {};
+}
+
+/// The inputs or the targets.
+struct Side {
+  Side(const RawColumns& all, std::span<const Part> parts, std::span<const ColumnSummary> summaries)
+      : columns(all), tails(summaries.size()), wild(summaries.size()) {
+    all.store().for_each_row([&](std::size_t row, std::span<const double> values) {
+      for (std::size_t i = 0; i < values.size() && parts[row] == Part::train; ++i) {
+        tails[i].high.add(values[i], row);
+        tails[i].low.add(-values[i], row);
+      }
+    });
+    for (std::size_t i = 0; i < summaries.size(); ++i) {
+      if (summaries[i].words.empty())
+        wild[i] = wild_of(tails[i], most_wild_among(summaries[i].count));
+    }
+  }
+
+  bool has_wild_cells() const {
+    return std::ranges::any_of(wild, [](const Wild& it) { return !it.rows.empty(); });
+  }
+
+  const RawColumns& columns;
+  std::vector<Tails> tails;
+  std::vector<Wild> wild;
+};
+
+/// `margin` is how far beyond the others a clipped cell stays, in widths of their range.
+std::vector<Limits> limits_of(const Side& side, const Side& other, double margin,
+                              const RowPlaces& places, Remarks& remarks) {
+  std::vector<Limits> limits;
+  std::vector<std::string> names;
+  std::size_t first_row = 0;
+  for (std::size_t i = 0; i < side.wild.size(); ++i) {
+    const auto& [rows, rest, is_high, is_low] = side.wild[i];
+    const auto explains = [&, &own = rows](const Tails& tails) { return tails.are(own); };
+    if (rows.empty() || std::ranges::any_of(other.tails, explains)) continue;
+    limits.resize(side.wild.size());
+    if (is_high) limits[i].high = rest.high + margin * (rest.high - rest.low);
+    if (is_low) limits[i].low = rest.low - margin * (rest.high - rest.low);
+    if (names.empty()) first_row = *rows.begin();
+    names.push_back(side.columns.columns()[i].name);
+  }
+  if (names.empty()) return limits;
+  remarks.warnings.push_back(fmt::format(
+      "a value far beyond all others in {} is clipped (the first: {}), unless data.scale = "
+      "\"standard\"",
+      listed_columns(names), places(first_row)));
+  return limits;
+}
+
+}  // namespace
+
+Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
+                         std::span<const ColumnSummary> inputs,
+                         std::span<const ColumnSummary> targets, const Job& job, Remarks& remarks) {
+  const auto is_robust = [](ScaleRule rule) { return rule.kind == ScaleRule::Kind::robust; };
+  const bool of_inputs =
+      is_robust(job.data.scale->inputs) && std::ranges::any_of(inputs, may_have_wild_cells);
+  const bool of_targets =
+      is_robust(job.data.scale->targets) && std::ranges::any_of(targets, may_have_wild_cells);
+  if (!of_inputs && !of_targets) return {};
+  const Side x(table.inputs, parts, inputs), y(table.targets, parts, targets);
+  Clipping clipping;
+  if (job.is_sequential() && x.has_wild_cells() && y.has_wild_cells()) return clipping;
+  // A clipped input can still be told from the others. A target would only pull the fit.
+  if (of_inputs) clipping.inputs = limits_of(x, y, 1, table.places, remarks);
+  if (of_targets) clipping.targets = limits_of(y, x, 0, table.places, remarks);
+  return clipping;
+}
+
+std::vector<std::size_t> wild_validation_rows(const RawColumns& columns,
+                                              std::span<const Part> parts,
+                                              std::span<const ColumnSummary> training,
+                                              std::span<const ColumnSummary> whole) {
+  std::vector<std::pair<std::size_t, Limits>> suspects;
+  for (std::size_t i = 0; i < training.size(); ++i) {
+    const double far = wild_distance * (training[i].high - training[i].low);
+    const Limits tame{training[i].low - far, training[i].high + far};
+    if (far > 0 && training[i].words.empty() &&
+        (whole[i].low < tame.low || whole[i].high > tame.high))
+      suspects.emplace_back(i, tame);
+  }
+  std::vector<std::size_t> rows;
+  if (suspects.empty()) return rows;
+  columns.store().for_each_row([&](std::size_t row, std::span<const double> values) {
+    const auto is_wild = [&](const auto& it) {
+      return values[it.first] < it.second.low || values[it.first] > it.second.high;
+    };
+    if (parts[row] == Part::validation && std::ranges::any_of(suspects, is_wild))
+      rows.push_back(row);
+  });
+  const auto all = static_cast<std::size_t>(std::ranges::count(parts, Part::validation));
+  if (rows.size() > std::min(most_wild, all / 10)) rows.clear();
+  return rows;
+}
+
+}  // namespace nnrun
