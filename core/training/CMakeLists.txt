@@ -13,6 +13,7 @@ nnrun_add_core_library(
   interruption.cpp
   loading.cpp
   mass.cpp
+  memory_check.cpp
   memory_need.cpp
   minibatch_method.cpp
   minibatch_trainer.cpp

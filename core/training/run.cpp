@@ -6,9 +6,7 @@
 #include "training/device_choice.hpp"
 #include "training/ensemble/ensemble_text.hpp"
 #include "training/interruption.hpp"
-#include "training/loading.hpp"
-#include "training/memory_need.hpp"
-#include "training/optimizers.hpp"
+#include "training/memory_check.hpp"
 #include "training/parallel/agreement.hpp"
 #include "training/parallel/processes.hpp"
 #include "training/parallel/shared_loop.hpp"
@@ -26,33 +24,12 @@ Ensemble plan_aloud(Job job, Console& console) {
   return ensemble;
 }
 
-void require_room(const Plan& plan, const Device& device) {
-  const uint64_t streamed = streamed_bytes(plan, device);
-  const uint64_t there = device.info().memory_bytes;
-  const MemoryNeed need = memory_need(plan);
-  const char* advice = plan.optimizer->method->memory_advice;
-  // A limit doesn't count what a backend keeps for itself, such as a matrix's partial sums.
-  const bool is_limited = *plan.job.backend.memory_limit > 0;
-  const uint64_t needed =
-      need.arrays - streamed + (advice != nullptr && !is_limited ? need.rows : 0);
-  if (there == 0 || needed <= there) return;
-  throw SystemError("backend {}: the {} need {}, and {} has {}{}{}", device.plugin().name(),
-                    advice != nullptr ? "data and the matrices of " + *plan.job.train.optimizer
-                    : streamed > 0    ? "network and the order of the streamed rows"
-                                      : "data and the network",
-                    size_text(needed), device.info().name, size_text(there),
-                    is_limited ? " under backend.memory_limit" : "",
-                    advice != nullptr ? std::string(". ") + advice : "");
-}
-
 BackendChoice devices_for(const Ensemble& ensemble, int64_t epochs_done, Console& console,
                           const BackendChooser& chooser) {
   BackendChoice choice = chooser && *ensemble.job.backend.name == "auto"
                              ? chooser(ensemble, epochs_done, console)
                              : BackendChoice{open_devices(ensemble.job.backend)};
-  for (const Device& device : choice.devices) {
-    for (const Plan& plan : ensemble.plans) require_room(plan, device);
-  }
+  require_room(ensemble, choice.devices, epochs_done > 0);
   return choice;
 }
 
