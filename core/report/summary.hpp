@@ -21,7 +21,7 @@ inline constexpr const char* diverged = "diverged";
 
 /// One network of a finished run.
 struct MemberSummary {
-  std::string fingerprint;  ///< Of the model that it is alone; empty if it diverged
+  std::string fingerprint;  ///< Of the model that it is alone; empty if it has none
   uint64_t seed = 0;
   std::string target;  ///< Empty unless each has its own members
   int64_t epochs_run = 0, best_epoch = 0;

@@ -10,6 +10,9 @@ struct EpochRecord {
   double train_loss = 0;
   std::optional<double> validation_loss;
   uint64_t digest = 0;  ///< Of the weights after the epoch
+
+  /// What epochs and members are ranked by.
+  double loss() const { return validation_loss.value_or(train_loss); }
 };
 
 class History {
@@ -19,13 +22,17 @@ class History {
   const std::vector<EpochRecord>& records() const { return records_; }
   int64_t epochs() const { return std::ssize(records_); }
   /// Counted from 1: the first with the lowest validation loss, or without any the last.
-  int64_t best_epoch() const { return best_epoch_; }
+  int64_t best_epoch() const { return is_validated() ? lowest_epoch_ : epochs(); }
   /// The record of that epoch, if any has run.
   std::optional<EpochRecord> best() const;
+  /// The first with the lowest `EpochRecord::loss`.
+  int64_t lowest_epoch() const { return lowest_epoch_; }
 
  private:
+  bool is_validated() const { return !records_.empty() && records_.back().validation_loss; }
+
   std::vector<EpochRecord> records_;
-  int64_t best_epoch_ = 0;
+  int64_t lowest_epoch_ = 0;
 };
 
 }  // namespace nnrun

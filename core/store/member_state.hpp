@@ -14,7 +14,8 @@ namespace nnrun {
 /// One network of a run between two epochs: all that it needs to go on, on any device.
 struct MemberState {
   History history;
-  /// Those on the device that outlast an epoch. None before the first, and none once it diverged.
+  /// Those on the device that outlast an epoch. None before the first. Once it has diverged, only
+  /// the weights of its `kept_epoch`, if that was sound.
   std::map<std::string, StoredTensor> arrays;
   std::vector<double> scalars;  ///< Its optimizer's, on the host
   /// Set once its optimizer can go no further or needn't, to the key that says so, such as "goal".
@@ -23,6 +24,17 @@ struct MemberState {
   std::string divergence;
 
   bool can_go_on() const { return optimizer_stop.empty() && divergence.empty(); }
+  /// Whether it diverged without a sound epoch, and so gives no model.
+  bool is_lost() const { return !divergence.empty() && arrays.empty(); }
+  /// The epoch whose weights are its model, from 1. After a divergence, the last won't do.
+  int64_t kept_epoch() const {
+    return divergence.empty() ? history.best_epoch() : history.lowest_epoch();
+  }
+  /// The record of that epoch, if any has run.
+  std::optional<EpochRecord> kept() const {
+    if (history.epochs() == 0) return std::nullopt;
+    return history.records()[kept_epoch() - 1];
+  }
 };
 
 inline int64_t most_epochs(std::span<const MemberState> members) {

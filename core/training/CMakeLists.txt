@@ -5,6 +5,7 @@ nnrun_add_core_library(
   cohort.cpp
   conclusion.cpp
   device_choice.cpp
+  divergence.cpp
   epoch_loop.cpp
   epoch_program.cpp
   epoch_result.cpp

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "report/stopwatch.hpp"
 #include "training/answers.hpp"
+#include "training/divergence.hpp"
 #include "training/loading.hpp"
 #include "training/mass.hpp"
 #include "training/memory_need.hpp"
@@ -14,7 +15,7 @@
 namespace nnrun {
 namespace {
 
-constexpr size_t validation_part = 1;
+constexpr size_t training_part = 0, validation_part = 1;
 constexpr const char* is_best_name = "is_best";
 
 std::vector<uint64_t> seeds_of(const Ensemble& ensemble, std::span<const size_t> members) {
@@ -36,17 +37,6 @@ NamedProgram keeping_program(const Plan& plan) {
   return program;
 }
 
-/// A loss can explode and still be finite. Empty unless the kept one has grown since the first
-/// epoch, and is far above that of answering 0 to everything.
-std::string find_runaway(const Plan& plan, const History& history) {
-  const std::optional<EpochRecord> kept = history.best();
-  if (!kept || kept->train_loss <= history.records().front().train_loss) return "";
-  const double far = far_beyond(plan.data.train.targets);
-  if (kept->train_loss <= far * far) return "";
-  return fmt::format("by epoch {}: the training loss has grown to {:.3g}", history.best_epoch(),
-                     kept->train_loss);
-}
-
 }  // namespace
 
 Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
@@ -58,15 +48,12 @@ Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
       trainer_(make_trainer(plan_, workspace_)),
       evaluator_(Evaluation(plan_), workspace_),
       validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
-      state_(trainer_->state()) {
-  state_.emplace_back(array::weights);
-  if (plan_.validates()) {
-    state_.emplace_back(array::best_weights);
-    keep_best_ = workspace_.prepare(keeping_program(plan_));
-  }
+      state_(trainer_->state()),
+      keep_best_(workspace_.prepare(keeping_program(plan_))) {
+  state_.insert(state_.end(), {array::weights, array::best_weights});
   for (const size_t member : members) seats_.push_back({size(), member, states[member]});
   // Even those that have to wait, so that their seats compute nothing absurd.
-  for (const Seat& seat : seats_) load(seat);
+  for (Seat& seat : seats_) load(seat);
 }
 
 Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
@@ -85,16 +72,16 @@ Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
                            losses.begin(), [&](double sum) { return sum / validation_mass_; });
   }
   std::vector<double> is_best(size());
-  for (const Seat& seat : seats_) {
+  for (Seat& seat : seats_) {
     if (seat.phase != Seat::Phase::training) continue;
     record(seat, results[seat.index], losses[seat.index]);
     if (seat.state.history.epochs() == epoch.number) epoch.members.push_back(seat.member);
-    is_best[seat.index] = seat.state.history.best_epoch() == epoch.number ? 1 : 0;
+    if (seat.state.history.lowest_epoch() != epoch.number) continue;
+    is_best[seat.index] = 1;
+    seat.has_best = true;
   }
   keep_best(std::move(is_best));
-  for (Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training && !wants_more(seat.member)) retire(seat);
-  }
+  retire(wants_more);
   epoch.seconds_aside = aside.seconds();
   return epoch;
 }
@@ -125,12 +112,15 @@ int64_t Cohort::next_epoch() const {
   return done + 1;
 }
 
-void Cohort::load(const Seat& seat) {
+void Cohort::load(Seat& seat) {
   if (seat.state.history.epochs() == 0) return;
   const auto require = [](bool fits, std::string_view what) {
     if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
   };
+  // Without validation rows, nnrun 0.1.0 kept none.
+  seat.has_best = plan_.validates() || seat.state.arrays.contains(array::best_weights);
   for (const std::string& name : state_) {
+    if (name == array::best_weights && !seat.has_best) continue;
     const Array& array = workspace_[name];
     const int64_t count = array.size() / size();
     const StoredTensor& stored = seat.state.arrays[name];
@@ -144,6 +134,7 @@ void Cohort::load(const Seat& seat) {
 
 void Cohort::park(const Seat& seat) {
   for (const std::string& name : state_) {
+    if (name == array::best_weights && !seat.has_best) continue;
     const Array& array = workspace_[name];
     const int64_t count = array.size() / size();
     seat.state.arrays[name] = {array.type, {count}, array.read(seat.index * count, count)};
@@ -178,24 +169,47 @@ void Cohort::record(const Seat& seat, const EpochResult& result,
 }
 
 void Cohort::keep_best(std::vector<double> is_best) {
-  if (!keep_best_ || std::ranges::count(is_best, 1) == 0) return;
+  if (std::ranges::count(is_best, 1) == 0) return;
   if (is_best != is_best_) workspace_[is_best_name].write(is_best);
   is_best_ = std::move(is_best);
-  keep_best_->run();
+  keep_best_.run();
 }
 
-void Cohort::retire(Seat& seat) {
-  MemberState& state = seat.state;
-  park(seat);
-  // An epoch's last step can ruin the weights after its loss was taken.
-  for (const auto& [name, array] : state.arrays) {
-    if (!state.divergence.empty() || are_finite(array.values)) continue;
-    state.divergence = divergence_text(state.history.epochs(), "a value in " + name + " is");
+void Cohort::retire(const WantsMore& wants_more) {
+  std::vector<Seat*> diverged;
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training || wants_more(seat.member)) continue;
+    MemberState& state = seat.state;
+    park(seat);
+    trainer_->abandon(seat.index);
+    seat.phase = Seat::Phase::ended;
+    if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);
+    if (state.divergence.empty()) continue;
+    std::erase_if(state.arrays, [](const auto& it) {
+      return it.first != array::best_weights || !are_finite(it.second.values);
+    });
+    if (!state.is_lost()) diverged.push_back(&seat);
   }
-  if (state.divergence.empty()) state.divergence = find_runaway(plan_, state.history);
-  if (!state.divergence.empty()) state.arrays.clear();
-  trainer_->abandon(seat.index);
-  seat.phase = Seat::Phase::ended;
+  if (!diverged.empty()) salvage(diverged);
+}
+
+// Their seats are free now, and score the kept weights against the first ones.
+void Cohort::salvage(std::span<Seat* const> diverged) {
+  const auto losses_with = [&](const auto& weights_of) {
+    for (const Seat* seat : diverged) {
+      workspace_[array::weights].write(weights_of(*seat), seat->index * plan_.network.flat_size());
+    }
+    return evaluator_.losses(training_part, *plan_.job.train.feedback_mode);
+  };
+  const std::vector<double> untrained = losses_with(
+      [&](const Seat& seat) { return first_weights(plan_, workspace_.seeds()[seat.index]); });
+  const std::vector<double> kept = losses_with(
+      [](const Seat& seat) { return std::span(seat.state.arrays.at(array::best_weights).values); });
+  const double mass = total_mass(plan_.data.train, plan_.network.timing().warmup);
+  for (Seat* seat : diverged) {
+    if (is_sound_epoch(plan_, kept[seat->index] / mass, untrained[seat->index] / mass)) continue;
+    seat->state.arrays.clear();
+  }
 }
 
 int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
@@ -211,10 +225,6 @@ int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
       (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
   const auto most = static_cast<int64_t>(std::clamp(fit, 1.0, static_cast<double>(members)));
   return equal_share(members, most);
-}
-
-std::string divergence_text(int64_t epoch, std::string_view what) {
-  return fmt::format("in epoch {}: {} not finite", epoch, what);
 }
 
 }  // namespace nnrun

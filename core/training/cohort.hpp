@@ -53,14 +53,16 @@ class Cohort {
     size_t member;
     MemberState& state;
     Phase phase = Phase::waiting;
+    bool has_best = false;  ///< Whether `array::best_weights` holds those of its lowest epoch
   };
 
   int64_t next_epoch() const;
-  void load(const Seat& seat);
+  void load(Seat& seat);
   void park(const Seat& seat);
   void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
   void keep_best(std::vector<double> is_best);
-  void retire(Seat& seat);
+  void retire(const WantsMore& wants_more);
+  void salvage(std::span<Seat* const> diverged);
 
   const Plan& plan_;
   bool is_streamed_;
@@ -70,14 +72,11 @@ class Cohort {
   double validation_mass_;
   std::vector<Seat> seats_;
   std::vector<std::string> state_;
-  std::optional<Routine> keep_best_;
+  Routine keep_best_;
   std::vector<double> is_best_;  ///< As the device has them
 };
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.
 int64_t cohort_size(const Plan& plan, const Device& device, int64_t members);
-
-/// "in epoch 3: <what> not finite", for `MemberState::divergence`.
-std::string divergence_text(int64_t epoch, std::string_view what);
 
 }  // namespace nnrun

@@ -8,6 +8,7 @@
 #include "program/catalog.hpp"
 #include "report/facts.hpp"
 #include "training/answers.hpp"
+#include "training/divergence.hpp"
 #include "training/scores.hpp"
 
 namespace nnrun {
@@ -66,18 +67,19 @@ class Concluder {
     std::string bytes = encode_model(model);
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
-    warn_of_those_left_out();
+    warn_of_mishaps();
     return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes)};
   }
 
  private:
   const MemberState& state(size_t member) const { return loop_.states()[member]; }
 
-  /// Those of the best validation epoch, or without one the latest.
+  /// Those of its kept epoch.
   std::vector<double> weights_of(size_t member) const {
     const Plan& plan = ensemble_.plan_of(member);
     if (state(member).history.epochs() == 0) return first_weights(plan, ensemble_.seed_of(member));
-    const char* name = plan.validates() ? array::best_weights : array::weights;
+    const bool is_latest = !plan.validates() && state(member).divergence.empty();
+    const char* name = is_latest ? array::weights : array::best_weights;
     const auto stored = state(member).arrays.find(name);
     if (stored == state(member).arrays.end() ||
         std::ssize(stored->second.values) != plan.network.flat_size()) {
@@ -92,11 +94,10 @@ class Concluder {
   std::vector<size_t> survivors(size_t plan) const {
     std::vector<size_t> members;
     std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
-                         [&](size_t member) { return state(member).divergence.empty(); });
-    if (!takes_best()) return members;
+                         [&](size_t member) { return !state(member).is_lost(); });
+    if (!takes_best()) return fit_for_a_mean(std::move(members), loop_.states());
     std::ranges::stable_sort(members, {}, [&](size_t member) {
-      const EpochRecord best = state(member).history.best().value_or(EpochRecord{});
-      return best.validation_loss.value_or(best.train_loss);
+      return state(member).kept().value_or(EpochRecord{}).loss();
     });
     return members;
   }
@@ -116,8 +117,8 @@ class Concluder {
           evaluator.outputs_with(weights_of(member), 0, FeedbackMode::closed);
       const std::optional<std::string> place = find_blow_up(plan, plan.data.train, outputs);
       if (!place && !are_finite(outputs)) {
-        loop_.mark_diverged(member, divergence_text(state(member).history.best_epoch(),
-                                                    "an output for a training row is"));
+        loop_.mark_diverged(
+            member, divergence_text(state(member).kept_epoch(), "an output for a training row is"));
       } else if (place && !takes_blow_ups) {
         selection.blow_ups.emplace_back(member, *place);
       } else {
@@ -158,14 +159,15 @@ class Concluder {
     own.seed = ensemble_.seed_of(member);
     own.target = ensemble_.target_of(member);
     own.epochs_run = history.epochs();
-    own.best_epoch = history.best_epoch();
+    own.best_epoch = state(member).kept_epoch();
     own.stop = loop_.stop_of(member);
-    if (const std::optional<EpochRecord> best = history.best()) {
+    if (const std::optional<EpochRecord> best = state(member).kept()) {
       own.train_loss = best->train_loss;
       own.validation_loss = best->validation_loss;
     }
-    if (own.stop == stop::diverged) return;
+    if (state(member).is_lost()) return;
     own.fingerprint = fingerprint_alone(member);
+    if (own.stop == stop::diverged && !own.is_in_model) return;
     if (own.is_in_model) summary_.best_epoch = std::max(summary_.best_epoch, own.best_epoch);
     if (summary_.stop.empty() || own.epochs_run > summary_.epochs_run) {
       summary_.epochs_run = own.epochs_run;
@@ -173,20 +175,31 @@ class Concluder {
     }
   }
 
-  std::string why_left_out(size_t member) const {
-    if (!state(member).divergence.empty()) return "it diverged " + state(member).divergence;
-    if (!blow_ups_.contains(member)) return "";
-    return "its simulation of the train rows blows up at " + blow_ups_.at(member);
+  /// Empty for a member that trained to its end and didn't blow up.
+  std::string mishap_of(size_t member) const {
+    const std::string name = ensemble_.name_of(member), &divergence = state(member).divergence;
+    if (blow_ups_.contains(member)) {
+      return fmt::format("{} is left out, since its simulation of the train rows blows up at {}",
+                         name, blow_ups_.at(member));
+    }
+    if (divergence.empty()) return "";
+    if (!summary_.members[member].is_in_model) {
+      return fmt::format("{} is left out, since it diverged {}", name, divergence);
+    }
+    const int64_t epoch = state(member).kept_epoch();
+    if (ensemble_.members() > 1) {
+      return fmt::format("{} diverged {}; the model has its epoch {}", name, divergence, epoch);
+    }
+    return fmt::format("training diverged {}; the model is that of epoch {}. {}", divergence, epoch,
+                       divergence_hint(ensemble_.plan_of(member)));
   }
 
-  void warn_of_those_left_out() {
+  void warn_of_mishaps() {
     constexpr int64_t most_named = 5;
     int64_t count = 0;
     for (size_t member = 0; member < ensemble_.members(); ++member) {
-      const std::string reason = why_left_out(member);
-      if (reason.empty() || ++count > most_named) continue;
-      summary_.warnings.push_back(
-          fmt::format("{} is left out, since {}", ensemble_.name_of(member), reason));
+      std::string mishap = mishap_of(member);
+      if (!mishap.empty() && ++count <= most_named) summary_.warnings.push_back(std::move(mishap));
     }
     if (count <= most_named) return;
     summary_.warnings.push_back(counted(count - most_named, "more member") +

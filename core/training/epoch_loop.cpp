@@ -4,27 +4,11 @@
 
 #include "base/error.hpp"
 #include "report/summary.hpp"
+#include "training/divergence.hpp"
 #include "training/loading.hpp"
 #include "training/parallel/link.hpp"
 
 namespace nnrun {
-namespace {
-
-std::string divergence_hint(const Plan& plan) {
-  const TrainSettings& train = plan.job.train;
-  const std::string data = "for huge or unscaled values in the data";
-  if (train.learning_rate.used) {
-    return fmt::format("Try a train.learning_rate below {}, or train.clip_norm = 1, and look {}",
-                       *train.learning_rate, data);
-  }
-  const char* remedy = plan.network.has_feedback() && *train.open_epochs == 0
-                           ? "train.open_epochs to learn one step ahead first"
-                       : plan.type() == Type::f32 ? "precision = \"f64\""
-                                                  : "a bounded model.activation such as tanh";
-  return fmt::format("Look {}, or try another seed, or {}", data, remedy);
-}
-
-}  // namespace
 
 EpochLoop::EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states,
                      GoOn go_on, std::shared_ptr<DeviceLink> link)
@@ -76,7 +60,8 @@ std::string EpochLoop::stop_of(size_t member) const {
 }
 
 void EpochLoop::mark_diverged(size_t member, std::string divergence) {
-  states_[member].divergence = std::move(divergence);
+  if (states_[member].divergence.empty()) states_[member].divergence = std::move(divergence);
+  states_[member].arrays.clear();
   require_survivor(ensemble_.plan_of(member));
 }
 
@@ -156,7 +141,7 @@ void EpochLoop::account_for(const Cohort::Epoch& epoch, double seconds_running) 
 
 void EpochLoop::require_survivor(const Plan& plan) const {
   const auto members = ensemble_.members_of(&plan - ensemble_.plans.data());
-  const auto survives = [&](size_t member) { return states_[member].divergence.empty(); };
+  const auto survives = [&](size_t member) { return !states_[member].is_lost(); };
   if (std::ranges::any_of(members, survives)) return;
   const std::string first = ensemble_.name_of(members.front());
   const std::string who = members.size() > 1

@@ -27,7 +27,7 @@ class EpochLoop {
             GoOn go_on = {}, std::shared_ptr<DeviceLink> link = {});
 
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
-  /// all of one target have diverged.
+  /// all of one target are lost.
   std::optional<Progress> run_epoch();
 
   /// The arrays of those in training are as `park` last left them.
@@ -36,7 +36,7 @@ class EpochLoop {
   bool has_ended() const;
   /// The key that ended a member, or "" while its job has more epochs for it.
   std::string stop_of(size_t member) const;
-  /// For what shows only after its last epoch. Throws as `run_epoch` does.
+  /// Gives it up, for what shows only after its last epoch. Throws as `run_epoch` does.
   void mark_diverged(size_t member, std::string divergence);
   /// Lets `update` change the states of members that train elsewhere. Throws as `run_epoch` does.
   void adopt(const std::function<void(std::span<MemberState>)>& update);

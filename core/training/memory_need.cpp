@@ -60,7 +60,7 @@ MemoryNeed memory_need(const Plan& plan) {
       if (is_new && shared.contains(name)) need.common += bytes;
     }
   }
-  if (plan.validates()) arrays[array::best_weights] = arrays[array::weights];
+  arrays[array::best_weights] = arrays[array::weights];
   for (const auto& [name, bytes] : arrays) need.arrays += bytes;
   need.rows += arrays[array::weights];
   return need;

@@ -70,7 +70,7 @@ class Recorder {
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();
-    folder_.finish(model_bytes, page::of_finished(subject(), summary, findings),
+    folder_.finish(model_bytes, page::of_finished(subject(&model), summary, findings),
                    summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
     return summary;
@@ -89,7 +89,7 @@ class Recorder {
     replace_file(folder_ / run_file::report, page::of_unfinished(subject(), cause));
   }
 
-  page::Subject subject() const {
+  page::Subject subject(const Model* model = nullptr) const {
     page::Subject subject{.loss = *ensemble_.job.train.loss,
                           .takes_best = *ensemble_.job.ensemble.combine == Combine::best,
                           .facts = facts_,
@@ -97,8 +97,12 @@ class Recorder {
                           .warnings = ensemble_.warnings()};
     const size_t each = ensemble_.members_each();
     for (const Plan& plan : ensemble_.plans) {
-      subject.groups.push_back({plan.data.schema, plan.network,
-                                loop_.states().subspan(subject.groups.size() * each, each)});
+      const size_t index = subject.groups.size();
+      const std::span members = loop_.states().subspan(index * each, each);
+      subject.groups.push_back({plan.data.schema, plan.network, members,
+                                model != nullptr && !subject.takes_best
+                                    ? std::ssize(model->committees[index].members)
+                                    : std::ranges::count(members, false, &MemberState::is_lost)});
     }
     return subject;
   }

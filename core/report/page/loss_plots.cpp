@@ -19,19 +19,17 @@ constexpr LossKind training_loss{"training", [](const EpochRecord& it) { return 
 constexpr LossKind validation_loss{
     "validation", [](const EpochRecord& it) { return it.validation_loss.value_or(std::nan("")); }};
 
-bool has_diverged(const MemberState& member) { return !member.divergence.empty(); }
-
 /// The members of one group in one chart.
 class LossPlot {
  public:
   explicit LossPlot(std::span<const MemberState> members) : epochs_(most_epochs(members)) {
     for (const MemberState& member : members) {
       if (member.history.epochs() == 0) continue;
-      (has_diverged(member) ? diverged_ : sound_).push_back(&member.history);
+      (member.is_lost() ? diverged_ : sound_).push_back(&member);
       if (kinds_.size() == 1 && member.history.best()->validation_loss)
         kinds_.push_back(validation_loss);
     }
-    std::ranges::stable_sort(sound_, {}, [&](const History* it) { return best_point(*it).y; });
+    std::ranges::stable_sort(sound_, {}, [&](const MemberState* it) { return best_point(*it).y; });
   }
 
   std::string draw(const std::string& title, const std::string& loss) const {
@@ -51,6 +49,7 @@ class LossPlot {
       caption.remark = fmt::format("The lines are the {} best of {} members; the bands span all. ",
                                    most_curves, grouped(sound_.size()));
     }
+    if (has_late_divergence()) caption.remark += "A loss that diverged may leave the chart. ";
     if (!sound_.empty() && !diverged_.empty())
       caption.remark += "Diverged members may lie above the chart. ";
     if (diverged_.size() > most_curves) {
@@ -61,17 +60,25 @@ class LossPlot {
   }
 
  private:
-  using Histories = std::vector<const History*>;
+  using Members = std::vector<const MemberState*>;
 
-  Point best_point(const History& history) const {
-    return {static_cast<double>(history.best_epoch()), kinds_.back().of(*history.best())};
+  bool has_late_divergence() const {
+    return std::ranges::any_of(sound_, [](const auto* it) { return !it->divergence.empty(); });
   }
 
-  /// Those that diverged may leave the chart, unless they are all there is.
+  Point best_point(const MemberState& member) const {
+    return {static_cast<double>(member.kept_epoch()), kinds_.back().of(*member.kept())};
+  }
+
+  /// A divergence may leave the chart, unless it is all there is.
   Scale loss_scale(const std::string& loss) const {
     Interval all, positive;
-    for (const History* history : sound_.empty() ? diverged_ : sound_) {
-      for (const EpochRecord& record : history->records()) {
+    for (const MemberState* member : sound_.empty() ? diverged_ : sound_) {
+      std::span records = member->history.records();
+      if (!sound_.empty() && !member->divergence.empty()) {
+        records = records.first(member->kept_epoch());
+      }
+      for (const EpochRecord& record : records) {
         for (const LossKind& kind : kinds_) {
           const double value = kind.of(record);
           if (is_drawable(value)) all.include(value);
@@ -83,11 +90,11 @@ class LossPlot {
     return {loss + " (log scale)", positive, Scale::Kind::logarithmic};
   }
 
-  static void draw_curves(Chart& chart, const Histories& histories, const LossKind& kind,
+  static void draw_curves(Chart& chart, const Members& members, const LossKind& kind,
                           std::string_view style) {
-    const size_t stretches = histories.size() > 1 ? 150 : 500;
-    for (size_t index = 0; index < std::min(histories.size(), most_curves); ++index) {
-      const std::vector<EpochRecord>& records = histories[index]->records();
+    const size_t stretches = members.size() > 1 ? 150 : 500;
+    for (size_t index = 0; index < std::min(members.size(), most_curves); ++index) {
+      const std::vector<EpochRecord>& records = members[index]->history.records();
       const auto loss_at = [&](size_t epoch) { return kind.of(records[epoch]); };
       chart.line(thinned(records.size(), stretches, loss_at), style);
     }
@@ -96,9 +103,10 @@ class LossPlot {
   std::vector<Chart::Box> band(const LossKind& kind) const {
     const int64_t length = (epochs_ + 299) / 300;
     std::vector<Chart::Box> boxes((epochs_ + length - 1) / length);
-    for (const History* history : sound_) {
-      for (int64_t epoch = 1; epoch <= history->epochs(); ++epoch) {
-        const double value = kind.of(history->records()[epoch - 1]);
+    for (const MemberState* member : sound_) {
+      const History& history = member->history;
+      for (int64_t epoch = 1; epoch <= history.epochs(); ++epoch) {
+        const double value = kind.of(history.records()[epoch - 1]);
         if (!is_drawable(value)) continue;
         auto& [epochs, losses] = boxes[(epoch - 1) / length];
         epochs.include(static_cast<double>(epoch) - 0.5);
@@ -117,10 +125,10 @@ class LossPlot {
       if (is_drawable(best.y)) points.push_back(best);
     }
     if (points.empty()) return;
-    std::string text = kinds_.size() > 1 ? "best epoch" : "last epoch";
+    std::string text = kinds_.size() > 1 || has_late_divergence() ? "best epoch" : "last epoch";
     if (sound_.size() == 1) {
       chart.upright_lines(std::vector{points.front().x}, "guide");
-      text += fmt::format(" {}, loss {}", grouped(sound_.front()->best_epoch()),
+      text += fmt::format(" {}, loss {}", grouped(sound_.front()->kept_epoch()),
                           figure(points.front().y));
     }
     caption.legend.push_back({"dot best", text});
@@ -129,7 +137,7 @@ class LossPlot {
 
   int64_t epochs_;
   std::vector<LossKind> kinds_{training_loss};
-  Histories sound_, diverged_;  ///< The sound ones with the lowest loss first
+  Members sound_, diverged_;  ///< The sound ones with the lowest loss first
 };
 
 }  // namespace

@@ -80,7 +80,7 @@ Sketch sketch_of(const Group& group, bool takes_best) {
   for (const Layer* layer : group.network.outputs()) {
     sketch.arrows.push_back({places.at(layer->name), sketch.blocks.size()});
   }
-  const int64_t sound = std::ranges::count(group.members, "", &MemberState::divergence);
+  const int64_t sound = group.in_model;
   sketch.blocks.push_back({.style = "output",
                            .title = takes_best ? "best" : "mean",
                            .kind = "of " + counted(sound, "member")});

@@ -18,6 +18,7 @@ struct Group {
   const Schema& schema;
   const Network& network;
   std::span<const MemberState> members;
+  int64_t in_model;  ///< How many of them the model has, or could have so far
 };
 
 /// What is known of a run before it has a model.

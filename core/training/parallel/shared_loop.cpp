@@ -53,8 +53,9 @@ SharedLoop::SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device&
             return !job_ends && owns(member);
           },
           link_) {
-  for (const MemberState& state : loop_.states())
-    reported_epochs_.push_back(state.history.epochs());
+  for (const MemberState& state : loop_.states()) {
+    reported_.push_back({state.history.epochs(), !state.divergence.empty()});
+  }
   introduce(device);
 }
 
@@ -194,8 +195,10 @@ void SharedLoop::report(bool with_arrays) {
     if (!owns(member)) continue;
     const MemberState& state = loop_.states()[member];
     write(member);
-    write_news(write, state, reported_epochs_[member], with_arrays);
-    reported_epochs_[member] = state.history.epochs();
+    const Reported now{state.history.epochs(), !state.divergence.empty()};
+    const Reported before = std::exchange(reported_[member], now);
+    // Its arrays tell whether a member that has diverged is lost.
+    write_news(write, state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
   }
   const std::vector<std::string> reports = rank_.gather(write.take());
   if (!rank_.is_first()) return;

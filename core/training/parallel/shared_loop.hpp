@@ -57,7 +57,12 @@ class SharedLoop {
   bool deals_members_;
   std::shared_ptr<DeviceLink> link_;  ///< Where rows are shared
   EpochLoop loop_;
-  std::vector<int64_t> reported_epochs_;
+  /// What the first rank knows of a member.
+  struct Reported {
+    int64_t epochs;
+    bool has_diverged;
+  };
+  std::vector<Reported> reported_;
   std::vector<DeviceSummary> devices_;
   std::vector<std::string> warnings_;
   std::optional<double> seconds_per_step_;
