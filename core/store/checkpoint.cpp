@@ -1,5 +1,6 @@
 #include "store/checkpoint.hpp"
 
+#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -13,6 +14,8 @@ constexpr const char* history_name = "history";
 constexpr const char* scalars_name = "scalars";
 constexpr const char* stop_name = "optimizer_stop";
 constexpr const char* divergence_name = "divergence";
+/// Among the metadata, where a release that knows no such thing refuses it as a changed premise.
+constexpr const char* steps_name = "steps_done";
 /// The two losses, then the digest's halves, which an f64 holds exactly.
 constexpr int64_t history_width = 4;
 
@@ -55,6 +58,12 @@ MemberState take_member(TensorFile& file, const std::string& prefix, std::string
                      .scalars = take(file.tensors, scalars_name).values,
                      .optimizer_stop = take(file.metadata, stop_name),
                      .divergence = take(file.metadata, divergence_name)};
+  if (const std::string steps = take(file.metadata, steps_name); !steps.empty()) {
+    const char* end = steps.data() + steps.size();
+    if (std::from_chars(steps.data(), end, member.steps_done).ptr != end || member.steps_done < 1) {
+      throw InputError("{}: not a usable checkpoint: its number of steps is none", name);
+    }
+  }
   for (auto entry = file.tensors.lower_bound(prefix);
        entry != file.tensors.end() && entry->first.starts_with(prefix);
        entry = file.tensors.erase(entry)) {
@@ -76,6 +85,7 @@ std::string encode_checkpoint(const Premises& premises, std::span<const MemberSt
     for (const auto& [name, array] : member.arrays) tensors[prefix + name] = &array;
     if (!member.optimizer_stop.empty()) metadata[prefix + stop_name] = member.optimizer_stop;
     if (!member.divergence.empty()) metadata[prefix + divergence_name] = member.divergence;
+    if (member.steps_done > 0) metadata[prefix + steps_name] = std::to_string(member.steps_done);
   }
   for (const auto& [name, tensor] : made) tensors[name] = &tensor;
   return encode_safetensors(metadata, tensors, checkpoint_kind);

@@ -14,7 +14,7 @@ namespace nnrun {
 /// What the rest of a run depends on, by name: settings, the data's hashes and versions.
 using Premises = std::map<std::string, std::string>;
 
-/// A run between two epochs.
+/// A run between two steps.
 struct Checkpoint {
   Premises premises;
   std::vector<MemberState> members;

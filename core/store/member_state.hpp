@@ -11,7 +11,7 @@
 
 namespace nnrun {
 
-/// One network of a run between two epochs: all that it needs to go on, on any device.
+/// One network of a run between two steps: all that it needs to go on, on any device.
 struct MemberState {
   History history;
   /// Those on the device that outlast an epoch. None before the first. Once it has diverged, only
@@ -22,6 +22,7 @@ struct MemberState {
   std::string optimizer_stop;
   /// Set once it has diverged: "in epoch 3: the training loss is not finite".
   std::string divergence;
+  int64_t steps_done = 0;  ///< Of the epoch after its history's last
 
   bool can_go_on() const { return optimizer_stop.empty() && divergence.empty(); }
   /// Whether it diverged without a sound epoch, and so gives no model.

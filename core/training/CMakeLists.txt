@@ -30,9 +30,12 @@ nnrun_add_core_library(
   row_example.cpp
   rows.cpp
   run.cpp
+  run_saver.cpp
   scores.cpp
   sequence_data.cpp
   sequence_example.cpp
+  slicer.cpp
+  watchdog.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)
 foreach(folder ensemble full_batch least_squares parallel)

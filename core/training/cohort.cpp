@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "report/stopwatch.hpp"
+#include "store/reals.hpp"
 #include "training/answers.hpp"
 #include "training/divergence.hpp"
 #include "training/loading.hpp"
@@ -46,6 +47,7 @@ Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
       is_streamed_(streamed_bytes(plan_, device) > 0),
       workspace_(load_workspace(plan_, device, seeds_of(ensemble, members), std::move(link))),
       trainer_(make_trainer(plan_, workspace_)),
+      slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
       evaluator_(Evaluation(plan_), workspace_),
       validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
       state_(trainer_->state()),
@@ -56,15 +58,52 @@ Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
   for (Seat& seat : seats_) load(seat);
 }
 
-Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
-  Epoch epoch{next_epoch()};
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::waiting || seat.state.history.epochs() >= epoch.number) continue;
-    load(seat);
-    seat.phase = Seat::Phase::training;
+Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
+  const auto [epoch, first] = next_position();
+  const int64_t limit = admit({epoch, first});
+  const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
+  Slice slice{.epoch = epoch + 1, .steps = end - first, .ends_epoch = end == steps_per_epoch()};
+  if (first == 0 && !slice.ends_epoch) hold_last_weights();
+  const Stopwatch running;
+  const std::vector<EpochResult> results = trainer_->run_slice(epoch, first, end);
+  if (may_pause) {
+    slicer_.record(slice.steps, running.seconds(),
+                   [&] { trainer_->run_slice(slice.epoch - 1, end, end); });
   }
-  const std::vector<EpochResult> results = trainer_->run_epoch(epoch.number - 1);
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training) continue;
+    seat.state.steps_done = slice.ends_epoch ? 0 : end;
+    if (first == 0 || !slice.ends_epoch) continue;
+    for (const char* name : {array::step_losses, array::last_weights})
+      seat.state.arrays.erase(name);
+  }
+  if (slice.ends_epoch) end_epoch(slice, results, wants_more);
+  return slice;
+}
 
+int64_t Cohort::admit(Position now) {
+  int64_t limit = steps_per_epoch();
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::waiting || position_of(seat).first != now.first) continue;
+    if (position_of(seat) == now) {
+      load(seat);
+      seat.phase = Seat::Phase::training;
+    } else {
+      limit = std::min(limit, seat.state.steps_done);
+    }
+  }
+  return limit;
+}
+
+void Cohort::hold_last_weights() {
+  if (plan_.validates()) return;
+  const Memory& weights = workspace_[array::weights].memory;
+  last_weights_.resize(weights.bytes());
+  weights.read_bytes(last_weights_);
+}
+
+void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
+                       const WantsMore& wants_more) {
   const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
   if (plan_.validates()) {
@@ -75,15 +114,14 @@ Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
   for (Seat& seat : seats_) {
     if (seat.phase != Seat::Phase::training) continue;
     record(seat, results[seat.index], losses[seat.index]);
-    if (seat.state.history.epochs() == epoch.number) epoch.members.push_back(seat.member);
-    if (seat.state.history.lowest_epoch() != epoch.number) continue;
+    if (seat.state.history.epochs() == slice.epoch) slice.members.push_back(seat.member);
+    if (seat.state.history.lowest_epoch() != slice.epoch) continue;
     is_best[seat.index] = 1;
     seat.has_best = true;
   }
   keep_best(std::move(is_best));
   retire(wants_more);
-  epoch.seconds_aside = aside.seconds();
-  return epoch;
+  slice.seconds_aside = aside.seconds();
 }
 
 void Cohort::park() {
@@ -104,43 +142,69 @@ bool Cohort::has_ended() const {
   return std::ranges::count(seats_, Seat::Phase::ended, &Seat::phase) == size();
 }
 
-int64_t Cohort::next_epoch() const {
-  int64_t done = INT64_MAX - 1;
+Cohort::Position Cohort::position_of(const Seat& seat) {
+  return {seat.state.history.epochs(), seat.state.steps_done};
+}
+
+Cohort::Position Cohort::next_position() const {
+  Position least{INT64_MAX, 0};
   for (const Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::ended) done = std::min(done, seat.state.history.epochs());
+    if (seat.phase != Seat::Phase::ended) least = std::min(least, position_of(seat));
   }
-  return done + 1;
+  return least;
 }
 
 void Cohort::load(Seat& seat) {
-  if (seat.state.history.epochs() == 0) return;
+  MemberState& state = seat.state;
+  if (position_of(seat) == Position()) return;
   const auto require = [](bool fits, std::string_view what) {
     if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
   };
-  // Without validation rows, nnrun 0.1.0 kept none.
-  seat.has_best = plan_.validates() || seat.state.arrays.contains(array::best_weights);
-  for (const std::string& name : state_) {
-    if (name == array::best_weights && !seat.has_best) continue;
+  const auto restore = [&](const std::string& name, int64_t count) {
     const Array& array = workspace_[name];
-    const int64_t count = array.size() / size();
-    const StoredTensor& stored = seat.state.arrays[name];
+    const StoredTensor& stored = state.arrays[name];
     require(stored.type == array.type && std::ssize(stored.values) == count, name);
-    array.write(stored.values, seat.index * count);
+    array.write(stored.values, seat.index * (array.size() / size()));
+  };
+  // Without validation rows, nnrun 0.1.0 kept none.
+  seat.has_best = state.arrays.contains(array::best_weights) ||
+                  (plan_.validates() && state.history.epochs() > 0);
+  for (const std::string& name : state_) {
+    if (name != array::best_weights || seat.has_best)
+      restore(name, workspace_[name].size() / size());
+  }
+  if (state.steps_done > 0) {
+    require(state.steps_done < steps_per_epoch(), "steps");
+    restore(array::step_losses, state.steps_done);
+    require(plan_.validates() || state.arrays.contains(array::last_weights), array::last_weights);
   }
   const std::span<double> scalars = trainer_->scalars(seat.index);
-  require(scalars.size() == seat.state.scalars.size(), "scalars");
-  std::ranges::copy(seat.state.scalars, scalars.begin());
+  require(scalars.size() == state.scalars.size(), "scalars");
+  std::ranges::copy(state.scalars, scalars.begin());
 }
 
 void Cohort::park(const Seat& seat) {
-  for (const std::string& name : state_) {
-    if (name == array::best_weights && !seat.has_best) continue;
+  MemberState& state = seat.state;
+  const auto store = [&](const std::string& name, int64_t count) {
     const Array& array = workspace_[name];
-    const int64_t count = array.size() / size();
-    seat.state.arrays[name] = {array.type, {count}, array.read(seat.index * count, count)};
+    state.arrays.erase(name);  // So that two are never held.
+    state.arrays[name] = {
+        array.type, {count}, array.read(seat.index * (array.size() / size()), count)};
+  };
+  for (const std::string& name : state_) {
+    if (name != array::best_weights || seat.has_best) store(name, workspace_[name].size() / size());
   }
   const std::span<const double> scalars = trainer_->scalars(seat.index);
-  seat.state.scalars.assign(scalars.begin(), scalars.end());
+  state.scalars.assign(scalars.begin(), scalars.end());
+  if (state.steps_done == 0) return;
+  store(array::step_losses, state.steps_done);
+  // One that joined inside this epoch has brought its own.
+  if (plan_.validates() || state.arrays.contains(array::last_weights)) return;
+  const size_t bytes = last_weights_.size() / size();
+  state.arrays[array::last_weights] = {
+      plan_.type(),
+      {plan_.network.flat_size()},
+      decode_reals(plan_.type(), std::span(last_weights_).subspan(seat.index * bytes, bytes))};
 }
 
 void Cohort::record(const Seat& seat, const EpochResult& result,

@@ -10,6 +10,7 @@
 #include "store/member_state.hpp"
 #include "training/ensemble/ensemble.hpp"
 #include "training/evaluator.hpp"
+#include "training/slicer.hpp"
 #include "training/trainer.hpp"
 
 namespace nnrun {
@@ -26,14 +27,17 @@ class Cohort {
   Cohort(const Ensemble& ensemble, std::span<MemberState> states, std::span<const size_t> members,
          const Device& device, std::shared_ptr<DeviceLink> link);
 
-  struct Epoch {
-    int64_t number = 0;           ///< From 1
-    std::vector<size_t> members;  ///< Those that have a record of it
+  struct Slice {
+    int64_t epoch = 0;  ///< From 1
+    int64_t steps = 0;
+    bool ends_epoch = false;
+    std::vector<size_t> members;  ///< Those that have a record of the epoch
     double seconds_aside = 0;     ///< Validating, and parking those that ended
   };
-  /// Trains, validates and records the next epoch of the members that are furthest behind; the
-  /// others join when it is their turn. Then it parks those that have ended.
-  Epoch run_epoch(const WantsMore& wants_more);
+  /// Trains the members that are furthest behind; the others join when it is their turn. It goes to
+  /// the end of their epoch, or if it `may_pause` only so far as takes a moment. At that end it
+  /// validates and records the epoch, and parks those that have ended.
+  Slice run_slice(const WantsMore& wants_more, bool may_pause);
   /// Brings the states of the members in training up to date.
   void park();
 
@@ -56,7 +60,15 @@ class Cohort {
     bool has_best = false;  ///< Whether `array::best_weights` holds those of its lowest epoch
   };
 
-  int64_t next_epoch() const;
+  /// Epochs done, and steps of the next.
+  using Position = std::pair<int64_t, int64_t>;
+
+  static Position position_of(const Seat& seat);
+  Position next_position() const;
+  /// Seats those whose turn has come. Returns the step at which the next of this epoch joins.
+  int64_t admit(Position now);
+  void hold_last_weights();
+  void end_epoch(Slice& slice, std::span<const EpochResult> results, const WantsMore& wants_more);
   void load(Seat& seat);
   void park(const Seat& seat);
   void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
@@ -68,12 +80,14 @@ class Cohort {
   bool is_streamed_;
   Workspace workspace_;
   std::unique_ptr<Trainer> trainer_;
+  Slicer slicer_;
   Evaluator evaluator_;
   double validation_mass_;
   std::vector<Seat> seats_;
   std::vector<std::string> state_;
   Routine keep_best_;
-  std::vector<double> is_best_;  ///< As the device has them
+  std::vector<double> is_best_;          ///< As the device has them
+  std::vector<std::byte> last_weights_;  ///< Of all seats, before the epoch in hand
 };
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.

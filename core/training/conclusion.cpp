@@ -79,7 +79,8 @@ class Concluder {
     const Plan& plan = ensemble_.plan_of(member);
     if (state(member).history.epochs() == 0) return first_weights(plan, ensemble_.seed_of(member));
     const bool is_latest = !plan.validates() && state(member).divergence.empty();
-    const char* name = is_latest ? array::weights : array::best_weights;
+    const char* latest = state(member).steps_done > 0 ? array::last_weights : array::weights;
+    const char* name = is_latest ? latest : array::best_weights;
     const auto stored = state(member).arrays.find(name);
     if (stored == state(member).arrays.end() ||
         std::ssize(stored->second.values) != plan.network.flat_size()) {

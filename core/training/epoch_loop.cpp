@@ -22,6 +22,14 @@ EpochLoop::EpochLoop(const Ensemble& ensemble, Device device, std::vector<Member
 }
 
 std::optional<Progress> EpochLoop::run_epoch() {
+  // After a resume, members may have to join inside an epoch.
+  for (;;) {
+    const std::optional<Progress> progress = advance(false);
+    if (progress || !cohort_ || cohort_->has_ended()) return progress;
+  }
+}
+
+std::optional<Progress> EpochLoop::advance(bool may_pause) {
   if (!cohort_ || cohort_->has_ended()) {
     if (has_ended()) return std::nullopt;
     cohort_.reset();  // Its memory counts for the next one's size.
@@ -31,11 +39,14 @@ std::optional<Progress> EpochLoop::run_epoch() {
     form_cohort(rest);
   }
   const Stopwatch running;
-  const Cohort::Epoch epoch = cohort_->run_epoch([&](size_t member) { return wants_more(member); });
-  steps_run_ += cohort_->steps_per_epoch();
-  account_for(epoch, running.seconds());
+  const Cohort::Slice slice =
+      cohort_->run_slice([&](size_t member) { return wants_more(member); }, may_pause);
+  steps_run_ += slice.steps;
+  clock_.running += running.seconds();
+  if (!slice.ends_epoch) return std::nullopt;
+  account_for(slice);
   if (cohort_->has_ended()) require_survivor(cohort_->plan());
-  return progress_of(epoch);
+  return progress_of(slice);
 }
 
 void EpochLoop::park() {
@@ -126,17 +137,18 @@ bool EpochLoop::is_wasteful(size_t in_training) const {
          in_training > 0 && std::cmp_less_equal(4 * in_training, 3 * cohort_->size());
 }
 
-void EpochLoop::account_for(const Cohort::Epoch& epoch, double seconds_running) {
+void EpochLoop::account_for(const Cohort::Slice& last) {
+  const double seconds_running = std::exchange(clock_.running, 0);
   const double seconds = std::exchange(clock_.since_epoch, {}).seconds();
-  const auto members = static_cast<double>(epoch.members.size());
+  const auto members = static_cast<double>(last.members.size());
   const double steps = static_cast<double>(cohort_->steps_per_epoch()) * members /
                        static_cast<double>(states_.size());
   if (!clock_.to_start) {
     clock_.to_start = seconds;
-    return times_.add_first(seconds_running - epoch.seconds_aside, steps);
+    return times_.add_first(seconds_running - last.seconds_aside, steps);
   }
   clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
-  times_.add(seconds - epoch.seconds_aside, steps);
+  times_.add(seconds - last.seconds_aside, steps);
 }
 
 void EpochLoop::require_survivor(const Plan& plan) const {
@@ -151,14 +163,14 @@ void EpochLoop::require_survivor(const Plan& plan) const {
                         divergence_hint(plan));
 }
 
-Progress EpochLoop::progress_of(const Cohort::Epoch& epoch) const {
-  Progress now{.epoch = epoch.number,
+Progress EpochLoop::progress_of(const Cohort::Slice& last) const {
+  Progress now{.epoch = last.epoch,
                .epochs = *cohort_->plan().job.train.epochs,
                .is_last = cohort_->has_ended(),
-               .training = std::ssize(epoch.members),
+               .training = std::ssize(last.members),
                .members = *ensemble_.job.ensemble.members};
   const auto count = static_cast<double>(now.training);
-  for (const size_t member : epoch.members) {
+  for (const size_t member : last.members) {
     const EpochRecord& record = states_[member].history.records().back();
     now.target = ensemble_.target_of(member);
     now.train_loss += record.train_loss / count;

@@ -29,6 +29,8 @@ class EpochLoop {
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
   /// all of one target are lost.
   std::optional<Progress> run_epoch();
+  /// The same, but of a long epoch only a slice, and then it has no progress to tell.
+  std::optional<Progress> run_slice() { return advance(true); }
 
   /// The arrays of those in training are as `park` last left them.
   std::span<const MemberState> states() const { return states_; }
@@ -55,13 +57,14 @@ class EpochLoop {
   void off_the_clock(const std::function<void()>& work);
 
  private:
+  std::optional<Progress> advance(bool may_pause);
   bool wants_more(size_t member) const;
   std::vector<size_t> next_wave() const;
   void form_cohort(std::span<const size_t> members);
   bool is_wasteful(size_t in_training) const;
-  void account_for(const Cohort::Epoch& epoch, double seconds_running);
+  void account_for(const Cohort::Slice& last);
   void require_survivor(const Plan& plan) const;
-  Progress progress_of(const Cohort::Epoch& epoch) const;
+  Progress progress_of(const Cohort::Slice& last) const;
 
   const Ensemble& ensemble_;
   Device device_;
@@ -74,6 +77,7 @@ class EpochLoop {
 
   struct CohortClock {
     Stopwatch since_epoch;
+    double running = 0;              ///< In the slices of the epoch in hand
     std::optional<double> to_start;  ///< Preparing it, and its first epoch
     double wasted = 0;               ///< On seats without a member in training
   } clock_;

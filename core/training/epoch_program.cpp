@@ -23,7 +23,7 @@ class EpochWriter {
         keys_(program.named(array::keys, Type::i32, 1 + std::ssize(plan.network.layers()))),
         scalars_(program.common(array::scalars, type_, steps_ * scalars_per_step(plan))),
         is_real_(program.common(array::is_real, type_, steps_ * batch_)),
-        step_losses_(program.named("step_losses", type_, steps_)),
+        step_losses_(program.named(array::step_losses, type_, steps_)),
         order_(program.local(Type::i32, steps_ * batch_)) {}
 
   void write() {

@@ -33,9 +33,10 @@ extern "C" void on_stop_signal(int signal) {
   int64_t first_ms = 0;
   if (first_request_ms.compare_exchange_strong(first_ms, now_ms)) {
     requested = signal;
-    // That is how a launcher ends the others once a process has failed, and no epoch will end then.
+    // That is how a launcher ends the others once a process has failed, which then has the last
+    // word.
     if (signal == SIGTERM && is_launched) return;
-    say_in_handler("\nstopping after this epoch; SIGINT (Ctrl-C) or SIGTERM now quits at once\n");
+    say_in_handler("\nstopping with a checkpoint; SIGINT (Ctrl-C) or SIGTERM now quits at once\n");
   } else if ((signal == SIGINT || signal == SIGTERM) && now_ms - first_ms >= echo_ms) {
     say_in_handler("\nnnrun: quit; nnrun resume goes on from the last checkpoint\n");
     std::_Exit(128 + signal);

@@ -45,6 +45,7 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
   workspace_[array::keys].memory.write(keys_);
   workspace_[array::scalars].write(scalars_);
   set_feedback_mode(plan_, workspace_, epoch);
+  begun_epoch_ = epoch;
 }
 
 std::vector<EpochResult> MinibatchTrainer::results() const {
@@ -53,10 +54,10 @@ std::vector<EpochResult> MinibatchTrainer::results() const {
   return results;
 }
 
-std::vector<EpochResult> MinibatchTrainer::run_epoch(int64_t epoch) {
-  begin_epoch(epoch);
-  run_steps(0, plan_.steps());
-  compute_tables(epoch + 1);  // While a GPU is still at work.
+std::vector<EpochResult> MinibatchTrainer::run_slice(int64_t epoch, int64_t first, int64_t end) {
+  if (begun_epoch_ != epoch) begin_epoch(epoch);
+  run_steps(first, end);
+  if (tables_epoch_ != epoch + 1) compute_tables(epoch + 1);  // While a GPU is still at work.
   return results();
 }
 

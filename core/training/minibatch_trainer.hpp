@@ -19,7 +19,10 @@ class MinibatchTrainer : public Trainer {
   /// The plan and the workspace outlive it.
   MinibatchTrainer(const Plan& plan, Workspace& workspace);
 
-  std::vector<EpochResult> run_epoch(int64_t epoch) override;
+  std::vector<EpochResult> run_epoch(int64_t epoch) override {
+    return run_slice(epoch, 0, plan_.steps());
+  }
+  std::vector<EpochResult> run_slice(int64_t epoch, int64_t first, int64_t end) override;
   int64_t steps_per_epoch() const override { return plan_.steps(); }
   std::vector<std::string> state() const override { return plan_.rule->moments(); }
 
@@ -40,7 +43,7 @@ class MinibatchTrainer : public Trainer {
   Routine executable_;
   double mass_;
 
-  int64_t tables_epoch_ = -1;
+  int64_t begun_epoch_ = -1, tables_epoch_ = -1;
   std::vector<int32_t> keys_;
   std::vector<double> scalars_;
 };

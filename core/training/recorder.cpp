@@ -3,8 +3,10 @@
 #include "base/error.hpp"
 #include "report/page/page.hpp"
 #include "store/history_file.hpp"
-#include "training/checkpointing.hpp"
 #include "training/conclusion.hpp"
+#include "training/parallel/processes.hpp"
+#include "training/run_saver.hpp"
+#include "training/watchdog.hpp"
 
 namespace nnrun {
 namespace {
@@ -20,48 +22,43 @@ class Recorder {
         shared_(shared),
         loop_(shared.loop()),
         folder_(folder),
-        console_(console) {}
+        console_(console),
+        history_(folder / run_file::history, loop_.states()),
+        saver_(ensemble, folder / run_file::checkpoint, loop_.states()),
+        watchdog_([this](int signal) { give_up(signal); }) {}
 
   Summary complete() {
-    if (folder_.is_pending()) {
-      console_.note(facts_text({{"folder",
-                                 "its earlier run stays until this one, in the files *.pending.*, "
-                                 "has a model"}}));
-    }
-    replace_file(folder_ / run_file::job, job_text(ensemble_.job, folder_.path()));
-    HistoryFile history(folder_ / run_file::history, loop_.states());
     try {
-      const int signal = run_epochs(history);
-      save_checkpoint();
-      history.rewrite(loop_.states());
-      return signal == 0 ? finish() : stop_for(signal);
+      const int signal = run_epochs();
+      {
+        const auto lock = watchdog_.hold();
+        saver_.write_checkpoint(loop_.states());
+        history_.rewrite(loop_.states());
+      }
+      if (signal != 0) throw stop_for(signal, loop_.states());
+      return finish();
     } catch (const DivergenceError& error) {
-      history.rewrite(loop_.states());
-      report_unfinished(error.what());
+      watchdog_.dismiss();
+      history_.rewrite(loop_.states());
+      report_unfinished(error.what(), loop_.states());
       throw;
     }
   }
 
  private:
-  int run_epochs(HistoryFile& history) {
-    Stopwatch since_checkpoint, since_history;
+  int run_epochs() {
+    Stopwatch since_history;
     const auto show = [&](const Progress& progress) {
       console_.progress(progress);
-      if (since_history.lap(seconds_between_history_writes)) history.catch_up(loop_.states());
+      if (!since_history.lap(seconds_between_history_writes)) return;
+      const auto lock = watchdog_.hold();
+      history_.catch_up(loop_.states());
     };
-    const auto is_due = [&] {
-      return since_checkpoint.seconds() >= *ensemble_.job.train.checkpoint_every;
+    const auto save = [&](double seconds_parking) {
+      const auto lock = watchdog_.hold();
+      saver_.save(loop_.states(), seconds_parking);
     };
-    const auto save = [&] {
-      save_checkpoint();
-      since_checkpoint = {};
-    };
-    return shared_.run({show, is_due, save});
-  }
-
-  void save_checkpoint() {
-    replace_file(folder_ / run_file::checkpoint,
-                 encode_checkpoint(premises_of(ensemble_), loop_.states()));
+    return shared_.run({show, [&] { return saver_.is_due(); }, save, [&] { watchdog_.dismiss(); }});
   }
 
   Summary finish() {
@@ -70,26 +67,48 @@ class Recorder {
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();
-    folder_.finish(model_bytes, page::of_finished(subject(&model), summary, findings),
+    watchdog_.dismiss();
+    folder_.finish(model_bytes,
+                   page::of_finished(subject(loop_.states(), &model), summary, findings),
                    summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
     return summary;
   }
 
-  [[noreturn]] Summary stop_for(int signal) {
-    const std::string message = fmt::format("stopped after epoch {}; go on with: nnrun resume {}",
-                                            most_epochs(loop_.states()), folder_.path().string());
-    report_unfinished(message);
-    throw Error(static_cast<ExitCode>(128 + signal), message);
+  /// Once the checkpoint and the history are written.
+  Error stop_for(int signal, std::span<const MemberState> states) {
+    const int64_t epochs = most_epochs(states);
+    int64_t steps = 0;
+    for (const MemberState& state : states) {
+      if (state.history.epochs() == epochs) steps = std::max(steps, state.steps_done);
+    }
+    const std::string message =
+        fmt::format("stopped after epoch {}{}; go on with: nnrun resume {}", epochs,
+                    steps > 0 ? " and " + counted(steps, "step") : "", folder_.path().string());
+    report_unfinished(message, states);
+    return {static_cast<ExitCode>(128 + signal), message};
+  }
+
+  /// On the watchdog's thread, while the loop's is still busy.
+  [[noreturn]] void give_up(int signal) {
+    try {
+      const std::span<const MemberState> states = saver_.write_snapshot();
+      history_.rewrite(states);
+      throw stop_for(signal, states);
+    } catch (const Error& error) {
+      processes().fail(error.exit_code(), error.what());
+    } catch (const std::exception& error) {
+      processes().fail(ExitCode::failed, error.what());
+    }
   }
 
   /// A resumed run's earlier model keeps its own report.
-  void report_unfinished(std::string_view cause) {
+  void report_unfinished(std::string_view cause, std::span<const MemberState> states) {
     if (std::error_code absent; exists(folder_ / run_file::model, absent)) return;
-    replace_file(folder_ / run_file::report, page::of_unfinished(subject(), cause));
+    replace_file(folder_ / run_file::report, page::of_unfinished(subject(states), cause));
   }
 
-  page::Subject subject(const Model* model = nullptr) const {
+  page::Subject subject(std::span<const MemberState> states, const Model* model = nullptr) const {
     page::Subject subject{.loss = *ensemble_.job.train.loss,
                           .takes_best = *ensemble_.job.ensemble.combine == Combine::best,
                           .facts = facts_,
@@ -98,7 +117,7 @@ class Recorder {
     const size_t each = ensemble_.members_each();
     for (const Plan& plan : ensemble_.plans) {
       const size_t index = subject.groups.size();
-      const std::span members = loop_.states().subspan(index * each, each);
+      const std::span members = states.subspan(index * each, each);
       subject.groups.push_back({plan.data.schema, plan.network, members,
                                 model != nullptr && !subject.takes_best
                                     ? std::ssize(model->committees[index].members)
@@ -113,12 +132,21 @@ class Recorder {
   EpochLoop& loop_;
   RunFolder& folder_;
   Console& console_;
+  HistoryFile history_;
+  RunSaver saver_;
+  Watchdog watchdog_;  ///< Last, since its thread uses the others
 };
 
 }  // namespace
 
 Summary run_and_record(const Ensemble& ensemble, std::span<const Fact> facts, SharedLoop& shared,
                        RunFolder& folder, Console& console) {
+  if (folder.is_pending()) {
+    console.note(facts_text({{"folder",
+                              "its earlier run stays until this one, in the files *.pending.*, "
+                              "has a model"}}));
+  }
+  replace_file(folder / run_file::job, job_text(ensemble.job, folder.path()));
   return Recorder(ensemble, facts, shared, folder, console).complete();
 }
 

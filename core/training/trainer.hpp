@@ -21,6 +21,11 @@ class Trainer {
 
   /// `epoch` counts from 0. Each member's result has its mean loss.
   virtual std::vector<EpochResult> run_epoch(int64_t epoch) = 0;
+  /// Steps [first, end) of an epoch, and waits for them. The results count once its last has run.
+  /// In between, `array::step_losses` is part of the state.
+  virtual std::vector<EpochResult> run_slice(int64_t epoch, int64_t first, int64_t end) {
+    return first < end ? run_epoch(epoch) : std::vector<EpochResult>();
+  }
   virtual int64_t steps_per_epoch() const = 0;
   /// The arrays of reals, besides the weights, that a member's next epoch depends on.
   virtual std::vector<std::string> state() const = 0;

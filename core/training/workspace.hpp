@@ -20,6 +20,11 @@ struct StreamedData;
 namespace array {
 inline constexpr const char* weights = "weights";
 inline constexpr const char* best_weights = "best_weights";
+/// Of each step of a minibatch epoch.
+inline constexpr const char* step_losses = "step_losses";
+/// Only in the state of a member without validation rows that has stopped inside an epoch: the
+/// weights before it, which are its model if the run ends there.
+inline constexpr const char* last_weights = "last_weights";
 }  // namespace array
 
 /// Typed memory on a device.

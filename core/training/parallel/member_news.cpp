@@ -10,7 +10,7 @@ void write_news(ByteWriter& write, const MemberState& state, int64_t known_epoch
   }
   write(state.optimizer_stop, state.divergence, with_arrays);
   if (!with_arrays) return;
-  write(state.scalars, std::ssize(state.arrays));
+  write(state.steps_done, state.scalars, std::ssize(state.arrays));
   for (const auto& [name, array] : state.arrays) write(name, array.type, array.shape, array.values);
 }
 
@@ -25,7 +25,7 @@ void read_news(ByteReader& read, MemberState& state) {
   read(state.optimizer_stop, state.divergence, has_arrays);
   if (!has_arrays) return;
   state.arrays.clear();
-  for (read(state.scalars, count); count > 0; --count) {
+  for (read(state.steps_done, state.scalars, count); count > 0; --count) {
     std::string name;
     read(name);
     StoredTensor& array = state.arrays[name];

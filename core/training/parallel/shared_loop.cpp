@@ -34,7 +34,7 @@ std::vector<Item> from_all_ranks(const Rank& rank, const Item& own, const auto& 
 struct SharedLoop::Status {
   int signal = 0;
   bool has_ended = false;
-  bool wants_checkpoint = false;
+  bool wants_states = false;
   uint64_t digest = 0;
   std::optional<Progress> progress;
   int64_t plan = 0;  ///< Of those members
@@ -100,23 +100,25 @@ void SharedLoop::introduce(const Device& device) {
 int SharedLoop::run(const Duties& duties) {
   for (;;) {
     Status own = work_a_while();
-    own.wants_checkpoint = duties.wants_checkpoint();
+    own.wants_states = duties.wants_states();
     const std::vector<Status> all = compare_notes(own);
     if (const std::optional<Progress> progress = progress_of(all)) duties.show(*progress);
     const bool have_ended = std::ranges::all_of(all, &Status::has_ended);
     const int signal = std::ranges::max(all, {}, &Status::signal).signal;
     if (have_ended || signal != 0) {
+      if (!have_ended) duties.begin_to_stop();
       report(true);
       take_stock();
       return have_ended ? 0 : signal;
     }
-    if (!all.front().wants_checkpoint) {
+    if (!all.front().wants_states) {
       report(false);
       continue;
     }
     loop_.off_the_clock([&] {
+      const Stopwatch parking;
       report(true);
-      duties.save_checkpoint();
+      duties.save_states(parking.seconds());
     });
   }
 }
@@ -126,9 +128,9 @@ SharedLoop::Status SharedLoop::work_a_while() {
   const Stopwatch working;
   try {
     do {
-      const std::optional<Progress> progress = loop_.run_epoch();
-      if (!progress) break;
-      status.progress = progress;
+      const std::optional<Progress> progress = loop_.run_slice();
+      if (!progress && loop_.has_ended()) break;
+      if (progress) status.progress = progress;
     } while (deals_members_ && working.seconds() < seconds_between_meetings && stop_signal() == 0);
   } catch (const DivergenceError&) {
     if (!deals_members_ || rank_.is_first()) throw;  // Else the first finds it in the report.
@@ -149,7 +151,7 @@ SharedLoop::Status SharedLoop::work_a_while() {
 
 std::vector<SharedLoop::Status> SharedLoop::compare_notes(const Status& own) const {
   std::vector<Status> all = from_all_ranks(rank_, own, [](auto& it, auto& visit) {
-    visit(it.signal, it.has_ended, it.wants_checkpoint, it.digest, it.plan);
+    visit(it.signal, it.has_ended, it.wants_states, it.digest, it.plan);
     if (!visit.presence(it.progress)) return;
     auto& now = *it.progress;
     visit(now.epoch, now.epochs, now.train_loss, now.validation_loss, now.training, now.members);

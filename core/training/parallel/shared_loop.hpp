@@ -24,11 +24,14 @@ class SharedLoop {
   SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device& device,
              std::vector<MemberState> states);
 
-  /// What the first rank does between epochs.
+  /// What the first rank does between epochs, and between the slices of a long one.
   struct Duties {
     std::function<void(const Progress&)> show = [](const Progress&) {};
-    std::function<bool()> wants_checkpoint = [] { return false; };
-    std::function<void()> save_checkpoint = [] {};
+    std::function<bool()> wants_states = [] { return false; };
+    /// Follows once they are parked, and is told how many seconds that took.
+    std::function<void(double)> save_states = [](double) {};
+    /// All ranks have agreed to stop for a signal.
+    std::function<void()> begin_to_stop = [] {};
   };
   /// Runs until all members have ended, and then returns 0, or until any rank has a stop signal,
   /// and returns that. Either way the states are parked. Throws DivergenceError.

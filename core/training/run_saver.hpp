@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/stopwatch.hpp"
+#include "store/member_state.hpp"
+#include "training/ensemble/ensemble.hpp"
+
+namespace nnrun {
+
+/// Writes a run's checkpoints. Between them it keeps a snapshot in memory, for a stop that can't
+/// wait for the device.
+class RunSaver {
+ public:
+  /// `states` are those that the run starts from. The ensemble outlives it.
+  RunSaver(const Ensemble& ensemble, std::filesystem::path file,
+           std::span<const MemberState> states);
+
+  /// Whether it is time for a checkpoint or a snapshot.
+  bool is_due() const;
+  /// Takes whichever is due. `seconds_parking` is what it took to bring the states up to date.
+  void save(std::span<const MemberState> states, double seconds_parking);
+  void write_checkpoint(std::span<const MemberState> states);
+  /// Makes the latest snapshot the checkpoint, and returns its states, without their arrays.
+  std::span<const MemberState> write_snapshot();
+
+ private:
+  bool is_checkpoint_due() const;
+  void take_snapshot(std::span<const MemberState> states);
+  void take_outlines(std::span<const MemberState> states);
+
+  const Ensemble& ensemble_;
+  std::filesystem::path file_;
+  std::string snapshot_;  ///< Empty while the file is as recent
+  std::vector<MemberState> outlines_;
+  Stopwatch since_checkpoint_, since_snapshot_;
+  double seconds_of_a_snapshot_;
+};
+
+}  // namespace nnrun
