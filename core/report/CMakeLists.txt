@@ -5,8 +5,8 @@ file(READ page/style.css style)
 file(CONFIGURE OUTPUT style.inc CONTENT "R\"embedded(@style@)embedded\"" @ONLY)
 
 nnrun_add_core_library(report
-  confusion.cpp console.cpp csv_text.cpp facts.cpp findings.cpp fit.cpp json.cpp metrics.cpp
-  network_text.cpp points.cpp predictions.cpp summary.cpp
+  baseline.cpp confusion.cpp console.cpp csv_text.cpp facts.cpp findings.cpp fit.cpp json.cpp
+  metrics.cpp network_text.cpp points.cpp predictions.cpp summary.cpp test_predictions.cpp
   page/chart.cpp page/confusion_matrix.cpp page/diagram.cpp page/fit_plots.cpp page/loss_plots.cpp
   page/markup.cpp page/member_table.cpp page/network_drawing.cpp page/page.cpp page/scale.cpp
   page/score_table.cpp)

@@ -18,11 +18,11 @@ struct Confusion {
   };
 
   std::string split;
-  size_t classes = 0;
+  size_t classes = 0;     ///< With those that only these rows have
   std::vector<Row> rows;  ///< Of many classes, those with the most mistakes
 };
 
-/// `outputs` are as for `measure`.
-Confusion confusion_of(const Scoring& scoring, std::span<const double> outputs);
+/// `predictions` are the `predictions_of` all its rows.
+Confusion confusion_of(const Scoring& scoring, std::span<const double> predictions);
 
 }  // namespace nnrun

@@ -4,10 +4,10 @@
 
 namespace nnrun {
 
-void Findings::add_plots(const Scoring& scoring, std::span<const double> outputs,
+void Findings::add_plots(const Scoring& scoring, std::span<const double> predictions,
                          const Metrics& metrics, const Metrics& baseline) {
   if (scoring.schema.task == Task::classification) {
-    confusion = confusion_of(scoring, outputs);
+    confusion = confusion_of(scoring, predictions);
     return;
   }
   std::vector<double> shares = std::exchange(error_shares, {});
@@ -19,7 +19,7 @@ void Findings::add_plots(const Scoring& scoring, std::span<const double> outputs
   for (const size_t place : worst_of(shares, most_fits)) {
     error_shares.push_back(shares[place]);
     fits.push_back(place < earlier.size() ? std::move(earlier[place])
-                                          : fit_of(scoring, outputs, place - earlier.size()));
+                                          : fit_of(scoring, predictions, place - earlier.size()));
   }
 }
 

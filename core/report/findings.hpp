@@ -14,17 +14,14 @@ namespace nnrun {
 struct Findings {
   static constexpr size_t most_fits = 8;
 
-  /// Those of `trivial_outputs`, entry for entry beside `Summary::metrics`.
-  std::vector<Metrics> baselines;
-  std::string majority;  ///< The label that the baseline always gives
   /// Of many targets, those whose RMSE is the largest share of the baseline's.
   std::vector<Fit> fits;
   std::vector<double> error_shares;  ///< That share, for each of `fits`
   std::optional<Confusion> confusion;
 
   /// Adds one committee's plots, given its metrics and its baseline's on the same split.
-  void add_plots(const Scoring& scoring, std::span<const double> outputs, const Metrics& metrics,
-                 const Metrics& baseline);
+  void add_plots(const Scoring& scoring, std::span<const double> predictions,
+                 const Metrics& metrics, const Metrics& baseline);
 };
 
 }  // namespace nnrun

@@ -6,14 +6,13 @@ namespace {
 /// One target's column of a split, in the user's units. NaN stands for no value.
 struct TargetRows {
   const Scoring& scoring;
-  std::span<const double> outputs;
+  std::span<const double> predictions;
   size_t target;
 
   size_t cell(size_t row) const { return row * scoring.schema.targets.size() + target; }
   double actual(size_t row) const { return scoring.split.measured[cell(row)]; }
   double predicted(size_t row) const {
-    return scoring.is_scored[row] ? scoring.schema.targets[target].scaling.undo(outputs[cell(row)])
-                                  : std::nan("");
+    return scoring.is_scored[row] ? predictions[cell(row)] : std::nan("");
   }
   bool is_scored(size_t row) const { return scoring.is_scored[row] && !std::isnan(actual(row)); }
   std::optional<Point> pair(size_t row) const {
@@ -132,40 +131,76 @@ void correlate_errors(const TargetRows& rows, const Extremes& found, Response& r
   }
 }
 
+/// The rows that a plot over time draws. Those before a sequence's first measured value only feed
+/// its taps and state, and may be most of it.
+class Timeline {
+ public:
+  struct Piece {
+    Sequence rows;
+    size_t first_step;
+  };
+
+  explicit Timeline(const TargetRows& rows) {
+    for (const Sequence& sequence : rows.scoring.split.sequences) {
+      size_t first = sequence.first;
+      while (first < sequence.end() && std::isnan(rows.actual(first))) ++first;
+      if (first == sequence.end()) continue;
+      pieces_.push_back({{first, sequence.end() - first}, steps_});
+      steps_ += sequence.end() - first;
+    }
+  }
+
+  const std::vector<Piece>& pieces() const { return pieces_; }
+  size_t steps() const { return steps_; }
+  size_t row_at(size_t step) const {
+    const Piece& piece = *(std::ranges::upper_bound(pieces_, step, {}, &Piece::first_step) - 1);
+    return piece.rows.first + step - piece.first_step;
+  }
+
+ private:
+  std::vector<Piece> pieces_;
+  size_t steps_ = 0;
+};
+
 Response response_of(const TargetRows& rows, const Extremes& found) {
   constexpr size_t stretches = 600, most_starts = 60, close_up_steps = 300;
-  const auto traces_of = [&](size_t first, size_t count) {
+  const Timeline timeline(rows);
+  const auto traces_of = [&](size_t count, const auto& row_at) {
     return Traces{
-        thinned(count, stretches, [&](size_t step) { return rows.actual(first + step); }),
-        thinned(count, stretches, [&](size_t step) { return rows.predicted(first + step); })};
+        thinned(count, stretches, [&](size_t step) { return rows.actual(row_at(step)); }),
+        thinned(count, stretches, [&](size_t step) { return rows.predicted(row_at(step)); })};
   };
-  const std::vector<Sequence>& sequences = rows.scoring.split.sequences;
-  Response response{.steps = rows.scoring.split.rows, .sequences = sequences.size()};
-  for (size_t index = 1; index < sequences.size() && sequences.size() <= most_starts; ++index) {
-    response.starts.push_back(static_cast<double>(sequences[index].first) + 0.5);
+  const std::vector<Timeline::Piece>& pieces = timeline.pieces();
+  Response response{.steps = timeline.steps(), .sequences = pieces.size()};
+  for (size_t index = 1; index < pieces.size() && pieces.size() <= most_starts; ++index) {
+    response.starts.push_back(static_cast<double>(pieces[index].first_step) + 0.5);
   }
-  response.whole = traces_of(0, response.steps);
+  response.whole = traces_of(response.steps, [&](size_t step) { return timeline.row_at(step); });
   correlate_errors(rows, found, response);
   if (response.steps <= 2 * stretches) return response;
 
-  response.errors = thinned(response.steps, stretches,
-                            [&](size_t row) { return rows.predicted(row) - rows.actual(row); });
-  const auto worst = std::ranges::upper_bound(sequences, found.worst_row, {}, &Sequence::end);
-  const size_t count = std::min(close_up_steps, worst->length);
+  response.errors = thinned(response.steps, stretches, [&](size_t step) {
+    const size_t row = timeline.row_at(step);
+    return rows.predicted(row) - rows.actual(row);
+  });
+  const auto piece = std::ranges::upper_bound(pieces, found.worst_row, {},
+                                              [](const auto& it) { return it.rows.end(); });
+  const Sequence& worst = piece->rows;
+  const size_t count = std::min(close_up_steps, worst.length);
   const size_t first = std::clamp(found.worst_row - std::min(found.worst_row, count / 2),
-                                  worst->first, worst->end() - count);
-  response.close_up_sequence = worst - sequences.begin() + 1;
-  response.close_up = traces_of(first, count);
+                                  worst.first, worst.end() - count);
+  response.close_up_sequence = piece - pieces.begin() + 1;
+  response.close_up = traces_of(count, [&](size_t step) { return first + step; });
   for (auto* trace : {&response.close_up.actual, &response.close_up.predicted}) {
-    for (Point& point : *trace) point.x += static_cast<double>(first - worst->first);
+    for (Point& point : *trace) point.x += static_cast<double>(first - worst.first);
   }
   return response;
 }
 
 }  // namespace
 
-Fit fit_of(const Scoring& scoring, std::span<const double> outputs, size_t target) {
-  const TargetRows rows{scoring, outputs, target};
+Fit fit_of(const Scoring& scoring, std::span<const double> predictions, size_t target) {
+  const TargetRows rows{scoring, predictions, target};
   Fit fit{.target = scoring.schema.targets[target].name, .split = scoring.name};
   const Extremes found = count_rows(rows, fit);
   if (fit.count == 0) return fit;

@@ -15,7 +15,7 @@ struct Traces {
   std::vector<Point> actual, predicted;
 };
 
-/// A target over time, with a split's sequences end to end.
+/// A target over time, with a split's sequences end to end, each from its first measured value.
 struct Response {
   size_t steps = 0, sequences = 0;
   std::vector<double> starts;  ///< Of the sequences after the first, if they are few
@@ -52,7 +52,7 @@ struct Fit {
   std::optional<Response> response;
 };
 
-/// `outputs` are as for `measure`.
-Fit fit_of(const Scoring& scoring, std::span<const double> outputs, size_t target);
+/// `predictions` are the `predictions_of` all its rows.
+Fit fit_of(const Scoring& scoring, std::span<const double> predictions, size_t target);
 
 }  // namespace nnrun

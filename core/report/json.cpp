@@ -21,13 +21,30 @@ Json json_of(const Scores& scores) {
   return json;
 }
 
-Json json_of(const std::vector<Metrics>& splits) {
+Json json_of(const Metrics& metrics) {
+  Json json = json_of(metrics.overall);
+  json["rows"] = metrics.rows;
+  for (const auto& [name, scores] : metrics.per_target) json["per_target"][name] = json_of(scores);
+  return json;
+}
+
+Json baseline_json(const Summary& summary) {
+  const Baseline& baseline = summary.baseline;
+  const Metrics& model = summary.held_out();
+  Metrics own = baseline.metrics[baseline.held_out()];
+  // A constant predicts the same one step ahead.
+  if (own.overall.size() < model.overall.size()) add_one_step(own, Metrics(own));
+  Json json = json_of(own);
+  json["kind"] = baseline.kind();
+  json["split"] = own.split;
+  json["beaten"] = baseline.is_beaten(model.overall, own.overall);
+  return json;
+}
+
+Json metrics_json(const Summary& summary) {
   Json json{{"train", nullptr}, {"validation", nullptr}, {"test", nullptr}};
-  for (const Metrics& metrics : splits) {
-    Json& own = json[metrics.split] = json_of(metrics.overall);
-    own["rows"] = metrics.rows;
-    for (const auto& [name, scores] : metrics.per_target) own["per_target"][name] = json_of(scores);
-  }
+  for (const Metrics& metrics : summary.metrics) json[metrics.split] = json_of(metrics);
+  json["baseline"] = baseline_json(summary);
   return json;
 }
 
@@ -102,7 +119,7 @@ std::string summary_json(const Summary& summary) {
       {"combine", text_or_null(summary.combine)},
       {"members", json_of(summary.members)},
       {"devices", json_of(summary.devices)},
-      {"metrics", json_of(summary.metrics)},
+      {"metrics", metrics_json(summary)},
       {"nnrun_version", NNRUN_VERSION},
       {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
       {"backend_version", summary.backend_version},

@@ -2,115 +2,81 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace nnrun {
-namespace {
 
-struct Errors {
-  double count = 0, squares = 0, sizes = 0;
-
-  void add(double error) {
-    ++count;
-    squares += error * error;
-    sizes += std::abs(error);
-  }
-  Scores scores() const { return {{"rmse", std::sqrt(squares / count)}, {"mae", sizes / count}}; }
-};
-
-/// From one row's outputs to the next's.
-size_t stride_of(const Schema& schema, std::span<const double> outputs) {
-  return outputs.size() > schema.output_width() ? schema.output_width() : 0;
+double Scoring::measured(size_t row, size_t target) const {
+  if (schema.task == Task::regression) return split.measured[row * schema.targets.size() + target];
+  return split.classes[row] < 0 ? std::nan("") : split.classes[row];
 }
 
-/// Calls `visit(row, target, measured)` for each scored cell.
-void for_each_number(const Scoring& scoring, const auto& visit) {
-  const size_t width = scoring.schema.targets.size();
-  for (size_t row = 0; row < scoring.split.rows; ++row) {
-    for (size_t target = 0; target < width && scoring.is_scored[row]; ++target) {
-      const double measured = scoring.split.measured[row * width + target];
-      if (!std::isnan(measured)) visit(row, target, measured);
-    }
-  }
-}
-
-void score_numbers(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  const Schema& schema = scoring.schema;
-  const size_t stride = stride_of(schema, outputs);
-  Errors overall;
-  std::vector<Errors> each(schema.targets.size());
-  for_each_number(scoring, [&](size_t row, size_t target, double measured) {
-    const double error =
-        schema.targets[target].scaling.undo(outputs[row * stride + target]) - measured;
-    overall.add(error);
-    each[target].add(error);
-  });
-  metrics.overall = overall.scores();
-  metrics.cells = overall.count;
-  for (size_t target = 0; target < each.size(); ++target) {
-    metrics.per_target.emplace_back(schema.targets[target].name, each[target].scores());
-  }
-}
-
-void score_classes(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  double right = 0, count = 0;
-  for_each_verdict(scoring, outputs, [&](size_t actual, size_t predicted) {
-    ++count;
-    if (actual == predicted) ++right;
-  });
-  metrics.overall = {{"accuracy", right / count}};
-  metrics.per_target = {{scoring.schema.targets.front().name, metrics.overall}};
-}
-
-}  // namespace
-
-bool Scoring::has_anything() const {
-  const size_t width = schema.targets.size();
-  for (size_t cell = 0; cell < split.rows * width; ++cell) {
-    const bool has_target = schema.task == Task::regression ? !std::isnan(split.measured[cell])
-                                                            : split.classes[cell] >= 0;
-    if (has_target && is_scored[cell / width]) return true;
+bool Scoring::counts(size_t row) const {
+  for (size_t target = 0; is_scored[row] && target < schema.targets.size(); ++target) {
+    if (!std::isnan(measured(row, target))) return true;
   }
   return false;
 }
 
-void for_each_verdict(const Scoring& scoring, std::span<const double> outputs,
-                      const std::function<void(size_t actual, size_t predicted)>& visit) {
-  const size_t width = scoring.schema.labels.size(), stride = stride_of(scoring.schema, outputs);
-  std::optional<size_t> predicted;
-  for (size_t row = 0; row < scoring.split.rows; ++row) {
-    if (scoring.split.classes[row] < 0 || !scoring.is_scored[row]) continue;
-    const auto own = outputs.subspan(row * stride, width);
-    if (!predicted || stride > 0) predicted = std::isnan(own[0]) ? width : likeliest_class(own);
-    visit(scoring.split.classes[row], *predicted);
+bool Scoring::has_anything() const {
+  return std::ranges::any_of(std::views::iota(size_t{0}, split.rows),
+                             [&](size_t row) { return counts(row); });
+}
+
+std::vector<double> predictions_of(const Schema& schema, std::span<const double> outputs) {
+  const size_t width = schema.output_width();
+  std::vector<double> predictions;
+  predictions.reserve(outputs.size() / width * schema.targets.size());
+  for (; !outputs.empty(); outputs = outputs.subspan(width)) {
+    if (schema.task == Task::classification) {
+      const auto likeliest = static_cast<double>(likeliest_class(outputs.first(width)));
+      predictions.push_back(std::isnan(outputs[0]) ? outputs[0] : likeliest);
+      continue;
+    }
+    for (size_t target = 0; target < width; ++target) {
+      predictions.push_back(schema.targets[target].scaling.undo(outputs[target]));
+    }
+  }
+  return predictions;
+}
+
+void Scorer::Errors::add(double predicted, double measured) {
+  const double error = predicted - measured;
+  ++count;
+  squares += error * error;
+  sizes += std::abs(error);
+  hits += error == 0 ? 1 : 0;
+}
+
+Scores Scorer::Errors::scores(Task task) const {
+  if (task == Task::classification) return {{"accuracy", hits / count}};
+  return {{"rmse", std::sqrt(squares / count)}, {"mae", sizes / count}};
+}
+
+void Scorer::add(size_t first_row, std::span<const double> predictions) {
+  const size_t width = each_.size();
+  for (size_t row = first_row; !predictions.empty();
+       ++row, predictions = predictions.subspan(width)) {
+    for (size_t target = 0; target < width && scoring_.is_scored[row]; ++target) {
+      const double measured = scoring_.measured(row, target);
+      if (std::isnan(measured)) continue;
+      overall_.add(predictions[target], measured);
+      each_[target].add(predictions[target], measured);
+    }
   }
 }
 
-std::vector<double> trivial_outputs(const Scoring& training) {
-  const Schema& schema = training.schema;
-  std::vector<double> counts(schema.output_width()), means = counts;
-  if (schema.task == Task::classification) {
-    for_each_verdict(training, means, [&](size_t actual, size_t) { ++counts[actual]; });
-    return counts;
+Metrics Scorer::metrics() const {
+  const Schema& schema = scoring_.schema;
+  Metrics metrics{scoring_.name, scoring_.split.rows, overall_.scores(schema.task)};
+  metrics.cells = overall_.count;
+  for (size_t target = 0; target < each_.size(); ++target) {
+    metrics.per_target.emplace_back(schema.targets[target].name, each_[target].scores(schema.task));
   }
-  for_each_number(training, [&](size_t, size_t target, double measured) {
-    ++counts[target];
-    means[target] += measured;
-  });
-  for (size_t target = 0; target < means.size(); ++target) {
-    means[target] = schema.targets[target].scaling.apply(means[target] / counts[target]);
-  }
-  return means;
-}
-
-Metrics measure(const Scoring& scoring, std::span<const double> outputs) {
-  Metrics metrics{scoring.name, scoring.split.rows};
-  (scoring.schema.task == Task::regression ? score_numbers : score_classes)(metrics, scoring,
-                                                                            outputs);
   return metrics;
 }
 
-void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs) {
-  const Metrics open = measure(scoring, outputs);
+void add_one_step(Metrics& metrics, const Metrics& open) {
   const auto add = [](Scores& to, const Scores& from) {
     to.emplace_back("one_step_rmse", main_score(from));
   };

@@ -30,24 +30,46 @@ struct Scoring {
   const Schema& schema;
   const Split& split;
   std::vector<bool> is_scored;  ///< For each row
+  /// Names a class, be it one that no training row has.
+  std::function<std::string(size_t)> label_of;
 
-  /// Whether some scored row has a target.
+  /// In the user's units, or a class's index. NaN for an empty cell.
+  double measured(size_t row, size_t target) const;
+  /// Whether the row is scored, and has a target.
+  bool counts(size_t row) const;
   bool has_anything() const;
 };
 
-/// `outputs` are the network's for the split's rows: scaled targets, or probabilities.
-/// One row of them stands for all.
-Metrics measure(const Scoring& scoring, std::span<const double> outputs);
-/// Adds "one_step_rmse", from the outputs of an open loop.
-void add_one_step(Metrics& metrics, const Scoring& scoring, std::span<const double> outputs);
+/// From rows of a network's outputs to rows x targets: numbers in the user's units, or the index of
+/// the likeliest class, or NaN for none.
+std::vector<double> predictions_of(const Schema& schema, std::span<const double> outputs);
 
-/// The one row of outputs that knows only these rows' targets: their means, or their most common
-/// class.
-std::vector<double> trivial_outputs(const Scoring& training);
+/// Sums a split's errors, a block of rows at a time and in their order.
+class Scorer {
+ public:
+  /// The scoring outlives it.
+  explicit Scorer(const Scoring& scoring)
+      : scoring_(scoring), each_(scoring.schema.targets.size()) {}
 
-/// Visits each scored row's class and the one it was given: the number of classes for none.
-void for_each_verdict(const Scoring& scoring, std::span<const double> outputs,
-                      const std::function<void(size_t actual, size_t predicted)>& visit);
+  /// `predictions_of` the rows from `first_row` on.
+  void add(size_t first_row, std::span<const double> predictions);
+  Metrics metrics() const;
+
+ private:
+  struct Errors {
+    double count = 0, squares = 0, sizes = 0, hits = 0;
+
+    void add(double predicted, double measured);
+    Scores scores(Task task) const;
+  };
+
+  const Scoring& scoring_;
+  Errors overall_;
+  std::vector<Errors> each_;
+};
+
+/// Adds "one_step_rmse", from the metrics of an open loop.
+void add_one_step(Metrics& metrics, const Metrics& open);
 
 /// Adds the scores of other numeric targets on the same split.
 void pool(Metrics& metrics, const Metrics& more);

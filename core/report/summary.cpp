@@ -81,6 +81,29 @@ std::vector<Fact> ensemble_ending(const Summary& summary) {
   return facts;
 }
 
+std::vector<Fact> score_facts(const Summary& summary) {
+  constexpr size_t most_targets = 20;
+  const Baseline& baseline = summary.baseline;
+  const Metrics &model = summary.held_out(), &trivial = baseline.metrics[baseline.held_out()];
+  std::vector<Fact> facts;
+  for (const Metrics& metrics : summary.metrics) {
+    facts.push_back({metrics.split, scores_text(metrics.overall)});
+    if (&metrics != &model) continue;
+    const size_t targets = model.per_target.size();
+    for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
+      const auto& [name, scores] = model.per_target[target];
+      facts.push_back({"", fmt::format("{}: {} (baseline rmse {:.5g})", name, scores_text(scores),
+                                       main_score(trivial.per_target[target].second))});
+    }
+    facts.push_back(
+        {"baseline",
+         fmt::format("{}, by always predicting the training rows' {}", scores_text(trivial.overall),
+                     baseline.task == Task::regression ? "mean" : "commonest class")});
+    facts.push_back({"", baseline.shortfall(model)});
+  }
+  return facts;
+}
+
 }  // namespace
 
 std::vector<Fact> ending_facts(const Summary& summary) {
@@ -100,17 +123,8 @@ std::vector<Fact> ending_facts(const Summary& summary) {
 }
 
 std::string summary_text(const Summary& summary) {
-  constexpr size_t most_targets = 20;
   std::vector<Fact> facts = ending_facts(summary);
-  for (const Metrics& metrics : summary.metrics) {
-    facts.push_back({metrics.split, scores_text(metrics.overall)});
-  }
-  const auto& per_target = summary.metrics.back().per_target;
-  if (per_target.size() > 1 && per_target.size() <= most_targets) {
-    for (const auto& [name, scores] : per_target) {
-      facts.push_back({"", fmt::format("{}: {}", name, scores_text(scores))});
-    }
-  }
+  std::ranges::move(score_facts(summary), std::back_inserter(facts));
   facts.push_back({"run", summary.folder.string()});
   facts.push_back({"report", (summary.folder / run_file::report).string()});
   facts.push_back({"fingerprint", summary.fingerprint});

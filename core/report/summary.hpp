@@ -8,6 +8,7 @@
 
 #include "base/pace.hpp"
 #include "data/dataset.hpp"
+#include "report/baseline.hpp"
 #include "report/facts.hpp"
 #include "report/metrics.hpp"
 
@@ -56,8 +57,12 @@ struct Summary {
   std::vector<MemberSummary> members;
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
+  Baseline baseline;
   std::vector<DataFile> files;
   std::vector<std::string> warnings;  ///< About the members and the metrics
+
+  /// Those of the scored split that training saw least of.
+  const Metrics& held_out() const { return metrics[baseline.held_out()]; }
 };
 
 /// For the plan and the summary of a job in fast math.

@@ -83,15 +83,15 @@ TemporaryFolder::~TemporaryFolder() {
 
 void replace_file(const fs::path& path, std::string_view bytes) { replace_files({{path, bytes}}); }
 
-void replace_files(std::initializer_list<FileContents> files) {
+void replace_files(const std::vector<FileContents>& files) {
   try {
-    for (const auto& [path, bytes] : files) {
+    for (const auto& [path, write] : files) {
       const OpenFile draft(draft_of(path), O_WRONLY | O_CREAT | O_TRUNC, path);
-      draft.write(bytes);
+      write([&](std::string_view bytes) { draft.write(bytes); });
       draft.sync();
     }
     for (const FileContents& file : files) move_file(draft_of(file.path), file.path);
-  } catch (const SystemError&) {
+  } catch (...) {
     for (const FileContents& file : files) ::unlink(draft_of(file.path).c_str());
     throw;
   }

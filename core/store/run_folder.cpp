@@ -19,8 +19,9 @@ namespace fs = std::filesystem;
 
 /// In the order in which a run first writes them. They are deleted in reverse, so whatever a crash
 /// leaves is a state that the run has been in.
-constexpr std::string_view run_files[] = {run_file::job,   run_file::history, run_file::checkpoint,
-                                          run_file::model, run_file::report,  run_file::summary};
+constexpr std::string_view run_files[] = {
+    run_file::job,         run_file::history, run_file::checkpoint, run_file::model,
+    run_file::predictions, run_file::report,  run_file::summary};
 
 fs::path pending(fs::path path) {
   return path.replace_extension(".pending" + path.extension().string());
@@ -53,7 +54,24 @@ std::string_view mark_of(const fs::path& file) {
                            : R"("format":"nnrun )";
 }
 
+/// Its header goes from "row" to a target's "_measured", either of which may have gained a `_`.
+bool has_header_of_predictions(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string header;
+  for (std::string line; std::getline(stream, line);) {
+    header += line;
+    if (!header.starts_with("row") || std::ranges::count(header, '"') % 2 == 0) break;
+  }
+  header.erase(header.find_last_not_of("_\"\r") + 1);
+  return header.starts_with("row") && header.ends_with("_measured") &&
+         header.find_first_not_of('_', 3) == header.find(',');
+}
+
 bool has_its_mark(const fs::path& file) {
+  if (file.filename() == run_file::predictions ||
+      file.filename() == pending(run_file::predictions)) {
+    return has_header_of_predictions(file);
+  }
   std::string start(1 << 20, '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
   return start.find(mark_of(file)) != std::string::npos;
@@ -108,7 +126,8 @@ void RunFolder::begin_new_run() {
   is_pending_ = is_there(path_ / run_file::model) || is_there(path_ / run_file::checkpoint);
   for (const std::string_view name : run_files | std::views::reverse) {
     remove_file(pending(path_ / name));
-    if (!is_pending_ && name != run_file::job) remove_file(path_ / name);
+    if (is_pending_ || name == run_file::job) continue;
+    if (name != run_file::predictions || !has_users_predictions()) remove_file(path_ / name);
   }
 }
 
@@ -121,15 +140,23 @@ void RunFolder::continue_latest_run() {
   if (!is_pending_ && is_there(pending(path_ / run_file::summary))) take_over();
 }
 
-void RunFolder::finish(std::string_view model, std::string_view report, std::string_view summary) {
-  replace_files({{*this / run_file::model, model},
-                 {*this / run_file::report, report},
-                 {*this / run_file::summary, summary}});
+bool RunFolder::has_users_predictions() const {
+  return is_there(path_ / run_file::predictions) && !has_its_mark(path_ / run_file::predictions);
+}
+
+void RunFolder::finish(std::string_view model, const FileWriter& predictions,
+                       std::string_view report, std::string_view summary) {
+  std::vector<FileContents> files{{*this / run_file::model, model}};
+  if (!has_users_predictions()) files.emplace_back(*this / run_file::predictions, predictions);
+  files.emplace_back(*this / run_file::report, report);
+  files.emplace_back(*this / run_file::summary, summary);
+  replace_files(files);
   if (is_pending_) take_over();
 }
 
 void RunFolder::take_over() {
   is_pending_ = false;
+  if (has_users_predictions()) remove_file(pending(path_ / run_file::predictions));
   for (const std::string_view name : run_files) {
     if (is_there(pending(path_ / name))) move_file(pending(path_ / name), path_ / name);
   }

@@ -12,6 +12,7 @@ inline constexpr std::string_view model = "model.safetensors";
 inline constexpr std::string_view job = "job.toml";
 inline constexpr std::string_view summary = "run.json";
 inline constexpr std::string_view report = "report.html";
+inline constexpr std::string_view predictions = "predictions.csv";
 inline constexpr std::string_view history = "history.csv";
 inline constexpr std::string_view checkpoint = "checkpoint.safetensors";
 }  // namespace run_file
@@ -35,8 +36,11 @@ class RunFolder {
   void begin_new_run();
   void continue_latest_run();
 
-  /// Writes the last three files, and takes an earlier run's place.
-  void finish(std::string_view model, std::string_view report, std::string_view summary);
+  /// Whether predictions.csv is the user's own, such as the output of `predict`. It then stays.
+  bool has_users_predictions() const;
+  /// Writes the last files, and takes an earlier run's place.
+  void finish(std::string_view model, const FileWriter& predictions, std::string_view report,
+              std::string_view summary);
 
  private:
   void take_over();

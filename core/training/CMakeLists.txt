@@ -26,6 +26,7 @@ nnrun_add_core_library(
   plan.cpp
   plan_text.cpp
   predict.cpp
+  provenance.cpp
   recorder.cpp
   row_example.cpp
   rows.cpp

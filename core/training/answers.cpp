@@ -40,14 +40,15 @@ double far_beyond(const Matrix& targets) {
   return std::min(100 * largest, std::numeric_limits<double>::max());
 }
 
-std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
-                                        std::span<const double> outputs, double most) {
+std::optional<std::string> find_blow_up(const Network& network, const OutputBlock& block,
+                                        double most) {
   if (!network.takes_sequences()) return std::nullopt;
   const auto is_sound = [&](double output) { return std::abs(output) <= most; };
   const size_t width = network.output_width();
-  for (size_t number = 1; const Sequence& sequence : sequences) {
+  for (size_t number = block.sequences_before + 1; const Sequence& sequence : block.sequences) {
     for (size_t row = first_answer(network.timing(), sequence); row < sequence.end(); ++row) {
-      if (std::ranges::all_of(outputs.subspan(row * width, width), is_sound)) continue;
+      const auto outputs = block.values.subspan((row - block.rows_before) * width, width);
+      if (std::ranges::all_of(outputs, is_sound)) continue;
       return fmt::format("{}step {} of sequence {}",
                          network.timing().readout == Readout::step ? "" : "or before ",
                          row - sequence.first + 1, number);

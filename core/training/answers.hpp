@@ -22,10 +22,21 @@ bool are_finite(std::span<const double> values);
 /// A size that no sound answer for these rows comes near.
 double far_beyond(const Matrix& targets);
 
+/// A network's outputs for neighbouring rows, which are whole sequences if it takes those.
+struct OutputBlock {
+  std::span<const double> values;  ///< Rows x outputs
+  std::span<const Sequence> sequences;
+  size_t rows_before = 0, sequences_before = 0;
+};
+
 /// "step 12 of sequence 3" for a network that takes sequences: the first answer that isn't finite,
 /// or is larger than `most`.
-std::optional<std::string> find_blow_up(const Network& network, std::span<const Sequence> sequences,
-                                        std::span<const double> outputs,
+std::optional<std::string> find_blow_up(const Network& network, const OutputBlock& block,
                                         double most = std::numeric_limits<double>::max());
+inline std::optional<std::string> find_blow_up(const Network& network,
+                                               std::span<const Sequence> sequences,
+                                               std::span<const double> outputs) {
+  return find_blow_up(network, {outputs, sequences});
+}
 
 }  // namespace nnrun

@@ -7,7 +7,6 @@
 #include "base/sha256.hpp"
 #include "program/catalog.hpp"
 #include "report/facts.hpp"
-#include "training/answers.hpp"
 #include "training/divergence.hpp"
 #include "training/scores.hpp"
 
@@ -68,7 +67,8 @@ class Concluder {
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
     warn_of_mishaps();
-    return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes)};
+    return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes),
+            std::move(predictions_)};
   }
 
  private:
@@ -103,29 +103,36 @@ class Concluder {
     return members;
   }
 
-  /// The members of a plan's model, and the mean of their outputs for the training rows.
+  /// The members of a plan's model, and how they do on the training rows.
   struct Selection {
     std::vector<size_t> members;
-    MemberMean mean;
-    std::vector<std::pair<size_t, std::string>> blow_ups;  ///< Of those left out for one
+    std::vector<std::vector<double>> weights;
+    SplitScores scores;
+    std::map<size_t, std::string> blow_ups;  ///< Of those left out for one
   };
 
-  Selection select(size_t index, const Evaluator& evaluator, bool takes_blow_ups) {
-    const Plan& plan = ensemble_.plans[index];
+  /// Scores the candidates together, and again without those that turn out to be flawed.
+  Selection select(size_t plan, const CommitteeScorer& scorer, bool takes_blow_ups) {
     Selection selection;
-    for (const size_t member : survivors(index)) {
-      std::vector<double> outputs =
-          evaluator.outputs_with(weights_of(member), 0, FeedbackMode::closed);
-      const std::optional<std::string> place = find_blow_up(plan, plan.data.train, outputs);
-      if (!place && !are_finite(outputs)) {
-        loop_.mark_diverged(
-            member, divergence_text(state(member).kept_epoch(), "an output for a training row is"));
-      } else if (place && !takes_blow_ups) {
-        selection.blow_ups.emplace_back(member, *place);
-      } else {
-        selection.members.push_back(member);
-        selection.mean.add(std::move(outputs));
-        if (takes_best()) break;
+    for (bool is_flawed = true; is_flawed;) {
+      selection.members = survivors(plan);
+      std::erase_if(selection.members, [&](size_t it) { return selection.blow_ups.contains(it); });
+      if (selection.members.empty()) break;
+      if (takes_best()) selection.members.resize(1);
+      selection.weights.clear();
+      for (const size_t member : selection.members) selection.weights.push_back(weights_of(member));
+      selection.scores = scorer.on_training_rows(selection.weights);
+      is_flawed = false;
+      for (size_t index = 0; const Flaws& flaws : selection.scores.of_members) {
+        const size_t member = selection.members[index++];
+        if (!flaws.any() || (flaws.blow_up && takes_blow_ups)) continue;
+        is_flawed = true;
+        if (flaws.blow_up) {
+          selection.blow_ups.emplace(member, *flaws.blow_up);
+        } else {
+          loop_.mark_diverged(member, divergence_text(state(member).kept_epoch(),
+                                                      "an output for a training row is"));
+        }
       }
     }
     return selection;
@@ -133,18 +140,15 @@ class Concluder {
 
   Committee choose_and_score(size_t index) {
     const Plan& plan = ensemble_.plans[index];
-    const Evaluator& evaluator = loop_.evaluator_for(plan);
-    Selection selection = select(index, evaluator, false);
+    const CommitteeScorer scorer(plan, loop_.evaluator_for(plan));
+    Selection selection = select(index, scorer, false);
     // If all blow up, they may still serve for one step ahead.
-    if (selection.members.empty()) selection = select(index, evaluator, true);
-    Committee committee{plan.type(), plan.data.schema, plan.network};
-    for (const size_t member : selection.members) {
-      committee.members.push_back(weights_of(member));
-      summary_.members[member].is_in_model = true;
-    }
-    blow_ups_.insert(selection.blow_ups.begin(), selection.blow_ups.end());
-    add_scores(summary_, findings_, plan, evaluator, committee, std::move(selection.mean).means());
-    return committee;
+    if (selection.members.empty()) selection = select(index, scorer, true);
+    for (const size_t member : selection.members) summary_.members[member].is_in_model = true;
+    blow_ups_.merge(selection.blow_ups);
+    predictions_.push_back(
+        scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
+    return {plan.type(), plan.data.schema, plan.network, std::move(selection.weights)};
   }
 
   std::string fingerprint_alone(size_t member) const {
@@ -211,6 +215,7 @@ class Concluder {
   EpochLoop& loop_;
   Summary summary_;
   Findings findings_;
+  std::vector<TestPredictions> predictions_;
   std::map<size_t, std::string> blow_ups_;  ///< Their places, by member
 };
 

@@ -2,6 +2,7 @@
 
 #include "report/findings.hpp"
 #include "report/summary.hpp"
+#include "report/test_predictions.hpp"
 #include "store/model.hpp"
 #include "training/epoch_loop.hpp"
 
@@ -12,6 +13,7 @@ struct Conclusion {
   Findings findings;
   Model model;
   std::string model_bytes;
+  std::vector<TestPredictions> predictions;  ///< One for each plan, which they refer to
 };
 
 /// Once all members have ended: picks those of the model, and scores it. Throws DivergenceError.

@@ -68,6 +68,12 @@ int64_t answers_of(const Network& network, const Pass& pass) {
   return network.timing().readout == Readout::step ? pass.padding.steps : 1;
 }
 
+/// Of an example, or for the number of examples the part's end.
+size_t first_row_of(const Part& part, int64_t example) {
+  if (example == part.examples) return part.rows;
+  return part.sequences.empty() ? example : part.sequences[example].first;
+}
+
 /// A chunk has at most `room` values.
 void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
   const Network& network = evaluation.model.network;
@@ -146,6 +152,14 @@ Evaluation::Evaluation(const Committee& trained, const Query& query, uint64_t me
   write_program(passes.front(), model, nullptr);
 }
 
+int64_t Evaluation::block_size(const Pass& pass, int64_t members) const {
+  constexpr int64_t most_values = 1 << 19;
+  const int64_t fitting = most_values / (pass.padding.steps * model.network.output_width());
+  // Members take turns on the device, and would each run a chunk again for every block in it.
+  const int64_t unit = members > 1 ? pass.chunk_size : 1;
+  return std::max<int64_t>(fitting / unit, 1) * unit;
+}
+
 Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
     : evaluation_(std::move(evaluation)), workspace_(workspace) {
   for (Pass& pass : evaluation_.passes) executables_.push_back(workspace.prepare(pass.program));
@@ -197,28 +211,37 @@ std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   return sums;
 }
 
-std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
-  const Part& it = evaluation_.parts[part];
-  const Pass& pass = evaluation_.passes[it.pass];
+std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int64_t end,
+                                            int64_t member, int64_t& chunk_on_device) const {
+  const Pass& pass = evaluation_.passes[part.pass];
   const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
   const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
-  const int64_t chunk_values = pass.chunk_size * static_cast<int64_t>(answers * width);
-  std::vector<double> outputs(it.rows * width), chunk;
-  set_mode(mode);
-  for (int64_t example = 0; example < it.examples; ++example) {
+  const auto each = static_cast<int64_t>(answers * width);
+  const size_t first_row = first_row_of(part, first);
+  std::vector<double> outputs((first_row_of(part, end) - first_row) * width);
+  for (int64_t example = first; example < end;) {
+    const int64_t chunk = part.first_chunk + example / pass.chunk_size;
     const int64_t place = example % pass.chunk_size;
-    if (place == 0) {
-      const int64_t index = it.first_chunk + example / pass.chunk_size;
-      executables_[it.pass].run(index, index + 1);
-      chunk = workspace_[pass.prefix + outputs_name].read(member * chunk_values, chunk_values);
+    const int64_t count = std::min(end - example, pass.chunk_size - place);
+    if (std::exchange(chunk_on_device, chunk) != chunk)
+      executables_[part.pass].run(chunk, chunk + 1);
+    const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
+        (member * pass.chunk_size + place) * each, count * each);
+    for (auto own = values.begin(); own != values.end(); own += each, ++example) {
+      const Sequence rows = part.sequences.empty() ? Sequence{static_cast<size_t>(example), 1}
+                                                   : part.sequences[example];
+      const size_t given = std::min(answers, rows.length);
+      std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
     }
-    const Sequence rows =
-        it.sequences.empty() ? Sequence{static_cast<size_t>(example), 1} : it.sequences[example];
-    const size_t count = std::min(answers, rows.length);
-    std::copy_n(&chunk[place * answers * width], count * width,
-                &outputs[(rows.end() - count) * width]);
   }
   return outputs;
+}
+
+std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
+  set_mode(mode);
+  int64_t chunk_on_device = -1;
+  const Part& it = evaluation_.parts[part];
+  return read_outputs(it, 0, it.examples, member, chunk_on_device);
 }
 
 std::vector<double> Evaluator::outputs_with(std::span<const double> weights, size_t part,
@@ -232,6 +255,35 @@ MemberMean Evaluator::mean_of(std::span<const std::vector<double>> members, size
   MemberMean mean(with_spreads);
   for (const std::vector<double>& weights : members) mean.add(outputs_with(weights, part, mode));
   return mean;
+}
+
+void Evaluator::for_each_block(std::span<const std::vector<double>> members, size_t part,
+                               FeedbackMode mode,
+                               const std::function<void(size_t, const OutputBlock&)>& visit_member,
+                               const std::function<void(const OutputBlock&)>& visit_mean) const {
+  const Part& it = evaluation_.parts[part];
+  const int64_t size = evaluation_.block_size(evaluation_.passes[it.pass], std::ssize(members));
+  set_mode(mode);
+  int64_t chunk_on_device = -1;
+  for (int64_t first = 0; first < it.examples; first += size) {
+    const int64_t end = std::min(first + size, it.examples);
+    const auto block_of = [&](std::span<const double> values) {
+      return OutputBlock{
+          values, it.sequences.empty() ? it.sequences : it.sequences.subspan(first, end - first),
+          first_row_of(it, first), static_cast<size_t>(first)};
+    };
+    MemberMean mean;
+    for (size_t member = 0; member < members.size(); ++member) {
+      if (first == 0 || members.size() > 1) {
+        workspace_[array::weights].write(members[member]);
+        chunk_on_device = -1;
+      }
+      std::vector<double> outputs = read_outputs(it, first, end, 0, chunk_on_device);
+      visit_member(member, block_of(outputs));
+      mean.add(std::move(outputs));
+    }
+    visit_mean(block_of(std::move(mean).means()));
+  }
 }
 
 }  // namespace nnrun

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "training/answers.hpp"
 #include "training/ensemble/member_mean.hpp"
 #include "training/example.hpp"
 #include "training/plan.hpp"
@@ -41,6 +43,9 @@ struct Evaluation {
     int64_t end_chunk = 0;
   };
 
+  /// How many of a pass's examples the host scores at a time.
+  int64_t block_size(const Pass& pass, int64_t members) const;
+
   NetworkOnRows model;
   std::vector<Pass> passes;
   std::vector<Part> parts;
@@ -65,9 +70,17 @@ class Evaluator {
   /// outputs.
   MemberMean mean_of(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
                      bool with_spreads = false) const;
+  /// The same in bounded memory. For one block of rows after another, it shows each member's
+  /// outputs and then their mean.
+  void for_each_block(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
+                      const std::function<void(size_t member, const OutputBlock&)>& visit_member,
+                      const std::function<void(const OutputBlock&)>& visit_mean) const;
 
  private:
   void set_mode(FeedbackMode mode) const;
+  /// For the rows of a part's examples [first, end). `chunk_on_device` spares running one again.
+  std::vector<double> read_outputs(const Evaluation::Part& part, int64_t first, int64_t end,
+                                   int64_t member, int64_t& chunk_on_device) const;
 
   Evaluation evaluation_;
   Workspace& workspace_;

@@ -5,6 +5,7 @@
 #include "store/history_file.hpp"
 #include "training/conclusion.hpp"
 #include "training/parallel/processes.hpp"
+#include "training/provenance.hpp"
 #include "training/run_saver.hpp"
 #include "training/watchdog.hpp"
 
@@ -62,17 +63,29 @@ class Recorder {
   }
 
   Summary finish() {
-    auto [summary, findings, model, model_bytes] = conclude(ensemble_, loop_);
+    Conclusion conclusion = conclude(ensemble_, loop_);
+    Summary& summary = conclusion.summary;
     summary.folder = folder_.path();
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();
     watchdog_.dismiss();
-    folder_.finish(model_bytes,
-                   page::of_finished(subject(loop_.states(), &model), summary, findings),
-                   summary_json(summary));
+    if (folder_.has_users_predictions()) {
+      summary.warnings.push_back(fmt::format(
+          "{}: no run wrote this file, so it stays. For the test rows' predictions, move it and "
+          "run: nnrun resume {}",
+          (folder_.path() / run_file::predictions).string(), folder_.path().string()));
+    }
+    const auto write_predictions = [&](const auto& write) {
+      write_test_predictions(conclusion.predictions,
+                             has_several_test_files(ensemble_.plans.front()), write);
+    };
+    folder_.finish(
+        conclusion.model_bytes, write_predictions,
+        page::of_finished(subject(loop_.states(), &conclusion.model), summary, conclusion.findings),
+        summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
-    return summary;
+    return std::move(summary);
   }
 
   /// Once the checkpoint and the history are written.

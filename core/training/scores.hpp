@@ -7,20 +7,49 @@
 
 #include "report/findings.hpp"
 #include "report/summary.hpp"
-#include "store/model.hpp"
+#include "report/test_predictions.hpp"
 #include "training/evaluator.hpp"
 
 namespace nnrun {
 
-/// Where the simulation of a split blows up, if it does. With feedback, it needn't overflow for
-/// that.
-std::optional<std::string> find_blow_up(const Plan& plan, const Split& split,
-                                        std::span<const double> outputs);
+/// What is wrong with some outputs.
+struct Flaws {
+  /// Where a simulation blows up. With feedback, it needn't overflow for that.
+  std::optional<std::string> blow_up;
+  bool has_non_finite = false;
 
-/// Adds a committee's metrics and findings to those of the other targets. `train_outputs` are its
-/// answers for the training rows. A simulation that blows up draws a warning, since the model may
-/// still serve one step ahead.
-void add_scores(Summary& summary, Findings& findings, const Plan& plan, const Evaluator& evaluator,
-                const Committee& committee, std::vector<double> train_outputs);
+  bool any() const { return blow_up || has_non_finite; }
+};
+
+/// A committee's pass over one split.
+struct SplitScores {
+  Metrics metrics;
+  Flaws of_mean;
+  std::vector<Flaws> of_members;
+  std::vector<double> predictions;  ///< Only of the split that is plotted
+};
+
+/// Scores the committees of one plan. Their outputs pass through it a block at a time.
+class CommitteeScorer {
+ public:
+  using Members = std::span<const std::vector<double>>;
+
+  /// The evaluator outlives it, and the plan also its results.
+  CommitteeScorer(const Plan& plan, const Evaluator& evaluator);
+
+  SplitScores on_training_rows(Members members) const { return score(members, 0); }
+  /// Adds a committee's metrics and findings to those of the other targets. A simulation that blows
+  /// up draws a warning, since the model may still serve one step ahead.
+  TestPredictions add_scores(Summary& summary, Findings& findings, Members members,
+                             SplitScores training) const;
+
+ private:
+  SplitScores score(Members members, size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+
+  const Plan& plan_;
+  const Evaluator& evaluator_;
+  std::vector<Scoring> scorings_;  ///< For each of `splits_of` its data
+  size_t plotted_;                 ///< The split that training saw least of
+};
 
 }  // namespace nnrun

@@ -17,6 +17,7 @@ RUN_FILES = [
     "history.csv",
     "job.toml",
     "model.safetensors",
+    "predictions.csv",
     "report.html",
     "run.json",
 ]

@@ -65,9 +65,7 @@ std::string step_time(const Summary& summary) {
 }
 
 std::string tiles(const Summary& summary, const Findings& findings) {
-  size_t split = summary.metrics.size() - 1;
-  while (split > 0 && std::isnan(main_score(findings.baselines[split].overall))) --split;
-  const Metrics& metrics = summary.metrics[split];
+  const Metrics& metrics = summary.held_out();
   const auto score = [&](const Metrics& it) {
     return findings.confusion ? percent(main_score(it.overall)) : figure(main_score(it.overall));
   };
@@ -75,7 +73,7 @@ std::string tiles(const Summary& summary, const Findings& findings) {
   return element(
       "div",
       tile(split_word(metrics.split) + (findings.confusion ? " accuracy" : " RMSE"), score(metrics),
-           "baseline " + score(findings.baselines[split])) +
+           "baseline " + score(summary.baseline.metrics[summary.baseline.held_out()])) +
           tile("epochs", grouped(summary.epochs_run),
                is_lone ? "the model is from epoch " + grouped(summary.best_epoch)
                        : "of the longest member") +
@@ -176,7 +174,10 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
   std::erase_if(ending, [](const Fact& fact) { return fact.topic == "speed"; });  // It has a tile.
   const std::string training =
       loss_plots(subject) + element("dl", fact_list(ending)) + member_table(summary.members);
-  return document(subject, tiles(summary, findings) + fingerprint + warning_list(summary.warnings),
+  std::vector warnings{summary.baseline.shortfall(summary.held_out())};
+  std::erase(warnings, "");
+  warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());
+  return document(subject, tiles(summary, findings) + fingerprint + warning_list(warnings),
                   section("Scores", element("article", score_table(summary, findings))) +
                       section("Training", element("article", training)) +
                       section("Predictions", predictions(subject, findings)));

@@ -66,7 +66,7 @@ std::string group_rows(const ScoreGroup& group, bool has_classes) {
 }
 
 /// Each target's, in their order. With few rows, one may lack a split that another has.
-std::vector<ScoreGroup> target_groups(const Summary& summary, const Findings& findings) {
+std::vector<ScoreGroup> target_groups(const Summary& summary) {
   std::vector<ScoreGroup> groups;
   std::map<std::string_view, size_t> places;
   for (size_t split = 0; split < summary.metrics.size(); ++split) {
@@ -75,7 +75,7 @@ std::vector<ScoreGroup> target_groups(const Summary& summary, const Findings& fi
       const auto [place, is_new] = places.emplace(name, groups.size());
       if (is_new) groups.push_back({quoted_name(name)});
       groups[place->second].lines.push_back(
-          {metrics.split, &scores, &findings.baselines[split].per_target[target++].second});
+          {metrics.split, &scores, &summary.baseline.metrics[split].per_target[target++].second});
     }
   }
   return groups;
@@ -90,14 +90,15 @@ std::string score_table(const Summary& summary, const Findings& findings) {
       has_classes
           ? fmt::format(
                 "The baseline always answers {}, the most common class of the training rows.",
-                element("q", quoted_name(findings.majority)))
+                element("q", quoted_name(summary.baseline.label)))
           : "In the targets’ own units. The baseline always answers the mean of the training rows.";
-  std::vector<ScoreGroup> groups = target_groups(summary, findings);
+  std::vector<ScoreGroup> groups = target_groups(summary);
   std::string body;
   if (groups.size() > 1) {
     ScoreGroup all{"<em>All targets</em>"};
     for (size_t split = 0; const Metrics& metrics : summary.metrics) {
-      all.lines.push_back({metrics.split, &metrics.overall, &findings.baselines[split++].overall});
+      all.lines.push_back(
+          {metrics.split, &metrics.overall, &summary.baseline.metrics[split++].overall});
     }
     body = group_rows(all, has_classes);
   }
@@ -111,7 +112,7 @@ std::string score_table(const Summary& summary, const Findings& findings) {
   }
   for (const ScoreGroup& group : groups) body += group_rows(group, has_classes);
   const Scores& model = summary.metrics.front().overall;
-  const Scores& baseline = findings.baselines.front().overall;
+  const Scores& baseline = summary.baseline.metrics.front().overall;
   const std::string head = fmt::format(
       R"(<tr><td colspan="2"></td><th colspan="{}" class="over">Model</th>)"
       R"(<th colspan="{}" class="over">Baseline</th><td></td></tr>)"
