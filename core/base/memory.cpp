@@ -70,6 +70,8 @@ std::size_t memory_left(const fs::path& root) {
   return least;
 }
 
+std::size_t memory_reserved() { return number_in("/proc/self/status", "VmData:").value_or(0); }
+
 void require_memory(std::size_t bytes) {
   constexpr std::size_t too_little_to_ask = 1 << 20;
   if (bytes < too_little_to_ask) return;

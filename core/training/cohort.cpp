@@ -11,7 +11,6 @@
 #include "training/loading.hpp"
 #include "training/mass.hpp"
 #include "training/memory_need.hpp"
-#include "training/parallel/streamed_data.hpp"
 
 namespace nnrun {
 namespace {
@@ -284,7 +283,7 @@ int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
   const uint64_t streamed = streamed_bytes(plan, device);
   // Streamed rows, which are part of a batch's values, are on the device twice more.
   const uint64_t each = need.arrays - need.common + need.rows * (streamed > 0 ? 3 : 1);
-  const double room = usable_share * static_cast<double>(room_on(device));
+  const double room = usable_share * static_cast<double>(room_for_training(need, device));
   const double fit =
       (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
   const auto most = static_cast<int64_t>(std::clamp(fit, 1.0, static_cast<double>(members)));

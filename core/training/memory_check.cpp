@@ -1,18 +1,22 @@
 #include "training/memory_check.hpp"
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "report/facts.hpp"
 #include "training/loading.hpp"
 #include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
+#include "training/parallel/processes.hpp"
 
 namespace nnrun {
 namespace {
 
-void require_room_on_device(const Plan& plan, const Device& device) {
+/// Threads' stacks, the history and the report.
+constexpr uint64_t host_sundries = 16 << 20;
+
+void require_room_on_device(const Plan& plan, const MemoryNeed& need, const Device& device) {
   const uint64_t streamed = streamed_bytes(plan, device);
   const uint64_t there = device.info().memory_bytes;
-  const MemoryNeed need = memory_need(plan);
   const char* advice = plan.optimizer->method->memory_advice;
   // A limit doesn't count what a backend keeps for itself, such as a matrix's partial sums.
   const bool is_limited = *plan.job.backend.memory_limit > 0;
@@ -28,11 +32,65 @@ void require_room_on_device(const Plan& plan, const Device& device) {
                     advice != nullptr ? std::string(". ") + advice : "");
 }
 
+std::string advice_for(const Plan& plan) {
+  const char* own = plan.optimizer->method->memory_advice;
+  return own != nullptr ? own : "Try a smaller network or train.batch, or fewer members";
+}
+
+/// What a backend keeps for a batch's values shows only when it prepares the programs.
+uint64_t working_bytes_on_host(const Plan& plan, const MemoryNeed& need, const Device& device) {
+  const DeviceInfo& info = device.info();
+  try {
+    if (const auto measured = measured_working_bytes(plan, need, device)) return *measured;
+    const uint64_t most = need.arrays - streamed_bytes(plan, device) + need.rows;
+    if (info.memory_bytes == 0 || most <= room_for_training(need, device)) return 0;
+    const uint64_t taken = try_programs(plan, device);
+    return info.kind == NNRUN_DEVICE_CPU ? taken : 0;
+  } catch (const SystemError& error) {
+    throw SystemError("{}\nThe values of a step need up to {}. {}", error.what(),
+                      size_text(need.rows), advice_for(plan));
+  }
+}
+
 }  // namespace
 
-void require_room(const Ensemble& ensemble, std::span<const Device> devices, bool /*is_resumed*/) {
-  for (const Device& device : devices) {
-    for (const Plan& plan : ensemble.plans) require_room_on_device(plan, device);
+void require_room(const Ensemble& ensemble, std::span<const Device> devices, bool is_resumed) {
+  std::vector<MemoryNeed> needs;
+  uint64_t kept = 0;
+  for (const Plan& plan : ensemble.plans) {
+    const MemoryNeed& need = needs.emplace_back(memory_need(plan));
+    for (const Device& device : devices) require_room_on_device(plan, need, device);
+    kept += (is_resumed ? 0 : need.host.states) + need.host.results;
+  }
+  // The processes of one machine share its memory, and only the first keeps any results.
+  const uint64_t sharing = processes().local_count(), left = memory_left() / sharing;
+  for (size_t index = 0; const Plan& plan : ensemble.plans) {
+    const MemoryNeed& need = needs[index++];
+    const uint64_t own = host_sundries + (kept + need.host.scoring) / sharing;
+    uint64_t training = 0;
+    const auto require_on_host = [&] {
+      if (own + training <= left) return;
+      throw SystemError(
+          "the job needs {} more of the host's memory, and {} are left: {} to train, and {} for "
+          "its "
+          "checkpoint, model and scores. {}",
+          size_text(own + training), size_text(left), size_text(training), size_text(own),
+          advice_for(plan));
+    };
+    for (const Device& device : devices) {
+      if (device.info().kind == NNRUN_DEVICE_CPU)
+        training += need.arrays - streamed_bytes(plan, device);
+    }
+    require_on_host();
+    // Devices that share rows each take a part of this; those with members of their own take all.
+    const bool has_own_members = ensemble.members() >= devices.size();
+    uint64_t working = 0;
+    for (const Device& device : devices) {
+      const uint64_t bytes = working_bytes_on_host(plan, need, device);
+      working = has_own_members ? working + bytes : std::max(working, bytes);
+    }
+    training += working;
+    require_on_host();
   }
 }
 

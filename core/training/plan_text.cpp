@@ -100,13 +100,18 @@ std::string memory_text(const Plan& plan, const Device& device) {
   const MemoryNeed need = memory_need(plan);
   const uint64_t streamed = streamed_bytes(plan, device);
   const int64_t members = *plan.job.ensemble.members, at_once = cohort_size(plan, device, members);
-  std::string text = "about " + size_text(need.common - streamed +
-                                          at_once * (need.arrays - need.common + need.rows));
+  const std::optional<uint64_t> measured = measured_working_bytes(plan, need, device);
+  const uint64_t on_device =
+      need.common - streamed + at_once * (need.arrays - need.common + measured.value_or(need.rows));
+  const uint64_t on_host = held_data_bytes(plan) + need.host.all();
+  const bool is_host = device.info().kind == NNRUN_DEVICE_CPU;
+  std::string text = "about " + size_text(on_device + (is_host ? on_host : 0));
   if (members > 1) {
     text += at_once == members ? " for all members at once"
                                : fmt::format(" for {} at a time", counted(at_once, "member"));
   }
-  if (plan.network.takes_sequences()) {
+  if (!is_host) text += fmt::format(", and {} on the host", size_text(on_host));
+  if (plan.network.takes_sequences() && !measured) {
     text += fmt::format("; {} of it holds whole batches, where cpu needs only its threads' part",
                         size_text(at_once * need.rows));
   }

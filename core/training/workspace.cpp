@@ -38,6 +38,13 @@ const Array& Workspace::allocate(const std::string& name, Type type, int64_t cou
   return arrays_.insert_or_assign(name, array).first->second;
 }
 
+void Workspace::reserve(const NamedProgram& program) {
+  for (const auto& [name, first] : program.names()) {
+    if (arrays_.contains(name) || streamed_table(name) != nullptr) continue;
+    allocate(name, first.element_type(), program.buffers()[first.buffer].count);
+  }
+}
+
 const HostTable* Workspace::streamed_table(const std::string& name) const {
   return streamed_ && streamed_->tables.contains(name) ? &streamed_->tables.at(name) : nullptr;
 }

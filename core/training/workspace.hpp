@@ -57,6 +57,8 @@ class Workspace {
   DeviceLink* link() const { return link_.get(); }
   /// Its contents are undefined.
   const Array& allocate(const std::string& name, Type type, int64_t count);
+  /// Allocates the arrays that one member of a program lacks, and touches none.
+  void reserve(const NamedProgram& program);
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
   /// These tables stay on the host, and routines fetch their rows when they need them.
   void stream(std::shared_ptr<StreamedData> data) { streamed_ = std::move(data); }
