@@ -91,7 +91,7 @@ uint64_t streamed_bytes(const Plan& plan, const Device& device) {
   const uint64_t bytes = tables_of(plan).bytes(), room = room_on(device);
   if (bytes <= room / 16) return 0;  // Then the data isn't what takes the room.
   const MemoryNeed need = memory_need(plan);
-  return need.arrays + std::min(need.rows, room / 4) > room ? bytes : 0;
+  return need.arrays + std::min(need.rows, room / 4) > room_for_training(need, device) ? bytes : 0;
 }
 
 Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds,

@@ -162,7 +162,7 @@ def test_a_second_signal_quits_in_the_middle_of_an_epoch(nnrun, monkeypatch):
     command = nnrun.command("resume", "run", "--backend=lost_device", **ENDLESS)
     with running(command, b"the device hangs") as process:
         process.send_signal(signal.SIGINT)
-        assert any(b"stopping after this epoch" in line for line in process.stderr)
+        assert any(b"stopping with a checkpoint" in line for line in process.stderr)
         time.sleep(0.3)
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 128 + signal.SIGINT

@@ -240,7 +240,7 @@ def test_a_signal_to_one_process_leaves_a_checkpoint_for_any_number(runs, job, s
         launcher.terminate()
     assert launcher.returncode == 128 + sent, errors
     assert ("signal 9" if sent == signal.SIGKILL else "stopped after epoch") in errors
-    assert ("stopping after this epoch" in errors) == (sent == signal.SIGUSR1)
+    assert ("stopping with a checkpoint" in errors) == (sent == signal.SIGUSR1)
 
     rows = (runs.folder / folder / "history.csv").read_text().splitlines()
     # After a kill, the history may be a second behind the checkpoint.

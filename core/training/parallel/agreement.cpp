@@ -15,6 +15,7 @@ std::string starting_point(std::span<const MemberState> states) {
     for (const EpochRecord& record : state.history.records()) {
       digests.add(std::as_bytes(std::span(&record.digest, 1)));
     }
+    digests.add(std::as_bytes(std::span(&state.steps_done, 1)));
   }
   return fmt::format("that of epoch {} with the digest {:.16}", most_epochs(states),
                      digests.finish());
