@@ -63,10 +63,11 @@ Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
   const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
   Slice slice{.epoch = epoch + 1, .steps = end - first, .ends_epoch = end == steps_per_epoch()};
   if (first == 0 && !slice.ends_epoch) hold_last_weights();
-  const Stopwatch running;
+  std::optional<Stopwatch> running;
+  if (may_pause && slicer_.wants_time_of(slice.steps)) running.emplace();
   const std::vector<EpochResult> results = trainer_->run_slice(epoch, first, end);
-  if (may_pause) {
-    slicer_.record(slice.steps, running.seconds(),
+  if (running) {
+    slicer_.record(slice.steps, running->seconds(),
                    [&] { trainer_->run_slice(slice.epoch - 1, end, end); });
   }
   for (Seat& seat : seats_) {

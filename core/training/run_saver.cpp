@@ -30,15 +30,19 @@ RunSaver::RunSaver(const Ensemble& ensemble, std::filesystem::path file,
   exists(file_, absent) ? take_outlines(states) : take_snapshot(states);
 }
 
-bool RunSaver::is_due() const {
-  constexpr double least_seconds_between = 0.25, largest_share_of_time = 0.005;
-  return is_checkpoint_due() ||
-         since_snapshot_.seconds() >=
-             std::max(least_seconds_between, seconds_of_a_snapshot_ / largest_share_of_time);
+bool RunSaver::is_due() {
+  constexpr double least_seconds_between = 0.25, seconds_without_a_pause = 0.6;
+  const double now = clock_.seconds();
+  // Where pauses are rare, a stop will most likely fall back on the snapshot.
+  const bool is_needed = now - std::exchange(last_pause_, now) > seconds_without_a_pause;
+  const double share_of_time = is_needed ? 0.02 : 0.002;
+  return is_checkpoint_due(now) ||
+         now - last_snapshot_ >=
+             std::max(least_seconds_between, seconds_of_a_snapshot_ / share_of_time);
 }
 
 void RunSaver::save(std::span<const MemberState> states, double seconds_parking) {
-  if (is_checkpoint_due()) return write_checkpoint(states);
+  if (is_checkpoint_due(clock_.seconds())) return write_checkpoint(states);
   const Stopwatch encoding;
   take_snapshot(states);
   seconds_of_a_snapshot_ = seconds_parking + encoding.seconds();
@@ -47,7 +51,7 @@ void RunSaver::save(std::span<const MemberState> states, double seconds_parking)
 void RunSaver::write_checkpoint(std::span<const MemberState> states) {
   take_snapshot(states);
   write_snapshot();
-  since_checkpoint_ = since_snapshot_ = {};
+  last_checkpoint_ = last_pause_ = clock_.seconds();
 }
 
 std::span<const MemberState> RunSaver::write_snapshot() {
@@ -55,8 +59,8 @@ std::span<const MemberState> RunSaver::write_snapshot() {
   return outlines_;
 }
 
-bool RunSaver::is_checkpoint_due() const {
-  return since_checkpoint_.seconds() >= *ensemble_.job.train.checkpoint_every;
+bool RunSaver::is_checkpoint_due(double now) const {
+  return now - last_checkpoint_ >= *ensemble_.job.train.checkpoint_every;
 }
 
 void RunSaver::take_snapshot(std::span<const MemberState> states) {
@@ -72,7 +76,7 @@ void RunSaver::take_outlines(std::span<const MemberState> states) {
         .history = state.history, .divergence = state.divergence, .steps_done = state.steps_done});
     for (const auto& [name, array] : state.arrays) outline.arrays.try_emplace(name);
   }
-  since_snapshot_ = {};
+  last_snapshot_ = last_pause_ = clock_.seconds();
 }
 
 }  // namespace nnrun

@@ -20,7 +20,8 @@ class RunSaver {
            std::span<const MemberState> states);
 
   /// Whether it is time for a checkpoint or a snapshot.
-  bool is_due() const;
+  /// It is asked at each pause, and so learns how long the device goes without one.
+  bool is_due();
   /// Takes whichever is due. `seconds_parking` is what it took to bring the states up to date.
   void save(std::span<const MemberState> states, double seconds_parking);
   void write_checkpoint(std::span<const MemberState> states);
@@ -28,7 +29,7 @@ class RunSaver {
   std::span<const MemberState> write_snapshot();
 
  private:
-  bool is_checkpoint_due() const;
+  bool is_checkpoint_due(double now) const;
   void take_snapshot(std::span<const MemberState> states);
   void take_outlines(std::span<const MemberState> states);
 
@@ -36,7 +37,8 @@ class RunSaver {
   std::filesystem::path file_;
   std::string snapshot_;  ///< Empty while the file is as recent
   std::vector<MemberState> outlines_;
-  Stopwatch since_checkpoint_, since_snapshot_;
+  Stopwatch clock_;
+  double last_checkpoint_ = 0, last_snapshot_ = 0, last_pause_ = 0;  ///< By that clock
   double seconds_of_a_snapshot_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 /// A GPU's queue runs empty once for each slice, which is nothing beside this.
 constexpr double seconds_of_a_slice = 0.35;
 /// Each slice shuffles all rows and digests the weights again.
-constexpr double largest_overhead = 0.01;
+constexpr double largest_overhead = 0.02;
 
 /// As on a slow device of its kind. It serves until a slice has been timed.
 double guessed_seconds_per_step(const Plan& plan, const Workspace& workspace) {
@@ -38,10 +38,14 @@ int64_t Slicer::end_from(int64_t first) const {
   return steps_per_epoch_ - first <= size_ + size_ / 2 ? steps_per_epoch_ : first + size_;
 }
 
-void Slicer::record(int64_t steps, double seconds, const std::function<void()>& run_no_step) {
-  // Short epochs can't afford a meeting of the ranks each.
+bool Slicer::wants_time_of(int64_t steps) {
+  // Short epochs can't afford the clock, or a meeting of the ranks, each time.
   constexpr int64_t epochs_between_looks = 16;
-  if (steps == steps_per_epoch_ && whole_epochs_++ % epochs_between_looks != 0) return;
+  if (steps_per_epoch_ == 1) return false;
+  return steps < steps_per_epoch_ || whole_epochs_++ % epochs_between_looks == 0;
+}
+
+void Slicer::record(int64_t steps, double seconds, const std::function<void()>& run_no_step) {
   const double seconds_per_step = seconds / static_cast<double>(steps);
   resize(seconds_per_step);
   if (knows_overhead_ || end_from(0) == steps_per_epoch_) return;

@@ -17,6 +17,8 @@ class Slicer {
 
   /// Where the slice ends that starts at step `first`.
   int64_t end_from(int64_t first) const;
+  /// Whether it wants to `record` the next slice, which has so many steps.
+  bool wants_time_of(int64_t steps);
   /// Learns from the time of a slice. It may call `run_no_step`, to time what each slice repeats.
   void record(int64_t steps, double seconds, const std::function<void()>& run_no_step);
 

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "training/interruption.hpp"
+#include "training/parallel/processes.hpp"
 
 namespace nnrun {
 
@@ -15,8 +16,9 @@ void Watchdog::dismiss() {
 }
 
 void Watchdog::watch(const std::stop_token& dismissal) {
-  // Longer than a slice of an epoch, and shorter than mpirun waits before it sends SIGKILL.
-  constexpr std::chrono::milliseconds grace{700}, between_looks{50};
+  constexpr std::chrono::milliseconds between_looks{50};
+  // mpirun sends SIGKILL a second after its SIGTERM.
+  const std::chrono::milliseconds grace{processes().count() > 1 ? 700 : 1000};
   auto lock = hold();
   const auto is_dismissed_within = [&](std::chrono::milliseconds time) {
     return sleep_.wait_for(lock, dismissal, time, [&] { return dismissal.stop_requested(); });

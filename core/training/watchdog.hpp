@@ -8,7 +8,7 @@
 namespace nnrun {
 
 /// A device can't be called back from a program, and one pass over all rows may take minutes. So
-/// when a stop signal goes unanswered for most of a second, this acts on it from its own thread.
+/// when a stop signal goes unanswered for about a second, this acts on it from its own thread.
 class Watchdog {
  public:
   /// `give_up` takes the signal, and ends the process.

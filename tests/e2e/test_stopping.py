@@ -105,7 +105,7 @@ def test_a_run_can_end_with_the_epoch_before_its_stop(nnrun, keys):
     [
         {"train__optimizer": "rprop"},
         {"train__optimizer": "lm", "model__hidden": "16,12"},
-        {"data__validation": 0.97, "data__test": 0.02, "model__hidden": "192,192"},
+        {"data__validation": 0.97, "data__test": 0.02, "model__hidden": "256,256"},
     ],
     ids=["rprop", "lm", "validation"],
 )
