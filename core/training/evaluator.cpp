@@ -68,8 +68,9 @@ int64_t answers_of(const Network& network, const Pass& pass) {
   return network.timing().readout == Readout::step ? pass.padding.steps : 1;
 }
 
-/// Of an example, or for the number of examples the part's end.
+/// Where the rows from an example on start. A query's sequences needn't cover all of them.
 size_t first_row_of(const Part& part, int64_t example) {
+  if (example == 0) return 0;
   if (example == part.examples) return part.rows;
   return part.sequences.empty() ? example : part.sequences[example].first;
 }
