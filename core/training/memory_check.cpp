@@ -7,6 +7,7 @@
 #include "training/memory_need.hpp"
 #include "training/optimizers.hpp"
 #include "training/parallel/processes.hpp"
+#include "training/parallel/shared_loop.hpp"
 
 namespace nnrun {
 namespace {
@@ -64,6 +65,7 @@ void require_room(const Ensemble& ensemble, std::span<const Device> devices, boo
   }
   // The processes of one machine share its memory, and only the first keeps any results.
   const uint64_t sharing = processes().local_count(), left = memory_left() / sharing;
+  const int64_t count = std::ssize(devices) * processes().count();
   for (size_t index = 0; const Plan& plan : ensemble.plans) {
     const MemoryNeed& need = needs[index++];
     const uint64_t own = host_sundries + (kept + need.host.scoring) / sharing;
@@ -82,14 +84,13 @@ void require_room(const Ensemble& ensemble, std::span<const Device> devices, boo
         training += need.arrays - streamed_bytes(plan, device);
     }
     require_on_host();
-    // Devices that share rows each take a part of this; those with members of their own take all.
-    const bool has_own_members = ensemble.members() >= devices.size();
-    uint64_t working = 0;
-    for (const Device& device : devices) {
-      const uint64_t bytes = working_bytes_on_host(plan, need, device);
-      working = has_own_members ? working + bytes : std::max(working, bytes);
+    if (count == 1 || deals_members(ensemble, count)) {
+      for (const Device& device : devices) training += working_bytes_on_host(plan, need, device);
+    } else {
+      // They share a step's rows, so it needn't fit one GPU. On cpu, their parts add up to it.
+      if (devices.front().info().kind != NNRUN_DEVICE_CPU || processes().count() > 1) continue;
+      training += working_bytes_on_host(plan, need, devices.front());
     }
-    training += working;
     require_on_host();
   }
 }

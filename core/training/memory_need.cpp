@@ -118,6 +118,7 @@ std::optional<uint64_t> measured_working_bytes(const Plan& plan, const MemoryNee
                                                const Device& device) {
   constexpr uint64_t too_little_to_measure = 32 << 20;
   if (device.plugin().name() != "cpu" || need.rows < too_little_to_measure) return std::nullopt;
+  if (processes().count() > 1) return std::nullopt;  // A whole step needn't fit any one of them.
   return try_programs(plan, device);
 }
 
