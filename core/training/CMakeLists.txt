@@ -36,6 +36,7 @@ nnrun_add_core_library(
   sequence_data.cpp
   sequence_example.cpp
   slicer.cpp
+  state_transfer.cpp
   watchdog.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
 #include "report/stopwatch.hpp"
-#include "store/reals.hpp"
 #include "training/answers.hpp"
 #include "training/divergence.hpp"
 #include "training/loading.hpp"
@@ -49,12 +47,11 @@ Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
       slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
       evaluator_(Evaluation(plan_), workspace_),
       validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
-      state_(trainer_->state()),
+      transfer_(plan_, workspace_, *trainer_),
       keep_best_(workspace_.prepare(keeping_program(plan_))) {
-  state_.insert(state_.end(), {array::weights, array::best_weights});
   for (const size_t member : members) seats_.push_back({size(), member, states[member]});
   // Even those that have to wait, so that their seats compute nothing absurd.
-  for (Seat& seat : seats_) load(seat);
+  for (Seat& seat : seats_) transfer_.load(seat.index, seat.state);
 }
 
 Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
@@ -62,7 +59,7 @@ Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
   const int64_t limit = admit({epoch, first});
   const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
   Slice slice{.epoch = epoch + 1, .steps = end - first, .ends_epoch = end == steps_per_epoch()};
-  if (first == 0 && !slice.ends_epoch) hold_last_weights();
+  if (first == 0 && !slice.ends_epoch) transfer_.hold_last_weights();
   std::optional<Stopwatch> running;
   if (may_pause && slicer_.wants_time_of(slice.steps)) running.emplace();
   const std::vector<EpochResult> results = trainer_->run_slice(epoch, first, end);
@@ -86,20 +83,13 @@ int64_t Cohort::admit(Position now) {
   for (Seat& seat : seats_) {
     if (seat.phase != Seat::Phase::waiting || position_of(seat).first != now.first) continue;
     if (position_of(seat) == now) {
-      load(seat);
+      transfer_.load(seat.index, seat.state);
       seat.phase = Seat::Phase::training;
     } else {
       limit = std::min(limit, seat.state.steps_done);
     }
   }
   return limit;
-}
-
-void Cohort::hold_last_weights() {
-  if (plan_.validates()) return;
-  const Memory& weights = workspace_[array::weights].memory;
-  last_weights_.resize(weights.bytes());
-  weights.read_bytes(last_weights_);
 }
 
 void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
@@ -117,7 +107,7 @@ void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
     if (seat.state.history.epochs() == slice.epoch) slice.members.push_back(seat.member);
     if (seat.state.history.lowest_epoch() != slice.epoch) continue;
     is_best[seat.index] = 1;
-    seat.has_best = true;
+    transfer_.note_best(seat.index);
   }
   keep_best(std::move(is_best));
   retire(wants_more);
@@ -126,7 +116,7 @@ void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
 
 void Cohort::park() {
   for (const Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training) park(seat);
+    if (seat.phase == Seat::Phase::training) transfer_.park(seat.index, seat.state);
   }
 }
 
@@ -152,59 +142,6 @@ Cohort::Position Cohort::next_position() const {
     if (seat.phase != Seat::Phase::ended) least = std::min(least, position_of(seat));
   }
   return least;
-}
-
-void Cohort::load(Seat& seat) {
-  MemberState& state = seat.state;
-  if (position_of(seat) == Position()) return;
-  const auto require = [](bool fits, std::string_view what) {
-    if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
-  };
-  const auto restore = [&](const std::string& name, int64_t count) {
-    const Array& array = workspace_[name];
-    const StoredTensor& stored = state.arrays[name];
-    require(stored.type == array.type && std::ssize(stored.values) == count, name);
-    array.write(stored.values, seat.index * (array.size() / size()));
-  };
-  // Without validation rows, nnrun 0.1.0 kept none.
-  seat.has_best = state.arrays.contains(array::best_weights) ||
-                  (plan_.validates() && state.history.epochs() > 0);
-  for (const std::string& name : state_) {
-    if (name != array::best_weights || seat.has_best)
-      restore(name, workspace_[name].size() / size());
-  }
-  if (state.steps_done > 0) {
-    require(state.steps_done < steps_per_epoch(), "steps");
-    restore(array::step_losses, state.steps_done);
-    require(plan_.validates() || state.arrays.contains(array::last_weights), array::last_weights);
-  }
-  const std::span<double> scalars = trainer_->scalars(seat.index);
-  require(scalars.size() == state.scalars.size(), "scalars");
-  std::ranges::copy(state.scalars, scalars.begin());
-}
-
-void Cohort::park(const Seat& seat) {
-  MemberState& state = seat.state;
-  const auto store = [&](const std::string& name, int64_t count) {
-    const Array& array = workspace_[name];
-    state.arrays.erase(name);  // So that two are never held.
-    state.arrays[name] = {
-        array.type, {count}, array.read(seat.index * (array.size() / size()), count)};
-  };
-  for (const std::string& name : state_) {
-    if (name != array::best_weights || seat.has_best) store(name, workspace_[name].size() / size());
-  }
-  const std::span<const double> scalars = trainer_->scalars(seat.index);
-  state.scalars.assign(scalars.begin(), scalars.end());
-  if (state.steps_done == 0) return;
-  store(array::step_losses, state.steps_done);
-  // One that joined inside this epoch has brought its own.
-  if (plan_.validates() || state.arrays.contains(array::last_weights)) return;
-  const size_t bytes = last_weights_.size() / size();
-  state.arrays[array::last_weights] = {
-      plan_.type(),
-      {plan_.network.flat_size()},
-      decode_reals(plan_.type(), std::span(last_weights_).subspan(seat.index * bytes, bytes))};
 }
 
 void Cohort::record(const Seat& seat, const EpochResult& result,
@@ -244,7 +181,7 @@ void Cohort::retire(const WantsMore& wants_more) {
   for (Seat& seat : seats_) {
     if (seat.phase != Seat::Phase::training || wants_more(seat.member)) continue;
     MemberState& state = seat.state;
-    park(seat);
+    transfer_.park(seat.index, seat.state);
     trainer_->abandon(seat.index);
     seat.phase = Seat::Phase::ended;
     if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);

@@ -11,6 +11,7 @@
 #include "training/ensemble/ensemble.hpp"
 #include "training/evaluator.hpp"
 #include "training/slicer.hpp"
+#include "training/state_transfer.hpp"
 #include "training/trainer.hpp"
 
 namespace nnrun {
@@ -57,7 +58,6 @@ class Cohort {
     size_t member;
     MemberState& state;
     Phase phase = Phase::waiting;
-    bool has_best = false;  ///< Whether `array::best_weights` holds those of its lowest epoch
   };
 
   /// Epochs done, and steps of the next.
@@ -67,10 +67,7 @@ class Cohort {
   Position next_position() const;
   /// Seats those whose turn has come. Returns the step at which the next of this epoch joins.
   int64_t admit(Position now);
-  void hold_last_weights();
   void end_epoch(Slice& slice, std::span<const EpochResult> results, const WantsMore& wants_more);
-  void load(Seat& seat);
-  void park(const Seat& seat);
   void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
   void keep_best(std::vector<double> is_best);
   void retire(const WantsMore& wants_more);
@@ -84,10 +81,9 @@ class Cohort {
   Evaluator evaluator_;
   double validation_mass_;
   std::vector<Seat> seats_;
-  std::vector<std::string> state_;
+  StateTransfer transfer_;
   Routine keep_best_;
-  std::vector<double> is_best_;          ///< As the device has them
-  std::vector<std::byte> last_weights_;  ///< Of all seats, before the epoch in hand
+  std::vector<double> is_best_;  ///< As the device has them
 };
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.
