@@ -9,6 +9,7 @@
 
 #include "base/pace.hpp"
 #include "data/dataset.hpp"
+#include "report/baseline.hpp"
 #include "report/facts.hpp"
 #include "report/metrics.hpp"
 
@@ -22,7 +23,7 @@ inline constexpr const char* diverged = "diverged";
 
 /// One network of a finished run.
 struct MemberSummary {
-  std::string fingerprint;  ///< Of the model that it is alone; empty if it diverged
+  std::string fingerprint;  ///< Of the model that it is alone; empty if it has none
   uint64_t seed = 0;
   std::string target;  ///< Empty unless each has its own members
   int64_t epochs_run = 0, best_epoch = 0;
@@ -57,9 +58,13 @@ struct Summary {
   std::vector<MemberSummary> members;
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
+  Baseline baseline;
   std::vector<DataFile> files;
   std::map<std::string, std::string> record;
   std::vector<std::string> warnings;  ///< About the members and the metrics
+
+  /// Those of the scored split that training saw least of.
+  const Metrics& held_out() const { return metrics[baseline.held_out()]; }
 };
 
 /// For the plan and the summary of a job in fast math.

@@ -4,6 +4,7 @@ nnrun_add_core_library(
   cohort.cpp
   conclusion.cpp
   device_choice.cpp
+  divergence.cpp
   epoch_loop.cpp
   epoch_program.cpp
   epoch_result.cpp
@@ -12,6 +13,7 @@ nnrun_add_core_library(
   interruption.cpp
   loading.cpp
   mass.cpp
+  memory_check.cpp
   memory_need.cpp
   minibatch_method.cpp
   minibatch_trainer.cpp
@@ -23,15 +25,20 @@ nnrun_add_core_library(
   plan.cpp
   plan_text.cpp
   predict.cpp
+  provenance.cpp
   record_migration.cpp
   recorder.cpp
   row_example.cpp
   rows.cpp
   run.cpp
   run_record.cpp
+  run_saver.cpp
   scores.cpp
   sequence_data.cpp
   sequence_example.cpp
+  slicer.cpp
+  state_transfer.cpp
+  watchdog.cpp
   workspace.cpp)
 target_link_libraries(nnrun_training PUBLIC nnrun_backend nnrun_optimizer nnrun_report nnrun_store)
 foreach(folder ensemble full_batch least_squares parallel)

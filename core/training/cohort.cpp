@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
 #include "report/stopwatch.hpp"
 #include "training/answers.hpp"
+#include "training/divergence.hpp"
 #include "training/loading.hpp"
 #include "training/mass.hpp"
 #include "training/memory_need.hpp"
-#include "training/parallel/streamed_data.hpp"
 
 namespace nnrun {
 namespace {
 
-constexpr size_t validation_part = 1;
+constexpr size_t training_part = 0, validation_part = 1;
 constexpr const char* is_best_name = "is_best";
 
 std::vector<uint64_t> seeds_of(const Ensemble& ensemble, std::span<const size_t> members) {
@@ -36,17 +35,6 @@ NamedProgram keeping_program(const Plan& plan) {
   return program;
 }
 
-/// A loss can explode and still be finite. Empty unless the kept one has grown since the first
-/// epoch, and is far above that of answering 0 to everything.
-std::string find_runaway(const Plan& plan, const History& history) {
-  const std::optional<EpochRecord> kept = history.best();
-  if (!kept || kept->train_loss <= history.records().front().train_loss) return "";
-  const double far = far_beyond(plan.data.train.targets);
-  if (kept->train_loss <= far * far) return "";
-  return fmt::format("by epoch {}: the training loss has grown to {:.3g}", history.best_epoch(),
-                     kept->train_loss);
-}
-
 }  // namespace
 
 Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
@@ -56,28 +44,56 @@ Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
       is_streamed_(streamed_bytes(plan_, device) > 0),
       workspace_(load_workspace(plan_, device, seeds_of(ensemble, members), std::move(link))),
       trainer_(make_trainer(plan_, workspace_)),
+      slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
       evaluator_(Evaluation(plan_), workspace_),
       validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
-      state_(trainer_->state()) {
-  state_.emplace_back(array::weights);
-  if (plan_.validates()) {
-    state_.emplace_back(array::best_weights);
-    keep_best_ = workspace_.prepare(keeping_program(plan_));
-  }
+      transfer_(plan_, workspace_, *trainer_),
+      keep_best_(workspace_.prepare(keeping_program(plan_))) {
   for (const size_t member : members) seats_.push_back({size(), member, states[member]});
   // Even those that have to wait, so that their seats compute nothing absurd.
-  for (const Seat& seat : seats_) load(seat);
+  for (Seat& seat : seats_) transfer_.load(seat.index, seat.state);
 }
 
-Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
-  Epoch epoch{next_epoch()};
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::waiting || seat.state.history.epochs() >= epoch.number) continue;
-    load(seat);
-    seat.phase = Seat::Phase::training;
+Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
+  const auto [epoch, first] = next_position();
+  const int64_t limit = admit({epoch, first});
+  const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
+  Slice slice{.epoch = epoch + 1, .steps = end - first, .ends_epoch = end == steps_per_epoch()};
+  if (first == 0 && !slice.ends_epoch) transfer_.hold_last_weights();
+  std::optional<Stopwatch> running;
+  if (may_pause && slicer_.wants_time_of(slice.steps)) running.emplace();
+  const std::vector<EpochResult> results = trainer_->run_slice(epoch, first, end);
+  if (running) {
+    slicer_.record(slice.steps, running->seconds(),
+                   [&] { trainer_->run_slice(slice.epoch - 1, end, end); });
   }
-  const std::vector<EpochResult> results = trainer_->run_epoch(epoch.number - 1);
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training) continue;
+    seat.state.steps_done = slice.ends_epoch ? 0 : end;
+    if (first == 0 || !slice.ends_epoch) continue;
+    for (const char* name : {array::step_losses, array::last_weights})
+      seat.state.arrays.erase(name);
+  }
+  if (slice.ends_epoch) end_epoch(slice, results, wants_more);
+  return slice;
+}
 
+int64_t Cohort::admit(Position now) {
+  int64_t limit = steps_per_epoch();
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::waiting || position_of(seat).first != now.first) continue;
+    if (position_of(seat) == now) {
+      transfer_.load(seat.index, seat.state);
+      seat.phase = Seat::Phase::training;
+    } else {
+      limit = std::min(limit, seat.state.steps_done);
+    }
+  }
+  return limit;
+}
+
+void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
+                       const WantsMore& wants_more) {
   const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
   if (plan_.validates()) {
@@ -85,23 +101,22 @@ Cohort::Epoch Cohort::run_epoch(const WantsMore& wants_more) {
                            losses.begin(), [&](double sum) { return sum / validation_mass_; });
   }
   std::vector<double> is_best(size());
-  for (const Seat& seat : seats_) {
+  for (Seat& seat : seats_) {
     if (seat.phase != Seat::Phase::training) continue;
     record(seat, results[seat.index], losses[seat.index]);
-    if (seat.state.history.epochs() == epoch.number) epoch.members.push_back(seat.member);
-    is_best[seat.index] = seat.state.history.best_epoch() == epoch.number ? 1 : 0;
+    if (seat.state.history.epochs() == slice.epoch) slice.members.push_back(seat.member);
+    if (seat.state.history.lowest_epoch() != slice.epoch) continue;
+    is_best[seat.index] = 1;
+    transfer_.note_best(seat.index);
   }
   keep_best(std::move(is_best));
-  for (Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training && !wants_more(seat.member)) retire(seat);
-  }
-  epoch.seconds_aside = aside.seconds();
-  return epoch;
+  retire(wants_more);
+  slice.seconds_aside = aside.seconds();
 }
 
 void Cohort::park() {
   for (const Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training) park(seat);
+    if (seat.phase == Seat::Phase::training) transfer_.park(seat.index, seat.state);
   }
 }
 
@@ -117,39 +132,16 @@ bool Cohort::has_ended() const {
   return std::ranges::count(seats_, Seat::Phase::ended, &Seat::phase) == size();
 }
 
-int64_t Cohort::next_epoch() const {
-  int64_t done = INT64_MAX - 1;
+Cohort::Position Cohort::position_of(const Seat& seat) {
+  return {seat.state.history.epochs(), seat.state.steps_done};
+}
+
+Cohort::Position Cohort::next_position() const {
+  Position least{INT64_MAX, 0};
   for (const Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::ended) done = std::min(done, seat.state.history.epochs());
+    if (seat.phase != Seat::Phase::ended) least = std::min(least, position_of(seat));
   }
-  return done + 1;
-}
-
-void Cohort::load(const Seat& seat) {
-  if (seat.state.history.epochs() == 0) return;
-  const auto require = [](bool fits, std::string_view what) {
-    if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
-  };
-  for (const std::string& name : state_) {
-    const Array& array = workspace_[name];
-    const int64_t count = array.size() / size();
-    const StoredTensor& stored = seat.state.arrays[name];
-    require(stored.type == array.type && std::ssize(stored.values) == count, name);
-    array.write(stored.values, seat.index * count);
-  }
-  const std::span<double> scalars = trainer_->scalars(seat.index);
-  require(scalars.size() == seat.state.scalars.size(), "scalars");
-  std::ranges::copy(seat.state.scalars, scalars.begin());
-}
-
-void Cohort::park(const Seat& seat) {
-  for (const std::string& name : state_) {
-    const Array& array = workspace_[name];
-    const int64_t count = array.size() / size();
-    seat.state.arrays[name] = {array.type, {count}, array.read(seat.index * count, count)};
-  }
-  const std::span<const double> scalars = trainer_->scalars(seat.index);
-  seat.state.scalars.assign(scalars.begin(), scalars.end());
+  return least;
 }
 
 void Cohort::record(const Seat& seat, const EpochResult& result,
@@ -178,24 +170,47 @@ void Cohort::record(const Seat& seat, const EpochResult& result,
 }
 
 void Cohort::keep_best(std::vector<double> is_best) {
-  if (!keep_best_ || std::ranges::count(is_best, 1) == 0) return;
+  if (std::ranges::count(is_best, 1) == 0) return;
   if (is_best != is_best_) workspace_[is_best_name].write(is_best);
   is_best_ = std::move(is_best);
-  keep_best_->run();
+  keep_best_.run();
 }
 
-void Cohort::retire(Seat& seat) {
-  MemberState& state = seat.state;
-  park(seat);
-  // An epoch's last step can ruin the weights after its loss was taken.
-  for (const auto& [name, array] : state.arrays) {
-    if (!state.divergence.empty() || are_finite(array.values)) continue;
-    state.divergence = divergence_text(state.history.epochs(), "a value in " + name + " is");
+void Cohort::retire(const WantsMore& wants_more) {
+  std::vector<Seat*> diverged;
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training || wants_more(seat.member)) continue;
+    MemberState& state = seat.state;
+    transfer_.park(seat.index, seat.state);
+    trainer_->abandon(seat.index);
+    seat.phase = Seat::Phase::ended;
+    if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);
+    if (state.divergence.empty()) continue;
+    std::erase_if(state.arrays, [](const auto& it) {
+      return it.first != array::best_weights || !are_finite(it.second.values);
+    });
+    if (!state.is_lost()) diverged.push_back(&seat);
   }
-  if (state.divergence.empty()) state.divergence = find_runaway(plan_, state.history);
-  if (!state.divergence.empty()) state.arrays.clear();
-  trainer_->abandon(seat.index);
-  seat.phase = Seat::Phase::ended;
+  if (!diverged.empty()) salvage(diverged);
+}
+
+// Their seats are free now, and score the kept weights against the first ones.
+void Cohort::salvage(std::span<Seat* const> diverged) {
+  const auto losses_with = [&](const auto& weights_of) {
+    for (const Seat* seat : diverged) {
+      workspace_[array::weights].write(weights_of(*seat), seat->index * plan_.network.flat_size());
+    }
+    return evaluator_.losses(training_part, *plan_.job.train.feedback_mode);
+  };
+  const std::vector<double> untrained = losses_with(
+      [&](const Seat& seat) { return first_weights(plan_, workspace_.seeds()[seat.index]); });
+  const std::vector<double> kept = losses_with(
+      [](const Seat& seat) { return std::span(seat.state.arrays.at(array::best_weights).values); });
+  const double mass = total_mass(plan_.data.train, plan_.network.timing().warmup);
+  for (Seat* seat : diverged) {
+    if (is_sound_epoch(plan_, kept[seat->index] / mass, untrained[seat->index] / mass)) continue;
+    seat->state.arrays.clear();
+  }
 }
 
 int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
@@ -206,15 +221,11 @@ int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
   const uint64_t streamed = streamed_bytes(plan, device);
   // Streamed rows, which are part of a batch's values, are on the device twice more.
   const uint64_t each = need.arrays - need.common + need.rows * (streamed > 0 ? 3 : 1);
-  const double room = usable_share * static_cast<double>(room_on(device));
+  const double room = usable_share * static_cast<double>(room_for_training(need, device));
   const double fit =
       (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
   const auto most = static_cast<int64_t>(std::clamp(fit, 1.0, static_cast<double>(members)));
   return equal_share(members, most);
-}
-
-std::string divergence_text(int64_t epoch, std::string_view what) {
-  return fmt::format("in epoch {}: {} not finite", epoch, what);
 }
 
 }  // namespace nnrun

@@ -10,6 +10,8 @@
 #include "store/member_state.hpp"
 #include "training/ensemble/ensemble.hpp"
 #include "training/evaluator.hpp"
+#include "training/slicer.hpp"
+#include "training/state_transfer.hpp"
 #include "training/trainer.hpp"
 
 namespace nnrun {
@@ -26,14 +28,17 @@ class Cohort {
   Cohort(const Ensemble& ensemble, std::span<MemberState> states, std::span<const size_t> members,
          const Device& device, std::shared_ptr<DeviceLink> link);
 
-  struct Epoch {
-    int64_t number = 0;           ///< From 1
-    std::vector<size_t> members;  ///< Those that have a record of it
+  struct Slice {
+    int64_t epoch = 0;  ///< From 1
+    int64_t steps = 0;
+    bool ends_epoch = false;
+    std::vector<size_t> members;  ///< Those that have a record of the epoch
     double seconds_aside = 0;     ///< Validating, and parking those that ended
   };
-  /// Trains, validates and records the next epoch of the members that are furthest behind; the
-  /// others join when it is their turn. Then it parks those that have ended.
-  Epoch run_epoch(const WantsMore& wants_more);
+  /// Trains the members that are furthest behind; the others join when it is their turn. It goes to
+  /// the end of their epoch, or if it `may_pause` only so far as takes a moment. At that end it
+  /// validates and records the epoch, and parks those that have ended.
+  Slice run_slice(const WantsMore& wants_more, bool may_pause);
   /// Brings the states of the members in training up to date.
   void park();
 
@@ -55,29 +60,33 @@ class Cohort {
     Phase phase = Phase::waiting;
   };
 
-  int64_t next_epoch() const;
-  void load(const Seat& seat);
-  void park(const Seat& seat);
+  /// Epochs done, and steps of the next.
+  using Position = std::pair<int64_t, int64_t>;
+
+  static Position position_of(const Seat& seat);
+  Position next_position() const;
+  /// Seats those whose turn has come. Returns the step at which the next of this epoch joins.
+  int64_t admit(Position now);
+  void end_epoch(Slice& slice, std::span<const EpochResult> results, const WantsMore& wants_more);
   void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
   void keep_best(std::vector<double> is_best);
-  void retire(Seat& seat);
+  void retire(const WantsMore& wants_more);
+  void salvage(std::span<Seat* const> diverged);
 
   const Plan& plan_;
   bool is_streamed_;
   Workspace workspace_;
   std::unique_ptr<Trainer> trainer_;
+  Slicer slicer_;
   Evaluator evaluator_;
   double validation_mass_;
   std::vector<Seat> seats_;
-  std::vector<std::string> state_;
-  std::optional<Routine> keep_best_;
+  StateTransfer transfer_;
+  Routine keep_best_;
   std::vector<double> is_best_;  ///< As the device has them
 };
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.
 int64_t cohort_size(const Plan& plan, const Device& device, int64_t members);
-
-/// "in epoch 3: <what> not finite", for `MemberState::divergence`.
-std::string divergence_text(int64_t epoch, std::string_view what);
 
 }  // namespace nnrun

@@ -20,6 +20,11 @@ struct StreamedData;
 namespace array {
 inline constexpr const char* weights = "weights";
 inline constexpr const char* best_weights = "best_weights";
+/// Of each step of a minibatch epoch.
+inline constexpr const char* step_losses = "step_losses";
+/// Only in the state of a member without validation rows that has stopped inside an epoch: the
+/// weights before it, which are its model if the run ends there.
+inline constexpr const char* last_weights = "last_weights";
 }  // namespace array
 
 /// Typed memory on a device.
@@ -52,6 +57,8 @@ class Workspace {
   DeviceLink* link() const { return link_.get(); }
   /// Its contents are undefined.
   const Array& allocate(const std::string& name, Type type, int64_t count);
+  /// Allocates the arrays that one member of a program lacks, and touches none.
+  void reserve(const NamedProgram& program);
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
   /// These tables stay on the host, and routines fetch their rows when they need them.
   void stream(std::shared_ptr<StreamedData> data) { streamed_ = std::move(data); }
