@@ -170,7 +170,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   const auto histories = read_history(folder / run_file::history, stored, console);
   RunRecord record = stored.record;
   if (record.empty() && fs::exists(folder / run_file::checkpoint))
-    record = load_checkpoint(folder / run_file::checkpoint).premises;
+    record = load_checkpoint(folder / run_file::checkpoint).record;
   record = migrated_record(std::move(record), folder / run_file::job);
   const Ensemble ensemble = make_ensemble(job_to_repeat(folder / run_file::job, overrides, record));
   found.changed_files = changed_files(stored.files, ensemble.files());

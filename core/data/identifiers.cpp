@@ -9,7 +9,7 @@
 namespace nnrun {
 namespace {
 
-constexpr std::size_t fewest_rows_of_ids = 20, fewest_subjects = 6;
+constexpr std::size_t fewest_rows_of_texts = 20, fewest_subjects = 6;
 
 std::vector<double> values_of(const Table& table, std::size_t column, std::size_t rows) {
   std::vector<double> values;
@@ -28,6 +28,13 @@ std::size_t different_whole_numbers(std::vector<double> values) {
   return std::ranges::unique(values).begin() - values.begin();
 }
 
+/// The index of joined tables starts again with each.
+bool counts_up(std::span<const double> values) {
+  std::size_t steps = 0;
+  for (std::size_t i = 1; i < values.size(); ++i) steps += values[i] == values[i - 1] + 1;
+  return 10 * steps >= 9 * (values.size() - 1);
+}
+
 enum class Finding { input, empty, identifier, subject };
 
 Finding judge(const Table& table, std::size_t index) {
@@ -37,10 +44,12 @@ Finding judge(const Table& table, std::size_t index) {
   if (table.inputs.has_overflowed(index)) return Finding::identifier;
   const bool is_subject = names_a_subject(column.name);
   // Distinct numbers are ordinary: measurements, or a count of hours or cycles.
-  const bool may_be = column.is_text ? is_subject || 2 * table.inputs.words(index).size() > rows
-                                     : column.may_be_index || names_an_identifier(column.name);
-  if (!may_be || rows < fewest_rows_of_ids) return Finding::input;
-  const std::size_t different = different_whole_numbers(values_of(table, index, rows));
+  const bool is_named_so = column.may_be_index || is_subject || names_an_identifier(column.name);
+  const bool has_many_texts = rows >= fewest_rows_of_texts && 2 * table.inputs.words(index).size() > rows;
+  if (!is_named_so && !has_many_texts) return Finding::input;
+  const std::vector<double> values = values_of(table, index, rows);
+  if (column.may_be_index && counts_up(values)) return Finding::identifier;
+  const std::size_t different = different_whole_numbers(values);
   if (is_subject && different >= fewest_subjects && different < rows) return Finding::subject;
   return 2 * different > rows ? Finding::identifier : Finding::input;
 }

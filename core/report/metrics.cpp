@@ -68,7 +68,7 @@ void Scorer::add(size_t first_row, std::span<const double> predictions) {
 
 Metrics Scorer::metrics() const {
   const Schema& schema = scoring_.schema;
-  Metrics metrics{scoring_.name, scoring_.split.rows, overall_.scores(schema.task)};
+  Metrics metrics{scoring_.name, scoring_.split.own_rows, overall_.scores(schema.task)};
   metrics.cells = overall_.count;
   for (size_t target = 0; target < each_.size(); ++target) {
     metrics.per_target.emplace_back(schema.targets[target].name, each_[target].scores(schema.task));

@@ -74,8 +74,8 @@ MemberState take_member(TensorFile& file, const std::string& prefix, std::string
 
 }  // namespace
 
-std::string encode_checkpoint(const Premises& premises, std::span<const MemberState> members) {
-  Metadata metadata = premises;
+std::string encode_checkpoint(const RunRecord& record, std::span<const MemberState> members) {
+  Metadata metadata = record;
   std::map<std::string, StoredTensor> made;
   BorrowedTensors tensors;
   for (size_t index = 0; const MemberState& member : members) {

@@ -138,7 +138,7 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                {{"inputs", inputs_text(data.schema)},
                 {"targets", targets_text(data.schema)},
                 {"split", fmt::format("{} training, {} validation and {} test rows",
-                                      data.train.rows, data.validation.rows, data.test.rows)}});
+                                      data.train.own_rows, data.validation.own_rows, data.test.own_rows)}});
   for (Fact& fact : network_facts(plan)) facts.push_back(std::move(fact));
   facts.insert(facts.end(), {{"training", training_text(plan)},
                              {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),

@@ -1,26 +1,26 @@
 #include "training/provenance.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace nnrun {
 
-RowOrigin origin_of(const Plan& /*plan*/, const Split& /*split*/, size_t row) {
-  return {"", row + 1};
+RowOrigin origin_of_test_row(const Dataset& data, size_t row) {
+  const size_t in_table = data.test_rows[row];
+  return {data.places.origin_of(in_table).file, data.places.number_in_file(in_table)};
 }
 
 std::string label_of(const Plan& plan, size_t index) {
   const std::vector<std::string>& labels = plan.data.schema.labels;
-  return index < labels.size() ? labels[index]
-                               : fmt::format("unseen class {}", index - labels.size() + 1);
+  return index < labels.size() ? labels[index] : plan.data.unseen_labels.at(index - labels.size());
 }
 
 bool has_several_test_files(const Plan& plan) {
-  const auto files_of = [&](std::string_view key) {
-    return std::ranges::count(plan.data.files, key, &DataFile::key);
-  };
-  return files_of(files_of("data.test") > 0 ? "data.test" : "data.train") > 1;
+  const DataSettings& keys = plan.job.data;
+  const auto& sources = keys.test->sources.empty() ? *keys.train : keys.test->sources;
+  const auto files = std::ranges::count(plan.data.files, keys.test->sources.empty() ? "data.train" : "data.test",
+                                        &DataFile::key);
+  // The inputs and the targets of one source may have a file each.
+  return files > (sources.size() == 1 && sources[0].x != sources[0].y ? 2 : 1);
 }
 
 }  // namespace nnrun

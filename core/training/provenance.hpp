@@ -8,7 +8,7 @@
 // From a plan's rows and classes back to what the user's files call them.
 namespace nnrun {
 
-RowOrigin origin_of(const Plan& plan, const Split& split, size_t row);
+RowOrigin origin_of_test_row(const Dataset& data, size_t row);
 
 /// Indices beyond the schema's labels stand for those that no training row has.
 std::string label_of(const Plan& plan, size_t index);

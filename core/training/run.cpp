@@ -155,7 +155,7 @@ std::optional<Summary> resume(const fs::path& folder, const std::vector<Override
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
   const RunRecord record =
-      migrated_record(checkpoint ? checkpoint->premises : RunRecord(), job_file);
+      migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
   const Ensemble ensemble = plan_aloud(job_to_resume(job_file, overrides, record), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
   if (checkpoint && !record.contains(record_key::split) && starts_over(ensemble, console))

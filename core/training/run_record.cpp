@@ -182,13 +182,13 @@ std::optional<Checkpoint> latest_checkpoint(const std::filesystem::path& folder)
 
 void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint) {
   const RunRecord now = record_of(ensemble);
-  require_same_data(now, checkpoint.premises, ensemble);
-  if (const std::string before = stored_value(checkpoint.premises, version_key);
+  require_same_data(now, checkpoint.record, ensemble);
+  if (const std::string before = stored_value(checkpoint.record, version_key);
       before != now.at(version_key)) {
     throw InputError("can't resume: {} was {} and is now {}", version_key, before,
                      now.at(version_key));
   }
-  if (!has_same_rows(ensemble, checkpoint.premises)) {
+  if (!has_same_rows(ensemble, checkpoint.record)) {
     throw InputError(
         "can't resume: the rows would be split or scaled otherwise than at the run's start. Put "
         "back any key that was taken out of its job.toml");

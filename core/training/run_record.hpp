@@ -14,8 +14,6 @@
 // a later release may choose other defaults, and the folder's job.toml is the user's to edit.
 namespace nnrun {
 
-using RunRecord = Premises;
-
 namespace record_key {
 inline constexpr const char* job = "job";  ///< The text of job.toml, which has the data's paths
 inline constexpr const char* split = "split.sha256";

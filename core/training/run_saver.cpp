@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "store/files.hpp"
-#include "training/run_record.hpp"
 
 namespace nnrun {
 namespace {
@@ -21,9 +20,10 @@ double guessed_seconds_of_a_snapshot(const Ensemble& ensemble) {
 
 }  // namespace
 
-RunSaver::RunSaver(const Ensemble& ensemble, std::filesystem::path file,
+RunSaver::RunSaver(const Ensemble& ensemble, RunRecord record, std::filesystem::path file,
                    std::span<const MemberState> states)
     : ensemble_(ensemble),
+      record_(std::move(record)),
       file_(std::move(file)),
       seconds_of_a_snapshot_(guessed_seconds_of_a_snapshot(ensemble)) {
   std::error_code absent;
@@ -65,7 +65,7 @@ bool RunSaver::is_checkpoint_due(double now) const {
 
 void RunSaver::take_snapshot(std::span<const MemberState> states) {
   std::string().swap(snapshot_);  // So that two are never held.
-  snapshot_ = encode_checkpoint(premises_of(ensemble_), states);
+  snapshot_ = encode_checkpoint(record_, states);
   take_outlines(states);
 }
 

@@ -7,7 +7,7 @@
 
 #include "report/stopwatch.hpp"
 #include "store/member_state.hpp"
-#include "training/ensemble/ensemble.hpp"
+#include "training/run_record.hpp"
 
 namespace nnrun {
 
@@ -16,9 +16,10 @@ namespace nnrun {
 class RunSaver {
  public:
   /// `states` are those that the run starts from. The ensemble outlives it.
-  RunSaver(const Ensemble& ensemble, std::filesystem::path file,
+  RunSaver(const Ensemble& ensemble, RunRecord record, std::filesystem::path file,
            std::span<const MemberState> states);
 
+  const RunRecord& record() const { return record_; }
   /// Whether it is time for a checkpoint or a snapshot.
   /// It is asked at each pause, and so learns how long the device goes without one.
   bool is_due();
@@ -34,6 +35,7 @@ class RunSaver {
   void take_outlines(std::span<const MemberState> states);
 
   const Ensemble& ensemble_;
+  RunRecord record_;
   std::filesystem::path file_;
   std::string snapshot_;  ///< Empty while the file is as recent
   std::vector<MemberState> outlines_;

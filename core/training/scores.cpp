@@ -81,7 +81,7 @@ TestPredictions CommitteeScorer::add_scores(Summary& summary, Findings& findings
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
   }
   TestPredictions test{scorings_.back(), {}, [&plan = plan_](size_t row) {
-                         return origin_of(plan, plan.data.test, row);
+                         return origin_of_test_row(plan.data, row);
                        }};
   for (size_t part = 0; part < scorings_.size(); ++part) {
     const Scoring& scoring = scorings_[part];

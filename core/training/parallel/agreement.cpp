@@ -21,17 +21,17 @@ std::string starting_point(std::span<const MemberState> states) {
                      digests.finish());
 }
 
-Premises decode_premises(std::string_view bytes) {
-  Premises premises;
+RunRecord decode_record(std::string_view bytes) {
+  RunRecord record;
   for (ByteReader read(bytes); !read.is_done();) {
     std::string key;
     read(key);
-    read(premises[key]);
+    read(record[key]);
   }
-  return premises;
+  return record;
 }
 
-std::string differences(Premises first, Premises other, size_t process) {
+std::string differences(RunRecord first, RunRecord other, size_t process) {
   for (const auto& [key, value] : first) other.try_emplace(key, "unset");
   std::string text;
   for (const auto& [key, value] : other) {
@@ -47,7 +47,7 @@ std::string differences(Premises first, Premises other, size_t process) {
 
 void require_agreement(const Ensemble& ensemble, std::span<const MemberState> states) {
   if (processes().count() == 1) return;
-  Premises own = record_of(ensemble);
+  RunRecord own = record_of(ensemble);
   own["nnrun's version"] = NNRUN_VERSION;
   own["the checkpoint"] = starting_point(states);
   ByteWriter write;
@@ -57,7 +57,7 @@ void require_agreement(const Ensemble& ensemble, std::span<const MemberState> st
     if (all[process] == all.front()) continue;
     throw InputError(
         "the processes must have the same job and data, but:{}",
-        differences(decode_premises(all.front()), decode_premises(all[process]), process));
+        differences(decode_record(all.front()), decode_record(all[process]), process));
   }
 }
 

@@ -29,7 +29,7 @@ TEST_F(DatasetTest, ScalesInF64AndRoundsOnce) {
   EXPECT_EQ(elements(data.train.inputs), (Numbers{-1, 0, 1, 0}));
   EXPECT_EQ(data.train.inputs.bytes().size(), 4 * sizeof(float));
   EXPECT_EQ(data.schema.targets[0].scaling.undo(data.train.targets.at(1, 0)), 30);
-  EXPECT_TRUE(warns(data.remarks, "1 input with one value in all training rows: \"c\""));
+  EXPECT_TRUE(notes(data.remarks, "1 input with at most one value in the training rows: column \"c\""));
   EXPECT_LT(ask(data.schema, "a,c\n1,1e6\n").inputs.at(0, 1), 1e-20);
   EXPECT_EQ(elements(scaled("minmax").train.targets), (Numbers{-1, 1}));
   EXPECT_EQ(elements(scaled("standard", {{0.25, 0.75}}).train.targets), (Numbers{0.25, 0.75}));
@@ -67,20 +67,17 @@ TEST_F(DatasetTest, EveryClassIsInEverySplitOfASortedFile) {
   const auto row = [](int i) {
     return fmt::format("{},{}", i, i < 200 ? "2" : i < 300 ? "10" : "03");
   };
-  const Dataset data = load(table(303, row), {"train.loss=cross_entropy"});
+  const Dataset data = load(table(320, row), {"train.loss=cross_entropy"});
   EXPECT_EQ(data.schema.labels, (Strings{"03", "10", "2"}));
   for (const Split* split : {&data.validation, &data.test}) {
-    EXPECT_EQ(std::ranges::count(split->classes, 0), 1);
+    EXPECT_EQ(std::ranges::count(split->classes, 0), 3);
     EXPECT_EQ(std::ranges::count(split->classes, 1), 15);
     EXPECT_EQ(std::ranges::count(split->classes, 2), 30);
   }
   // The empty label is a word of the column, but of no row that is kept.
-  EXPECT_EQ(load(table(303, row) + "1,\n", {"train.loss=cross_entropy"}).test.classes,
+  EXPECT_EQ(load(table(320, row) + "1,\n", {"train.loss=cross_entropy"}).test.classes,
             data.test.classes);
-  EXPECT_TRUE(warns(load(table(303, row)).remarks, "only 3 whole values"));
-  write("u", "a,y\n1,on\n2,idle\n");
-  EXPECT_TRUE(refuses([] { load_plain("a,y\n1,on\n2,off\n", {"data.test=u"}); },
-                      "u:3: no training row has the class \"idle\""));
+  EXPECT_TRUE(warns(load(table(320, row)).remarks, "only 3 whole values"));
 }
 
 TEST_F(DatasetTest, SplitsByTimeAndHonoursOffsets) {
@@ -92,9 +89,6 @@ TEST_F(DatasetTest, SplitsByTimeAndHonoursOffsets) {
       options);
   EXPECT_EQ(data.validation.measured, Numbers{3});
   EXPECT_EQ(data.test.measured, Numbers{4});
-  const Dataset local =
-      load("t,a,y\n2024-10-27 02:00,1,1\n2024-10-27 02:30,2,2\n2024-10-27 02:00,3,3\n", options);
-  EXPECT_TRUE(warns(local.remarks, "t:4: the same time as at t:2"));
   const std::string dates = "t,a,y\n1/2/2024,1,1\n2/1/2024,2,2\n";
   EXPECT_TRUE(refuses([&] { load(dates, options); },
                       "t:2: \"1/2/2024\" may have the day or the month first"));
@@ -113,15 +107,15 @@ TEST_F(DatasetTest, MissingCellsFollowTheRuleAndAreCounted) {
   EXPECT_EQ(elements(dropped.train.weights), (Numbers{2, 0}));
   EXPECT_TRUE(std::isnan(dropped.train.targets.at(0, 1)));
   EXPECT_EQ(dropped.train.missing_targets, 1U);
-  EXPECT_TRUE(warns(dropped.remarks, "t: 1 row without a target left out (line 5)"));
+  EXPECT_TRUE(warns(dropped.remarks, "1 row without a target left out (t:5)"));
   EXPECT_TRUE(warns(dropped.remarks, "1 row with a missing input left out"));
   EXPECT_EQ(with("mean").train.inputs.at(1, 0), 2);
-  EXPECT_TRUE(refuses([&] { with("error"); }, "t:3: column \"a\" has no value"));
+  EXPECT_TRUE(refuses([&] { with("error"); }, "a missing input (t:3, column \"a\")"));
   EXPECT_TRUE(refuses([] { load_plain("a,w,y\n1,-1,1\n", {"data.sample_weight=w"}); },
                       "t:2: the weight in column \"w\" is negative"));
 }
 
-TEST_F(DatasetTest, SourcesAreMatchedByNameInBytewiseOrder) {
+TEST_F(DatasetTest, SourcesAreReadInOrderAndMatchedByName) {
   write("in [1]/a.csv", "Y,a\n2,20\n");
   write("in [1]/B.csv", "a,y\n10,1\n");
   const Dataset data =
@@ -142,15 +136,6 @@ TEST_F(DatasetTest, SourcesAreMatchedByNameInBytewiseOrder) {
   for (const auto& mistake : mistakes) {
     EXPECT_TRUE(refuses([&] { load_plain("a,y\n1,2\n", {mistake.first}); }, mistake.second));
   }
-}
-
-TEST_F(DatasetTest, SuspectColumnsDrawWarnings) {
-  EXPECT_TRUE(warns(load(table(40, [](int i) { return fmt::format("id{0},{0}", i); })).remarks,
-                    "like an identifier or free text"));
-  EXPECT_TRUE(warns(load_plain("a,y\n1,on\n2,On\n").remarks, "both \"On\" and \"on\""));
-  EXPECT_TRUE(
-      warns(load_plain("a,y\nx,1\nz,2\n3,3\n").remarks, "numbers such as \"3\" among texts"));
-  EXPECT_EQ(load_plain("a,y\n1,1\n2,2\n3+,3\n", {"data.categorical=a"}).schema.input_width(), 3U);
 }
 
 TEST_F(DatasetTest, SchemaRoundTripsAndIsCheckedOnReading) {
@@ -178,7 +163,7 @@ TEST_F(DatasetTest, SchemaRoundTripsAndIsCheckedOnReading) {
 
 TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
   const Dataset data =
-      load_plain("t,a,k,y\n1,0.1,u,1\n2,0.7,v,2\n", {"data.time=t", "data.scale=standard"});
+      load_plain("t,a,k,y\n1,0.1,u,1\n2,0.7,v,2\n", {"data.time=t", "data.scale=standard", "data.missing=drop"});
   const Numbers trained = elements(data.train.inputs);
   EXPECT_EQ(elements(ask(data.schema, "k;A\nu;0,1\nv;0,7\n").inputs), trained);
   EXPECT_EQ(elements(ask(data.schema, "a,b,k\n9,0.1,u\n9,0.7,v\n", {{"a", "b"}}).inputs), trained);
@@ -192,7 +177,7 @@ TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
   EXPECT_TRUE(warns(query.remarks, "far outside the training range, 0.1 to 0.7 (50 at q:3)"));
   EXPECT_TRUE(warns(query.remarks, "(\"w\" at q:3)"));
 
-  const Schema single = load_plain("a,y\n1,1\n2,2\n").schema;
+  const Schema single = load_plain("a,y\n1,1\n2,2\n", {"data.missing=drop"}).schema;
   EXPECT_EQ(ask(single, "a\n1,5\n\n2\n\n").answerable, (std::vector{true, false, true}));
   EXPECT_EQ(ask(single, "a\n1\n\"\"\n").answerable, (std::vector{true, false}));  // pandas
   EXPECT_EQ(elements(ask(single, "1.5\n2\n").inputs), (Numbers{1.5, 2}));

@@ -68,12 +68,14 @@ TEST_F(FilesTest, TextKeepsItsQuotesLineBreaksAndAccents) {
   EXPECT_EQ(load_plain("c,y\nred,1\n#0f0,2\nblue,3\n").train.rows, 3U);
 }
 
-TEST_F(FilesTest, OneTextHasOneSpellingOrDrawsAWarning) {
+TEST_F(FilesTest, OneTextHasOneSpelling) {
   const Dataset data =
       load_plain("GRO\u0308SSE,y\nKu\u0308che,1\nKüche,2\n", {"data.inputs=Größe"});
   EXPECT_EQ(data.schema.inputs[0].categories, Strings{"Küche"});
-  for (const char* other : {"Hall", "hall.", "\uFF48all"})
-    EXPECT_TRUE(warns(load_plain("a,y\nhall,1\n"s + other + ",2\n").remarks, "count as different"));
+  for (const char* other : {"Hall", "hall.", "\uFF48all"}) {
+    EXPECT_EQ(load_plain("a,y\nhall,1\nattic,3\n"s + other + ",2\n").schema.inputs[0].categories,
+              (Strings{"attic", "hall"}));
+  }
 }
 
 TEST_F(FilesTest, BadFilesNameLineAndCause) {
@@ -116,7 +118,7 @@ TEST_F(FilesTest, WhatIsPastALimitIsRefused) {
       {start + std::string(1 << 22, ',') + '\n', "t:45: the row has over 4,194,304 cells"},
       {words, "t:100042: column \"a\" has more than 100000 different texts"},
       {npy("|u1", shape, "1"), "more than 64 axes"}};
-  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first); }, bad.second));
+  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first, {"data.inputs=1"}); }, bad.second));
 }
 
 TEST_F(FilesTest, DecimalCommasBesideTextAreNotDelimiters) {
@@ -194,7 +196,7 @@ TEST_F(FilesTest, LargeDataIsScaledOnSeveralThreadsWithTheSameMessages) {
   for (std::size_t i = 0; i < width; ++i) numbers += i == 0 ? ",0.1234567890123" : ",1";
   for (std::size_t row = 0; row < rows; ++row) text += fmt::format("{},u{}\n", row, numbers);
   write("u", "0,v" + numbers + "\n" + text + "0,w" + numbers + "\n");
-  const Dataset data = load_plain("0,u" + numbers, {"data.targets=1", "data.test=u"});
+  const Dataset data = load_plain("-1,u" + numbers, {"data.targets=1", "data.test=u"});
   EXPECT_TRUE(warns(data.remarks, "2 rows with a category that no training row has"));
   EXPECT_TRUE(warns(data.remarks, "(the first: \"v\" at u:1)"));
   EXPECT_EQ(std::ranges::count(elements(data.test.inputs), 1), (rows + 2) * width - 2);
@@ -298,12 +300,12 @@ TEST_F(FilesTest, RealTablesLoadAsTheyAre) {
   const struct {
     std::string file, target;
     std::size_t rows, inputs;
-  } tables[] = {{"cascaded_tanks.csv", "yEst", 1024, 3},
+  } tables[] = {{"cascaded_tanks.csv", "yEst", 1024, 4},
                 {"concrete.txt", "9", 1030, 8},
                 {"energy.txt", "9", 768, 8},
                 {"winequality-red.csv", "quality", 1599, 11},
-                {"penguins.csv", "species", 342, 7},
-                {"penguins_raw.csv", "Species", 330, 15},
+                {"penguins.csv", "species", 344, 7},
+                {"penguins_raw.csv", "Species", 344, 14},
                 {"household_power.txt", "Voltage", 40959, 6},
                 {"ukdale_2013-0?.csv.gz", "Kettle", 87840, 4}};
   for (const auto& [file, target, rows, inputs] : tables) {

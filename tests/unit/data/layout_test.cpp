@@ -44,7 +44,7 @@ TEST_F(LayoutTest, TheHeaderIsFoundAmongTitlesUnitsAndRules) {
   for (const std::string& text : tables) {
     SCOPED_TRACE(text);
     const Dataset data = load_plain(text);
-    EXPECT_EQ(data.schema.column_names(), (Strings{"a", "b", "y"}));
+    EXPECT_EQ(input_names(data), (Strings{"a", "b"}));
     EXPECT_EQ(elements(data.train.inputs), (Numbers{1.5, 2, 4, 5, 7, 8}));
     EXPECT_EQ(elements(ask(data.schema, text).inputs), elements(data.train.inputs));
   }
@@ -133,22 +133,22 @@ TEST_F(LayoutTest, OnlyColumnsOfNumbersShowTheDecimalMark) {
                       "t:2: \"1.234\" may have decimals or thousands"));
 }
 
-TEST_F(LayoutTest, AColumnThatLooksMisreadDrawsAWarning) {
+TEST_F(LayoutTest, AColumnThatLooksMisreadIsAskedAbout) {
+  const auto asks = [](std::string_view text, const Strings& options, std::string_view question) {
+    return refuses([&] { load_plain(text, options); }, question);
+  };
   const std::string as_decimals = R"(t:2: "1.234" in column "y" is read as 1.234, but may be 1234)";
-  EXPECT_TRUE(warns(load_plain("a\ty\n1\t1.234\n2\t998\n").remarks, as_decimals));
-  EXPECT_TRUE(warns(load_plain("a;y\n1.5;1.234\n2;998\n").remarks, as_decimals));
-  EXPECT_TRUE(warns(load_plain("a;b;y\n1,5;1;1.234\n2;2;2.345\n", {"data.ignore=a"}).remarks,
-                    "is read as 1234, but may be"));
-  EXPECT_TRUE(
-      warns(load_plain("release,a,y\n1.2,1,\"1,000\"\n1.2,2,\"2,007\"\n", {"data.ignore=release"})
-                .remarks,
-            "is read as 1000, but may be 1;"));
+  EXPECT_TRUE(asks("a\ty\n1\t1.234\n2\t998\n", {}, as_decimals));
+  EXPECT_TRUE(asks("a;y\n1.5;1.234\n2;998\n", {}, as_decimals));
+  EXPECT_TRUE(asks("a;b;y\n1,5;1;1.234\n2;2;2.345\n", {"data.ignore=a"}, "is read as 1234, but may be"));
+  EXPECT_TRUE(asks("release,a,y\n1.2,1,\"1,000\"\n1.2,2,\"2,007\"\n", {"data.ignore=release"},
+                   "is read as 1000, but may be 1;"));
   for (const char* plain :
        {"a\ty\n0.24\t1.125\n1\t2\n", "a\ty\n1\t1.234\n2\t2.345\n3\t0\n",
         "a\ty\n1\t1.234\n2\t998\n3\t0.5\n", "a;y\n1,5;1.234\n2;998\n", "a,y\n1,1.234\n2,998\n"})
-    EXPECT_FALSE(warns(load_plain(plain).remarks, "data.decimal")) << plain;
+    EXPECT_NO_THROW(load_plain(plain)) << plain;
   for (const char* key : {"data.decimal=.", "data.ignore=b"})
-    EXPECT_FALSE(warns(load_plain("a\tb\ty\n1\t1.234\t1\n2\t998\t2\n", {key}).remarks, "decimal"));
+    EXPECT_NO_THROW(load_plain("a\tb\ty\n1\t1.234\t1\n2\t998\t2\n", {key}));
 }
 
 TEST_F(LayoutTest, TheFirstMarkMayComeAfterManyWholeNumbers) {
@@ -172,7 +172,7 @@ TEST_F(LayoutTest, AQueryThatFitsOnlyWithTheOtherMarkIsRefused) {
   EXPECT_EQ(elements(ask(schema, doubtful, {"data.decimal=,"}).inputs), (Numbers{1234, 1}));
   EXPECT_EQ(elements(ask(schema, doubtful, {"data.decimal=."}).inputs), (Numbers{1.234, 1}));
   EXPECT_TRUE(ask(schema, "a\tb\n1000\t1.234\n1000\t1\n").remarks.warnings.empty());
-  EXPECT_TRUE(warns(ask(schema, "a\tb\n2.100\t1\n950\t1\n").remarks, "is read as 2.1, but may be"));
+  EXPECT_TRUE(refuses([&] { ask(schema, "a\tb\n2.100\t1\n950\t1\n"); }, "is read as 2.1, but may be"));
 }
 
 }  // namespace

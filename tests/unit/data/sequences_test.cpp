@@ -56,13 +56,14 @@ TEST_F(SequencesTest, ComeFromColumnsFilesAndGaps) {
       (Sequences{{0, 2}, {2, 1}}));
 
   const std::string timed = "t,a,y\n0.2,1,1\n0.3,2,1\n0.4,3,1\n0.6,4,1\n0.7,5,1\n";
-  EXPECT_EQ(load_steps(timed, {"data.time=t"}).train.sequences, (Sequences{{0, 3}, {3, 2}}));
+  EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_hole=0"}).train.sequences, (Sequences{{0, 3}, {3, 2}}));
   EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_gap=0.1"}).train.sequences.size(), 2U);
   EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_gap=0.2"}).train.sequences.size(), 1U);
   EXPECT_TRUE(load_plain(timed, {"data.time=t"}).train.sequences.empty());
+  EXPECT_TRUE(refuses([&] { load_steps(timed, {"data.max_gap=2"}); }, "there is no data.time"));
 }
 
-TEST_F(SequencesTest, TimeMustRise) {
+TEST_F(SequencesTest, TimeMustNotRepeatOrTurn) {
   const auto clocks_go_back = [](std::string_view summer, std::string_view winter) {
     return fmt::format(
         "t,a,y\n2024-10-27 02:00{0},1,1\n2024-10-27 02:30{0},2,1\n2024-10-27 02:00{1},3,1\n",
@@ -72,20 +73,20 @@ TEST_F(SequencesTest, TimeMustRise) {
             (Sequences{{0, 3}}));
   EXPECT_TRUE(refuses([&] { load_steps(clocks_go_back("", ""), {"data.time=t"}); },
                       "t:4: the same time as at t:2"));
-  const std::string back = "s,t,a,y\na,2,1,1\nb,1,2,1\na,1,3,1\n";
+  const std::string back = "s,t,a,y\na,2,1,1\nb,1,2,1\na,1,3,1\na,3,4,1\n";
   EXPECT_TRUE(refuses([&] { load_steps(back, {"data.time=t", "data.sequence=s"}); },
                       "t:4: the time is earlier than at t:2"));
   EXPECT_TRUE(refuses([] { load_steps("s,a,y\n1,1,1\n,2,1\n", {"data.sequence=s"}); },
                       "t:3: column \"s\" has no value"));
 }
 
-TEST_F(SequencesTest, AMissingInputEndsOneAndAMissingTargetStays) {
+TEST_F(SequencesTest, ADroppedRowEndsOneAndAMissingTargetStays) {
   const std::string text = "t,a,y\n1,1,5\n2,2,\n3,NA,7\n4,4,8\n,NA,9\n6,6,3\n";
-  const Dataset data = load_steps(text, {"data.time=t"});
+  const Dataset data = load_steps(text, {"data.time=t", "data.missing=drop"});
   EXPECT_EQ(data.train.sequences, (Sequences{{0, 2}, {2, 1}, {3, 1}}));
   EXPECT_EQ(with_gaps_as_minus_one(elements(data.train.targets)), (Numbers{5, -1, 8, 3}));
   EXPECT_EQ(data.train.missing_targets, 1U);
-  EXPECT_TRUE(warns(data.remarks, "2 rows with a missing input left out, which ends a sequence"));
+  EXPECT_TRUE(warns(data.remarks, "2 rows with a missing input left out"));
   EXPECT_TRUE(warns(data.remarks, "1 row without a target, stepped through"));
   EXPECT_EQ(load_steps(text, {"data.ignore=t", "data.missing=mean"}).train.sequences,
             (Sequences{{0, 6}}));
@@ -96,7 +97,7 @@ TEST_F(SequencesTest, AMissingInputEndsOneAndAMissingTargetStays) {
 }
 
 TEST_F(SequencesTest, OneAnswerStandsInTheLastRow) {
-  const Strings last = {"data.sequence=s", "model.readout=last", "data.scale=minmax"};
+  const Strings last = {"data.sequence=s", "model.readout=last", "data.scale=minmax", "data.missing=drop"};
   const Dataset data = load_steps("s,a,y\n1,1,4\n1,2,4\n2,3,\n2,NA,\n2,5,\n2,6,8\n3,7,\n", last);
   EXPECT_EQ(data.train.sequences, (Sequences{{0, 2}, {2, 1}, {3, 2}}));
   EXPECT_EQ(with_gaps_as_minus_one(data.train.measured), (Numbers{-1, 4, 8, -1, 8}));
@@ -122,7 +123,6 @@ TEST_F(SequencesTest, ManyAreHeldOutWhole) {
   }
   EXPECT_EQ(split_steps(runs(20, 4)).test.sequences.size(), 3U);
   const Dataset rows = split_steps(runs(5, 4), {"model.cell=dense", "data.split=sequences"});
-  EXPECT_TRUE(warns(split_steps(runs(5, 4), {"model.cell=dense"}).remarks, "keeps them together"));
   ASSERT_EQ(rows.test.rows, 4U);
   EXPECT_EQ(rows.test.inputs.at(3, 0), rows.test.inputs.at(0, 0) + 3);
   EXPECT_TRUE(refuses([] { split_steps(runs(1, 9), {"data.split=sequences", "data.test=0.2"}); },
@@ -132,14 +132,14 @@ TEST_F(SequencesTest, ManyAreHeldOutWhole) {
 TEST_F(SequencesTest, FewAreHeldOutAtTheEnd) {
   const Dataset data = split_steps(runs(2, 10));
   EXPECT_EQ(data.train.sequences, (Sequences{{0, 10}, {10, 4}}));
-  EXPECT_EQ(elements(data.validation.inputs), (Numbers{104, 105, 106}));
-  EXPECT_EQ(elements(data.test.inputs), (Numbers{107, 108, 109}));
+  EXPECT_EQ(elements(data.validation.inputs), (Numbers{100, 101, 102, 103, 104, 105, 106}));
+  EXPECT_EQ(with_gaps_as_minus_one(data.validation.measured), (Numbers{-1, -1, -1, -1, 1, 1, 1}));
+  EXPECT_EQ(data.test.own_rows, 3U);
   EXPECT_EQ(data.schema.inputs[0].high, 103);
-  const Dataset unlabelled_end = split_steps(runs(1, 6) + "r0,6,\nr0,7,\n");
-  EXPECT_EQ(elements(unlabelled_end.test.inputs), (Numbers{5, 6, 7}));
-  EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"model.warmup=3"}); },
-                      "no validation sequence has a target after the warm-up of 3 steps"));
-  EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"data.score_from=4"}); }, "no test sequence"));
+  EXPECT_EQ(split_steps(runs(1, 20) + "r0,20,\nr0,21,\n").test.own_rows, 5U);
+  EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"model.warmup=7"}); },
+                      "no validation sequence has a target after the warm-up of 7 steps"));
+  EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"data.score_from=11"}); }, "no test sequence"));
 }
 
 TEST_F(SequencesTest, WindowsCoverEveryRow) {
@@ -175,7 +175,7 @@ TEST_F(SequencesTest, CustomNetworksGetTheirColumns) {
 
 TEST_F(SequencesTest, QueriesKnowTheWayBack) {
   Schema schema =
-      load_steps("s,t,a,y\n1,1,1,1\n1,2,2,2\n", {"data.sequence=s", "data.time=t"}).schema;
+      load_steps("s,t,a,y\n1,1,1,1\n1,2,2,2\n", {"data.sequence=s", "data.time=t", "data.missing=drop"}).schema;
   EXPECT_EQ(schema_from_json(schema_to_json(schema), "model"), schema);
   write("q", "y,a,t,s\n7,1,1,u\n8,2,1,v\n,3,2,u\n,NA,1,w\n9,5,5,u\n");
   const Query query = load_query(schema, Precision::f64, "q");
@@ -187,11 +187,12 @@ TEST_F(SequencesTest, QueriesKnowTheWayBack) {
 
   schema.sequences = {1.5, true};
   EXPECT_EQ(load_query(schema, Precision::f64, "q").output_rows, (Rows{1, 2, 3, 4}));
-  write("q", "a\n1\n2\n");
+  EXPECT_TRUE(refuses([&] { ask(schema, "a,unit\n1,u\n"); }, "q has no column \"s\""));
+  write("q", "a,s\n1,u\n2,u\n");
   const Query bare = load_query(schema, Precision::f64, "q");
   EXPECT_EQ(bare.sequences, (Sequences{{0, 2}}));
   EXPECT_EQ(bare.absent_targets, Strings{"y"});
-  EXPECT_TRUE(warns(bare.remarks, "q has no column \"s\""));
+  EXPECT_TRUE(warns(bare.remarks, "q lacks the time"));
 }
 
 }  // namespace

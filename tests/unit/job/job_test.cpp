@@ -213,7 +213,7 @@ TEST_F(JobTest, NetworkKeysThatCanNotBeUsedAreRefused) {
       {"[model]\nfeedback = '0:2'", "expected delays from 1 to"},
       {"[model]\nwarmup = 2", ":5: model.warmup: the network has neither taps nor state"},
       {"split = 'random'\n[model]\ndelays = 1", ":4: data.split: rows can't be held out at random"},
-      {"max_gap = 2\n[model]\ndelays = 1", ":4: data.max_gap: there is no data.time"},
+      {"max_hole = 2", ":4: data.max_hole: the network has neither taps nor state"},
       {"[model]\ndelays = 1\n[train]\ntruncate = 9",
        ":7: train.truncate: the network has no state"},
       {"[model]\ncell = 'gru'\n[train]\nopen_epochs = 9", "the network has no feedback"},

@@ -141,11 +141,11 @@ TEST(Checkpoint, KeepsEachMemberExactly) {
   members[11].arrays["weights"] = {Type::f32, {1}, {7}};
   const std::string bytes = encode_checkpoint({{"seed", "1"}}, members);
   const Checkpoint loaded = decode_checkpoint(bytes, "c");
-  EXPECT_EQ(loaded.premises, (Premises{{"seed", "1"}}));
+  EXPECT_EQ(loaded.record, (RunRecord{{"seed", "1"}}));
   ASSERT_EQ(loaded.members.size(), 12);
   EXPECT_EQ(loaded.members[1].scalars, members[1].scalars);
   EXPECT_EQ(loaded.members[1].arrays.size(), 1);
-  EXPECT_EQ(encode_checkpoint(loaded.premises, loaded.members), bytes);
+  EXPECT_EQ(encode_checkpoint(loaded.record, loaded.members), bytes);
 }
 
 TEST(History, TheBestEpochIsTheFirstLowestOrElseTheLast) {
