@@ -104,6 +104,7 @@ StoredSummary summary_of(const Json& json) {
   }
   if (json.contains("record")) json.at("record").get_to(stored.summary.record);
   for (const auto& split : json.at("metrics").items()) {
+    if (split.key() == "baseline") continue;
     Scores& scores = stored.summary.metrics.emplace_back(Metrics{split.key()}).overall;
     for (const auto& score : split.value().items()) {
       if (score.value().is_number_float()) scores.emplace_back(score.key(), score.value());

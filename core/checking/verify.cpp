@@ -143,11 +143,12 @@ std::vector<Verification::ChangedFile> changed_files(std::vector<DataFile> befor
   return changed;
 }
 
-Verdict verdict_of(const Verification& found, bool is_fast) {
+Verdict verdict_of(const Verification& found, bool is_fast, bool has_same_rows) {
   const std::string& fingerprint = found.stored.summary.fingerprint;
   const std::optional<Rehearsal>& result = found.attempt.result;
   if (found.model_fingerprint != fingerprint) return Verdict::changed_model;
   if (!found.changed_files.empty()) return Verdict::changed_data;
+  if (!has_same_rows) return Verdict::changed_rules;
   if (!found.first_differing_epoch && result && result->summary.fingerprint == fingerprint) {
     return Verdict::identical;
   }
@@ -175,7 +176,8 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   const Ensemble ensemble = make_ensemble(job_to_repeat(folder / run_file::job, overrides, record));
   found.changed_files = changed_files(stored.files, ensemble.files());
   found.changed_rules = corrections_to(ensemble).texts;
-  if (!has_same_rows(ensemble, record))
+  const bool is_split_alike = has_same_rows(ensemble, record);
+  if (!is_split_alike)
     found.changed_rules.emplace_back(
         "the rows are split or scaled otherwise than the record has it");
   // The run's own list is no request, since any number of devices gives the same.
@@ -186,7 +188,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
                             ? chooser(ensemble, 0, console).devices.front()
                             : open_device(ensemble.job.backend);
   train_again(ensemble, histories, device, found, console);
-  found.verdict = verdict_of(found, *ensemble.job.math == MathMode::fast);
+  found.verdict = verdict_of(found, *ensemble.job.math == MathMode::fast, is_split_alike);
   if (found.verdict == Verdict::apart) {
     found.distance = distance({stored, load_model(folder)}, *found.attempt.result);
   }

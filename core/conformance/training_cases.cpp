@@ -81,10 +81,9 @@ Ensemble plan_of(const TrainingJob& job) {
   const TemporaryFolder folder("nnconform");
   const std::string table = folder.path() / "table.csv";
   write_table(table, job.rows);
-  std::vector<Override> keys{{"data.train", table},
-                             {"data.inputs", "a,b,c"},
-                             {"precision", name_of(job.type)},
-                             {"train.patience", "0"}};
+  std::vector<Override> keys{
+      {"data.train", table},      {"data.inputs", "a,b,c"},         {"data.split", "time"},
+      {"data.scale", "standard"}, {"precision", name_of(job.type)}, {"train.patience", "0"}};
   std::istringstream words(job.keys);
   for (std::string word; words >> word;) keys.push_back(parse_override(word));
   return make_ensemble(make_job(keys));

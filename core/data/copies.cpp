@@ -83,7 +83,8 @@ bool repeats_by_chance(const Table& table, std::size_t scored) {
 
 }  // namespace
 
-std::vector<std::uint32_t> find_originals(const Table& table) {
+std::vector<std::uint32_t> find_originals(const Table& table, Presence replicates) {
+  if (replicates == Presence::present) return {};
   constexpr std::uint32_t vacant = UINT32_MAX;
   constexpr std::size_t rows_ahead = 16;
   const std::vector<std::uint64_t> hashes = hashes_of(table);
@@ -115,7 +116,8 @@ std::vector<std::uint32_t> find_originals(const Table& table) {
     }
     originals[row] = slots[slot] & row_mask;
   }
-  if (originals.empty() || repeats_by_chance(table, scored)) return {};
+  if (originals.empty() || replicates == Presence::absent) return originals;
+  if (repeats_by_chance(table, scored)) return {};
 
   std::vector<std::uint32_t> counts(originals.size());
   for (const std::uint32_t original : originals) ++counts[original];

@@ -209,7 +209,7 @@ std::vector<Part> format1_parts(const Table& table, const Job& job) {
 
 void warn_of_format1_leaks(const Table& table, std::span<const Part> parts, const Job& job,
                            bool has_time, Remarks& remarks) {
-  const std::vector<std::uint32_t> originals = find_originals(table);
+  const std::vector<std::uint32_t> originals = find_originals(table, Presence::automatic);
   bool parts_copies = false;
   for (std::size_t row = 0; row < originals.size(); ++row)
     parts_copies |= parts[row] != parts[originals[row]];

@@ -39,11 +39,13 @@ void forget_held_out_rows(Table& table, std::span<const std::uint32_t> originals
   if (!forgotten) return;
   if (scored_training_rows(table) == 0) {
     (twin < table.validation_end ? settings.validation : settings.test)
-        .refuse(fmt::format("every training row is in {} too, so none is left to learn from",
+        .refuse(fmt::format("every training row is in {} too, so none is left to learn from. To "
+                            "score the training rows, set data.replicates = true",
                             table.places.origin_of(twin).file));
   }
   remarks.warnings.push_back(
-      forgotten.describe("training row", "left out, since the held-out data has the same"));
+      forgotten.describe("training row", "left out, since the held-out data has the same") +
+      "; data.replicates = true keeps them");
 }
 
 /// Each row is the only witness of its combination of two-valued inputs.
@@ -134,7 +136,7 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   DataSettings& settings = job.data;
   std::optional<std::vector<std::uint32_t>> found;
   const auto originals = [&]() -> std::span<const std::uint32_t> {
-    return found ? *found : found.emplace(find_originals(table));
+    return found ? *found : found.emplace(find_originals(table, *settings.replicates));
   };
   if (table.rows() > table.train_end) forget_held_out_rows(table, originals(), settings, remarks);
 

@@ -20,6 +20,8 @@ Interface::Interface(const Model& model, std::string fingerprint_of_file, bool i
   for (const TargetColumn& target : model.targets()) {
     if (!has_classes) outputs.push_back(target.name);
   }
+  if (const auto& rule = model.committees.front().schema.sequences; rule && !inputs.empty())
+    max_hole = rule->max_hole;
   for (const Committee& committee : model.committees) {
     const Network& network = committee.network;
     if (in_double || committee.type == Type::f64) type = Type::f64;

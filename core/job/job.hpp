@@ -114,6 +114,7 @@ struct DataSettings {
   Setting<MissingRule> missing;
   Setting<MissingCodes> missing_codes;
   Setting<bool> merge_spellings;
+  Setting<Presence> replicates;  ///< Whether equal rows are measurements of their own
   TableSettings table;
 };
 

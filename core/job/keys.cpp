@@ -39,6 +39,7 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.max_hole", data.max_hole, Whole{0, longest_hole}, "5");
   key("data.sequence", data.sequence, Column{}, nullptr);
   key("data.group", data.group, Column{}, nullptr);
+  key("data.replicates", data.replicates, PresenceFlag{}, "auto");
   key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
   key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");

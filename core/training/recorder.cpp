@@ -26,7 +26,7 @@ class Recorder {
         folder_(folder),
         console_(console),
         history_(folder / run_file::history, loop_.states()),
-        saver_(ensemble, record_of(ensemble, folder.path()), folder / run_file::checkpoint, loop_.states()),
+        saver_(ensemble, record_of(ensemble), folder / run_file::checkpoint, loop_.states()),
         watchdog_([this](int signal) { give_up(signal); }) {}
 
   Summary complete() {
@@ -67,7 +67,7 @@ class Recorder {
     Conclusion conclusion = conclude(ensemble_, loop_);
     Summary& summary = conclusion.summary;
     summary.folder = folder_.path();
-    summary.record = saver_.record();
+    summary.record = record_of(ensemble_, folder_.path());
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();

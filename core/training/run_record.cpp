@@ -141,6 +141,12 @@ Job job_to_resume(const fs::path& job_file, const std::vector<Override>& overrid
     changes += fmt::format("{} was {} and is now {}; ", key.name, stored_value(record, key.name),
                            key.write());
   }
+  const KeyValues now = resolved_values(job);
+  for (const auto& [key, value] : record) {
+    if ((key.starts_with("layers.") && key.ends_with(".size")) || key.starts_with("inputs.")) {
+      if (!now.contains(key)) changes += fmt::format("{} was {} and is now unset; ", key, value);
+    }
+  }
   if (changes.empty()) return with_its_schedule(std::move(job));
   throw InputError(
       "can't resume: {}only train.epochs, train.patience, train.checkpoint_every, "

@@ -22,9 +22,9 @@ inline constexpr const char* schema = "schema.sha256";
 inline constexpr const char* split_format = "split.format";
 }  // namespace record_key
 
-/// Without paths.
+/// Without paths or devices, so a checkpoint's bytes don't depend on where it was written.
 RunRecord record_of(const Ensemble& ensemble);
-/// As the run in `folder` stores it.
+/// With the job as it was given, for the summary of the run in `folder`.
 RunRecord record_of(const Ensemble& ensemble, const std::filesystem::path& folder);
 
 /// The keys that a resumed run may set otherwise.

@@ -19,7 +19,6 @@ class RunSaver {
   RunSaver(const Ensemble& ensemble, RunRecord record, std::filesystem::path file,
            std::span<const MemberState> states);
 
-  const RunRecord& record() const { return record_; }
   /// Whether it is time for a checkpoint or a snapshot.
   /// It is asked at each pause, and so learns how long the device goes without one.
   bool is_due();

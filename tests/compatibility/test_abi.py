@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from record import HERE, RUNS
@@ -56,5 +58,9 @@ def test_the_frozen_plugin_trains_every_stored_run(nnrun):
         run = HERE / "arithmetic-1" / name
         stored = json.loads((run / "run.json").read_text())["fingerprint"]
         for devices in ("0", "0,0"):
-            summary = nnrun(run / "job.toml", option, f"--devices={devices}", "--json")
+            # Without its checkpoint, a run starts again with the settings that it had.
+            again = shutil.copytree(run.parent, f"{name}{len(devices)}") + f"/{name}"
+            for file in Path(again).glob("*.safetensors"):
+                file.unlink()
+            summary = nnrun("resume", again, option, f"--devices={devices}", "--json")
             assert json.loads(summary)["fingerprint"] == stored, (name, devices)

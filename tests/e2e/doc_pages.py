@@ -55,12 +55,14 @@ def write_data(folder):
     draw = np.random.default_rng(0)
 
     def table(names, columns, rows=60):
-        cells = draw.uniform(-1, 1, (rows, len(columns.split(","))))
         for name in names.split():
+            if not name.startswith("moved/"):
+                cells = draw.uniform(-1, 1, (rows, len(columns.split(","))))
             (folder / name).parent.mkdir(exist_ok=True)
             np.savetxt(folder / name, cells, "%.3f", ",", header=columns, comments="")
 
-    table("table.csv new.csv test.csv july.csv moved/june.csv a.csv runs/b.csv", "a,b,y")
+    table("table.csv moved/june.csv new.csv test.csv july.csv a.csv runs/b.csv", "a,b,y")
+    table("visits.csv", "patient,a,outcome")
     table("wide.csv", "a,b,c,d,e,f,g,t1,t2,t3,t4,y,uEst,yEst", rows=400)
     table("tanks.csv", "a,b,c,d,e,f,g,t1,t2,t3,t4,y,uVal,yVal")
     table("power.csv", "total,kettle,heater,fridge")

@@ -8,13 +8,14 @@ import struct
 
 import pytest
 
-HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many", "sparse"]
+HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many", "sparse", "coded", "wild"]
 LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
 KINDS = ["oak", "pine", "yew"]
 ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
 
 NUMBERS = 'inputs = ["u", "v"]\ntargets = ["y", "z"]\n'
 CLASSES = 'inputs = ["u", "v"]\ntargets = ["label"]\n'
+GUARDED = 'inputs = ["u", "gappy", "coded", "kind", "wild"]\ntargets = ["y"]\nvalidation = 0\ntest = 0\n'
 STEPS = 'sequence = "run"\n'
 SHORT = "[model]\nhidden = [5]\n"
 NARX = 'delays = "0:1"\nfeedback = "1:2"\n'
@@ -52,6 +53,9 @@ CASES = {
     "activations": ALL_ACTIVATIONS,
     "activations_f64": ALL_ACTIVATIONS,
     "text_and_gaps": 'inputs = ["u", "kind", "gappy", "v"]\ntargets = ["y"]\nmissing = "mean"\n',
+    "flags_codes_and_limits": GUARDED + SHORT,
+    "holes": GUARDED + STEPS + SHORT + 'delays = "-1:2"\n',
+    "holes_in_a_state": GUARDED + "max_hole = 1\n" + STEPS + SHORT + 'cell = "gru"\n',
     "ensemble": NUMBERS + SHORT + THREE,
     "best": NUMBERS + SHORT + THREE + 'combine = "best"\n',
     "per_target": NUMBERS + SHORT + THREE + "per_target = true\n",
@@ -89,6 +93,8 @@ def sequences_of(seed):
             y = 0.6 * y + math.sin(u)
             numbers = {"u": u, "v": v, "y": y, "z": 40 * u + v}
             numbers["gappy"] = math.nan if step % 5 == 1 else draw.random()
+            numbers["coded"] = -9999 if 3 <= step % 16 <= 10 else v
+            numbers["wild"] = 5e4 if (run, step) == (1, 7) else u * v / 100
             texts = {"run": f"r{run:02}", "kind": draw.choice(KINDS), "label": "abc"[run % 3]}
             texts["many"] = f"c{(sum(LENGTHS[:run]) + step) % 300}"
             numbers["sparse"] = math.nan if texts["kind"] == "oak" else u

@@ -44,9 +44,11 @@ def test_a_loss_that_explodes_but_stays_finite_keeps_it_too(nnrun):
 
 
 def test_a_healthy_run_without_validation_keeps_its_last_epoch(nnrun):
-    run = nnrun.train("--out=run", data__validation=0, train__learning_rate=0.5, train__epochs=30)
+    nnrun.train("--out=run", data__validation=0, train__learning_rate=0.5, train__epochs=30)
     losses = [float(row["train_loss"]) for row in nnrun.history("run")]
-    assert losses[-1] > min(losses) and (run["stop"], run["best_epoch"]) == ("epochs", 30)
+    worse = next(epoch for epoch in range(2, 31) if losses[epoch - 1] > min(losses[:epoch]))
+    run = nnrun.train(data__validation=0, train__learning_rate=0.5, train__epochs=worse)
+    assert (run["stop"], run["best_epoch"]) == ("epochs", worse)
 
 
 @WITH_AND_WITHOUT_VALIDATION

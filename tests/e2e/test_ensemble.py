@@ -107,6 +107,7 @@ def test_a_signal_parks_all_members(nnrun):
 def test_the_mean_has_one_order_and_the_spread_beside_it(nnrun, feedback):
     # Unscaled, a lone run's answers are its outputs. With feedback, each is a free run.
     keys = {"data__scale": "none", "data__test": "data.csv", "train__epochs": 3, **feedback, **ADAM}
+    keys["data__replicates"] = "true"
     each = [numbers(nnrun, run["folder"]) for run in lone_runs(nnrun, 3, **keys)]
     each = list(zip(*each, strict=True))
     summary = nnrun.train("--out=run", ensemble__members=3, **keys)

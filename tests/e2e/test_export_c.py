@@ -193,5 +193,5 @@ def test_refusals_and_warnings(nnrun):
     Path("main.h").write_text("int mine;")
     assert "nnrun didn't write it" in nnrun("export", "run", "main.c", status=2).stderr
     assert Path("main.h").read_text() == "int mine;"
-    assert '"a" varies by about' in nnrun("export", "run", "net.c").stderr
-    assert not nnrun("export", "run", "net.c", "--double").stderr
+    assert 'a float would hold "a" too coarsely' in nnrun("export", "run", "net.c").stdout
+    assert "const double *in" in Path("net.h").read_text()

@@ -146,7 +146,7 @@ def test_a_table_as_it_is_saved_gives_the_clean_files_model(nnrun):
         f"Meter 7, June\n\n{header}\n# by hand\n{rows}\n\n",
         clean.replace("\n", ",\n\n"),
         "GRÖSSE, Flow Rate ,Y\n" + rows,
-        clean + "NA,1,1\n1,NaN,1\n?,1,1\n1,,1\n",
+        clean + "1,1,NA\n1,1,NaN\n1,1,?\n1,1,\n",
     ]
     for saved in [*map(str.encode, texts), clean.encode("utf-16"), european.encode("cp1252")]:
         Path("data.csv").write_bytes(saved)

@@ -7,7 +7,7 @@ import pytest
 
 
 def test_answers_are_those_that_the_metrics_scored(nnrun):
-    summary = nnrun.train("--out=run", data__test="data.csv")
+    summary = nnrun.train("--out=run", data__test="data.csv", data__replicates="true")
     header, *answers = nnrun.predict("run/model.safetensors", "data.csv")
     errors = [float(answer[0]) - row[2] for answer, row in zip(answers, nnrun.rows, strict=True)]
     assert header == ["y"]
@@ -40,7 +40,7 @@ def test_a_row_without_an_answer_keeps_its_place_and_time(nnrun):
     times = [f"2020-01-01T{index // 60:02}:{index % 60:02}:00" for index in range(100)]
     rows = [[time, *row] for time, row in zip(times, nnrun.rows, strict=True)]
     nnrun.write_table("data.csv", ["when", "a", "b", "y"], rows)
-    nnrun.train("--out=run", data__time="when")
+    nnrun.train("--out=run", data__time="when", data__missing="drop")
     nnrun.write_table("timed.csv", ["when", "a", "b"], [[times[0], "", 1], [times[1], 1, 1]])
     header, unanswered, answered = nnrun.predict("run", "timed.csv")
     assert (header, unanswered, answered[0]) == (["when", "y"], [times[0], ""], times[1])
@@ -50,7 +50,7 @@ def test_a_row_without_an_answer_keeps_its_place_and_time(nnrun):
 
 def test_a_constant_column_is_named_and_harmless(nnrun):
     nnrun.write_table("data.csv", ["five", "a", "b", "y"], [[5, *row] for row in nnrun.rows])
-    assert "five" in nnrun("job.toml", "--out=run", "--quiet").stderr
+    assert 'training rows: column "five"' in nnrun("job.toml", "--out=run").stderr
     assert all(math.isfinite(float(row[0])) for row in nnrun.predict("run", "data.csv")[1:])
 
 

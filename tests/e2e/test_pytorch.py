@@ -233,7 +233,7 @@ def test_the_stored_model_is_enough_to_predict_with(nnrun, precision, dtype):
     assert {array.dtype for array in weights.values()} == {np.dtype(dtype)}
     with safe_open("run/model.safetensors", "np") as file:
         metadata = file.metadata()
-    assert metadata["format_version"] == "1"
+    assert metadata["format_version"] == "2"
     schema = json.loads(metadata["schema"])
     offsets, divisors = ([c[key] for c in schema["inputs"]] for key in ("offset", "divisor"))
     x = (np.array(nnrun.rows)[:, :2] - offsets) / divisors

@@ -76,7 +76,7 @@ def near(points, tolerance):
 def test_numbers_agree_with_the_summary_and_with_predict(nnrun):
     tests = nnrun.rows[:30]
     nnrun.write_table("test.csv", ["a", "b", "y"], tests)
-    summary = nnrun.train("--out=run", data__test="test.csv", data__validation="test.csv")
+    summary = nnrun.train("--out=run", data__test="test.csv", data__validation="test.csv", data__replicates="true")
     page = Page()
     assert text(page.all("fingerprint")[0]).endswith(summary["fingerprint"])
     mean = statistics.fmean(y for *_, y in nnrun.rows)
@@ -112,7 +112,7 @@ def test_response_and_autocorrelation_stay_within_sequences(nnrun):
     rows = [[step // 25, math.sin(step / 3), math.sin(step / 3 - 1)] for step in range(50)]
     nnrun.write_table("data.csv", ["run", "a", "y"], rows)
     keys = {**STEPS, "data__sequence": "run", "model__feedback": "1:2"}
-    summary = nnrun.train("--out=run", data__test="data.csv", **keys)
+    summary = nnrun.train("--out=run", data__test="data.csv", data__replicates="true", **keys)
     page = Page()
     one_step = summary["metrics"]["test"]["one_step_rmse"]
     assert number(page.rows("scores")[-1][3]) == pytest.approx(one_step, rel=1e-3)
@@ -199,7 +199,7 @@ def test_many_targets_members_epochs_and_layers_stay_small(nnrun):
         (lambda y: y * 1e-100, {}, "e−99"),
         (lambda y: y * 1e-160, {"data__scale": "none", "train__epochs": 1}, "e−160"),
         (lambda y: y if y > 0 else "", STEPS, "Autocorrelation"),
-        (lambda y: y, {"data__test": "far.csv"}, "Left out"),
+        (lambda y: y, {"data__test": "far.csv", "data__missing_codes": "[]"}, "Left out"),
     ],
 )
 def test_odd_runs_give_a_sensible_page(nnrun, target, keys, notice):

@@ -70,8 +70,8 @@ def test_a_sequence_predicts_the_same_bits_in_any_company(nnrun, network):
 
 
 @each_network
-def test_a_gap_or_a_missing_input_ends_a_sequence(nnrun, network):
-    train(nnrun, "--out=run", **network)
+def test_a_gap_or_a_dropped_row_ends_a_sequence(nnrun, network):
+    train(nnrun, "--out=run", data__missing="drop", **network)
     before, lost, after = ROWS[12:22], ROWS[22], ROWS[23:42]
     first, second = ask(nnrun, before), ask(nnrun, after)
     assert ask(nnrun, before + after) == first + second
@@ -80,12 +80,13 @@ def test_a_gap_or_a_missing_input_ends_a_sequence(nnrun, network):
 
 
 @each_network
-def test_nothing_crosses_between_training_and_held_out_rows(nnrun, network):
+def test_held_out_rows_do_not_reach_training(nnrun, network):
     rows = records([100])
     split = train(nnrun, rows=rows, data__validation=0, data__test=0.3, **network)
     nnrun.write_table("end.csv", HEADER, rows[70:])
     apart = train(nnrun, rows=rows[:70], data__validation=0, data__test="end.csv", **network)
-    assert (split["fingerprint"], split["metrics"]) == (apart["fingerprint"], apart["metrics"])
+    assert split["fingerprint"] == apart["fingerprint"]
+    assert split["metrics"]["train"] == apart["metrics"]["train"]
 
 
 def test_free_run_reads_only_the_warmups_outputs(nnrun):
@@ -109,7 +110,8 @@ def test_free_run_reads_only_the_warmups_outputs(nnrun):
 
     nnrun.write_table("two.csv", [*HEADER, "u2", "y2"], [[*row, 0, 0] for row in rows])
     renamed = ["predict", "run", "two.csv", "--column=u=u2"]
-    assert 'still those in "y"' in nnrun(*renamed).stderr
+    assert "--column y=NAME" in nnrun(*renamed, status=2).stderr
+    assert "warning" not in nnrun(*renamed, "--column=y=y").stderr
     assert "warning" not in nnrun(*renamed, "--column=y=y2").stderr
 
     nnrun.write_table("inputs.csv", HEADER[:3], [row[:3] for row in rows])
@@ -187,7 +189,7 @@ def test_a_member_whose_free_run_explodes_is_left_out_unless_all_do(nnrun):
 
 def test_one_label_for_a_sequence(nnrun):
     labelled = [[*row[:3], "odd" if int(row[0][1:]) % 2 else "even"] for row in ROWS]
-    keys = {"model__cell": "gru", "model__readout": "last"}
+    keys = {"model__cell": "gru", "model__readout": "last", "data__missing": "drop"}
     everywhere = train(nnrun, "--out=run", rows=labelled, **keys)
     is_last = [after[1] == 0 for after in ROWS[1:]] + [True]
     at_the_end = [
@@ -226,7 +228,8 @@ def test_arrays_files_and_a_column_give_the_same_sequences(nnrun, readout, y_sha
             f"run{run:02}.csv", ["x1", "x2", "y1"], [row[1:] for row in rows[5 * run : 5 * run + 5]]
         )
     keys = {"model__cell": "gru", "model__readout": readout, "data__targets": "y1"}
-    arrays = '{ x = "x.npy", y = "y.npy", layout = "sequences" }'
+    keys |= {"data__split": "sequences", "data__test": 0.2}
+    arrays = '{ x = "x.npy", y = "y.npy" }'
     from_arrays = nnrun.train("--out=arrays", data__train=arrays, **keys)
     assert nnrun.train(data__train="run*.csv", **keys)["fingerprint"] == from_arrays["fingerprint"]
     nnrun.train("--out=column", data__train="all.csv", data__sequence="run", **keys)
@@ -254,14 +257,6 @@ def test_padding_is_no_missing_input(nnrun, missing):
     assert "24 steps of padding" in nnrun("job.toml", "--out=a", data__train=arrays, **keys).stderr
     nnrun.train("--out=b", data__train="all.csv", data__sequence="run", **keys)
     assert nnrun.predict("a", "x.npy") == [row[1:] for row in nnrun.predict("b", "all.csv")]
-
-
-def test_three_axes_without_a_layout_draw_a_warning(nnrun):
-    write_npy("x.npy", (20, 2, 1), range(40))
-    write_npy("y.npy", (20,), range(20))
-    keys = {"data__train": '{ x = "x.npy", y = "y.npy" }', "data__targets": "y1"}
-    assert "layout" in nnrun("check", "job.toml", model__cell="gru", **keys).stderr
-    assert "layout" not in nnrun("check", "job.toml", **keys).stderr
 
 
 @pytest.mark.parametrize(

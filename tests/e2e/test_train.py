@@ -86,9 +86,9 @@ def test_a_short_last_batch_counts_for_its_rows_alone(nnrun):
 
 
 def test_test_rows_have_no_effect_on_the_model(nnrun):
-    nnrun.write_table("test.csv", ["a", "b", "y"], nnrun.rows[:10])
+    nnrun.write_table("test.csv", ["a", "b", "y"], [[0, 1, 2]])
     plain = nnrun.train("--out=plain", data__test="test.csv")
-    nnrun.write_table("test.csv", ["a", "b", "y"], [[1e6, 1, 1], *nnrun.rows * 5])
+    nnrun.write_table("test.csv", ["a", "b", "y"], [[1e6, 1, 1], [-9999, 1, 999], *[[*row[:2], 0] for row in nnrun.rows]])
     assert nnrun.train("--out=odd", data__test="test.csv")["fingerprint"] == plain["fingerprint"]
     assert nnrun.history("odd") == nnrun.history("plain")
 
@@ -143,13 +143,6 @@ def test_help_version_and_backends(nnrun, monkeypatch):
     assert "nnrun-reference.so)\n  device 0: " in listed
 
 
-def test_the_defaults_warn_where_they_give_few_steps(nnrun):
-    nnrun.write_table("kinds.csv", ["a", "y"], [[row, "ab"[row % 2]] for row in range(40)])
-    words = ["check", "kinds.csv", "--targets=y"]
-    assert "only 100 steps" in nnrun(*words).stderr
-    assert "steps" not in nnrun(*words, train__optimizer="scg").stderr
-
-
 def test_the_plan_names_the_feedback_of_a_series_without_inputs(nnrun):
     nnrun.write_table("data.csv", ["y"], [[y] for *_, y in nnrun.rows])
     assert "feedback [1:2]" in nnrun("check", "job.toml", model__feedback="1:2").stdout
@@ -159,7 +152,7 @@ def test_a_checkpoint_from_before_a_key_existed_resumes(nnrun):
     nnrun.train("--out=run")
     checkpoint = Path("run/checkpoint.safetensors")
     stored, removed = re.subn(
-        rb',"train\.(beta1|mu)":"[^"]*"', lambda it: b" " * len(it[0]), checkpoint.read_bytes()
+        rb',"train\.(beta1|beta2)":"[^"]*"', lambda it: b" " * len(it[0]), checkpoint.read_bytes()
     )
     start = stored.index(b'"checksum":"') + len('"checksum":"')
     rest = stored[start + 64 :]

@@ -39,11 +39,28 @@ void $net_predict(const $io *in, $io *out) {
 $scales$answers}
 )";
 
+constexpr std::string_view bridge_function = R"(
+// A missing number takes its input's last one, for up to $hole steps.
+static const $io *bridged($net_state *state, const $io *in, $io *row) {
+  for (size_t i = 0; i < $NET_INPUTS; ++i) {
+    row[i] = in[i];
+    if (!isnan(in[i])$codes) {
+      state->last_input[i] = in[i];
+      state->holds_left[i] = $hole;
+    } else if (state->holds_left[i] > 0) {
+      row[i] = state->last_input[i];
+      --state->holds_left[i];
+    }
+  }
+  return row;
+}
+)";
+
 constexpr std::string_view step_functions = R"(
 // Takes a row, and computes the step that lies $NET_LATENCY rows before it.
 static int advance($net_state *state, const $io *in, const $io *measured, $io *out) {
   $io answers[$NET_OUTPUTS];
-$takes  if (state->rows < UINT32_MAX) {
+$bridges$takes  if (state->rows < UINT32_MAX) {
     ++state->rows;
   }
   if (state->rows <= $NET_LATENCY) {
@@ -105,6 +122,25 @@ std::string prefix_of(std::string stem) {
   return stem;
 }
 
+/// Adds the fields and the function with which a sequence bridges its holes, and returns the call.
+std::string add_bridging(const Interface& interface, Blanks blanks, CommitteeCode& code) {
+  if (!interface.takes_steps || interface.max_hole == 0) return "";
+  blanks["hole"] = std::to_string(interface.max_hole);
+  std::string& codes = blanks["codes"];
+  for (size_t i = 0; const InputColumn& input : interface.inputs) {
+    for (const double value : input.missing_codes) {
+      codes += fmt::format("\n        && !(i == {} && in[i] == {})", i,
+                           real_literal(code_in(interface.type, value), interface.type));
+    }
+    ++i;
+  }
+  code.fields +=
+      fill("  $io last_input[$NET_INPUTS];\n  uint16_t holds_left[$NET_INPUTS];\n", blanks);
+  code.functions += fill(bridge_function, blanks);
+  return fill("  $io row[$NET_INPUTS];\n  in = in == NULL ? NULL : bridged(state, in, row);\n",
+              blanks);
+}
+
 std::string section(std::string_view title, const std::string& code) {
   return fmt::format("\n// ---- {:-<92}\n{}", std::string(title) + ' ', code);
 }
@@ -137,6 +173,7 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
     calls["answers"] += fill(
         interface.takes_steps ? "  answer$n(state, answers);\n" : "  answer$n(x$n, out);\n", own);
   }
+  calls["bridges"] = add_bridging(interface, blanks, all);
   const std::string functions =
       fill(interface.takes_steps ? step_functions : row_functions, calls) +
       (interface.has_classes ? fill(class_function, blanks) : "");

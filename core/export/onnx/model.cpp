@@ -90,6 +90,20 @@ class CommitteeNodes {
     return x;
   }
 
+  /// A missing number takes the nearest one of the steps before it.
+  std::string bridged(const std::string& x) {
+    if (!interface_.takes_steps || interface_.max_hole == 0) return x;
+    const std::string steps = graph_.add("Range", {scalar(0), size_at(scalar(1)), scalar(1)});
+    const std::string before =
+        graph_.add("Max", {graph_.add("Sub", {steps, scalar(1)}), scalar(0)});
+    std::string filled = x;
+    for (size_t hole = 0; hole < interface_.max_hole; ++hole) {
+      filled = graph_.add("Where", {graph_.add("Equal", {filled, filled}), filled,
+                                    graph_.add("Gather", {filled, before}, {{"axis", 1}})});
+    }
+    return filled;
+  }
+
   std::string network_inputs() {
     const std::span inputs(committee_.schema.inputs);
     std::vector<std::string> parts;
@@ -101,7 +115,7 @@ class CommitteeNodes {
         parts.push_back(graph_.cast(graph_.add("Equal", {x, vector(indices)}), interface_.type));
         continue;
       }
-      x = guarded(x, own[0]);
+      x = bridged(guarded(x, own[0]));
       const std::string is_there =
           committee_.schema.fills_missing() ? graph_.add("Equal", {x, x}) : "";
       if (!is_there.empty()) x = graph_.add("Where", {is_there, x, vector(means_of(own))});

@@ -178,6 +178,8 @@ TEST_F(SplitsTest, ATestFilesRowsDoNotTrain) {
   EXPECT_TRUE(refuses([&] { load(csv("a,b,y", 100, line), {"data.test=t"}); },
                       "every training row is in t too"));
 
+  EXPECT_EQ(load(csv("a,b,y", 100, line), {"data.test=t", "data.replicates=true"}).train.rows, 85U);
+
   // A meter's few readings repeat by chance.
   const auto reading = [](int row) { return fmt::format("{:.0f},0", 40 * noise(row)); };
   write("u", csv("a,y", 300, [&](int row) { return reading(row + 500); }));

@@ -117,9 +117,9 @@ TEST(Safetensors, NamesAnotherKindOrVersion) {
             "m: not a usable model: it is an nnrun checkpoint");
   std::string bytes = encode_model(small_model());
   const std::string version = R"("format_version":"1")";
-  bytes.replace(bytes.find(version), version.size(), R"("format_version":"2")");
+  bytes.replace(bytes.find(version), version.size(), R"("format_version":"3")");
   EXPECT_EQ(complaint_about(bytes),
-            "m: not a usable model: it has format version 2, and this nnrun reads 1");
+            "m: not a usable model: it has format version 3, and this nnrun reads 1 and 2");
 }
 
 TEST(Safetensors, StoresEveryNaNAlike) {
