@@ -30,6 +30,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Where the .tar.gz has the libraries that it brings along, as seen from programs and from plugins.
 set(NNRUN_BUNDLE_DIR ${NNRUN_PLUGIN_DIR}/bundled)
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../${NNRUN_BUNDLE_DIR} $ORIGIN/bundled)
+# Otherwise CMake pads the build tree's RUNPATH with empty entries, which mean the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Contraction would change results, on the host too.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
