@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 
@@ -158,14 +158,20 @@ class ElementWriter {
             {"PADDING", literal(operand.type, is_a ? -0.0 : 0.0)}};
   }
 
-  std::string inside_result(const Tile& tile) const {
-    std::string condition = matters();
+  /// INSIDE tells whether a point of a tile is wanted. CLAMP then moves it into the result.
+  Fillings describe_edges(const Tile& tile) const {
+    std::string condition = matters(), clamp;
     for (const auto& [axis, side] :
          {std::pair(tiling_.row_axis, tile.rows), std::pair(tiling_.column_axis, tile.columns)}) {
       const int64_t extent = group_.extents[axis];
-      if (extent % side != 0) condition += fmt::format(" && {} < {}", axis_name(axis), extent);
+      if (extent % side == 0) continue;
+      condition += fmt::format(" && {} < {}", axis_name(axis), extent);
+      clamp += fmt::format("{0} = LEAST({0}, {1}); ", axis_name(axis), extent - 1);
     }
-    return condition;
+    return {{"ROW", axis_name(tiling_.row_axis)},
+            {"COLUMN", axis_name(tiling_.column_axis)},
+            {"INSIDE", condition},
+            {"CLAMP", clamp}};
   }
 
   /// Finishes several places, and reads for all of them before it writes for any.
@@ -174,11 +180,9 @@ class ElementWriter {
     std::string finishes;
     for (int number = 0; number < together; ++number) {
       const FusedCode fused = fuse(group_, plan_, piece_.buffers, fmt::format("_{}", number));
-      const std::string place = fill("tile_place.cl", {{"NUMBER", number},
-                                                       {"THREADS", piece_.threads},
-                                                       {"ROW", axis_name(tiling_.row_axis)},
-                                                       {"COLUMN", axis_name(tiling_.column_axis)},
-                                                       {"INSIDE", inside_result(tile)}});
+      Fillings fillings = describe_edges(tile);
+      fillings.insert({{"NUMBER", number}, {"THREADS", piece_.threads}});
+      const std::string place = fill("tile_place.cl", fillings);
       loads += fmt::format("{}{{\n{}if (finishes) {{\n{}}}\n}}\n", fused.declarations, place,
                            fused.loads);
       finishes += fmt::format("{{\n{}if (finishes) {{\n{} sum;\n{}{}}}\n}}\n", place,
@@ -196,10 +200,10 @@ class ElementWriter {
     std::erase(batch_axes, tiling_.row_axis);
     std::erase(batch_axes, tiling_.column_axis);
     const int together = std::clamp(tile.pass() / piece_.threads, 1, target_.unrolls ? 4 : 2);
-    const std::string continued =
-        fmt::format("({} ? {} : 0)", inside_result(tile), element(sum_.in[2]));
+    const std::string continued = fmt::format("(inside ? {} : 0)", element(sum_.in[2]));
 
     Fillings fillings = describe_sum(sum_, tiling_.slices);
+    fillings.merge(describe_edges(tile));
     fillings.insert({
         {"THREADS", piece_.threads},
         {"ROWS", tile.rows},
@@ -209,8 +213,6 @@ class ElementWriter {
         {"OWN_COLUMNS", tile.own_columns},
         {"ROW_RUN", tile.row_run()},
         {"COLUMN_RUN", tile.column_run()},
-        {"ROW", axis_name(tiling_.row_axis)},
-        {"COLUMN", axis_name(tiling_.column_axis)},
         {"PATCH", tile.patch()},
         {"SQUARES", tile.patch() == 8},
         {"SWAPS", sum_.out.type == NNRUN_F32 && tile.column_run() > 1},

@@ -1,6 +1,6 @@
 #include "gpu/expressions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <stdexcept>

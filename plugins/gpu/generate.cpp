@@ -1,5 +1,5 @@
 // Puts the pieces of a plan together as kernels.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

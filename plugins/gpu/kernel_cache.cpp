@@ -1,7 +1,7 @@
 // A file is a line with a checksum of the rest, the whole key, a zero byte, and the binary.
 #include "gpu/kernel_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>

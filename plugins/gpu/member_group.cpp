@@ -1,5 +1,5 @@
 // One group of elements within a member's step: a point to a thread, or a product in patches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu/fused.hpp"
 #include "gpu/members.hpp"

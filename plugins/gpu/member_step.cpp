@@ -1,5 +1,5 @@
 // Lays a member's step out in shared memory, and strings its waves together.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 // A row kernel's inner loops. An iteration lasts about as long as one trip to memory, so nothing in
 // it should wait for one: state stays in registers, and inputs are asked for an iteration ahead.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

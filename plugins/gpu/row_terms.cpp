@@ -1,5 +1,5 @@
 // How a row kernel brings a sum's terms to the threads that need them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -73,15 +73,20 @@ std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term
   needs_unrolling |= !held.empty();
   Slots places;
   for (int slot = 0; slot < slots; ++slot) {
-    const std::string place = fmt::format("b{}[((k - {}) * {} + {}) * {} + thread]", *shelf, head.k,
-                                          slots, slot, threads_);
+    const std::string place = fmt::format("b{}[(GREATEST(k - {}, 0) * {} + {}) * {} + thread]",
+                                          *shelf, head.k, slots, slot, threads_);
     code_.before_loop += fill(
         "row_shelf.cl", {{"FIRST", head.k},
                          {"TERMS", sum.k},
                          {"PLACE", place},
                          {"ELEMENT", element(memory_.placed(term), point_of(sum.m, sum.n, slot))}});
-    places.push_back(head.k == 0 ? place
-                                 : fmt::format("(k < {} ? {} : {})", head.k, held.at(slot), place));
+    if (head.k == 0) {
+      places.push_back(place);
+      continue;
+    }
+    const std::string registers = held.at(slot).substr(0, held.at(slot).find('['));
+    places.push_back(
+        fmt::format("(k < {0} ? {1}[LEAST(k, {0} - 1)] : {2})", head.k, registers, place));
   }
   return places;
 }

@@ -1,6 +1,6 @@
 #include "gpu/row_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "opencl/compiler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sdk/backend.hpp"
 
@@ -45,6 +45,7 @@ Program compile(cl_context context, const Hardware& hardware, const gpu::KernelC
                 const std::string& source) {
   std::string options = "-cl-std=CL1.2 -w";
   if (hardware.target.divides_exactly) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (hardware.info.kind == NNRUN_DEVICE_CPU) options += " -DON_CPU";
   const std::string key =
       fmt::format("{}\n{}\n{}\n{}", hardware.info.name, hardware.info.driver, options, source);
   if (const std::optional<std::string> binary = cache.find(key)) {

@@ -39,7 +39,7 @@ for (int job = finishes ? worker : worker - TILES; job < jobs; job += $SWEEPERS)
     tile[own] = panel < 2 ? $GIVEN : first_row == first_column ? $DIAGONAL_REST : $RESULT;
     m = diagonal_row;
     diagonal[own] = !finishes ? 0 : panel < 2 ? $GIVEN : $DIAGONAL_REST;
-    n = (panel - 1) * SIDE + column;
+    n = LEAST(GREATEST(panel - 1, 0) * SIDE + column, $SIZE - 1);
     if (panel > 0) column_factors[row * LINE + column] = $RESULT;
     m = tile_row;
     if (panel > 0) row_factors[row * LINE + column] = $RESULT;
@@ -66,10 +66,11 @@ for (int job = finishes ? worker : worker - TILES; job < jobs; job += $SWEEPERS)
 #pragma unroll $TURNS_TOGETHER
   for (int pivot = -1; pivot <= pivots; ++pivot) {
     const int now = (pivot & 1) * 2 * SIDE, before = 2 * SIDE - now;
+    const int at_pivot = before + (pivot & (SIDE - 1)), at_thread = before + thread % (2 * SIDE);
     if (thread < 2 * SIDE && pivot >= 0 && pivot < pivots) {
-      $TYPE square = rests[before + pivot], rest = rests[before + thread];
+      $TYPE square = rests[at_pivot], rest = rests[at_thread];
       if (pivot > 0) {
-        const $TYPE factor = quotients[before + pivot];
+        const $TYPE factor = quotients[at_pivot];
         square = $FMA(-factor, factor, square);
         rest = $FMA(-quotient, factor, rest);
       }

@@ -1,5 +1,10 @@
 // What the kernels need, as OpenCL C 1.2 spells it.
 #pragma OPENCL FP_CONTRACT OFF
+// Intel's compiler for CPUs regroups the additions of a loop to vectorize it, whatever its options.
+// Vectors across a work-group's threads, which keep each one's order, are still allowed.
+#if defined(ON_CPU) && defined(__clang__)
+#define for _Pragma("clang loop vectorize(disable)") for
+#endif
 
 #define KERNEL(threads, resident) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
 #define GLOBAL __global

@@ -2,6 +2,7 @@
 {
   index_t point = (group * $OWN + $NUMBER) * $THREADS + thread;
   const bool exists = point < $POINTS;
+  if ($POINTS % ($OWN * $THREADS) != 0) point = LEAST(point, $POINTS - 1);
   $LOCATE
   if (exists && $MATTERS) {
     $WORK

@@ -2,7 +2,9 @@
 #pragma unroll $UNROLL
 for (int round = 0; round < ($SHARES + $THREADS - 1) / $THREADS; ++round) {
   index_t point = round * $THREADS + (thread + $TURN) % $THREADS;
-  if ($SHARES % $THREADS == 0 || point < $SHARES) {
+  const bool exists = $SHARES % $THREADS == 0 || point < $SHARES;
+  if ($SHARES % $THREADS != 0) point = LEAST(point, $SHARES - 1);
+  if (exists) {
     $BODY
   }
 }

@@ -12,15 +12,17 @@ SHARED $TYPE* const triangle = (SHARED $TYPE*)pool;
 SHARED $TYPE* const found = triangle + SIDE * LINE;
 const index_t first_below = first_row + SIDE + share * $THREADS;
 const int pivots = share == 0 || first_below < $SIZE ? LEAST(SIDE, $SIZE - first_row) : 0;
-const bool sweeps = first_below + thread < $SIZE;
+const bool sweeps = $SIZE > SIDE && first_below + thread < $SIZE;
+const index_t row_below = LEAST(first_below + thread, $SIZE - 1);
+const index_t first_term = LEAST(first_row, $SIZE - SIDE);
 
 // Asked for now, these arrive while the triangle is solved.
 $TYPE factors[SIDE], below[COLUMNS];
 if (sweeps) {
-  const index_t m = first_below + thread;
+  const index_t m = row_below;
 #pragma unroll
   for (int term = 0; term < SIDE; ++term) {
-    const index_t k = first_row + term;
+    const index_t k = first_term + term;
     factors[term] = $TRIANGLE;
   }
 #pragma unroll
@@ -46,18 +48,19 @@ for (int own = 0; own < OWN; ++own) {
 }
 const int row = thread / COLUMNS;
 const bool solves = row < pivots;
+const int own_row = LEAST(row, LEAST(SIDE, $SIZE - first_row) - 1);
 $TYPE rest = 0;
 if (solves) {
-  const index_t m = first_row + row;
+  const index_t m = first_row + own_row;
   const index_t n = LEAST(first_column + thread % COLUMNS, $WIDTH - 1);
   rest = $PASS == 0 ? $GIVEN : $REST;
 }
 BARRIER();
 
-const $TYPE divisor = solves ? triangle[row * LINE + row] : 1;
+const $TYPE divisor = solves ? triangle[own_row * LINE + own_row] : 1;
 #pragma unroll $UNROLL
 for (int pivot = 0; pivot < pivots; ++pivot) {
-  const $TYPE factor = solves ? triangle[row * LINE + pivot] : 0;
+  const $TYPE factor = solves ? triangle[own_row * LINE + pivot] : 0;
   if (row == pivot) found[thread] = $DIVIDE(rest, divisor);
   BARRIER();
   rest = $FMA(-factor, found[pivot * COLUMNS + thread % COLUMNS], rest);

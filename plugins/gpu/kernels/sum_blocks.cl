@@ -4,11 +4,13 @@
   $TYPE pending[$LEVELS];
 #pragma unroll $BLOCK_UNROLL
   for (int block = 0; block < $BLOCKS; ++block) {
-    const index_t first = (index_t)($FIRST + block) * $BLOCK;
-    $SUM = first < $TERMS || first == 0 ? $START : $NOTHING;
-    if (first + $BLOCK <= $TERMS) {
+    const index_t wanted = (index_t)($FIRST + block) * $BLOCK;
+    const index_t first = LEAST(wanted, ($TERMS / $BLOCK - 1) * $BLOCK);
+    $SUM = wanted < $TERMS || wanted == 0 ? $START : $NOTHING;
+    if (wanted + $BLOCK <= $TERMS) {
       $WHOLE_BLOCK
-    } else if ($TERMS % $BLOCK != 0 && first < $TERMS) {
+    } else if ($TERMS % $BLOCK != 0 && wanted < $TERMS) {
+      const index_t first = $TERMS / $BLOCK * $BLOCK;
       $LAST_BLOCK
     }
     // Like a carry in binary counting: each low 1 of `block` is a finished subtree to its left.

@@ -9,9 +9,10 @@ for (int share = 0; share < $SHARES; ++share) {
   const index_t wanted = $CORNER + across;
   const index_t $AXIS = $EXTENT % $SIDE == 0 ? wanted : LEAST(wanted, $LAST);
   const index_t block_start = slice_start + (index_t)(fetch_step / STEPS_IN_BLOCK) * $BLOCK;
-  const index_t k = deep + ($BLOCK % DEPTH == 0 ? slice_start + (index_t)fetch_step * DEPTH
-                                                : block_start + fetch_step % STEPS_IN_BLOCK * DEPTH);
-  if (!$RAGGED || (k < $TERMS && ($BLOCK % DEPTH == 0 || k < block_start + $BLOCK))) {
+  const index_t term = deep + ($BLOCK % DEPTH == 0 ? slice_start + (index_t)fetch_step * DEPTH
+                                                   : block_start + fetch_step % STEPS_IN_BLOCK * DEPTH);
+  const index_t k = $RAGGED ? LEAST(term, $TERMS - ($ALONG_K ? $WIDTH : 1)) : term;
+  if (!$RAGGED || (term < $TERMS && ($BLOCK % DEPTH == 0 || term < block_start + $BLOCK))) {
     LOAD$WIDTH(GLOBAL, $TYPE, $FETCHED + share * $WIDTH, &$ELEMENT);
   } else {
 #pragma unroll

@@ -80,9 +80,11 @@ for (int block = 0; block < $BLOCKS; ++block) {
   for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
     const int row = chain / OWN_COLUMNS;
     const int column = chain % OWN_COLUMNS ^ SWAP;
-    const index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
-    const index_t $COLUMN =
+    index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
+    index_t $COLUMN =
         first_column + column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN;
+    const bool inside = $INSIDE;
+    $CLAMP
     chains[chain] = !block_exists ? $NOTHING : $START;
   }
 
