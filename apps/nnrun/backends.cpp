@@ -1,6 +1,6 @@
 #include "backends.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "program/catalog.hpp"
 #include "report/facts.hpp"
@@ -13,6 +13,7 @@ std::string device_text(const DeviceInfo& device) {
   if (device.memory_bytes != 0) text += ", " + size_text(device.memory_bytes);
   text += "\n";
   if (!device.driver.empty()) text += fmt::format("    driver: {}\n", device.driver);
+  if (!device.unusable.empty()) return text + fmt::format("    unavailable: {}\n", device.unusable);
   for (uint32_t type = 0; type < NNRUN_TYPE_COUNT; ++type) {
     if ((device.types & NNRUN_BIT(type)) == 0) {
       text += fmt::format("    no {}\n", type_name(type));

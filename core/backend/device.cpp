@@ -1,5 +1,8 @@
 #include "backend/device.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "program/catalog.hpp"
@@ -52,6 +55,15 @@ std::vector<nnrun_memory*> binding_table(const Program& program, const Bindings&
   return table;
 }
 
+nnrun_free_memory free_memory_of(const Plugin& plugin, nnrun_device* device) {
+  nnrun_free_memory memory{UINT64_MAX, UINT64_MAX};
+  if (const nnrun_monitor* monitor = plugin.monitor()) {
+    nnrun_error error{};
+    plugin.check(monitor->free_memory(device, &memory, &error), error);
+  }
+  return memory;
+}
+
 }  // namespace
 
 Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_limit) {
@@ -70,8 +82,10 @@ Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_
   plugin.check(plugin.table().open(index, &options, &opened, &error), error);
   std::shared_ptr<nnrun_device> handle(opened, plugin.table().close);
   DeviceInfo info = devices[index];
-  if (memory_limit != 0 && (info.memory_bytes == 0 || memory_limit < info.memory_bytes)) {
-    info.memory_bytes = memory_limit;
+  const uint64_t most = std::min(memory_limit == 0 ? UINT64_MAX : memory_limit,
+                                 std::max<uint64_t>(free_memory_of(plugin, opened).bytes, 1));
+  if (most != UINT64_MAX && (info.memory_bytes == 0 || most < info.memory_bytes)) {
+    info.memory_bytes = most;
   }
   state_ = std::make_shared<const State>(State{std::move(plugin), info, handle, memory_limit});
 }
@@ -82,7 +96,19 @@ Executable Device::prepare(Program& program, const Bindings& bindings) const {
   return {*this, program, bindings};
 }
 
-void Device::finish() const { call(&nnrun_plugin::finish); }
+void Device::finish() const {
+  call(&nnrun_plugin::finish);
+  state_->has_new_work = false;
+}
+
+nnrun_free_memory Device::free_memory() const { return free_memory_of(plugin(), handle()); }
+
+void Device::poll() const {
+  if (const nnrun_monitor* monitor = plugin().monitor()) {
+    nnrun_error error{};
+    plugin().check(monitor->poll(handle(), &error), error);
+  }
+}
 
 Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(bytes) {
   const uint64_t limit = device.state_->memory_limit;
@@ -107,6 +133,7 @@ void Memory::write_bytes(std::span<const std::byte> source, uint64_t offset) con
 
 void Memory::read_bytes(std::span<std::byte> destination, uint64_t offset) const {
   device_.call(&nnrun_plugin::read, handle(), offset, destination.data(), destination.size());
+  device_.state_->has_new_work = false;
 }
 
 Executable::Executable(const Device& device, Program& program, const Bindings& bindings)
@@ -122,6 +149,7 @@ Executable::Executable(const Device& device, Program& program, const Bindings& b
 }
 
 void Executable::run(uint64_t first, uint64_t end) const {
+  if (!std::exchange(has_run_, true)) device_.state_->has_new_work = true;
   device_.call(&nnrun_plugin::run, handle_.get(), first, end);
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/heartbeat.hpp"
 #include "backend/plugin.hpp"
 #include "program/program.hpp"
 
@@ -21,6 +22,7 @@ using Bindings = std::map<int32_t, Memory>;
 class Device {
  public:
   /// A `memory_limit`, in bytes, caps `info().memory_bytes` and what `allocate` hands out.
+  /// The former is also no more than was free when the device was opened.
   Device(Plugin plugin, uint32_t index, uint32_t threads = 0, uint64_t memory_limit = 0);
 
   const Plugin& plugin() const { return state_->plugin; }
@@ -34,9 +36,20 @@ class Device {
   Executable prepare(Program& program, const Bindings& bindings) const;
   void finish() const;
 
+  /// At this moment. Both figures are UINT64_MAX unless the plugin tells them.
+  nnrun_free_memory free_memory() const;
+  /// Throws if work under way is known never to end. Any thread may call it at any time.
+  void poll() const;
+  /// Of a thread that is in a call to this device.
+  Activity activity() const {
+    return state_->has_new_work ? Activity::first_run : Activity::on_device;
+  }
+
   /// Calls a function of the plugin's table on this device, and checks its status.
   template <typename Function, typename... Args>
   void call(Function nnrun_plugin::* function, Args... args) const {
+    const bool compiles = std::is_same_v<Function, decltype(nnrun_plugin::prepare)>;
+    const ActivityScope scope(compiles ? Activity::on_host : activity());
     nnrun_error error;
     error.message[0] = '\0';
     plugin().check((plugin().table().*function)(handle(), args..., &error), error);
@@ -44,12 +57,15 @@ class Device {
 
  private:
   friend class Memory;
+  friend class Executable;
   struct State {
     Plugin plugin;
     DeviceInfo info;
     std::shared_ptr<nnrun_device> handle;
     uint64_t memory_limit = 0;
     mutable uint64_t bytes_held = 0;
+    /// An executable has run for the first time since the host last waited for the device.
+    mutable bool has_new_work = false;
   };
   std::shared_ptr<const State> state_;
 };
@@ -94,6 +110,7 @@ class Executable {
 
   Device device_;
   std::shared_ptr<nnrun_executable> handle_;
+  mutable bool has_run_ = false;
 };
 
 }  // namespace nnrun

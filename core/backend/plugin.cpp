@@ -93,8 +93,20 @@ std::vector<DeviceInfo> Plugin::devices() const {
     for (int type = 0; type < NNRUN_TYPE_COUNT; ++type) {
       devices.back().inexact[type] = text_of(info.inexact[type]);
     }
+    if (monitor() != nullptr && monitor()->check_device(index, &error) == NNRUN_UNSUPPORTED) {
+      devices.back().unusable = text_of(error.message);
+    }
   }
   return devices;
+}
+
+const nnrun_monitor* Plugin::monitor() const {
+  const auto* table = static_cast<const nnrun_monitor*>(table_->extension(NNRUN_MONITOR_NAME));
+  if (table != nullptr && (table->size < sizeof(*table) || !table->check_device ||
+                           !table->free_memory || !table->poll)) {
+    throw SystemError("backend {}: its monitor's table is incomplete", name());
+  }
+  return table;
 }
 
 void Plugin::check(nnrun_status status, const nnrun_error& error) const {

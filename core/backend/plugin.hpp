@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "nnrun/abi.h"
+#include "nnrun/monitor.h"
 
 namespace nnrun {
 
@@ -17,6 +18,7 @@ struct DeviceInfo {
   std::string name;
   std::string driver;
   std::array<std::string, NNRUN_TYPE_COUNT> inexact;
+  std::string unusable;  ///< Why it can't be opened; empty if it can, as far as is known
 };
 
 /// A loaded plugin whose table has been checked. It stays loaded; copies are cheap.
@@ -29,6 +31,8 @@ class Plugin {
   std::string version() const { return table_->version; }
   const std::filesystem::path& file() const { return file_; }
   const nnrun_plugin& table() const { return *table_; }
+  /// Null for a plugin without that extension.
+  const nnrun_monitor* monitor() const;
 
   /// Never empty: throws SystemError with the reason where the plugin can't run.
   std::vector<DeviceInfo> devices() const;

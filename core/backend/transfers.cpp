@@ -27,6 +27,7 @@ const nnrun_transfers* transfers_of(const Plugin& plugin) {
 void upload(const Memory& memory, std::span<const std::byte> source) {
   const Device& device = memory.device();
   if (transfers_of(device.plugin()) == nullptr) return memory.write_bytes(source);
+  const ActivityScope scope(device.activity());
   call_transfers(device.plugin(), &nnrun_transfers::upload, device.handle(), memory.handle(),
                  uint64_t{0}, source.data(), source.size());
 }
@@ -36,6 +37,7 @@ void begin_moves(const Plugin& plugin, std::span<const nnrun_move> moves) {
 }
 
 void join_moves(const Device& device) {
+  const ActivityScope scope(device.activity());
   call_transfers(device.plugin(), &nnrun_transfers::join, device.handle());
 }
 

@@ -39,8 +39,16 @@ void for_each_field(SurveyedPlugin& plugin, const auto& field) {
     field(device.memory_bytes);
     field(std::quoted(device.name));
     field(std::quoted(device.driver));
+    field(std::quoted(device.unusable));
     for (std::string& reason : device.inexact) field(std::quoted(reason));
   }
+}
+
+/// A plugin that would refuse each of its devices can't run.
+std::vector<DeviceInfo> usable_in_part(std::vector<DeviceInfo> devices) {
+  const auto is_usable = [](const DeviceInfo& it) { return it.unusable.empty(); };
+  if (std::ranges::any_of(devices, is_usable)) return devices;
+  throw SystemError("{}", devices.front().unusable);
 }
 
 [[noreturn]] void answer(const PluginFile& file, int pipe_end) {
@@ -52,7 +60,7 @@ void for_each_field(SurveyedPlugin& plugin, const auto& field) {
   try {
     const Plugin plugin = load_plugin(file.name);
     found.version = plugin.version();
-    found.devices = plugin.devices();
+    found.devices = usable_in_part(plugin.devices());
   } catch (const std::exception& error) {
     found.failure = error.what();
   }

@@ -144,8 +144,8 @@ void zero_bytes(const Bench& bench) {
   }
   Program program;
   bench.device.prepare(program, {}).run();
-  const Operand none = program.bound(Type::f32, 0).along(Axis::n);
-  program.map(NNRUN_NEGATE, {1, 0}, none, {none});
+  const Operand none = program.bound(Type::i32, 0).along(Axis::n);
+  program.map(NNRUN_COPY, {1, 0}, none, {none});
   bench.device.prepare(program, {{none.buffer, bench.device.allocate(0)}}).run();
   bench.device.finish();
 }
@@ -161,6 +161,28 @@ void failed_allocation(const Bench& bench) {
     expect(memory == untouched<nnrun_memory>(), "a failed `allocate` changed its output");
   }
   transfers(bench);  // The device stays usable.
+}
+
+Result monitoring(const Bench& bench) {
+  const Plugin& plugin = bench.device.plugin();
+  const nnrun_monitor* monitor = plugin.monitor();
+  if (monitor == nullptr) return {Verdict::skipped, "the optional extension monitor is absent"};
+  return outcome_of([&] {
+    expect(bench.device.info().unusable.empty(), "`check_device` refuses a device that opens");
+    const auto count = static_cast<uint32_t>(plugin.devices().size());
+    expect_refusal("`check_device` of a device that isn't there", NNRUN_INVALID,
+                   [&](nnrun_error* error) { return monitor->check_device(count, error); });
+    bench.device.poll();
+    const auto [bytes, largest] = bench.device.free_memory();
+    expect(bytes > 0 && largest > 0, "`free_memory` leaves no room at all");
+    if (largest == UINT64_MAX) return;
+    nnrun_memory* memory = nullptr;
+    const uint64_t too_many = largest + 1;
+    expect_refusal(
+        "`allocate` beyond `largest_allocation`", NNRUN_OUT_OF_MEMORY, [&](nnrun_error* error) {
+          return plugin.table().allocate(bench.device.handle(), too_many, &memory, error);
+        });
+  });
 }
 
 }  // namespace
@@ -189,6 +211,12 @@ Result outcome_of(const std::function<void()>& check) {
   }
 }
 
+Result check_features(const Bench& bench) {
+  Result result = outcome_of([&] { features(bench); });
+  result.is_of_device = result.verdict == Verdict::failed;
+  return result;
+}
+
 void add_abi_check(Suite& suite, const std::string& name, void (*check)(const Bench&)) {
   suite.add_check("abi/" + name, Type::f32,
                   [check](const Bench& bench) { return outcome_of([&] { check(bench); }); });
@@ -197,13 +225,14 @@ void add_abi_check(Suite& suite, const std::string& name, void (*check)(const Be
 void add_abi_cases(Suite& suite) {
   suite.add_check("abi/load", Type::f32, identify);
   add_abi_check(suite, "names", names);
-  add_abi_check(suite, "features", features);
+  suite.add_check("abi/features", Type::f32, check_features);
   add_abi_check(suite, "describe", describing);
   add_abi_check(suite, "open", opening);
   add_abi_check(suite, "transfers", transfers);
   add_abi_check(suite, "bad-ranges", bad_ranges);
   add_abi_check(suite, "zero-bytes", zero_bytes);
   add_abi_check(suite, "failed-allocation", failed_allocation);
+  suite.add_check("abi/monitor", Type::f32, monitoring);
 }
 
 }  // namespace nnrun::conformance

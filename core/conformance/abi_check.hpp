@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
@@ -24,6 +24,9 @@ void expect_refusal(const std::string& what, nnrun_status wanted,
 
 /// Passed, unless `check` throws a Violation.
 Result outcome_of(const std::function<void()>& check);
+
+/// Fails, as a fault of the whole device, if that or its plugin lacks what the ABI requires.
+Result check_features(const Bench& bench);
 
 /// Adds the case "abi/<name>", which passes unless `check` throws.
 void add_abi_check(Suite& suite, const std::string& name, void (*check)(const Bench&));

@@ -1,6 +1,6 @@
 #include "conformance/elements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

@@ -2,6 +2,7 @@
 
 #include "backend/discovery.hpp"
 #include "base/error.hpp"
+#include "conformance/abi_check.hpp"
 #include "conformance/diagnosis.hpp"
 #include "conformance/rules.hpp"
 #include "conformance/shrink.hpp"
@@ -38,6 +39,9 @@ void Examiner::examine(const std::vector<size_t>& task) {
   if (!common) {
     const std::string reason = reason_to_skip(bench_->device.info(), first.type);
     if (!reason.empty()) common = Result{Verdict::skipped, reason};
+  }
+  if (!common && !first.takes_inexact && !bench_->device.info().inexact[NNRUN_F32].empty()) {
+    common = check_features(*bench_);
   }
   if (common) {
     for (const size_t index : task) finish(index, *common);

@@ -1,5 +1,5 @@
 // NNRUN_FAST_MATH frees the bits, but not the size of the errors.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

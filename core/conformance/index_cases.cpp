@@ -1,5 +1,5 @@
 // NNRUN_IOTA, NNRUN_GATHER and shuffles: what picks the rows of a batch.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/suite.hpp"
 

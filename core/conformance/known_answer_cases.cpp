@@ -1,5 +1,5 @@
 // Holds the reference plugin too, so that two plugins can't agree on a mistake.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "conformance/known_answers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

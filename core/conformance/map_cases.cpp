@@ -1,5 +1,5 @@
 // NNRUN_MAP: each function on hard values, and a few functions on every shape and layout.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/suite.hpp"
 #include "program/catalog.hpp"

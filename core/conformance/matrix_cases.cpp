@@ -1,5 +1,5 @@
 // NNRUN_CHOLESKY, NNRUN_SOLVE and NNRUN_LOWER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // An ensemble's steps, with members enough that a backend may give each a core or a work-group.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/suite.hpp"
 

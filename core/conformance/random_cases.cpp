@@ -1,5 +1,5 @@
 // Seeded random programs, shaped like training: rows, sequences, members and steps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

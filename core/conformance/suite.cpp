@@ -29,7 +29,11 @@ std::vector<Case> all_cases(Level level, uint64_t seed) {
                          add_loop_cases, add_matrix_cases, add_member_cases, add_fast_math_cases,
                          add_abi_program_cases, add_random_cases, add_known_answer_cases,
                          add_accuracy_cases, add_training_cases, add_collective_cases}) {
+    const size_t first = suite.cases.size();
     add(suite);
+    for (Case& it : std::span(suite.cases).subspan(first)) {
+      it.takes_inexact = add == add_abi_cases || add == add_fast_math_cases;
+    }
   }
   return std::move(suite.cases);
 }

@@ -43,6 +43,8 @@ struct Result {
   std::string detail;  ///< Whole lines: the evidence, or what a check has to show.
   /// It takes the cases that share a program with this one to see the failure.
   bool needs_pack = false;
+  /// The fault is the device's as a whole: the first such case fails, and later ones are skipped.
+  bool is_of_device = false;
   Symptom symptom = Symptom::wrong_value;
   double seconds = 0;
   std::vector<Accuracy> accuracy;
@@ -64,6 +66,8 @@ struct Case {
   std::function<void(Draft&)> write;
   /// An exception is a failure too.
   std::function<Result(const Bench&)> check;
+  /// Whether it means anything on a device that declares its f32 inexact.
+  bool takes_inexact = false;
 
   Trial trial() const;
 };

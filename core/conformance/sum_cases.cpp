@@ -1,5 +1,5 @@
 // NNRUN_REDUCE and NNRUN_MATMUL, along k and across a loop.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,11 +1,12 @@
 #include "conformance/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>
 #include <deque>
 #include <memory>
+#include <utility>
 
 #include "conformance/worker.hpp"
 
@@ -88,7 +89,10 @@ class Ledger {
     assignment.provisional.reset();
   }
 
-  void record(size_t index, const Result& result) {
+  void record(size_t index, Result result) {
+    if (result.is_of_device && std::exchange(has_device_failed_, true)) {
+      result.verdict = Verdict::skipped;
+    }
     results_[index] = result;
     if (result.verdict == Verdict::failed) ++failures_;
     supervision_.on_result(index, result);
@@ -100,6 +104,7 @@ class Ledger {
   std::deque<Task> waiting_;
   std::vector<std::pair<Task, Result>> broken_packs_;
   size_t failures_ = 0;
+  bool has_device_failed_ = false;
 };
 
 void run_here(const Subject& subject, std::span<const Case> cases, Ledger& ledger) {

@@ -36,8 +36,8 @@ class Wire {
   bool finding(Finding& it) const {
     Result& result = it.result;
     return value(it.kind) && value(it.index) && value(result.verdict) && list(result.cause) &&
-           list(result.detail) && value(result.needs_pack) && value(result.seconds) &&
-           list(result.accuracy);
+           list(result.detail) && value(result.needs_pack) && value(result.is_of_device) &&
+           value(result.seconds) && list(result.accuracy);
   }
 
  private:

@@ -3,7 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 #include <cfenv>
+#include <cstdlib>
 #include <thread>
 
 #include "backend/discovery.hpp"
@@ -38,7 +40,34 @@ bool shares_cores(const BackendSettings& backend) {
   return std::ssize(*backend.devices) * processes().local_count() > 1;
 }
 
+/// Here as in the job's key, 0 is no limit.
+void lower_memory_limit(std::span<Plan> plans, double mebibytes) {
+  for (Plan& plan : plans) {
+    double& limit = plan.job.backend.memory_limit.value;
+    if (mebibytes > 0 && (limit == 0 || mebibytes < limit)) limit = mebibytes;
+  }
+}
+
 }  // namespace
+
+void fit_plans_to(std::span<const Device> devices, std::span<Plan> plans) {
+  constexpr uint64_t ample = uint64_t{8} << 30;
+  for (const Device& device : devices) {
+    // A slab or chunk takes up to an eighth of the limit, in one piece.
+    const auto [free, largest] = device.free_memory();
+    const uint64_t bytes = std::min(free, 4 * std::min(largest, ample));
+    if (bytes >= ample) continue;
+    // Rounded, so that a little more or less compiles no new kernels.
+    lower_memory_limit(plans, static_cast<double>(std::bit_floor(bytes)) / 0x1p20);
+  }
+}
+
+void agree_on_memory_limit(std::span<Plan> plans) {
+  const std::string own = fmt::format("{}", *plans.front().job.backend.memory_limit);
+  for (const std::string& limit : processes().all_gather(own)) {
+    lower_memory_limit(plans, std::strtod(limit.c_str(), nullptr));
+  }
+}
 
 int64_t threads_of_each(const BackendSettings& backend) {
   if (*backend.threads > 0) return *backend.threads;

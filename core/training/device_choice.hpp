@@ -1,7 +1,10 @@
 #pragma once
 
+#include <span>
+
 #include "backend/device.hpp"
 #include "job/job.hpp"
+#include "training/plan.hpp"
 
 namespace nnrun {
 
@@ -14,5 +17,12 @@ Device open_device(const BackendSettings& backend);
 std::vector<Device> open_devices(const BackendSettings& backend);
 /// The host threads that each of those computes on.
 int64_t threads_of_each(const BackendSettings& backend);
+
+/// Lowers the plans' `memory_limit`, by which slabs and chunks are cut, to suit the smallest
+/// device.
+void fit_plans_to(std::span<const Device> devices, std::span<Plan> plans);
+/// Lowers it to the least of all processes, which call this together: ranks that share rows must
+/// cut them alike.
+void agree_on_memory_limit(std::span<Plan> plans);
 
 }  // namespace nnrun

@@ -88,7 +88,9 @@ void upload_sequences(Workspace& workspace, const NetworkOnRows& model,
 }  // namespace
 
 uint64_t streamed_bytes(const Plan& plan, const Device& device) {
-  const uint64_t bytes = tables_of(plan).bytes(), room = room_on(device);
+  const StreamedData data = tables_of(plan);
+  const uint64_t bytes = data.bytes(), room = room_on(device);
+  if (data.has_table_too_large_for(device)) return bytes;
   if (bytes <= room / 16) return 0;  // Then the data isn't what takes the room.
   const MemoryNeed need = memory_need(plan);
   return need.arrays + std::min(need.rows, room / 4) > room ? bytes : 0;
@@ -118,7 +120,8 @@ Workspace load_workspace(const Committee& model, const Query& query, Device devi
   if (model.network.has_feedback()) {
     data.tables[array::targets] = table_of(query.targets, model.type, model.network.output_width());
   }
-  const bool is_streamed = data.bytes() > room_on(workspace.device()) / 2;
+  const bool is_streamed = data.bytes() > room_on(workspace.device()) / 2 ||
+                           data.has_table_too_large_for(workspace.device());
   provide(workspace, std::move(data), is_streamed);
   upload_sequences(workspace, network_on_rows(model, query), query.sequences);
   return workspace;

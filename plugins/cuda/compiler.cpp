@@ -1,7 +1,6 @@
 #include "cuda/compiler.hpp"
 
-#include <fmt/core.h>
-#include <nvrtc.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -15,67 +14,46 @@
 namespace nnrun::cuda {
 namespace {
 
-void check(nvrtcResult result) {
-  if (result == NVRTC_SUCCESS) return;
-  throw sdk::Failure(NNRUN_FAILED, fmt::format("NVRTC failed: {}", nvrtcGetErrorString(result)));
-}
-
-/// In ascending order.
-std::vector<int> known_architectures() {
-  int count = 0;
-  check(nvrtcGetNumSupportedArchs(&count));
-  std::vector<int> architectures(count);
-  check(nvrtcGetSupportedArchs(architectures.data()));
-  return architectures;
-}
-
 template <typename GetSize, typename Get>
-std::string fetch(nvrtcProgram program, GetSize get_size, Get get) {
+std::string fetch(const Nvrtc& nvrtc, nvrtcProgram program, GetSize get_size, Get get) {
   size_t size = 0;
-  check(get_size(program, &size));
+  nvrtc.check(get_size(program, &size));
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
+  nvrtc.check(get(program, bytes.data()));
   return bytes;
 }
 
-std::string compile_one(const std::string& source, int architecture, const std::string& device,
-                        const gpu::KernelCache& cache) {
+std::string compile_one(const Nvrtc& nvrtc, const std::string& source, int architecture,
+                        const std::string& device, const gpu::KernelCache& cache) {
   // For a GPU newer than NVRTC, the driver finishes the job from PTX.
-  const std::vector<int> known = known_architectures();
-  const int nearest = *(std::ranges::upper_bound(known, architecture) - 1);
+  const int nearest = *(std::ranges::upper_bound(nvrtc.architectures, architecture) - 1);
   const bool native = nearest == architecture;
   const std::string target =
       fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", nearest);
   const std::array options{target.c_str(),    "--fmad=false",     "--ftz=false",
                            "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"};
-  std::string key = fmt::format("{}\n{}\n", device, compiler_version());
+  std::string key = fmt::format("{}\n{}\n", device, nvrtc.name());
   for (const char* option : options) key += fmt::format("{}\n", option);
   key += source;
   if (std::optional<std::string> image = cache.find(key)) return std::move(*image);
 
   nvrtcProgram program = nullptr;
-  check(nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
-                                                                            nvrtcDestroyProgram);
-  if (nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
-    throw sdk::Failure(NNRUN_FAILED,
-                       "NVRTC could not compile the kernels: " +
-                           fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+  nvrtc.check(
+      nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
+      &program, nvrtc.nvrtcDestroyProgram);
+  if (nvrtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+    throw sdk::Failure(NNRUN_FAILED, "NVRTC could not compile the kernels: " +
+                                         fetch(nvrtc, program, nvrtc.nvrtcGetProgramLogSize,
+                                               nvrtc.nvrtcGetProgramLog));
   }
-  std::string image = native ? fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
-                             : fetch(program, nvrtcGetPTXSize, nvrtcGetPTX);
+  std::string image = native ? fetch(nvrtc, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+                             : fetch(nvrtc, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
   cache.store(key, image);
   return image;
 }
 
 }  // namespace
-
-std::string compiler_version() {
-  int major = 0;
-  int minor = 0;
-  check(nvrtcVersion(&major, &minor));
-  return fmt::format("NVRTC {}.{}", major, minor);
-}
 
 gpu::Target target_for(int architecture, int multiprocessors) {
   return {.dialect = gpu::Dialect::cuda,
@@ -94,25 +72,14 @@ gpu::Target target_for(int architecture, int multiprocessors) {
           .has_library = true};
 }
 
-void require_architecture(int architecture) {
-  const int oldest = known_architectures().front();
-  if (architecture >= oldest) return;
-  throw sdk::Failure(
-      NNRUN_UNSUPPORTED,
-      fmt::format("this GPU has compute capability {}.{}, and {} starts at {}.{}; build nnrun with "
-                  "CUDA 12, or use --backend=opencl",
-                  architecture / 10, architecture % 10, compiler_version(), oldest / 10,
-                  oldest % 10));
-}
-
-std::vector<std::string> compile(const std::vector<std::string>& sources, int architecture,
-                                 const std::string& device, const gpu::KernelCache& cache) {
-  require_architecture(architecture);
+std::vector<std::string> compile(const Nvrtc& nvrtc, const std::vector<std::string>& sources,
+                                 int architecture, const std::string& device,
+                                 const gpu::KernelCache& cache) {
   std::vector<std::string> images(sources.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t own = next++; own < sources.size(); own = next++) {
-      images[own] = compile_one(sources[own], architecture, device, cache);
+      images[own] = compile_one(nvrtc, sources[own], architecture, device, cache);
     }
   };
   const size_t threads = std::min<size_t>(sources.size(), std::thread::hardware_concurrency());

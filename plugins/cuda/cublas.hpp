@@ -9,16 +9,18 @@
 #include "gpu/library_products.hpp"
 
 // Products in TF32. The library takes long to load, so that waits for the first program that has
-// one.
+// one. Its descriptors differ in size from version to version, so it allocates them itself.
 namespace nnrun::cuda {
 
 /// The device's context is current whenever one of these two is made, used or destroyed.
 class Cublas {
  public:
+  /// Loads the major version that the device's NVRTC has, which suits the GPU and the driver.
   explicit Cublas(Device& device);
 
  private:
   friend class CublasProduct;
+  void* library_;
   CUstream stream_;
   std::shared_ptr<cublasLtContext> handle_;
   Memory workspace_;
@@ -32,8 +34,9 @@ class CublasProduct {
 
  private:
   const Cublas& cublas_;
-  cublasLtMatmulDescOpaque_t operation_{};
-  std::array<cublasLtMatrixLayoutOpaque_t, 3> layouts_{};
+  void* library_;
+  std::shared_ptr<cublasLtMatmulDescOpaque_t> operation_;
+  std::array<std::shared_ptr<cublasLtMatrixLayoutOpaque_t>, 3> layouts_;
   cublasLtMatmulAlgo_t algorithm_{};
 };
 

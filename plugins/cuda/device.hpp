@@ -2,13 +2,16 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/lane.hpp"
+#include "cuda/nvrtc.hpp"
 #include "gpu/kernel_cache.hpp"
 #include "gpu/target.hpp"
-#include "sdk/backend.hpp"
+#include "sdk/monitor.hpp"
 
 namespace nnrun::cuda {
 
 void describe_device(uint32_t index, nnrun_device_info& info);
+/// Throws sdk::Failure, with the way out, if none suits the GPU and the driver.
+Nvrtc nvrtc_for(uint32_t index);
 
 /// A GPU and the one stream that all its computing goes through.
 class Device final : public sdk::Device {
@@ -34,6 +37,12 @@ class Device final : public sdk::Device {
   Lane& lane();
   /// Waits for both streams, whatever comes of it. The device is current.
   void drain() const;
+  void connect(const nnrun_invitation& invitation, uint32_t rank, uint32_t count);
+  /// Throws if bytes between processes have failed to move. It may overlap other calls.
+  void poll() const;
+  /// What is left to allocate, beside other processes and the driver's own needs.
+  uint64_t free_bytes() const;
+  const Nvrtc& nvrtc() const { return nvrtc_; }
   uint64_t memory_bytes() const { return memory_bytes_; }
   const gpu::Target& target() const { return target_; }
   /// Images for cuModuleLoadData.
@@ -42,6 +51,7 @@ class Device final : public sdk::Device {
  private:
   CUdevice device_;
   int architecture_;
+  Nvrtc nvrtc_;
   uint64_t memory_bytes_ = 0;
   std::string identity_;
   gpu::Target target_;
@@ -49,6 +59,7 @@ class Device final : public sdk::Device {
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
   std::optional<Lane> lane_;
+  const Communicator* communicator_ = nullptr;  ///< The lane's, once it is connected
 };
 
 class Memory final : public sdk::Memory {

@@ -1,8 +1,8 @@
 #include "cuda/driver.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "cuda/library.hpp"
 #include "sdk/backend.hpp"
 
 namespace nnrun::cuda {
@@ -18,12 +18,16 @@ void check_with(const Driver& functions, CUresult result, std::string_view doing
 }
 
 Driver load_driver() {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    throw sdk::Failure(NNRUN_UNSUPPORTED,
-                       fmt::format("no NVIDIA driver is installed ({})", dlerror()));
-  }
+  void* library = load_library("libcuda.so.1", "no NVIDIA driver is installed");
   Driver functions{};
+  look_up(library, "the NVIDIA driver", "cuDriverGetVersion", functions.cuDriverGetVersion);
+  if (functions.cuDriverGetVersion(&functions.version) == CUDA_SUCCESS &&
+      functions.version < 12000) {
+    throw sdk::Failure(NNRUN_UNSUPPORTED,
+                       fmt::format("the NVIDIA driver is for CUDA {}, and 12 is needed; update it, "
+                                   "or use --backend=opencl",
+                                   functions.version / 1000));
+  }
 // Through two macros, so that the name is the versioned one that cuda.h maps it to.
 #define NNRUN_QUOTE(name) #name
 #define NNRUN_LOOK_UP(function) \
@@ -32,24 +36,10 @@ Driver load_driver() {
 #undef NNRUN_LOOK_UP
 #undef NNRUN_QUOTE
   check_with(functions, functions.cuInit(0), "starting the driver");
-
-  int version = 0;
-  check_with(functions, functions.cuDriverGetVersion(&version), "starting the driver");
-  if (version / 1000 < CUDA_VERSION / 1000) {
-    throw sdk::Failure(NNRUN_UNSUPPORTED,
-                       fmt::format("the NVIDIA driver is for CUDA {}, and this backend was built "
-                                   "with CUDA {}; update the driver, or use --backend=opencl",
-                                   version / 1000, CUDA_VERSION / 1000));
-  }
   return functions;
 }
 
 }  // namespace
-
-void* find_function(void* library, std::string_view owner, const char* name) {
-  if (void* function = dlsym(library, name)) return function;
-  throw sdk::Failure(NNRUN_UNSUPPORTED, fmt::format("{} is too old: it lacks {}", owner, name));
-}
 
 const Driver& driver() {
   static const Driver functions = load_driver();

@@ -6,8 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-// The CUDA driver, loaded when first needed, so that the plugin loads and can explain itself on a
-// machine without one.
+// The CUDA driver. Every function here is one that drivers for CUDA 12.0 have.
 namespace nnrun::cuda {
 
 #define NNRUN_CUDA_FUNCTIONS(X)  \
@@ -39,6 +38,7 @@ namespace nnrun::cuda {
   X(cuLaunchKernelEx)            \
   X(cuMemAlloc)                  \
   X(cuMemFree)                   \
+  X(cuMemGetInfo)                \
   X(cuMemcpyDtoHAsync)           \
   X(cuMemcpyHtoDAsync)           \
   X(cuMemcpyPeerAsync)           \
@@ -58,6 +58,7 @@ struct Driver {
 #define NNRUN_DECLARE(function) decltype(&::function) function;
   NNRUN_CUDA_FUNCTIONS(NNRUN_DECLARE)
 #undef NNRUN_DECLARE
+  int version;  ///< The CUDA that it is for: 12040 for 12.4
 };
 
 /// Initialised. Throws sdk::Failure with the reason where there is no driver or GPU.
@@ -65,14 +66,6 @@ const Driver& driver();
 
 /// Throws sdk::Failure unless `result` is CUDA_SUCCESS. `doing` completes "while ...".
 void check(CUresult result, std::string_view doing);
-
-/// Throws sdk::Failure, which calls `owner` too old, where the library lacks the function.
-void* find_function(void* library, std::string_view owner, const char* name);
-
-template <typename Function>
-void look_up(void* library, std::string_view owner, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(find_function(library, owner, name));
-}
 
 template <auto Destroy>
 struct Destroyer {

@@ -1,10 +1,10 @@
 #include "cuda/nccl.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
+#include "cuda/library.hpp"
 #include "sdk/backend.hpp"
 
 namespace nnrun::cuda {
@@ -18,12 +18,14 @@ struct NcclId {
 static_assert(sizeof(NcclId) <= sizeof(nnrun_invitation));
 constexpr int nccl_success = 0;
 constexpr int nccl_invalid_usage = 5;
+constexpr int nccl_in_progress = 7;
 constexpr int nccl_int8 = 0;
 
 struct Nccl {
   int (*get_unique_id)(NcclId*);
   int (*init_rank)(ncclComm**, int count, NcclId, int rank);
   int (*abort)(ncclComm*);
+  int (*async_error)(ncclComm*, int*);
   int (*send)(const void*, size_t, int type, int peer, ncclComm*, CUstream);
   int (*receive)(void*, size_t, int type, int peer, ncclComm*, CUstream);
   int (*start_group)();
@@ -33,14 +35,12 @@ struct Nccl {
 };
 
 Nccl load_nccl() {
-  void* library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    throw sdk::Failure(NNRUN_UNSUPPORTED, fmt::format("NCCL isn't installed ({})", dlerror()));
-  }
+  void* library = load_library("libnccl.so.2", "NCCL isn't installed");
   Nccl functions{};
   look_up(library, "NCCL", "ncclGetUniqueId", functions.get_unique_id);
   look_up(library, "NCCL", "ncclCommInitRank", functions.init_rank);
   look_up(library, "NCCL", "ncclCommAbort", functions.abort);
+  look_up(library, "NCCL", "ncclCommGetAsyncError", functions.async_error);
   look_up(library, "NCCL", "ncclSend", functions.send);
   look_up(library, "NCCL", "ncclRecv", functions.receive);
   look_up(library, "NCCL", "ncclGroupStart", functions.start_group);
@@ -97,6 +97,12 @@ void Communicator::receive(CUdeviceptr destination, uint64_t bytes, uint64_t pee
   check_nccl(nccl().receive(pointer_to(destination), bytes, nccl_int8, static_cast<int>(peer),
                             handle_, stream),
              "receiving");
+}
+
+void Communicator::poll() const {
+  int state = nccl_success;
+  check_nccl(nccl().async_error(handle_, &state), "asking for errors");
+  if (state != nccl_in_progress) check_nccl(state, "moving bytes");
 }
 
 void Communicator::together(const std::function<void()>& calls) {

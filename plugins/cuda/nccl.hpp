@@ -23,6 +23,9 @@ class Communicator {
 
   void send(CUdeviceptr source, uint64_t bytes, uint64_t peer, CUstream stream) const;
   void receive(CUdeviceptr destination, uint64_t bytes, uint64_t peer, CUstream stream) const;
+  /// Throws if a transfer has failed in the background; its stream would wait for ever. Any thread
+  /// may call it, with no context.
+  void poll() const;
   /// Starts all that `calls` sends and receives at once, so that none waits for another.
   static void together(const std::function<void()>& calls);
 

@@ -97,8 +97,7 @@ void Transfers::invite(nnrun_invitation& invitation) { invite_processes(invitati
 
 void Transfers::connect(sdk::Device& device, const nnrun_invitation& invitation, uint32_t rank,
                         uint32_t count) {
-  on_each_lane({&static_cast<Device&>(device)},
-               [&](Lane& lane) { lane.connect(invitation, rank, count); });
+  static_cast<Device&>(device).connect(invitation, rank, count);
 }
 
 }  // namespace nnrun::cuda

@@ -1,6 +1,6 @@
 #include "opencl/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sdk/backend.hpp"
 

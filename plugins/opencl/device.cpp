@@ -1,8 +1,11 @@
 #include "opencl/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <deque>
+#include <utility>
 
 #include "gpu/module.hpp"
 #include "opencl/compiler.hpp"
@@ -98,20 +101,18 @@ class Executable final : public sdk::Executable {
  public:
   Executable(Connection& connection, const gpu::KernelCache& cache, const nnrun_program& program,
              std::span<sdk::Memory* const> bindings)
-      : connection_(connection), module_(gpu::generate(program, connection.hardware().target)) {
-    if (module_.kernels.empty()) return;
+      : connection_(connection) {
+    for (gpu::Target target = connection.hardware().target; !build(program, cache, target);)
+      continue;
     std::vector<sdk::Memory*> memories(bindings.begin(), bindings.end());
     for (const uint64_t bytes : module_.scratch_bytes) {
       memories.push_back(&scratch_.emplace_back(connection, bytes));
     }
-    program_ = compile(connection.context(), connection.hardware(), cache, module_.sources.front());
-    for (const gpu::Kernel& kernel : module_.kernels) {
-      kernels_.push_back(
-          create<Kernel>("loading kernels", clCreateKernel, program_.get(), kernel.name.c_str()));
+    for (size_t number = 0; const gpu::Kernel& kernel : module_.kernels) {
+      cl_kernel compiled = kernels_[number++].get();
       for (cl_uint index = 0; const int memory : kernel.memories) {
         cl_mem handle = static_cast<Memory*>(memories[memory])->handle();
-        check(clSetKernelArg(kernels_.back().get(), index++, sizeof(cl_mem),
-                             static_cast<const void*>(&handle)),
+        check(clSetKernelArg(compiled, index++, sizeof(cl_mem), static_cast<const void*>(&handle)),
               "binding memory");
       }
     }
@@ -125,6 +126,35 @@ class Executable final : public sdk::Executable {
   }
 
  private:
+  /// A kernel that needs many registers may allow fewer threads than the device does, which shows
+  /// only once it is compiled. Then this lowers `target`, and returns false.
+  bool build(const nnrun_program& program, const gpu::KernelCache& cache, gpu::Target& target) {
+    const Hardware& hardware = connection_.hardware();
+    module_ = gpu::generate(program, target);
+    kernels_.clear();
+    if (module_.kernels.empty()) return true;
+    program_ = compile(connection_.context(), hardware, cache, module_.sources.front());
+    for (const gpu::Kernel& kernel : module_.kernels) {
+      kernels_.push_back(
+          create<Kernel>("loading kernels", clCreateKernel, program_.get(), kernel.name.c_str()));
+      size_t most = 0;
+      check(clGetKernelWorkGroupInfo(kernels_.back().get(), hardware.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                     sizeof(most), &most, nullptr),
+            "loading kernels");
+      if (std::cmp_less_equal(kernel.threads, most)) continue;
+      const auto threads = static_cast<int>(std::bit_floor(most));
+      if (threads == 0 || threads >= std::max(target.threads, target.unit_threads)) {
+        throw sdk::Failure(NNRUN_UNSUPPORTED,
+                           fmt::format("a kernel needs work-groups of {} threads, and {} allows {}",
+                                       kernel.threads, hardware.info.name, most));
+      }
+      target.threads = std::min(target.threads, threads);
+      target.unit_threads = std::min(target.unit_threads, threads);
+      return false;
+    }
+    return true;
+  }
+
   void launch(const gpu::Kernel& kernel, cl_kernel handle, const gpu::Iterations& iterations) {
     auto index = static_cast<cl_uint>(kernel.memories.size());
     for (const int depth : kernel.loops) {
@@ -151,6 +181,8 @@ class Device final : public sdk::Device {
   Device(const Hardware& hardware, const char* cache_folder)
       : connection_(hardware), cache_(cache_folder) {}
 
+  const Hardware& hardware() const { return connection_.hardware(); }
+
   std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
     return std::make_unique<Memory>(connection_, bytes);
   }
@@ -172,12 +204,19 @@ class Device final : public sdk::Device {
 
 }  // namespace
 
+void require_usable(const Hardware& hardware) {
+  if (hardware.unusable.empty()) return;
+  throw sdk::Failure(NNRUN_UNSUPPORTED,
+                     fmt::format("{} can't be used: {}", hardware.info.name, hardware.unusable));
+}
+
 std::unique_ptr<sdk::Device> open_device(const Hardware& hardware, const char* cache_folder) {
-  if (!hardware.unusable.empty()) {
-    throw sdk::Failure(NNRUN_UNSUPPORTED,
-                       fmt::format("{} can't be used: {}", hardware.info.name, hardware.unusable));
-  }
+  require_usable(hardware);
   return std::make_unique<Device>(hardware, cache_folder);
+}
+
+const Hardware& hardware_of(const sdk::Device& device) {
+  return static_cast<const Device&>(device).hardware();
 }
 
 }  // namespace nnrun::opencl

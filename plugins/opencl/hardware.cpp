@@ -1,7 +1,7 @@
 #include "opencl/hardware.hpp"
 
 #include <CL/cl_ext.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -4,6 +4,7 @@
 
 #include "nnrun/support.h"
 #include "sdk/float_state.hpp"
+#include "sdk/monitor.hpp"
 #include "sdk/transfers.hpp"
 
 namespace nnrun::sdk {
@@ -158,7 +159,29 @@ nnrun_status connect(nnrun_device* device, const nnrun_invitation* invitation, u
   return guarded(error, [&] { transfers()->connect(unwrap(device), *invitation, rank, count); });
 }
 
+Monitor* monitor() { return dynamic_cast<Monitor*>(exported); }
+
+nnrun_status check_device(uint32_t index, nnrun_error* error) {
+  return guarded(error, [&] {
+    require_device(index);
+    monitor()->check_device(index);
+  });
+}
+
+nnrun_status free_memory(nnrun_device* device, nnrun_free_memory* memory, nnrun_error* error) {
+  return guarded(error, [&] { *memory = monitor()->free_memory(unwrap(device)); });
+}
+
+nnrun_status poll(nnrun_device* device, nnrun_error* error) {
+  return guarded(error, [&] { monitor()->poll(unwrap(device)); });
+}
+
 const void* extension(const char* name) {
+  static const nnrun_monitor monitor_table{.size = sizeof(nnrun_monitor),
+                                           .check_device = check_device,
+                                           .free_memory = free_memory,
+                                           .poll = poll};
+  if (monitor() != nullptr && std::string_view(name) == NNRUN_MONITOR_NAME) return &monitor_table;
   static const nnrun_transfers table{.size = sizeof(nnrun_transfers),
                                      .upload = upload,
                                      .move = move_bytes,

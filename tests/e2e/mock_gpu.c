@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nnrun/abi.h"
+#include "nnrun/monitor.h"
 
 static const nnrun_plugin* real;
 
@@ -46,6 +46,31 @@ static nnrun_status open_device(uint32_t index, const nnrun_device_options* opti
   return NNRUN_FAILED;
 }
 
+static nnrun_status check_device(uint32_t index, nnrun_error* error) {
+  if (index == 0) return NNRUN_OK;
+  snprintf(error->message, sizeof error->message, "it is too old");
+  return NNRUN_UNSUPPORTED;
+}
+
+static nnrun_status free_memory(nnrun_device* device, nnrun_free_memory* memory,
+                                nnrun_error* error) {
+  (void)device, (void)error;
+  memory->bytes = 400000;
+  memory->largest_allocation = UINT64_MAX;
+  return NNRUN_OK;
+}
+
+static nnrun_status poll_device(nnrun_device* device, nnrun_error* error) {
+  (void)device, (void)error;
+  return NNRUN_OK;
+}
+
+/* Other programs hold nearly all of the first device's memory, and the second can't be used. */
+static const void* crowded_extension(const char* name) {
+  static const nnrun_monitor monitor = {sizeof monitor, 0, check_device, free_memory, poll_device};
+  return strcmp(name, NNRUN_MONITOR_NAME) == 0 ? &monitor : NULL;
+}
+
 const nnrun_plugin* nnrun_plugin_entry(void) {
   static nnrun_plugin table;
   const nnrun_plugin* (*entry)(void) = NULL;
@@ -58,5 +83,6 @@ const nnrun_plugin* nnrun_plugin_entry(void) {
   table.count_devices = count_two;
   table.describe = describe;
   table.open = open_device;
+  if (is("crowded")) table.extension = crowded_extension;
   return &table;
 }

@@ -1,5 +1,7 @@
 """The opencl backend on devices that lack something, played by a library in front of the driver."""
 
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,58 @@ def test_a_broken_platform_does_not_hide_the_others(nnrun, take_away):
 def test_when_every_driver_fails_the_error_says_how(nnrun, take_away):
     take_away("answers")
     assert "asking about a device" in nnrun("job.toml", "--backend=opencl", status=3).stderr
+
+
+def test_nnconform_says_once_that_a_device_flushes_subnormals(take_away):
+    take_away("subnormals")
+    command = [Path(PROGRAM).with_name("nnconform"), "opencl", "--level=quick", "--max-failures=0"]
+    for selection in [[], ["--exclude=abi/"]]:
+        done = subprocess.run([*command, *selection], capture_output=True, text=True, check=False)
+        assert done.returncode == 1
+        (failure,) = re.findall(r"^FAILED \w.*", done.stdout, flags=re.M)
+        assert "flushes subnormal" in failure
+        assert re.search(r"^fast +1 +0 +0", done.stdout, flags=re.M), done.stdout
+
+
+def test_a_device_that_can_run_nothing_is_not_listed_as_usable(nnrun, take_away):
+    take_away("compiler")
+    assert re.search(r"^opencl.*\n  unavailable: .*no compiler", nnrun("backends").stdout, re.M)
+
+
+def test_data_beyond_the_largest_allocation_is_streamed(nnrun, take_away):
+    take_away("piece")
+    assert not nnrun.train("--backend=opencl")["devices"][0]["streamed"]
+    rows = [[(row * step) % 101 for step in range(1, 42)] for row in range(2000)]
+    rows = [[*row, index / 7 % 1] for index, row in enumerate(rows)]
+    nnrun.write_table("data.csv", [*(f"x{index}" for index in range(41)), "y"], rows)
+    expected, summary = nnrun.train(), nnrun.train("--backend=opencl")
+    assert summary["devices"][0]["streamed"] and summary["fingerprint"] == expected["fingerprint"]
+    predict = ["predict", summary["folder"], "data.csv"]
+    assert nnrun(*predict, "--backend=opencl").stdout == nnrun(*predict, "--backend=cpu").stdout
+
+
+def test_kernels_and_slabs_are_cut_to_their_own_limits(nnrun, take_away):
+    take_away("piece,registers")
+    nnrun.write_table(
+        "data.csv", ["a", "b", "y"], [[a + n, b, y] for n in range(30) for a, b, y in nnrun.rows]
+    )
+    Path("job.toml").write_text(
+        '[data]\ntrain = "data.csv"\ntargets = ["y"]\n[train]\nepochs = 3\n'
+    )
+    keys = {"train__optimizer": "lm", "model__hidden": 9}
+    expected = nnrun.train("--backend=cpu", **keys)["fingerprint"]
+    assert nnrun.train("--backend=opencl", **keys)["fingerprint"] == expected
+
+
+def test_levenberg_marquardt_on_intels_runtime(nnrun, monkeypatch):
+    runtime = Path(PROGRAM).parents[1] / "drivers/lib/libintelocl.so"
+    if not runtime.exists():
+        pytest.skip("Intel's OpenCL runtime was not found; see ./dev drivers")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(runtime))
+    Path("job.toml").write_text(
+        '[data]\ntrain = "data.csv"\ntargets = ["y"]\n[train]\nepochs = 9\n'
+    )
+    keys = {"train__optimizer": "lm", "model__hidden": 19}
+    summary = nnrun.train("--backend=opencl", **keys)
+    assert "Intel" in summary["driver"]
+    assert summary["fingerprint"] == nnrun.train("--backend=cpu", **keys)["fingerprint"]

@@ -17,9 +17,22 @@ PLUGINS = Path(PROGRAM).resolve().parents[1] / "lib/nnrun"
 # These keep Open MPI on this machine.
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader "
 MPIRUN += "--mca oob_tcp_if_include lo"
-needs_mpi = pytest.mark.skipif(
-    not (shutil.which("mpirun") and (PLUGINS / "mpi.so").exists()), reason="there is no Open MPI"
-)
+# Open MPI 5 takes the loopback only on a machine that has no other network.
+WITHOUT_NETWORK = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+def find_mpirun():
+    """The words that start processes here; none if there is no way to."""
+    if not (shutil.which("mpirun") and (PLUGINS / "mpi.so").exists()):
+        return []
+    if " 4." in subprocess.check_output(["mpirun", "--version"], text=True):
+        return MPIRUN.split()
+    is_allowed = subprocess.run([*WITHOUT_NETWORK, "true"], check=False).returncode == 0
+    return [*WITHOUT_NETWORK, *MPIRUN.split()] if is_allowed else []
+
+
+LAUNCHER = find_mpirun()
+needs_mpi = pytest.mark.skipif(not LAUNCHER, reason="there is no Open MPI that stays on loopback")
 
 JOBS = {
     "adam": "model.hidden=9,5 model.dropout=0.1 train.optimizer=adam train.batch=250",
@@ -57,13 +70,17 @@ class Runs:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, **pipes)
 
-    def run(self, command, status=0):
+    def output(self, command, status=0):
         process = self.start(command)
         try:
             output, self.errors = process.communicate(timeout=100)
         finally:
             process.terminate()
         assert process.returncode == status, self.errors
+        return output
+
+    def run(self, command, status=0):
+        output = self.output(command, status)
         return json.loads(output) if status == 0 else None
 
     def traces(self, summary):
@@ -87,7 +104,7 @@ class Runs:
 def together(*commands):
     """One process for each command."""
     # Open MPI leaks in modules that it unloads, which no suppression can name.
-    words = ["env", "LSAN_OPTIONS=detect_leaks=0", *MPIRUN.split()]
+    words = ["env", "LSAN_OPTIONS=detect_leaks=0", *LAUNCHER]
     for command in commands:
         words += ["-n", "1", *command, ":"]
     return words[:-1]
@@ -183,6 +200,26 @@ def test_validation_and_prediction_with_little_memory(runs):
     predict = [os.path.abspath(PROGRAM), "predict", model, "data.csv"]
     answers = runs.start(predict).communicate()[0]
     assert answers.count("\n") == 4001 and runs.start([*predict, limit]).communicate()[0] == answers
+
+
+def test_a_device_whose_memory_others_hold(runs):
+    mock = Path(os.environ["MOCK_GPU_PLUGIN"])
+    crowded = ["env", "MOCK_GPU=crowded", f"NNRUN_PLUGIN_PATH={mock.parent}"]
+    command = runs.command("adam", f"--backend={mock}")
+    assert not runs.check("adam", command)[0]["streamed"]
+    assert runs.check("adam", [*crowded, *command])[0]["streamed"]
+    listed = runs.run([*crowded, PROGRAM, "backends", "--json"])["backends"]
+    (devices,) = [it["devices"] for it in listed if it["name"] == "mock"]
+    assert [it["error"] for it in devices] == [None, "it is too old"]
+
+
+@needs_mpi
+@pytest.mark.parametrize("job", ["adam", "lm", "gru"])
+def test_processes_with_unequal_memory(runs, job):
+    command = runs.command(job, "--set=data.validation=0.5")
+    expected = runs.traces(runs.run(command))
+    small = [*command, "--set=backend.memory_limit=0.5"]
+    assert runs.traces(runs.run(together(command, small))) == expected
 
 
 def test_too_little_memory_even_for_streaming(runs):

@@ -8,10 +8,14 @@ endif()
 if(TARGET nnrun_opencl)
   find_package(OpenCL REQUIRED)
   add_library(lesser_device MODULE lesser_device.c)
-  target_compile_definitions(lesser_device PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_compile_definitions(lesser_device PRIVATE CL_TARGET_OPENCL_VERSION=120 _DEFAULT_SOURCE)
   target_include_directories(lesser_device PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_link_libraries(lesser_device PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+set(drivers ${PROJECT_BINARY_DIR}/drivers)  # What `./dev drivers` installs
+file(GLOB nvrtc_12 ${drivers}/lib/python*/site-packages/nvidia/cuda_nvrtc/lib/libnvrtc.so.12)
+set(intel_opencl ${drivers}/lib/libintelocl.so)
 
 # gpu_test(<name> <command>...): with no kernel cache, so that each run tests the compilers too.
 function(gpu_test name)
@@ -30,6 +34,29 @@ if(TARGET nnrun_cuda)
            --filter tiles/ --filter loop/ --filter training/)
 else()
   skipped_gpu_test(nvrtc "the CUDA Toolkit was not found")
+endif()
+
+if(TARGET nnrun_cuda AND nvrtc_12)
+  gpu_test(nvrtc_pascal ${CMAKE_COMMAND} -E env NNRUN_NVRTC=${nvrtc_12} $<TARGET_FILE:nnconform>
+           $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --devices 2 --exclude abi/)
+else()
+  skipped_gpu_test(nvrtc_pascal "the CUDA Toolkit or NVRTC 12 was not found; see ./dev drivers")
+endif()
+
+if(TARGET nnrun_cuda)
+  nnrun_add_unit_test(nvrtc SOURCES nvrtc_test.cpp LIBRARIES nnrun_cuda_compiler)
+  target_compile_definitions(nvrtc_tests PRIVATE NVRTC_12="${nvrtc_12}")
+endif()
+
+if(TARGET nnrun_opencl AND EXISTS ${intel_opencl})
+  # The loader takes a library in place of a folder of them.
+  set(on_intel ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=${intel_opencl} LESSER_DEVICE=slack
+      LD_PRELOAD=$<TARGET_FILE:lesser_device> $<TARGET_FILE:nnconform> opencl --jobs 1)
+  gpu_test(opencl_intel ${on_intel} --level quick)
+  # Long chains, which its compiler regroups if it may vectorize loops.
+  gpu_test(opencl_intel_long_sums ${on_intel} --case reduce/f32)
+else()
+  skipped_gpu_test(opencl_intel "the OpenCL runtime of Intel was not found; see ./dev drivers")
 endif()
 
 find_program(OCLGRIND oclgrind)

@@ -1,5 +1,5 @@
 // What makes kernels fast but can't show in their results: fusion, and the use of memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>

@@ -1,5 +1,5 @@
-// A backend that compiles each program's CUDA kernels with NVRTC, for the oldest kind of GPU and
-// for Hopper, and then runs the program as `reference` does. It needs no GPU.
+// A backend that compiles each program's CUDA kernels with NVRTC, for Hopper, Turing or Pascal,
+// and then runs the program as `reference` does. It needs no GPU.
 #include "cuda/compiler.hpp"
 #include "gpu/module.hpp"
 #include "reference/executable.hpp"
@@ -8,12 +8,13 @@
 namespace nnrun {
 namespace {
 
-constexpr int turing = 75;
-constexpr int hopper = 90;
+constexpr std::array architectures{90, 75, 61};
+constexpr int newest_driver = 13;
 
 class Device final : public sdk::Device {
  public:
-  explicit Device(int architecture) : architecture_(architecture) {}
+  explicit Device(int architecture)
+      : architecture_(architecture), nvrtc_(cuda::choose_nvrtc(architecture, newest_driver)) {}
 
  private:
   std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
@@ -24,7 +25,7 @@ class Device final : public sdk::Device {
                                            std::span<sdk::Memory* const> bindings) override {
     const gpu::Module module = gpu::generate(program, cuda::target_for(architecture_, 132));
     const auto compile = [&](const std::vector<std::string>& sources) {
-      return cuda::compile(sources, architecture_, "", gpu::KernelCache(nullptr));
+      return cuda::compile(nvrtc_, sources, architecture_, "", gpu::KernelCache(nullptr));
     };
     const std::vector<std::string> images = compile(module.sources);
     for (const gpu::Kernel& kernel : module.kernels) {
@@ -36,20 +37,20 @@ class Device final : public sdk::Device {
   }
 
   int architecture_;
+  cuda::Nvrtc nvrtc_;
 };
 
 class Backend final : public sdk::Backend {
-  uint32_t count_devices() override { return 2; }
+  uint32_t count_devices() override { return architectures.size(); }
 
   void describe(uint32_t index, nnrun_device_info& info) override {
     info.types = sdk::all_types;
-    sdk::set_text(info.name, index == 0 ? "compiler for Hopper" : "compiler for Turing");
-    sdk::set_text(info.driver, cuda::compiler_version());
+    sdk::set_text(info.name, "compiler for sm_" + std::to_string(architectures[index]));
   }
 
   std::unique_ptr<sdk::Device> open(uint32_t index,
                                     const nnrun_device_options& /*options*/) override {
-    return std::make_unique<Device>(index == 0 ? hopper : turing);
+    return std::make_unique<Device>(architectures[index]);
   }
 };
 

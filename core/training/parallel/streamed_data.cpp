@@ -29,6 +29,11 @@ uint64_t StreamedData::bytes() const {
   return all;
 }
 
+bool StreamedData::has_table_too_large_for(const Device& device) const {
+  const uint64_t largest = device.free_memory().largest_allocation;
+  return std::ranges::any_of(tables, [&](const auto& it) { return it.second.bytes() > largest; });
+}
+
 HostTable stacked(std::vector<HostTable> tables) {
   HostTable all = tables.front();
   std::vector<int64_t> starts{0};
@@ -53,9 +58,10 @@ HostTable stacked(std::vector<HostTable> tables) {
 
 uint64_t room_on(const Device& device) {
   const DeviceInfo& info = device.info();
-  const uint64_t room = info.memory_bytes == 0
-                            ? UINT64_MAX
-                            : info.memory_bytes - std::min(info.memory_bytes, device.bytes_held());
+  uint64_t room = device.free_memory().bytes;
+  if (info.memory_bytes != 0) {
+    room = std::min(room, info.memory_bytes - std::min(info.memory_bytes, device.bytes_held()));
+  }
   if (info.kind != NNRUN_DEVICE_CPU) return room;
   return std::min<uint64_t>(room, memory_left() / processes().local_count());
 }

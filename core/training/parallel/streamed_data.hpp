@@ -30,6 +30,8 @@ struct StreamedData {
   std::map<std::string, Memory> staging;
 
   uint64_t bytes() const;
+  /// A table is one allocation, and a device may limit those to a part of its memory.
+  bool has_table_too_large_for(const Device& device) const;
 };
 
 /// Tables of one type and width, one after another.
