@@ -1,10 +1,12 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 
 #include "base/error.hpp"
 #include "commands.hpp"
 #include "training/parallel/processes.hpp"
+#include "training/parallel/rank_watchdog.hpp"
 
 namespace {
 
@@ -14,6 +16,28 @@ int fail(nnrun::ExitCode code, const char* message, const char* kind = "") {
   return static_cast<int>(code);
 }
 
+/// Bad usage is an error that all processes have, and that the first reports.
+nnrun::Arguments parse_with_others(const std::vector<std::string>& words) {
+  try {
+    return nnrun::parse_arguments(words);
+  } catch (const nnrun::Error&) {
+    nnrun::processes().start(false);
+    throw;
+  }
+}
+
+nnrun::ExitCode run_with_others(const nnrun::Arguments& arguments) {
+  using nnrun::Command;
+  const bool trains = arguments.command == Command::train || arguments.command == Command::resume;
+  nnrun::processes().start(trains);
+  const nnrun::WatchedThread watched;
+  std::optional<nnrun::RankWatchdog> watchdog;
+  if (trains && nnrun::processes().count() > 1) watchdog.emplace();
+  const nnrun::ExitCode code = nnrun::run_command(arguments);
+  nnrun::processes().wait_for_others();
+  return code;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -21,8 +45,7 @@ int main(int argc, char** argv) {
   // A limit on the size of files is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    nnrun::processes().start();
-    const ExitCode code = nnrun::run_command(nnrun::parse_arguments({argv + 1, argv + argc}));
+    const ExitCode code = run_with_others(parse_with_others({argv + 1, argv + argc}));
     nnrun::processes().finish();
     return static_cast<int>(code);
   } catch (const nnrun::Error& error) {

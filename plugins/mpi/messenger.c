@@ -12,8 +12,15 @@
 /* MPI counts in int. */
 static const uint64_t longest_piece = UINT64_C(1) << 30;
 
-/* Held during each MPI call that `abort` could overlap. */
+/* Held during each MPI call that `abort` or `swap_notes` could overlap. */
 static pthread_mutex_t in_mpi = PTHREAD_MUTEX_INITIALIZER;
+
+enum { message_tag, note_tag };
+
+/* The latest note to each process, and whether that has taken it. */
+static nnrun_note* notes_sent;
+static MPI_Request* notes_under_way;
+static int own_process, process_count;
 
 static nnrun_status status_of(int result, const char* doing, nnrun_error* error) {
   if (result == MPI_SUCCESS) return NNRUN_OK;
@@ -33,6 +40,14 @@ static nnrun_status start(uint32_t* process, uint32_t* count, nnrun_error* error
   if (threading < MPI_THREAD_SERIALIZED) {
     return nnrun_fail(error, NNRUN_UNSUPPORTED, "the library was built without threads");
   }
+  notes_sent = (nnrun_note*)calloc((size_t)size, sizeof(nnrun_note));
+  notes_under_way = (MPI_Request*)calloc((size_t)size, sizeof(MPI_Request));
+  if (notes_sent == NULL || notes_under_way == NULL) {
+    return nnrun_fail(error, NNRUN_OUT_OF_MEMORY, "out of memory");
+  }
+  for (int peer = 0; peer < size; ++peer) notes_under_way[peer] = MPI_REQUEST_NULL;
+  own_process = rank;
+  process_count = size;
   *process = (uint32_t)rank;
   *count = (uint32_t)size;
   return NNRUN_OK;
@@ -59,8 +74,9 @@ static int post(const nnrun_message* messages, uint32_t count, int sends, reques
       char* data = (char*)it->data + done;
       const int bytes = (int)(it->bytes - done < longest_piece ? it->bytes - done : longest_piece);
       MPI_Request* request = &posted->all[posted->count++];
-      result = sends ? MPI_Isend(data, bytes, MPI_BYTE, (int)it->peer, 0, MPI_COMM_WORLD, request)
-                     : MPI_Irecv(data, bytes, MPI_BYTE, (int)it->peer, 0, MPI_COMM_WORLD, request);
+      const int peer = (int)it->peer;
+      result = sends ? MPI_Isend(data, bytes, MPI_BYTE, peer, message_tag, MPI_COMM_WORLD, request)
+                     : MPI_Irecv(data, bytes, MPI_BYTE, peer, message_tag, MPI_COMM_WORLD, request);
     }
   }
   pthread_mutex_unlock(&in_mpi);
@@ -106,8 +122,58 @@ static nnrun_status exchange(const nnrun_message* sends, uint32_t send_count,
   return status_of(result, "exchanging bytes", error);
 }
 
+/* Drops them if `notes` is null. */
+static int take_notes(nnrun_note* notes) {
+  for (;;) {
+    int has_come = 0;
+    MPI_Status status;
+    int result = MPI_Iprobe(MPI_ANY_SOURCE, note_tag, MPI_COMM_WORLD, &has_come, &status);
+    if (result != MPI_SUCCESS || !has_come) return result;
+    nnrun_note note;
+    result = MPI_Recv(&note, sizeof note, MPI_BYTE, status.MPI_SOURCE, note_tag, MPI_COMM_WORLD,
+                      MPI_STATUS_IGNORE);
+    if (result != MPI_SUCCESS) return result;
+    note.is_new = 1;
+    if (notes != NULL) notes[status.MPI_SOURCE] = note;
+  }
+}
+
+static nnrun_status swap_notes(const nnrun_note* own, nnrun_note* notes, nnrun_error* error) {
+  int result = MPI_SUCCESS;
+  pthread_mutex_lock(&in_mpi);
+  for (int peer = 0; peer < process_count && result == MPI_SUCCESS; ++peer) {
+    notes[peer].is_new = 0;
+    int is_taken = 0;
+    result = MPI_Test(&notes_under_way[peer], &is_taken, MPI_STATUS_IGNORE);
+    if (result != MPI_SUCCESS || !is_taken || peer == own_process) continue;
+    notes_sent[peer] = *own;
+    /* Synchronous, so that notes don't pile up at a process that is stopped. */
+    result = MPI_Issend(&notes_sent[peer], sizeof *own, MPI_BYTE, peer, note_tag, MPI_COMM_WORLD,
+                        &notes_under_way[peer]);
+  }
+  if (result == MPI_SUCCESS) result = take_notes(notes);
+  pthread_mutex_unlock(&in_mpi);
+  return status_of(result, "sending a sign of life", error);
+}
+
+/* Takes notes until these requests are done. */
+static int take_notes_during(int count, MPI_Request* all) {
+  for (;;) {
+    int is_done = 0, result = take_notes(NULL);
+    if (result == MPI_SUCCESS) result = MPI_Testall(count, all, &is_done, MPI_STATUSES_IGNORE);
+    if (result != MPI_SUCCESS || is_done) return result;
+    sched_yield();
+  }
+}
+
+/* MPI ends only with nothing under way: all notes are taken once all processes' own are. */
 static nnrun_status finish(nnrun_error* error) {
-  return status_of(MPI_Finalize(), "ending", error);
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  int result = take_notes_during(process_count, notes_under_way);
+  if (result == MPI_SUCCESS) result = MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+  if (result == MPI_SUCCESS) result = take_notes_during(1, &barrier);
+  if (result == MPI_SUCCESS) result = MPI_Finalize();
+  return status_of(result, "ending", error);
 }
 
 static void abort_all(int32_t status) {
@@ -120,6 +186,7 @@ const nnrun_messenger* nnrun_messenger_entry(void) {
                                         .start = start,
                                         .exchange = exchange,
                                         .finish = finish,
-                                        .abort = abort_all};
+                                        .abort = abort_all,
+                                        .swap_notes = swap_notes};
   return &table;
 }

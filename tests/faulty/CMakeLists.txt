@@ -28,8 +28,8 @@ add_faults(faults
   ignored_range changed_rounding crowded_crash crowded_skip no_driver no_f64 reciprocal_solve
   hidden_pivot)
 # For nnrun's own checks.
-add_faults(subtle_faults fused_sqrt wrong_evaluation moody lost_device crash_at_loading
-  crash_at_listing)
+add_faults(subtle_faults fused_sqrt wrong_evaluation moody lost_device broken_link
+  crash_at_loading crash_at_listing)
 
 nnrun_add_unit_test(faulty SOURCES faulty_test.cpp)
 target_compile_definitions(faulty_tests PRIVATE NNCONFORM="$<TARGET_FILE:nnconform>"

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "fault.hpp"
+#include "nnrun/monitor.h"
 #include "nnrun/support.h"
 
 namespace nnrun::faulty {
@@ -89,6 +90,24 @@ void lost_device(nnrun_plugin& table) {
   };
 }
 
+/// Its monitor reports a broken connection. It hangs as `lost_device` does.
+void broken_link(nnrun_plugin& table) {
+  lost_device(table);
+  static const nnrun_monitor monitor{
+      .size = sizeof(nnrun_monitor),
+      .check_device = [](uint32_t, nnrun_error*) -> nnrun_status { return NNRUN_OK; },
+      .free_memory = [](nnrun_device*, nnrun_free_memory*, nnrun_error*) -> nnrun_status {
+        return NNRUN_OK;
+      },
+      .poll =
+          [](nnrun_device*, nnrun_error* error) {
+            return nnrun_fail(error, NNRUN_FAILED, "the connection has broken");
+          }};
+  table.extension = [](const char* name) -> const void* {
+    return std::string_view(name) == NNRUN_MONITOR_NAME ? &monitor : nullptr;
+  };
+}
+
 void crash_at_listing(nnrun_plugin& table) {
   table.count_devices = [](uint32_t*, nnrun_error*) -> nnrun_status {
     std::puts("a driver's last words");
@@ -106,6 +125,7 @@ const Fault& fault_named(const char* name) {
        {"wrong_evaluation", wrong_where_marked<NNRUN_TANH>, mark<only_evaluates>}},
       {"moody", {"moody", moody, moody_driver}},
       {"lost_device", {.name = "lost_device", .edit_table = lost_device}},
+      {"broken_link", {.name = "broken_link", .edit_table = broken_link}},
       {"crash_at_loading", {.name = "", .edit_table = [](nnrun_plugin&) { std::raise(SIGSEGV); }}},
       {"crash_at_listing", {.name = "", .edit_table = crash_at_listing}},
   };

@@ -16,7 +16,13 @@ typedef struct nnrun_message {
   uint64_t bytes; /* may be 0 */
 } nnrun_message;
 
-/* Calls may come from any thread. Only `abort` overlaps with another. */
+/* This struct never grows. */
+typedef struct nnrun_note {
+  uint64_t is_new; /* 0 or 1 */
+  unsigned char bytes[56];
+} nnrun_note;
+
+/* Calls may come from any thread. Only `abort` and `swap_notes` overlap with another. */
 typedef struct nnrun_messenger {
   uint32_t size;
   uint32_t reserved;
@@ -32,6 +38,11 @@ typedef struct nnrun_messenger {
   nnrun_status (*finish)(nnrun_error* error);
   /* Ends every process, with this exit status. */
   void (*abort)(int32_t status);
+
+  /* Optional. Signs of life, apart from the messages; it waits for nothing. It sends `own` to each
+   * process that has taken the one before. `notes` has one for each process, and gets the latest
+   * that have come since the last call; `is_new` is 0 in the others. */
+  nnrun_status (*swap_notes)(const nnrun_note* own, nnrun_note* notes, nnrun_error* error);
 } nnrun_messenger;
 
 #define NNRUN_MESSENGER_ENTRY_NAME "nnrun_messenger_entry"

@@ -50,6 +50,7 @@ std::string refusal(const Device& device, nnrun_status status, const nnrun_error
 DeviceLink::DeviceLink(const Rank& rank, Device device)
     : rank_(rank), device_(std::move(device)), table_(transfers_of(device_.plugin())) {
   if (processes().count() > 1) connect();
+  watched_.emplace(rank.share().rank, device_);
 }
 
 void DeviceLink::connect() {
@@ -147,7 +148,10 @@ void DeviceLink::carry(const std::vector<DeviceLink*>& links) {
       }
     }
   }
-  if (!moves.empty()) begin_moves(any.device_.plugin(), moves);
+  if (!moves.empty()) {
+    const ActivityScope scope(any.device_.activity());
+    begin_moves(any.device_.plugin(), moves);
+  }
   processes().exchange(sends, receives);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "backend/device.hpp"
 #include "nnrun/transfers.h"
 #include "training/parallel/rank.hpp"
+#include "training/parallel/rank_watchdog.hpp"
 
 namespace nnrun {
 
@@ -60,6 +62,7 @@ class DeviceLink {
   Side out_, in_;
   uint64_t bytes_sent_ = 0;
   bool has_work_ = false;
+  std::optional<WatchedDevice> watched_;
 };
 
 }  // namespace nnrun

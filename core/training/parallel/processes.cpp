@@ -6,23 +6,21 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <future>
 #include <thread>
 
 #include "backend/discovery.hpp"
+#include "backend/heartbeat.hpp"
+#include "training/parallel/launcher.hpp"
 
 namespace nnrun {
 namespace {
 
 /// Long enough for the first process to report a failure that all have.
 constexpr std::chrono::seconds deference{2};
-
-/// How many processes Open MPI's launcher says that it started, or else MPICH's or Slurm's.
-uint32_t launched_count() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* value = std::getenv(name)) return std::strtoul(value, nullptr, 10);
-  }
-  return 1;
-}
+/// MPI starts in seconds, unless a process never comes.
+constexpr std::chrono::seconds usual_start{20};
 
 const nnrun_messenger* load_messenger(uint32_t launched) {
   for (const std::filesystem::path& folder : plugin_folders()) {
@@ -32,8 +30,8 @@ const nnrun_messenger* load_messenger(uint32_t launched) {
   }
   throw SystemError(
       "this is one of {} processes, but nnrun was built without MPI, so each would train alone. "
-      "Install Open MPI (libopenmpi-dev) and build it again, or run it without mpirun",
-      launched);
+      "Install Open MPI (libopenmpi-dev) and build it again. {}",
+      launched, how_to_run_alone);
 }
 
 void check_mpi(nnrun_status status, const nnrun_error& error) {
@@ -46,29 +44,38 @@ std::string host_name() {
   return name;
 }
 
+void explain_long_start(const std::future<void>& started, uint32_t launched) {
+  if (started.wait_for(usual_start) == std::future_status::ready) return;
+  fmt::print(stderr, "nnrun: waiting until all {} launched processes run nnrun. {}\n", launched,
+             how_to_run_alone);
+}
+
 }  // namespace
 
-void Processes::start() {
-  const uint32_t launched = launched_count();
+void Processes::start(bool trains) {
+  const uint32_t launched = launched_processes(trains);
   if (launched <= 1) return;
   const nnrun_messenger* messenger = load_messenger(launched);
   nnrun_error error;
-  check_mpi(messenger->start(&index_, &count_, &error), error);
+  std::promise<void> started;
+  const std::jthread explainer(explain_long_start, started.get_future(), launched);
+  const nnrun_status status = messenger->start(&index_, &count_, &error);
+  started.set_value();
+  check_mpi(status, error);
   messenger_ = messenger;
   if (count_ != launched) {
     throw SystemError(
         "{} processes were launched, and MPI knows of {}: use the mpirun of the MPI library that "
-        "nnrun was built with",
+        "nnrun was built with, or srun --mpi=pmix",
         launched, count_);
   }
-  const std::vector<std::string> hosts = all_gather(host_name());
-  local_index_ = std::count(hosts.begin(), hosts.begin() + index_, hosts[index_]);
-  local_count_ = std::ranges::count(hosts, hosts[index_]);
+  hosts_ = all_gather(host_name());
+  local_index_ = std::count(hosts_.begin(), hosts_.begin() + index_, hosts_[index_]);
+  local_count_ = std::ranges::count(hosts_, hosts_[index_]);
 }
 
 void Processes::finish() const {
   if (messenger_ == nullptr) return;
-  all_gather("");  // MPI would wait on a busy core.
   nnrun_error error;
   check_mpi(messenger_->finish(&error), error);
 }
@@ -89,6 +96,7 @@ void Processes::fail(ExitCode code, std::string_view cause) const {
 void Processes::exchange(std::span<const nnrun_message> sends,
                          std::span<const nnrun_message> receives) const {
   if (sends.empty() && receives.empty()) return;
+  const ActivityScope scope(Activity::waiting);
   nnrun_error error;
   check_mpi(messenger_->exchange(sends.data(), static_cast<uint32_t>(sends.size()), receives.data(),
                                  static_cast<uint32_t>(receives.size()), &error),
@@ -116,6 +124,22 @@ std::vector<std::string> Processes::gather(std::string own, uint32_t receivers) 
     return nnrun_message{peer, all[whose].data(), sizes[whose]};
   });
   return all;
+}
+
+std::map<size_t, ProcessStatus> Processes::swap_statuses(const ProcessStatus& own) const {
+  static_assert(sizeof(own) <= sizeof(nnrun_note::bytes));
+  std::map<size_t, ProcessStatus> heard;
+  if (messenger_ == nullptr) return heard;
+  nnrun_note note{};
+  std::memcpy(note.bytes, &own, sizeof(own));
+  std::vector<nnrun_note> notes(count_);
+  nnrun_error error;
+  check_mpi(messenger_->swap_notes(&note, notes.data(), &error), error);
+  for (size_t process = 0; process < notes.size(); ++process) {
+    if (notes[process].is_new == 0) continue;
+    std::memcpy(static_cast<void*>(&heard[process]), notes[process].bytes, sizeof(own));
+  }
+  return heard;
 }
 
 Processes& processes() {

@@ -2,10 +2,12 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "training/parallel/bytes.hpp"
 #include "training/parallel/processes.hpp"
+#include "training/parallel/rank_watchdog.hpp"
 
 namespace nnrun {
 
@@ -28,6 +30,7 @@ class Crew {
     brought_[seat] = own;
     const uint64_t meeting = meetings_;
     if (++present_ < brought_.size()) {
+      const ActivityScope scope(Activity::waiting);
       changed_.wait(lock, [&] { return meetings_ != meeting || failure_; });
       if (meetings_ == meeting) throw Dismissed();
       return;
@@ -38,6 +41,11 @@ class Crew {
     present_ = 0;
     ++meetings_;
     changed_.notify_all();
+  }
+
+  void work_as(int64_t seat, const std::function<void(const Rank&)>& work) {
+    const WatchedThread watched(share(seat).rank);
+    work(Rank(*this, seat));
   }
 
   void run(const std::function<void(const Rank&)>& work) {
@@ -64,7 +72,7 @@ class Crew {
 
   void serve(int64_t seat, const std::function<void(const Rank&)>& work) {
     try {
-      work(Rank(*this, seat));
+      work_as(seat, work);
     } catch (const Error& error) {
       const bool is_its_own = error.exit_code() == ExitCode::failed;
       record(is_its_own ? std::make_exception_ptr(
@@ -136,7 +144,10 @@ std::vector<std::string> Rank::collect(std::string own, bool for_all) const {
 
 void run_ranks(int64_t seats, const std::function<void(const Rank&)>& work) {
   Crew crew(seats);
-  seats == 1 ? work(Rank(crew, 0)) : crew.run(work);
+  // Several processes have had theirs since they met.
+  std::optional<RankWatchdog> watchdog;
+  if (seats > 1 && processes().count() == 1) watchdog.emplace();
+  seats == 1 ? crew.work_as(0, work) : crew.run(work);
 }
 
 }  // namespace nnrun

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+// What the environment says about how this process was started.
+namespace nnrun {
+
+/// How many processes are meant to work as one, this among them. Only training joins those that
+/// srun or a launched script started. Throws SystemError where they have no way to meet.
+uint32_t launched_processes(bool trains);
+
+/// For the end of a message to someone who may have meant them to be separate.
+inline constexpr const char* how_to_run_alone =
+    "For a separate run in each process, set NNRUN_ALONE=1";
+
+}  // namespace nnrun
