@@ -17,13 +17,20 @@ nnrun_add_core_library(export
 target_include_directories(nnrun_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nnrun_export PUBLIC nnrun_training)
 
-# ONNX's schema is compiled here and protobuf's small runtime is linked statically, so that nnrun
-# loads neither when it starts, and needs neither where it is installed.
+# ONNX's schema is compiled here, against protobuf's small runtime.
 option(NNRUN_ONNX "Export to ONNX, where ONNX and protobuf are installed" ON)
 find_file(ONNX_SCHEMA onnx/onnx.proto)
-find_program(PROTOC protoc)
-find_library(PROTOBUF_LITE_ARCHIVE libprotobuf-lite.a)
-if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE_ARCHIVE)
+find_package(Protobuf CONFIG QUIET)
+if(TARGET protobuf::libprotobuf-lite AND TARGET protobuf::protoc)
+  # From version 22 on it needs Abseil, and only its own package knows which parts.
+  set(PROTOC protobuf::protoc)
+  set(PROTOBUF_LITE protobuf::libprotobuf-lite)
+else()
+  # Statically, so that nnrun doesn't need it where it is installed.
+  find_program(PROTOC protoc)
+  find_library(PROTOBUF_LITE libprotobuf-lite.a)
+endif()
+if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE)
   find_package(Threads REQUIRED)
   get_filename_component(schema_folder ${ONNX_SCHEMA} DIRECTORY)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -36,7 +43,7 @@ if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE_ARCHIVE)
   target_compile_options(nnrun_onnx_schema PRIVATE -w -O1)
   set_target_properties(nnrun_onnx_schema PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
   target_include_directories(nnrun_onnx_schema SYSTEM PUBLIC ${generated})
-  target_link_libraries(nnrun_onnx_schema PUBLIC ${PROTOBUF_LITE_ARCHIVE} Threads::Threads)
+  target_link_libraries(nnrun_onnx_schema PUBLIC ${PROTOBUF_LITE} Threads::Threads)
   target_sources(nnrun_export PRIVATE onnx/protobuf.cpp)
   set_source_files_properties(onnx/protobuf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(nnrun_export PRIVATE nnrun_onnx_schema)

@@ -20,7 +20,9 @@ std::string& complaint() {
   return latest;
 }
 
-void keep_complaint(int level, char* message) {
+/// The message is const in newer versions of matio.
+template <typename Char>
+void keep_complaint(int level, Char* message) {
   if (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) complaint() = message;
 }
 
