@@ -166,7 +166,7 @@ class ElementWriter {
       const int64_t extent = group_.extents[axis];
       if (extent % side == 0) continue;
       condition += fmt::format(" && {} < {}", axis_name(axis), extent);
-      clamp += fmt::format("{0} = LEAST({0}, {1}); ", axis_name(axis), extent - 1);
+      clamp += fmt::format("{0} = GUARDED({0}, {1}); ", axis_name(axis), extent - 1);
     }
     return {{"ROW", axis_name(tiling_.row_axis)},
             {"COLUMN", axis_name(tiling_.column_axis)},

@@ -86,7 +86,7 @@ std::optional<Slots> RowValues::shelve_term(const Node& sum, const Operand& term
     }
     const std::string registers = held.at(slot).substr(0, held.at(slot).find('['));
     places.push_back(
-        fmt::format("(k < {0} ? {1}[LEAST(k, {0} - 1)] : {2})", head.k, registers, place));
+        fmt::format("(k < {0} ? {1}[GUARDED(k, {0} - 1)] : {2})", head.k, registers, place));
   }
   return places;
 }

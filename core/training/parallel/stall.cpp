@@ -39,7 +39,7 @@ double StallDetector::seconds_stalled_in_training() const {
 }
 
 std::string StallDetector::name_of(const Peer& peer) const {
-  const std::string process = fmt::format("process {} on {}", &peer - peers_.data(), peer.host);
+  std::string process = fmt::format("process {} on {}", &peer - peers_.data(), peer.host);
   if (peer.status.rank < 0) return process;
   if (peers_.size() == 1) return fmt::format("rank {}", peer.status.rank);
   return fmt::format("rank {} ({})", peer.status.rank, process);

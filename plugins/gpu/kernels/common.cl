@@ -1,8 +1,7 @@
 // What all kernels share, in either dialect. The other kernel files are pieces of a kernel's body,
 // in which the generator replaces each $NAME.
 //
-// An index stays inside its array even where a guard skips the load. Intel's vectorizer performs a
-// load whose address all its lanes share, though none of them has passed the guard.
+// An index that leaves its array only where a guard skips the load is written GUARDED(index, last).
 #include "nnrun/math.h"
 
 #define INT_LIMIT 0x7fffffff

@@ -9,6 +9,7 @@
 #define BARRIER() __syncthreads()
 // For threads that also meet in global memory. It takes the size of the work-group.
 #define FULL_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
+#define GUARDED(index, last) (index)
 #define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 
 // Waits until the kernel in front has ended and its results can be seen. Then lets the one behind

@@ -15,6 +15,8 @@
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 // For threads that also meet in global memory. It takes the size of the work-group.
 #define FULL_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// Intel's vectorizer performs a load whose address its lanes share, though none has passed the guard.
+#define GUARDED(index, last) LEAST(index, last)
 #define PREFETCH(address) prefetch(address, 1)
 
 typedef long int64;

@@ -4,7 +4,7 @@ const int place = thread % $OUTPUTS;
 const int slice = $SLICES == 1 ? 0 : thread / $OUTPUTS;
 index_t point = group * $OUTPUTS + place;
 const bool exists = point < $POINTS;
-if ($POINTS % $OUTPUTS != 0) point = LEAST(point, $POINTS - 1);
+if ($POINTS % $OUTPUTS != 0) point = GUARDED(point, $POINTS - 1);
 $LOCATE
 const bool inside = exists && $MATTERS;
 const bool finishes = inside && slice == 0;

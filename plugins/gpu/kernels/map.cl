@@ -2,7 +2,7 @@
 {
   index_t point = (group * $OWN + $NUMBER) * $THREADS + thread;
   const bool exists = point < $POINTS;
-  if ($POINTS % ($OWN * $THREADS) != 0) point = LEAST(point, $POINTS - 1);
+  if ($POINTS % ($OWN * $THREADS) != 0) point = GUARDED(point, $POINTS - 1);
   $LOCATE
   if (exists && $MATTERS) {
     $WORK

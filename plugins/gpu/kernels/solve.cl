@@ -13,8 +13,8 @@ SHARED $TYPE* const found = triangle + SIDE * LINE;
 const index_t first_below = first_row + SIDE + share * $THREADS;
 const int pivots = share == 0 || first_below < $SIZE ? LEAST(SIDE, $SIZE - first_row) : 0;
 const bool sweeps = $SIZE > SIDE && first_below + thread < $SIZE;
-const index_t row_below = LEAST(first_below + thread, $SIZE - 1);
-const index_t first_term = LEAST(first_row, $SIZE - SIDE);
+const index_t row_below = GUARDED(first_below + thread, $SIZE - 1);
+const index_t first_term = GUARDED(first_row, $SIZE - SIDE);
 
 // Asked for now, these arrive while the triangle is solved.
 $TYPE factors[SIDE], below[COLUMNS];
@@ -48,7 +48,7 @@ for (int own = 0; own < OWN; ++own) {
 }
 const int row = thread / COLUMNS;
 const bool solves = row < pivots;
-const int own_row = LEAST(row, LEAST(SIDE, $SIZE - first_row) - 1);
+const int own_row = GUARDED(row, LEAST(SIDE, $SIZE - first_row) - 1);
 $TYPE rest = 0;
 if (solves) {
   const index_t m = first_row + own_row;

@@ -5,7 +5,7 @@
 #pragma unroll $BLOCK_UNROLL
   for (int block = 0; block < $BLOCKS; ++block) {
     const index_t wanted = (index_t)($FIRST + block) * $BLOCK;
-    const index_t first = LEAST(wanted, ($TERMS / $BLOCK - 1) * $BLOCK);
+    const index_t first = GUARDED(wanted, ($TERMS / $BLOCK - 1) * $BLOCK);
     $SUM = wanted < $TERMS || wanted == 0 ? $START : $NOTHING;
     if (wanted + $BLOCK <= $TERMS) {
       $WHOLE_BLOCK

@@ -11,7 +11,7 @@ for (int share = 0; share < $SHARES; ++share) {
   const index_t block_start = slice_start + (index_t)(fetch_step / STEPS_IN_BLOCK) * $BLOCK;
   const index_t term = deep + ($BLOCK % DEPTH == 0 ? slice_start + (index_t)fetch_step * DEPTH
                                                    : block_start + fetch_step % STEPS_IN_BLOCK * DEPTH);
-  const index_t k = $RAGGED ? LEAST(term, $TERMS - ($ALONG_K ? $WIDTH : 1)) : term;
+  const index_t k = $RAGGED ? GUARDED(term, $TERMS - ($ALONG_K ? $WIDTH : 1)) : term;
   if (!$RAGGED || (term < $TERMS && ($BLOCK % DEPTH == 0 || term < block_start + $BLOCK))) {
     LOAD$WIDTH(GLOBAL, $TYPE, $FETCHED + share * $WIDTH, &$ELEMENT);
   } else {
