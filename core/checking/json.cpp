@@ -75,6 +75,7 @@ Json json_of(const DeviceInfo& device) {
             {"kind", kinds.at(std::min<size_t>(device.kind, NNRUN_DEVICE_OTHER))},
             {"driver", device.driver},
             {"memory_bytes", device.memory_bytes == 0 ? Json() : Json(device.memory_bytes)},
+            {"error", or_null(device.unusable)},
             {"types", Json::array()},
             {"inexact", Json::object()}};
   for (uint32_t type = 0; type < NNRUN_TYPE_COUNT; ++type) {

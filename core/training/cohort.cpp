@@ -209,7 +209,11 @@ int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
   const double room = usable_share * static_cast<double>(room_on(device));
   const double fit =
       (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
-  const auto most = static_cast<int64_t>(std::clamp(fit, 1.0, static_cast<double>(members)));
+  // An array holds all members, and is one allocation.
+  const double pieces =
+      static_cast<double>(device.free_memory().largest_allocation) / static_cast<double>(each);
+  const auto most =
+      static_cast<int64_t>(std::clamp(std::min(fit, pieces), 1.0, static_cast<double>(members)));
   return equal_share(members, most);
 }
 

@@ -32,7 +32,8 @@ void require_room(const Plan& plan, const Device& device) {
   const MemoryNeed need = memory_need(plan);
   const char* advice = plan.optimizer->method->memory_advice;
   // A limit doesn't count what a backend keeps for itself, such as a matrix's partial sums.
-  const bool is_limited = *plan.job.backend.memory_limit > 0;
+  const bool is_limited =
+      plan.job.backend.memory_limit.given() && *plan.job.backend.memory_limit > 0;
   const uint64_t needed =
       need.arrays - streamed + (advice != nullptr && !is_limited ? need.rows : 0);
   if (there == 0 || needed <= there) return;
@@ -45,11 +46,12 @@ void require_room(const Plan& plan, const Device& device) {
                     advice != nullptr ? std::string(". ") + advice : "");
 }
 
-BackendChoice devices_for(const Ensemble& ensemble, int64_t epochs_done, Console& console,
+BackendChoice devices_for(Ensemble& ensemble, int64_t epochs_done, Console& console,
                           const BackendChooser& chooser) {
   BackendChoice choice = chooser && *ensemble.job.backend.name == "auto"
                              ? chooser(ensemble, epochs_done, console)
                              : BackendChoice{open_devices(ensemble.job.backend)};
+  fit_plans_to(choice.devices, ensemble.plans);
   for (const Device& device : choice.devices) {
     for (const Plan& plan : ensemble.plans) require_room(plan, device);
   }
@@ -79,7 +81,7 @@ void require_nothing_lost(const Ensemble& ensemble, const fs::path& folder, bool
 }
 
 /// The first rank calls `open_folder` once no device has anything left to refuse.
-std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
+std::optional<Summary> run_on_all_devices(Ensemble& ensemble, std::vector<MemberState> states,
                                           const std::function<RunFolder&()>& open_folder,
                                           Console& console, const DeviceCheck& device_check,
                                           const BackendChooser& chooser) {
@@ -87,6 +89,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
   const BackendChoice choice =
       devices_for(ensemble, states.empty() ? 0 : most_epochs(states), console, chooser);
   const std::vector<Device>& devices = choice.devices;
+  agree_on_memory_limit(ensemble.plans);
   int64_t count = 0;
   for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
     count += std::stol(own);
@@ -125,7 +128,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
 }  // namespace
 
 std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser) {
-  const Ensemble ensemble = plan_aloud(std::move(job), console);
+  Ensemble ensemble = plan_aloud(std::move(job), console);
   const BackendChoice choice = devices_for(ensemble, 0, console, chooser);
   return facts_of_run(ensemble, choice, std::ssize(choice.devices) * processes().count());
 }
@@ -134,7 +137,7 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
                              const DeviceCheck& device_check, const BackendChooser& chooser) {
   const bool may_be_taken = !destination.folder.empty() && processes().is_first();
   if (may_be_taken) require_replaceable(destination.folder, destination.overwrite);
-  const Ensemble ensemble = plan_aloud(std::move(job), console);
+  Ensemble ensemble = plan_aloud(std::move(job), console);
   std::optional<RunFolder> folder;
   const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination.folder);
@@ -159,8 +162,7 @@ std::optional<Summary> resume(const fs::path& folder, std::vector<Override> over
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
-  const Ensemble ensemble =
-      plan_aloud(job_of_run(job_file, std::move(overrides), checkpoint), console);
+  Ensemble ensemble = plan_aloud(job_of_run(job_file, std::move(overrides), checkpoint), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
   const auto open_folder = [&]() -> RunFolder& {
     require_nothing_lost(ensemble, folder, true);

@@ -3,6 +3,7 @@
 #include "base/sha256.hpp"
 #include "training/checkpointing.hpp"
 #include "training/parallel/bytes.hpp"
+#include "training/parallel/launcher.hpp"
 #include "training/parallel/processes.hpp"
 
 namespace nnrun {
@@ -57,8 +58,9 @@ void require_agreement(const Ensemble& ensemble, std::span<const MemberState> st
   for (size_t process = 1; process < all.size(); ++process) {
     if (all[process] == all.front()) continue;
     throw InputError(
-        "the processes must have the same job and data, but:{}",
-        differences(decode_premises(all.front()), decode_premises(all[process]), process));
+        "the processes must have the same job and data, but:{}\n{}",
+        differences(decode_premises(all.front()), decode_premises(all[process]), process),
+        how_to_run_alone);
   }
 }
 

@@ -1,4 +1,6 @@
+#if __has_include(<Random123/philox.h>)
 #include <Random123/philox.h>
+#endif
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -39,6 +41,7 @@ int prefix_rank(int key, int size, int length) {
 }
 
 TEST(Random, IsPhilox2x32) {
+#if __has_include(<Random123/philox.h>)
   for (std::uint32_t i = 0; i < 1000; ++i) {
     const philox2x32_key_t key{{i * 0x85ebca6bU}};
     const philox2x32_ctr_t counter{{0 - i, i * i * 0x01000193U}};
@@ -46,6 +49,9 @@ TEST(Random, IsPhilox2x32) {
     ASSERT_EQ(nnrun_random(as_signed(key[0]), as_signed(counter[0]), as_signed(counter[1])),
               as_signed(philox2x32_R(10, counter, key)[0]));
   }
+#else
+  GTEST_SKIP() << "Random123 is not installed";
+#endif
 }
 
 TEST(Shuffle, IsABijection) {
