@@ -1,6 +1,6 @@
 #include "base/nearest_name.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "bench/step_parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "checking/passes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

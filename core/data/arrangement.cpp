@@ -1,6 +1,6 @@
 #include "data/arrangement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

@@ -1,6 +1,6 @@
 #include "data/missing_codes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

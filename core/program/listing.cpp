@@ -1,6 +1,6 @@
 #include "program/listing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "program/catalog.hpp"
 #include "program/nesting.hpp"

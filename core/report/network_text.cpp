@@ -1,6 +1,6 @@
 #include "report/network_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "network/network.hpp"
 

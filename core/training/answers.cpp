@@ -1,6 +1,6 @@
 #include "training/answers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

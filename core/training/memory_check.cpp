@@ -20,7 +20,8 @@ void require_room_on_device(const Plan& plan, const MemoryNeed& need, const Devi
   const uint64_t there = device.info().memory_bytes;
   const char* advice = plan.optimizer->method->memory_advice;
   // A limit doesn't count what a backend keeps for itself, such as a matrix's partial sums.
-  const bool is_limited = *plan.job.backend.memory_limit > 0;
+  const bool is_limited =
+      plan.job.backend.memory_limit.given() && *plan.job.backend.memory_limit > 0;
   const uint64_t needed =
       need.arrays - streamed + (advice != nullptr && !is_limited ? need.rows : 0);
   if (there == 0 || needed <= there) return;

@@ -1,6 +1,6 @@
 #include "training/optimizer_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "training/plan_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "program/catalog.hpp"
 #include "report/network_text.hpp"
@@ -134,11 +134,11 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
   std::vector<Fact> facts;
   facts.reserve(data.remarks.notes.size());
   for (const std::string& note : data.remarks.notes) facts.push_back({"data", note});
-  facts.insert(facts.end(),
-               {{"inputs", inputs_text(data.schema)},
-                {"targets", targets_text(data.schema)},
-                {"split", fmt::format("{} training, {} validation and {} test rows",
-                                      data.train.own_rows, data.validation.own_rows, data.test.own_rows)}});
+  facts.insert(facts.end(), {{"inputs", inputs_text(data.schema)},
+                             {"targets", targets_text(data.schema)},
+                             {"split", fmt::format("{} training, {} validation and {} test rows",
+                                                   data.train.own_rows, data.validation.own_rows,
+                                                   data.test.own_rows)}});
   for (Fact& fact : network_facts(plan)) facts.push_back(std::move(fact));
   facts.insert(facts.end(), {{"training", training_text(plan)},
                              {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),

@@ -24,11 +24,12 @@ Ensemble plan_aloud(Job job, Console& console) {
   return ensemble;
 }
 
-BackendChoice devices_for(const Ensemble& ensemble, int64_t epochs_done, Console& console,
+BackendChoice devices_for(Ensemble& ensemble, int64_t epochs_done, Console& console,
                           const BackendChooser& chooser) {
   BackendChoice choice = chooser && *ensemble.job.backend.name == "auto"
                              ? chooser(ensemble, epochs_done, console)
                              : BackendChoice{open_devices(ensemble.job.backend)};
+  fit_plans_to(choice.devices, ensemble.plans);
   require_room(ensemble, choice.devices, epochs_done > 0);
   return choice;
 }
@@ -74,7 +75,7 @@ bool starts_over(const Ensemble& ensemble, Console& console) {
 }
 
 /// The first rank calls `open_folder` once no device has anything left to refuse.
-std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<MemberState> states,
+std::optional<Summary> run_on_all_devices(Ensemble& ensemble, std::vector<MemberState> states,
                                           const std::function<RunFolder&()>& open_folder,
                                           Console& console, const DeviceCheck& device_check,
                                           const BackendChooser& chooser) {
@@ -82,6 +83,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
   const BackendChoice choice =
       devices_for(ensemble, states.empty() ? 0 : most_epochs(states), console, chooser);
   const std::vector<Device>& devices = choice.devices;
+  agree_on_memory_limit(ensemble.plans);
   int64_t count = 0;
   for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
     count += std::stol(own);
@@ -120,7 +122,7 @@ std::optional<Summary> run_on_all_devices(const Ensemble& ensemble, std::vector<
 }  // namespace
 
 std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser) {
-  const Ensemble ensemble = plan_aloud(std::move(job), console);
+  Ensemble ensemble = plan_aloud(std::move(job), console);
   const BackendChoice choice = devices_for(ensemble, 0, console, chooser);
   return facts_of_run(ensemble, choice, std::ssize(choice.devices) * processes().count());
 }
@@ -129,7 +131,7 @@ std::optional<Summary> train(Job job, const Destination& destination, Console& c
                              const DeviceCheck& device_check, const BackendChooser& chooser) {
   const bool may_be_taken = !destination.folder.empty() && processes().is_first();
   if (may_be_taken) require_replaceable(destination.folder, destination.overwrite);
-  const Ensemble ensemble = plan_aloud(std::move(job), console);
+  Ensemble ensemble = plan_aloud(std::move(job), console);
   std::optional<RunFolder> folder;
   const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination.folder);
@@ -154,9 +156,8 @@ std::optional<Summary> resume(const fs::path& folder, const std::vector<Override
     console.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
-  const RunRecord record =
-      migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
-  const Ensemble ensemble = plan_aloud(job_to_resume(job_file, overrides, record), console);
+  const RunRecord record = migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
+  Ensemble ensemble = plan_aloud(job_to_resume(job_file, overrides, record), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
   if (checkpoint && !record.contains(record_key::split) && starts_over(ensemble, console))
     checkpoint.reset();

@@ -1,6 +1,6 @@
 #include "export/c/committee.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "export/c/self_test.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace nnrun::exporting {
 namespace {

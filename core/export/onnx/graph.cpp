@@ -1,6 +1,6 @@
 #include "export/onnx/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

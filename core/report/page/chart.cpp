@@ -1,6 +1,6 @@
 #include "report/page/chart.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "report/page/diagram.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

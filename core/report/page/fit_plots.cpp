@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/page/chart.hpp"
 #include "report/page/markup.hpp"

@@ -1,6 +1,6 @@
 #include "report/page/markup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "training/full_batch/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace nnrun {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "base/sha256.hpp"
 #include "training/parallel/bytes.hpp"
+#include "training/parallel/launcher.hpp"
 #include "training/parallel/processes.hpp"
 #include "training/run_record.hpp"
 
@@ -55,9 +56,9 @@ void require_agreement(const Ensemble& ensemble, std::span<const MemberState> st
   const std::vector<std::string> all = processes().all_gather(write.take());
   for (size_t process = 1; process < all.size(); ++process) {
     if (all[process] == all.front()) continue;
-    throw InputError(
-        "the processes must have the same job and data, but:{}",
-        differences(decode_record(all.front()), decode_record(all[process]), process));
+    throw InputError("the processes must have the same job and data, but:{}\n{}",
+                     differences(decode_record(all.front()), decode_record(all[process]), process),
+                     how_to_run_alone);
   }
 }
 

@@ -1,5 +1,5 @@
 // tests/e2e/test_pytorch.py holds whole runs against PyTorch and against the papers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>
