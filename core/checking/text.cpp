@@ -109,6 +109,7 @@ std::string causes_text(const Verification& found) {
   if (found.verdict == Verdict::changed_rules) {
     for (const std::string& rule : found.changed_rules) text += fmt::format("  Now {}.\n", rule);
   }
+  if (found.distance) text += distance_text(*found.distance, "the run");
   if (found.verdict != Verdict::changed_arithmetic) return text;
   if (found.stored.arithmetic_version != NNRUN_ARITHMETIC_VERSION) {
     return fmt::format(

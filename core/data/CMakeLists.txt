@@ -10,7 +10,8 @@ find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 nnrun_add_core_library(data
-  arrangement.cpp categories.cpp collect.cpp column_names.cpp columns.cpp copies.cpp dataset.cpp
+  arrangement.cpp categories.cpp clock.cpp collect.cpp column_names.cpp columns.cpp copies.cpp
+  dataset.cpp
   encoder.cpp fit.cpp format1.cpp huge_pages.cpp identifiers.cpp input_splits.cpp matrix.cpp
   missing_cells.cpp missing_codes.cpp partition.cpp preparation.cpp query.cpp query_columns.cpp
   raw_columns.cpp roles.cpp row_store.cpp sampling.cpp schema.cpp sequence_targets.cpp split.cpp

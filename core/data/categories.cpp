@@ -16,6 +16,14 @@ using Spellings = std::span<const std::string>;
 
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 
+/// "Aa" or "AAbb": each letter comes twice.
+bool is_genotype(std::string_view word) {
+  for (; word.size() >= 2; word.remove_prefix(2)) {
+    if (!is_capital(static_cast<char>(word[0] & ~32)) || (word[0] | 32) != (word[1] | 32)) break;
+  }
+  return word.empty();
+}
+
 /// What two spellings of one word share: no ".0" behind a whole number, no closing full stop, and
 /// no capitals. In "mW" the capital is meant, and 1.10 may be another version than 1.1.
 std::string stem_of(const std::string& word, bool folds_letters) {
@@ -26,7 +34,8 @@ std::string stem_of(const std::string& word, bool folds_letters) {
   const auto is_inner_capital = [](char a, char b) {
     return a >= 'a' && a <= 'z' && is_capital(b);
   };
-  if (std::ranges::adjacent_find(word, is_inner_capital) != word.end()) return word;
+  if (std::ranges::adjacent_find(word, is_inner_capital) != word.end() || is_genotype(word))
+    return word;
   if (word.size() == 1) return folds_letters ? casefolded(word) : word;
   return casefolded(word.ends_with('.') ? word.substr(0, word.size() - 1) : word);
 }
@@ -59,7 +68,7 @@ std::vector<std::size_t> first_spellings(Spellings words) {
     const std::string stem = word == "NA" ? word : stem_of(word, folds_letters);
     numbers.push_back(firsts.emplace(stem, numbers.size()).first->second);
   }
-  // With AA, Aa and aa alone, the capitals are all that the column says.
+  // With CO and Co alone, the capitals are all that the column says.
   const bool says_nothing = firsts.size() - firsts.count("") - firsts.count("NA") < 2;
   if (says_nothing) std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;

@@ -9,9 +9,12 @@ namespace {
 
 using Vocabulary = std::initializer_list<std::string_view>;
 
-const Vocabulary subjects = {"subject", "subj", "patient", "participant", "person", "animal"};
-const Vocabulary numbered_things = {"sample",  "record",   "row",  "case", "serial",  "order",
-                                    "account", "customer", "user", "part", "invoice", "ticket"};
+const Vocabulary subjects = {"subject", "subj",     "patient", "participant", "person",
+                             "animal",  "customer", "client",  "user"};
+const Vocabulary numbered_things = {"sample", "record",  "row",  "case",    "serial",
+                                    "order",  "account", "part", "invoice", "ticket"};
+/// "ID_mm" is an inner diameter, and "Id_mA" a drain current.
+const Vocabulary unit_symbols = {"mm", "cm", "m", "um", "u", "nm", "in", "inch"};
 
 /// In lower case: "patientID_2" has patient and id.
 std::vector<std::string> words_of(std::string_view name) {
@@ -39,7 +42,7 @@ bool has_word(std::string_view name, Vocabulary vocabulary) {
 std::string numbered_by(std::string_view name) {
   std::string letters;
   for (const std::string& word : words_of(name)) letters += word;
-  for (const std::string_view ending : {"id", "no", "nr", "num", "number"}) {
+  for (const std::string_view ending : {"id", "no", "nr", "num", "number", "code"}) {
     if (letters.ends_with(ending)) return letters.substr(0, letters.size() - ending.size());
   }
   return "";
@@ -50,21 +53,31 @@ std::string numbered_by(std::string_view name) {
 bool names_an_identifier(std::string_view name) {
   const std::vector<std::string> words = words_of(name);
   if (words.empty()) return name == "#";
+  if (has_word(name, unit_symbols)) return false;
   const bool is_one =
       words.size() == 1 && (is_in(words[0], {"index", "idx", "row", "rownames", "unnamed", "nr",
                                              "key", "record", "serial", "case"}) ||
-                            is_in(words[0], subjects) || name == "No" || name == "No.");
+                            name == "No" || name == "No.");
   return is_one || has_word(name, {"id", "uid", "uuid", "guid"}) || names_a_subject(name) ||
          is_in(numbered_by(name), numbered_things);
 }
 
-bool names_a_subject(std::string_view name) { return is_in(numbered_by(name), subjects); }
+bool names_a_subject(std::string_view name) {
+  return is_in(numbered_by(name), subjects) || names_a_subject_or_kind(name);
+}
+
+bool names_a_subject_or_kind(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  return words.size() == 1 && is_in(words[0], subjects);
+}
 
 bool names_a_date(std::string_view name) {
-  return has_word(name, {"date", "datetime", "datenum", "timestamp", "datum", "fecha"});
+  return has_word(name, {"date", "datetime", "datenum", "timestamp", "datum", "fecha"}) &&
+         !has_word(name, {"days", "weeks", "months", "years", "since", "until", "diff"});
 }
 
 bool names_a_time(std::string_view name) {
+  if (name == "T") return false;  // A temperature
   return names_a_date(name) ||
          has_word(name, {"time", "t", "ts", "ds", "day", "stamp", "epoch", "unixtime", "zeit"});
 }

@@ -9,10 +9,13 @@ namespace nnrun {
 /// index".
 bool names_an_identifier(std::string_view name);
 
-/// "patient_id", "SubjectID": an identifier whose rows are one person's or animal's.
+/// "patient_id", "SubjectID", "subject": an identifier whose rows are one person's or animal's.
 bool names_a_subject(std::string_view name);
 
-/// "Date", "timestamp"
+/// "subject" or "animal" alone, which may as well hold "physics" or "cat".
+bool names_a_subject_or_kind(std::string_view name);
+
+/// "Date", "timestamp"; not "days_to_due_date".
 bool names_a_date(std::string_view name);
 
 /// Those, and "time", "t" or "day".

@@ -18,9 +18,13 @@ std::uint64_t mixed(std::uint64_t hash, double value) {
 
 /// A file without the time column would otherwise have no row in common with one that has it.
 std::span<const double> whole_times(const Table& table) {
-  const std::vector<double>& times = table.steps.times;
-  const bool has_holes = std::ranges::any_of(times, [](double time) { return std::isnan(time); });
-  return has_holes ? std::span<const double>() : times;
+  const std::span<const double> times = table.steps.times;
+  const auto lacks_times = [&](Sequence file) {
+    return file.length > 0 && std::ranges::all_of(times.subspan(file.first, file.length),
+                                                  [](double time) { return std::isnan(time); });
+  };
+  return times.empty() || std::ranges::any_of(table.places.files(), lacks_times) ? times.first(0)
+                                                                                 : times;
 }
 
 std::vector<std::uint64_t> hashes_of(const Table& table) {

@@ -35,6 +35,14 @@ bool counts_up(std::span<const double> values) {
   return 10 * steps >= 9 * (values.size() - 1);
 }
 
+bool is_of_subjects(const Table& table, std::size_t index) {
+  const NamedColumn& column = table.inputs.columns()[index];
+  if (!column.is_text || !names_a_subject_or_kind(column.name)) return names_a_subject(column.name);
+  return std::ranges::all_of(table.inputs.words(index), [](const std::string& word) {
+    return word.empty() || word.find_first_of("0123456789") != word.npos;
+  });
+}
+
 enum class Finding { input, empty, identifier, subject };
 
 Finding judge(const Table& table, std::size_t index) {
@@ -42,10 +50,11 @@ Finding judge(const Table& table, std::size_t index) {
   const std::size_t rows = table.train_end;
   if (table.inputs.is_empty(index)) return Finding::empty;
   if (table.inputs.has_overflowed(index)) return Finding::identifier;
-  const bool is_subject = names_a_subject(column.name);
+  const bool is_subject = is_of_subjects(table, index);
   // Distinct numbers are ordinary: measurements, or a count of hours or cycles.
   const bool is_named_so = column.may_be_index || is_subject || names_an_identifier(column.name);
-  const bool has_many_texts = rows >= fewest_rows_of_texts && 2 * table.inputs.words(index).size() > rows;
+  const bool has_many_texts =
+      rows >= fewest_rows_of_texts && 2 * table.inputs.words(index).size() > rows;
   if (!is_named_so && !has_many_texts) return Finding::input;
   const std::vector<double> values = values_of(table, index, rows);
   if (column.may_be_index && counts_up(values)) return Finding::identifier;

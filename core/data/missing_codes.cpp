@@ -9,7 +9,7 @@
 namespace nnrun {
 namespace {
 
-constexpr std::size_t most_codes = 8;
+constexpr std::size_t most_codes = 8, fewest_repeats = 3;
 
 /// A run of nines, the end of an integer type, or a fill value such as netCDF's 9.97e36.
 bool looks_like_a_code(double value) {
@@ -62,15 +62,16 @@ class Suspects {
   }
 
   std::vector<double> codes() {
-    constexpr std::size_t fewest_others = 10, fewest_repeats = 3;
+    constexpr std::size_t fewest_others = 10;
     std::vector<double> found;
     if (rest_count_ < fewest_others) return found;
     const bool has_long_tail =
         rest_.high - rest_.low > 5 * (quantile(sample_, 0.9) - quantile(sample_, 0.1));
     for (const auto& [value, count] : counts_) {
-      const bool is_code = looks_like_a_code(value) ? lies_apart(value, rest_, has_long_tail)
-                                                    : count >= fewest_repeats && rest_.low >= 0 &&
-                                                          rest_.high > 0 && !is_of_levels();
+      const bool is_code =
+          looks_like_a_code(value)
+              ? lies_apart(value, rest_, has_long_tail) && !is_a_price(value)
+              : count >= fewest_repeats && rest_.low >= 0 && rest_.high > 0 && !is_of_levels();
       if (is_code) found.push_back(value);
     }
     return found;
@@ -88,6 +89,13 @@ class Suspects {
   std::size_t column;
 
  private:
+  /// As 99 is, beside 9, 19 and 29.
+  bool is_a_price(double value) const {
+    const auto ends_in_9 = [](double other) { return fmt::format("{:.7g}", other).ends_with('9'); };
+    return value > 0 && ends_in_9(value) &&
+           2 * std::ranges::count_if(sample_, ends_in_9) > std::ssize(sample_);
+  }
+
   /// In -100, 0, 100 the first is a setting like the others.
   bool is_of_levels() {
     constexpr std::ptrdiff_t most_levels = 10;
@@ -104,7 +112,8 @@ class Suspects {
 };
 
 bool ends_in_a_code(const ColumnSummary& column) {
-  return looks_like_a_code(column.low) || looks_like_a_code(column.high);
+  return looks_like_a_code(column.low) || looks_like_a_code(column.high) ||
+         may_be_a_code(column.low);
 }
 
 }  // namespace
@@ -125,7 +134,7 @@ FoundCodes find_codes(const RawColumns& columns, std::span<const Part> parts,
                       std::span<const ColumnSummary> whole) {
   std::vector<Suspects> all;
   for (std::size_t i = 0; i < whole.size(); ++i) {
-    if (!columns.columns()[i].is_text && (ends_in_a_code(whole[i]) || may_be_a_code(whole[i].low)))
+    if (!columns.columns()[i].is_text && ends_in_a_code(whole[i]))
       all.emplace_back(i, whole[i].low);
   }
   FoundCodes found{ColumnCodes(whole.size()), ColumnCodes(whole.size())};
@@ -158,13 +167,22 @@ ColumnCodes find_new_codes(const RawColumns& columns, std::span<const ColumnSumm
   }
   ColumnCodes codes(whole.size());
   if (suspects.empty()) return codes;
+  std::vector<std::size_t> negatives(whole.size()), lowest(whole.size());
   columns.store().for_each_row([&](std::size_t, std::span<const double> values) {
     for (const std::size_t i : suspects) {
+      negatives[i] += values[i] < 0;
+      lowest[i] += values[i] == whole[i].low;
       if (looks_like_a_code(values[i]) && lies_apart(values[i], ranges[i], true) &&
           codes[i].size() < most_codes && std::ranges::count(codes[i], values[i]) == 0)
         codes[i].push_back(values[i]);
     }
   });
+  for (const std::size_t i : suspects) {
+    const bool stands_alone = lowest[i] >= fewest_repeats && lowest[i] == negatives[i];
+    if (stands_alone && may_be_a_code(whole[i].low) && !looks_like_a_code(whole[i].low) &&
+        ranges[i].low >= 0 && ranges[i].high > 0)
+      codes[i].push_back(whole[i].low);
+  }
   return codes;
 }
 

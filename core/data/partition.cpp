@@ -48,6 +48,31 @@ void forget_held_out_rows(Table& table, std::span<const std::uint32_t> originals
       "; data.replicates = true keeps them");
 }
 
+void forget_held_out_groups(Table& table, const DataSettings& settings, Remarks& remarks) {
+  if (table.groups.empty()) return;
+  std::vector<bool> is_held_out(std::ranges::max(table.groups) + 1);
+  for (std::size_t row = table.train_end; row < table.rows(); ++row)
+    is_held_out[table.groups[row]] = true;
+  Tally forgotten;
+  for (std::size_t row = 0; row < table.train_end; ++row) {
+    if (!is_held_out[table.groups[row]] || !table.is_scored(row)) continue;
+    table.has_target[row] = false;
+    forgotten.add([&] { return table.places(row); });
+  }
+  if (!forgotten) return;
+  const std::string remedy =
+      fmt::format("to score later rows of known groups, {}list the column in data.ignore",
+                  settings.group.given() ? "unset data.group and " : "");
+  if (scored_training_rows(table) == 0) {
+    settings.group.refuse(
+        "every training group is in the held-out data too, so none is left to learn from; " +
+        remedy);
+  }
+  remarks.warnings.push_back(
+      forgotten.describe("training row", "left out, since the held-out data has the same group") +
+      "; " + remedy);
+}
+
 /// Each row is the only witness of its combination of two-valued inputs.
 bool is_truth_table(const Table& table, std::size_t rows) {
   const std::size_t inputs = table.inputs.columns().size();
@@ -138,7 +163,10 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   const auto originals = [&]() -> std::span<const std::uint32_t> {
     return found ? *found : found.emplace(find_originals(table, *settings.replicates));
   };
-  if (table.rows() > table.train_end) forget_held_out_rows(table, originals(), settings, remarks);
+  if (table.rows() > table.train_end) {
+    forget_held_out_rows(table, originals(), settings, remarks);
+    forget_held_out_groups(table, settings, remarks);
+  }
 
   const auto holds_out = [&] {
     return settings.validation->fraction + settings.test->fraction > 0;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
+#include "data/clock.hpp"
 #include "data/encoder.hpp"
 #include "data/missing_cells.hpp"
 #include "data/missing_codes.hpp"
@@ -84,11 +85,7 @@ class QueryReader {
         query_.time[i].cells.emplace_back(reader.text(printed[i].position));
     }
     reader.finish();
-    if (!has_time) return;
-    const bool is_number = times[0].is_number;
-    steps_.times = read_times(std::move(times[0]), columns_.time[0].name,
-                              {date_order, true, schema_.sequences->step}, places_, query_.remarks);
-    if (is_number && schema_.sequences->has_compact_dates) unpack_compact_dates(steps_.times);
+    if (has_time) settle_times(std::move(times[0]), date_order);
   }
 
   void settle_missing_cells() {
@@ -143,6 +140,25 @@ class QueryReader {
     }
     targets_.keep_row(reader);
     places_.add(reader.line());
+  }
+
+  /// As lenient as training is with a time that it found, so that the training file is accepted.
+  void settle_times(TimeColumn column, DateOrder date_order) {
+    const std::string& name = columns_.time[0].name;
+    const auto unread =
+        std::ranges::count_if(column.values, [](double t) { return std::isnan(t); });
+    if (column.first_fault != SIZE_MAX && 10 * unread <= std::ssize(column.values)) {
+      query_.remarks.warnings.push_back(
+          fmt::format("{}: {} in column {} is not a time; such a row goes with the one above",
+                      places_(column.first_fault), in_quotes(column.fault), in_quotes(name)));
+      column.first_fault = SIZE_MAX;
+    }
+    const bool is_number = column.is_number;
+    steps_.times = read_times(std::move(column), name, {date_order, true, schema_.sequences->step},
+                              places_, query_.remarks);
+    if (!is_number) pass_midnight(steps_.times, steps_);
+    blank_repeated_times(steps_.times, is_number, steps_, places_, query_.remarks);
+    if (is_number && schema_.sequences->has_compact_dates) unpack_compact_dates(steps_.times);
   }
 
   void blank_missing_codes(std::span<const ColumnSummary> whole) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "data/clock.hpp"
 #include "data/column_names.hpp"
 #include "data/sampling.hpp"
 
@@ -31,6 +32,8 @@ struct Course {
 struct Order {
   bool is_monotonic = false;  ///< In each record, or else down the whole column
   bool is_strict = false;     ///< In each record, and no time repeats there
+  /// Nine steps in ten go one way, as in series that are stacked, or with a few rows out of place
+  bool is_nearly_monotonic = false;
   bool falls = false;
   bool is_a_clock = false;  ///< Most rows have another time than the row before
 };
@@ -56,8 +59,9 @@ Order order_of(std::span<const double> times, const Steps& steps, bool is_date) 
     return it.ties + std::min(it.rises, it.falls) == 0;
   };
   return {within || (whole.rises + whole.falls >= 2 && whole.turns() == 0),
-          within && std::ranges::all_of(records, is_strict), all.falls > all.rises,
-          all.rises + all.falls > all.ties};
+          within && std::ranges::all_of(records, is_strict),
+          all.rises + all.falls >= 2 && 10 * all.turns() <= all.rises + all.falls,
+          all.falls > all.rises, all.rises + all.falls > all.ties};
 }
 
 /// Whether the column has a few values that recur, each at most once at a time.
@@ -126,6 +130,8 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Remarks& remarks) {
       is_input && table.inputs.columns().size() == 1 && job.model.feedback->empty();
   if (is_needed || (is_number && !are_serial_dates(name, training))) return false;
 
+  if (!is_number) pass_midnight(times, table.steps);
+  if (job.is_sequential()) blank_repeated_times(times, is_number, table.steps, table.places, own);
   const Order order = order_of(training, table.steps, !is_number);
   if (job.is_sequential() && !order.is_strict) {
     if (const std::string obstacle = obstacle_in(table, training, order); !obstacle.empty()) {
@@ -136,12 +142,13 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Remarks& remarks) {
     }
     return false;
   }
-  if (!order.is_monotonic) return false;
+  if (!order.is_monotonic && !order.is_nearly_monotonic) return false;
   if (job.recorded.is_format1 && !(order.falls && job.is_sequential())) return true;
 
   remarks.notes.push_back(
-      fmt::format("column {} only {}, so it is the time; data.time says otherwise", in_quotes(name),
-                  order.falls ? "falls" : "rises"));
+      fmt::format("column {} {} {}, so it is the time; data.time says otherwise", in_quotes(name),
+                  order.is_monotonic ? "only" : "nearly always", order.falls ? "falls" : "rises"));
+  std::ranges::copy(own.warnings, std::back_inserter(remarks.warnings));
   for (const std::string& repair : own.repairs) remarks.repair(repair);
   if (is_input)
     table.inputs.remove({static_cast<std::size_t>(input - table.inputs.columns().begin())});
@@ -165,7 +172,11 @@ void read_named_time(Table& table, const Job& job, Remarks& remarks) {
   if (job.data.time->empty()) return;
   const DateReading reading{*job.data.table.date_order, job.data.time.given()};
   const std::string& name = table.roles.times[0][0].name;
+  const bool is_number = table.times[0].is_number;
   table.steps.times = read_times(std::move(table.times[0]), name, reading, table.places, remarks);
+  if (!is_number) pass_midnight(table.steps.times, table.steps);
+  if (job.is_sequential() && !reading.is_strict)
+    blank_repeated_times(table.steps.times, is_number, table.steps, table.places, remarks);
   const auto is_missing = [](double time) { return std::isnan(time); };
   if (std::ranges::all_of(std::span(table.steps.times).first(table.train_end), is_missing))
     job.data.time.refuse(fmt::format("column {} is empty", in_quotes(name)));

@@ -121,6 +121,18 @@ fs::path RunFolder::operator/(std::string_view name) const {
   return is_pending_ ? pending(path_ / name) : path_ / name;
 }
 
+void RunFolder::copy_to(const fs::path& folder) const {
+  if (is_there(folder / run_file::model)) return;
+  make_folder(folder);
+  const auto copy = [&](std::string_view name) {
+    if (is_there(path_ / name)) replace_file(folder / name, read_stored_file(path_ / name));
+  };
+  for (const std::string_view name : run_files) {
+    if (name != run_file::model) copy(name);
+  }
+  copy(run_file::model);
+}
+
 void RunFolder::begin_new_run() {
   continue_latest_run();
   is_pending_ = is_there(path_ / run_file::model) || is_there(path_ / run_file::checkpoint);

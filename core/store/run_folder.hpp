@@ -36,6 +36,9 @@ class RunFolder {
   void begin_new_run();
   void continue_latest_run();
 
+  /// Copies the run's files into that folder, unless it has a model already.
+  void copy_to(const std::filesystem::path& folder) const;
+
   /// Whether predictions.csv is the user's own, such as the output of `predict`. It then stays.
   bool has_users_predictions() const;
   /// Writes the last files, and takes an earlier run's place.

@@ -159,10 +159,15 @@ std::optional<Summary> resume(const fs::path& folder, const std::vector<Override
   const RunRecord record = migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
   Ensemble ensemble = plan_aloud(job_to_resume(job_file, overrides, record), console);
   if (checkpoint) require_resumable(ensemble, *checkpoint);
-  if (checkpoint && !record.contains(record_key::split) && starts_over(ensemble, console))
-    checkpoint.reset();
+  const bool restarts =
+      checkpoint && !record.contains(record_key::split) && starts_over(ensemble, console);
+  if (restarts) checkpoint.reset();
   const auto open_folder = [&]() -> RunFolder& {
     require_nothing_lost(ensemble, folder, true);
+    if (restarts) {
+      locked->copy_to(folder / "format-1");
+      console.warn("the run as it was stays in " + (folder / "format-1").string());
+    }
     locked->continue_latest_run();
     return *locked;
   };

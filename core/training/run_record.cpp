@@ -124,6 +124,10 @@ bool may_change(std::string_view key) {
 bool contradicts(const JobKey& key, const RunRecord& record) {
   if (!key.setting->given() || may_change(key.name)) return false;
   const std::string value = key.write(), stored = stored_value(record, key.name);
+  // Format 1 had no such keys, and read its data as these values do.
+  const bool is_as_in_format1 = (key.name == "data.merge_spellings" && value == "false") ||
+                                (key.name == "data.missing_codes" && value == "[]");
+  if (is_as_in_format1 && !record.contains(record_key::split)) return false;
   if (key.name == "train.optimizer") {
     const Optimizer* named = find_named(all_optimizers(), value.substr(1, value.size() - 2));
     if (named != nullptr && toml_string(named->name) == stored) return false;

@@ -92,3 +92,18 @@ def test_a_faulty_run_resumes_on_its_own_split_and_says_so(nnrun, run, said):
     else:
         assert summary_of(run)["metrics"]["test"]["rmse"] < 0.1
     assert "trains again" not in attempt("resume", run).stderr
+
+
+def test_a_run_that_trains_again_keeps_its_model(nnrun):
+    nnrun("resume", "coded")
+    answers = Path("coded/answers.csv").read_text()
+    assert nnrun("predict", "coded/format-1", data_of("coded")) == answers
+    assert nnrun("predict", "coded", data_of("coded")) != answers
+
+
+def test_the_key_that_the_warning_names_keeps_a_run_as_it_was(nnrun):
+    fingerprint = summary_of("coded")["fingerprint"]
+    resumed = nnrun("resume", "coded", "--json", "--set=data.missing_codes=[]")
+    assert json.loads(resumed)["fingerprint"] == fingerprint
+    assert not Path("coded/format-1").exists()
+    nnrun("verify", "coded")

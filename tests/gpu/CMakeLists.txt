@@ -40,7 +40,7 @@ if(TARGET nnrun_cuda AND nvrtc_12)
   gpu_test(nvrtc_pascal ${CMAKE_COMMAND} -E env NNRUN_NVRTC=${nvrtc_12} $<TARGET_FILE:nnconform>
            $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --devices 2 --exclude abi/)
 else()
-  skipped_gpu_test(nvrtc_pascal "the CUDA Toolkit or NVRTC 12 was not found; see ./dev drivers")
+  skipped_gpu_test(nvrtc_pascal "the CUDA Toolkit or NVRTC 12 was not found, which ./dev drivers installs")
 endif()
 
 if(TARGET nnrun_cuda)
@@ -56,7 +56,7 @@ if(TARGET nnrun_opencl AND EXISTS ${intel_opencl})
   # Long chains, which its compiler regroups if it may vectorize loops.
   gpu_test(opencl_intel_long_sums ${on_intel} --case reduce/f32)
 else()
-  skipped_gpu_test(opencl_intel "the OpenCL runtime of Intel was not found; see ./dev drivers")
+  skipped_gpu_test(opencl_intel "the OpenCL runtime of Intel was not found, which ./dev drivers installs")
 endif()
 
 find_program(OCLGRIND oclgrind)

@@ -127,5 +127,22 @@ TEST_F(ColumnsTest, ThreeAxesAreSequencesForARecurrentNetwork) {
   EXPECT_TRUE(refuses([&] { width("", {"model.cell=gru"}); }, "needs model.readout"));
 }
 
+TEST_F(ColumnsTest, ANameAloneMakesNoIdentifierOrTime) {
+  for (const char* name : {"ID_mm", "Id_mA", "days_to_due_date"})
+    EXPECT_TRUE(is_input(name, [](int row) { return row; })) << name;
+  EXPECT_TRUE(is_input("T", [](int row) { return 10'000 + 50 * row; }));
+  EXPECT_FALSE(is_input("t", [](int row) { return 10'000 + 50 * row; }));
+  EXPECT_TRUE(is_input("subject", [](int row) { return fmt::format("art{:c}", 'a' + row % 9); }));
+  for (const char* name : {"subject", "Patient", "subject#", "Patient_Code", "user_id"}) {
+    EXPECT_FALSE(is_input(name, [](int row) { return fmt::format("S{}", row % 9); })) << name;
+    EXPECT_FALSE(is_input(name, [](int row) { return row % 9; })) << name;
+  }
+}
+
+TEST_F(ColumnsTest, GenotypesKeepTheirCapitals) {
+  EXPECT_EQ(categories("AA Aa aa unknown Unknown"), (Strings{"AA", "Aa", "aa", "unknown"}));
+  EXPECT_EQ(categories("AABB AAbb aabb x"), (Strings{"AABB", "AAbb", "aabb", "x"}));
+}
+
 }  // namespace
 }  // namespace nnrun

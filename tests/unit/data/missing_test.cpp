@@ -153,5 +153,23 @@ TEST_F(MissingTest, AWildValidationRowIsScoredButChoosesNoEpoch) {
   EXPECT_EQ(data.validation.weights.at(11, 0), 1);
 }
 
+TEST_F(MissingTest, APriceThatEndsInNinesIsNoCode) {
+  EXPECT_EQ(codes_among(99, [](int row) { return 9.0 + row % 3 * 10; }), Numbers{});
+  EXPECT_EQ(codes_among(99.99, [](int row) { return 9.99 + row % 3 * 5; }), Numbers{});
+  EXPECT_EQ(codes_among(99, [](int row) { return 1.0 + row % 9; }), Numbers{99});
+  EXPECT_EQ(codes_among(-999, [](int row) { return 9.0 + row % 3 * 10; }), Numbers{-999});
+}
+
+TEST_F(MissingTest, ASensorMayFailInTheHeldOutRowsAlone) {
+  const auto test_rows = [](const auto& late) {
+    const auto line = [&](int row) {
+      return fmt::format("{},{}", noise(row), row < 190 ? 5 + noise(row, 1) : late(row));
+    };
+    return scored(load(csv("a,y", 200, line), {"data.split=time"}).test).size();
+  };
+  EXPECT_EQ(test_rows([](int) { return -200.0; }), 20U);
+  EXPECT_EQ(test_rows([](int row) { return std::max(-200.0, 40.0 * (189 - row)); }), 30U);
+}
+
 }  // namespace
 }  // namespace nnrun

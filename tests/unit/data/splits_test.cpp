@@ -241,5 +241,35 @@ TEST_F(SplitsTest, AClassThatOnlyHeldOutRowsHaveIsKept) {
   EXPECT_EQ(load(labelled(69), {"data.time=t"}).train.rows, 85U);
 }
 
+TEST_F(SplitsTest, DatesNeedNotBeInPerfectOrder) {
+  const auto load_days = [](const auto& day_of) {
+    return load(csv("date,a,y", 120, [&](int row) {
+      return fmt::format("{},{},{}", day(day_of(row)), noise(row), day_of(row));
+    }));
+  };
+  EXPECT_TRUE(is_in_order(load_days([](int row) { return row / 2 == 9 ? row ^ 1 : row; })));
+  EXPECT_TRUE(is_in_order(load_days([](int row) { return row % 40; })));
+  // Such as dates of birth
+  EXPECT_FALSE(is_in_order(load_days([](int row) { return row * 47 % 120; })));
+}
+
+TEST_F(SplitsTest, AGroupOfTheTestFileDoesNotTrain) {
+  const auto visits = [](int first, int count) {
+    return csv("patient_id,a,y", 3 * count, [=](int row) {
+      return fmt::format("P{0},{1},{0}", first + row / 3, noise(row, first + count));
+    });
+  };
+  write("late", visits(35, 10));
+  write("all", visits(0, 41));
+  for (const char* key : {"data.group=patient_id", "seed=1"}) {
+    const Dataset data = load(visits(0, 40), {key, "data.test=late", "data.validation=0"});
+    EXPECT_EQ(set_of(data.train).size(), 35U);
+    EXPECT_EQ(data.test.own_rows, 30U);
+    EXPECT_TRUE(refuses([&] { load(visits(0, 40), {key, "data.test=all"}); }, "data.ignore"));
+  }
+  const Strings later = {"data.ignore=patient_id", "data.test=all", "data.validation=0"};
+  EXPECT_EQ(load(visits(0, 40), later).train.rows, 120U);
+}
+
 }  // namespace
 }  // namespace nnrun

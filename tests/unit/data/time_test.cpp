@@ -159,5 +159,30 @@ TEST_F(TimeTest, ATimeThatWasFoundMayBeAbsentElsewhere) {
   EXPECT_EQ(ask(data.schema, "a\n1\n").rows, 1U);
 }
 
+TEST_F(TimeTest, ATimeOfDayPassesMidnight) {
+  const std::string text = record(60, [](int row) { return date(0.75 + row / 128.0, "%T"); });
+  for (const Strings& options : {Strings{"data.time=t"}, Strings{}}) {
+    const Dataset data = load_taps(text, options);
+    EXPECT_TRUE(is_one_sequence(data, 60));
+    EXPECT_EQ(ask(data.schema, text).sequences.size(), 1U);
+  }
+}
+
+TEST_F(TimeTest, PredictAcceptsTheTimesThatTrainingDoes) {
+  const std::string repeated = record(60, [](int row) { return date(row - (row > 30)); });
+  const std::string unknown = record(60, [](int row) { return row == 30 ? "unknown" : date(row); });
+  for (const std::string& text : {repeated, unknown}) {
+    const Dataset data = load_taps(text, {});
+    EXPECT_TRUE(is_one_sequence(data, 60));
+    EXPECT_EQ(ask(data.schema, text).sequences, (std::vector<Sequence>{{0, 60}}));
+  }
+  write("repeated", repeated);
+  const Dataset data =
+      load_taps(record(60, [](int row) { return date(row - 99); }), {"data.test=repeated"});
+  EXPECT_EQ(data.test.own_rows, 60U);
+  const std::string two_series = record(60, [](int row) { return date(row / 2 * 1); });
+  EXPECT_TRUE(refuses([&] { ask(data.schema, two_series); }, "the same time as"));
+}
+
 }  // namespace
 }  // namespace nnrun

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "data/raw_columns.hpp"
+#include "data/remarks.hpp"
+#include "data/steps.hpp"
+
+// What a logger's clock does to times that are otherwise in order.
+namespace nnrun {
+
+/// Makes times of day go on past midnight, where that is the only way in which they fall.
+void pass_midnight(std::span<double> times, const Steps& steps);
+
+/// Takes the time from rows that repeat one, or that follow the clocks' going back in autumn, so
+/// that they go with the row above. Where over one row in twenty does, nothing changes: those are
+/// several series.
+void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
+                          const RowPlaces& places, Remarks& remarks);
+
+}  // namespace nnrun
