@@ -1,10 +1,20 @@
-# A core folder is one static library, nnrun_<folder>, included as "<folder>/<file>.hpp".
-function(nnrun_add_core_library name)
-  add_library(nnrun_${name} STATIC ${ARGN})
-  target_include_directories(nnrun_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core)
+# Lets those that link the target include this folder's headers as "<folder>/<file>.hpp". The include
+# root holds a link to this folder alone, so a header of a library that isn't linked isn't found.
+function(nnrun_share_headers target)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
-foreach(folder abi math base job data program backend graph network optimizer store report training
-               export conformance checking bench)
+# A core folder is one static library, nnrun_<folder>.
+function(nnrun_add_core_library name)
+  add_library(nnrun_${name} STATIC ${ARGN})
+  nnrun_share_headers(nnrun_${name})
+endfunction()
+
+foreach(folder abi math base ir runtime graph nn job optim data store report train run export trial
+               checking bench)
   add_subdirectory(${folder})
 endforeach()

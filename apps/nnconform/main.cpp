@@ -5,13 +5,13 @@
 #include <filesystem>
 #include <fstream>
 
-#include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "conformance/accuracy.hpp"
 #include "conformance/report.hpp"
 #include "conformance/supervisor.hpp"
 #include "conformance/training_cases.hpp"
 #include "options.hpp"
+#include "runtime/discovery.hpp"
 
 namespace nnrun {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "backend/discovery.hpp"
 #include "base/error.hpp"
+#include "runtime/discovery.hpp"
 #include "usage/parser_usage.hpp"
 
 namespace nnrun {

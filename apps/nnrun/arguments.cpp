@@ -3,11 +3,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "bench/bench.hpp"
 #include "help.hpp"
 #include "job/keys.hpp"
+#include "runtime/discovery.hpp"
 #include "usage/parser_usage.hpp"
 
 namespace nnrun {

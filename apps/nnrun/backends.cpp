@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 #include "report/facts.hpp"
 
 namespace nnrun {

@@ -21,10 +21,10 @@
 #include "data/query.hpp"
 #include "export.hpp"
 #include "report/predictions.hpp"
-#include "training/device_choice.hpp"
-#include "training/parallel/processes.hpp"
-#include "training/predict.hpp"
-#include "training/run.hpp"
+#include "run/device_choice.hpp"
+#include "run/predict.hpp"
+#include "run/run.hpp"
+#include "train/parallel/processes.hpp"
 
 namespace nnrun {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "commands.hpp"
-#include "training/parallel/processes.hpp"
-#include "training/parallel/rank_watchdog.hpp"
+#include "train/parallel/processes.hpp"
+#include "train/parallel/rank_watchdog.hpp"
 
 namespace {
 

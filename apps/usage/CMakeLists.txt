@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_library(nnrun_usage STATIC completions.cpp manual.cpp)
-target_include_directories(nnrun_usage PUBLIC ..)
+nnrun_share_headers(nnrun_usage)
 target_link_libraries(nnrun_usage PUBLIC nnrun_base CLI11::CLI11)
 target_compile_options(nnrun_usage PRIVATE -O1)
 

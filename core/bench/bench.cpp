@@ -10,8 +10,8 @@
 #include "checking/attempt.hpp"
 #include "checking/crash_notice.hpp"
 #include "report/facts.hpp"
-#include "training/device_choice.hpp"
-#include "training/optimizers.hpp"
+#include "run/device_choice.hpp"
+#include "train/optimizers.hpp"
 
 namespace nnrun::bench {
 namespace {

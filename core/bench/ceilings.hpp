@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/device.hpp"
+#include "runtime/device.hpp"
 
 // The most that a backend gets out of a device, measured with programs in exact math.
 namespace nnrun::bench {

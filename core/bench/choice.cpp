@@ -16,10 +16,10 @@
 #include "bench/step_timer.hpp"
 #include "checking/crash_notice.hpp"
 #include "checking/startup_check.hpp"
-#include "training/device_choice.hpp"
-#include "training/memory_need.hpp"
-#include "training/optimizers.hpp"
-#include "training/parallel/processes.hpp"
+#include "run/device_choice.hpp"
+#include "train/memory_need.hpp"
+#include "train/optimizers.hpp"
+#include "train/parallel/processes.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "training/run.hpp"
+#include "run/run.hpp"
 
 namespace nnrun::bench {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "training/ensemble/ensemble.hpp"
+#include "train/ensemble/ensemble.hpp"
 
 namespace nnrun::bench {
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/bench.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 
 namespace nnrun::bench {
 namespace {

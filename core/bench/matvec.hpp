@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backend/device.hpp"
+#include "runtime/device.hpp"
 
 // A 4096 x 4096 matrix of f32 times a vector. Eight matrices take turns, so none is in a cache.
 namespace nnrun::bench {

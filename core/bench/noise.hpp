@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backend/device.hpp"
+#include "runtime/device.hpp"
 
 // Data to time on. Zeros would draw less power, and so run at a higher clock.
 namespace nnrun::bench {

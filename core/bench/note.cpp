@@ -9,9 +9,9 @@
 #include <set>
 #include <sstream>
 
-#include "backend/discovery.hpp"
 #include "base/sha256.hpp"
 #include "checking/passes.hpp"
+#include "runtime/discovery.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "bench/estimates.hpp"
 #include "checking/startup_check.hpp"
-#include "training/device_choice.hpp"
-#include "training/optimizers.hpp"
+#include "run/device_choice.hpp"
+#include "train/optimizers.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "base/pace.hpp"
 #include "bench/note.hpp"
 #include "checking/survey.hpp"
 #include "report/summary.hpp"
-#include "training/ensemble/ensemble.hpp"
+#include "runtime/device.hpp"
+#include "train/ensemble/ensemble.hpp"
 
 // What the choice of a device remembers from one run to the next.
 namespace nnrun::bench {

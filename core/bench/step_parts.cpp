@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "program/nesting.hpp"
-#include "training/loading.hpp"
+#include "ir/nesting.hpp"
+#include "train/loading.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/sha256.hpp"
-#include "training/cohort.hpp"
-#include "training/loading.hpp"
+#include "train/cohort.hpp"
+#include "train/loading.hpp"
 
 namespace nnrun::bench {
 namespace {

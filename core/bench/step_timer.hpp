@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "report/stopwatch.hpp"
-#include "training/ensemble/ensemble.hpp"
-#include "training/minibatch_trainer.hpp"
+#include "train/ensemble/ensemble.hpp"
+#include "train/minibatch_trainer.hpp"
 
 namespace nnrun::bench {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "bench/bench.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 #include "report/facts.hpp"
 
 namespace nnrun::bench {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checking/startup_check.hpp"
-#include "training/epoch_loop.hpp"
+#include "train/epoch_loop.hpp"
 
 namespace nnrun::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "training/named_program.hpp"
+#include "train/named_program.hpp"
 
 namespace nnrun::bench {
 

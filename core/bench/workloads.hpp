@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "training/ensemble/ensemble.hpp"
+#include "train/ensemble/ensemble.hpp"
 
 namespace nnrun::bench {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "training/conclusion.hpp"
+#include "run/conclusion.hpp"
 
 namespace nnrun::checking {
 

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "checking/survey.hpp"
-#include "training/device_choice.hpp"
+#include "run/device_choice.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "checking/text.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 #include "store/files.hpp"
 #include "store/stored_json.hpp"
 

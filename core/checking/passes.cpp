@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "backend/discovery.hpp"
 #include "base/sha256.hpp"
+#include "runtime/discovery.hpp"
 
 namespace nnrun::checking {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend/device.hpp"
+#include "runtime/device.hpp"
 
 namespace nnrun::checking {
 

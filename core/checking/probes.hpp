@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "program/nesting.hpp"
-#include "training/named_program.hpp"
+#include "ir/nesting.hpp"
+#include "train/named_program.hpp"
 
 // Looking inside a program: a value is observed by copying it into a bound buffer.
 namespace nnrun::checking {

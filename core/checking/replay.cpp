@@ -4,9 +4,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "training/epoch_program.hpp"
-#include "training/loading.hpp"
-#include "training/memory_need.hpp"
+#include "train/epoch_program.hpp"
+#include "train/loading.hpp"
+#include "train/memory_need.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "checking/probes.hpp"
-#include "conformance/elements.hpp"
-#include "training/minibatch_trainer.hpp"
+#include "train/minibatch_trainer.hpp"
+#include "trial/elements.hpp"
 
 namespace nnrun::checking {
 

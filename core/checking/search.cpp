@@ -6,8 +6,8 @@
 #include <ranges>
 #include <utility>
 
-#include "program/listing.hpp"
-#include "training/loading.hpp"
+#include "ir/listing.hpp"
+#include "train/loading.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "backend/device.hpp"
 #include "report/console.hpp"
-#include "training/named_program.hpp"
-#include "training/plan.hpp"
+#include "runtime/device.hpp"
+#include "train/named_program.hpp"
+#include "train/plan.hpp"
 
 // What a device must pass before it is trusted. Each throws SystemError with what differed, and
 // remembers a pass.

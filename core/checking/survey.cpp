@@ -15,7 +15,7 @@
 
 #include "base/error.hpp"
 #include "checking/crash_notice.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/discovery.hpp"
-#include "program/program.hpp"
+#include "ir/program.hpp"
+#include "runtime/discovery.hpp"
 
 namespace nnrun::checking {
 

@@ -7,10 +7,10 @@
 #include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "checking/json.hpp"
+#include "run/device_choice.hpp"
+#include "run/record_migration.hpp"
 #include "store/model.hpp"
 #include "store/run_folder.hpp"
-#include "training/device_choice.hpp"
-#include "training/record_migration.hpp"
 
 namespace nnrun::checking {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "checking/attempt.hpp"
-#include "training/run.hpp"
+#include "run/run.hpp"
 
 namespace nnrun::checking {
 

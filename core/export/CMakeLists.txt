@@ -15,7 +15,7 @@ nnrun_add_core_library(export
   c/source.cpp c/text.cpp
   onnx/graph.cpp onnx/model.cpp onnx/step_nodes.cpp)
 target_include_directories(nnrun_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(nnrun_export PUBLIC nnrun_training)
+target_link_libraries(nnrun_export PUBLIC nnrun_run)
 
 # ONNX's schema is compiled here, against protobuf's small runtime.
 option(NNRUN_ONNX "Export to ONNX, where ONNX and protobuf are installed" ON)

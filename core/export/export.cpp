@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "backend/discovery.hpp"
 #include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "export/c/source.hpp"
 #include "export/onnx/model.hpp"
 #include "export/samples.hpp"
+#include "runtime/discovery.hpp"
 #include "store/files.hpp"
 #include "store/reals.hpp"
 

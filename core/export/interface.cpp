@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 
 namespace nnrun::exporting {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "export/interface.hpp"
-#include "training/predict.hpp"
+#include "run/predict.hpp"
 
 namespace nnrun::exporting {
 

@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "graph/node_writer.hpp"
-#include "network/forward.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
+#include "nn/forward.hpp"
 
 namespace nnrun::exporting {
 namespace {

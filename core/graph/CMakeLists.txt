@@ -1,3 +1,3 @@
 nnrun_add_core_library(graph graph.cpp lowering.cpp node_writer.cpp reverse.cpp sensitivities.cpp
                        time_loops.cpp time_schedule.cpp)
-target_link_libraries(nnrun_graph PUBLIC nnrun_program)
+target_link_libraries(nnrun_graph PUBLIC nnrun_ir)

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 namespace nnrun {
 

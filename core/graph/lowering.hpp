@@ -5,7 +5,7 @@
 
 #include "graph/node_writer.hpp"
 #include "graph/reverse.hpp"
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 namespace nnrun {
 

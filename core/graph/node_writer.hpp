@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 namespace nnrun {
 

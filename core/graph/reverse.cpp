@@ -4,7 +4,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 
 namespace nnrun {
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "job/setting.hpp"
+#include "nn/readout.hpp"
 
 namespace nnrun {
 
@@ -19,7 +20,6 @@ enum class SplitRule { automatic, random, time, sequences };
 enum class MissingRule { drop, error, mean, flag };
 enum class ArrayLayout { rows, sequences, automatic };
 enum class Samples { automatic, rows, columns };
-enum class Readout { step, last, mean };
 enum class FeedbackMode { closed, open };
 enum class Combine { mean, best };
 enum class Presence { automatic, present, absent };

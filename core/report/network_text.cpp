@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "network/network.hpp"
+#include "nn/network.hpp"
 
 namespace nnrun {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "network/layer.hpp"
+#include "nn/layer.hpp"
 
 namespace nnrun {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/schema.hpp"
-#include "network/network.hpp"
+#include "nn/network.hpp"
 
 namespace nnrun {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/named.hpp"
-#include "network/wiring.hpp"
+#include "nn/wiring.hpp"
 #include "store/stored_json.hpp"
 
 namespace nnrun {

@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "data/schema.hpp"
-#include "network/network.hpp"
+#include "nn/network.hpp"
 
 namespace nnrun {
 

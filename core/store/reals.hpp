@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "ir/program.hpp"
 #include "nnrun/math.h"
-#include "program/program.hpp"
 
 // The host holds reals of either precision as doubles, which lose nothing of an f32.
 namespace nnrun {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 namespace nnrun {
 

@@ -1,5 +1,5 @@
 add_executable(epoch_order epoch_order.cpp)
-target_link_libraries(epoch_order PRIVATE nnrun_network)
+target_link_libraries(epoch_order PRIVATE nnrun_nn)
 set(programs EPOCH_ORDER=$<TARGET_FILE:epoch_order>)
 
 add_library(failing_disk MODULE failing_disk.c)

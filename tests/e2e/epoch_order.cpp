@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "network/random_key.hpp"
+#include "nn/random_key.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;

@@ -9,7 +9,7 @@
 #include "gpu/kernel_cache.hpp"
 #include "gpu/module.hpp"
 #include "gpu/tiling.hpp"
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 namespace nnrun {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "export/c/text.hpp"
 #include "graph/node_writer.hpp"
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 
 namespace nnrun::exporting {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 // The functions and constants that exported code may use, each with the suffix _f32 or _f64.
 namespace nnrun::exporting {

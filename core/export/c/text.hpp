@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 // The spelling of C.
 namespace nnrun::exporting {

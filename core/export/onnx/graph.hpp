@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "program/program.hpp"
+#include "ir/program.hpp"
 
 // An ONNX model as plain values, so that only one file needs protobuf's headers.
 namespace nnrun::exporting {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "network/network.hpp"
+#include "nn/network.hpp"
 #include "report/findings.hpp"
 #include "report/summary.hpp"
 #include "store/member_state.hpp"

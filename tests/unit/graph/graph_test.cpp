@@ -1,4 +1,4 @@
-#include "program/catalog.hpp"
+#include "ir/catalog.hpp"
 #include "unit/graph/one_row.hpp"
 
 namespace nnrun {

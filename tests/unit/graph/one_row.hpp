@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "graph/lowering.hpp"
-#include "training/workspace.hpp"
+#include "train/workspace.hpp"
 
 namespace nnrun {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "network/network.hpp"
+#include "nn/network.hpp"
 #include "nnrun/math.h"
 
 namespace nnrun {

@@ -8,11 +8,11 @@
 #include <sstream>
 
 #include "base/error.hpp"
-#include "training/loading.hpp"
-#include "training/parallel/link.hpp"
-#include "training/parallel/shards.hpp"
-#include "training/parallel/streamed_data.hpp"
-#include "training/trainer.hpp"
+#include "train/loading.hpp"
+#include "train/parallel/link.hpp"
+#include "train/parallel/shards.hpp"
+#include "train/parallel/streamed_data.hpp"
+#include "train/trainer.hpp"
 
 namespace nnrun {
 namespace {

@@ -1,1 +1,1 @@
-nnrun_add_unit_test(stall SOURCES stall_test.cpp LIBRARIES nnrun_training)
+nnrun_add_unit_test(stall SOURCES stall_test.cpp LIBRARIES nnrun_train)

@@ -1,5 +1,5 @@
 // When a run counts as hung, and who is named.
-#include "training/parallel/stall.hpp"
+#include "train/parallel/stall.hpp"
 
 #include <gtest/gtest.h>
 

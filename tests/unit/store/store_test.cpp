@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "network/initial_weights.hpp"
+#include "nn/initial_weights.hpp"
 #include "store/checkpoint.hpp"
 #include "store/model.hpp"
 #include "store/safetensors.hpp"

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "nn/network.hpp"
+
+namespace nnrun {
+
+/// Drops units of each layer without targets. A cell's own state keeps them.
+struct Dropout {
+  double rate = 0;
+  Operand keys;  ///< An i32 for each layer
+  Value row;     ///< The row's index in the data
+};
+
+/// An output's targets, which feedback carries in its place where they are `chosen`.
+struct Measured {
+  Value chosen;
+  Value targets;
+};
+
+/// What a network is given for one row, or at one step of a sequence.
+struct Feed {
+  std::vector<Value> taps;  ///< For each of `Network::input_taps`
+  std::optional<Dropout> dropout;
+  std::vector<Measured> measured;  ///< With feedback, for each of `Network::outputs`
+  /// 0 past the end of a padded sequence. It keeps states finite there, so that the zero
+  /// derivatives of those steps never meet an infinity.
+  std::optional<Value> is_live;
+};
+
+/// The value of each of `Network::outputs`. `weights` is the network's flat array.
+std::vector<Value> forward(const Network& network, const Operand& weights, const Feed& feed);
+
+struct Softmax {
+  Value shifted;  ///< The scores less the largest
+  Value total;    ///< The sum of their exponentials
+  Value probabilities;
+};
+
+Softmax softmax(Value scores);
+
+}  // namespace nnrun

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "nn/activation.hpp"
+#include "nn/cell.hpp"
+
+namespace nnrun {
+
+/// Neighbouring columns of the scaled inputs.
+struct Input {
+  std::string name;
+  int64_t first = 0;
+  int64_t width = 0;
+};
+
+/// What a layer reads of one input or layer.
+struct Link {
+  std::string source;
+  std::vector<int64_t> delays{0};  ///< Ascending and distinct
+
+  bool operator==(const Link&) const = default;
+};
+
+struct Layer {
+  int64_t size = 0;
+  const Activation* activation = nullptr;  ///< Null where the cell has its own
+  const Cell* cell = &all_cells().front();
+  std::string name;
+  bool has_bias = true;
+  std::vector<Link> from;
+  /// Of a layer with targets: where its values start among the network's outputs.
+  std::optional<int64_t> first_output;
+};
+
+/// Why some layers are no network. The message names them.
+struct NetworkError : std::runtime_error {
+  NetworkError(std::string culprit, const std::string& message)
+      : std::runtime_error(message), part(std::move(culprit)) {}
+
+  std::string part;  ///< The layer or input to mend
+};
+
+}  // namespace nnrun

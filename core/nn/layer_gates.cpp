@@ -1,0 +1,75 @@
+#include "nn/layer_gates.hpp"
+
+#include <algorithm>
+
+namespace nnrun {
+
+LayerGates::LayerGates(const Network& network, size_t layer, const Operand& weights,
+                       std::vector<std::vector<Value>> sources, std::optional<State> own)
+    : network_(network),
+      index_(layer),
+      layer_(network.layers()[layer]),
+      weights_(weights),
+      sources_(std::move(sources)),
+      graph_(sources_.front().front().graph()),
+      own_(own.value_or(State{})),
+      chains_(network.has_state()) {}
+
+Value LayerGates::of_sources(size_t gate) {
+  if (chains_) return add_sources(bias(gate, Role::bias), gate);
+  const Value products = add_sources(std::nullopt, gate);
+  return layer_.has_bias ? products + tensor(gate, Role::bias) : products;
+}
+
+Value LayerGates::of_state(size_t gate) { return add_state(bias(gate, Role::state_bias), gate); }
+
+Value LayerGates::of_both(size_t gate) {
+  std::optional<Value> biases = bias(gate, Role::bias);
+  if (biases) biases = *biases + tensor(gate, Role::state_bias);
+  return add_state(add_sources(biases, gate), gate);
+}
+
+Value LayerGates::remember(const std::function<Value(Value last)>& next) {
+  const State state = graph_.add_state(weights_.element_type(), layer_.size);
+  const Value now = next(graph_.delayed(state));
+  graph_.define(state, now);
+  return now;
+}
+
+Value LayerGates::tensor(size_t gate, Role role, size_t link, int64_t first, int64_t rows) {
+  const Parameter& whole = *std::ranges::find_if(network_.parameters(), [&](const Parameter& it) {
+    return it.layer == index_ && it.gate == gate && it.role == role && it.link == link;
+  });
+  graph_.set_label(whole.name);
+  const Value part =
+      graph_.parameter(weights_.at(whole.offset + first * whole.columns), rows, whole.columns);
+  graph_.set_label(layer_.name);
+  return part;
+}
+
+std::optional<Value> LayerGates::bias(size_t gate, Role role) {
+  return layer_.has_bias ? std::optional(tensor(gate, role)) : std::nullopt;
+}
+
+Value LayerGates::add_product(const std::optional<Value>& start, Value x, Value matrix) const {
+  if (!start) return matmul(x, matrix);
+  return chains_ ? add_matmul(*start, x, matrix) : *start + matmul(x, matrix);
+}
+
+Value LayerGates::add_sources(std::optional<Value> total, size_t gate) {
+  Value last = 0;
+  for (size_t link = 0; link < sources_.size(); ++link) {
+    for (int64_t row = 0; const Value& run : sources_[link]) {
+      total = last = add_product(total, run, tensor(gate, Role::weight, link, row, run.width()));
+      row += run.width();
+    }
+  }
+  return last;
+}
+
+Value LayerGates::add_state(const std::optional<Value>& start, size_t gate) {
+  const Value last = last_output();
+  return add_product(start, last, tensor(gate, Role::state_weight, 0, 0, layer_.size));
+}
+
+}  // namespace nnrun

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "nn/loss.hpp"
+
+namespace nnrun::losses {
+
+/// Half the square up to `huber_delta`, and linear beyond (Huber, 1964).
+inline Value huber(const Comparison& row) {
+  const Value error = row.error();
+  const Value slope = at_most(at_least(error, -row.huber_delta), row.huber_delta);
+  return with_derivative(slope * fma(slope, -0.5, error), error,
+                         [slope](Value delta) { return delta * slope; });
+}
+
+}  // namespace nnrun::losses

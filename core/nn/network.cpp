@@ -1,0 +1,139 @@
+#include "nn/network.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/named.hpp"
+#include "nn/wiring.hpp"
+
+namespace nnrun {
+
+Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing timing)
+    : inputs_(std::move(inputs)),
+      layers_(in_order_of_use(inputs_, std::move(layers))),
+      timing_(timing) {
+  for (size_t layer = 0; layer < layers_.size(); ++layer) {
+    for (size_t gate = 0; gate < layers_[layer].cell->gates.size(); ++gate) add_gate(layer, gate);
+  }
+}
+
+Network::Network(int64_t input_width, std::vector<Layer> layers)
+    : Network({{chain_input, 0, input_width}}, chain(std::move(layers))) {}
+
+void Network::add_gate(size_t layer, size_t gate) {
+  using enum Parameter::Role;
+  const Layer& it = layers_[layer];
+  const std::string gate_name(it.cell->gates[gate]);
+  const std::string prefix = it.name + "." + (gate_name.empty() ? "" : gate_name + ".");
+  const auto add = [&](const std::string& name, Parameter::Role role, int64_t rows, size_t link) {
+    add_parameter({prefix + name, layer, gate, role, link, rows, it.size});
+  };
+  for (size_t link = 0; const auto& [source, delays] : it.from) {
+    const Input* input = find_input(source);
+    const int64_t width = input != nullptr ? input->width : find_layer(source)->size;
+    add(it.from.size() == 1 ? "weight" : "weight." + source, weight, width * std::ssize(delays),
+        link++);
+  }
+  if (it.has_bias) add("bias", bias, 1, 0);
+  if (!it.cell->is_recurrent) return;
+  add("state_weight", state_weight, it.size, 0);
+  if (it.has_bias) add("state_bias", state_bias, 1, 0);
+}
+
+void Network::add_parameter(Parameter parameter) {
+  constexpr int64_t alignment = 16;
+  if (parameter.columns > (max_weights - flat_size_) / parameter.rows) {
+    throw NetworkError(layers_[parameter.layer].name,
+                       "the network would have more than 2^30 weights");
+  }
+  parameter.offset = flat_size_;
+  flat_size_ += (parameter.count() + alignment - 1) / alignment * alignment;
+  parameters_.push_back(std::move(parameter));
+}
+
+const Input* Network::find_input(const std::string& name) const {
+  return find_named(std::span(inputs_), name);
+}
+
+const Layer* Network::find_layer(const std::string& name) const {
+  return find_named(std::span(layers_), name);
+}
+
+int64_t Network::input_width() const {
+  int64_t width = 0;
+  for (const Input& input : inputs_) width = std::max(width, input.first + input.width);
+  return width;
+}
+
+int64_t Network::output_width() const {
+  int64_t width = 0;
+  for (const Layer* layer : outputs()) width += layer->size;
+  return width;
+}
+
+std::vector<const Layer*> Network::outputs() const {
+  std::vector<const Layer*> outputs;
+  for (const Layer& layer : layers_) {
+    if (layer.first_output) outputs.push_back(&layer);
+  }
+  return outputs;
+}
+
+std::vector<InputTaps> Network::input_taps() const {
+  std::vector<InputTaps> taps;
+  for (const Layer& layer : layers_) {
+    for (const Link& link : layer.from) {
+      const Input* input = find_input(link.source);
+      if (input == nullptr) continue;
+      for (const TapRun run : runs_of(link, false)) {
+        if (std::ranges::count(taps, InputTaps{input, run}) == 0) taps.push_back({input, run});
+      }
+    }
+  }
+  return taps;
+}
+
+int64_t Network::longest_delay_of(const Layer& layer) const {
+  int64_t longest = 0;
+  for (const Layer& reader : layers_) {
+    for (const Link& link : reader.from) {
+      if (link.source == layer.name) longest = std::max(longest, link.delays.back());
+    }
+  }
+  return longest;
+}
+
+bool Network::has_state() const {
+  return std::ranges::any_of(layers_, [&](const Layer& layer) {
+    return layer.cell->is_recurrent || longest_delay_of(layer) > 0;
+  });
+}
+
+bool Network::has_feedback() const { return longest_feedback(layers_) > 0; }
+
+bool Network::has_taps() const {
+  return std::ranges::any_of(input_taps(),
+                             [](const InputTaps& taps) { return taps.run != TapRun{}; });
+}
+
+int64_t Network::parameter_count() const {
+  int64_t count = 0;
+  for (const Parameter& parameter : parameters_) count += parameter.count();
+  return count;
+}
+
+std::vector<TapRun> runs_of(const Link& link, bool present_apart) {
+  std::vector<TapRun> runs;
+  for (const int64_t delay : link.delays | std::views::reverse) {
+    const bool goes_on = !runs.empty() && runs.back().oldest - runs.back().count == delay &&
+                         !(present_apart && delay == 0);
+    if (goes_on) {
+      ++runs.back().count;
+    } else {
+      runs.push_back({delay});
+    }
+  }
+  return runs;
+}
+
+}  // namespace nnrun

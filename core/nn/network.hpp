@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nn/layer.hpp"
+#include "nn/readout.hpp"
+
+namespace nnrun {
+
+/// A row-major tensor's place among a network's weights.
+struct Parameter {
+  /// A gate has these for each of its layer's links, and for a recurrent cell's own last output.
+  enum class Role { weight, bias, state_weight, state_bias };
+
+  std::string name;
+  size_t layer = 0;
+  size_t gate = 0;
+  Role role = Role::weight;
+  size_t link = 0;   ///< Of a weight
+  int64_t rows = 1;  ///< A weight has the source's width for each delay, the longest delay first
+  int64_t columns = 0;
+  int64_t offset = 0;
+
+  bool is_bias() const { return role == Role::bias || role == Role::state_bias; }
+  int64_t count() const { return rows * columns; }
+};
+
+/// Which steps of a sequence give its answers.
+struct Timing {
+  Readout readout = Readout::step;
+  int64_t warmup = 0;  ///< The leading steps that only set the state
+};
+
+/// Adjacent delays of one input, which some layer reads as one vector.
+struct InputTaps {
+  const Input* input;
+  TapRun run;
+
+  bool operator==(const InputTaps&) const = default;
+};
+
+/// Layers that read inputs and each other, now or some steps ago. Its weights lie in one flat
+/// array, each tensor's start aligned.
+class Network {
+ public:
+  /// Programs index the flat array with i32.
+  static constexpr int64_t max_weights = int64_t{1} << 30;
+
+  /// Throws NetworkError.
+  Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing timing = {});
+  /// A `chain` without delays.
+  Network(int64_t input_width, std::vector<Layer> layers);
+
+  const std::vector<Input>& inputs() const { return inputs_; }
+  /// `in_order_of_use`.
+  const std::vector<Layer>& layers() const { return layers_; }
+  const Timing& timing() const { return timing_; }
+  /// Null where the name is of the other kind.
+  const Input* find_input(const std::string& name) const;
+  const Layer* find_layer(const std::string& name) const;
+
+  int64_t input_width() const;
+  int64_t output_width() const;
+  /// The layers with targets.
+  std::vector<const Layer*> outputs() const;
+  /// Each once, in the order of first use.
+  std::vector<InputTaps> input_taps() const;
+  /// The longest delay at which any layer reads this one.
+  int64_t longest_delay_of(const Layer& layer) const;
+
+  /// Whether a step needs what was computed at another.
+  bool has_state() const;
+  bool has_feedback() const;
+  /// Whether it takes a sequence at a time. Otherwise rows are independent, even with taps.
+  bool takes_sequences() const { return has_state() || timing_.readout != Readout::step; }
+  /// Whether it reads an input at another step.
+  bool has_taps() const;
+
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  int64_t parameter_count() const;
+  /// The flat array's length, with its padding.
+  int64_t flat_size() const { return flat_size_; }
+
+ private:
+  void add_gate(size_t layer, size_t gate);
+  void add_parameter(Parameter parameter);
+
+  std::vector<Input> inputs_;
+  std::vector<Layer> layers_;
+  Timing timing_;
+  std::vector<Parameter> parameters_;
+  int64_t flat_size_ = 0;
+};
+
+/// A link's delays as runs, the oldest first. A layer's present value isn't stored beside its past
+/// ones, so with `present_apart` delay 0 is a run of its own.
+std::vector<TapRun> runs_of(const Link& link, bool present_apart);
+
+}  // namespace nnrun

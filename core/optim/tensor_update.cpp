@@ -1,0 +1,26 @@
+#include "optim/tensor_update.hpp"
+
+namespace nnrun {
+
+Operand TensorUpdate::map(uint32_t function, std::initializer_list<Operand> inputs) const {
+  const TensorView result{program.local(weights.element_type(), shape.m * shape.n), shape};
+  store(result.elements(), function, inputs);
+  return result.elements();
+}
+
+void TensorUpdate::store(const Operand& out, uint32_t function,
+                         std::initializer_list<Operand> inputs) const {
+  program.map(function, shape, out, inputs);
+}
+
+void TensorUpdate::penalize(double decay) {
+  if (decay != 0) gradient = map(NNRUN_FMA, {weights, number(decay), gradient});
+}
+
+void TensorUpdate::accumulate(const Operand& moment, double rate) const {
+  const Operand next = map(NNRUN_FMA, {moment, number(rate), gradient});
+  const Operand is_tiny = map(NNRUN_LESS, {map(NNRUN_ABS, {next}), number(tiny())});
+  store(moment, NNRUN_SELECT, {is_tiny, number(0), next});
+}
+
+}  // namespace nnrun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "graph/lowering.hpp"
+#include "ir/program.hpp"
+
+namespace nnrun {
+
+/// One tensor's update in the making. Every instruction has the gradient's shape, so that a backend
+/// can apply them all to an element as soon as its sum is known.
+struct TensorUpdate {
+  Program& program;
+  Shape shape;
+  Operand gradient;
+  Operand weights;
+  std::vector<Operand> moments;
+  Operand scalars;  ///< The first of this step's
+
+  Operand number(double value) const { return constant(weights.element_type(), value); }
+  /// Returns the result, in a new local buffer.
+  Operand map(uint32_t function, std::initializer_list<Operand> inputs) const;
+  void store(const Operand& out, uint32_t function, std::initializer_list<Operand> inputs) const;
+
+  /// Adds `decay` times the weights to the gradient.
+  void penalize(double decay);
+  /// Stores `rate * moment + gradient` in the moment, or 0 where that is below `tiny`.
+  void accumulate(const Operand& moment, double rate) const;
+  /// State that decays is kept from going below this: subnormals are slow on many processors.
+  double tiny() const { return weights.element_type() == Type::f32 ? 0x1p-100 : 0x1p-900; }
+};
+
+}  // namespace nnrun

@@ -1,0 +1,228 @@
+#include "run/conclusion.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "ir/catalog.hpp"
+#include "report/facts.hpp"
+#include "run/scores.hpp"
+#include "train/divergence.hpp"
+
+namespace nnrun {
+namespace {
+
+std::string fingerprint_of(std::string_view model) { return Sha256().add(model).finish(); }
+
+/// "lm", or "lm, adam" where the targets' plans differ.
+std::string of_all_plans(const Ensemble& ensemble, const auto& text_of) {
+  std::vector<std::string> texts;
+  std::string joined;
+  for (const Plan& plan : ensemble.plans) {
+    const std::string text(text_of(plan));
+    if (std::ranges::count(texts, text) > 0) continue;
+    joined += (texts.empty() ? "" : ", ") + text;
+    texts.push_back(text);
+  }
+  return joined;
+}
+
+Summary summary_of_settings(const Ensemble& ensemble, const Device& device) {
+  const Job& job = ensemble.job;
+  const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type())); };
+  Summary summary{
+      .backend = device.plugin().name(),
+      .backend_version = device.plugin().version(),
+      .device = device.info().name,
+      .driver = device.info().driver,
+      .optimizer = of_all_plans(ensemble, [](const Plan& it) { return *it.job.train.optimizer; }),
+      .loss = *job.train.loss,
+      .precision = of_all_plans(ensemble, precision),
+      .math = *job.math == MathMode::fast ? "fast" : "exact",
+      .files = ensemble.files()};
+  for (const Plan& plan : ensemble.plans) {
+    summary.parameters = std::max(summary.parameters, plan.network.parameter_count());
+    summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps());
+  }
+  if (ensemble.members_each() > 1) {
+    summary.combine = *job.ensemble.combine == Combine::mean ? "mean" : "best";
+  }
+  return summary;
+}
+
+class Concluder {
+ public:
+  Concluder(const Ensemble& ensemble, EpochLoop& loop)
+      : ensemble_(ensemble), loop_(loop), summary_(summary_of_settings(ensemble, loop.device())) {
+    summary_.members.resize(ensemble.members());
+  }
+
+  Conclusion conclude() && {
+    Model model;
+    for (size_t plan = 0; plan < ensemble_.plans.size(); ++plan) {
+      model.committees.push_back(choose_and_score(plan));
+    }
+    std::string bytes = encode_model(model);
+    summary_.fingerprint = fingerprint_of(bytes);
+    for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
+    warn_of_mishaps();
+    return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes),
+            std::move(predictions_)};
+  }
+
+ private:
+  const MemberState& state(size_t member) const { return loop_.states()[member]; }
+
+  /// Those of its kept epoch.
+  std::vector<double> weights_of(size_t member) const {
+    const Plan& plan = ensemble_.plan_of(member);
+    if (state(member).history.epochs() == 0) return first_weights(plan, ensemble_.seed_of(member));
+    const bool is_latest = !plan.validates() && state(member).divergence.empty();
+    const char* latest = state(member).steps_done > 0 ? array::last_weights : array::weights;
+    const char* name = is_latest ? latest : array::best_weights;
+    const auto stored = state(member).arrays.find(name);
+    if (stored == state(member).arrays.end() ||
+        std::ssize(stored->second.values) != plan.network.flat_size()) {
+      throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
+    }
+    return stored->second.values;
+  }
+
+  bool takes_best() const { return *ensemble_.job.ensemble.combine == Combine::best; }
+
+  /// In the order in which the model takes them.
+  std::vector<size_t> survivors(size_t plan) const {
+    std::vector<size_t> members;
+    std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
+                         [&](size_t member) { return !state(member).is_lost(); });
+    if (!takes_best()) return fit_for_a_mean(std::move(members), loop_.states());
+    std::ranges::stable_sort(members, {}, [&](size_t member) {
+      return state(member).kept().value_or(EpochRecord{}).loss();
+    });
+    return members;
+  }
+
+  /// The members of a plan's model, and how they do on the training rows.
+  struct Selection {
+    std::vector<size_t> members;
+    std::vector<std::vector<double>> weights;
+    SplitScores scores;
+    std::map<size_t, std::string> blow_ups;  ///< Of those left out for one
+  };
+
+  /// Scores the candidates together, and again without those that turn out to be flawed.
+  Selection select(size_t plan, const CommitteeScorer& scorer, bool takes_blow_ups) {
+    Selection selection;
+    for (bool is_flawed = true; is_flawed;) {
+      selection.members = survivors(plan);
+      std::erase_if(selection.members, [&](size_t it) { return selection.blow_ups.contains(it); });
+      if (selection.members.empty()) break;
+      if (takes_best()) selection.members.resize(1);
+      selection.weights.clear();
+      for (const size_t member : selection.members) selection.weights.push_back(weights_of(member));
+      selection.scores = scorer.on_training_rows(selection.weights);
+      is_flawed = false;
+      for (size_t index = 0; const Flaws& flaws : selection.scores.of_members) {
+        const size_t member = selection.members[index++];
+        if (!flaws.any() || (flaws.blow_up && takes_blow_ups)) continue;
+        is_flawed = true;
+        if (flaws.blow_up) {
+          selection.blow_ups.emplace(member, *flaws.blow_up);
+        } else {
+          loop_.mark_diverged(member, divergence_text(state(member).kept_epoch(),
+                                                      "an output for a training row is"));
+        }
+      }
+    }
+    return selection;
+  }
+
+  Committee choose_and_score(size_t index) {
+    const Plan& plan = ensemble_.plans[index];
+    const CommitteeScorer scorer(plan, loop_.evaluator_for(plan));
+    Selection selection = select(index, scorer, false);
+    // If all blow up, they may still serve for one step ahead.
+    if (selection.members.empty()) selection = select(index, scorer, true);
+    for (const size_t member : selection.members) summary_.members[member].is_in_model = true;
+    blow_ups_.merge(selection.blow_ups);
+    predictions_.push_back(
+        scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
+    return {plan.type(), plan.data.schema, plan.network, std::move(selection.weights)};
+  }
+
+  std::string fingerprint_alone(size_t member) const {
+    if (ensemble_.members() == 1) return summary_.fingerprint;
+    const Plan& plan = ensemble_.plan_of(member);
+    return fingerprint_of(
+        encode_model({{{plan.type(), plan.data.schema, plan.network, {weights_of(member)}}}}));
+  }
+
+  void sum_up(size_t member) {
+    const History& history = state(member).history;
+    MemberSummary& own = summary_.members[member];
+    own.seed = ensemble_.seed_of(member);
+    own.target = ensemble_.target_of(member);
+    own.epochs_run = history.epochs();
+    own.best_epoch = state(member).kept_epoch();
+    own.stop = loop_.stop_of(member);
+    if (const std::optional<EpochRecord> best = state(member).kept()) {
+      own.train_loss = best->train_loss;
+      own.validation_loss = best->validation_loss;
+    }
+    if (state(member).is_lost()) return;
+    own.fingerprint = fingerprint_alone(member);
+    if (own.stop == stop::diverged && !own.is_in_model) return;
+    if (own.is_in_model) summary_.best_epoch = std::max(summary_.best_epoch, own.best_epoch);
+    if (summary_.stop.empty() || own.epochs_run > summary_.epochs_run) {
+      summary_.epochs_run = own.epochs_run;
+      summary_.stop = own.stop;
+    }
+  }
+
+  /// Empty for a member that trained to its end and didn't blow up.
+  std::string mishap_of(size_t member) const {
+    const std::string name = ensemble_.name_of(member), &divergence = state(member).divergence;
+    if (blow_ups_.contains(member)) {
+      return fmt::format("{} is left out, since its simulation of the train rows blows up at {}",
+                         name, blow_ups_.at(member));
+    }
+    if (divergence.empty()) return "";
+    if (!summary_.members[member].is_in_model) {
+      return fmt::format("{} is left out, since it diverged {}", name, divergence);
+    }
+    const int64_t epoch = state(member).kept_epoch();
+    if (ensemble_.members() > 1) {
+      return fmt::format("{} diverged {}; the model has its epoch {}", name, divergence, epoch);
+    }
+    return fmt::format("training diverged {}; the model is that of epoch {}. {}", divergence, epoch,
+                       divergence_hint(ensemble_.plan_of(member)));
+  }
+
+  void warn_of_mishaps() {
+    constexpr int64_t most_named = 5;
+    int64_t count = 0;
+    for (size_t member = 0; member < ensemble_.members(); ++member) {
+      std::string mishap = mishap_of(member);
+      if (!mishap.empty() && ++count <= most_named) summary_.warnings.push_back(std::move(mishap));
+    }
+    if (count <= most_named) return;
+    summary_.warnings.push_back(counted(count - most_named, "more member") +
+                                " diverged or blew up; the summary's list of members tells which");
+  }
+
+  const Ensemble& ensemble_;
+  EpochLoop& loop_;
+  Summary summary_;
+  Findings findings_;
+  std::vector<TestPredictions> predictions_;
+  std::map<size_t, std::string> blow_ups_;  ///< Their places, by member
+};
+
+}  // namespace
+
+Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop) {
+  return Concluder(ensemble, loop).conclude();
+}
+
+}  // namespace nnrun

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "report/findings.hpp"
+#include "report/summary.hpp"
+#include "report/test_predictions.hpp"
+#include "store/model.hpp"
+#include "train/epoch_loop.hpp"
+
+namespace nnrun {
+
+struct Conclusion {
+  Summary summary;  ///< Without a folder, devices or a speed
+  Findings findings;
+  Model model;
+  std::string model_bytes;
+  std::vector<TestPredictions> predictions;  ///< One for each plan, which they refer to
+};
+
+/// Once all members have ended: picks those of the model, and scores it. Throws DivergenceError.
+Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop);
+
+}  // namespace nnrun

@@ -1,0 +1,56 @@
+#include "run/ensemble_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "run/plan_text.hpp"
+
+namespace nnrun {
+namespace {
+
+std::vector<Fact> facts_of_plans(const Ensemble& ensemble, const Device& device) {
+  std::vector<std::vector<Fact>> each;
+  std::string targets;
+  for (const Plan& plan : ensemble.plans) {
+    each.push_back(describe(plan, device));
+    targets += (targets.empty() ? "" : ", ") + plan.data.schema.targets.front().name;
+  }
+  if (each.size() == 1) return each.front();
+  std::vector<Fact> facts;
+  for (size_t plan = 0; plan < each.size(); ++plan) {
+    const std::string& target = ensemble.plans[plan].data.schema.targets.front().name;
+    for (const Fact& fact : each[plan]) {
+      const auto has_it = [&](const auto& other) { return std::ranges::count(other, fact) > 0; };
+      if (fact.topic == "targets") {
+        if (plan == 0) facts.push_back({fact.topic, targets + " (regression)"});
+      } else if (!std::ranges::all_of(each, has_it)) {
+        add_fact(facts, fact.topic, {fact.topic, fmt::format("{}: {}", target, fact.text)});
+      } else if (plan == 0) {
+        facts.push_back(fact);
+      }
+    }
+  }
+  return facts;
+}
+
+std::string members_text(const Ensemble& ensemble) {
+  const size_t each = ensemble.members_each();
+  if (each == 1) return "one network for each target";
+  return fmt::format("{} members{}, with the seeds {} to {}; the model takes {}", each,
+                     ensemble.plans.size() > 1 ? " for each target" : "", ensemble.seed_of(0),
+                     ensemble.seed_of(each - 1),
+                     *ensemble.job.ensemble.combine == Combine::mean ? "their mean" : "the best");
+}
+
+}  // namespace
+
+std::vector<Fact> describe(const Ensemble& ensemble, const Device& device) {
+  std::vector<Fact> facts = facts_of_plans(ensemble, device);
+  if (ensemble.members() == 1) return facts;
+  facts.insert(std::ranges::find(facts, "training", &Fact::topic),
+               {"ensemble", members_text(ensemble)});
+  return facts;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,153 @@
+#include "run/plan_text.hpp"
+
+#include <fmt/format.h>
+
+#include "ir/catalog.hpp"
+#include "report/network_text.hpp"
+#include "report/summary.hpp"
+#include "train/cohort.hpp"
+#include "train/example.hpp"
+#include "train/loading.hpp"
+#include "train/memory_need.hpp"
+
+namespace nnrun {
+namespace {
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr size_t most = 12;
+  std::string text;
+  for (size_t index = 0; index < std::min(names.size(), most); ++index) {
+    text += (index == 0 ? "" : ", ") + names[index];
+  }
+  if (names.size() <= most) return text;
+  return fmt::format("{} ... {} ({} in all)", text, names.back(), names.size());
+}
+
+std::string inputs_text(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const InputColumn& column : schema.inputs) {
+    names.push_back(column.name);
+    if (column.is_text()) names.back() += fmt::format(" ({} categories)", column.width());
+  }
+  return listed(names);
+}
+
+std::string targets_text(const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.targets.size());
+  for (const TargetColumn& column : schema.targets) names.push_back(column.name);
+  if (schema.task == Task::regression) return listed(names) + " (regression)";
+  return fmt::format("{} (classes: {})", listed(names), listed(schema.labels));
+}
+
+std::string layer_text(const Layer& layer) {
+  std::string sources;
+  for (const Link& link : layer.from) {
+    sources +=
+        fmt::format("{}{} [{}]", sources.empty() ? "" : ", ", link.source, delays_text(link));
+  }
+  return fmt::format("{}: {} {}{}{}, from {}", layer.name, layer.size, kind_text(layer),
+                     layer.has_bias ? "" : " without bias", layer.first_output ? ", output" : "",
+                     sources);
+}
+
+std::string chain_text(const Plan& plan) {
+  const std::vector<Layer>& layers = plan.network.layers();
+  std::string text = std::to_string(plan.network.input_width());
+  for (const Layer& layer : layers) text += fmt::format("-{}", layer.size);
+  if (layers.size() > 1) text += ", " + kind_text(layers[0]);
+  text += fmt::format(", {} output", plan.loss->for_classes ? "softmax" : kind_text(layers.back()));
+  const std::vector<Link>& from = layers[0].from;
+  if (plan.network.has_taps()) text += fmt::format(", delays [{}]", delays_text(from[0]));
+  if (plan.network.has_feedback()) text += fmt::format(", feedback [{}]", delays_text(from.back()));
+  return text;
+}
+
+std::vector<Fact> network_facts(const Plan& plan) {
+  const Network& network = plan.network;
+  const bool is_custom = plan.job.is_custom();
+  std::vector<Fact> facts{
+      {"network",
+       fmt::format("{}, {} parameters in {}",
+                   is_custom ? counted(std::ssize(network.layers()), "layer") : chain_text(plan),
+                   network.parameter_count(), type_name(static_cast<uint32_t>(plan.type())))}};
+  if (!is_custom) return facts;
+  for (const Layer& layer : network.layers()) facts.push_back({"network", layer_text(layer)});
+  return facts;
+}
+
+std::string batch_text(const Plan& plan) {
+  if (!plan.network.takes_sequences()) return std::to_string(plan.batch());
+  const Padding padding(plan.data.windows);
+  return fmt::format("{} of {}{} rows",
+                     counted(plan.batch(), *plan.job.train.window > 0 ? "window" : "sequence"),
+                     padding.is_needed ? "up to " : "", padding.steps);
+}
+
+std::string training_text(const Plan& plan) {
+  const TrainSettings& train = plan.job.train;
+  if (plan.rule == nullptr) {
+    return fmt::format("{} on {}, at most {}, each one step on all {}{}", *train.optimizer,
+                       *train.loss, counted(*train.epochs, "epoch"), batch_text(plan),
+                       plan.network.takes_sequences() ? "" : " rows");
+  }
+  return fmt::format("{} on {}, at most {} of {}, batch {}", *train.optimizer, *train.loss,
+                     counted(*train.epochs, "epoch"), counted(plan.steps(), "step"),
+                     batch_text(plan));
+}
+
+std::string memory_text(const Plan& plan, const Device& device) {
+  const MemoryNeed need = memory_need(plan);
+  const uint64_t streamed = streamed_bytes(plan, device);
+  const int64_t members = *plan.job.ensemble.members, at_once = cohort_size(plan, device, members);
+  const std::optional<uint64_t> measured = measured_working_bytes(plan, need, device);
+  const uint64_t on_device =
+      need.common - streamed + at_once * (need.arrays - need.common + measured.value_or(need.rows));
+  const uint64_t on_host = held_data_bytes(plan) + need.host.all();
+  const bool is_host = device.info().kind == NNRUN_DEVICE_CPU;
+  std::string text = "about " + size_text(on_device + (is_host ? on_host : 0));
+  if (members > 1) {
+    text += at_once == members ? " for all members at once"
+                               : fmt::format(" for {} at a time", counted(at_once, "member"));
+  }
+  if (!is_host) text += fmt::format(", and {} on the host", size_text(on_host));
+  if (plan.network.takes_sequences() && !measured) {
+    text += fmt::format("; {} of it holds whole batches, where cpu needs only its threads' part",
+                        size_text(at_once * need.rows));
+  }
+  if (streamed == 0) return text;
+  return text + fmt::format("; the data's {} don't fit, and are streamed", size_text(streamed));
+}
+
+std::string defaults_text(const Job& job) {
+  std::string text;
+  for (const auto& [key, value] : defaults_used(job)) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", key, value);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<Fact> describe(const Plan& plan, const Device& device) {
+  const Dataset& data = plan.data;
+  std::vector<Fact> facts;
+  facts.reserve(data.remarks.notes.size());
+  for (const std::string& note : data.remarks.notes) facts.push_back({"data", note});
+  facts.insert(facts.end(), {{"inputs", inputs_text(data.schema)},
+                             {"targets", targets_text(data.schema)},
+                             {"split", fmt::format("{} training, {} validation and {} test rows",
+                                                   data.train.own_rows, data.validation.own_rows,
+                                                   data.test.own_rows)}});
+  for (Fact& fact : network_facts(plan)) facts.push_back(std::move(fact));
+  facts.insert(facts.end(), {{"training", training_text(plan)},
+                             {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
+                                                     device.info().index, device.info().name)},
+                             {"memory", memory_text(plan, device)},
+                             {"auto", listed(plan.automatic)},
+                             {"defaults", defaults_text(plan.job)}});
+  if (*plan.job.math == MathMode::fast) add_fact(facts, "training", fast_math_fact());
+  return facts;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,106 @@
+#include "run/scores.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "run/provenance.hpp"
+#include "train/answers.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr std::array split_names{"train", "validation", "test"};
+
+/// With few rows, one target may have a split that another lacks.
+void pool_by_split(std::vector<Metrics>& all, Metrics more) {
+  const auto rank = [](const Metrics& it) { return std::ranges::find(split_names, it.split); };
+  const auto place = std::ranges::lower_bound(all, rank(more), {}, rank);
+  if (place != all.end() && place->split == more.split) return pool(*place, more);
+  all.insert(place, std::move(more));
+}
+
+std::vector<Scoring> scorings_of(const Plan& plan) {
+  std::vector<Scoring> scorings;
+  for (const Split* split : splits_of(plan.data)) {
+    const int64_t from_step = split == &plan.data.test ? *plan.job.data.score_from : 1;
+    scorings.push_back({split_names[scorings.size()], plan.data.schema, *split,
+                        answered_rows(plan.network, split->rows, split->sequences, from_step),
+                        [&plan](size_t index) { return label_of(plan, index); }});
+  }
+  return scorings;
+}
+
+double largest_sound_output(const Plan& plan, const Split& split) {
+  if (!plan.network.has_feedback()) return std::numeric_limits<double>::max();
+  return std::max(far_beyond(plan.data.train.targets), far_beyond(split.targets));
+}
+
+}  // namespace
+
+CommitteeScorer::CommitteeScorer(const Plan& plan, const Evaluator& evaluator)
+    : plan_(plan),
+      evaluator_(evaluator),
+      scorings_(scorings_of(plan)),
+      plotted_(scorings_.size() - 1) {
+  while (plotted_ > 0 && !scorings_[plotted_].has_anything()) --plotted_;
+}
+
+SplitScores CommitteeScorer::score(Members members, size_t part, FeedbackMode mode) const {
+  const Scoring& scoring = scorings_[part];
+  const double most = largest_sound_output(plan_, scoring.split);
+  const auto inspect = [&](Flaws& flaws, const OutputBlock& block) {
+    if (!flaws.blow_up) flaws.blow_up = find_blow_up(plan_.network, block, most);
+    flaws.has_non_finite = flaws.has_non_finite || !are_finite(block.values);
+  };
+  SplitScores scores{.of_members = std::vector<Flaws>(members.size())};
+  const bool is_kept = part == plotted_ && mode == FeedbackMode::closed;
+  if (is_kept) scores.predictions.reserve(scoring.split.rows * scoring.schema.targets.size());
+  Scorer scorer(scoring);
+  evaluator_.for_each_block(
+      members, part, mode,
+      [&](size_t member, const OutputBlock& block) {
+        if (members.size() > 1) inspect(scores.of_members[member], block);
+      },
+      [&](const OutputBlock& mean) {
+        inspect(scores.of_mean, mean);
+        const std::vector<double> predictions = predictions_of(scoring.schema, mean.values);
+        scorer.add(mean.rows_before, predictions);
+        if (is_kept) std::ranges::copy(predictions, std::back_inserter(scores.predictions));
+      });
+  if (members.size() == 1) scores.of_members = {scores.of_mean};
+  scores.metrics = scorer.metrics();
+  return scores;
+}
+
+TestPredictions CommitteeScorer::add_scores(Summary& summary, Findings& findings, Members members,
+                                            SplitScores training) const {
+  const std::vector<double> constant = constant_prediction(scorings_.front());
+  summary.baseline.task = plan_.data.schema.task;
+  if (summary.baseline.task == Task::classification) {
+    summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
+  }
+  TestPredictions test{scorings_.back(), {}, [&plan = plan_](size_t row) {
+                         return origin_of_test_row(plan.data, row);
+                       }};
+  for (size_t part = 0; part < scorings_.size(); ++part) {
+    const Scoring& scoring = scorings_[part];
+    if (scoring.split.rows == 0) continue;
+    SplitScores scores = part == 0 ? std::exchange(training, {}) : score(members, part);
+    if (const auto& place = scores.of_mean.blow_up) {
+      summary.warnings.push_back(
+          fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
+    }
+    Metrics baseline = measure_constant(scoring, constant);
+    if (part == plotted_) findings.add_plots(scoring, scores.predictions, scores.metrics, baseline);
+    if (plan_.network.has_feedback()) {
+      add_one_step(scores.metrics, score(members, part, FeedbackMode::open).metrics);
+    }
+    pool_by_split(summary.metrics, std::move(scores.metrics));
+    pool_by_split(summary.baseline.metrics, std::move(baseline));
+    if (&scoring.split == &plan_.data.test) test.values = std::move(scores.predictions);
+  }
+  return test;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/findings.hpp"
+#include "report/summary.hpp"
+#include "report/test_predictions.hpp"
+#include "train/evaluator.hpp"
+
+namespace nnrun {
+
+/// What is wrong with some outputs.
+struct Flaws {
+  /// Where a simulation blows up. With feedback, it needn't overflow for that.
+  std::optional<std::string> blow_up;
+  bool has_non_finite = false;
+
+  bool any() const { return blow_up || has_non_finite; }
+};
+
+/// A committee's pass over one split.
+struct SplitScores {
+  Metrics metrics;
+  Flaws of_mean;
+  std::vector<Flaws> of_members;
+  std::vector<double> predictions;  ///< Only of the split that is plotted
+};
+
+/// Scores the committees of one plan. Their outputs pass through it a block at a time.
+class CommitteeScorer {
+ public:
+  using Members = std::span<const std::vector<double>>;
+
+  /// The evaluator outlives it, and the plan also its results.
+  CommitteeScorer(const Plan& plan, const Evaluator& evaluator);
+
+  SplitScores on_training_rows(Members members) const { return score(members, 0); }
+  /// Adds a committee's metrics and findings to those of the other targets. A simulation that blows
+  /// up draws a warning, since the model may still serve one step ahead.
+  TestPredictions add_scores(Summary& summary, Findings& findings, Members members,
+                             SplitScores training) const;
+
+ private:
+  SplitScores score(Members members, size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+
+  const Plan& plan_;
+  const Evaluator& evaluator_;
+  std::vector<Scoring> scorings_;  ///< For each of `splits_of` its data
+  size_t plotted_;                 ///< The split that training saw least of
+};
+
+}  // namespace nnrun

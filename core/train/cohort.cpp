@@ -1,0 +1,235 @@
+#include "train/cohort.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/stopwatch.hpp"
+#include "train/answers.hpp"
+#include "train/divergence.hpp"
+#include "train/loading.hpp"
+#include "train/mass.hpp"
+#include "train/memory_need.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr size_t training_part = 0, validation_part = 1;
+constexpr const char* is_best_name = "is_best";
+
+std::vector<uint64_t> seeds_of(const Ensemble& ensemble, std::span<const size_t> members) {
+  std::vector<uint64_t> seeds;
+  for (const size_t member : members) seeds.push_back(ensemble.seed_of(member));
+  return seeds;
+}
+
+NamedProgram keeping_program(const Plan& plan) {
+  NamedProgram program(plan.is_fast());
+  const int64_t size = plan.network.flat_size();
+  const auto all_of = [&](const char* name) {
+    return program.named(name, plan.type(), size).along(Axis::n);
+  };
+  const Operand weights = all_of(array::weights), best = all_of(array::best_weights);
+  program.set_label("keep the best");
+  program.map(NNRUN_SELECT, {1, size}, best,
+              {program.named(is_best_name, plan.type(), 1), weights, best});
+  return program;
+}
+
+}  // namespace
+
+Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
+               std::span<const size_t> members, const Device& device,
+               std::shared_ptr<DeviceLink> link)
+    : plan_(ensemble.plan_of(members.front())),
+      is_streamed_(streamed_bytes(plan_, device) > 0),
+      workspace_(load_workspace(plan_, device, seeds_of(ensemble, members), std::move(link))),
+      trainer_(make_trainer(plan_, workspace_)),
+      slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
+      evaluator_(Evaluation(plan_), workspace_),
+      validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
+      transfer_(plan_, workspace_, *trainer_),
+      keep_best_(workspace_.prepare(keeping_program(plan_))) {
+  for (const size_t member : members) seats_.push_back({size(), member, states[member]});
+  // Even those that have to wait, so that their seats compute nothing absurd.
+  for (Seat& seat : seats_) transfer_.load(seat.index, seat.state);
+}
+
+Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
+  const auto [epoch, first] = next_position();
+  const int64_t limit = admit({epoch, first});
+  const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
+  Slice slice{.epoch = epoch + 1, .steps = end - first, .ends_epoch = end == steps_per_epoch()};
+  if (first == 0 && !slice.ends_epoch) transfer_.hold_last_weights();
+  std::optional<Stopwatch> running;
+  if (may_pause && slicer_.wants_time_of(slice.steps)) running.emplace();
+  const std::vector<EpochResult> results = trainer_->run_slice(epoch, first, end);
+  if (running) {
+    slicer_.record(slice.steps, running->seconds(),
+                   [&] { trainer_->run_slice(slice.epoch - 1, end, end); });
+  }
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training) continue;
+    seat.state.steps_done = slice.ends_epoch ? 0 : end;
+    if (first == 0 || !slice.ends_epoch) continue;
+    for (const char* name : {array::step_losses, array::last_weights})
+      seat.state.arrays.erase(name);
+  }
+  if (slice.ends_epoch) end_epoch(slice, results, wants_more);
+  return slice;
+}
+
+int64_t Cohort::admit(Position now) {
+  int64_t limit = steps_per_epoch();
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::waiting || position_of(seat).first != now.first) continue;
+    if (position_of(seat) == now) {
+      transfer_.load(seat.index, seat.state);
+      seat.phase = Seat::Phase::training;
+    } else {
+      limit = std::min(limit, seat.state.steps_done);
+    }
+  }
+  return limit;
+}
+
+void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
+                       const WantsMore& wants_more) {
+  const Stopwatch aside;
+  std::vector<std::optional<double>> losses(size());
+  if (plan_.validates()) {
+    std::ranges::transform(evaluator_.losses(validation_part, *plan_.job.train.feedback_mode),
+                           losses.begin(), [&](double sum) { return sum / validation_mass_; });
+  }
+  std::vector<double> is_best(size());
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training) continue;
+    record(seat, results[seat.index], losses[seat.index]);
+    if (seat.state.history.epochs() == slice.epoch) slice.members.push_back(seat.member);
+    if (seat.state.history.lowest_epoch() != slice.epoch) continue;
+    is_best[seat.index] = 1;
+    transfer_.note_best(seat.index);
+  }
+  keep_best(std::move(is_best));
+  retire(wants_more);
+  slice.seconds_aside = aside.seconds();
+}
+
+void Cohort::park() {
+  for (const Seat& seat : seats_) {
+    if (seat.phase == Seat::Phase::training) transfer_.park(seat.index, seat.state);
+  }
+}
+
+std::vector<size_t> Cohort::members_in_training() const {
+  std::vector<size_t> members;
+  for (const Seat& seat : seats_) {
+    if (seat.phase == Seat::Phase::training) members.push_back(seat.member);
+  }
+  return members;
+}
+
+bool Cohort::has_ended() const {
+  return std::ranges::count(seats_, Seat::Phase::ended, &Seat::phase) == size();
+}
+
+Cohort::Position Cohort::position_of(const Seat& seat) {
+  return {seat.state.history.epochs(), seat.state.steps_done};
+}
+
+Cohort::Position Cohort::next_position() const {
+  Position least{INT64_MAX, 0};
+  for (const Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::ended) least = std::min(least, position_of(seat));
+  }
+  return least;
+}
+
+void Cohort::record(const Seat& seat, const EpochResult& result,
+                    std::optional<double> validation_loss) {
+  MemberState& state = seat.state;
+  const int64_t epoch = state.history.epochs() + 1;
+  if (!std::isfinite(result.loss)) {
+    state.divergence = divergence_text(epoch, "the training loss is");
+    return;
+  }
+  if (validation_loss && !std::isfinite(*validation_loss)) {
+    // Until training closes the loop, nothing has taught the network to run free.
+    if (epoch > *plan_.job.train.open_epochs) {
+      const auto place = find_blow_up(
+          plan_.network, plan_.data.validation.sequences,
+          evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode, seat.index));
+      state.divergence = divergence_text(
+          epoch, place ? fmt::format("at {} of the validation rows, an output is", *place)
+                       : "the validation loss is");
+      return;
+    }
+    validation_loss = INFINITY;
+  }
+  state.history.add({result.loss, validation_loss, result.digest});
+  state.optimizer_stop = result.stop;
+}
+
+void Cohort::keep_best(std::vector<double> is_best) {
+  if (std::ranges::count(is_best, 1) == 0) return;
+  if (is_best != is_best_) workspace_[is_best_name].write(is_best);
+  is_best_ = std::move(is_best);
+  keep_best_.run();
+}
+
+void Cohort::retire(const WantsMore& wants_more) {
+  std::vector<Seat*> diverged;
+  for (Seat& seat : seats_) {
+    if (seat.phase != Seat::Phase::training || wants_more(seat.member)) continue;
+    MemberState& state = seat.state;
+    transfer_.park(seat.index, seat.state);
+    trainer_->abandon(seat.index);
+    seat.phase = Seat::Phase::ended;
+    if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);
+    if (state.divergence.empty()) continue;
+    std::erase_if(state.arrays, [](const auto& it) {
+      return it.first != array::best_weights || !are_finite(it.second.values);
+    });
+    if (!state.is_lost()) diverged.push_back(&seat);
+  }
+  if (!diverged.empty()) salvage(diverged);
+}
+
+// Their seats are free now, and score the kept weights against the first ones.
+void Cohort::salvage(std::span<Seat* const> diverged) {
+  const auto losses_with = [&](const auto& weights_of) {
+    for (const Seat* seat : diverged) {
+      workspace_[array::weights].write(weights_of(*seat), seat->index * plan_.network.flat_size());
+    }
+    return evaluator_.losses(training_part, *plan_.job.train.feedback_mode);
+  };
+  const std::vector<double> untrained = losses_with(
+      [&](const Seat& seat) { return first_weights(plan_, workspace_.seeds()[seat.index]); });
+  const std::vector<double> kept = losses_with(
+      [](const Seat& seat) { return std::span(seat.state.arrays.at(array::best_weights).values); });
+  const double mass = total_mass(plan_.data.train, plan_.network.timing().warmup);
+  for (Seat* seat : diverged) {
+    if (is_sound_epoch(plan_, kept[seat->index] / mass, untrained[seat->index] / mass)) continue;
+    seat->state.arrays.clear();
+  }
+}
+
+int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
+  if (members == 1) return 1;
+  // The rest is for the driver, and for what a backend holds beyond the estimate.
+  constexpr double usable_share = 0.75;
+  const MemoryNeed need = memory_need(plan);
+  const uint64_t streamed = streamed_bytes(plan, device);
+  // Streamed rows, which are part of a batch's values, are on the device twice more.
+  const uint64_t each = need.arrays - need.common + need.rows * (streamed > 0 ? 3 : 1);
+  const double room = usable_share * static_cast<double>(room_for_training(need, device));
+  const double fit =
+      (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
+  // An array holds all members, and is one allocation.
+  const double pieces =
+      static_cast<double>(device.free_memory().largest_allocation) / static_cast<double>(each);
+  const auto most =
+      static_cast<int64_t>(std::clamp(std::min(fit, pieces), 1.0, static_cast<double>(members)));
+  return equal_share(members, most);
+}
+
+}  // namespace nnrun

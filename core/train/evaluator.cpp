@@ -1,0 +1,290 @@
+#include "train/evaluator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "train/parallel/bytes.hpp"
+#include "train/parallel/link.hpp"
+
+namespace nnrun {
+namespace {
+
+using Pass = Evaluation::Pass;
+using Part = Evaluation::Part;
+
+constexpr const char* order_name = "order";
+constexpr const char* is_real_name = "is_real";
+constexpr const char* outputs_name = "outputs";
+constexpr const char* losses_name = "losses";
+constexpr const char* is_open_name = "evaluation.is_open";
+
+constexpr int64_t row_block = 32;
+constexpr int64_t most_examples = 1 << 14;
+
+int64_t layer_values(const Network& network) {
+  int64_t values = 0;
+  for (const Layer& layer : network.layers()) values += layer.size;
+  return values;
+}
+
+/// Of rows.
+struct Chunks {
+  int64_t rows;    ///< That they should fit evenly
+  bool are_large;  ///< Enough for one wide network to fill a GPU
+};
+
+/// Cuts the rows into equal chunks of whole groups, each small enough for its activations to be
+/// held at once.
+Pass pass_over_rows(const Network& network, Chunks wanted, int64_t room) {
+  constexpr int64_t most_values = 1 << 22, largest_group = 256;
+  int64_t row_values = layer_values(network);
+  for (const auto& [input, run] : network.input_taps()) row_values += input->width * run.count;
+  const int64_t usual = std::clamp(most_values / row_values, row_block, most_examples);
+  const int64_t group =
+      std::min(largest_group, static_cast<int64_t>(std::bit_floor<uint64_t>(usual)));
+  const int64_t most_rows =
+      std::min({usual * (wanted.are_large ? 4 : 1), most_examples, room / row_values});
+  const int64_t groups = equal_share(divide_up(std::max<int64_t>(wanted.rows, 1), group),
+                                     std::max<int64_t>(most_rows / group, 1));
+  return {.chunk_size = groups * group, .group = group};
+}
+
+/// How many values a chunk may have: a sixteenth of the memory, in f64.
+int64_t room_in(double bytes) {
+  return bytes == 0 ? INT64_MAX : static_cast<int64_t>(std::min(bytes, 0x1p60) / 128);
+}
+
+int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps, int64_t room) {
+  constexpr int64_t indices_and_masks = 8, stages_of_a_loss = 6;
+  const int64_t most_values = std::min<int64_t>(1 << 25, room);
+  const int64_t step_values = indices_and_masks + network.input_width() + layer_values(network) +
+                              stages_of_a_loss * network.output_width();
+  return equal_share(count,
+                     std::clamp<int64_t>(most_values / step_values / steps, 1, most_examples));
+}
+
+int64_t answers_of(const Network& network, const Pass& pass) {
+  return network.timing().readout == Readout::step ? pass.padding.steps : 1;
+}
+
+/// Where the rows from an example on start. A query's sequences needn't cover all of them.
+size_t first_row_of(const Part& part, int64_t example) {
+  if (example == 0) return 0;
+  if (example == part.examples) return part.rows;
+  return part.sequences.empty() ? example : part.sequences[example].first;
+}
+
+/// A chunk has at most `room` values.
+void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
+  const Network& network = evaluation.model.network;
+  std::vector<Pass>& passes = evaluation.passes;
+  if (!network.takes_sequences()) part.sequences = {};
+  part.examples = network.takes_sequences() ? std::ssize(part.sequences) : part.rows;
+  if (!part.sequences.empty()) {
+    const Padding padding(part.sequences);
+    passes.push_back({.chunk_size = chunk_of_sequences(network, part.examples, padding.steps, room),
+                      .padding = padding});
+  } else if (passes.empty()) {
+    passes.push_back(pass_over_rows(network, wanted, room));
+  }
+  Pass& pass = passes.back();
+  part.pass = passes.size() - 1;
+  pass.prefix = "evaluation" + std::to_string(part.pass) + ".";
+  part.first_chunk = pass.chunks;
+  part.end_chunk = pass.chunks += divide_up(part.examples, pass.chunk_size);
+  evaluation.parts.push_back(part);
+}
+
+/// Without a plan there are no losses.
+void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
+  NamedProgram& program = pass.program = NamedProgram(plan != nullptr && plan->is_fast());
+  const int64_t size = pass.chunk_size;
+  const int64_t width = answers_of(model.network, pass) * model.network.output_width();
+  const Operand losses = plan != nullptr ? program.local(model.type, size) : Operand();
+  const auto write_example = [&](Axis chunk, Axis place) {
+    const auto own = [&](const char* name, Type type) {
+      return program.common(pass.prefix + name, type, pass.chunks * size)
+          .along(chunk, size)
+          .along(place);
+    };
+    Example example{.index = own(order_name, Type::i32), .padding = pass.padding};
+    if (plan != nullptr) example.is_real = own(is_real_name, model.type);
+    if (model.network.has_feedback()) example.is_open = program.common(is_open_name, Type::i32, 1);
+    const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
+    const Operand loss =
+        evaluate_example(program, model, plan, example, answers.along(place, width));
+    if (plan == nullptr) return;
+    program.set_label("losses");
+    program.map(NNRUN_COPY, {}, losses.along(place), {loss});
+  };
+  program.loop(pass.chunks, NNRUN_RANGED, [&](Axis chunk) {
+    program.loop(size, NNRUN_INDEPENDENT, [&](Axis place) { write_example(chunk, place); });
+    if (plan == nullptr) return;
+    const int64_t groups = size / pass.group;
+    const Operand sums = program.named(pass.prefix + losses_name, model.type, pass.chunks * groups);
+    program.reduce(NNRUN_ADD, {1, groups}, {pass.group, row_block},
+                   sums.along(chunk, groups).along(Axis::n),
+                   losses.along(Axis::n, pass.group).along(Axis::k));
+  });
+}
+
+}  // namespace
+
+// Chunks of rows fit the validation rows, which run every epoch.
+Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
+  const Dataset& data = plan.data;
+  // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
+  const Chunks wanted{static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows),
+                      plan.rule != nullptr && *plan.job.ensemble.members == 1};
+  int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
+  for (const Split* split : splits_of(data)) {
+    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, wanted,
+             room_in(*plan.job.backend.memory_limit * 0x1p20));
+    first += parts.back().examples;
+  }
+  for (Pass& pass : passes) write_program(pass, model, &plan);
+}
+
+Evaluation::Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes)
+    : model(network_on_rows(trained, query)) {
+  add_part(*this, {model.rows, query.sequences}, {model.rows, true},
+           room_in(static_cast<double>(memory_bytes)));
+  write_program(passes.front(), model, nullptr);
+}
+
+int64_t Evaluation::block_size(const Pass& pass, int64_t members) const {
+  constexpr int64_t most_values = 1 << 19;
+  const int64_t fitting = most_values / (pass.padding.steps * model.network.output_width());
+  // Members take turns on the device, and would each run a chunk again for every block in it.
+  const int64_t unit = members > 1 ? pass.chunk_size : 1;
+  return std::max<int64_t>(fitting / unit, 1) * unit;
+}
+
+Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
+    : evaluation_(std::move(evaluation)), workspace_(workspace) {
+  for (Pass& pass : evaluation_.passes) executables_.push_back(workspace.prepare(pass.program));
+  for (const Part& part : evaluation_.parts) {
+    if (part.examples == 0) continue;
+    const Pass& pass = evaluation_.passes[part.pass];
+    const int64_t first_place = part.first_chunk * pass.chunk_size;
+    std::vector<int32_t> order((part.end_chunk - part.first_chunk) * pass.chunk_size);
+    for (int64_t place = 0; place < std::ssize(order); ++place) {
+      order[place] = static_cast<int32_t>(part.first_example + std::min(place, part.examples - 1));
+    }
+    workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
+                                                           first_place * sizeof(int32_t));
+    if (pass.program.names().contains(pass.prefix + is_real_name)) {
+      workspace[pass.prefix + is_real_name].write(std::vector(part.examples, 1.0), first_place);
+    }
+  }
+}
+
+void Evaluator::set_mode(FeedbackMode mode) const {
+  if (!evaluation_.model.network.has_feedback()) return;
+  workspace_[is_open_name].memory.write(std::vector<int32_t>{mode == FeedbackMode::open ? 1 : 0});
+}
+
+std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
+  const Part& it = evaluation_.parts[part];
+  set_mode(mode);
+  const auto [rank, ranks] = workspace_.share();
+  const int64_t count = it.end_chunk - it.first_chunk;
+  const int64_t first = it.first_chunk + count * rank / ranks;
+  const int64_t end = it.first_chunk + count * (rank + 1) / ranks;
+  if (first < end) executables_[it.pass].run(first, end);
+  const Pass& pass = evaluation_.passes[it.pass];
+  const int64_t groups = pass.chunk_size / pass.group;
+  const std::vector<double> all = workspace_[pass.prefix + losses_name].read();
+  ByteWriter write;
+  for (auto own = all.begin(); own != all.end(); own += pass.chunks * groups) {
+    write(std::span(own + first * groups, own + end * groups));
+  }
+  std::vector<double> sums(workspace_.members()), terms;
+  for (const std::string& bytes : ranks == 1 ? std::vector{write.take()}
+                                             : workspace_.link()->rank().all_gather(write.take())) {
+    ByteReader read(bytes);
+    for (double& sum : sums) {
+      read(terms);
+      sum = std::accumulate(terms.begin(), terms.end(), sum);
+    }
+  }
+  return sums;
+}
+
+std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int64_t end,
+                                            int64_t member, int64_t& chunk_on_device) const {
+  const Pass& pass = evaluation_.passes[part.pass];
+  const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
+  const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
+  const auto each = static_cast<int64_t>(answers * width);
+  const size_t first_row = first_row_of(part, first);
+  std::vector<double> outputs((first_row_of(part, end) - first_row) * width);
+  for (int64_t example = first; example < end;) {
+    const int64_t chunk = part.first_chunk + example / pass.chunk_size;
+    const int64_t place = example % pass.chunk_size;
+    const int64_t count = std::min(end - example, pass.chunk_size - place);
+    if (std::exchange(chunk_on_device, chunk) != chunk)
+      executables_[part.pass].run(chunk, chunk + 1);
+    const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
+        (member * pass.chunk_size + place) * each, count * each);
+    for (auto own = values.begin(); own != values.end(); own += each, ++example) {
+      const Sequence rows = part.sequences.empty() ? Sequence{static_cast<size_t>(example), 1}
+                                                   : part.sequences[example];
+      const size_t given = std::min(answers, rows.length);
+      std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
+    }
+  }
+  return outputs;
+}
+
+std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
+  set_mode(mode);
+  int64_t chunk_on_device = -1;
+  const Part& it = evaluation_.parts[part];
+  return read_outputs(it, 0, it.examples, member, chunk_on_device);
+}
+
+std::vector<double> Evaluator::outputs_with(std::span<const double> weights, size_t part,
+                                            FeedbackMode mode) const {
+  workspace_[array::weights].write(weights);
+  return outputs(part, mode);
+}
+
+MemberMean Evaluator::mean_of(std::span<const std::vector<double>> members, size_t part,
+                              FeedbackMode mode, bool with_spreads) const {
+  MemberMean mean(with_spreads);
+  for (const std::vector<double>& weights : members) mean.add(outputs_with(weights, part, mode));
+  return mean;
+}
+
+void Evaluator::for_each_block(std::span<const std::vector<double>> members, size_t part,
+                               FeedbackMode mode,
+                               const std::function<void(size_t, const OutputBlock&)>& visit_member,
+                               const std::function<void(const OutputBlock&)>& visit_mean) const {
+  const Part& it = evaluation_.parts[part];
+  const int64_t size = evaluation_.block_size(evaluation_.passes[it.pass], std::ssize(members));
+  set_mode(mode);
+  int64_t chunk_on_device = -1;
+  for (int64_t first = 0; first < it.examples; first += size) {
+    const int64_t end = std::min(first + size, it.examples);
+    const auto block_of = [&](std::span<const double> values) {
+      return OutputBlock{
+          values, it.sequences.empty() ? it.sequences : it.sequences.subspan(first, end - first),
+          first_row_of(it, first), static_cast<size_t>(first)};
+    };
+    MemberMean mean;
+    for (size_t member = 0; member < members.size(); ++member) {
+      if (first == 0 || members.size() > 1) {
+        workspace_[array::weights].write(members[member]);
+        chunk_on_device = -1;
+      }
+      std::vector<double> outputs = read_outputs(it, first, end, 0, chunk_on_device);
+      visit_member(member, block_of(outputs));
+      mean.add(std::move(outputs));
+    }
+    visit_mean(block_of(std::move(mean).means()));
+  }
+}
+
+}  // namespace nnrun

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "train/answers.hpp"
+#include "train/ensemble/member_mean.hpp"
+#include "train/example.hpp"
+#include "train/plan.hpp"
+#include "train/workspace.hpp"
+
+namespace nnrun {
+
+/// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
+struct Evaluation {
+  /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
+  explicit Evaluation(const Plan& plan);
+  /// One part, without a loss. The query outlives this. `memory_bytes` are the device's, if known.
+  Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes = 0);
+
+  /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
+  /// each part, so that none is padded to another's length.
+  struct Pass {
+    int64_t chunk_size = 0;  ///< In examples
+    /// The device adds the losses of this many examples, and the host adds those sums in order. So
+    /// no bit depends on the size of a chunk.
+    int64_t group = 1;
+    int64_t chunks = 0;
+    Padding padding;
+    NamedProgram program{false};
+    std::string prefix;  ///< Of its own arrays' names
+  };
+
+  struct Part {
+    int64_t rows = 0;
+    std::span<const Sequence> sequences;  ///< Empty if its examples are rows
+    int64_t examples = 0;
+    int64_t first_example = 0;  ///< Among the device's
+    size_t pass = 0;
+    int64_t first_chunk = 0;
+    int64_t end_chunk = 0;
+  };
+
+  /// How many of a pass's examples the host scores at a time.
+  int64_t block_size(const Pass& pass, int64_t members) const;
+
+  NetworkOnRows model;
+  std::vector<Pass> passes;
+  std::vector<Part> parts;
+};
+
+/// Runs an evaluation with the weights that its workspace has at the time. Feedback is closed in a
+/// free run, and open for predictions one step ahead.
+class Evaluator {
+ public:
+  Evaluator(Evaluation evaluation, Workspace& workspace);
+
+  /// For each member, the sum of a part's weighted losses. Devices that share rows share this.
+  std::vector<double> losses(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
+  /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
+  /// answer stands in its last row.
+  std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
+                              int64_t member = 0) const;
+  /// Replaces the first member's weights, and returns its outputs.
+  std::vector<double> outputs_with(std::span<const double> weights, size_t part,
+                                   FeedbackMode mode) const;
+  /// The same for each of a committee's members in turn. With feedback each runs on its own
+  /// outputs.
+  MemberMean mean_of(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
+                     bool with_spreads = false) const;
+  /// The same in bounded memory. For one block of rows after another, it shows each member's
+  /// outputs and then their mean.
+  void for_each_block(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
+                      const std::function<void(size_t member, const OutputBlock&)>& visit_member,
+                      const std::function<void(const OutputBlock&)>& visit_mean) const;
+
+ private:
+  void set_mode(FeedbackMode mode) const;
+  /// For the rows of a part's examples [first, end). `chunk_on_device` spares running one again.
+  std::vector<double> read_outputs(const Evaluation::Part& part, int64_t first, int64_t end,
+                                   int64_t member, int64_t& chunk_on_device) const;
+
+  Evaluation evaluation_;
+  Workspace& workspace_;
+  std::vector<Routine> executables_;
+};
+
+}  // namespace nnrun

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "train/plan.hpp"
+
+// What a mean loss divides by. A scored row counts for its weight times its number of targets.
+namespace nnrun {
+
+/// Of each row, or each window, that training steps through.
+std::vector<double> example_masses(const Plan& plan);
+/// Of them all.
+double training_mass(const Plan& plan);
+/// Of a split's rows, without each sequence's first `warmup`.
+double total_mass(const Split& split, int64_t warmup = 0);
+
+}  // namespace nnrun

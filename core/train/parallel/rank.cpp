@@ -1,0 +1,153 @@
+#include "train/parallel/rank.hpp"
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "train/parallel/bytes.hpp"
+#include "train/parallel/processes.hpp"
+#include "train/parallel/rank_watchdog.hpp"
+
+namespace nnrun {
+
+/// The ranks of this process.
+class Crew {
+ public:
+  explicit Crew(int64_t seats) : brought_(seats) {
+    for (int64_t process = 0; const auto& count : processes().all_gather(std::to_string(seats))) {
+      if (process == processes().index()) first_rank_ = std::ssize(process_of_);
+      process_of_.insert(process_of_.end(), std::stoul(count), process++);
+    }
+  }
+
+  Share share(int64_t seat) const { return {first_rank_ + seat, std::ssize(process_of_)}; }
+  int64_t process_of(int64_t rank) const { return process_of_[rank]; }
+
+  void meet(int64_t seat, void* own, const std::function<void(std::span<void* const>)>& act) {
+    std::unique_lock lock(mutex_);
+    if (failure_) throw Dismissed();
+    brought_[seat] = own;
+    const uint64_t meeting = meetings_;
+    if (++present_ < brought_.size()) {
+      const ActivityScope scope(Activity::waiting);
+      changed_.wait(lock, [&] { return meetings_ != meeting || failure_; });
+      if (meetings_ == meeting) throw Dismissed();
+      return;
+    }
+    lock.unlock();
+    act(brought_);
+    lock.lock();
+    present_ = 0;
+    ++meetings_;
+    changed_.notify_all();
+  }
+
+  void work_as(int64_t seat, const std::function<void(const Rank&)>& work) {
+    const WatchedThread watched(share(seat).rank);
+    work(Rank(*this, seat));
+  }
+
+  void run(const std::function<void(const Rank&)>& work) {
+    std::vector<std::jthread> threads;
+    try {
+      while (threads.size() < brought_.size()) {
+        threads.emplace_back(&Crew::serve, this, std::ssize(threads), std::cref(work));
+      }
+    } catch (const std::system_error&) {
+      record(std::current_exception());
+    }
+    std::unique_lock lock(mutex_);
+    const auto have_ended = [&] { return ended_ == threads.size(); };
+    changed_.wait(lock, [&] { return have_ended() || failure_; });
+    if (!changed_.wait_for(lock, grace, have_ended)) end_program();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  /// Ends a rank because another has failed.
+  class Dismissed : public std::exception {};
+
+  static constexpr std::chrono::seconds grace{3};
+
+  void serve(int64_t seat, const std::function<void(const Rank&)>& work) {
+    try {
+      work_as(seat, work);
+    } catch (const Error& error) {
+      const bool is_its_own = error.exit_code() == ExitCode::failed;
+      record(is_its_own ? std::make_exception_ptr(
+                              SystemError("rank {}: {}", share(seat).rank, error.what()))
+                        : std::current_exception());
+    } catch (...) {
+      record(std::current_exception());
+    }
+    const std::scoped_lock lock(mutex_);
+    ++ended_;
+    changed_.notify_all();
+  }
+
+  /// The first failure is the cause of the others.
+  void record(const std::exception_ptr& failure) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = failure;
+    changed_.notify_all();
+  }
+
+  /// A rank that is deep in a long run, or waits for a device that hangs, can't be called back.
+  [[noreturn]] void end_program() const {
+    try {
+      std::rethrow_exception(failure_);
+    } catch (const Error& error) {
+      processes().fail(error.exit_code(), error.what());
+    } catch (const std::exception& error) {
+      processes().fail(ExitCode::failed, error.what());
+    }
+  }
+
+  int64_t first_rank_ = 0;
+  std::vector<int64_t> process_of_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<void*> brought_;
+  size_t present_ = 0, ended_ = 0;
+  uint64_t meetings_ = 0;
+  std::exception_ptr failure_;
+};
+
+Share Rank::share() const { return crew_.share(seat_); }
+
+int64_t Rank::process_of(int64_t rank) const { return crew_.process_of(rank); }
+
+void Rank::meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const {
+  crew_.meet(seat_, own, act);
+}
+
+std::vector<std::string> Rank::collect(std::string own, bool for_all) const {
+  using Strings = std::vector<std::string>;
+  Strings held;
+  held.push_back(std::move(own));
+  if (share().count == 1) return held;
+  meet<Strings>(held, [&](const std::vector<Strings*>& seats) {
+    ByteWriter write;
+    for (const Strings* seat : seats) write(seat->front());
+    Strings all;
+    const auto receivers = static_cast<uint32_t>(for_all ? processes().count() : 1);
+    for (const std::string& bytes : processes().gather(write.take(), receivers)) {
+      for (ByteReader read(bytes); !read.is_done();) read(all.emplace_back());
+    }
+    for (Strings* seat : seats) *seat = for_all ? all : Strings();
+    if (!for_all && processes().is_first()) *seats.front() = std::move(all);
+  });
+  return held;
+}
+
+void run_ranks(int64_t seats, const std::function<void(const Rank&)>& work) {
+  Crew crew(seats);
+  // Several processes have had theirs since they met.
+  std::optional<RankWatchdog> watchdog;
+  if (seats > 1 && processes().count() == 1) watchdog.emplace();
+  seats == 1 ? crew.work_as(0, work) : crew.run(work);
+}
+
+}  // namespace nnrun

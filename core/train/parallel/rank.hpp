@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "train/named_program.hpp"
+
+namespace nnrun {
+
+class Crew;
+
+/// A thread that drives one device of a run. Ranks are numbered through the processes in order.
+/// All of them make the same calls to `meet` and the gathers, in the same order.
+class Rank {
+ public:
+  Rank(Crew& crew, int64_t seat) : crew_(crew), seat_(seat) {}
+
+  Share share() const;
+  bool is_first() const { return share().rank == 0; }
+  /// Its place among the ranks of this process.
+  int64_t seat() const { return seat_; }
+  int64_t process_of(int64_t rank) const;
+
+  /// Waits for the ranks of this process. One of them then acts on what all brought, in the order
+  /// of their seats, while the others stand still.
+  template <typename T>
+  void meet(T& own, const std::function<void(const std::vector<T*>&)>& act) const {
+    meet_with(&own, [&](std::span<void* const> brought) {
+      std::vector<T*> all;
+      for (void* it : brought) all.push_back(static_cast<T*>(it));
+      act(all);
+    });
+  }
+  /// What every rank gives, in their order.
+  std::vector<std::string> all_gather(std::string own) const {
+    return collect(std::move(own), true);
+  }
+  /// The same for the first rank; the others get nothing.
+  std::vector<std::string> gather(std::string own) const { return collect(std::move(own), false); }
+
+ private:
+  std::vector<std::string> collect(std::string own, bool for_all) const;
+  void meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const;
+
+  Crew& crew_;
+  int64_t seat_;
+};
+
+/// Runs `work` for each of this process's `seats` at once. When one throws, the others stop at
+/// their next meeting and this throws the same; if they take seconds, the program ends instead.
+void run_ranks(int64_t seats, const std::function<void(const Rank&)>& work);
+
+}  // namespace nnrun

@@ -1,0 +1,241 @@
+#include "train/parallel/shared_loop.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "report/facts.hpp"
+#include "train/interruption.hpp"
+#include "train/parallel/bytes.hpp"
+#include "train/parallel/member_news.hpp"
+#include "train/parallel/processes.hpp"
+
+namespace nnrun {
+namespace {
+
+/// Ranks with members of their own needn't wait for each other at every epoch.
+constexpr double seconds_between_meetings = 0.25;
+
+/// The fields that `list(item, visit)` visits, from every rank.
+template <typename Item>
+std::vector<Item> from_all_ranks(const Rank& rank, const Item& own, const auto& list) {
+  if (rank.share().count == 1) return {own};
+  ByteWriter write;
+  list(own, write);
+  std::vector<Item> all;
+  for (const std::string& bytes : rank.all_gather(write.take())) {
+    ByteReader read(bytes);
+    list(all.emplace_back(), read);
+  }
+  return all;
+}
+
+}  // namespace
+
+struct SharedLoop::Status {
+  int signal = 0;
+  bool has_ended = false;
+  bool wants_states = false;
+  uint64_t digest = 0;
+  std::optional<Progress> progress;
+  int64_t plan = 0;  ///< Of those members
+};
+
+SharedLoop::SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device& device,
+                       std::vector<MemberState> states)
+    : ensemble_(ensemble),
+      rank_(rank),
+      deals_members_(deals_members(ensemble, rank.share().count)),
+      link_(deals_members_ || rank.share().count == 1 ? nullptr
+                                                      : std::make_shared<DeviceLink>(rank, device)),
+      loop_(
+          ensemble, device, std::move(states),
+          [this](size_t member, const History&, bool job_ends) {
+            return !job_ends && owns(member);
+          },
+          link_) {
+  for (const MemberState& state : loop_.states()) {
+    reported_.push_back({state.history.epochs(), !state.divergence.empty()});
+  }
+  introduce(device);
+}
+
+bool SharedLoop::owns(size_t member) const {
+  const auto [rank, count] = rank_.share();
+  return !deals_members_ || std::cmp_equal(member * count / ensemble_.members(), rank);
+}
+
+void SharedLoop::introduce(const Device& device) {
+  DeviceSummary own{.process = processes().index(),
+                    .backend = device.plugin().name(),
+                    .index = device.info().index,
+                    .name = device.info().name,
+                    .work = deals_members_ ? "members" : "rows"};
+  if (link_ && !link_->has_work() && !loop_.has_ended()) own.work = "none";
+  if (link_) own.transfers = link_->route();
+  devices_ = from_all_ranks(rank_, own, [](auto& it, auto& visit) {
+    visit(it.process, it.backend, it.index, it.name, it.work, it.transfers);
+  });
+  if (!link_) return;
+
+  for (const DeviceSummary& other : devices_) {
+    if (other.backend == own.backend && other.name == own.name) continue;
+    if (*ensemble_.job.math == MathMode::exact) continue;
+    ensemble_.job.math.refuse(fmt::format(
+        "in fast math, devices that share rows must be alike, and {} on {} is not {} on {}",
+        own.backend, own.name, other.backend, other.name));
+  }
+  if (const int64_t idle = std::ranges::count(devices_, "none", &DeviceSummary::work); idle > 0) {
+    const int64_t working = std::ssize(devices_) - idle;
+    warnings_.push_back(fmt::format(
+        "{} of {} devices {} nothing to do, because a step's sum has only {}. It has one for each "
+        "32 rows or each sequence of a batch, and at most train.shards ({})",
+        idle, devices_.size(), idle == 1 ? "has" : "have", counted(working, "block"),
+        *ensemble_.job.train.shards));
+  }
+  if (!link_->detour().empty() && device.info().kind == NNRUN_DEVICE_GPU) {
+    warnings_.push_back("bytes between processes pass through the host: " + link_->detour());
+  }
+}
+
+int SharedLoop::run(const Duties& duties) {
+  for (;;) {
+    Status own = work_a_while();
+    own.wants_states = duties.wants_states();
+    const std::vector<Status> all = compare_notes(own);
+    if (const std::optional<Progress> progress = progress_of(all)) duties.show(*progress);
+    const bool have_ended = std::ranges::all_of(all, &Status::has_ended);
+    const int signal = std::ranges::max(all, {}, &Status::signal).signal;
+    if (have_ended || signal != 0) {
+      if (!have_ended) duties.begin_to_stop();
+      report(true);
+      take_stock();
+      return have_ended ? 0 : signal;
+    }
+    if (!all.front().wants_states) {
+      report(false);
+      continue;
+    }
+    loop_.off_the_clock([&] {
+      const Stopwatch parking;
+      report(true);
+      duties.save_states(parking.seconds());
+    });
+  }
+}
+
+SharedLoop::Status SharedLoop::work_a_while() {
+  Status status;
+  const Stopwatch working;
+  try {
+    do {
+      const std::optional<Progress> progress = loop_.run_slice();
+      if (!progress && loop_.has_ended()) break;
+      if (progress) status.progress = progress;
+    } while (deals_members_ && working.seconds() < seconds_between_meetings && stop_signal() == 0);
+  } catch (const DivergenceError&) {
+    if (!deals_members_ || rank_.is_first()) throw;  // Else the first finds it in the report.
+  }
+  status.signal = stop_signal();
+  status.has_ended = loop_.has_ended();
+  for (size_t plan = 0; status.progress && plan < ensemble_.plans.size(); ++plan) {
+    if (ensemble_.target_of(ensemble_.members_of(plan).front()) != status.progress->target)
+      continue;
+    status.plan = static_cast<int64_t>(plan);
+  }
+  if (!link_) return status;
+  for (const MemberState& state : loop_.states()) {
+    if (state.history.epochs() > 0) status.digest += state.history.records().back().digest;
+  }
+  return status;
+}
+
+std::vector<SharedLoop::Status> SharedLoop::compare_notes(const Status& own) const {
+  std::vector<Status> all = from_all_ranks(rank_, own, [](auto& it, auto& visit) {
+    visit(it.signal, it.has_ended, it.wants_states, it.digest, it.plan);
+    if (!visit.presence(it.progress)) return;
+    auto& now = *it.progress;
+    visit(now.epoch, now.epochs, now.train_loss, now.validation_loss, now.training, now.members);
+  });
+  for (int64_t rank = 0; const Status& status : all) {
+    if (status.digest != all.front().digest) {
+      throw SystemError(
+          "after epoch {}, ranks 0 and {} hold different weights, so one of their devices "
+          "miscomputes; nnconform tells which",
+          most_epochs(loop_.states()), rank);
+    }
+    ++rank;
+  }
+  return all;
+}
+
+/// That of the first rank that is at work, with the other ranks' members for the same target.
+std::optional<Progress> SharedLoop::progress_of(const std::vector<Status>& all) const {
+  const auto first =
+      std::ranges::find_if(all, [](const Status& it) { return it.progress.has_value(); });
+  if (first == all.end()) return std::nullopt;
+  Progress sum = *first->progress;
+  sum.target = ensemble_.target_of(ensemble_.members_of(first->plan).front());
+  if (all.size() > 1) sum.is_last = std::ranges::all_of(all, &Status::has_ended);
+  for (const Status& other : std::ranges::subrange(first + 1, all.end())) {
+    if (!deals_members_ || !other.progress || other.plan != first->plan) continue;
+    const Progress& more = *other.progress;
+    sum.training += more.training;
+    if (more.training == 0) continue;
+    const double share = static_cast<double>(more.training) / static_cast<double>(sum.training);
+    sum.train_loss += share * (more.train_loss - sum.train_loss);
+    if (!sum.validation_loss || !more.validation_loss) continue;
+    *sum.validation_loss += share * (*more.validation_loss - *sum.validation_loss);
+  }
+  return sum;
+}
+
+void SharedLoop::report(bool with_arrays) {
+  if (with_arrays && (deals_members_ || rank_.is_first())) loop_.park();
+  if (!deals_members_) return;
+  ByteWriter write;
+  for (size_t member = 0; member < ensemble_.members() && !rank_.is_first(); ++member) {
+    if (!owns(member)) continue;
+    const MemberState& state = loop_.states()[member];
+    write(member);
+    const Reported now{state.history.epochs(), !state.divergence.empty()};
+    const Reported before = std::exchange(reported_[member], now);
+    // Its arrays tell whether a member that has diverged is lost.
+    write_news(write, state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
+  }
+  const std::vector<std::string> reports = rank_.gather(write.take());
+  if (!rank_.is_first()) return;
+  loop_.adopt([&](std::span<MemberState> states) {
+    for (const std::string& bytes : reports) {
+      for (ByteReader read(bytes); !read.is_done();) {
+        size_t member = 0;
+        read(member);
+        read_news(read, states[member]);
+      }
+    }
+  });
+}
+
+void SharedLoop::take_stock() {
+  struct Figures {
+    std::optional<double> seconds_per_step;
+    bool has_streamed = false;
+    uint64_t bytes_per_step = 0;
+  } own{loop_.seconds_per_step(), loop_.has_streamed()};
+  if (link_ && loop_.steps_run() > 0) own.bytes_per_step = link_->bytes_sent() / loop_.steps_run();
+  if (own.seconds_per_step) {
+    // The loop's figure is for a step of all members on this one device.
+    const auto members = std::views::iota(size_t{0}, ensemble_.members());
+    const auto owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
+    *own.seconds_per_step *= static_cast<double>(owned) / static_cast<double>(members.size());
+  }
+  const auto list = [](auto& it, auto& visit) {
+    visit(it.seconds_per_step, it.has_streamed, it.bytes_per_step);
+  };
+  for (size_t rank = 0; const Figures& figures : from_all_ranks(rank_, own, list)) {
+    seconds_per_step_ = std::max(seconds_per_step_, figures.seconds_per_step);
+    devices_[rank].is_streamed = figures.has_streamed;
+    devices_[rank++].bytes_sent_per_step = figures.bytes_per_step;
+  }
+}
+
+}  // namespace nnrun

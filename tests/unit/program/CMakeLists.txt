@@ -1,1 +1,0 @@
-nnrun_add_unit_test(program SOURCES validate_test.cpp LIBRARIES nnrun_program)

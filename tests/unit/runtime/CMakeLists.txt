@@ -1,0 +1,4 @@
+nnrun_add_unit_test(runtime SOURCES loader_test.cpp LIBRARIES nnrun_trial)
+target_compile_definitions(runtime_tests PRIVATE
+  PLUGIN_FOLDER="$<TARGET_FILE_DIR:nnrun_reference>" FAULTY_FOLDER="$<TARGET_FILE_DIR:nnrun_crash>")
+add_dependencies(runtime_tests nnrun_reference faulty_plugins)
