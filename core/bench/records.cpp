@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/serialization.hpp"
 #include "bench/estimates.hpp"
 #include "checking/startup_check.hpp"
 #include "run/device_choice.hpp"
@@ -31,9 +32,15 @@ bool is_never_timed(const Plan& plan, const std::vector<NamedProgram>& programs)
 
 std::optional<checking::SurveyedPlugin> recall_devices(const PluginFile& file) {
   const Note note = devices_note(file);
-  auto plugin = checking::decode_survey(file, note.read());
+  checking::SurveyedPlugin plugin;
+  try {
+    plugin = deserialized<checking::SurveyedPlugin>(note.read());
+  } catch (const std::exception&) {
+    return std::nullopt;  // The note is absent or damaged.
+  }
+  plugin.file = file;
   // An accelerator that has gone shows when it is opened, but nothing would show a new one.
-  if (plugin && std::ranges::none_of(plugin->devices, is_accelerator) &&
+  if (std::ranges::none_of(plugin.devices, is_accelerator) &&
       note.is_older_than(std::chrono::days(1))) {
     return std::nullopt;
   }
@@ -41,7 +48,7 @@ std::optional<checking::SurveyedPlugin> recall_devices(const PluginFile& file) {
 }
 
 void remember_devices(const checking::SurveyedPlugin& plugin) {
-  devices_note(plugin.file).write(checking::encode_survey(plugin));
+  devices_note(plugin.file).write(serialized(plugin));
 }
 
 void forget_devices(const PluginFile& file) { devices_note(file).forget(); }

@@ -19,6 +19,10 @@ struct Progress {
   int64_t training = 1;
   int64_t members = 1;
   std::string_view target;  ///< Empty unless each has its own
+
+  void serialize(auto& archive) {
+    archive(epoch, epochs, train_loss, validation_loss, training, members);
+  }
 };
 
 /// Standard error: progress, as a bar on a terminal and as plain lines elsewhere, and warnings.

@@ -42,6 +42,8 @@ struct DeviceSummary {
   std::string transfers;  ///< "direct", "host" or "mixed"; empty unless rows are shared
   uint64_t bytes_sent_per_step = 0;
   bool is_streamed = false;
+
+  void serialize(auto& archive) { archive(process, backend, index, name, work, transfers); }
 };
 
 /// A finished run. docs/run-folder.md explains each field.

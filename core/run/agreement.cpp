@@ -1,8 +1,8 @@
 #include "run/agreement.hpp"
 
+#include "base/serialization.hpp"
 #include "base/sha256.hpp"
 #include "run/run_record.hpp"
-#include "train/parallel/bytes.hpp"
 #include "train/parallel/launcher.hpp"
 #include "train/parallel/processes.hpp"
 
@@ -20,16 +20,6 @@ std::string starting_point(std::span<const MemberState> states) {
   }
   return fmt::format("that of epoch {} with the digest {:.16}", most_epochs(states),
                      digests.finish());
-}
-
-RunRecord decode_record(std::string_view bytes) {
-  RunRecord record;
-  for (ByteReader read(bytes); !read.is_done();) {
-    std::string key;
-    read(key);
-    read(record[key]);
-  }
-  return record;
 }
 
 std::string differences(RunRecord first, RunRecord other, size_t process) {
@@ -51,13 +41,12 @@ void require_agreement(const Ensemble& ensemble, std::span<const MemberState> st
   RunRecord own = record_of(ensemble);
   own["nnrun's version"] = NNRUN_VERSION;
   own["the checkpoint"] = starting_point(states);
-  ByteWriter write;
-  for (const auto& [key, value] : own) write(key, value);
-  const std::vector<std::string> all = processes().all_gather(write.take());
+  const std::vector<std::string> all = processes().all_gather(serialized(own));
   for (size_t process = 1; process < all.size(); ++process) {
     if (all[process] == all.front()) continue;
     throw InputError("the processes must have the same job and data, but:{}\n{}",
-                     differences(decode_record(all.front()), decode_record(all[process]), process),
+                     differences(deserialized<RunRecord>(all.front()),
+                                 deserialized<RunRecord>(all[process]), process),
                      how_to_run_alone);
   }
 }

@@ -19,6 +19,10 @@ struct DeviceInfo {
   std::string driver;
   std::array<std::string, NNRUN_TYPE_COUNT> inexact;
   std::string unusable;  ///< Why it can't be opened; empty if it can, as far as is known
+
+  void serialize(auto& archive) {
+    archive(index, kind, types, memory_bytes, name, driver, inexact, unusable);
+  }
 };
 
 /// A loaded plugin whose table has been checked. It stays loaded; copies are cheap.

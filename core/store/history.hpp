@@ -13,6 +13,7 @@ struct EpochRecord {
 
   /// What epochs and members are ranked by.
   double loss() const { return validation_loss.value_or(train_loss); }
+  void serialize(auto& archive) { archive(train_loss, validation_loss, digest); }
 };
 
 class History {

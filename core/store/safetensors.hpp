@@ -14,6 +14,8 @@ struct StoredTensor {
   Type type = Type::f64;  ///< f32 or f64
   std::vector<int64_t> shape;
   std::vector<double> values;
+
+  void serialize(auto& archive) { archive(type, shape, values); }
 };
 
 using Metadata = std::map<std::string, std::string>;

@@ -112,10 +112,7 @@ std::vector<size_t> EpochLoop::next_wave() const {
     std::ranges::stable_sort(members, std::greater(),
                              [&](size_t member) { return states_[member].history.epochs(); });
     members.resize(cohort_size(ensemble_.plans[plan], device_, std::ssize(members)));
-    if (!link_) return members;
-    for (const std::string& size : link_->rank().all_gather(std::to_string(members.size()))) {
-      members.resize(std::min<size_t>(members.size(), std::stoul(size)));
-    }
+    if (link_) members.resize(std::ranges::min(link_->rank().all_gather(members.size())));
     return members;
   }
   return {};

@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "train/parallel/bytes.hpp"
 #include "train/parallel/link.hpp"
 
 namespace nnrun {
@@ -196,17 +195,16 @@ std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   const Pass& pass = evaluation_.passes[it.pass];
   const int64_t groups = pass.chunk_size / pass.group;
   const std::vector<double> all = workspace_[pass.prefix + losses_name].read();
-  ByteWriter write;
-  for (auto own = all.begin(); own != all.end(); own += pass.chunks * groups) {
-    write(std::span(own + first * groups, own + end * groups));
-  }
-  std::vector<double> sums(workspace_.members()), terms;
-  for (const std::string& bytes : ranks == 1 ? std::vector{write.take()}
-                                             : workspace_.link()->rank().all_gather(write.take())) {
-    ByteReader read(bytes);
-    for (double& sum : sums) {
-      read(terms);
-      sum = std::accumulate(terms.begin(), terms.end(), sum);
+  std::vector<std::vector<double>> by_rank(1);
+  for (auto own = all.begin(); own != all.end(); own += pass.chunks * groups)
+    by_rank[0].insert(by_rank[0].end(), own + first * groups, own + end * groups);
+  if (ranks > 1) by_rank = workspace_.link()->rank().all_gather(std::move(by_rank[0]));
+  std::vector<double> sums(workspace_.members());
+  for (const std::vector<double>& terms : by_rank) {
+    const std::ptrdiff_t each = std::ssize(terms) / std::ssize(sums);
+    for (auto term = terms.begin(); double& sum : sums) {
+      sum = std::accumulate(term, term + each, sum);
+      term += each;
     }
   }
   return sums;

@@ -59,10 +59,7 @@ void Slicer::record(int64_t steps, double seconds, const std::function<void()>& 
 void Slicer::resize(double seconds_per_step) {
   const auto most = static_cast<double>(steps_per_epoch_);
   size_ = static_cast<int64_t>(std::clamp(seconds_wanted_ / seconds_per_step, 1.0, most));
-  if (link_ == nullptr) return;
-  for (const std::string& size : link_->rank().all_gather(std::to_string(size_))) {
-    size_ = std::min<int64_t>(size_, std::stol(size));
-  }
+  if (link_) size_ = std::ranges::min(link_->rank().all_gather(size_));
 }
 
 }  // namespace nnrun

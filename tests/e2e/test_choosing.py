@@ -45,12 +45,12 @@ def forge(subject, plugin, text):
     notes = [
         note
         for note in Path("cache/auto").iterdir()
-        if note.read_text().startswith(subject) and f"nnrun-{plugin}.so" in note.read_text()
+        if note.read_text("latin-1").startswith(subject) and f"nnrun-{plugin}.so" in note.read_text("latin-1")
     ]
     assert notes
     for note in notes:
-        heading = note.read_text().split("\n\n")[0]
-        note.write_text(f"{heading}\n\n{text}\nend\n")
+        heading = note.read_text("latin-1").split("\n\n")[0]
+        note.write_text(f"{heading}\n\n{text}\nend\n", "latin-1")
 
 
 def age_notes(days):
@@ -106,7 +106,7 @@ def test_a_run_on_a_named_gpu_spares_auto_the_trial(machine):
 def test_a_run_on_cpu_notes_its_pace_for_auto(machine):
     keys = {"train__epochs": 20_000, "train__patience": 0}
     machine("job.toml", "--backend=cpu", **keys)
-    (note,) = (note.read_text() for note in Path("cache/auto").iterdir())
+    (note,) = (note.read_text("latin-1") for note in Path("cache/auto").iterdir())
     assert note.startswith("seconds a step") and "nnrun-cpu" in note
     step, timed, warming_up = map(float, note.split("\n\n")[1].split()[:3])
     assert timed / step == pytest.approx(19_999 * 5) and warming_up >= 0
@@ -131,7 +131,7 @@ def test_a_pace_is_timed_again_after_a_week(machine):
     forge_steps(machine, cpu=1, gpu=1e3)
     age_notes(days=8)
     choice(machine, **LONG)
-    assert not any("\n\n1 1\n" in note.read_text() for note in Path("cache/auto").iterdir())
+    assert not any("\n\n1 1\n" in note.read_text("latin-1") for note in Path("cache/auto").iterdir())
 
 
 def test_patience_counts_from_the_end_of_the_open_epochs(machine):
@@ -144,7 +144,7 @@ def test_patience_counts_from_the_end_of_the_open_epochs(machine):
 def test_a_long_job_is_not_called_short_where_the_gpu_is_slow(machine):
     forge_steps(machine, cpu=1e-3, gpu=1)
     for note in Path("cache/auto").iterdir():
-        if note.read_text().startswith("seconds a step") and "nnrun-cpu" in note.read_text():
+        if note.read_text("latin-1").startswith("seconds a step") and "nnrun-cpu" in note.read_text("latin-1"):
             note.unlink()
     assert re.match(r"cpu: at most .* against [\d.]+ s on mock:0$", choice(machine, **LONG))
 
@@ -155,24 +155,24 @@ def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
     choice(machine, **LONG)
     forge("seconds a step", "cpu", "1 1")
     for note in Path("cache/auto").iterdir():
-        if note.read_text().startswith("devices"):
+        if note.read_text("latin-1").startswith("devices"):
             note.unlink()
     assert choice(machine, **keys).startswith("mock:0")
-    assert not any("nnrun-other.so" in note.read_text() for note in Path("cache/auto").iterdir())
+    assert not any("nnrun-other.so" in note.read_text("latin-1") for note in Path("cache/auto").iterdir())
 
 
 @pytest.mark.parametrize("keys", [{}, {"ensemble__members": 3}, {"model__dropout": 0.1}])
 def test_cpu_is_timed_on_an_excerpt_of_many_batches(machine, keys):
     keys = {"train__batch": 2, **keys}
     assert "about" in choice(machine, **LONG, **keys)
-    notes = [note.read_text() for note in Path("cache").glob("auto/*")]
+    notes = [note.read_text("latin-1") for note in Path("cache").glob("auto/*")]
     assert any(note.startswith("seconds a step") and "nnrun-cpu" in note for note in notes)
 
 
 def test_a_run_of_a_few_long_steps_is_not_timed_on_cpu(machine):
     keys = {"model__hidden": "4096,4096", "train__batch": 70, "train__patience": 0}
     assert "about" in choice(machine, "--threads=1", train__epochs=6, **keys)
-    notes = [note.read_text() for note in Path("cache").glob("auto/*")]
+    notes = [note.read_text("latin-1") for note in Path("cache").glob("auto/*")]
     assert not any(note.startswith("seconds a step") and "nnrun-cpu" in note for note in notes)
 
 

@@ -27,6 +27,8 @@ struct Finding {
   Kind kind = Kind::final;
   size_t index = 0;
   Result result;
+
+  void serialize(auto& archive) { archive(kind, index, result); }
 };
 
 /// Runs cases in this process. It loads the plugin at the first case.

@@ -24,6 +24,8 @@ struct Accuracy {
   Element argument;
   double ulp = 0;
   int64_t samples = 0;
+
+  void serialize(auto& archive) { archive(function, argument.type, argument.bits, ulp, samples); }
 };
 
 /// How a program failed. A smaller program stands for it only if it fails in the same way.
@@ -48,6 +50,10 @@ struct Result {
   Symptom symptom = Symptom::wrong_value;
   double seconds = 0;
   std::vector<Accuracy> accuracy;
+
+  void serialize(auto& archive) {
+    archive(verdict, cause, detail, needs_pack, is_of_device, symptom, seconds, accuracy);
+  }
 };
 
 /// The device under test, and the one that it is held against.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include "base/child_process.hpp"
 #include "conformance/examiner.hpp"
 
 namespace nnrun::conformance {
@@ -10,22 +9,17 @@ namespace nnrun::conformance {
 class Worker {
  public:
   Worker(const Subject& subject, std::span<const Case> cases);
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  /// Kills the child.
-  ~Worker();
 
   void assign(const std::vector<size_t>& task) const;
   /// Readable when `receive` won't block.
-  int socket() const { return socket_; }
+  int socket() const { return child_.channel().socket; }
   /// Nothing if the child has died.
   std::optional<Finding> receive() const;
   /// Once it has died: how, in words.
   std::string cause_of_death();
 
  private:
-  pid_t child_ = 0;
-  int socket_ = -1;
+  ChildProcess child_;
 };
 
 }  // namespace nnrun::conformance

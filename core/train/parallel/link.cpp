@@ -69,7 +69,8 @@ void DeviceLink::connect() {
   if (!detour_.empty()) return;
 
   const std::string first =
-      rank_.all_gather({std::begin(invitation.bytes), std::end(invitation.bytes)}).front();
+      rank_.all_gather(std::string(std::begin(invitation.bytes), std::end(invitation.bytes)))
+          .front();
   std::ranges::copy(first, invitation.bytes);
   const auto [rank, count] = rank_.share();
   const nnrun_status status =

@@ -5,7 +5,6 @@
 #include <optional>
 #include <thread>
 
-#include "train/parallel/bytes.hpp"
 #include "train/parallel/processes.hpp"
 #include "train/parallel/rank_watchdog.hpp"
 
@@ -123,19 +122,16 @@ void Rank::meet_with(void* own, const std::function<void(std::span<void* const>)
   crew_.meet(seat_, own, act);
 }
 
-std::vector<std::string> Rank::collect(std::string own, bool for_all) const {
+std::vector<std::string> Rank::collect_bytes(std::string own, bool for_all) const {
   using Strings = std::vector<std::string>;
   Strings held;
   held.push_back(std::move(own));
-  if (share().count == 1) return held;
   meet<Strings>(held, [&](const std::vector<Strings*>& seats) {
-    ByteWriter write;
-    for (const Strings* seat : seats) write(seat->front());
-    Strings all;
+    Strings local, all;
+    for (Strings* seat : seats) local.push_back(std::move(seat->front()));
     const auto receivers = static_cast<uint32_t>(for_all ? processes().count() : 1);
-    for (const std::string& bytes : processes().gather(write.take(), receivers)) {
-      for (ByteReader read(bytes); !read.is_done();) read(all.emplace_back());
-    }
+    for (std::string& bytes : processes().gather(serialized(local), receivers))
+      std::ranges::move(deserialized<Strings>(std::move(bytes)), std::back_inserter(all));
     for (Strings* seat : seats) *seat = for_all ? all : Strings();
     if (!for_all && processes().is_first()) *seats.front() = std::move(all);
   });

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/serialization.hpp"
 #include "train/named_program.hpp"
 
 namespace nnrun {
@@ -34,14 +35,26 @@ class Rank {
     });
   }
   /// What every rank gives, in their order.
-  std::vector<std::string> all_gather(std::string own) const {
+  template <typename T>
+  std::vector<T> all_gather(T own) const {
     return collect(std::move(own), true);
   }
   /// The same for the first rank; the others get nothing.
-  std::vector<std::string> gather(std::string own) const { return collect(std::move(own), false); }
+  template <typename T>
+  std::vector<T> gather(T own) const {
+    return collect(std::move(own), false);
+  }
 
  private:
-  std::vector<std::string> collect(std::string own, bool for_all) const;
+  template <typename T>
+  std::vector<T> collect(T own, bool for_all) const {
+    if (share().count == 1) return {std::move(own)};
+    std::vector<T> all;
+    for (std::string& bytes : collect_bytes(serialized(own), for_all))
+      all.push_back(deserialized<T>(std::move(bytes)));
+    return all;
+  }
+  std::vector<std::string> collect_bytes(std::string own, bool for_all) const;
   void meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const;
 
   Crew& crew_;

@@ -5,9 +5,8 @@
 #include "base/error.hpp"
 #include "report/facts.hpp"
 #include "train/interruption.hpp"
-#include "train/parallel/bytes.hpp"
-#include "train/parallel/member_news.hpp"
 #include "train/parallel/processes.hpp"
+#include "train/parallel/state_sync.hpp"
 
 namespace nnrun {
 namespace {
@@ -15,19 +14,13 @@ namespace {
 /// Ranks with members of their own needn't wait for each other at every epoch.
 constexpr double seconds_between_meetings = 0.25;
 
-/// The fields that `list(item, visit)` visits, from every rank.
-template <typename Item>
-std::vector<Item> from_all_ranks(const Rank& rank, const Item& own, const auto& list) {
-  if (rank.share().count == 1) return {own};
-  ByteWriter write;
-  list(own, write);
-  std::vector<Item> all;
-  for (const std::string& bytes : rank.all_gather(write.take())) {
-    ByteReader read(bytes);
-    list(all.emplace_back(), read);
-  }
-  return all;
-}
+struct Figures {
+  std::optional<double> seconds_per_step;
+  bool has_streamed = false;
+  uint64_t bytes_per_step = 0;
+
+  void serialize(auto& archive) { archive(seconds_per_step, has_streamed, bytes_per_step); }
+};
 
 }  // namespace
 
@@ -38,6 +31,10 @@ struct SharedLoop::Status {
   uint64_t digest = 0;
   std::optional<Progress> progress;
   int64_t plan = 0;  ///< Of those members
+
+  void serialize(auto& archive) {
+    archive(signal, has_ended, wants_states, digest, progress, plan);
+  }
 };
 
 SharedLoop::SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device& device,
@@ -72,9 +69,7 @@ void SharedLoop::introduce(const Device& device) {
                     .work = deals_members_ ? "members" : "rows"};
   if (link_ && !link_->has_work() && !loop_.has_ended()) own.work = "none";
   if (link_) own.transfers = link_->route();
-  devices_ = from_all_ranks(rank_, own, [](auto& it, auto& visit) {
-    visit(it.process, it.backend, it.index, it.name, it.work, it.transfers);
-  });
+  devices_ = rank_.all_gather(own);
   if (!link_) return;
 
   for (const DeviceSummary& other : devices_) {
@@ -150,12 +145,7 @@ SharedLoop::Status SharedLoop::work_a_while() {
 }
 
 std::vector<SharedLoop::Status> SharedLoop::compare_notes(const Status& own) const {
-  std::vector<Status> all = from_all_ranks(rank_, own, [](auto& it, auto& visit) {
-    visit(it.signal, it.has_ended, it.wants_states, it.digest, it.plan);
-    if (!visit.presence(it.progress)) return;
-    auto& now = *it.progress;
-    visit(now.epoch, now.epochs, now.train_loss, now.validation_loss, now.training, now.members);
-  });
+  std::vector<Status> all = rank_.all_gather(own);
   for (int64_t rank = 0; const Status& status : all) {
     if (status.digest != all.front().digest) {
       throw SystemError(
@@ -192,35 +182,27 @@ std::optional<Progress> SharedLoop::progress_of(const std::vector<Status>& all) 
 void SharedLoop::report(bool with_arrays) {
   if (with_arrays && (deals_members_ || rank_.is_first())) loop_.park();
   if (!deals_members_) return;
-  ByteWriter write;
+  std::map<size_t, StateUpdate> updates;
   for (size_t member = 0; member < ensemble_.members() && !rank_.is_first(); ++member) {
     if (!owns(member)) continue;
     const MemberState& state = loop_.states()[member];
-    write(member);
     const Reported now{state.history.epochs(), !state.divergence.empty()};
     const Reported before = std::exchange(reported_[member], now);
     // Its arrays tell whether a member that has diverged is lost.
-    write_news(write, state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
+    updates[member] =
+        StateUpdate(state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
   }
-  const std::vector<std::string> reports = rank_.gather(write.take());
+  auto reports = rank_.gather(std::move(updates));
   if (!rank_.is_first()) return;
   loop_.adopt([&](std::span<MemberState> states) {
-    for (const std::string& bytes : reports) {
-      for (ByteReader read(bytes); !read.is_done();) {
-        size_t member = 0;
-        read(member);
-        read_news(read, states[member]);
-      }
+    for (auto& of_rank : reports) {
+      for (auto& [member, update] : of_rank) std::move(update).apply_to(states[member]);
     }
   });
 }
 
 void SharedLoop::take_stock() {
-  struct Figures {
-    std::optional<double> seconds_per_step;
-    bool has_streamed = false;
-    uint64_t bytes_per_step = 0;
-  } own{loop_.seconds_per_step(), loop_.has_streamed()};
+  Figures own{loop_.seconds_per_step(), loop_.has_streamed()};
   if (link_ && loop_.steps_run() > 0) own.bytes_per_step = link_->bytes_sent() / loop_.steps_run();
   if (own.seconds_per_step) {
     // The loop's figure is for a step of all members on this one device.
@@ -228,10 +210,7 @@ void SharedLoop::take_stock() {
     const auto owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
     *own.seconds_per_step *= static_cast<double>(owned) / static_cast<double>(members.size());
   }
-  const auto list = [](auto& it, auto& visit) {
-    visit(it.seconds_per_step, it.has_streamed, it.bytes_per_step);
-  };
-  for (size_t rank = 0; const Figures& figures : from_all_ranks(rank_, own, list)) {
+  for (size_t rank = 0; const Figures& figures : rank_.all_gather(own)) {
     seconds_per_step_ = std::max(seconds_per_step_, figures.seconds_per_step);
     devices_[rank].is_streamed = figures.has_streamed;
     devices_[rank++].bytes_sent_per_step = figures.bytes_per_step;

@@ -115,7 +115,7 @@ TEST(Ranks, AllStopWithTheCauseWhenOneFails) {
       EXPECT_EQ(rank.all_gather(std::to_string(rank.seat())),
                 (std::vector<std::string>{"0", "1", "2"}));
       if (rank.seat() == 1) throw SystemError("the device is gone");
-      rank.all_gather("");
+      rank.all_gather(0);
       ADD_FAILURE() << "a meeting took place without one rank";
     });
     ADD_FAILURE() << "the failure was lost";
