@@ -88,14 +88,14 @@ Job prediction_settings(const Arguments& arguments) {
 void run_predict(const Arguments& arguments, Console& console) {
   const Job settings = prediction_settings(arguments);
   const Model model = load_model(arguments.file);
-  if (arguments.probabilities && model.committees.front().schema.task != Task::classification) {
+  if (arguments.probabilities && model.ensembles.front().schema.task != Task::classification) {
     throw InputError("--probabilities: the model predicts numbers, not classes");
   }
   const Device device = open_device(settings.backend);
-  const PredictOptions options{arguments.one_step, asks_to_narrow(arguments, model)};
+  const PredictOptions options{arguments.one_step, asks_to_downcast(arguments, model)};
   std::set<Type> types;
   if (options.narrow) types.insert(Type::f32);
-  for (const Committee& committee : model.committees) types.insert(committee.type);
+  for (const Ensemble& ensemble : model.ensembles) types.insert(ensemble.type);
   for (const Type type : types) checking::check_arithmetic(device, type);
   std::set<std::string> said;
   bool was_read = false;
@@ -106,10 +106,10 @@ void run_predict(const Arguments& arguments, Console& console) {
     }
     Query query = load_query(schema, precision, arguments.query, arguments.columns,
                              settings.data.table, measured_steps);
-    for (const std::string& note : query.remarks.notes) {
+    for (const std::string& note : query.diagnostics.notes) {
       if (said.insert(note).second) console.note(note + "\n");
     }
-    for (const std::string& warning : query.remarks.warnings) {
+    for (const std::string& warning : query.diagnostics.warnings) {
       if (said.insert(warning).second) console.warn(warning);
     }
     return query;

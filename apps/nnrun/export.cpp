@@ -5,7 +5,7 @@
 
 namespace nnrun {
 
-bool asks_to_narrow(const Arguments& arguments, const Model& model) {
+bool asks_to_downcast(const Arguments& arguments, const Model& model) {
   if (arguments.precision == "f64" && model.has_type(Type::f32)) {
     throw InputError("--precision=f64: the model was trained in f32, and can only be narrowed");
   }
@@ -14,8 +14,8 @@ bool asks_to_narrow(const Arguments& arguments, const Model& model) {
 
 std::vector<Fact> run_export(const Arguments& arguments, Console& console) {
   const Model model = load_model(arguments.file);
-  return export_model(model, arguments.out, {asks_to_narrow(arguments, model), arguments.in_double},
-                      console);
+  return export_model(model, arguments.out,
+                      {asks_to_downcast(arguments, model), arguments.in_double}, console);
 }
 
 }  // namespace nnrun

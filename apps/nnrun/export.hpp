@@ -10,7 +10,7 @@
 namespace nnrun {
 
 /// Whether --precision asks for f32. Throws InputError where it would widen the model.
-bool asks_to_narrow(const Arguments& arguments, const Model& model);
+bool asks_to_downcast(const Arguments& arguments, const Model& model);
 
 std::vector<Fact> run_export(const Arguments& arguments, Console& console);
 

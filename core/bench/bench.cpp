@@ -54,15 +54,15 @@ class Bench {
     if (report_.entrants.empty()) throw SystemError("no device can be timed; see nnrun backends");
   }
 
-  void add_training(WorkloadResults workload, const std::function<Ensemble()>& read,
+  void add_training(WorkloadResults workload, const std::function<RunPlan()>& read,
                     bool breaks_down, bool is_named) {
     const Stopwatch reading;
-    const Ensemble ensemble = read();
+    const RunPlan run_plan = read();
     const double seconds_reading = reading.seconds();
-    for (const std::string& warning : ensemble.warnings()) console_.warn(warning);
-    const Plan& plan = ensemble.plans.front();
+    for (const std::string& warning : run_plan.warnings()) console_.warn(warning);
+    const Plan& plan = run_plan.plans.front();
     const double flops = work_of_a_step(plan.optimizer->method->programs(plan, {}),
-                                        static_cast<double>(ensemble.members()))
+                                        static_cast<double>(run_plan.members()))
                              .flops;
     workload.is_exact = *plan.job.math == MathMode::exact;
     if (breaks_down) {
@@ -79,7 +79,7 @@ class Bench {
                                          duration_text(flops / *ceiling));
         return;
       }
-      TrainingTime timed = time_training(ensemble, entrant.device, breaks_down, console_);
+      TrainingTime timed = time_training(run_plan, entrant.device, breaks_down, console_);
       rate(result, timed.seconds_per_step, flops, ceiling);
       result.digests = std::move(timed.digests);
       result.breakdown = std::move(timed.breakdown);
@@ -229,7 +229,7 @@ Report bench_workloads(const std::vector<std::string>& names, std::span<const Ov
 
 Report bench_job(const std::string& name, Job job, Console& console) {
   Bench bench(job.backend, console);
-  bench.add_training({name}, [&] { return make_ensemble(std::move(job)); }, true, true);
+  bench.add_training({name}, [&] { return plan_run(std::move(job)); }, true, true);
   return std::move(bench).report();
 }
 

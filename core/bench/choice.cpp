@@ -64,13 +64,13 @@ double expected_steps(const Plan& plan, int64_t epochs) {
 
 class Chooser {
  public:
-  Chooser(const Ensemble& ensemble, int64_t epochs_done, Console& console)
-      : ensemble_(ensemble),
-        plan_(ensemble.plans.front()),
-        given_(ensemble.job.backend),
+  Chooser(const RunPlan& run_plan, int64_t epochs_done, Console& console)
+      : run_plan_(run_plan),
+        plan_(run_plan.plans.front()),
+        given_(run_plan.job.backend),
         console_(console),
         programs_(plan_.optimizer->method->programs(plan_, {})),
-        work_(work_of_a_step(programs_, static_cast<double>(ensemble.members()))),
+        work_(work_of_a_step(programs_, static_cast<double>(run_plan.members()))),
         epochs_(expected_epochs(plan_.job.train, epochs_done)),
         steps_(expected_steps(plan_, epochs_)),
         cpu_at_most_(steps_ * estimate::cpu_at_most(work_)) {}
@@ -193,7 +193,7 @@ class Chooser {
   }
 
   std::string lack_of(const DeviceInfo& device) const {
-    for (const Plan& plan : ensemble_.plans) {
+    for (const Plan& plan : run_plan_.plans) {
       std::string lack =
           checking::unfitness(device, plan.type(), *plan.job.math == MathMode::exact);
       if (!lack.empty()) return lack;
@@ -218,7 +218,7 @@ class Chooser {
   }
 
   Records records_of(const Contender& it) const {
-    return {it.file, *it.device, key_, given_, static_cast<int64_t>(ensemble_.members())};
+    return {it.file, *it.device, key_, given_, static_cast<int64_t>(run_plan_.members())};
   }
 
   static double seconds_to_time(double run) {
@@ -265,8 +265,8 @@ class Chooser {
     open(it);
     if (it.is_cpu() && is_too_dear_to_time(it)) return judge_by_a_product(it);
     // An accelerator's kernels must be those of the run.
-    const std::optional<Ensemble> excerpt = it.is_cpu() ? excerpt_of(ensemble_) : std::nullopt;
-    StepTimer timer(excerpt ? *excerpt : ensemble_, it.opened.front());
+    const std::optional<RunPlan> excerpt = it.is_cpu() ? excerpt_of(run_plan_) : std::nullopt;
+    StepTimer timer(excerpt ? *excerpt : run_plan_, it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
     const Records records = records_of(it);
     // Some drivers finish compiling a kernel when it first runs.
@@ -295,7 +295,7 @@ class Chooser {
   void check(Contender& it) {
     open(it);
     for (const Device& device : it.opened) {
-      for (const Plan& plan : ensemble_.plans) checking::check_for_training(plan, device, console_);
+      for (const Plan& plan : run_plan_.plans) checking::check_for_training(plan, device, console_);
     }
   }
 
@@ -332,7 +332,7 @@ class Chooser {
     return {it.opened, fmt::format("the backend is {}: {}{}", it.name, reason, passed_over_)};
   }
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   const Plan& plan_;
   const BackendSettings& given_;
   Console& console_;
@@ -348,8 +348,8 @@ class Chooser {
 
 }  // namespace
 
-BackendChoice choose_backend(const Ensemble& ensemble, int64_t epochs_done, Console& console) {
-  return Chooser(ensemble, epochs_done, console).choose();
+BackendChoice choose_backend(const RunPlan& run_plan, int64_t epochs_done, Console& console) {
+  return Chooser(run_plan, epochs_done, console).choose();
 }
 
 }  // namespace nnrun::bench

@@ -18,11 +18,11 @@ void keep_first_rows(Split& split, size_t rows) {
 
 }  // namespace
 
-std::optional<Ensemble> excerpt_of(const Ensemble& ensemble) {
-  const Plan& whole = ensemble.plans.front();
+std::optional<RunPlan> excerpt_of(const RunPlan& run_plan) {
+  const Plan& whole = run_plan.plans.front();
   const bool has_loose_rows = whole.rule != nullptr && whole.data.train.sequences.empty();
   if (!has_loose_rows || whole.steps() < 2 * batches_in_excerpt) return std::nullopt;
-  Ensemble excerpt = ensemble;
+  RunPlan excerpt = run_plan;
   for (Plan& plan : excerpt.plans) {
     keep_first_rows(plan.data.train, batches_in_excerpt * plan.batch());
     plan.data.validation = plan.data.test = {};

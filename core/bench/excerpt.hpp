@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 namespace nnrun::bench {
 
 /// A job with the same steps on its first few batches of rows, which is quicker to bring onto a
 /// device. There is none where that would save little, or where a step needs all the rows.
-std::optional<Ensemble> excerpt_of(const Ensemble& ensemble);
+std::optional<RunPlan> excerpt_of(const RunPlan& run_plan);
 
 }  // namespace nnrun::bench

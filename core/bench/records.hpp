@@ -9,7 +9,7 @@
 #include "checking/survey.hpp"
 #include "report/summary.hpp"
 #include "runtime/device.hpp"
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 // What the choice of a device remembers from one run to the next.
 namespace nnrun::bench {

@@ -6,14 +6,14 @@
 #include <utility>
 
 #include "base/sha256.hpp"
-#include "train/cohort.hpp"
 #include "train/loading.hpp"
+#include "train/model_batch.hpp"
 
 namespace nnrun::bench {
 namespace {
 
 std::vector<uint64_t> seeds_of_a_wave(const Plan& plan, const Device& device) {
-  std::vector<uint64_t> seeds(cohort_size(plan, device, *plan.job.ensemble.members));
+  std::vector<uint64_t> seeds(model_batch_size(plan, device, *plan.job.ensemble.members));
   std::iota(seeds.begin(), seeds.end(), *plan.job.seed);
   return seeds;
 }
@@ -59,10 +59,10 @@ uint64_t digest_of(std::span<const std::byte> bytes) {
   return std::stoull(Sha256().add(bytes).finish().substr(0, digits), nullptr, base);
 }
 
-StepTimer::StepTimer(const Ensemble& ensemble, const Device& device)
-    : plan_(ensemble.plans.front()),
+StepTimer::StepTimer(const RunPlan& run_plan, const Device& device)
+    : plan_(run_plan.plans.front()),
       workspace_(load_workspace(plan_, device, seeds_of_a_wave(plan_, device))),
-      waves_(static_cast<double>(ensemble.members()) / static_cast<double>(workspace_.members())) {
+      waves_(static_cast<double>(run_plan.members()) / static_cast<double>(workspace_.members())) {
   const auto lap = [&] {
     device.finish();
     return std::exchange(clock_, {}).seconds();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "report/stopwatch.hpp"
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 #include "train/minibatch_trainer.hpp"
 
 namespace nnrun::bench {
@@ -25,7 +25,7 @@ uint64_t digest_of(std::span<const std::byte> bytes);
 class StepTimer {
  public:
   /// Copies the data, compiles, and takes the first step. The ensemble outlives it.
-  StepTimer(const Ensemble& ensemble, const Device& device);
+  StepTimer(const RunPlan& run_plan, const Device& device);
 
   /// For a step of all the job's members.
   double seconds_per_step(double budget);

@@ -10,9 +10,9 @@ namespace {
 
 constexpr double seconds_for_steps = 0.1, seconds_for_epochs = 0.4;
 
-std::optional<double> time_whole_epochs(const Ensemble& ensemble, const Device& device) {
-  const int64_t most = std::max<int64_t>(2, *ensemble.job.train.epochs);
-  EpochLoop loop(ensemble, device, {},
+std::optional<double> time_whole_epochs(const RunPlan& run_plan, const Device& device) {
+  const int64_t most = std::max<int64_t>(2, *run_plan.job.train.epochs);
+  EpochLoop loop(run_plan, device, {},
                  [&](size_t, const History& history, bool) { return history.epochs() < most; });
   loop.run_epoch();
   const Stopwatch clock;
@@ -53,22 +53,22 @@ Breakdown break_down(StepTimer& timer, double seconds_per_step, Console& console
 
 }  // namespace
 
-TrainingTime time_training(const Ensemble& ensemble, const Device& device, bool breaks_down,
+TrainingTime time_training(const RunPlan& run_plan, const Device& device, bool breaks_down,
                            Console& console) {
   TrainingTime timed;
   {
-    StepTimer timer(ensemble, device);
+    StepTimer timer(run_plan, device);
     timed.digests = timer.digests();
     timed.seconds_per_step = timer.seconds_per_step(seconds_for_steps);
     if (breaks_down) timed.breakdown = break_down(timer, timed.seconds_per_step, console);
   }
   // A longer epoch is all steps.
-  const auto steps = static_cast<double>(ensemble.plans.front().steps());
+  const auto steps = static_cast<double>(run_plan.plans.front().steps());
   if (timed.seconds_per_step * steps < seconds_for_epochs) {
-    timed.seconds_per_step = time_whole_epochs(ensemble, device).value_or(timed.seconds_per_step);
+    timed.seconds_per_step = time_whole_epochs(run_plan, device).value_or(timed.seconds_per_step);
   }
   if (!breaks_down) return timed;
-  const auto epochs = static_cast<double>(*ensemble.job.train.epochs);
+  const auto epochs = static_cast<double>(*run_plan.job.train.epochs);
   timed.breakdown->run.push_back({"steps", epochs * steps * timed.seconds_per_step});
   if (const auto seconds = timed.breakdown->seconds_per_validation) {
     timed.breakdown->run.push_back({"validation", epochs * *seconds});

@@ -22,7 +22,7 @@ struct TrainingTime {
 };
 
 /// A step as training takes it, with an epoch's own work shared out among its steps.
-TrainingTime time_training(const Ensemble& ensemble, const Device& device, bool breaks_down,
+TrainingTime time_training(const RunPlan& run_plan, const Device& device, bool breaks_down,
                            Console& console);
 
 }  // namespace nnrun::bench

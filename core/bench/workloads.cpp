@@ -81,7 +81,7 @@ std::span<const Workload> all_workloads() {
   return all;
 }
 
-Ensemble load_workload(const Workload& workload, std::span<const Override> overrides) {
+RunPlan load_workload(const Workload& workload, std::span<const Override> overrides) {
   const TemporaryFolder folder("nnrun-bench");
   std::vector<int64_t> shape = workload.inputs;
   const std::vector<float> inputs =
@@ -97,7 +97,7 @@ Ensemble load_workload(const Workload& workload, std::span<const Override> overr
   std::istringstream keys(std::string(common_keys) + std::string(workload.keys));
   for (std::string key; keys >> key;) all.push_back(parse_override(key));
   all.insert(all.end(), overrides.begin(), overrides.end());
-  return make_ensemble(load_job(folder.path() / "job.toml", all));
+  return plan_run(load_job(folder.path() / "job.toml", all));
 }
 
 }  // namespace nnrun::bench

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 namespace nnrun::bench {
 
@@ -20,6 +20,6 @@ struct Workload {
 std::span<const Workload> all_workloads();
 
 /// Its data passes through a temporary folder, which is gone when this returns.
-Ensemble load_workload(const Workload& workload, std::span<const Override> overrides);
+RunPlan load_workload(const Workload& workload, std::span<const Override> overrides);
 
 }  // namespace nnrun::bench

@@ -11,8 +11,8 @@ namespace {
 
 std::vector<double> all_weights(const Model& model) {
   std::vector<double> all;
-  for (const Committee& committee : model.committees) {
-    for (const auto& weights : committee.members)
+  for (const Ensemble& ensemble : model.ensembles) {
+    for (const auto& weights : ensemble.members)
       all.insert(all.end(), weights.begin(), weights.end());
   }
   return all;
@@ -30,7 +30,7 @@ int64_t Attempt::epochs() const {
   return std::ranges::max_element(members, {}, &History::epochs)->epochs();
 }
 
-Attempt attempt(const Ensemble& ensemble, const Device& device, Console& console, const GoOn& go_on,
+Attempt attempt(const RunPlan& run_plan, const Device& device, Console& console, const GoOn& go_on,
                 const std::function<void()>& on_start) {
   Attempt made{name_of(device), device.info().name, device.info().driver};
   console.note(fmt::format("training on {}\n", made.name));
@@ -38,13 +38,13 @@ Attempt attempt(const Ensemble& ensemble, const Device& device, Console& console
       fmt::format("nnrun: crashed while training on {}; nnconform {} tests that backend\n",
                   made.name, device.plugin().name()));
   const Stopwatch clock;
-  EpochLoop loop(ensemble, device, {}, go_on);
+  EpochLoop loop(run_plan, device, {}, go_on);
   made.seconds_to_start = clock.seconds();
   if (on_start) on_start();
   try {
     while (loop.run_epoch()) {
     }
-    Conclusion end = conclude(ensemble, loop);
+    SelectedModel end = select_model(run_plan, loop);
     made.result = {std::move(end.summary), std::move(end.model)};
   } catch (const DivergenceError& error) {
     made.divergence = error.what();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "run/conclusion.hpp"
+#include "run/model_selection.hpp"
 
 namespace nnrun::checking {
 
@@ -31,7 +31,7 @@ std::string name_of(const Device& device);
 
 /// Trains as `train` does, but writes nothing. `on_start` is called once the device has taken the
 /// job.
-Attempt attempt(const Ensemble& ensemble, const Device& device, Console& console,
+Attempt attempt(const RunPlan& run_plan, const Device& device, Console& console,
                 const GoOn& go_on = {}, const std::function<void()>& on_start = {});
 
 bool is_same(const EpochRecord& a, const EpochRecord& b);

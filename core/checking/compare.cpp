@@ -101,11 +101,11 @@ std::optional<Finding> in_history(const History& expected, const History& actual
 }
 
 /// The earliest of the first plan that has any. Plans train in turn, so a later may not have begun.
-std::optional<Symptom> first_symptom(const Ensemble& ensemble, const Attempt& expected,
+std::optional<Symptom> first_symptom(const RunPlan& run_plan, const Attempt& expected,
                                      const Attempt& actual) {
   std::optional<Symptom> first;
-  for (size_t plan = 0; plan < ensemble.plans.size() && !first; ++plan) {
-    for (const size_t member : ensemble.members_of(plan)) {
+  for (size_t plan = 0; plan < run_plan.plans.size() && !first; ++plan) {
+    for (const size_t member : run_plan.members_of(plan)) {
       const auto finding = in_history(expected.members[member], actual.members[member]);
       if (finding && (!first || finding->epoch < first->finding.epoch)) first = {*finding, member};
     }
@@ -118,16 +118,16 @@ std::optional<Symptom> first_symptom(const Ensemble& ensemble, const Attempt& ex
 
 class Contest {
  public:
-  Contest(const Ensemble& ensemble, Comparison& comparison, Console& console)
-      : ensemble_(ensemble), comparison_(comparison), console_(console) {}
+  Contest(const RunPlan& run_plan, Comparison& comparison, Console& console)
+      : run_plan_(run_plan), comparison_(comparison), console_(console) {}
 
   /// One that `may_decline` is left out if it fails before its first epoch.
   void enter(const Candidate& candidate, bool may_decline) {
     bool has_begun = false;
     try {
-      const Device device = open_candidate(candidate, ensemble_.job.backend);
+      const Device device = open_candidate(candidate, run_plan_.job.backend);
       comparison_.entries.push_back(
-          {attempt(ensemble_, device, console_, {}, [&] { has_begun = true; })});
+          {attempt(run_plan_, device, console_, {}, [&] { has_begun = true; })});
       devices_.push_back(device);
     } catch (const SystemError& error) {
       if (has_begun || !may_decline) throw;
@@ -138,7 +138,7 @@ class Contest {
   void judge(size_t index) {
     Comparison::Entry& entry = comparison_.entries[index];
     const Attempt &expected = comparison_.entries.front().attempt, &actual = entry.attempt;
-    const std::optional<Symptom> symptom = first_symptom(ensemble_, expected, actual);
+    const std::optional<Symptom> symptom = first_symptom(run_plan_, expected, actual);
     if (!symptom) return;
     entry.is_identical = false;
     if (expected.result && actual.result)
@@ -154,17 +154,17 @@ class Contest {
   /// A member alone is quicker to search. But a fault may need the others beside it.
   Finding look_into(const Symptom& symptom, const Device& device) const {
     const Finding& seen = symptom.finding;
-    const Plan& plan = ensemble_.plan_of(symptom.member);
+    const Plan& plan = run_plan_.plan_of(symptom.member);
     const auto find = [&](const std::vector<uint64_t>& seeds) {
       Replay baseline(plan, devices_.front(), seeds), suspect(plan, device, seeds);
       return (seen.values ? search_for_swallowed : search)(baseline, suspect, seen.epoch);
     };
-    std::optional<Finding> found = find({ensemble_.seed_of(symptom.member)});
-    if (ensemble_.members() == 1) return found.value_or(seen);
+    std::optional<Finding> found = find({run_plan_.seed_of(symptom.member)});
+    if (run_plan_.members() == 1) return found.value_or(seen);
 
-    const std::string name = ensemble_.name_of(symptom.member);
+    const std::string name = run_plan_.name_of(symptom.member);
     std::string whose = fmt::format("This is {}, run again alone.", name);
-    if (!found && ensemble_.members_each() > 1) {
+    if (!found && run_plan_.members_each() > 1) {
       found = find(member_seeds(plan.job));
       whose = found ? "It shows only where several members run together."
                     : fmt::format("This is {}.", name);
@@ -174,7 +174,7 @@ class Contest {
     return finding;
   }
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   Comparison& comparison_;
   Console& console_;
   std::vector<Device> devices_;
@@ -211,9 +211,9 @@ Comparison compare(Job job, const std::vector<std::string>& backends, Console& c
   }
 
   job.backend.devices.value = {0};
-  const Ensemble ensemble = make_ensemble(std::move(job));
-  for (const std::string& warning : ensemble.warnings()) console.warn(warning);
-  Contest contest(ensemble, comparison, console);
+  const RunPlan run_plan = plan_run(std::move(job));
+  for (const std::string& warning : run_plan.warnings()) console.warn(warning);
+  Contest contest(run_plan, comparison, console);
   for (const Candidate& candidate : candidates) contest.enter(candidate, backends.empty());
   require_two(comparison);
   for (size_t index = 1; index < comparison.entries.size(); ++index) contest.judge(index);

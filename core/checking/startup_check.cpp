@@ -11,11 +11,11 @@
 #include "checking/text.hpp"
 #include "ir/listing.hpp"
 #include "run/device_choice.hpp"
-#include "train/cohort.hpp"
 #include "train/epoch_program.hpp"
 #include "train/full_batch/objective.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
+#include "train/model_batch.hpp"
 #include "train/optimizers.hpp"
 #include "trial/known_answers.hpp"
 
@@ -117,7 +117,7 @@ double first_loss(const Plan& plan, const Device& device, const std::vector<uint
 
 void check_first_step(const Plan& plan, const Device& device, const Device& witness) {
   std::vector<uint64_t> seeds = member_seeds(plan.job);
-  seeds.resize(cohort_size(plan, device, std::ssize(seeds)));
+  seeds.resize(model_batch_size(plan, device, std::ssize(seeds)));
   const std::string heading =
       fmt::format("The job's first step differs from {}'s:", name_of(witness));
   if (*plan.job.math == MathMode::exact) {

@@ -90,9 +90,9 @@ std::vector<History> read_history(const fs::path& file, const Summary& stored, C
 
 /// Trains for as many epochs as the histories have, since train.patience may have changed on the
 /// way.
-void train_again(const Ensemble& ensemble, std::span<const History> histories, const Device& device,
+void train_again(const RunPlan& run_plan, std::span<const History> histories, const Device& device,
                  Verification& found, Console& console) {
-  const bool is_fast = *ensemble.job.math == MathMode::fast;
+  const bool is_fast = *run_plan.job.math == MathMode::fast;
   std::optional<int64_t>& first = found.first_differing_epoch;
   const auto go_on = [&](size_t member, const History& history, bool job_ends) {
     if (member >= histories.size()) return false;
@@ -106,9 +106,9 @@ void train_again(const Ensemble& ensemble, std::span<const History> histories, c
         !job_ends && found.stored.summary.members[member].stop == stop::diverged;
     return (done < stored || is_due_to_diverge) && (is_fast || !first);
   };
-  found.attempt = attempt(ensemble, device, console, go_on);
+  found.attempt = attempt(run_plan, device, console, go_on);
   // It isn't asked after an epoch in which a member diverges or its optimizer stops.
-  for (size_t member = 0; member < std::min(histories.size(), ensemble.members()); ++member) {
+  for (size_t member = 0; member < std::min(histories.size(), run_plan.members()); ++member) {
     const std::vector<EpochRecord>& stored = histories[member].records();
     const auto differing =
         std::ranges::mismatch(stored, found.attempt.members[member].records(), is_same).in1;
@@ -173,22 +173,22 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   if (record.empty() && fs::exists(folder / run_file::checkpoint))
     record = load_checkpoint(folder / run_file::checkpoint).record;
   record = migrated_record(std::move(record), folder / run_file::job);
-  const Ensemble ensemble = make_ensemble(job_to_repeat(folder / run_file::job, overrides, record));
-  found.changed_files = changed_files(stored.files, ensemble.files());
-  found.changed_rules = corrections_to(ensemble).texts;
-  const bool is_split_alike = has_same_rows(ensemble, record);
+  const RunPlan run_plan = plan_run(job_to_repeat(folder / run_file::job, overrides, record));
+  found.changed_files = changed_files(stored.files, run_plan.files());
+  found.changed_rules = corrections_to(run_plan).texts;
+  const bool is_split_alike = has_same_rows(run_plan, record);
   if (!is_split_alike)
     found.changed_rules.emplace_back(
         "the rows are split or scaled otherwise than the record has it");
   // The run's own list is no request, since any number of devices gives the same.
-  const auto& devices = ensemble.job.backend.devices;
+  const auto& devices = run_plan.job.backend.devices;
   if (devices->size() > 1 && devices.where.starts_with("--"))
     devices.refuse("verify uses only one device");
-  const Device device = chooser && *ensemble.job.backend.name == "auto"
-                            ? chooser(ensemble, 0, console).devices.front()
-                            : open_device(ensemble.job.backend);
-  train_again(ensemble, histories, device, found, console);
-  found.verdict = verdict_of(found, *ensemble.job.math == MathMode::fast, is_split_alike);
+  const Device device = chooser && *run_plan.job.backend.name == "auto"
+                            ? chooser(run_plan, 0, console).devices.front()
+                            : open_device(run_plan.job.backend);
+  train_again(run_plan, histories, device, found, console);
+  found.verdict = verdict_of(found, *run_plan.job.math == MathMode::fast, is_split_alike);
   if (found.verdict == Verdict::apart) {
     found.distance = distance({stored, load_model(folder)}, *found.attempt.result);
   }

@@ -121,7 +121,7 @@ std::vector<std::uint32_t> Arrangement::rows_of(Part part) const {
 }
 
 Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Timeline* timeline,
-                         const Job& job, Remarks& remarks) {
+                         const Job& job, Diagnostics& diagnostics) {
   Arrangement arrangement{std::move(parts)};
   reserve_huge_pages(arrangement.places, table.rows());
   arrangement.places.resize(table.rows());
@@ -138,7 +138,7 @@ Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Time
   for (const Sequence stretch : timeline->stretches()) {
     for (const Sequence run : timeline->usable_runs(stretch)) placer.place(run);
   }
-  remarks.notes.push_back(describe_sequences(arrangement));
+  diagnostics.notes.push_back(describe_sequences(arrangement));
   return arrangement;
 }
 

@@ -75,7 +75,7 @@ std::vector<std::size_t> first_spellings(Spellings words) {
 }
 
 void ask_about_measurements(Spellings words, const std::string& name, const Job& job,
-                            Remarks& remarks) {
+                            Diagnostics& diagnostics) {
   constexpr std::size_t fewest_numbers = 20, most_words = 3;
   std::vector<std::string> texts, numbers;
   for (const std::string& word : words) {
@@ -87,11 +87,11 @@ void ask_about_measurements(Spellings words, const std::string& name, const Job&
   ask(fmt::format("column {0} has numbers such as {1}, and the word {2}; set data.missing_text = "
                   "[{2}] if that means a missing value, or list the column in data.categorical",
                   in_quotes(name), in_quotes(numbers[0]), in_quotes(texts[0])),
-      job, remarks);
+      job, diagnostics);
 }
 
 void settle_column(RawColumns& columns, std::size_t index, bool is_label, const Job& job,
-                   Remarks& remarks) {
+                   Diagnostics& diagnostics) {
   const std::string name = columns.columns()[index].name;
   const std::vector<std::string> words = columns.words(index);
   std::vector<std::size_t> numbers(words.size());
@@ -102,7 +102,7 @@ void settle_column(RawColumns& columns, std::size_t index, bool is_label, const 
   for (std::size_t i = 0; i < words.size(); ++i) {
     spellings.push_back(words[numbers[i]]);
     if (numbers[i] == i || std::exchange(was_said, true)) continue;
-    remarks.repair(
+    diagnostics.repair(
         fmt::format("column {}: {} is read as {}, and so are other such spellings, "
                     "unless data.merge_spellings = false",
                     in_quotes(name), in_quotes(words[i]), in_quotes(spellings[i])));
@@ -110,7 +110,7 @@ void settle_column(RawColumns& columns, std::size_t index, bool is_label, const 
   // An input's missing cells are a category anyway, so NA needs its own only beside them.
   const bool has_na = std::ranges::count(words, "NA") > 0;
   if (has_na && is_na_a_name(words) && (is_label || std::ranges::count(words, "") > 0)) {
-    remarks.repair(
+    diagnostics.repair(
         fmt::format("column {}: NA is a name like the others, unless data.missing_text "
                     "lists it",
                     in_quotes(name)));
@@ -122,20 +122,20 @@ void settle_column(RawColumns& columns, std::size_t index, bool is_label, const 
 
 }  // namespace
 
-void settle_categories(Table& table, const Job& job, Remarks& remarks) {
+void settle_categories(Table& table, const Job& job, Diagnostics& diagnostics) {
   for (RawColumns* columns : {&table.inputs, &table.targets}) {
     for (std::size_t i = 0; i < columns->columns().size(); ++i) {
       if (columns->columns()[i].is_text)
-        settle_column(*columns, i, columns == &table.targets, job, remarks);
+        settle_column(*columns, i, columns == &table.targets, job, diagnostics);
     }
   }
 }
 
-void ask_about_words_among_numbers(const Table& table, const Job& job, Remarks& remarks) {
+void ask_about_words_among_numbers(const Table& table, const Job& job, Diagnostics& diagnostics) {
   for (const RawColumns* columns : {&table.inputs, &table.targets}) {
     for (std::size_t i = 0; const NamedColumn& column : columns->columns()) {
       if (column.is_text && !column.is_declared_text)
-        ask_about_measurements(columns->words(i), column.name, job, remarks);
+        ask_about_measurements(columns->words(i), column.name, job, diagnostics);
       ++i;
     }
   }

@@ -26,7 +26,7 @@ void pass_midnight(std::span<double> times, const Steps& steps) {
 }
 
 void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
-                          const RowPlaces& places, Remarks& remarks) {
+                          const RowPlaces& places, Diagnostics& diagnostics) {
   const double clock_change = is_number ? 0 : 3600;
   std::vector<double> latest(steps.record_count, NAN);
   std::vector<std::size_t> repeats;
@@ -46,7 +46,7 @@ void blank_repeated_times(std::span<double> times, bool is_number, const Steps& 
     tally.add([&] { return places(row); });
   }
   if (tally)
-    remarks.warnings.push_back(tally.describe("row", "kept in place with a repeated time"));
+    diagnostics.warnings.push_back(tally.describe("row", "kept in place with a repeated time"));
 }
 
 }  // namespace nnrun

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "data/diagnostics.hpp"
 #include "data/raw_columns.hpp"
-#include "data/remarks.hpp"
 #include "data/steps.hpp"
 
 // What a logger's clock does to times that are otherwise in order.
@@ -16,6 +16,6 @@ void pass_midnight(std::span<double> times, const Steps& steps);
 /// that they go with the row above. Where over one row in twenty does, nothing changes: those are
 /// several series.
 void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
-                          const RowPlaces& places, Remarks& remarks);
+                          const RowPlaces& places, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -34,15 +34,15 @@ class FileCollector {
     table.places.start_file(reader.origin());
   }
 
-  void run(Remarks& remarks) {
+  void run(Diagnostics& diagnostics) {
     while (reader_.next()) {
       add_row();
       if (roles_.weight.empty() && roles_.group.empty() && !takes_keys_) add_plain_rows();
     }
     if (reader_.ends_in_totals()) table_.total_rows.push_back(table_.rows() - 1);
     if (padding_) {
-      remarks.notes.push_back(reader_.origin().file + ": " +
-                              padding_.describe("step", "of padding left out"));
+      diagnostics.notes.push_back(reader_.origin().file + ": " +
+                                  padding_.describe("step", "of padding left out"));
     }
   }
 
@@ -101,7 +101,8 @@ class FileCollector {
   Tally padding_;
 };
 
-void check_decimals(const RowReader& reader, const Roles& roles, const Job& job, Remarks& remarks) {
+void check_decimals(const RowReader& reader, const Roles& roles, const Job& job,
+                    Diagnostics& diagnostics) {
   std::vector<std::size_t> used;
   for (const auto* columns : {&roles.inputs, &roles.targets, &roles.time, &roles.weight}) {
     for (const NamedColumn& column : *columns) {
@@ -110,22 +111,22 @@ void check_decimals(const RowReader& reader, const Roles& roles, const Job& job,
   }
   for (const std::size_t column : doubtful_columns(reader, used)) {
     if (reader.columns()[column].doubt->looks_misread)
-      ask(describe_doubt(reader, column), job, remarks);
+      ask(describe_doubt(reader, column), job, diagnostics);
   }
 }
 
 }  // namespace
 
-Table collect_rows(const Job& job, Remarks& remarks) {
+Table collect_rows(const Job& job, Diagnostics& diagnostics) {
   std::optional<Table> table;
   SharedNames names;
   const auto collect = [&](const std::vector<Source>& sources, const SettingBase& setting) {
     for (const Source& source : expand_globs(sources, setting, job)) {
-      const auto reader = open_source(source, job, remarks);
-      if (!table) table.emplace(assign_roles(job, *reader, source.columns, remarks));
-      const Roles roles = locate_roles(table->roles, *reader, source.columns, remarks);
-      check_decimals(*reader, roles, job, remarks);
-      FileCollector(*reader, roles, names, *table).run(remarks);
+      const auto reader = open_source(source, job, diagnostics);
+      if (!table) table.emplace(assign_roles(job, *reader, source.columns, diagnostics));
+      const Roles roles = locate_roles(table->roles, *reader, source.columns, diagnostics);
+      check_decimals(*reader, roles, job, diagnostics);
+      FileCollector(*reader, roles, names, *table).run(diagnostics);
       for (DataFile& file : reader->finish()) {
         file.key = setting.key;
         table->files.push_back(std::move(file));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "data/remarks.hpp"
+#include "data/diagnostics.hpp"
 #include "data/table.hpp"
 #include "job/job.hpp"
 
 namespace nnrun {
 
 /// Reads the job's files. No row is left out yet.
-Table collect_rows(const Job& job, Remarks& remarks);
+Table collect_rows(const Job& job, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -27,7 +27,7 @@ void warn_of_repeated_files(Dataset& dataset, const DataSettings& settings) {
   for (const DataFile& file : dataset.files) {
     const auto [first, is_new] = seen.emplace(file.sha256, &file);
     if (is_new || file.key != settings.train.key) continue;
-    dataset.remarks.warnings.push_back(fmt::format(
+    dataset.diagnostics.warnings.push_back(fmt::format(
         "{} has the same content as {}", file.path.string(), first->second->path.string()));
   }
 }
@@ -76,11 +76,11 @@ void outline_splits(const Arrangement& arrangement, Dataset& dataset) {
 Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
                      const std::function<void(const Dataset&)>& before_rounding) {
   Dataset dataset;
-  Table table = collect_rows(job, dataset.remarks);
-  const Preparation prepared = prepare(table, job, dataset.remarks);
+  Table table = collect_rows(job, dataset.diagnostics);
+  const Preparation prepared = prepare(table, job, dataset.diagnostics);
   const Arrangement& arrangement = prepared.arrangement;
   table.steps = {};  // Their memory is better used for the splits.
-  const FittedSchema fitted = fit_schema(table, prepared, job, target_ranges, dataset.remarks);
+  const FittedSchema fitted = fit_schema(table, prepared, job, target_ranges, dataset.diagnostics);
   dataset.schema = fitted.schema;
   dataset.schema.array_layout = query_layout(table, job);
   dataset.places = table.places;
@@ -96,14 +96,14 @@ Dataset load_dataset(Job& job, const TargetRanges& target_ranges,
   fill_inputs(table, arrangement, *job.precision, dataset);
   targets.get();
   if (!dataset.unseen_labels.empty()) {
-    dataset.remarks.warnings.push_back(fmt::format(
+    dataset.diagnostics.warnings.push_back(fmt::format(
         "no training row has {}, such as {}, so their held-out rows count as mistakes",
         counted(dataset.unseen_labels.size(), "label"), in_quotes(dataset.unseen_labels[0])));
   }
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");
     require_scored_steps(dataset, job);
-    dataset.windows = cut_into_windows(dataset.train.sequences, job, dataset.remarks);
+    dataset.windows = cut_into_windows(dataset.train.sequences, job, dataset.diagnostics);
   }
   return dataset;
 }

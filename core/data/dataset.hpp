@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "data/data_file.hpp"
+#include "data/diagnostics.hpp"
 #include "data/matrix.hpp"
 #include "data/raw_columns.hpp"
-#include "data/remarks.hpp"
 #include "data/schema.hpp"
 #include "data/sequence.hpp"
 #include "job/job.hpp"
@@ -64,7 +64,7 @@ struct Dataset {
   std::string split_digest;  ///< The SHA-256 of which row went where
   bool validation_has_context = false;
   std::vector<DataFile> files;
-  Remarks remarks;
+  Diagnostics diagnostics;
 };
 
 struct TargetRange {

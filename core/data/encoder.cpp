@@ -90,10 +90,10 @@ void InputEncoder::append(const InputEncoder& later) {
   for (std::size_t i = 0; i < unknown_.size(); ++i) unknown_[i].append(later.unknown_[i]);
 }
 
-void InputEncoder::warn_of_unknown_categories(Remarks& remarks) const {
+void InputEncoder::warn_of_unknown_categories(Diagnostics& diagnostics) const {
   for (std::size_t i = 0; i < unknown_.size(); ++i) {
     if (!unknown_[i]) continue;
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         fmt::format("column {}: {}", in_quotes(schema_.inputs[i].name),
                     unknown_[i].describe(
                         "row", "with a category that no training row has, read as none of them")));

@@ -41,7 +41,7 @@ class InputEncoder {
   void encode(std::size_t row, std::span<const double> values, Matrix& out, std::size_t out_row);
   /// Counts what an encoder of later rows has met.
   void append(const InputEncoder& later);
-  void warn_of_unknown_categories(Remarks& remarks) const;
+  void warn_of_unknown_categories(Diagnostics& diagnostics) const;
 
  private:
   void expand(std::size_t row, std::span<const double> values);

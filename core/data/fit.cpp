@@ -45,16 +45,17 @@ bool is_fitted(ScaleRule rule) { return needs_deviation(rule) || rule.kind == Ki
 
 class SchemaFitter {
  public:
-  SchemaFitter(const Table& table, const Preparation& prepared, const Job& job, Remarks& remarks)
+  SchemaFitter(const Table& table, const Preparation& prepared, const Job& job,
+               Diagnostics& diagnostics)
       : table_(table),
         prepared_(prepared),
         parts_(prepared.arrangement.parts),
         settings_(job.data),
-        remarks_(remarks) {
+        diagnostics_(diagnostics) {
     auto targets = std::async([&] { return summarize_targets(); });
     inputs_ = summarize_inputs();
     targets_ = targets.get();
-    clipping = find_wild_cells(table, parts_, inputs_, targets_, job, remarks);
+    clipping = find_wild_cells(table, parts_, inputs_, targets_, job, diagnostics);
     if (!clipping.inputs.empty()) inputs_ = summarize_inputs();
     if (!clipping.targets.empty()) targets_ = summarize_targets();
   }
@@ -82,9 +83,9 @@ class SchemaFitter {
                         std::min(summary.count, rows - summary.count) >= fewest_rows_for_a_flag;
     }
     if (!constant.empty()) {
-      remarks_.notes.push_back(fmt::format("{} with at most one value in the training rows: {}",
-                                           counted(constant.size(), "input"),
-                                           listed_columns(constant)));
+      diagnostics_.notes.push_back(fmt::format("{} with at most one value in the training rows: {}",
+                                               counted(constant.size(), "input"),
+                                               listed_columns(constant)));
     }
     return columns;
   }
@@ -144,7 +145,7 @@ class SchemaFitter {
   Clipping clipping;
 
  private:
-  void warn(std::string text) { remarks_.warnings.push_back(std::move(text)); }
+  void warn(std::string text) { diagnostics_.warnings.push_back(std::move(text)); }
 
   std::vector<ColumnSummary> summarize_inputs() const {
     return summarize(table_.inputs, parts_, needs_deviation(settings_.scale->inputs),
@@ -192,15 +193,15 @@ class SchemaFitter {
   const Preparation& prepared_;
   std::span<const Part> parts_;
   const DataSettings& settings_;
-  Remarks& remarks_;
+  Diagnostics& diagnostics_;
   std::vector<ColumnSummary> inputs_, targets_;
 };
 
 }  // namespace
 
 FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
-                        const TargetRanges& target_ranges, Remarks& remarks) {
-  SchemaFitter fitter(table, prepared, job, remarks);
+                        const TargetRanges& target_ranges, Diagnostics& diagnostics) {
+  SchemaFitter fitter(table, prepared, job, diagnostics);
   Schema schema{.task = table.roles.task,
                 .missing = *job.data.missing,
                 .finds_codes = job.data.missing_codes->empty() && !job.recorded.is_format1,

@@ -13,6 +13,6 @@ struct FittedSchema {
 
 /// Categories, labels and scaling, from the training rows alone.
 FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
-                        const TargetRanges& target_ranges, Remarks& remarks);
+                        const TargetRanges& target_ranges, Diagnostics& diagnostics);
 
 }  // namespace nnrun

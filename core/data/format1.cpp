@@ -67,7 +67,7 @@ class Format1Split {
     labels_ = table.has_classes() ? table.targets.words(0) : std::vector<std::string>(1);
     steps_.record_count = table.steps.records[table.train_end - 1] + 1;
     std::vector<double> times;
-    if (Remarks unsaid; settings_.time.given()) {
+    if (Diagnostics unsaid; settings_.time.given()) {
       times = read_times(table.times[0], "", {*settings_.table.date_order, false, 0, false},
                          table.places, unsaid);
     }
@@ -208,7 +208,7 @@ std::vector<Part> format1_parts(const Table& table, const Job& job) {
 }
 
 void warn_of_format1_leaks(const Table& table, std::span<const Part> parts, const Job& job,
-                           bool has_time, Remarks& remarks) {
+                           bool has_time, Diagnostics& diagnostics) {
   const std::vector<std::uint32_t> originals = find_originals(table, Presence::automatic);
   bool parts_copies = false;
   for (std::size_t row = 0; row < originals.size(); ++row)
@@ -219,7 +219,7 @@ void warn_of_format1_leaks(const Table& table, std::span<const Part> parts, cons
                      : is_random && !table.roles.sequence.empty() ? "parts the rows of a sequence"
                                                                   : nullptr;
   if (leak == nullptr) return;
-  remarks.warnings.push_back(fmt::format(
+  diagnostics.warnings.push_back(fmt::format(
       "the run keeps its split of format 1, which {}, so its scores may flatter. A new run has the "
       "corrected rule",
       leak));

@@ -13,7 +13,7 @@ std::vector<Part> format1_parts(const Table& table, const Job& job);
 
 /// Where that split would be another today.
 void warn_of_format1_leaks(const Table& table, std::span<const Part> parts, const Job& job,
-                           bool has_time, Remarks& remarks);
+                           bool has_time, Diagnostics& diagnostics);
 
 /// Whether such a run took the column as an input unless told otherwise.
 bool is_format1_input(const FileColumn& column, bool has_header);

@@ -74,7 +74,7 @@ void group_by(Table& table, std::size_t column) {
 
 }  // namespace
 
-void remove_identifiers(Table& table, Job& job, Remarks& remarks) {
+void remove_identifiers(Table& table, Job& job, Diagnostics& diagnostics) {
   const NamedColumns& columns = table.inputs.columns();
   std::vector<std::size_t> removed;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -88,12 +88,12 @@ void remove_identifiers(Table& table, Job& job, Remarks& remarks) {
     }
     removed.push_back(i);
     if (finding == Finding::empty) {
-      remarks.notes.push_back(fmt::format("column {} is empty, so it is no input", name));
+      diagnostics.notes.push_back(fmt::format("column {} is empty, so it is no input", name));
       continue;
     }
     const bool groups = finding == Finding::subject && table.groups.empty() &&
                         table.roles.sequence.empty() && !job.recorded.is_format1;
-    remarks.repair(fmt::format(
+    diagnostics.repair(fmt::format(
         "column {} {}, so it is no input{}; data.inputs says otherwise", name,
         finding == Finding::subject ? "names subjects" : "differs in most rows, like an identifier",
         groups ? ", and each stays in one split" : ""));

@@ -64,7 +64,7 @@ void fill_inputs(Table& data, const Arrangement& arrangement, Precision precisio
     store.for_each_row([&](std::size_t row, std::span<const double> values) {
       if (arrangement.parts[row] != Part::none) encoder.encode(row, values, discarded, 0);
     });
-    encoder.warn_of_unknown_categories(dataset.remarks);
+    encoder.warn_of_unknown_categories(dataset.diagnostics);
     return scale_on_demand(data, arrangement, precision, schema, tables);
   }
   const std::size_t needed = arrangement.size() * schema.input_width() * element_size(precision);
@@ -96,7 +96,7 @@ void fill_inputs(Table& data, const Arrangement& arrangement, Precision precisio
                           arrangement.places[repeat.row]);
     }
   }
-  encoder.warn_of_unknown_categories(dataset.remarks);
+  encoder.warn_of_unknown_categories(dataset.diagnostics);
 }
 
 }  // namespace nnrun

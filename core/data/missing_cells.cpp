@@ -38,7 +38,7 @@ IncompleteRows incomplete_rows(const RawColumns& inputs, const Steps& steps,
 }
 
 void bridge_holes(RawColumns& inputs, const Timeline& timeline, std::size_t max_hole,
-                  const RowPlaces& places, const Steps& steps, Remarks& remarks) {
+                  const RowPlaces& places, const Steps& steps, Diagnostics& diagnostics) {
   if (max_hole == 0) return;
   const std::vector<bool> is_incomplete = incomplete_rows(inputs, steps, places).marks;
   if (is_incomplete.empty()) return;
@@ -66,9 +66,9 @@ void bridge_holes(RawColumns& inputs, const Timeline& timeline, std::size_t max_
   }
   if (held->empty()) return;
   std::ranges::stable_sort(*held, {}, &HeldValue::row);
-  remarks.notes.push_back(fmt::format("{} filled with the input's last value (the first: {})",
-                                      counted(held->size(), "missing cell"),
-                                      places(held->front().row)));
+  diagnostics.notes.push_back(fmt::format("{} filled with the input's last value (the first: {})",
+                                          counted(held->size(), "missing cell"),
+                                          places(held->front().row)));
   const auto fill = [held](std::size_t row, double* values) {
     for (const HeldValue& it : std::ranges::equal_range(*held, row, {}, &HeldValue::row))
       values[it.column] = it.value;
@@ -89,7 +89,7 @@ std::vector<bool> rows_with_targets(const Table& table,
   return has_target;
 }
 
-void drop_incomplete_rows(Table& table, const Job& job, Remarks& remarks) {
+void drop_incomplete_rows(Table& table, const Job& job, Diagnostics& diagnostics) {
   const MissingRule rule = *job.data.missing;
   if (rule != MissingRule::drop && rule != MissingRule::error) return;
   // A row without a target is left out anyway, unless it is a step.
@@ -101,13 +101,13 @@ void drop_incomplete_rows(Table& table, const Job& job, Remarks& remarks) {
     job.data.missing.refuse(found.tally.describe("row", "with a missing input"));
   for (std::size_t row = 0; row < table.rows(); ++row)
     table.steps.usable[row] = table.steps.usable[row] && !found.marks[row];
-  remarks.warnings.push_back(
+  diagnostics.warnings.push_back(
       fmt::format("{}, as data.missing = \"drop\" asks{}. The default keeps such rows",
                   found.tally.describe("row", "with a missing input left out"),
                   job.is_sequential() ? "; each ends a sequence" : ""));
 }
 
-void report_missing_targets(const Table& table, const Job& job, Remarks& remarks) {
+void report_missing_targets(const Table& table, const Job& job, Diagnostics& diagnostics) {
   if (*job.model.readout != Readout::step) return;
   Tally none, some;
   const std::vector<bool> has_target = rows_with_targets(table, is_empty_label);
@@ -122,19 +122,19 @@ void report_missing_targets(const Table& table, const Job& job, Remarks& remarks
     });
   }
   if (none) {
-    remarks.warnings.push_back(none.describe(
+    diagnostics.warnings.push_back(none.describe(
         "row", job.is_sequential() ? "without a target, stepped through but not learned or scored"
                                    : "without a target left out"));
   }
   if (some) {
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         some.describe("row", "with some targets missing; those cells are not learned or scored"));
   }
 }
 
-void report_missing_inputs(const IncompleteRows& rows, Remarks& remarks) {
+void report_missing_inputs(const IncompleteRows& rows, Diagnostics& diagnostics) {
   if (!rows.tally) return;
-  remarks.notes.push_back(
+  diagnostics.notes.push_back(
       rows.tally.describe("row", "with a missing input filled with the training mean"));
 }
 

@@ -19,7 +19,7 @@ IncompleteRows incomplete_rows(const RawColumns& inputs, const Steps& steps,
 /// Within a sequence, a missing number takes the last one, for up to `max_hole` steps. Nothing is
 /// taken from later rows, which a forecast or a stream wouldn't have.
 void bridge_holes(RawColumns& inputs, const Timeline& timeline, std::size_t max_hole,
-                  const RowPlaces& places, const Steps& steps, Remarks& remarks);
+                  const RowPlaces& places, const Steps& steps, Diagnostics& diagnostics);
 
 inline bool is_empty_label(std::string_view word) { return word.empty(); }
 
@@ -27,10 +27,10 @@ inline bool is_empty_label(std::string_view word) { return word.empty(); }
 std::vector<bool> rows_with_targets(const Table& table, bool (*is_missing_label)(std::string_view));
 
 /// Applies `data.missing` "drop" or "error".
-void drop_incomplete_rows(Table& table, const Job& job, Remarks& remarks);
+void drop_incomplete_rows(Table& table, const Job& job, Diagnostics& diagnostics);
 
 /// Counts the cells that are missing, and says what became of them.
-void report_missing_targets(const Table& table, const Job& job, Remarks& remarks);
-void report_missing_inputs(const IncompleteRows& rows, Remarks& remarks);
+void report_missing_targets(const Table& table, const Job& job, Diagnostics& diagnostics);
+void report_missing_inputs(const IncompleteRows& rows, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -196,13 +196,13 @@ bool blank_codes(RawColumns& columns, const ColumnCodes& codes) {
   return true;
 }
 
-void report_codes(const RawColumns& columns, const ColumnCodes& codes, Remarks& remarks) {
+void report_codes(const RawColumns& columns, const ColumnCodes& codes, Diagnostics& diagnostics) {
   std::map<double, std::vector<std::string>> names;
   for (std::size_t i = 0; i < codes.size(); ++i) {
     for (const double code : codes[i]) names[code].push_back(columns.columns()[i].name);
   }
   for (const auto& [code, own] : names) {
-    remarks.repair(
+    diagnostics.repair(
         fmt::format("{} in {} is read as a missing value; data.missing_codes says otherwise", code,
                     listed_columns(own)));
   }

@@ -32,6 +32,6 @@ ColumnCodes find_new_codes(const RawColumns& columns, std::span<const ColumnSumm
 bool blank_codes(RawColumns& columns, const ColumnCodes& codes);
 
 /// Says which were found.
-void report_codes(const RawColumns& columns, const ColumnCodes& codes, Remarks& remarks);
+void report_codes(const RawColumns& columns, const ColumnCodes& codes, Diagnostics& diagnostics);
 
 }  // namespace nnrun

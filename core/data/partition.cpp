@@ -21,7 +21,7 @@ std::size_t scored_training_rows(const Table& table) {
 }
 
 void forget_held_out_rows(Table& table, std::span<const std::uint32_t> originals,
-                          const DataSettings& settings, Remarks& remarks) {
+                          const DataSettings& settings, Diagnostics& diagnostics) {
   if (originals.empty()) return;
   // For each original, a held-out copy of it.
   std::vector<std::uint32_t> twins(table.train_end);
@@ -43,12 +43,12 @@ void forget_held_out_rows(Table& table, std::span<const std::uint32_t> originals
                             "score the training rows, set data.replicates = true",
                             table.places.origin_of(twin).file));
   }
-  remarks.warnings.push_back(
+  diagnostics.warnings.push_back(
       forgotten.describe("training row", "left out, since the held-out data has the same") +
       "; data.replicates = true keeps them");
 }
 
-void forget_held_out_groups(Table& table, const DataSettings& settings, Remarks& remarks) {
+void forget_held_out_groups(Table& table, const DataSettings& settings, Diagnostics& diagnostics) {
   if (table.groups.empty()) return;
   std::vector<bool> is_held_out(std::ranges::max(table.groups) + 1);
   for (std::size_t row = table.train_end; row < table.rows(); ++row)
@@ -68,7 +68,7 @@ void forget_held_out_groups(Table& table, const DataSettings& settings, Remarks&
         "every training group is in the held-out data too, so none is left to learn from; " +
         remedy);
   }
-  remarks.warnings.push_back(
+  diagnostics.warnings.push_back(
       forgotten.describe("training row", "left out, since the held-out data has the same group") +
       "; " + remedy);
 }
@@ -88,7 +88,7 @@ bool is_truth_table(const Table& table, std::size_t rows) {
          std::ranges::all_of(levels, [](const std::set<double>& own) { return own.size() == 2; });
 }
 
-void spare_small_table(const Table& table, DataSettings& settings, Remarks& remarks) {
+void spare_small_table(const Table& table, DataSettings& settings, Diagnostics& diagnostics) {
   constexpr std::size_t fewest_rows = 20;
   const std::size_t rows = scored_training_rows(table);
   if (rows >= fewest_rows && !is_truth_table(table, rows)) return;
@@ -96,23 +96,23 @@ void spare_small_table(const Table& table, DataSettings& settings, Remarks& rema
   settings.validation.choose({});
   settings.test.choose({});
   if (settings.validation->fraction + settings.test->fraction == before) return;
-  remarks.warnings.push_back(
+  diagnostics.warnings.push_back(
       fmt::format("the data is too small to spare any of its {}, so nothing is held out that the "
                   "job doesn't ask for",
                   counted(rows, "target row")));
 }
 
 void check_filled(Setting<Holdout>& holdout, bool has_rows, std::string_view supply,
-                  Remarks& remarks) {
+                  Diagnostics& diagnostics) {
   if (has_rows || holdout->fraction == 0) return;
   const std::string cause = fmt::format("{}: too few to hold any out", supply);
   if (holdout.given()) holdout.refuse(cause);
-  remarks.warnings.push_back(fmt::format("{} is 0; {}", holdout.key, cause));
+  diagnostics.warnings.push_back(fmt::format("{} is 0; {}", holdout.key, cause));
   holdout.choose({});
 }
 
 void hold_out(const SplitPlan& plan, DataSettings& settings, std::vector<Part>& parts,
-              Remarks& remarks) {
+              Diagnostics& diagnostics) {
   settings.split.value = plan.rule;
   if (plan.rule == SplitRule::time)
     settings.split_seed.rule_out(
@@ -125,13 +125,13 @@ void hold_out(const SplitPlan& plan, DataSettings& settings, std::vector<Part>& 
 
   const auto units = plan.units.size() - std::ranges::count(plan.units, 0U, &SplitUnit::rows);
   const std::string supply = counted(units, plan.noun);
-  check_filled(settings.test, std::ranges::count(takers, 0) > 0, supply, remarks);
-  check_filled(settings.validation, std::ranges::count(takers, 1) > 0, supply, remarks);
+  check_filled(settings.test, std::ranges::count(takers, 0) > 0, supply, diagnostics);
+  check_filled(settings.validation, std::ranges::count(takers, 1) > 0, supply, diagnostics);
 }
 
 /// Where classes come one after another in time, the validation rows may have only new ones.
 void give_back_unseen_classes(const Table& table, Setting<Holdout>& validation,
-                              std::vector<Part>& parts, Remarks& remarks) {
+                              std::vector<Part>& parts, Diagnostics& diagnostics) {
   if (!table.has_classes() || validation.is_set() || validation->fraction == 0) return;
   std::vector<std::array<bool, 3>> parts_of_label(table.targets.words(0).size());
   table.targets.store().for_each_row([&](std::size_t row, std::span<const double> label) {
@@ -143,7 +143,7 @@ void give_back_unseen_classes(const Table& table, Setting<Holdout>& validation,
     return;
   std::ranges::replace(parts, Part::validation, Part::train);
   validation.choose({});
-  remarks.warnings.emplace_back(
+  diagnostics.warnings.emplace_back(
       "data.validation is 0; its rows would have only classes that training lacks");
 }
 
@@ -157,15 +157,15 @@ std::vector<Part> parts_by_source(const Table& table) {
 }
 
 std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& job,
-                                 Remarks& remarks) {
+                                 Diagnostics& diagnostics) {
   DataSettings& settings = job.data;
   std::optional<std::vector<std::uint32_t>> found;
   const auto originals = [&]() -> std::span<const std::uint32_t> {
     return found ? *found : found.emplace(find_originals(table, *settings.replicates));
   };
   if (table.rows() > table.train_end) {
-    forget_held_out_rows(table, originals(), settings, remarks);
-    forget_held_out_groups(table, settings, remarks);
+    forget_held_out_rows(table, originals(), settings, diagnostics);
+    forget_held_out_groups(table, settings, diagnostics);
   }
 
   const auto holds_out = [&] {
@@ -173,10 +173,11 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   };
   const bool was_asked =
       holds_out() || settings.validation.is_recorded || settings.test.is_recorded;
-  spare_small_table(table, settings, remarks);
+  spare_small_table(table, settings, diagnostics);
   std::vector<Part> parts = parts_by_source(table);
-  if (holds_out()) hold_out(plan_split(table, timeline, job, originals), settings, parts, remarks);
-  give_back_unseen_classes(table, settings.validation, parts, remarks);
+  if (holds_out())
+    hold_out(plan_split(table, timeline, job, originals), settings, parts, diagnostics);
+  give_back_unseen_classes(table, settings.validation, parts, diagnostics);
   if (holds_out()) return parts;
   for (SettingBase* key :
        std::initializer_list<SettingBase*>{&settings.split, &settings.split_seed}) {

@@ -16,10 +16,10 @@
 namespace nnrun {
 namespace {
 
-void leave_out_totals(Table& table, Remarks& remarks) {
+void leave_out_totals(Table& table, Diagnostics& diagnostics) {
   for (const std::size_t row : table.total_rows) {
     table.steps.usable[row] = false;
-    remarks.repair(table.places(row) + ": a last row of totals is left out");
+    diagnostics.repair(table.places(row) + ": a last row of totals is left out");
   }
 }
 
@@ -61,11 +61,11 @@ void check_code_names(const Table& table, const Setting<MissingCodes>& listed) {
 
 /// Only the training rows tell what a column's codes are, so this follows the split.
 void find_missing_codes(Table& table, std::span<const Part> parts, const Job& job,
-                        Preparation& prepared, Remarks& remarks) {
+                        Preparation& prepared, Diagnostics& diagnostics) {
   const auto blank = [&](RawColumns& columns, std::span<const ColumnSummary> whole,
                          ColumnCodes& kept) {
     FoundCodes found = find_codes(columns, parts, whole);
-    report_codes(columns, found.all, remarks);
+    report_codes(columns, found.all, diagnostics);
     kept = std::move(found.of_training);
     return blank_codes(columns, found.all);
   };
@@ -75,43 +75,43 @@ void find_missing_codes(Table& table, std::span<const Part> parts, const Job& jo
       table.has_target[row] = table.has_target[row] && is_left[row];
   }
   if (blank(table.inputs, prepared.whole_inputs, prepared.input_codes))
-    drop_incomplete_rows(table, job, remarks);
+    drop_incomplete_rows(table, job, diagnostics);
 }
 
 /// All that needs no split.
-void clean(Table& table, Job& job, Preparation& prepared, Remarks& remarks) {
-  leave_out_totals(table, remarks);
+void clean(Table& table, Job& job, Preparation& prepared, Diagnostics& diagnostics) {
+  leave_out_totals(table, diagnostics);
   check_code_names(table, job.data.missing_codes);
-  ask_about_words_among_numbers(table, job, remarks);
-  remove_identifiers(table, job, remarks);
-  settle_categories(table, job, remarks);
+  ask_about_words_among_numbers(table, job, diagnostics);
+  remove_identifiers(table, job, diagnostics);
+  settle_categories(table, job, diagnostics);
   prepared.input_codes = listed_codes(table.inputs, *job.data.missing_codes);
   prepared.target_codes = listed_codes(table.targets, *job.data.missing_codes);
   blank_codes(table.inputs, prepared.input_codes);
   blank_codes(table.targets, prepared.target_codes);
   table.has_target = rows_with_targets(table, is_empty_label);
-  drop_incomplete_rows(table, job, remarks);
+  drop_incomplete_rows(table, job, diagnostics);
   require_rows(table, job.data);
   check_weights(table);
 }
 
 }  // namespace
 
-Preparation prepare(Table& table, Job& job, Remarks& remarks) {
+Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
   if (table.train_end == 0) job.data.train.refuse("it has no rows");
   Preparation prepared;
   std::vector<Part> parts;
   if (job.recorded.is_format1) parts = format1_parts(table, job);
-  read_named_time(table, job, remarks);
-  const bool has_time = find_time(table, job, remarks);
-  clean(table, job, prepared, remarks);
-  if (!parts.empty()) warn_of_format1_leaks(table, parts, job, has_time, remarks);
+  read_named_time(table, job, diagnostics);
+  const bool has_time = find_time(table, job, diagnostics);
+  clean(table, job, prepared, diagnostics);
+  if (!parts.empty()) warn_of_format1_leaks(table, parts, job, has_time, diagnostics);
 
   std::optional<Timeline> timeline;
   if (needs_timeline(table, job)) {
     const SequenceRule rule =
-        settle_gaps(table, timeline.emplace(table.steps, table.places), job, remarks);
-    if (rule.one_answer) gather_sequence_targets(table, *timeline, remarks);
+        settle_gaps(table, timeline.emplace(table.steps, table.places), job, diagnostics);
+    if (rule.one_answer) gather_sequence_targets(table, *timeline, diagnostics);
     if (job.is_sequential()) prepared.sequences = rule;
   }
   if (table.steps.times.empty() && job.data.max_gap.used)
@@ -121,18 +121,19 @@ Preparation prepare(Table& table, Job& job, Remarks& remarks) {
   const std::vector<Part> all(table.rows(), Part::train);
   auto whole_inputs = std::async([&] { return summarize(table.inputs, all, false); });
   if (!table.has_classes()) prepared.whole_targets = summarize(table.targets, all, false);
-  if (parts.empty()) parts = partition_rows(table, timeline ? &*timeline : nullptr, job, remarks);
+  if (parts.empty())
+    parts = partition_rows(table, timeline ? &*timeline : nullptr, job, diagnostics);
   prepared.whole_inputs = whole_inputs.get();
-  if (job.data.missing_codes->empty()) find_missing_codes(table, parts, job, prepared, remarks);
+  if (job.data.missing_codes->empty()) find_missing_codes(table, parts, job, prepared, diagnostics);
 
   if (prepared.sequences) {
     bridge_holes(table.inputs, *timeline, prepared.sequences->max_hole, table.places, table.steps,
-                 remarks);
+                 diagnostics);
   }
-  report_missing_targets(table, job, remarks);
-  report_missing_inputs(incomplete_rows(table.inputs, table.steps, table.places), remarks);
+  report_missing_targets(table, job, diagnostics);
+  report_missing_inputs(incomplete_rows(table.inputs, table.steps, table.places), diagnostics);
   prepared.arrangement =
-      arrange_rows(table, std::move(parts), timeline ? &*timeline : nullptr, job, remarks);
+      arrange_rows(table, std::move(parts), timeline ? &*timeline : nullptr, job, diagnostics);
   return prepared;
 }
 

@@ -17,6 +17,6 @@ struct Preparation {
 
 /// Applies the rules for times, columns, splits and missing values, in their order, and `choose`s
 /// the defaults that follow from them.
-Preparation prepare(Table& table, Job& job, Remarks& remarks);
+Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -22,7 +22,7 @@ namespace {
 /// Of values that lie further outside the training range than that range is wide.
 void warn_of_far_values(const Schema& schema, const RawColumns& inputs,
                         std::span<const ColumnSummary> whole, const RowPlaces& places,
-                        Remarks& remarks) {
+                        Diagnostics& diagnostics) {
   constexpr std::size_t most_named = 5;
   const auto is_far = [&](std::size_t column, double value) {
     const InputColumn& input = schema.inputs[column];
@@ -47,12 +47,12 @@ void warn_of_far_values(const Schema& schema, const RawColumns& inputs,
     const InputColumn& input = schema.inputs[column];
     const std::string what =
         fmt::format("far outside the training range, {} to {}", input.low, input.high);
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         fmt::format("column {}: {}", in_quotes(input.name), tally.describe("value", what)));
   }
   if (columns > most_named) {
-    remarks.warnings.push_back(counted(columns - most_named, "more column") +
-                               " with values far outside the training range");
+    diagnostics.warnings.push_back(counted(columns - most_named, "more column") +
+                                   " with values far outside the training range");
   }
 }
 
@@ -92,10 +92,10 @@ class QueryReader {
     const std::vector<ColumnSummary> whole =
         summarize(inputs_, std::vector(steps_.usable.size(), Part::train), false);
     blank_missing_codes(whole);
-    warn_of_far_values(schema_, inputs_, whole, places_, query_.remarks);
+    warn_of_far_values(schema_, inputs_, whole, places_, query_.diagnostics);
     if (schema_.sequences) find_sequences(*schema_.sequences);
     const IncompleteRows incomplete = incomplete_rows(inputs_, steps_, places_);
-    if (schema_.fills_missing()) return report_missing_inputs(incomplete, query_.remarks);
+    if (schema_.fills_missing()) return report_missing_inputs(incomplete, query_.diagnostics);
     if (!incomplete.tally) return;
     const bool refuses = schema_.missing == MissingRule::error;
     const std::string text =
@@ -103,7 +103,8 @@ class QueryReader {
                     incomplete.tally.describe("row", "with a missing input left without an answer"),
                     refuses ? "error" : "drop");
     if (refuses) throw InputError("{}", text);
-    query_.remarks.warnings.push_back(text + (schema_.sequences ? "; each ends a sequence" : ""));
+    query_.diagnostics.warnings.push_back(text +
+                                          (schema_.sequences ? "; each ends a sequence" : ""));
     for (std::size_t row = 0; row < incomplete.marks.size(); ++row)
       steps_.usable[row] = steps_.usable[row] && !incomplete.marks[row];
   }
@@ -124,7 +125,7 @@ class QueryReader {
     });
     for (const std::size_t place : bridges_)
       query_.inputs.copy_row(place, query_.inputs, place - 1);
-    encoder.warn_of_unknown_categories(query_.remarks);
+    encoder.warn_of_unknown_categories(query_.diagnostics);
     if (schema_.sequences && schema_.task == Task::regression)
       encode_targets(precision, measured_steps);
   }
@@ -148,16 +149,16 @@ class QueryReader {
     const auto unread =
         std::ranges::count_if(column.values, [](double t) { return std::isnan(t); });
     if (column.first_fault != SIZE_MAX && 10 * unread <= std::ssize(column.values)) {
-      query_.remarks.warnings.push_back(
+      query_.diagnostics.warnings.push_back(
           fmt::format("{}: {} in column {} is not a time; such a row goes with the one above",
                       places_(column.first_fault), in_quotes(column.fault), in_quotes(name)));
       column.first_fault = SIZE_MAX;
     }
     const bool is_number = column.is_number;
     steps_.times = read_times(std::move(column), name, {date_order, true, schema_.sequences->step},
-                              places_, query_.remarks);
+                              places_, query_.diagnostics);
     if (!is_number) pass_midnight(steps_.times, steps_);
-    blank_repeated_times(steps_.times, is_number, steps_, places_, query_.remarks);
+    blank_repeated_times(steps_.times, is_number, steps_, places_, query_.diagnostics);
     if (is_number && schema_.sequences->has_compact_dates) unpack_compact_dates(steps_.times);
   }
 
@@ -174,7 +175,7 @@ class QueryReader {
     blank_codes(targets_, of_targets);
     if (!schema_.finds_codes) return;
     const ColumnCodes found = find_new_codes(inputs_, whole, ranges);
-    report_codes(inputs_, found, query_.remarks);
+    report_codes(inputs_, found, query_.diagnostics);
     blank_codes(inputs_, found);
   }
 
@@ -182,8 +183,8 @@ class QueryReader {
     Timeline& timeline = timeline_.emplace(steps_, places_);
     require_step(rule.step, timeline, places_.files(), places_, "the model's");
     timeline.cut_at_gaps(rule);
-    timeline.report_gaps(places_, query_.remarks);
-    bridge_holes(inputs_, timeline, rule.max_hole, places_, steps_, query_.remarks);
+    timeline.report_gaps(places_, query_.diagnostics);
+    bridge_holes(inputs_, timeline, rule.max_hole, places_, steps_, query_.diagnostics);
   }
 
   /// Puts the sequences first, and then the rows that lack an input.
@@ -217,7 +218,7 @@ class QueryReader {
     if (schema_.sequences->one_answer) query_.output_rows = last_rows;
     for (std::size_t& row : query_.output_rows) row = places_in_query_[row];
     if (schema_.sequences->one_answer && cut) {
-      query_.remarks.warnings.push_back(
+      query_.diagnostics.warnings.push_back(
           cut.describe("sequence", "answered only from the rows after a missing input"));
     }
   }
@@ -260,11 +261,11 @@ Query load_query(const Schema& schema, Precision precision, const std::filesyste
                  const Renames& renames, TableSettings table, std::size_t measured_steps) {
   Query query;
   table.missing_text.choose(schema.missing_text);
-  const auto rows = open_query(file, schema, renames, table, query.remarks);
+  const auto rows = open_query(file, schema, renames, table, query.diagnostics);
   const bool wants_targets =
       schema.sequences && schema.task == Task::regression && measured_steps > 0;
   const QueryColumns columns =
-      locate_query_columns(schema, *rows, renames, wants_targets, query.remarks);
+      locate_query_columns(schema, *rows, renames, wants_targets, query.diagnostics);
   query.absent_targets = columns.absent_targets;
   QueryReader reader(schema, columns, query);
   reader.read_rows(*rows, *table.date_order);

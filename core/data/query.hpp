@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "data/diagnostics.hpp"
 #include "data/matrix.hpp"
 #include "data/raw_columns.hpp"
-#include "data/remarks.hpp"
 #include "data/schema.hpp"
 #include "job/job.hpp"
 
@@ -30,7 +30,7 @@ struct Query {
   /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last
   /// with inputs of each sequence.
   std::vector<std::size_t> output_rows;
-  Remarks remarks;
+  Diagnostics diagnostics;
 };
 
 /// Reads a table or an array for a trained model. Columns are found by name, in any order. Only

@@ -11,7 +11,7 @@ namespace nnrun {
 namespace {
 
 NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
-                           const ColumnFinder& finder, Remarks& remarks) {
+                           const ColumnFinder& finder, Diagnostics& diagnostics) {
   const std::size_t width = reader.columns().size(), wanted = schema.inputs.size();
   const std::string& file = reader.origin().file;
   const auto absent = std::ranges::find_if(
@@ -22,11 +22,11 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
     throw InputError("{}", finder.explain_absence(absent->name));
   }
   if (by_position) {
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         file + ": its columns have no names, so they are taken as the model's inputs in order" +
         (has_targets ? ", then its targets" : ""));
   } else if (!reader.has_header() && width != wanted && width != wanted + schema.targets.size()) {
-    remarks.warnings.push_back(fmt::format(
+    diagnostics.warnings.push_back(fmt::format(
         "{}: it has {} unnamed columns, and the model uses {} of them", file, width, wanted));
   }
   NamedColumns columns;
@@ -109,11 +109,12 @@ NamedColumns locate_labels(const std::vector<std::string>& names, const Schema& 
 }  // namespace
 
 QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
-                                  const Renames& renames, bool wants_targets, Remarks& remarks) {
+                                  const Renames& renames, bool wants_targets,
+                                  Diagnostics& diagnostics) {
   const std::vector<std::string> names = schema.column_names();
   const ColumnFinder finder(reader, renames, names);
   finder.check_renames(names);
-  QueryColumns found{.inputs = locate_inputs(schema, reader, finder, remarks),
+  QueryColumns found{.inputs = locate_inputs(schema, reader, finder, diagnostics),
                      .time = locate_labels(schema.time_columns, schema, reader, finder)};
   if (!schema.sequence_column.empty())
     found.sequence = locate_labels({schema.sequence_column}, schema, reader, finder);
@@ -128,7 +129,7 @@ QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
         finder.explain_absence(schema.sequence_column));
   }
   if (found.time.size() < schema.time_columns.size()) {
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         fmt::format("{} lacks the time, {}, so its rows are taken to follow each other",
                     reader.origin().file, listed_columns(schema.time_columns)));
   }

@@ -16,6 +16,7 @@ struct QueryColumns {
 
 /// Refuses a file that lacks an input or the sequence column, or that leaves open which is meant.
 QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
-                                  const Renames& renames, bool wants_targets, Remarks& remarks);
+                                  const Renames& renames, bool wants_targets,
+                                  Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -14,11 +14,12 @@ namespace {
 
 class RoleAssigner {
  public:
-  RoleAssigner(const Job& job, const RowReader& reader, const Renames& renames, Remarks& remarks)
+  RoleAssigner(const Job& job, const RowReader& reader, const Renames& renames,
+               Diagnostics& diagnostics)
       : job_(job),
         reader_(reader),
         finder_(reader, renames),
-        remarks_(remarks),
+        diagnostics_(diagnostics),
         owners_(reader.columns().size()) {}
 
   NamedColumn resolve(const ColumnRef& ref, const SettingBase& setting) const {
@@ -139,7 +140,7 @@ class RoleAssigner {
       if (owners_[i] || in_file.is_target || name.empty()) continue;
       if (job_.recorded.is_format1 && !is_format1_input(in_file, reader_.has_header())) continue;
       if (const char* reason = reason_against(in_file)) {
-        remarks_.notes.push_back(
+        diagnostics_.notes.push_back(
             fmt::format("column {} {}, so it is no input", in_quotes(name), reason));
       } else {
         inputs.push_back(optional_column(i));
@@ -184,7 +185,7 @@ class RoleAssigner {
   const Job& job_;
   const RowReader& reader_;
   ColumnFinder finder_;
-  Remarks& remarks_;
+  Diagnostics& diagnostics_;
   std::vector<const SettingBase*> owners_;
 };
 
@@ -238,9 +239,9 @@ void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
 }  // namespace
 
 Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renames,
-                   Remarks& remarks) {
+                   Diagnostics& diagnostics) {
   const DataSettings& data = job.data;
-  RoleAssigner assigner(job, reader, renames, remarks);
+  RoleAssigner assigner(job, reader, renames, diagnostics);
   Roles roles{.file_width = reader.columns().size(), .file_has_header = reader.has_header()};
   roles.targets = job.is_custom() ? assigner.claim(job.layers, &LayerSettings::targets)
                                   : assigner.claim(*data.targets, data.targets);
@@ -289,7 +290,8 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
   return roles;
 }
 
-Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames, Remarks& remarks) {
+Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
+                   Diagnostics& diagnostics) {
   const std::initializer_list<NamedColumns*> required{&roles.inputs, &roles.targets,
                                                       &roles.sequence, &roles.group, &roles.weight};
   std::vector<std::string> used;
@@ -307,8 +309,8 @@ Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
         file, counted(reader.columns().size(), "column"), roles.file_width);
   }
   if (roles.file_has_header != reader.has_header()) {
-    remarks.warnings.push_back(file +
-                               ": columns are matched to the first training file's by position");
+    diagnostics.warnings.push_back(
+        file + ": columns are matched to the first training file's by position");
   }
   const auto locate = [&](NamedColumn& column, bool is_required) {
     const auto position = finder.find(column.name);

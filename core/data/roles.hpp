@@ -35,9 +35,10 @@ struct Roles {
 };
 
 Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renames,
-                   Remarks& remarks);
+                   Diagnostics& diagnostics);
 
 /// The same roles, with their positions in the file of `reader`.
-Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames, Remarks& remarks);
+Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
+                   Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -51,7 +51,7 @@ std::vector<Answer> read_answers(const Table& data, std::span<const std::uint32_
 
 }  // namespace
 
-void gather_sequence_targets(Table& data, const Timeline& timeline, Remarks& remarks) {
+void gather_sequence_targets(Table& data, const Timeline& timeline, Diagnostics& diagnostics) {
   const std::vector<Sequence>& stretches = timeline.stretches();
   std::vector<std::uint32_t> stretch_of(data.rows());
   for (std::uint32_t i = 0; i < stretches.size(); ++i) {
@@ -74,7 +74,7 @@ void gather_sequence_targets(Table& data, const Timeline& timeline, Remarks& rem
     }
   }
   if (unanswered)
-    remarks.warnings.push_back(unanswered.describe("sequence", "without a target left out"));
+    diagnostics.warnings.push_back(unanswered.describe("sequence", "without a target left out"));
 
   const std::vector<double> none(data.roles.targets.size(), absent);
   RowStore store(none.size());

@@ -94,13 +94,13 @@ void Timeline::cut_at_gaps(const SequenceRule& rule) {
   }
 }
 
-void Timeline::report_gaps(const RowPlaces& places, Remarks& remarks) const {
+void Timeline::report_gaps(const RowPlaces& places, Diagnostics& diagnostics) const {
   Tally gaps, bridges;
   for (std::size_t place = 0; place < missing_before_.size(); ++place) {
     if (missing_before_[place] > 0) bridges.add([&] { return "before " + places(order_[place]); });
   }
   if (bridges)
-    remarks.notes.push_back(bridges.describe("short gap", "bridged with the last inputs"));
+    diagnostics.notes.push_back(bridges.describe("short gap", "bridged with the last inputs"));
   for (const Sequence stretch : stretches_) {
     const std::uint32_t row = order_[stretch.first];
     if (stretch.first > 0 && steps_.records[order_[stretch.first - 1]] == steps_.records[row]) {
@@ -109,8 +109,8 @@ void Timeline::report_gaps(const RowPlaces& places, Remarks& remarks) const {
   }
   if (!gaps) return;
   const std::string text = gaps.describe("gap", "in time, where a new sequence starts");
-  if (4 * gaps.count() < order_.size()) return remarks.notes.push_back(text);
-  remarks.warnings.push_back(
+  if (4 * gaps.count() < order_.size()) return diagnostics.notes.push_back(text);
+  diagnostics.warnings.push_back(
       fmt::format("{} among only {}; the steps are uneven, or longer than data.max_gap", text,
                   counted(order_.size(), "row")));
 }

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "data/diagnostics.hpp"
 #include "data/raw_columns.hpp"
-#include "data/remarks.hpp"
 #include "data/sequence.hpp"
 
 namespace nnrun {
@@ -34,7 +34,7 @@ class Timeline {
   /// The time between neighbours in the records that start among these rows, gaps included.
   std::vector<double> step_lengths(Sequence rows) const;
   void cut_at_gaps(const SequenceRule& rule);
-  void report_gaps(const RowPlaces& places, Remarks& remarks) const;
+  void report_gaps(const RowPlaces& places, Diagnostics& diagnostics) const;
 
   /// The rows' numbers, record after record.
   const std::vector<std::uint32_t>& order() const { return order_; }

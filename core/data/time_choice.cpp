@@ -106,21 +106,22 @@ bool are_serial_dates(const std::string& name, std::span<const double> times) {
 }
 
 void take_time(Table& table, const NamedColumns& columns, std::vector<double> times, bool is_number,
-               const Job& job, Remarks& remarks) {
+               const Job& job, Diagnostics& diagnostics) {
   table.steps.times = std::move(times);
   table.roles.time = columns;
   // Only the lengths of steps change, and only sequences have a use for them.
   if (!is_number || !job.is_sequential() || !unpack_compact_dates(table.steps.times)) return;
   table.steps.has_compact_dates = true;
-  remarks.repair(fmt::format("column {} holds dates such as 20200131", in_quotes(columns[0].name)));
+  diagnostics.repair(
+      fmt::format("column {} holds dates such as 20200131", in_quotes(columns[0].name)));
 }
 
 /// True if the candidate is a time. A run of format 1 takes it only to put its steps in order.
-bool try_time(Table& table, std::size_t candidate, Job& job, Remarks& remarks) {
+bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagnostics) {
   const NamedColumns& columns = table.roles.times[candidate];
   const std::string& name = columns[0].name;
   const bool is_number = table.times[candidate].is_number;
-  Remarks own;
+  Diagnostics own;
   std::vector<double> times = read_times(std::move(table.times[candidate]), name,
                                          {*job.data.table.date_order, false}, table.places, own);
   const std::span training = std::span(times).first(table.train_end);
@@ -138,22 +139,22 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Remarks& remarks) {
       ask(fmt::format("{}: the time in column {} {}. With data.time = [], rows follow each other "
                       "as they stand",
                       table.places.origin_of(0).file, in_quotes(name), obstacle),
-          job, remarks);
+          job, diagnostics);
     }
     return false;
   }
   if (!order.is_monotonic && !order.is_nearly_monotonic) return false;
   if (job.recorded.is_format1 && !(order.falls && job.is_sequential())) return true;
 
-  remarks.notes.push_back(
+  diagnostics.notes.push_back(
       fmt::format("column {} {} {}, so it is the time; data.time says otherwise", in_quotes(name),
                   order.is_monotonic ? "only" : "nearly always", order.falls ? "falls" : "rises"));
-  std::ranges::copy(own.warnings, std::back_inserter(remarks.warnings));
-  for (const std::string& repair : own.repairs) remarks.repair(repair);
+  std::ranges::copy(own.warnings, std::back_inserter(diagnostics.warnings));
+  for (const std::string& repair : own.repairs) diagnostics.repair(repair);
   if (is_input)
     table.inputs.remove({static_cast<std::size_t>(input - table.inputs.columns().begin())});
   for (const NamedColumn& column : columns) job.data.time.value.push_back({column.name});
-  take_time(table, columns, std::move(times), is_number, job, remarks);
+  take_time(table, columns, std::move(times), is_number, job, diagnostics);
   return true;
 }
 
@@ -168,41 +169,43 @@ std::string describe_spacing(const Sampling& sampling, bool has_gaps) {
 
 }  // namespace
 
-void read_named_time(Table& table, const Job& job, Remarks& remarks) {
+void read_named_time(Table& table, const Job& job, Diagnostics& diagnostics) {
   if (job.data.time->empty()) return;
   const DateReading reading{*job.data.table.date_order, job.data.time.given()};
   const std::string& name = table.roles.times[0][0].name;
   const bool is_number = table.times[0].is_number;
-  table.steps.times = read_times(std::move(table.times[0]), name, reading, table.places, remarks);
+  table.steps.times =
+      read_times(std::move(table.times[0]), name, reading, table.places, diagnostics);
   if (!is_number) pass_midnight(table.steps.times, table.steps);
   if (job.is_sequential() && !reading.is_strict)
-    blank_repeated_times(table.steps.times, is_number, table.steps, table.places, remarks);
+    blank_repeated_times(table.steps.times, is_number, table.steps, table.places, diagnostics);
   const auto is_missing = [](double time) { return std::isnan(time); };
   if (std::ranges::all_of(std::span(table.steps.times).first(table.train_end), is_missing))
     job.data.time.refuse(fmt::format("column {} is empty", in_quotes(name)));
 }
 
-bool find_time(Table& table, Job& job, Remarks& remarks) {
+bool find_time(Table& table, Job& job, Diagnostics& diagnostics) {
   bool is_found = !job.data.time->empty();
   if (is_found) {
     take_time(table, table.roles.times[0], std::move(table.steps.times), table.times[0].is_number,
-              job, remarks);
+              job, diagnostics);
   }
   for (std::size_t i = 0; i < table.times.size() && !is_found; ++i)
-    is_found = try_time(table, i, job, remarks);
+    is_found = try_time(table, i, job, diagnostics);
   table.times.clear();
   table.series_keys.clear();
   return is_found;
 }
 
-SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job, Remarks& remarks) {
+SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job,
+                         Diagnostics& diagnostics) {
   DataSettings& data = job.data;
   SequenceRule rule{.one_answer = *job.model.readout != Readout::step,
                     .max_hole = data.max_hole.used ? static_cast<std::size_t>(*data.max_hole) : 0,
                     .has_compact_dates = table.steps.has_compact_dates};
   if (table.steps.times.empty()) return rule;
   if (timeline.was_reversed())
-    remarks.repair("the newest rows come first, so they are taken from the last to the first");
+    diagnostics.repair("the newest rows come first, so they are taken from the last to the first");
 
   const Sampling sampling = sampling_of(timeline, table.train_end);
   const bool is_regular = sampling.kind == Sampling::Kind::regular;
@@ -213,7 +216,7 @@ SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job, Remar
     const bool cuts_wrongly =
         job.recorded.is_format1 && data.max_gap.is_recorded &&
         std::ranges::max(timeline.step_lengths({0, table.rows()})) > *data.max_gap;
-    cuts_wrongly ? remarks.repair(text) : remarks.notes.push_back(text);
+    cuts_wrongly ? diagnostics.repair(text) : diagnostics.notes.push_back(text);
     data.max_gap.is_recorded &= !cuts_wrongly;
   }
   data.max_gap.choose(has_gaps ? sampling.max_gap : 0);
@@ -226,7 +229,7 @@ SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job, Remar
   if (job.is_sequential() && !data.max_gap.given())
     require_step(rule.step, timeline, table.places.files(), table.places, "most training rows");
   timeline.cut_at_gaps(rule);
-  timeline.report_gaps(table.places, remarks);
+  timeline.report_gaps(table.places, diagnostics);
   return rule;
 }
 

@@ -148,7 +148,7 @@ void TimeColumn::add_text(std::string_view text) {
 }
 
 std::vector<double> read_times(TimeColumn column, const std::string& name, DateReading reading,
-                               const RowPlaces& places, Remarks& remarks) {
+                               const RowPlaces& places, Diagnostics& diagnostics) {
   if (reading.is_strict && column.first_fault != SIZE_MAX) {
     throw InputError("{}: {} in column {} is not a time", places(column.first_fault),
                      in_quotes(column.fault), in_quotes(name));
@@ -160,7 +160,7 @@ std::vector<double> read_times(TimeColumn column, const std::string& name, DateR
     for (const Sequence file : places.files()) settler.settle(file.first, file.end(), true);
   }
   if (reading.order == DateOrder::automatic && settler.orders[0] == DateOrder::year_first) {
-    remarks.repair(
+    diagnostics.repair(
         fmt::format("the dates in column {} are read as year/month/day, which gives the "
                     "steadiest steps; data.date_order says otherwise",
                     in_quotes(name)));

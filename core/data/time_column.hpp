@@ -38,7 +38,7 @@ struct DateReading {
 
 /// Each row's time in seconds, or in the column's own units.
 std::vector<double> read_times(TimeColumn column, const std::string& name, DateReading reading,
-                               const RowPlaces& places, Remarks& remarks);
+                               const RowPlaces& places, Diagnostics& diagnostics);
 
 /// Turns numbers such as 20200131, 202001 or 2020013123 into a count of their last field: days,
 /// months or hours. False, with nothing changed, unless every time is such a date.

@@ -112,7 +112,7 @@ struct Side {
 
 /// `margin` is how far beyond the others a clipped cell stays, in widths of their range.
 std::vector<Limits> limits_of(const Side& side, const Side& other, double margin,
-                              const RowPlaces& places, Remarks& remarks) {
+                              const RowPlaces& places, Diagnostics& diagnostics) {
   std::vector<Limits> limits;
   std::vector<std::string> names;
   std::size_t first_row = 0;
@@ -127,7 +127,7 @@ std::vector<Limits> limits_of(const Side& side, const Side& other, double margin
     names.push_back(side.columns.columns()[i].name);
   }
   if (names.empty()) return limits;
-  remarks.warnings.push_back(fmt::format(
+  diagnostics.warnings.push_back(fmt::format(
       "a value far beyond all others in {} is clipped (the first: {}), unless data.scale = "
       "\"standard\"",
       listed_columns(names), places(first_row)));
@@ -138,7 +138,8 @@ std::vector<Limits> limits_of(const Side& side, const Side& other, double margin
 
 Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
                          std::span<const ColumnSummary> inputs,
-                         std::span<const ColumnSummary> targets, const Job& job, Remarks& remarks) {
+                         std::span<const ColumnSummary> targets, const Job& job,
+                         Diagnostics& diagnostics) {
   const auto is_robust = [](ScaleRule rule) { return rule.kind == ScaleRule::Kind::robust; };
   const bool of_inputs =
       is_robust(job.data.scale->inputs) && std::ranges::any_of(inputs, may_have_wild_cells);
@@ -149,8 +150,8 @@ Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
   Clipping clipping;
   if (job.is_sequential() && x.has_wild_cells() && y.has_wild_cells()) return clipping;
   // A clipped input can still be told from the others. A target would only pull the fit.
-  if (of_inputs) clipping.inputs = limits_of(x, y, 1, table.places, remarks);
-  if (of_targets) clipping.targets = limits_of(y, x, 0, table.places, remarks);
+  if (of_inputs) clipping.inputs = limits_of(x, y, 1, table.places, diagnostics);
+  if (of_targets) clipping.targets = limits_of(y, x, 0, table.places, diagnostics);
   return clipping;
 }
 

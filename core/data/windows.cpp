@@ -10,7 +10,7 @@
 namespace nnrun {
 namespace {
 
-void settle_stride(TrainSettings& train, std::int64_t warmup, Remarks& remarks) {
+void settle_stride(TrainSettings& train, std::int64_t warmup, Diagnostics& diagnostics) {
   const std::int64_t scored = *train.window - warmup;
   if (scored < 1) {
     train.window.refuse(fmt::format("the warm-up of {} leaves a window nothing to learn from",
@@ -22,7 +22,7 @@ void settle_stride(TrainSettings& train, std::int64_t warmup, Remarks& remarks) 
                                     counted(*train.window, "step"), scored));
   }
   if (*train.stride > scored) {
-    remarks.warnings.push_back(fmt::format(
+    diagnostics.warnings.push_back(fmt::format(
         "{} in every {} will only warm a window up; train.stride = {} learns from all of them",
         counted(*train.stride - scored, "row"), *train.stride, scored));
   }
@@ -47,9 +47,9 @@ bool has_target_after(const Split& split, std::size_t steps) {
 }  // namespace
 
 std::vector<Sequence> cut_into_windows(const std::vector<Sequence>& sequences, Job& job,
-                                       Remarks& remarks) {
+                                       Diagnostics& diagnostics) {
   if (*job.train.window == 0) return sequences;
-  settle_stride(job.train, *job.model.warmup, remarks);
+  settle_stride(job.train, *job.model.warmup, diagnostics);
   const auto stride = static_cast<std::size_t>(*job.train.stride);
   std::vector<Sequence> windows;
   for (const Sequence sequence : sequences) {
@@ -75,7 +75,7 @@ void require_scored_steps(Dataset& dataset, const Job& job) {
     const auto too_short = std::ranges::count_if(
         split.sequences, [&](Sequence sequence) { return sequence.length <= warmup; });
     if (too_short == 0) return;
-    dataset.remarks.warnings.push_back(
+    dataset.diagnostics.warnings.push_back(
         fmt::format("{} no longer than the warm-up of {}, so not scored",
                     counted(too_short, std::string(name) + " sequence"), counted(warmup, "step")));
   };

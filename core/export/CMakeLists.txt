@@ -11,7 +11,7 @@ file(CONFIGURE OUTPUT math_text.inc CONTENT "@math_text@" @ONLY)
 
 nnrun_add_core_library(export
   export.cpp interface.cpp samples.cpp step.cpp
-  c/committee.cpp c/forward.cpp c/header.cpp c/library.cpp c/math_functions.cpp c/self_test.cpp
+  c/ensemble.cpp c/forward.cpp c/header.cpp c/library.cpp c/math_functions.cpp c/self_test.cpp
   c/source.cpp c/text.cpp
   onnx/graph.cpp onnx/model.cpp onnx/step_nodes.cpp)
 target_include_directories(nnrun_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -25,7 +25,7 @@ std::optional<std::string> find_coarse_column(const Model& model) {
   const auto is_coarse = [](double middle, double spread) {
     return spread > 0 && std::abs(middle) * 0x1p-24 > 1e-3 * spread;
   };
-  for (const InputColumn& input : model.committees.front().schema.inputs) {
+  for (const InputColumn& input : model.ensembles.front().schema.inputs) {
     if (!input.is_text() && is_coarse(input.mean, input.high - input.low)) return input.name;
   }
   for (const TargetColumn& target : model.targets()) {
@@ -34,8 +34,8 @@ std::optional<std::string> find_coarse_column(const Model& model) {
   return std::nullopt;
 }
 
-void add_narrowing_cost(std::vector<Fact>& facts, const Model& model, const Interface& interface,
-                        Console& console) {
+void add_downcast_cost(std::vector<Fact>& facts, const Model& model, const Interface& interface,
+                       Console& console) {
   constexpr size_t rows = 1024, steps = 127;
   const Samples samples(model, interface, rows, interface.takes_steps ? rows / steps : rows, steps);
   try {
@@ -56,11 +56,11 @@ void add_narrowing_cost(std::vector<Fact>& facts, const Model& model, const Inte
 std::string weights_text(const Model& model) {
   int64_t networks = 0, weights = 0;
   uint64_t bytes = 0;
-  for (const Committee& committee : model.committees) {
-    const int64_t own = std::ssize(committee.members) * committee.network.parameter_count();
-    networks += std::ssize(committee.members);
+  for (const Ensemble& ensemble : model.ensembles) {
+    const int64_t own = std::ssize(ensemble.members) * ensemble.network.parameter_count();
+    networks += std::ssize(ensemble.members);
     weights += own;
-    bytes += own * size_of(committee.type);
+    bytes += own * size_of(ensemble.type);
   }
   return fmt::format("{} in {}, {}", weights, counted(networks, "network"), size_text(bytes));
 }
@@ -118,8 +118,8 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   }
   const bool narrows = options.narrow && model.has_type(Type::f64);
   Model written = model;
-  for (Committee& committee : written.committees) {
-    if (narrows) committee = narrowed(committee);
+  for (Ensemble& ensemble : written.ensembles) {
+    if (narrows) ensemble = downcast(ensemble);
   }
   const std::optional<std::string> coarse = find_coarse_column(written);
   const Interface interface(written, Sha256().add(encode_model(model)).finish(),
@@ -129,7 +129,7 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
     add_fact(facts, "interface",
              {"interface", fmt::format("a float would hold \"{}\" too coarsely", *coarse)});
   }
-  if (narrows) add_narrowing_cost(facts, model, interface, console);
+  if (narrows) add_downcast_cost(facts, model, interface, console);
   facts.push_back({"wrote", file.string()});
   if (is_c) {
     facts.push_back({"wrote", write_c(written, interface, file, console).string()});

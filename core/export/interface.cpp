@@ -11,29 +11,29 @@ namespace nnrun::exporting {
 
 Interface::Interface(const Model& model, std::string fingerprint_of_file, bool in_double)
     : fingerprint(std::move(fingerprint_of_file)),
-      inputs(model.committees.front().schema.inputs),
-      outputs(model.committees.front().schema.labels),
-      has_classes(model.committees.front().schema.task == Task::classification),
-      has_feedback(model.committees.front().network.has_feedback()),
-      timing(model.committees.front().network.timing()),
+      inputs(model.ensembles.front().schema.inputs),
+      outputs(model.ensembles.front().schema.labels),
+      has_classes(model.ensembles.front().schema.task == Task::classification),
+      has_feedback(model.ensembles.front().network.has_feedback()),
+      timing(model.ensembles.front().network.timing()),
       takes_steps(timing.warmup > 0) {
   for (const TargetColumn& target : model.targets()) {
     if (!has_classes) outputs.push_back(target.name);
   }
-  if (const auto& rule = model.committees.front().schema.sequences; rule && !inputs.empty())
+  if (const auto& rule = model.ensembles.front().schema.sequences; rule && !inputs.empty())
     max_hole = rule->max_hole;
-  for (const Committee& committee : model.committees) {
-    const Network& network = committee.network;
-    if (in_double || committee.type == Type::f64) type = Type::f64;
+  for (const Ensemble& ensemble : model.ensembles) {
+    const Network& network = ensemble.network;
+    if (in_double || ensemble.type == Type::f64) type = Type::f64;
     takes_steps = takes_steps || network.takes_sequences() || network.has_taps();
     for (const auto& [input, run] : network.input_taps()) {
       latency = std::max(latency, run.count - 1 - run.oldest);
     }
     for (size_t column = 0; column < inputs.size(); ++column) {
-      if (committee.schema.inputs[column].categories == inputs[column].categories) continue;
+      if (ensemble.schema.inputs[column].categories == inputs[column].categories) continue;
       // An index then counts in all of them.
       std::vector<std::string> all;
-      std::ranges::set_union(inputs[column].categories, committee.schema.inputs[column].categories,
+      std::ranges::set_union(inputs[column].categories, ensemble.schema.inputs[column].categories,
                              std::back_inserter(all));
       inputs[column].categories = std::move(all);
     }

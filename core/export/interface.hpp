@@ -8,7 +8,7 @@
 
 namespace nnrun::exporting {
 
-/// What the caller of an exported model sees, whatever the format and however many committees.
+/// What the caller of an exported model sees, whatever the format and however many ensembles.
 struct Interface {
   /// With `in_double` it takes and gives f64 even if all networks are f32.
   Interface(const Model& model, std::string fingerprint_of_file, bool in_double);
@@ -34,7 +34,7 @@ struct ColumnRun {
 };
 
 std::vector<ColumnRun> column_runs(const Schema& schema);
-/// The index that a caller gives for each category that a committee knows. Targets that trained on
+/// The index that a caller gives for each category that an ensemble knows. Targets that trained on
 /// different rows may know different ones.
 std::vector<double> category_indices(const InputColumn& own, const InputColumn& of_interface);
 

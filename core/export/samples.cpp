@@ -75,7 +75,7 @@ std::vector<std::vector<double>> last_answers(const Prediction& prediction,
   std::vector<std::vector<double>> all(samples.sequences);
   for (size_t sequence = 0; sequence < all.size(); ++sequence) {
     const size_t row = (sequence + 1) * samples.length - 1;
-    for (const CommitteeAnswers& answers : prediction.answers) {
+    for (const EnsemblePredictions& answers : prediction.answers) {
       for (size_t output = 0; output < answers.schema.output_width(); ++output) {
         all[sequence].push_back(answers.answer(row, output));
       }

@@ -15,15 +15,15 @@ Operand source_operand(int32_t source, Type type) {
   return Operand({.buffer = source, .type = static_cast<uint32_t>(type)});
 }
 
-Feed feed_of(const Committee& committee, Graph& graph) {
-  const Network& network = committee.network;
+Feed feed_of(const Ensemble& ensemble, Graph& graph) {
+  const Network& network = ensemble.network;
   Feed feed;
   for (int32_t source = Step::first_tap; const auto& [input, run] : network.input_taps()) {
     feed.taps.push_back(
-        graph.view(source_operand(source++, committee.type), input->width * run.count));
+        graph.view(source_operand(source++, ensemble.type), input->width * run.count));
   }
   if (!network.has_feedback()) return feed;
-  const Operand measured = source_operand(Step::measured, committee.type);
+  const Operand measured = source_operand(Step::measured, ensemble.type);
   for (const Layer* layer : network.outputs()) {
     const Value targets = graph.view(measured.at(layer->first_output.value_or(0)), layer->size);
     feed.measured.push_back({equal(targets, targets), targets});
@@ -45,15 +45,15 @@ Value running_mean(Value output) {
 
 }  // namespace
 
-Step::Step(const Committee& committee) : network_(committee.network) {
+Step::Step(const Ensemble& ensemble) : network_(ensemble.network) {
   Graph graph;
   const std::vector<Value> outputs =
-      forward(network_, source_operand(weights, committee.type), feed_of(committee, graph));
+      forward(network_, source_operand(weights, ensemble.type), feed_of(ensemble, graph));
   for (size_t output = 0; const Layer* layer : network_.outputs()) {
     Value answer = outputs[output++];
     if (network_.timing().readout == Readout::mean) answer = running_mean(answer);
     graph.set_label("softmax");
-    if (committee.schema.task == Task::classification) answer = softmax(answer).probabilities;
+    if (ensemble.schema.task == Task::classification) answer = softmax(answer).probabilities;
     answers_.push_back({origin_of(graph.nodes(), answer.id()), layer->first_output.value_or(0)});
   }
   std::ranges::sort(answers_, {}, &Answer::first);

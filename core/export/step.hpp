@@ -33,7 +33,7 @@ class Step {
     int64_t size() const { return width * depth; }
   };
 
-  explicit Step(const Committee& committee);
+  explicit Step(const Ensemble& ensemble);
 
   /// Their inputs name no custom node, but the node that it stands for.
   const std::vector<Node>& nodes() const { return nodes_; }

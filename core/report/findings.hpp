@@ -19,7 +19,7 @@ struct Findings {
   std::vector<double> error_shares;  ///< That share, for each of `fits`
   std::optional<Confusion> confusion;
 
-  /// Adds one committee's plots, given its metrics and its baseline's on the same split.
+  /// Adds one ensemble's plots, given its metrics and its baseline's on the same split.
   void add_plots(const Scoring& scoring, std::span<const double> predictions,
                  const Metrics& metrics, const Metrics& baseline);
 };

@@ -21,7 +21,7 @@ std::string output_name(const Schema& schema, size_t output) {
                                          : "p_" + schema.labels[output];
 }
 
-AnswerColumn label_column(const CommitteeAnswers& answers) {
+AnswerColumn label_column(const EnsemblePredictions& answers) {
   return {answers.schema.targets.front().name, [&](CsvText& csv, size_t row) {
             const std::vector<std::string>& labels = answers.schema.labels;
             const auto own = std::span(answers.outputs).subspan(row * labels.size(), labels.size());
@@ -29,10 +29,10 @@ AnswerColumn label_column(const CommitteeAnswers& answers) {
           }};
 }
 
-std::vector<AnswerColumn> answer_columns(std::span<const CommitteeAnswers> all,
+std::vector<AnswerColumn> answer_columns(std::span<const EnsemblePredictions> all,
                                          bool probabilities) {
   std::vector<AnswerColumn> columns, spreads;
-  for (const CommitteeAnswers& answers : all) {
+  for (const EnsemblePredictions& answers : all) {
     const Schema& schema = answers.schema;
     const bool has_classes = schema.task == Task::classification;
     if (has_classes) columns.push_back(label_column(answers));
@@ -59,7 +59,7 @@ std::vector<AnswerColumn> answer_columns(std::span<const CommitteeAnswers> all,
 
 }  // namespace
 
-void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
+void write_predictions(const Query& query, std::span<const EnsemblePredictions> answers,
                        bool probabilities, const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 1 << 16;
   const std::vector<AnswerColumn> columns = answer_columns(answers, probabilities);

@@ -10,8 +10,8 @@
 
 namespace nnrun {
 
-/// What one committee says of a query's rows.
-struct CommitteeAnswers {
+/// What one ensemble says of a query's rows.
+struct EnsemblePredictions {
   Schema schema;
   std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
   bool has_spreads = false;
@@ -26,7 +26,7 @@ struct CommitteeAnswers {
 
 /// Gives `write` the CSV, a piece at a time: the query's time columns, each target in the user's
 /// units or labels, if asked each class's probability, and then the spreads of those numbers.
-void write_predictions(const Query& query, std::span<const CommitteeAnswers> answers,
+void write_predictions(const Query& query, std::span<const EnsemblePredictions> answers,
                        bool probabilities, const std::function<void(std::string_view)>& write);
 
 }  // namespace nnrun

@@ -35,12 +35,12 @@ class FileNumbers {
 };
 
 /// The last comes first, so that they are taken from the back.
-std::vector<PlacedRow> scored_rows(const TestPredictions& committee, FileNumbers& files) {
+std::vector<PlacedRow> scored_rows(const TestPredictions& ensemble, FileNumbers& files) {
   std::vector<PlacedRow> rows;
-  rows.reserve(committee.scoring.split.rows);
-  for (size_t row = 0; row < committee.scoring.split.rows; ++row) {
-    if (!committee.scoring.counts(row)) continue;
-    const RowOrigin origin = committee.origin_of(row);
+  rows.reserve(ensemble.scoring.split.rows);
+  for (size_t row = 0; row < ensemble.scoring.split.rows; ++row) {
+    if (!ensemble.scoring.counts(row)) continue;
+    const RowOrigin origin = ensemble.origin_of(row);
     rows.push_back({{files.number_of(origin.file), origin.row}, row});
   }
   std::ranges::sort(rows, std::greater(),
@@ -49,10 +49,10 @@ std::vector<PlacedRow> scored_rows(const TestPredictions& committee, FileNumbers
 }
 
 /// Targets keep their names, and another column whose name is taken gets a `_` at its end.
-void add_header(CsvText& csv, std::span<const TestPredictions> committees, bool names_files) {
+void add_header(CsvText& csv, std::span<const TestPredictions> ensembles, bool names_files) {
   std::vector<std::string> targets;
-  for (const TestPredictions& committee : committees) {
-    for (const TargetColumn& it : committee.scoring.schema.targets) targets.push_back(it.name);
+  for (const TestPredictions& ensemble : ensembles) {
+    for (const TargetColumn& it : ensemble.scoring.schema.targets) targets.push_back(it.name);
   }
   std::set<std::string> taken(targets.begin(), targets.end());
   const auto add_own = [&](std::string name) {
@@ -69,8 +69,8 @@ void add_header(CsvText& csv, std::span<const TestPredictions> committees, bool 
 }
 
 /// Without a row they are empty.
-void add_cells(CsvText& csv, const TestPredictions& committee, std::optional<size_t> row) {
-  const Scoring& scoring = committee.scoring;
+void add_cells(CsvText& csv, const TestPredictions& ensemble, std::optional<size_t> row) {
+  const Scoring& scoring = ensemble.scoring;
   const bool has_classes = scoring.schema.task == Task::classification;
   const auto add = [&](double value, bool is_empty) {
     if (is_empty) return csv.add_text("");
@@ -79,7 +79,7 @@ void add_cells(CsvText& csv, const TestPredictions& committee, std::optional<siz
   };
   const size_t width = scoring.schema.targets.size();
   for (size_t target = 0; target < width; ++target) {
-    const double predicted = row ? committee.values[*row * width + target] : std::nan("");
+    const double predicted = row ? ensemble.values[*row * width + target] : std::nan("");
     const double measured = row ? scoring.measured(*row, target) : std::nan("");
     add(predicted, !row || (has_classes && std::isnan(predicted)));
     add(measured, std::isnan(measured));
@@ -96,20 +96,20 @@ std::optional<Place> next_place(std::span<const std::vector<PlacedRow>> rows_lef
 
 }  // namespace
 
-void write_test_predictions(std::span<const TestPredictions> committees, bool has_several_files,
+void write_test_predictions(std::span<const TestPredictions> ensembles, bool has_several_files,
                             const std::function<void(std::string_view)>& write) {
   constexpr size_t piece_size = 1 << 16;
   FileNumbers files;
   std::vector<std::vector<PlacedRow>> rows_left;
-  for (const TestPredictions& it : committees) rows_left.push_back(scored_rows(it, files));
+  for (const TestPredictions& it : ensembles) rows_left.push_back(scored_rows(it, files));
   CsvText csv;
-  add_header(csv, committees, has_several_files);
+  add_header(csv, ensembles, has_several_files);
   while (const std::optional<Place> place = next_place(rows_left)) {
     csv.add_text(std::to_string(place->second));
     if (has_several_files) csv.add_text(files.name_of(place->first));
     for (size_t index = 0; std::vector<PlacedRow> & rows : rows_left) {
       const bool has_it = !rows.empty() && rows.back().place == *place;
-      add_cells(csv, committees[index++], has_it ? std::optional(rows.back().row) : std::nullopt);
+      add_cells(csv, ensembles[index++], has_it ? std::optional(rows.back().row) : std::nullopt);
       if (has_it) rows.pop_back();
     }
     csv.end_row();

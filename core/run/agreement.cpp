@@ -36,9 +36,9 @@ std::string differences(RunRecord first, RunRecord other, size_t process) {
 
 }  // namespace
 
-void require_agreement(const Ensemble& ensemble, std::span<const MemberState> states) {
+void require_agreement(const RunPlan& run_plan, std::span<const MemberState> states) {
   if (processes().count() == 1) return;
-  RunRecord own = record_of(ensemble);
+  RunRecord own = record_of(run_plan);
   own["nnrun's version"] = NNRUN_VERSION;
   own["the checkpoint"] = starting_point(states);
   const std::vector<std::string> all = processes().all_gather(serialized(own));

@@ -56,10 +56,10 @@ uint64_t working_bytes_on_host(const Plan& plan, const MemoryNeed& need, const D
 
 }  // namespace
 
-void require_room(const Ensemble& ensemble, std::span<const Device> devices, bool is_resumed) {
+void require_room(const RunPlan& run_plan, std::span<const Device> devices, bool is_resumed) {
   std::vector<MemoryNeed> needs;
   uint64_t kept = 0;
-  for (const Plan& plan : ensemble.plans) {
+  for (const Plan& plan : run_plan.plans) {
     const MemoryNeed& need = needs.emplace_back(memory_need(plan));
     for (const Device& device : devices) require_room_on_device(plan, need, device);
     kept += (is_resumed ? 0 : need.host.states) + need.host.results;
@@ -67,7 +67,7 @@ void require_room(const Ensemble& ensemble, std::span<const Device> devices, boo
   // The processes of one machine share its memory, and only the first keeps any results.
   const uint64_t sharing = processes().local_count(), left = memory_left() / sharing;
   const int64_t count = std::ssize(devices) * processes().count();
-  for (size_t index = 0; const Plan& plan : ensemble.plans) {
+  for (size_t index = 0; const Plan& plan : run_plan.plans) {
     const MemoryNeed& need = needs[index++];
     const uint64_t own = host_sundries + (kept + need.host.scoring) / sharing;
     uint64_t training = 0;
@@ -85,7 +85,7 @@ void require_room(const Ensemble& ensemble, std::span<const Device> devices, boo
         training += need.arrays - streamed_bytes(plan, device);
     }
     require_on_host();
-    if (count == 1 || deals_members(ensemble, count)) {
+    if (count == 1 || deals_members(run_plan, count)) {
       for (const Device& device : devices) training += working_bytes_on_host(plan, need, device);
     } else {
       // They share a step's rows, so it needn't fit one GPU. On cpu, their parts add up to it.

@@ -5,10 +5,10 @@
 #include "ir/catalog.hpp"
 #include "report/network_text.hpp"
 #include "report/summary.hpp"
-#include "train/cohort.hpp"
 #include "train/example.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
+#include "train/model_batch.hpp"
 
 namespace nnrun {
 namespace {
@@ -99,7 +99,8 @@ std::string training_text(const Plan& plan) {
 std::string memory_text(const Plan& plan, const Device& device) {
   const MemoryNeed need = memory_need(plan);
   const uint64_t streamed = streamed_bytes(plan, device);
-  const int64_t members = *plan.job.ensemble.members, at_once = cohort_size(plan, device, members);
+  const int64_t members = *plan.job.ensemble.members,
+                at_once = model_batch_size(plan, device, members);
   const std::optional<uint64_t> measured = measured_working_bytes(plan, need, device);
   const uint64_t on_device =
       need.common - streamed + at_once * (need.arrays - need.common + measured.value_or(need.rows));
@@ -132,8 +133,8 @@ std::string defaults_text(const Job& job) {
 std::vector<Fact> describe(const Plan& plan, const Device& device) {
   const Dataset& data = plan.data;
   std::vector<Fact> facts;
-  facts.reserve(data.remarks.notes.size());
-  for (const std::string& note : data.remarks.notes) facts.push_back({"data", note});
+  facts.reserve(data.diagnostics.notes.size());
+  for (const std::string& note : data.diagnostics.notes) facts.push_back({"data", note});
   facts.insert(facts.end(), {{"inputs", inputs_text(data.schema)},
                              {"targets", targets_text(data.schema)},
                              {"split", fmt::format("{} training, {} validation and {} test rows",

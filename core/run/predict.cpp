@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "report/facts.hpp"
-#include "run/narrowing.hpp"
+#include "run/downcast.hpp"
 #include "train/answers.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
@@ -14,7 +14,7 @@ namespace nnrun {
 namespace {
 
 /// Says so where feedback has to carry the model's own outputs in place of measured ones.
-void check_measured(const Committee& model, const Query& query, bool one_step, Console& console) {
+void check_measured(const Ensemble& model, const Query& query, bool one_step, Console& console) {
   const Network& network = model.network;
   int64_t gaps = 0;
   for (const Layer* layer : network.outputs()) {
@@ -47,22 +47,23 @@ size_t measured_steps_of(const Network& network, bool one_step) {
   return one_step ? SIZE_MAX : static_cast<size_t>(network.timing().warmup);
 }
 
-CommitteeAnswers answers_to(const Committee& committee, Query& query, bool one_step,
-                            const Device& device) {
-  const Network& network = committee.network;
-  CommitteeAnswers answers{.schema = committee.schema, .has_spreads = committee.members.size() > 1};
-  if (committee.schema.sequences && query.sequences.empty()) return answers;
-  Workspace workspace = load_workspace(committee, query, device);
+EnsemblePredictions answers_to(const Ensemble& ensemble, Query& query, bool one_step,
+                               const Device& device) {
+  const Network& network = ensemble.network;
+  EnsemblePredictions answers{.schema = ensemble.schema,
+                              .has_spreads = ensemble.members.size() > 1};
+  if (ensemble.schema.sequences && query.sequences.empty()) return answers;
+  Workspace workspace = load_workspace(ensemble, query, device);
   MemberMean mean =
-      Evaluator(Evaluation(committee, query, workspace.device().info().memory_bytes), workspace)
-          .mean_of(committee.members, 0, one_step ? FeedbackMode::open : FeedbackMode::closed,
+      Evaluator(Evaluation(ensemble, query, workspace.device().info().memory_bytes), workspace)
+          .mean_of(ensemble.members, 0, one_step ? FeedbackMode::open : FeedbackMode::closed,
                    answers.has_spreads);
   answers.spreads = mean.spreads();
   answers.outputs = std::move(mean).means();
   if (const auto place = find_blow_up(network, query.sequences, answers.outputs)) {
     throw DivergenceError("the simulation blows up at {}: an output is no longer finite", *place);
   }
-  if (committee.schema.sequences) {
+  if (ensemble.schema.sequences) {
     query.answerable = answered_rows(network, query.rows, query.sequences);
   }
   return answers;
@@ -70,13 +71,13 @@ CommitteeAnswers answers_to(const Committee& committee, Query& query, bool one_s
 
 }  // namespace
 
-CommitteeAnswers predict(const Committee& committee, Query& query, bool one_step,
-                         const Device& device, Console& console) {
-  if (one_step && !committee.network.has_feedback()) {
+EnsemblePredictions predict(const Ensemble& ensemble, Query& query, bool one_step,
+                            const Device& device, Console& console) {
+  if (one_step && !ensemble.network.has_feedback()) {
     throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
   }
-  if (!query.sequences.empty()) check_measured(committee, query, one_step, console);
-  return answers_to(committee, query, one_step, device);
+  if (!query.sequences.empty()) check_measured(ensemble, query, one_step, console);
+  return answers_to(ensemble, query, one_step, device);
 }
 
 Prediction predict(const Model& model, const QueryLoader& load, PredictOptions options,
@@ -84,26 +85,26 @@ Prediction predict(const Model& model, const QueryLoader& load, PredictOptions o
   const bool one_step = options.one_step;
   Prediction prediction;
   Query& query = prediction.query;
-  const Committee* loaded_for = nullptr;
+  const Ensemble* loaded_for = nullptr;
   Matrix all_targets;
-  for (const Committee& committee : model.committees) {
-    if (loaded_for == nullptr || loaded_for->type != committee.type ||
-        loaded_for->schema.inputs != committee.schema.inputs) {
-      Schema schema = committee.schema;
+  for (const Ensemble& ensemble : model.ensembles) {
+    if (loaded_for == nullptr || loaded_for->type != ensemble.type ||
+        loaded_for->schema.inputs != ensemble.schema.inputs) {
+      Schema schema = ensemble.schema;
       schema.targets = model.targets();
-      query = load(schema, committee.type == Type::f32 ? Precision::f32 : Precision::f64,
-                   measured_steps_of(committee.network, one_step));
+      query = load(schema, ensemble.type == Type::f32 ? Precision::f32 : Precision::f64,
+                   measured_steps_of(ensemble.network, one_step));
       all_targets = query.targets;
-      loaded_for = &committee;
+      loaded_for = &ensemble;
     }
-    if (model.committees.size() > 1 && committee.network.has_feedback()) {
+    if (model.ensembles.size() > 1 && ensemble.network.has_feedback()) {
       query.targets = all_targets.column(prediction.answers.size());
     }
-    prediction.answers.push_back(predict(committee, query, one_step, device, console));
-    if (!options.narrow || committee.type == Type::f32) continue;
-    Query in_f32 = narrowed(query);
-    CommitteeAnswers answers = answers_to(narrowed(committee), in_f32, one_step, device);
-    std::ranges::move(narrowing_costs(query, prediction.answers.back(), answers),
+    prediction.answers.push_back(predict(ensemble, query, one_step, device, console));
+    if (!options.narrow || ensemble.type == Type::f32) continue;
+    Query in_f32 = downcast(query);
+    EnsemblePredictions answers = answers_to(downcast(ensemble), in_f32, one_step, device);
+    std::ranges::move(downcast_costs(query, prediction.answers.back(), answers),
                       std::back_inserter(prediction.costs));
     prediction.answers.back() = std::move(answers);
   }

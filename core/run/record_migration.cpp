@@ -79,15 +79,15 @@ RunRecord migrated_record(RunRecord stored, const std::filesystem::path& job_fil
   return record;
 }
 
-Corrections corrections_to(const Ensemble& ensemble) {
+Corrections corrections_to(const RunPlan& run_plan) {
   Corrections found;
-  if (!ensemble.job.recorded.is_format1) return found;
+  if (!run_plan.job.recorded.is_format1) return found;
   const auto add = [&](const std::string& text) {
     if (std::ranges::count(found.texts, text) == 0) found.texts.push_back(text);
   };
-  for (const Plan& plan : ensemble.plans) {
-    std::ranges::for_each(plan.data.remarks.repairs, add);
-    found.change_training |= !plan.data.remarks.repairs.empty();
+  for (const Plan& plan : run_plan.plans) {
+    std::ranges::for_each(plan.data.diagnostics.repairs, add);
+    found.change_training |= !plan.data.diagnostics.repairs.empty();
     if (plan.data.validation_has_context) add("validation rows keep their past, as in predict");
   }
   return found;

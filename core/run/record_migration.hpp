@@ -18,6 +18,6 @@ struct Corrections {
   bool change_training = false;  ///< If not, only held-out rows are scored otherwise
 };
 
-Corrections corrections_to(const Ensemble& ensemble);
+Corrections corrections_to(const RunPlan& run_plan);
 
 }  // namespace nnrun

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "report/page/page.hpp"
-#include "run/conclusion.hpp"
+#include "run/model_selection.hpp"
 #include "run/provenance.hpp"
 #include "run/run_record.hpp"
 #include "run/run_saver.hpp"
@@ -17,16 +17,16 @@ constexpr double seconds_between_history_writes = 1;
 
 class Recorder {
  public:
-  Recorder(const Ensemble& ensemble, std::span<const Fact> facts, SharedLoop& shared,
+  Recorder(const RunPlan& run_plan, std::span<const Fact> facts, SharedLoop& shared,
            RunFolder& folder, Console& console)
-      : ensemble_(ensemble),
+      : run_plan_(run_plan),
         facts_(facts),
         shared_(shared),
         loop_(shared.loop()),
         folder_(folder),
         console_(console),
         history_(folder / run_file::history, loop_.states()),
-        saver_(ensemble, record_of(ensemble), folder / run_file::checkpoint, loop_.states()),
+        saver_(run_plan, record_of(run_plan), folder / run_file::checkpoint, loop_.states()),
         watchdog_([this](int signal) { give_up(signal); }) {}
 
   Summary complete() {
@@ -64,10 +64,10 @@ class Recorder {
   }
 
   Summary finish() {
-    Conclusion conclusion = conclude(ensemble_, loop_);
-    Summary& summary = conclusion.summary;
+    SelectedModel selected = select_model(run_plan_, loop_);
+    Summary& summary = selected.summary;
     summary.folder = folder_.path();
-    summary.record = record_of(ensemble_, folder_.path());
+    summary.record = record_of(run_plan_, folder_.path());
     summary.devices = shared_.devices();
     summary.seconds_per_step = shared_.seconds_per_step();
     summary.usual_pace = loop_.usual_pace();
@@ -79,12 +79,12 @@ class Recorder {
           (folder_.path() / run_file::predictions).string(), folder_.path().string()));
     }
     const auto write_predictions = [&](const auto& write) {
-      write_test_predictions(conclusion.predictions,
-                             has_several_test_files(ensemble_.plans.front()), write);
+      write_test_predictions(selected.predictions, has_several_test_files(run_plan_.plans.front()),
+                             write);
     };
     folder_.finish(
-        conclusion.model_bytes, write_predictions,
-        page::of_finished(subject(loop_.states(), &conclusion.model), summary, conclusion.findings),
+        selected.model_bytes, write_predictions,
+        page::of_finished(subject(loop_.states(), &selected.model), summary, selected.findings),
         summary_json(summary));
     for (const std::string& warning : summary.warnings) console_.warn(warning);
     return std::move(summary);
@@ -124,24 +124,24 @@ class Recorder {
   }
 
   page::Subject subject(std::span<const MemberState> states, const Model* model = nullptr) const {
-    page::Subject subject{.loss = *ensemble_.job.train.loss,
-                          .takes_best = *ensemble_.job.ensemble.combine == Combine::best,
+    page::Subject subject{.loss = *run_plan_.job.train.loss,
+                          .takes_best = *run_plan_.job.ensemble.combine == Combine::best,
                           .facts = facts_,
-                          .files = ensemble_.files(),
-                          .warnings = ensemble_.warnings()};
-    const size_t each = ensemble_.members_each();
-    for (const Plan& plan : ensemble_.plans) {
+                          .files = run_plan_.files(),
+                          .warnings = run_plan_.warnings()};
+    const size_t each = run_plan_.members_each();
+    for (const Plan& plan : run_plan_.plans) {
       const size_t index = subject.groups.size();
       const std::span members = states.subspan(index * each, each);
       subject.groups.push_back({plan.data.schema, plan.network, members,
                                 model != nullptr && !subject.takes_best
-                                    ? std::ssize(model->committees[index].members)
+                                    ? std::ssize(model->ensembles[index].members)
                                     : std::ranges::count(members, false, &MemberState::is_lost)});
     }
     return subject;
   }
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   std::span<const Fact> facts_;
   SharedLoop& shared_;
   EpochLoop& loop_;
@@ -154,15 +154,15 @@ class Recorder {
 
 }  // namespace
 
-Summary run_and_record(const Ensemble& ensemble, std::span<const Fact> facts, SharedLoop& shared,
+Summary run_and_record(const RunPlan& run_plan, std::span<const Fact> facts, SharedLoop& shared,
                        RunFolder& folder, Console& console) {
   if (folder.is_pending()) {
     console.note(facts_text({{"folder",
                               "its earlier run stays until this one, in the files *.pending.*, "
                               "has a model"}}));
   }
-  replace_file(folder / run_file::job, job_text(ensemble.job, folder.path()));
-  return Recorder(ensemble, facts, shared, folder, console).complete();
+  replace_file(folder / run_file::job, job_text(run_plan.job, folder.path()));
+  return Recorder(run_plan, facts, shared, folder, console).complete();
 }
 
 }  // namespace nnrun

@@ -11,7 +11,7 @@
 #include "report/summary.hpp"
 #include "runtime/device.hpp"
 #include "store/checkpoint.hpp"
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 // From a job to a finished run folder.
 namespace nnrun {
@@ -30,7 +30,7 @@ struct BackendChoice {
 };
 
 /// Says what `backend.name = "auto"` stands for. Without one it is cpu.
-using BackendChooser = std::function<BackendChoice(const Ensemble&, int64_t epochs_done, Console&)>;
+using BackendChooser = std::function<BackendChoice(const RunPlan&, int64_t epochs_done, Console&)>;
 
 /// What `train` would do. It reads the data and opens the device, and writes no run.
 std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser = {});

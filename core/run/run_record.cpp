@@ -24,10 +24,10 @@ std::string stored_value(const RunRecord& record, const std::string& key) {
 }
 
 /// The first plan's, and under `target_prefix` what another chose otherwise.
-KeyValues settings_of(const Ensemble& ensemble) {
-  KeyValues settings = resolved_values(ensemble.job);
-  for (size_t plan = 0; plan < ensemble.plans.size() && *ensemble.job.ensemble.per_target; ++plan) {
-    for (const auto& [key, value] : resolved_values(ensemble.plans[plan].job)) {
+KeyValues settings_of(const RunPlan& run_plan) {
+  KeyValues settings = resolved_values(run_plan.job);
+  for (size_t plan = 0; plan < run_plan.plans.size() && *run_plan.job.ensemble.per_target; ++plan) {
+    for (const auto& [key, value] : resolved_values(run_plan.plans[plan].job)) {
       const bool is_the_targets_own = key == "data.targets" || key == "data.ignore";
       if (value != stored_value(settings, key) && !is_the_targets_own)
         settings[target_prefix(plan) + key] = value;
@@ -36,9 +36,9 @@ KeyValues settings_of(const Ensemble& ensemble) {
   std::erase_if(settings, [](const auto& entry) {
     return entry.first.starts_with("backend.") || entry.first == "train.checkpoint_every";
   });
-  if (ensemble.job.is_custom() || settings.contains("data.inputs")) return settings;
+  if (run_plan.job.is_custom() || settings.contains("data.inputs")) return settings;
   settings["data.inputs"] =
-      form::write_list(ensemble.plans.front().data.schema.inputs,
+      form::write_list(run_plan.plans.front().data.schema.inputs,
                        [](const InputColumn& it) { return toml_string(it.name); });
   return settings;
 }
@@ -75,8 +75,8 @@ bool has_all_files(const Job& job) {
   return true;
 }
 
-void require_same_data(const RunRecord& now, const RunRecord& before, const Ensemble& ensemble) {
-  for (const DataFile& file : ensemble.files()) {
+void require_same_data(const RunRecord& now, const RunRecord& before, const RunPlan& run_plan) {
+  for (const DataFile& file : run_plan.files()) {
     if (stored_value(before, hashes_key(file)).find(file.sha256) == std::string::npos) {
       throw InputError("{}: can't resume: this isn't the {} that the run started with",
                        file.path.string(), file.key);
@@ -90,28 +90,28 @@ void require_same_data(const RunRecord& now, const RunRecord& before, const Ense
 
 }  // namespace
 
-RunRecord record_of(const Ensemble& ensemble) {
-  RunRecord record = settings_of(ensemble);
+RunRecord record_of(const RunPlan& run_plan) {
+  RunRecord record = settings_of(run_plan);
   record[version_key] = std::to_string(NNRUN_ARITHMETIC_VERSION);
-  for (const DataFile& file : ensemble.files()) {
+  for (const DataFile& file : run_plan.files()) {
     std::string& hashes = record[hashes_key(file)];
     hashes += (hashes.empty() ? "" : " ") + file.sha256;
   }
   Sha256 split, schema;
-  for (const Plan& plan : ensemble.plans) {
+  for (const Plan& plan : run_plan.plans) {
     split.add(plan.data.split_digest);
     schema.add(schema_to_json(plan.data.schema).dump());
   }
   record[record_key::split] = split.finish();
   record[record_key::schema] = schema.finish();
-  if (ensemble.job.recorded.is_format1) record[record_key::split_format] = "1";
+  if (run_plan.job.recorded.is_format1) record[record_key::split_format] = "1";
   return record;
 }
 
-RunRecord record_of(const Ensemble& ensemble, const fs::path& folder) {
-  RunRecord record = record_of(ensemble);
+RunRecord record_of(const RunPlan& run_plan, const fs::path& folder) {
+  RunRecord record = record_of(run_plan);
   // JSON can't hold a path that isn't UTF-8.
-  if (std::string text = job_text(ensemble.job, folder); is_utf8(text))
+  if (std::string text = job_text(run_plan.job, folder); is_utf8(text))
     record[record_key::job] = std::move(text);
   return record;
 }
@@ -171,9 +171,9 @@ Job job_to_repeat(const fs::path& job_file, const std::vector<Override>& overrid
   return job;
 }
 
-bool has_same_rows(const Ensemble& ensemble, const RunRecord& record) {
+bool has_same_rows(const RunPlan& run_plan, const RunRecord& record) {
   if (!record.contains(record_key::split)) return true;
-  const RunRecord now = record_of(ensemble);
+  const RunRecord now = record_of(run_plan);
   return now.at(record_key::split) == record.at(record_key::split) &&
          now.at(record_key::schema) == stored_value(record, record_key::schema);
 }
@@ -190,25 +190,25 @@ std::optional<Checkpoint> latest_checkpoint(const std::filesystem::path& folder)
   }
 }
 
-void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint) {
-  const RunRecord now = record_of(ensemble);
-  require_same_data(now, checkpoint.record, ensemble);
+void require_resumable(const RunPlan& run_plan, const Checkpoint& checkpoint) {
+  const RunRecord now = record_of(run_plan);
+  require_same_data(now, checkpoint.record, run_plan);
   if (const std::string before = stored_value(checkpoint.record, version_key);
       before != now.at(version_key)) {
     throw InputError("can't resume: {} was {} and is now {}", version_key, before,
                      now.at(version_key));
   }
-  if (!has_same_rows(ensemble, checkpoint.record)) {
+  if (!has_same_rows(run_plan, checkpoint.record)) {
     throw InputError(
         "can't resume: the rows would be split or scaled otherwise than at the run's start. Put "
         "back any key that was taken out of its job.toml");
   }
-  if (checkpoint.members.size() != ensemble.members()) {
+  if (checkpoint.members.size() != run_plan.members()) {
     throw InputError("can't resume: the checkpoint has {} of the job's {} members",
-                     checkpoint.members.size(), ensemble.members());
+                     checkpoint.members.size(), run_plan.members());
   }
-  if (const int64_t done = most_epochs(checkpoint.members); *ensemble.job.train.epochs < done) {
-    ensemble.job.train.epochs.refuse(fmt::format("it is the total, and {} have already run", done));
+  if (const int64_t done = most_epochs(checkpoint.members); *run_plan.job.train.epochs < done) {
+    run_plan.job.train.epochs.refuse(fmt::format("it is the total, and {} have already run", done));
   }
 }
 

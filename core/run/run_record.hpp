@@ -7,7 +7,7 @@
 
 #include "job/keys.hpp"
 #include "store/checkpoint.hpp"
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 // A run's record is all that must stay as it is for a resumed or repeated run to equal the first:
 // its settings with every default resolved, and digests of its data, its split and its scaling. So
@@ -23,9 +23,9 @@ inline constexpr const char* split_format = "split.format";
 }  // namespace record_key
 
 /// Without paths or devices, so a checkpoint's bytes don't depend on where it was written.
-RunRecord record_of(const Ensemble& ensemble);
+RunRecord record_of(const RunPlan& run_plan);
 /// With the job as it was given, for the summary of the run in `folder`.
-RunRecord record_of(const Ensemble& ensemble, const std::filesystem::path& folder);
+RunRecord record_of(const RunPlan& run_plan, const std::filesystem::path& folder);
 
 /// The keys that a resumed run may set otherwise.
 bool may_change(std::string_view key);
@@ -44,13 +44,13 @@ Job job_to_repeat(const std::filesystem::path& job_file, const std::vector<Overr
                   const RunRecord& record);
 
 /// Whether the rows are split and scaled as the record has it, if it has that.
-bool has_same_rows(const Ensemble& ensemble, const RunRecord& record);
+bool has_same_rows(const RunPlan& run_plan, const RunRecord& record);
 
 /// That of the folder's latest run, or none if it ended before its first. Throws InputError if it
 /// is damaged or gone.
 std::optional<Checkpoint> latest_checkpoint(const std::filesystem::path& folder);
 
 /// Throws an InputError that names what has changed, unless the run may go on from the checkpoint.
-void require_resumable(const Ensemble& ensemble, const Checkpoint& checkpoint);
+void require_resumable(const RunPlan& run_plan, const Checkpoint& checkpoint);
 
 }  // namespace nnrun

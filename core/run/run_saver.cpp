@@ -8,24 +8,24 @@ namespace nnrun {
 namespace {
 
 /// Until one has been timed. It spares a short run of a large network its first.
-double guessed_seconds_of_a_snapshot(const Ensemble& ensemble) {
+double guessed_seconds_of_a_snapshot(const RunPlan& run_plan) {
   constexpr double seconds_per_weight = 4e-8, seconds_per_member = 1e-4;
   double seconds = 0;
-  for (const Plan& plan : ensemble.plans) {
+  for (const Plan& plan : run_plan.plans) {
     seconds +=
         seconds_per_member + seconds_per_weight * static_cast<double>(plan.network.flat_size());
   }
-  return seconds * static_cast<double>(ensemble.members_each());
+  return seconds * static_cast<double>(run_plan.members_each());
 }
 
 }  // namespace
 
-RunSaver::RunSaver(const Ensemble& ensemble, RunRecord record, std::filesystem::path file,
+RunSaver::RunSaver(const RunPlan& run_plan, RunRecord record, std::filesystem::path file,
                    std::span<const MemberState> states)
-    : ensemble_(ensemble),
+    : run_plan_(run_plan),
       record_(std::move(record)),
       file_(std::move(file)),
-      seconds_of_a_snapshot_(guessed_seconds_of_a_snapshot(ensemble)) {
+      seconds_of_a_snapshot_(guessed_seconds_of_a_snapshot(run_plan)) {
   std::error_code absent;
   exists(file_, absent) ? take_outlines(states) : take_snapshot(states);
 }
@@ -60,7 +60,7 @@ std::span<const MemberState> RunSaver::write_snapshot() {
 }
 
 bool RunSaver::is_checkpoint_due(double now) const {
-  return now - last_checkpoint_ >= *ensemble_.job.train.checkpoint_every;
+  return now - last_checkpoint_ >= *run_plan_.job.train.checkpoint_every;
 }
 
 void RunSaver::take_snapshot(std::span<const MemberState> states) {

@@ -16,7 +16,7 @@ namespace nnrun {
 class RunSaver {
  public:
   /// `states` are those that the run starts from. The ensemble outlives it.
-  RunSaver(const Ensemble& ensemble, RunRecord record, std::filesystem::path file,
+  RunSaver(const RunPlan& run_plan, RunRecord record, std::filesystem::path file,
            std::span<const MemberState> states);
 
   /// Whether it is time for a checkpoint or a snapshot.
@@ -33,7 +33,7 @@ class RunSaver {
   void take_snapshot(std::span<const MemberState> states);
   void take_outlines(std::span<const MemberState> states);
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   RunRecord record_;
   std::filesystem::path file_;
   std::string snapshot_;  ///< Empty while the file is as recent

@@ -38,7 +38,7 @@ double largest_sound_output(const Plan& plan, const Split& split) {
 
 }  // namespace
 
-CommitteeScorer::CommitteeScorer(const Plan& plan, const Evaluator& evaluator)
+EnsembleScorer::EnsembleScorer(const Plan& plan, const Evaluator& evaluator)
     : plan_(plan),
       evaluator_(evaluator),
       scorings_(scorings_of(plan)),
@@ -46,7 +46,7 @@ CommitteeScorer::CommitteeScorer(const Plan& plan, const Evaluator& evaluator)
   while (plotted_ > 0 && !scorings_[plotted_].has_anything()) --plotted_;
 }
 
-SplitScores CommitteeScorer::score(Members members, size_t part, FeedbackMode mode) const {
+SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mode) const {
   const Scoring& scoring = scorings_[part];
   const double most = largest_sound_output(plan_, scoring.split);
   const auto inspect = [&](Flaws& flaws, const OutputBlock& block) {
@@ -73,8 +73,8 @@ SplitScores CommitteeScorer::score(Members members, size_t part, FeedbackMode mo
   return scores;
 }
 
-TestPredictions CommitteeScorer::add_scores(Summary& summary, Findings& findings, Members members,
-                                            SplitScores training) const {
+TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings, Members members,
+                                           SplitScores training) const {
   const std::vector<double> constant = constant_prediction(scorings_.front());
   summary.baseline.task = plan_.data.schema.task;
   if (summary.baseline.task == Task::classification) {

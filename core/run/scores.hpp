@@ -21,7 +21,7 @@ struct Flaws {
   bool any() const { return blow_up || has_non_finite; }
 };
 
-/// A committee's pass over one split.
+/// An ensemble's pass over one split.
 struct SplitScores {
   Metrics metrics;
   Flaws of_mean;
@@ -29,16 +29,16 @@ struct SplitScores {
   std::vector<double> predictions;  ///< Only of the split that is plotted
 };
 
-/// Scores the committees of one plan. Their outputs pass through it a block at a time.
-class CommitteeScorer {
+/// Scores the ensembles of one plan. Their outputs pass through it a block at a time.
+class EnsembleScorer {
  public:
   using Members = std::span<const std::vector<double>>;
 
   /// The evaluator outlives it, and the plan also its results.
-  CommitteeScorer(const Plan& plan, const Evaluator& evaluator);
+  EnsembleScorer(const Plan& plan, const Evaluator& evaluator);
 
   SplitScores on_training_rows(Members members) const { return score(members, 0); }
-  /// Adds a committee's metrics and findings to those of the other targets. A simulation that blows
+  /// Adds an ensemble's metrics and findings to those of the other targets. A simulation that blows
   /// up draws a warning, since the model may still serve one step ahead.
   TestPredictions add_scores(Summary& summary, Findings& findings, Members members,
                              SplitScores training) const;

@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::string_view model_kind = "model";
 
-/// What the names of a committee's tensors and metadata start with, where there are several.
-std::string committee_prefix(size_t index) { return fmt::format("target{}.", index + 1); }
+/// What the names of an ensemble's tensors and metadata start with, where there are several.
+std::string ensemble_prefix(size_t index) { return fmt::format("target{}.", index + 1); }
 
 std::vector<int64_t> shape_of(const Parameter& parameter, int64_t members) {
   std::vector<int64_t> shape;
@@ -28,14 +28,14 @@ std::vector<int64_t> shape_of(const Parameter& parameter, int64_t members) {
   return shape;
 }
 
-void add_committee(TensorFile& file, const std::string& prefix, const Committee& committee) {
-  const int64_t members = std::ssize(committee.members);
-  file.metadata[prefix + "network"] = network_to_json(committee.network).dump();
-  file.metadata[prefix + "schema"] = schema_to_json(committee.schema).dump();
+void add_ensemble(TensorFile& file, const std::string& prefix, const Ensemble& ensemble) {
+  const int64_t members = std::ssize(ensemble.members);
+  file.metadata[prefix + "network"] = network_to_json(ensemble.network).dump();
+  file.metadata[prefix + "schema"] = schema_to_json(ensemble.schema).dump();
   if (members > 1) file.metadata[prefix + "members"] = std::to_string(members);
-  for (const Parameter& parameter : committee.network.parameters()) {
-    StoredTensor tensor{committee.type, shape_of(parameter, members)};
-    for (const std::vector<double>& weights : committee.members) {
+  for (const Parameter& parameter : ensemble.network.parameters()) {
+    StoredTensor tensor{ensemble.type, shape_of(parameter, members)};
+    for (const std::vector<double>& weights : ensemble.members) {
       const auto first = weights.begin() + parameter.offset;
       tensor.values.insert(tensor.values.end(), first, first + parameter.count());
     }
@@ -44,7 +44,7 @@ void add_committee(TensorFile& file, const std::string& prefix, const Committee&
 }
 
 /// Removes its tensors from the file.
-Committee take_committee(TensorFile& file, const std::string& prefix, std::string_view name) {
+Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_view name) {
   const auto entry = [&](const char* key) {
     return parse_stored_json(file.metadata[prefix + key]);
   };
@@ -72,54 +72,54 @@ Committee take_committee(TensorFile& file, const std::string& prefix, std::strin
 }
 
 /// All that decides which rows of a file get an answer, and in what order they are read.
-auto view_of_rows(const Committee& committee) {
-  Schema schema = committee.schema;
+auto view_of_rows(const Ensemble& ensemble) {
+  Schema schema = ensemble.schema;
   schema.targets.clear();
   for (InputColumn& input : schema.inputs) input = {input.name};
-  return std::tuple(schema, committee.network.timing().readout, committee.network.timing().warmup,
-                    committee.network.has_feedback());
+  return std::tuple(schema, ensemble.network.timing().readout, ensemble.network.timing().warmup,
+                    ensemble.network.has_feedback());
 }
 
-void require_one_for_each_target(const std::vector<Committee>& committees) {
+void require_one_for_each_target(const std::vector<Ensemble>& ensembles) {
   std::set<std::string> targets;
-  for (const Committee& committee : committees) {
-    const Schema& schema = committee.schema;
+  for (const Ensemble& ensemble : ensembles) {
+    const Schema& schema = ensemble.schema;
     if (schema.task != Task::regression || schema.targets.size() != 1 ||
         !targets.insert(schema.targets.front().name).second ||
-        view_of_rows(committee) != view_of_rows(committees.front())) {
+        view_of_rows(ensemble) != view_of_rows(ensembles.front())) {
       throw std::runtime_error("its targets' networks don't belong together");
     }
   }
 }
 
 Model read_model(TensorFile& file, std::string_view name) {
-  std::vector<Committee> committees;
-  while (file.metadata.contains(committee_prefix(committees.size()) + "network")) {
-    committees.push_back(take_committee(file, committee_prefix(committees.size()), name));
+  std::vector<Ensemble> ensembles;
+  while (file.metadata.contains(ensemble_prefix(ensembles.size()) + "network")) {
+    ensembles.push_back(take_ensemble(file, ensemble_prefix(ensembles.size()), name));
   }
-  require_one_for_each_target(committees);
-  if (committees.empty()) committees.push_back(take_committee(file, "", name));
+  require_one_for_each_target(ensembles);
+  if (ensembles.empty()) ensembles.push_back(take_ensemble(file, "", name));
   if (!file.tensors.empty()) throw std::runtime_error("its tensors aren't those of its network");
-  return {std::move(committees)};
+  return {std::move(ensembles)};
 }
 
 }  // namespace
 
 std::vector<TargetColumn> Model::targets() const {
   std::vector<TargetColumn> all;
-  for (const Committee& committee : committees) {
-    all.insert(all.end(), committee.schema.targets.begin(), committee.schema.targets.end());
+  for (const Ensemble& ensemble : ensembles) {
+    all.insert(all.end(), ensemble.schema.targets.begin(), ensemble.schema.targets.end());
   }
   return all;
 }
 
 bool Model::has_type(Type type) const {
-  return std::ranges::count(committees, type, &Committee::type) > 0;
+  return std::ranges::count(ensembles, type, &Ensemble::type) > 0;
 }
 
-Committee narrowed(Committee committee) {
-  committee.type = Type::f32;
-  for (std::vector<double>& weights : committee.members) {
+Ensemble downcast(Ensemble ensemble) {
+  ensemble.type = Type::f32;
+  for (std::vector<double>& weights : ensemble.members) {
     for (double& weight : weights) {
       if (std::abs(weight) > FLT_MAX) {
         throw InputError("--precision=f32: the model has a weight of {}, which is too large",
@@ -128,17 +128,17 @@ Committee narrowed(Committee committee) {
       weight = static_cast<float>(weight);
     }
   }
-  return committee;
+  return ensemble;
 }
 
 std::string encode_model(const Model& model) {
   TensorFile file;
-  for (size_t index = 0; const Committee& committee : model.committees) {
-    add_committee(file, model.committees.size() > 1 ? committee_prefix(index++) : "", committee);
+  for (size_t index = 0; const Ensemble& ensemble : model.ensembles) {
+    add_ensemble(file, model.ensembles.size() > 1 ? ensemble_prefix(index++) : "", ensemble);
   }
   // The oldest format that holds it, so that a run of format 1 keeps its fingerprint.
-  const auto is_old = [](const Committee& it) { return it.schema.fits_format1(); };
-  if (std::ranges::all_of(model.committees, is_old)) file.metadata["format_version"] = "1";
+  const auto is_old = [](const Ensemble& it) { return it.schema.fits_format1(); };
+  if (std::ranges::all_of(model.ensembles, is_old)) file.metadata["format_version"] = "1";
   return encode_safetensors(file, model_kind);
 }
 

@@ -11,7 +11,7 @@
 namespace nnrun {
 
 /// One or more networks of one shape on the same columns. Its answer is their `MemberMean`.
-struct Committee {
+struct Ensemble {
   Type type;
   Schema schema;
   Network network;
@@ -22,15 +22,15 @@ struct Committee {
 struct Model {
   /// One for all targets, or one for each target of a regression, in their order. Those read the
   /// same columns and agree in their timing and feedback, but may differ in all else.
-  std::vector<Committee> committees;
+  std::vector<Ensemble> ensembles;
 
   std::vector<TargetColumn> targets() const;
-  /// Whether some committee has it.
+  /// Whether some ensemble has it.
   bool has_type(Type type) const;
 };
 
 /// With its weights rounded to f32. Throws InputError if one is too large.
-Committee narrowed(Committee committee);
+Ensemble downcast(Ensemble ensemble);
 
 /// The bytes of model.safetensors.
 std::string encode_model(const Model& model);

@@ -10,47 +10,47 @@
 
 namespace nnrun {
 
-EpochLoop::EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states,
+EpochLoop::EpochLoop(const RunPlan& run_plan, Device device, std::vector<MemberState> states,
                      GoOn go_on, std::shared_ptr<DeviceLink> link)
-    : ensemble_(ensemble),
+    : run_plan_(run_plan),
       device_(std::move(device)),
       states_(std::move(states)),
       go_on_(std::move(go_on)),
       link_(std::move(link)) {
-  states_.resize(ensemble.members());
-  if (const std::vector<size_t> wave = next_wave(); !wave.empty()) form_cohort(wave);
+  states_.resize(run_plan.members());
+  if (const std::vector<size_t> wave = next_wave(); !wave.empty()) form_model_batch(wave);
 }
 
 std::optional<Progress> EpochLoop::run_epoch() {
   // After a resume, members may have to join inside an epoch.
   for (;;) {
     const std::optional<Progress> progress = advance(false);
-    if (progress || !cohort_ || cohort_->has_ended()) return progress;
+    if (progress || !model_batch_ || model_batch_->has_ended()) return progress;
   }
 }
 
 std::optional<Progress> EpochLoop::advance(bool may_pause) {
-  if (!cohort_ || cohort_->has_ended()) {
+  if (!model_batch_ || model_batch_->has_ended()) {
     if (has_ended()) return std::nullopt;
-    cohort_.reset();  // Its memory counts for the next one's size.
-    form_cohort(next_wave());
-  } else if (const auto rest = cohort_->members_in_training(); is_wasteful(rest.size())) {
-    cohort_->park();
-    form_cohort(rest);
+    model_batch_.reset();  // Its memory counts for the next one's size.
+    form_model_batch(next_wave());
+  } else if (const auto rest = model_batch_->members_in_training(); is_wasteful(rest.size())) {
+    model_batch_->park();
+    form_model_batch(rest);
   }
   const Stopwatch running;
-  const Cohort::Slice slice =
-      cohort_->run_slice([&](size_t member) { return wants_more(member); }, may_pause);
+  const ModelBatch::Slice slice =
+      model_batch_->run_slice([&](size_t member) { return wants_more(member); }, may_pause);
   steps_run_ += slice.steps;
   clock_.running += running.seconds();
   if (!slice.ends_epoch) return std::nullopt;
   account_for(slice);
-  if (cohort_->has_ended()) require_survivor(cohort_->plan());
+  if (model_batch_->has_ended()) require_survivor(model_batch_->plan());
   return progress_of(slice);
 }
 
 void EpochLoop::park() {
-  if (cohort_) cohort_->park();
+  if (model_batch_) model_batch_->park();
 }
 
 bool EpochLoop::has_ended() const {
@@ -62,7 +62,7 @@ std::string EpochLoop::stop_of(size_t member) const {
   const MemberState& state = states_[member];
   if (!state.divergence.empty()) return stop::diverged;
   if (!state.optimizer_stop.empty()) return state.optimizer_stop;
-  const TrainSettings& train = ensemble_.plan_of(member).job.train;
+  const TrainSettings& train = run_plan_.plan_of(member).job.train;
   const int64_t waits_since = std::max(state.history.best_epoch(), *train.open_epochs);
   if (*train.patience > 0 && state.history.epochs() - waits_since >= *train.patience) {
     return stop::patience;
@@ -73,17 +73,18 @@ std::string EpochLoop::stop_of(size_t member) const {
 void EpochLoop::mark_diverged(size_t member, std::string divergence) {
   if (states_[member].divergence.empty()) states_[member].divergence = std::move(divergence);
   states_[member].arrays.clear();
-  require_survivor(ensemble_.plan_of(member));
+  require_survivor(run_plan_.plan_of(member));
 }
 
 void EpochLoop::adopt(const std::function<void(std::span<MemberState>)>& update) {
   update(states_);
-  for (const Plan& plan : ensemble_.plans) require_survivor(plan);
+  for (const Plan& plan : run_plan_.plans) require_survivor(plan);
 }
 
 const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
-  if (cohort_ && cohort_->size() == 1 && &cohort_->plan() == &plan) return cohort_->evaluator();
-  cohort_.reset();
+  if (model_batch_ && model_batch_->size() == 1 && &model_batch_->plan() == &plan)
+    return model_batch_->evaluator();
+  model_batch_.reset();
   scoring_evaluator_.reset();
   scoring_workspace_.reset();
   return scoring_evaluator_.emplace(Evaluation(plan),
@@ -103,56 +104,57 @@ bool EpochLoop::wants_more(size_t member) const {
 }
 
 std::vector<size_t> EpochLoop::next_wave() const {
-  for (size_t plan = 0; plan < ensemble_.plans.size(); ++plan) {
+  for (size_t plan = 0; plan < run_plan_.plans.size(); ++plan) {
     std::vector<size_t> members;
-    std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
+    std::ranges::copy_if(run_plan_.members_of(plan), std::back_inserter(members),
                          [&](size_t member) { return wants_more(member); });
     if (members.empty()) continue;
     // After a resume they may be at different epochs, and neighbours wait least for each other.
     std::ranges::stable_sort(members, std::greater(),
                              [&](size_t member) { return states_[member].history.epochs(); });
-    members.resize(cohort_size(ensemble_.plans[plan], device_, std::ssize(members)));
+    members.resize(model_batch_size(run_plan_.plans[plan], device_, std::ssize(members)));
     if (link_) members.resize(std::ranges::min(link_->rank().all_gather(members.size())));
     return members;
   }
   return {};
 }
 
-void EpochLoop::form_cohort(std::span<const size_t> members) {
-  cohort_.reset();
+void EpochLoop::form_model_batch(std::span<const size_t> members) {
+  model_batch_.reset();
   clock_ = {};
-  cohort_ = std::make_unique<Cohort>(ensemble_, states_, members, device_, link_);
-  has_streamed_ = has_streamed_ || cohort_->is_streamed();
+  model_batch_ = std::make_unique<ModelBatch>(run_plan_, states_, members, device_, link_);
+  has_streamed_ = has_streamed_ || model_batch_->is_streamed();
 }
 
-// A smaller cohort is worth its start once idle seats have cost as much as this one's start did.
+// A smaller model batch is worth its start once idle slots have cost as much as this one's start
+// did.
 bool EpochLoop::is_wasteful(size_t in_training) const {
   if (link_) return false;  // Each rank's clock would give another answer.
-  // A GPU may have had this cohort's kernels in its cache, and must compile those of the next.
+  // A GPU may have had this model batch's kernels in its cache, and must compile those of the next.
   const double least_cost = device_.info().kind == NNRUN_DEVICE_GPU ? 2 : 0;
   return clock_.to_start && clock_.wasted > std::max(*clock_.to_start, least_cost) &&
-         in_training > 0 && std::cmp_less_equal(4 * in_training, 3 * cohort_->size());
+         in_training > 0 && std::cmp_less_equal(4 * in_training, 3 * model_batch_->size());
 }
 
-void EpochLoop::account_for(const Cohort::Slice& last) {
+void EpochLoop::account_for(const ModelBatch::Slice& last) {
   const double seconds_running = std::exchange(clock_.running, 0);
   const double seconds = std::exchange(clock_.since_epoch, {}).seconds();
   const auto members = static_cast<double>(last.members.size());
-  const double steps = static_cast<double>(cohort_->steps_per_epoch()) * members /
+  const double steps = static_cast<double>(model_batch_->steps_per_epoch()) * members /
                        static_cast<double>(states_.size());
   if (!clock_.to_start) {
     clock_.to_start = seconds;
     return times_.add_first(seconds_running - last.seconds_aside, steps);
   }
-  clock_.wasted += seconds * (1 - members / static_cast<double>(cohort_->size()));
+  clock_.wasted += seconds * (1 - members / static_cast<double>(model_batch_->size()));
   times_.add(seconds - last.seconds_aside, steps);
 }
 
 void EpochLoop::require_survivor(const Plan& plan) const {
-  const auto members = ensemble_.members_of(&plan - ensemble_.plans.data());
+  const auto members = run_plan_.members_of(&plan - run_plan_.plans.data());
   const auto survives = [&](size_t member) { return !states_[member].is_lost(); };
   if (std::ranges::any_of(members, survives)) return;
-  const std::string first = ensemble_.name_of(members.front());
+  const std::string first = run_plan_.name_of(members.front());
   const std::string who = members.size() > 1
                               ? fmt::format("all {} members diverged, {}", members.size(), first)
                               : (states_.size() > 1 ? first : "training") + " diverged";
@@ -160,16 +162,16 @@ void EpochLoop::require_survivor(const Plan& plan) const {
                         divergence_hint(plan));
 }
 
-Progress EpochLoop::progress_of(const Cohort::Slice& last) const {
+Progress EpochLoop::progress_of(const ModelBatch::Slice& last) const {
   Progress now{.epoch = last.epoch,
-               .epochs = *cohort_->plan().job.train.epochs,
-               .is_last = cohort_->has_ended(),
+               .epochs = *model_batch_->plan().job.train.epochs,
+               .is_last = model_batch_->has_ended(),
                .training = std::ssize(last.members),
-               .members = *ensemble_.job.ensemble.members};
+               .members = *run_plan_.job.ensemble.members};
   const auto count = static_cast<double>(now.training);
   for (const size_t member : last.members) {
     const EpochRecord& record = states_[member].history.records().back();
-    now.target = ensemble_.target_of(member);
+    now.target = run_plan_.target_of(member);
     now.train_loss += record.train_loss / count;
     if (!record.validation_loss) continue;
     now.validation_loss = now.validation_loss.value_or(0) + *record.validation_loss / count;

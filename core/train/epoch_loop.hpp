@@ -9,7 +9,7 @@
 
 #include "base/pace.hpp"
 #include "report/console.hpp"
-#include "train/cohort.hpp"
+#include "train/model_batch.hpp"
 
 namespace nnrun {
 
@@ -17,13 +17,13 @@ namespace nnrun {
 /// may be asked more than once.
 using GoOn = std::function<bool(size_t member, const History& history, bool job_ends)>;
 
-/// Takes an ensemble's members through their epochs on one device, a cohort at a time. Who shares a
-/// cohort changes no bit. It prints and writes nothing.
+/// Takes an ensemble's members through their epochs on one device, a model batch at a time. Who
+/// shares a model batch changes no bit. It prints and writes nothing.
 class EpochLoop {
  public:
-  /// Without `states` all start afresh. The ensemble outlives it. The first cohort is prepared
+  /// Without `states` all start afresh. The ensemble outlives it. The first model batch is prepared
   /// here. With a link, the loops of all its ranks have the same members and share their rows.
-  EpochLoop(const Ensemble& ensemble, Device device, std::vector<MemberState> states = {},
+  EpochLoop(const RunPlan& run_plan, Device device, std::vector<MemberState> states = {},
             GoOn go_on = {}, std::shared_ptr<DeviceLink> link = {});
 
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
@@ -46,11 +46,11 @@ class EpochLoop {
   /// Once all have ended: an evaluator for one network of a plan, valid until the next call.
   const Evaluator& evaluator_for(const Plan& plan);
   const Device& device() const { return device_; }
-  /// Whether any cohort so far had its data streamed.
+  /// Whether any model batch so far had its data streamed.
   bool has_streamed() const { return has_streamed_; }
   int64_t steps_run() const { return steps_run_; }
 
-  /// For a step of all members, from each cohort's epochs after its first; none without any.
+  /// For a step of all members, from each model batch's epochs after its first; none without any.
   std::optional<double> seconds_per_step() const { return times_.mean_seconds_per_step(); }
   std::optional<Pace> usual_pace() const { return times_.usual(); }
   /// Keeps what `work` takes out of `seconds_per_step`.
@@ -60,26 +60,26 @@ class EpochLoop {
   std::optional<Progress> advance(bool may_pause);
   bool wants_more(size_t member) const;
   std::vector<size_t> next_wave() const;
-  void form_cohort(std::span<const size_t> members);
+  void form_model_batch(std::span<const size_t> members);
   bool is_wasteful(size_t in_training) const;
-  void account_for(const Cohort::Slice& last);
+  void account_for(const ModelBatch::Slice& last);
   void require_survivor(const Plan& plan) const;
-  Progress progress_of(const Cohort::Slice& last) const;
+  Progress progress_of(const ModelBatch::Slice& last) const;
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   Device device_;
   std::vector<MemberState> states_;
   GoOn go_on_;
   std::shared_ptr<DeviceLink> link_;
-  std::unique_ptr<Cohort> cohort_;
+  std::unique_ptr<ModelBatch> model_batch_;
   std::optional<Workspace> scoring_workspace_;
   std::optional<Evaluator> scoring_evaluator_;
 
-  struct CohortClock {
+  struct ModelBatchClock {
     Stopwatch since_epoch;
     double running = 0;              ///< In the slices of the epoch in hand
     std::optional<double> to_start;  ///< Preparing it, and its first epoch
-    double wasted = 0;               ///< On seats without a member in training
+    double wasted = 0;               ///< On slots without a member in training
   } clock_;
   PaceLog times_;
   int64_t steps_run_ = 0;

@@ -29,7 +29,7 @@ class EpochWriter {
   void write() {
     write_order();
     const std::optional<Operand> shares =
-        masses_vary(plan_) ? std::optional(write_shares()) : std::nullopt;
+        sample_weights_vary(plan_) ? std::optional(write_shares()) : std::nullopt;
     program_.set_label("steps");
     program_.loop(steps_, NNRUN_RANGED, [&](Axis step) {
       const Operand scalars = scalars_.along(step, scalars_per_step(plan_));
@@ -53,14 +53,14 @@ class EpochWriter {
     program_.map(NNRUN_SHUFFLE, places, order, {keys_, order, constant(Type::i32, rows)});
   }
 
-  /// For each step, 1 over its rows' mass; 0 for a batch without any.
+  /// For each step, 1 over its rows' sample weight; 0 for a batch without any.
   Operand write_shares() {
-    program_.set_label("batch masses");
+    program_.set_label("batch sample weights");
     const Shape places{1, steps_ * batch_};
     const Operand zero = constant(type_, 0);
-    const Operand table = program_.common(array::masses, type_, plan_.examples());
-    const Operand masses = program_.local(type_, places.n);
-    const Operand each = masses.along(Axis::n);
+    const Operand table = program_.common(array::sample_weights, type_, plan_.examples());
+    const Operand sample_weights = program_.local(type_, places.n);
+    const Operand each = sample_weights.along(Axis::n);
     program_.gather(places, each, table.along(Axis::k), plan_.examples(), order_.along(Axis::n));
     program_.map(NNRUN_SELECT, places, each, {is_real_.along(Axis::n), each, zero});
 
@@ -69,7 +69,7 @@ class EpochWriter {
     const Operand shares = program_.local(type_, steps_);
     const Operand share = shares.along(Axis::n);
     program_.reduce(NNRUN_ADD, steps, {batch_, sum_block}, totals,
-                    masses.along(Axis::n, batch_).along(Axis::k));
+                    sample_weights.along(Axis::n, batch_).along(Axis::k));
     program_.map(NNRUN_DIVIDE, steps, share, {constant(type_, 1), totals});
     program_.map(NNRUN_SELECT, steps, share, {totals, share, zero});
     return shares;

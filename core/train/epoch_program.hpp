@@ -13,8 +13,8 @@ inline constexpr const char* keys = "keys";
 inline constexpr const char* scalars = "scalars";
 /// Once, for each place in each batch: 0 where it only pads the last batch, else 1.
 inline constexpr const char* is_real = "is_real";
-/// Once, if `masses_vary`: the `example_masses`.
-inline constexpr const char* masses = "masses";
+/// Once, if `sample_weights_vary`: the `example_sample_weights`.
+inline constexpr const char* sample_weights = "sample_weights";
 /// i32, each epoch, with feedback: 1 while the loop is open.
 inline constexpr const char* is_open = "is_open";
 }  // namespace array
@@ -24,7 +24,7 @@ inline int64_t scalars_per_step(const Plan& plan) {
 }
 
 /// What a batch's mean divides by then depends on which rows it has, and is left to the device.
-inline bool masses_vary(const Plan& plan) {
+inline bool sample_weights_vary(const Plan& plan) {
   return !plan.data.train.weights.empty() || plan.data.train.missing_targets > 0 ||
          plan.network.takes_sequences();
 }

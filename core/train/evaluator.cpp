@@ -145,7 +145,7 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   for (Pass& pass : passes) write_program(pass, model, &plan);
 }
 
-Evaluation::Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes)
+Evaluation::Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes)
     : model(network_on_rows(trained, query)) {
   add_part(*this, {model.rows, query.sequences}, {model.rows, true},
            room_in(static_cast<double>(memory_bytes)));

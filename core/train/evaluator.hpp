@@ -18,7 +18,7 @@ struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
   explicit Evaluation(const Plan& plan);
   /// One part, without a loss. The query outlives this. `memory_bytes` are the device's, if known.
-  Evaluation(const Committee& trained, const Query& query, uint64_t memory_bytes = 0);
+  Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes = 0);
 
   /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
   /// each part, so that none is padded to another's length.
@@ -66,7 +66,7 @@ class Evaluator {
   /// Replaces the first member's weights, and returns its outputs.
   std::vector<double> outputs_with(std::span<const double> weights, size_t part,
                                    FeedbackMode mode) const;
-  /// The same for each of a committee's members in turn. With feedback each runs on its own
+  /// The same for each of an ensemble's members in turn. With feedback each runs on its own
   /// outputs.
   MemberMean mean_of(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
                      bool with_spreads = false) const;

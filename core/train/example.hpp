@@ -29,7 +29,7 @@ struct Example {
 };
 
 struct TrainingExample : Example {
-  Operand share;  ///< 1 over the batch's mass
+  Operand share;  ///< 1 over the batch's sample weight
   Operand dropout_keys;
   Terms batch;  ///< How sums run across the loop
 };

@@ -112,7 +112,7 @@ Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> 
   return workspace;
 }
 
-Workspace load_workspace(const Committee& model, const Query& query, Device device) {
+Workspace load_workspace(const Ensemble& model, const Query& query, Device device) {
   Workspace workspace(std::move(device));
   workspace.allocate(array::weights, model.type, model.network.flat_size());
   StreamedData data;

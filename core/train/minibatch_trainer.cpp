@@ -5,7 +5,7 @@
 #include "nn/random_key.hpp"
 #include "optim/schedule.hpp"
 #include "train/epoch_program.hpp"
-#include "train/mass.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 
@@ -14,10 +14,11 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
-      mass_(training_mass(plan)),
+      sample_weight_(training_sample_weight(plan)),
       scalars_(workspace[array::scalars].size()) {
   workspace[array::is_real].write(std::vector(plan.examples(), 1.0));
-  if (masses_vary(plan)) workspace[array::masses].write(example_masses(plan));
+  if (sample_weights_vary(plan))
+    workspace[array::sample_weights].write(example_sample_weights(plan));
 }
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
@@ -50,7 +51,7 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
 
 std::vector<EpochResult> MinibatchTrainer::results() const {
   std::vector<EpochResult> results = read_epoch_results(workspace_, plan_.type());
-  for (EpochResult& result : results) result.loss /= mass_;
+  for (EpochResult& result : results) result.loss /= sample_weight_;
   return results;
 }
 

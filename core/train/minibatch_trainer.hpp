@@ -41,7 +41,7 @@ class MinibatchTrainer : public Trainer {
   Workspace& workspace_;
   NamedProgram program_;
   Routine executable_;
-  double mass_;
+  double sample_weight_;
 
   int64_t begun_epoch_ = -1, tables_epoch_ = -1;
   std::vector<int32_t> keys_;

@@ -6,11 +6,11 @@
 #include "base/named.hpp"
 #include "nn/initial_weights.hpp"
 #include "report/facts.hpp"
-#include "train/mass.hpp"
 #include "train/network_choice.hpp"
 #include "train/optimizer_choice.hpp"
 #include "train/optimizers.hpp"
 #include "train/rows.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
@@ -74,7 +74,7 @@ void require_countable(const Dataset& data) {
 /// Refuses sample weights that lie wholly within the warm-up.
 void check_warmup(const Setting<int64_t>& warmup, const Dataset& data) {
   for (const Split* split : {&data.train, &data.validation}) {
-    if (split->sequences.empty() || total_mass(*split, *warmup) > 0) continue;
+    if (split->sequences.empty() || total_sample_weight(*split, *warmup) > 0) continue;
     warmup.refuse(fmt::format("no {} sequence has a weight above 0 after its first {}",
                               split == &data.train ? "training" : "validation",
                               counted(*warmup, "step")));
@@ -82,9 +82,9 @@ void check_warmup(const Setting<int64_t>& warmup, const Dataset& data) {
 }
 
 /// No error, since `resume` can add epochs.
-void warn_of_loop_left_open(const TrainSettings& train, Remarks& remarks) {
+void warn_of_loop_left_open(const TrainSettings& train, Diagnostics& diagnostics) {
   if (*train.open_epochs == 0 || *train.open_epochs < *train.epochs) return;
-  remarks.warnings.push_back(fmt::format(
+  diagnostics.warnings.push_back(fmt::format(
       "no epoch trains in closed loop: train.open_epochs ({}) counts among train.epochs ({})",
       *train.open_epochs, *train.epochs));
 }
@@ -156,7 +156,7 @@ Plan make_plan(Job job) {
   Plan plan{std::move(job),  std::move(data),           std::move(network),  &loss,
             optimizer.entry, std::move(optimizer.rule), std::move(automatic)};
   if (plan.rule != nullptr) allow_enough_steps(plan);
-  warn_of_loop_left_open(plan.job.train, plan.data.remarks);
+  warn_of_loop_left_open(plan.job.train, plan.data.diagnostics);
   if (const auto check = plan.optimizer->method->check) check(plan);
   return plan;
 }

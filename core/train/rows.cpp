@@ -62,7 +62,7 @@ NetworkOnRows network_on_rows(const Plan& plan) {
           static_cast<int64_t>(sequences)};
 }
 
-NetworkOnRows network_on_rows(const Committee& model, const Query& query) {
+NetworkOnRows network_on_rows(const Ensemble& model, const Query& query) {
   return {model.type, model.schema.task, model.network, static_cast<int64_t>(query.rows),
           std::ssize(query.sequences)};
 }

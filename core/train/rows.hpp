@@ -55,7 +55,7 @@ struct NetworkOnRows {
 };
 
 NetworkOnRows network_on_rows(const Plan& plan);
-NetworkOnRows network_on_rows(const Committee& model, const Query& query);
+NetworkOnRows network_on_rows(const Ensemble& model, const Query& query);
 
 /// What a row's outputs are held against.
 struct RowTargets {

@@ -16,7 +16,7 @@ StateTransfer::StateTransfer(const Plan& plan, const Workspace& workspace, Train
   names_.insert(names_.end(), {array::weights, array::best_weights});
 }
 
-void StateTransfer::load(int64_t seat, MemberState& state) {
+void StateTransfer::load(int64_t slot, MemberState& state) {
   if (state.history.epochs() == 0 && state.steps_done == 0) return;
   const auto require = [](bool fits, std::string_view what) {
     if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
@@ -25,13 +25,13 @@ void StateTransfer::load(int64_t seat, MemberState& state) {
     const Array& array = workspace_[name];
     const StoredTensor& stored = state.arrays[name];
     require(stored.type == array.type && std::ssize(stored.values) == count, name);
-    array.write(stored.values, seat * (array.size() / workspace_.members()));
+    array.write(stored.values, slot * (array.size() / workspace_.members()));
   };
   // Without validation rows, nnrun 0.1.0 kept none.
-  has_best_[seat] = state.arrays.contains(array::best_weights) ||
+  has_best_[slot] = state.arrays.contains(array::best_weights) ||
                     (plan_.validates() && state.history.epochs() > 0);
   for (const std::string& name : names_) {
-    if (name != array::best_weights || has_best_[seat])
+    if (name != array::best_weights || has_best_[slot])
       restore(name, workspace_[name].size() / workspace_.members());
   }
   if (state.steps_done > 0) {
@@ -39,23 +39,23 @@ void StateTransfer::load(int64_t seat, MemberState& state) {
     restore(array::step_losses, state.steps_done);
     require(plan_.validates() || state.arrays.contains(array::last_weights), array::last_weights);
   }
-  const std::span<double> scalars = trainer_.scalars(seat);
+  const std::span<double> scalars = trainer_.scalars(slot);
   require(scalars.size() == state.scalars.size(), "scalars");
   std::ranges::copy(state.scalars, scalars.begin());
 }
 
-void StateTransfer::park(int64_t seat, MemberState& state) const {
+void StateTransfer::park(int64_t slot, MemberState& state) const {
   const auto store = [&](const std::string& name, int64_t count) {
     const Array& array = workspace_[name];
     state.arrays.erase(name);  // So that two are never held.
     state.arrays[name] = {
-        array.type, {count}, array.read(seat * (array.size() / workspace_.members()), count)};
+        array.type, {count}, array.read(slot * (array.size() / workspace_.members()), count)};
   };
   for (const std::string& name : names_) {
-    if (name != array::best_weights || has_best_[seat])
+    if (name != array::best_weights || has_best_[slot])
       store(name, workspace_[name].size() / workspace_.members());
   }
-  const std::span<const double> scalars = trainer_.scalars(seat);
+  const std::span<const double> scalars = trainer_.scalars(slot);
   state.scalars.assign(scalars.begin(), scalars.end());
   if (state.steps_done == 0) return;
   store(array::step_losses, state.steps_done);
@@ -65,7 +65,7 @@ void StateTransfer::park(int64_t seat, MemberState& state) const {
   state.arrays[array::last_weights] = {
       plan_.type(),
       {plan_.network.flat_size()},
-      decode_reals(plan_.type(), std::span(last_weights_).subspan(seat * bytes, bytes))};
+      decode_reals(plan_.type(), std::span(last_weights_).subspan(slot * bytes, bytes))};
 }
 
 void StateTransfer::hold_last_weights() {

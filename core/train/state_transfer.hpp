@@ -10,17 +10,17 @@
 
 namespace nnrun {
 
-/// Moves members' states between the host and their seats in a workspace.
+/// Moves members' states between the host and their slots in a workspace.
 class StateTransfer {
  public:
   /// All three outlive it.
   StateTransfer(const Plan& plan, const Workspace& workspace, Trainer& trainer);
 
   /// Throws InputError if the state doesn't fit the plan.
-  void load(int64_t seat, MemberState& state);
-  void park(int64_t seat, MemberState& state) const;
-  /// From now on the seat's `array::best_weights` are those of its lowest epoch.
-  void note_best(int64_t seat) { has_best_[seat] = true; }
+  void load(int64_t slot, MemberState& state);
+  void park(int64_t slot, MemberState& state) const;
+  /// From now on the slot's `array::best_weights` are those of its lowest epoch.
+  void note_best(int64_t slot) { has_best_[slot] = true; }
   /// Before an epoch inside which members may be parked.
   void hold_last_weights();
 
@@ -30,7 +30,7 @@ class StateTransfer {
   Trainer& trainer_;
   std::vector<std::string> names_;
   std::vector<bool> has_best_;
-  std::vector<std::byte> last_weights_;  ///< Of all seats
+  std::vector<std::byte> last_weights_;  ///< Of all slots
 };
 
 }  // namespace nnrun

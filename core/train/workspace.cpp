@@ -70,17 +70,18 @@ Bindings Workspace::bind(const NamedProgram& program) {
 
 Routine Workspace::make_routine(const NamedProgram& program) {
   NamedProgram for_all = program.for_members(members());
-  Venue venue{.device = device_, .members = members(), .link = link_, .streamed = streamed_.get()};
+  ExecutionContext context{
+      .device = device_, .members = members(), .link = link_, .streamed = streamed_.get()};
   for (const auto& [name, first] : program.names()) {
     if (const HostTable* table = streamed_table(name)) {
-      venue.sources.emplace(first.buffer, table->source);
+      context.sources.emplace(first.buffer, table->source);
     } else {
-      venue.bindings.emplace(first.buffer, memory_for(for_all, name));
+      context.bindings.emplace(first.buffer, memory_for(for_all, name));
     }
   }
-  if (!venue.sources.empty() || !program.exchanges().empty())
-    return drive(program, std::move(venue));
-  return Routine(std::bind_front(&Executable::run, device_.prepare(for_all, venue.bindings)));
+  if (!context.sources.empty() || !program.exchanges().empty())
+    return drive(program, std::move(context));
+  return Routine(std::bind_front(&Executable::run, device_.prepare(for_all, context.bindings)));
 }
 
 Routine Workspace::prepare(const NamedProgram& program) {

@@ -15,12 +15,12 @@ def squash(x: float) -> float:
     return 0.5 + 0.5 * x / (1 + abs(x))
 
 
-def sequence(dice: random.Random, steps: int) -> Iterator[list[float]]:
+def sequence(rng: random.Random, steps: int) -> Iterator[list[float]]:
     inputs = [0.0] * 7
     level = 0.0
     for _ in range(steps):
         last_a, last_b, c, d, e, f, g = inputs
-        inputs = [0.8 * value + dice.random() - 0.5 for value in inputs]
+        inputs = [0.8 * value + rng.random() - 0.5 for value in inputs]
         a, b = inputs[:2]
         t1 = squash(a - last_a + c)
         t2 = squash(b + d - e)
@@ -36,11 +36,11 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=7000)
     arguments = parser.parse_args()
     # Python promises that random() gives this sequence in every version.
-    dice = random.Random(1)
+    rng = random.Random(1)
     with open(arguments.folder / "sequences.csv", "w") as file:
         file.write(HEADER)
         for run in range(1, arguments.sequences + 1):
-            file.writelines(ROW % (run, *row) for row in sequence(dice, arguments.steps))
+            file.writelines(ROW % (run, *row) for row in sequence(rng, arguments.steps))
 
 
 if __name__ == "__main__":

@@ -18,14 +18,14 @@ def main() -> None:
     parser.add_argument("--nnrun", default="nnrun")
     arguments = parser.parse_args()
     rows = np.loadtxt(arguments.table)
-    dice = np.random.RandomState(1)
+    rng = np.random.RandomState(1)
     errors = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "job.toml").write_bytes(Path(__file__).with_name("job.toml").read_bytes())
         command = [arguments.nnrun, f"{name}/job.toml", f"--out={name}/run", "--overwrite"]
         for _ in range(arguments.splits):
-            train, test = np.split(dice.permutation(rows), [round(0.9 * len(rows))])
+            train, test = np.split(rng.permutation(rows), [round(0.9 * len(rows))])
             np.savetxt(folder / "train.txt", train)
             np.savetxt(folder / "test.txt", test)
             summary = json.loads(subprocess.check_output([*command, "--json", "--quiet"]))

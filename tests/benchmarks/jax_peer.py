@@ -15,12 +15,12 @@ from workloads import Dense, Matvec, Recurrent, Workload
 
 Model = tuple[Callable[[Any, Any], Any], Any]  # A forward pass, and the weights that it takes first
 
-DICE = np.random.default_rng(0)
+RNG = np.random.default_rng(0)
 each, sigmoid = jax.tree_util.tree_map, jax.nn.sigmoid
 
 
 def normal(*shape: int, scale: float = 1) -> Any:
-    return jax.device_put(np.float32(scale) * DICE.standard_normal(shape, dtype=np.float32))
+    return jax.device_put(np.float32(scale) * RNG.standard_normal(shape, dtype=np.float32))
 
 
 def zeros_like(array: Any) -> Any:

@@ -95,13 +95,13 @@ def epochs_to_time(workload: Dense | Recurrent, device: str) -> int:
 
 
 def write_dense(workload: Dense, folder: Path) -> str:
-    dice = np.random.default_rng(0)
-    inputs = dice.standard_normal((workload.rows, workload.sizes[0]), dtype=np.float32)
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((workload.rows, workload.sizes[0]), dtype=np.float32)
     np.save(folder / "x.npy", inputs)
     if workload.classifies:
-        np.save(folder / "y.npy", dice.integers(workload.sizes[-1], size=workload.rows))
+        np.save(folder / "y.npy", rng.integers(workload.sizes[-1], size=workload.rows))
     else:
-        np.save(folder / "y.npy", np.sin(3 * inputs) + dice.normal(0, 0.1, inputs.shape))
+        np.save(folder / "y.npy", np.sin(3 * inputs) + rng.normal(0, 0.1, inputs.shape))
     batch = 256 if workload.infers else workload.batch
     return f"""
         model.hidden = {list(workload.sizes[1:-1])}
@@ -114,10 +114,10 @@ def write_dense(workload: Dense, folder: Path) -> str:
 
 
 def write_recurrent(workload: Recurrent, folder: Path) -> str:
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for name, width in (("x", workload.inputs), ("y", 1)):
         shape = (workload.sequences, workload.steps, width)
-        np.save(folder / f"{name}.npy", dice.standard_normal(shape, dtype=np.float32))
+        np.save(folder / f"{name}.npy", rng.standard_normal(shape, dtype=np.float32))
     is_narx = workload.cell == "narx"
     model = 'delays = "0:1", feedback = "1:2"' if is_narx else f'cell = "{workload.cell}"'
     return f"""

@@ -74,10 +74,10 @@ def train_with_torch(weights, x, t, w, activation, loss, keys, epochs):
             for layer in (1, 2, 3):
                 y = y @ tensors[f"layer{layer}.weight"] + tensors[f"layer{layer}.bias"]
                 y = ACTIVATIONS[activation](y) if layer < 3 else y
-            masses = w[rows] * ~t[rows].isnan()
-            summed = (masses * LOSSES[loss](y, t[rows].nan_to_num())).sum()
+            cell_weights = w[rows] * ~t[rows].isnan()
+            summed = (cell_weights * LOSSES[loss](y, t[rows].nan_to_num())).sum()
             optimizer.zero_grad()
-            (summed / masses.sum()).backward()
+            (summed / cell_weights.sum()).backward()
             if "clip_norm" in keys:
                 torch.nn.utils.clip_grad_norm_(tensors.values(), keys["clip_norm"])
             optimizer.step()
@@ -159,8 +159,8 @@ class FullBatch:
         weights = weights.detach().requires_grad_()
         w1, b1, w2, b2 = weights.split([12, 4, 8, 2])
         y = torch.tanh(self.x @ w1.view(3, 4) + b1) @ w2.view(4, 2) + b2
-        masses = self.w * ~self.t.isnan()
-        loss = (masses * (y - self.t.nan_to_num()) ** 2).sum() / masses.sum()
+        cell_weights = self.w * ~self.t.isnan()
+        loss = (cell_weights * (y - self.t.nan_to_num()) ** 2).sum() / cell_weights.sum()
         return loss.item(), torch.autograd.grad(loss, weights)[0]
 
 

@@ -91,8 +91,8 @@ std::vector<Elements> evaluate(const Device& device, std::span<const MathFunctio
 }
 
 Result measure(const Device& device, Type type, int64_t samples) {
-  Dice dice("accuracy");
-  const Elements arguments = varied_elements(dice, Elements(type, special_values(type)), samples);
+  Rng rng("accuracy");
+  const Elements arguments = varied_elements(rng, Elements(type, special_values(type)), samples);
   const std::vector<Elements> values = evaluate(device, math_functions, arguments);
   Result result{Verdict::passed};
   for (size_t place = 0; const MathFunction& function : math_functions) {

@@ -105,11 +105,11 @@ void uploads(const Bench& bench) {
 /// Of terms whose sizes differ so much that any other order shows.
 std::vector<double> shared_sum(Workspace& workspace, Type type) {
   constexpr int64_t blocks = 11, block = 3, width = 1003;
-  Dice dice("shared sum");
+  Rng rng("shared sum");
   std::vector<double> terms(blocks * block * width);
   for (double& term : terms) {
-    term = static_cast<double>(dice.between(-999'999, 999'999)) /
-           static_cast<double>(dice.between(1, 9) << dice.between(0, 20));
+    term = static_cast<double>(rng.between(-999'999, 999'999)) /
+           static_cast<double>(rng.between(1, 9) << rng.between(0, 20));
   }
   workspace.allocate("terms", type, std::ssize(terms)).write(terms);
   NamedProgram program(false, workspace.share());
@@ -132,11 +132,11 @@ void sums(const Bench& bench, Type type, int64_t count) {
   std::vector<Device> devices{bench.device};
   while (std::ssize(devices) < count) devices.push_back(with_one_thread(bench));
   run_ranks(count, [&](const Rank& rank) {
-    const Device& device = devices[rank.seat()];
+    const Device& device = devices[rank.local_rank()];
     Workspace workspace(device, {0}, std::make_shared<DeviceLink>(rank, device));
     expect(shared_sum(workspace, type) == expected,
-           fmt::format("device {} of {} ends with another sum than one device alone", rank.seat(),
-                       count));
+           fmt::format("device {} of {} ends with another sum than one device alone",
+                       rank.local_rank(), count));
   });
 }
 

@@ -8,9 +8,9 @@ namespace nnrun::conformance {
 
 /// The choices that make up a case: Steele, Lea and Flood's SplitMix64, seeded by the case's name,
 /// so that a name is all it takes to build the case again.
-class Dice {
+class Rng {
  public:
-  explicit Dice(std::string_view name) {
+  explicit Rng(std::string_view name) {
     for (const char letter : name) state_ = bits() ^ static_cast<unsigned char>(letter);
   }
 

@@ -34,13 +34,13 @@ Placement place(Extents extents, Layout layout) {
   return {view, count};
 }
 
-Element random_element(Dice& dice, Type type, Fill fill, double scale) {
-  if (fill == Fill::any_bits) return {type, dice.bits() >> (type == Type::f64 ? 0 : 32)};
-  const double unit = 2 * dice.fraction() - 1;
+Element random_element(Rng& rng, Type type, Fill fill, double scale) {
+  if (fill == Fill::any_bits) return {type, rng.bits() >> (type == Type::f64 ? 0 : 32)};
+  const double unit = 2 * rng.fraction() - 1;
   if (type == Type::i32) return Element::of(type, unit * (fill == Fill::plain ? 10 : 2e9));
   if (fill == Fill::plain) return Element::of(type, unit * scale);
   const int middle = fill == Fill::spread ? 0 : (type == Type::f32 ? -134 : -1030);
-  return Element::of(type, std::ldexp(unit, middle + static_cast<int>(dice.between(-12, 12))));
+  return Element::of(type, std::ldexp(unit, middle + static_cast<int>(rng.between(-12, 12))));
 }
 
 template <typename Real>
@@ -85,22 +85,22 @@ std::vector<double> special_values(Type type) {
   return {0, 1, -1, 2, 255, -256, 46341, 65536, 16777217, -16777219, INT32_MAX, INT32_MIN};
 }
 
-Elements random_elements(Dice& dice, Type type, int64_t count, Fill fill, double scale) {
+Elements random_elements(Rng& rng, Type type, int64_t count, Fill fill, double scale) {
   Elements elements(type, count, poison);
   for (int64_t index = 0; index < count && fill != Fill::poisoned; ++index) {
-    elements.set(index, random_element(dice, type, fill, scale));
+    elements.set(index, random_element(rng, type, fill, scale));
   }
   return elements;
 }
 
-Elements varied_elements(Dice& dice, Elements first, int64_t samples) {
+Elements varied_elements(Rng& rng, Elements first, int64_t samples) {
   for (const auto& [fill, scale] : {std::pair{Fill::plain, 1},
                                     {Fill::plain, 12},
                                     {Fill::plain, 800},
                                     {Fill::spread, 1},
                                     {Fill::any_bits, 1},
                                     {Fill::tiny, 1}}) {
-    const Elements more = random_elements(dice, first.type(), samples, fill, scale);
+    const Elements more = random_elements(rng, first.type(), samples, fill, scale);
     first.bytes().insert(first.bytes().end(), more.bytes().begin(), more.bytes().end());
   }
   return first;
@@ -108,7 +108,7 @@ Elements varied_elements(Dice& dice, Elements first, int64_t samples) {
 
 Operand Draft::bound(Type of, const Extents& extents, Fill fill, Layout layout, double scale) {
   const Placement placement = place(extents, layout);
-  return placement.in(trial.input(random_elements(dice, of, placement.count, fill, scale)));
+  return placement.in(trial.input(random_elements(rng, of, placement.count, fill, scale)));
 }
 
 Operand Draft::local(Type of, const Extents& extents, Layout layout) {

@@ -38,13 +38,13 @@ inline Extents extents_of(Shape shape) { return {{Axis::m, shape.m}, {Axis::n, s
 
 /// Zeros, infinities, NaN, the ends of each range and the places where functions change their ways.
 std::vector<double> special_values(Type type);
-Elements random_elements(Dice& dice, Type type, int64_t count, Fill fill, double scale = 1);
+Elements random_elements(Rng& rng, Type type, int64_t count, Fill fill, double scale = 1);
 /// `first`, then `samples` of each kind of value that a math function should meet.
-Elements varied_elements(Dice& dice, Elements first, int64_t samples);
+Elements varied_elements(Rng& rng, Elements first, int64_t samples);
 
 /// A trial being written. Each of its methods makes a buffer just large enough for the view.
 struct Draft {
-  Draft(std::string_view name, Type real_type) : dice(name), type(real_type) {}
+  Draft(std::string_view name, Type real_type) : rng(name), type(real_type) {}
 
   Operand bound(Type of, const Extents& extents, Fill fill, Layout layout, double scale = 1);
   Operand input(const Extents& extents, Layout layout = Layout::dense, Fill fill = Fill::plain) {
@@ -57,7 +57,7 @@ struct Draft {
   Operand number(double value) const { return constant(type, value); }
   Program& program() { return trial.program; }
 
-  Dice dice;
+  Rng rng;
   Type type;
   Trial trial;
 };

@@ -58,7 +58,7 @@ Operand indices(Draft& draft, const Extents& extents, int64_t size) {
   Elements& values = draft.trial.contents.back();
   for (int64_t place = 0; place < values.count(); ++place) {
     if (place % 7 == 6) continue;
-    values.set(place, Element::of(Type::i32, static_cast<double>(draft.dice.between(-1, size))));
+    values.set(place, Element::of(Type::i32, static_cast<double>(draft.rng.between(-1, size))));
   }
   return view;
 }

@@ -19,10 +19,10 @@ Elements arguments(Draft& draft, int input, int64_t samples) {
   const std::vector<double> special = special_values(draft.type);
   std::vector<double> values;
   for (size_t pair = 0; pair < special.size() * special.size(); ++pair) {
-    const size_t choice[] = {pair, pair / special.size(), draft.dice.bits()};
+    const size_t choice[] = {pair, pair / special.size(), draft.rng.bits()};
     values.push_back(special[choice[input] % special.size()]);
   }
-  return varied_elements(draft.dice, {draft.type, values}, samples);
+  return varied_elements(draft.rng, {draft.type, values}, samples);
 }
 
 void add_function(Suite& suite, const std::string& name, uint32_t function, Type result) {

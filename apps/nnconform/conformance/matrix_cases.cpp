@@ -41,7 +41,7 @@ Square triangle(Draft& draft, Extent members, int64_t size, Axis columns, Layout
       draft, draft.input(within(members, {{Axis::m, size}, {columns, size}}), layout), columns};
   for (int64_t member = 0; member < members.count; ++member) {
     for (int64_t row = 0; row < size; ++row) {
-      square.set(member, row, row, 2 * std::sqrt(size) + 1 + draft.dice.fraction());
+      square.set(member, row, row, 2 * std::sqrt(size) + 1 + draft.rng.fraction());
       for (int64_t column = row + 1; column < size; ++column) square.set(member, row, column, NAN);
     }
   }

@@ -16,7 +16,7 @@ constexpr int64_t least_room = 12;
 std::vector<Layer> write_body(Scope& scope, int64_t moves);
 
 void first_value(Scope& scope) {
-  if (scope.dice().chance(0.3)) return gather_rows(scope);
+  if (scope.rng().chance(0.3)) return gather_rows(scope);
   const int64_t width = scope.size(scope.room());
   const bool has_rows = scope.loops().empty() || scope.strays(0.3);
   scope.keep(scope.data({has_rows ? scope.size(scope.room() / width) : 1, width}));
@@ -26,7 +26,7 @@ void first_value(Scope& scope) {
 int64_t loop_count(const Scope& scope, int64_t most) {
   most = std::min(most, scope.room() / least_room);
   const int64_t rows = scope.pick().shape.m;
-  return rows > 1 && rows <= most && scope.dice().chance(0.5) ? rows : scope.size(most);
+  return rows > 1 && rows <= most && scope.rng().chance(0.5) ? rows : scope.size(most);
 }
 
 /// Stores a row for each iteration, for the scope outside to go on with.
@@ -54,10 +54,10 @@ std::vector<Gradient> backward_pass(const Scope& outer, Scope& rows, std::vector
     const Shape shape{1, weights.shape.n};
     const Operand pushed = rows.partner(shape).view;
     const Value delta = rows.map(NNRUN_MULTIPLY, shape, {pushed, rows.partner(shape).view});
-    if (rows.dice().chance(0.7)) rows.keep(multiply(rows, delta, weights.transposed()));
+    if (rows.rng().chance(0.7)) rows.keep(multiply(rows, delta, weights.transposed()));
     gradients.push_back(
         {outer.blank(weights.shape), input.row(0).transposed().view, delta.view, weights});
-    if (rows.dice().chance(0.5)) gradients.push_back({outer.blank(shape), delta.view});
+    if (rows.rng().chance(0.5)) gradients.push_back({outer.blank(shape), delta.view});
   }
   const Value loss = rows.pick();
   gradients.push_back({outer.blank(loss.shape), loss.view});
@@ -85,19 +85,19 @@ void update(Scope& scope, const Gradient& gradient, int64_t rows) {
   const Value mean = scope.scaled(gradient.sum, 1 / static_cast<double>(rows));
   const auto& [weights, shape, writable] = gradient.weights;
   if (weights.buffer == NNRUN_UNUSED) return scope.keep(mean);
-  const Value step = scope.dice().chance(0.5) ? mean : scope.map(NNRUN_TANH, shape, {mean.view});
+  const Value step = scope.rng().chance(0.5) ? mean : scope.map(NNRUN_TANH, shape, {mean.view});
   scope.program().map(NNRUN_FMA, shape, weights, {step.view, scope.draft().number(-0.02), weights});
 }
 
 void independent_loop(Scope& scope, int64_t moves) {
-  const int64_t count = loop_count(scope, scope.dice().chance(0.25) ? 5 : 300);
+  const int64_t count = loop_count(scope, scope.rng().chance(0.25) ? 5 : 300);
   std::vector<Gradient> gradients;
   scope.program().loop(count, NNRUN_INDEPENDENT, [&](Axis axis) {
     Scope rows = scope.enter(axis, count, NNRUN_INDEPENDENT);
     first_value(rows);
     const std::vector<Layer> layers = write_body(rows, moves);
-    if (scope.dice().chance(0.75)) gradients = backward_pass(scope, rows, layers);
-    if (scope.dice().chance(0.4)) scope.keep(collect_rows(scope, rows));
+    if (scope.rng().chance(0.75)) gradients = backward_pass(scope, rows, layers);
+    if (scope.rng().chance(0.4)) scope.keep(collect_rows(scope, rows));
     rows.show_leftovers();
     sum_across(rows, gradients);
   });
@@ -105,7 +105,7 @@ void independent_loop(Scope& scope, int64_t moves) {
 }
 
 void sequential_loop(Scope& scope, int64_t moves) {
-  const int64_t count = loop_count(scope, scope.dice().chance(0.5) ? 4 : 40);
+  const int64_t count = loop_count(scope, scope.rng().chance(0.5) ? 4 : 40);
   const Shape shape{1, scope.size(scope.room() / count)};
   const Value state = scope.map(NNRUN_COPY, shape, {scope.partner(shape).view});
   scope.program().loop(count, 0, [&](Axis axis) {
@@ -115,7 +115,7 @@ void sequential_loop(Scope& scope, int64_t moves) {
     write_body(step, moves);
     const Value next = step.map(NNRUN_ADD, shape, {step.partner(shape).view, state.view});
     step.program().map(NNRUN_TANH, shape, state.view, {next.view});
-    if (scope.dice().chance(0.5)) scope.keep(collect_rows(scope, step));
+    if (scope.rng().chance(0.5)) scope.keep(collect_rows(scope, step));
     step.show_leftovers();
   });
   scope.keep(state);
@@ -151,7 +151,7 @@ void scan(Scope& scope) {
         NNRUN_FMA, line, delta.view,
         {step.map(NNRUN_TANH, line, {back.view}).view, before.view.at(next), before.view});
   });
-  if (scope.dice().chance(0.5)) scope.keep(states);
+  if (scope.rng().chance(0.5)) scope.keep(states);
   scope.keep(delta);
   scope.keep(scope.scaled(gradient, 1 / static_cast<double>(steps)));
 }
@@ -161,16 +161,16 @@ std::vector<Layer> write_body(Scope& scope, int64_t moves) {
   while (moves > 0) {
     const bool may_nest = scope.loops().size() < most_loops && scope.room() >= 2 * least_room;
     const bool nests =
-        may_nest && moves > 1 && scope.dice().chance(scope.loops().empty() ? 0.75 : 0.2);
-    const int64_t spent = nests ? scope.dice().between((moves + 1) / 2, moves) : 1;
+        may_nest && moves > 1 && scope.rng().chance(scope.loops().empty() ? 0.75 : 0.2);
+    const int64_t spent = nests ? scope.rng().between((moves + 1) / 2, moves) : 1;
     moves -= spent;
-    if (!nests && scope.dice().chance(0.4)) {
+    if (!nests && scope.rng().chance(0.4)) {
       layers.push_back(dense_layer(scope));
     } else if (!nests) {
       plain_move(scope);
-    } else if (scope.dice().chance(scope.loops().empty() ? 0.75 : 0.4)) {
+    } else if (scope.rng().chance(scope.loops().empty() ? 0.75 : 0.4)) {
       independent_loop(scope, spent);
-    } else if (scope.dice().chance(0.6)) {
+    } else if (scope.rng().chance(0.6)) {
       sequential_loop(scope, spent);
     } else {
       scan(scope);
@@ -193,16 +193,15 @@ void ranged_steps(Scope& scope, int64_t moves) {
 }
 
 void write_program(Draft& draft, bool small, bool ranged) {
-  const bool heavy = !small && draft.dice.chance(0.3);
-  const Style style{draft.dice.one_of({0.0, 0.0, 0.4, 1.0}),
-                    small ? 400 : (heavy ? 60'000 : 12'000),
+  const bool heavy = !small && draft.rng.chance(0.3);
+  const Style style{draft.rng.one_of({0.0, 0.0, 0.4, 1.0}), small ? 400 : (heavy ? 60'000 : 12'000),
                     small ? 4000 : (heavy ? 8'000'000 : 400'000)};
-  const int64_t moves = draft.dice.between(3, small ? 5 : 10);
+  const int64_t moves = draft.rng.between(3, small ? 5 : 10);
   Scope top(draft, style);
   first_value(top);
   if (!ranged) {
     write_body(top, moves);
-  } else if (draft.dice.chance(0.5)) {
+  } else if (draft.rng.chance(0.5)) {
     ranged_steps(top, moves);
   } else {
     draft.program().loop(3, NNRUN_INDEPENDENT, [&](Axis axis) {

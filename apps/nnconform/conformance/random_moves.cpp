@@ -23,7 +23,7 @@ Value activate(const Scope& scope, const Value& x) {
   const auto of = [&](uint32_t function, const Value& a) {
     return scope.map(function, a.shape, {a.view});
   };
-  switch (scope.dice().between(0, 9)) {
+  switch (scope.rng().between(0, 9)) {
     case 0: return of(NNRUN_SIGMOID, x);
     case 1: return scope.map(NNRUN_MAX, x.shape, {x.view, scope.draft().number(0)});
     case 2: return of(NNRUN_LOG1P, of(NNRUN_EXP, of(NNRUN_NEGATE, of(NNRUN_ABS, x))));
@@ -39,12 +39,12 @@ void activation(Scope& scope) { scope.keep(activate(scope, scope.pick())); }
 void arithmetic(Scope& scope) {
   const Value x = scope.pick();
   const Operand y = scope.partner(x.shape).view;
-  const Operand z = scope.dice().chance(0.4) ? scope.draft().number(scope.dice().fraction() + 0.1)
-                                             : scope.partner(x.shape).view;
+  const Operand z = scope.rng().chance(0.4) ? scope.draft().number(scope.rng().fraction() + 0.1)
+                                            : scope.partner(x.shape).view;
   const auto of = [&](uint32_t function, std::initializer_list<Operand> inputs) {
     return scope.map(function, x.shape, inputs);
   };
-  switch (scope.dice().between(0, 7)) {
+  switch (scope.rng().between(0, 7)) {
     case 0: return scope.keep(of(NNRUN_FMA, {x.view, y, z}));
     case 1: return scope.keep(of(NNRUN_SELECT, {of(NNRUN_LESS, {y, z}).view, x.view, y}));
     case 2:
@@ -54,7 +54,7 @@ void arithmetic(Scope& scope) {
     case 4: return scope.keep(of(NNRUN_SUBTRACT, {z, x.view}));
     default:
       return scope.keep(
-          of(scope.dice().one_of({NNRUN_ADD, NNRUN_MULTIPLY, NNRUN_MIN, NNRUN_MAX}), {x.view, z}));
+          of(scope.rng().one_of({NNRUN_ADD, NNRUN_MULTIPLY, NNRUN_MIN, NNRUN_MAX}), {x.view, z}));
   }
 }
 
@@ -79,7 +79,7 @@ void softmax(Scope& scope) {
 
 void centre(Scope& scope) {
   const Value picked = scope.pick();
-  const Value x = picked.shape.m > 1 && scope.dice().chance(0.5) ? picked.transposed() : picked;
+  const Value x = picked.shape.m > 1 && scope.rng().chance(0.5) ? picked.transposed() : picked;
   const Value total = reduce_rows(scope, NNRUN_ADD, x);
   const Operand factor = scope.draft().number(-0.9 / static_cast<double>(x.shape.n));
   scope.keep(scope.map(NNRUN_FMA, x.shape, {total.view, factor, x.view}));
@@ -111,7 +111,7 @@ void dropout(Scope& scope) {
   const Value unit = scope.blank(Type::i32, {1, x.shape.n});
   scope.program().iota(unit.shape, unit.view, Operand().along(Axis::n));
   const Value bits =
-      scope.map(NNRUN_RANDOM, x.shape, {integer(scope.dice().between(0, 999)), row, unit.view});
+      scope.map(NNRUN_RANDOM, x.shape, {integer(scope.rng().between(0, 999)), row, unit.view});
   const Value kept = scope.map(NNRUN_LESS, x.shape, {bits.view, integer(1 << 30)});
   const Value mask = convert(scope, scope.draft().type, kept);
   scope.keep(scope.map(NNRUN_SELECT, x.shape,
@@ -120,7 +120,7 @@ void dropout(Scope& scope) {
 
 void round_trip(Scope& scope) {
   const Value x = scope.pick();
-  const Type narrow = scope.dice().one_of({Type::i32, Type::f32});
+  const Type narrow = scope.rng().one_of({Type::i32, Type::f32});
   const Value coarse = convert(scope, narrow, scope.scaled(x, 3));
   const Value back = convert(scope, scope.draft().type, coarse);
   scope.keep(scope.map(NNRUN_FMA, x.shape, {back.view, scope.draft().number(-0.1), x.view}));
@@ -162,7 +162,7 @@ void shift(Scope& scope) {
   const Value line = scope.pick_writable();
   if (line.shape.n < 2) return;
   const int64_t count = line.shape.n - 1;
-  const int64_t from = scope.dice().between(0, 1);
+  const int64_t from = scope.rng().between(0, 1);
   const Value held =
       scope.map(NNRUN_COPY, {line.shape.m, count}, {columns(line, from, count).view});
   scope.program().map(NNRUN_COPY, held.shape, columns(line, 1 - from, count).view, {held.view});
@@ -174,7 +174,7 @@ void fold(Scope& scope) {
   const Value x = scope.pick_writable();
   const int64_t half = x.shape.n / 2;
   if (half == 0) return;
-  const int64_t step = scope.dice().between(1, 2);
+  const int64_t step = scope.rng().between(1, 2);
   const Value to = columns(x, 0, half, step);
   const Value from = columns(x, step == 2 ? 1 : half, half, step);
   scope.program().map(NNRUN_FMA, to.shape, to.view,
@@ -195,8 +195,7 @@ void mix(Scope& scope) {
 Value multiply(const Scope& scope, const Value& left, const Value& right) {
   const Shape shape{left.shape.m, right.shape.n};
   Terms terms{left.shape.n, scope.block(left.shape.n)};
-  if (scope.dice().chance(0.3))
-    terms = {terms.count, terms.count, false, scope.partner(shape).view};
+  if (scope.rng().chance(0.3)) terms = {terms.count, terms.count, false, scope.partner(shape).view};
   const Value result = scope.blank(shape);
   scope.program().matmul(shape, terms, result.view, as_terms(left, Axis::n),
                          as_terms(right, Axis::m));
@@ -209,18 +208,18 @@ Layer dense_layer(Scope& scope) {
       std::min(scope.room() / x.shape.m, scope.product_room() / (x.shape.m * x.shape.n)));
   const size_t depth = scope.loops().empty() ? 0 : scope.loops().size() - 1;
   const double scale = 2 / root(x.shape.n);
-  const Value weights = scope.dice().chance(0.5)
+  const Value weights = scope.rng().chance(0.5)
                             ? scope.parameters({x.shape.n, width}, scale, depth)
                             : scope.parameters({width, x.shape.n}, scale, depth).transposed();
   Value y = multiply(scope, x, weights);
-  if (scope.dice().chance(0.6))
+  if (scope.rng().chance(0.6))
     y = scope.map(NNRUN_ADD, y.shape, {y.view, scope.partner(y.shape).view});
-  scope.keep(scope.dice().chance(0.8) ? activate(scope, y) : y);
+  scope.keep(scope.rng().chance(0.8) ? activate(scope, y) : y);
   return {x, weights};
 }
 
 void gather_rows(Scope& scope) {
-  const Shape table_shape{scope.dice().between(1, 400), scope.size(scope.room())};
+  const Shape table_shape{scope.rng().between(1, 400), scope.size(scope.room())};
   const Value table = scope.parameters(table_shape, 1, 0);
   const int64_t rows = scope.loops().empty() ? scope.size(scope.room() / table_shape.n) : 1;
   const Value position = counter(scope, {rows, 1}, Operand().along(Axis::m));
@@ -235,11 +234,11 @@ void gather_rows(Scope& scope) {
 void plain_move(Scope& scope) {
   using Move = void (*)(Scope&);
   if (scope.strays(0.5)) {
-    return scope.dice().one_of<Move>({overwrite, overwrite, shift, fold, mix, look_up, round_trip})(
+    return scope.rng().one_of<Move>({overwrite, overwrite, shift, fold, mix, look_up, round_trip})(
         scope);
   }
-  scope.dice().one_of<Move>({arithmetic, arithmetic, arithmetic, arithmetic, activation, softmax,
-                             centre, dropout, concatenate, overwrite})(scope);
+  scope.rng().one_of<Move>({arithmetic, arithmetic, arithmetic, arithmetic, activation, softmax,
+                            centre, dropout, concatenate, overwrite})(scope);
 }
 
 }  // namespace nnrun::conformance

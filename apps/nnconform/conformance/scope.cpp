@@ -47,8 +47,8 @@ Scope Scope::enter(Axis axis, int64_t count, uint32_t flags) const {
   for (const Value& value : values_) {
     const int32_t buffer = value.view.buffer;
     if (value.shape.m < count || std::ranges::count(divided, buffer) > 0) continue;
-    Value slice = value.row_along(axis, count, independent ? strays(0.3) : dice().chance(0.5));
-    if (independent) slice.writable = value.writable && dice().chance(0.3);
+    Value slice = value.row_along(axis, count, independent ? strays(0.3) : rng().chance(0.5));
+    if (independent) slice.writable = value.writable && rng().chance(0.3);
     if (independent && slice.writable) {
       // Each iteration gets one row for its own, and so must lose every other view of the buffer.
       std::erase_if(inner.values_, [&](const Value& other) { return other.view.buffer == buffer; });
@@ -61,25 +61,24 @@ Scope Scope::enter(Axis axis, int64_t count, uint32_t flags) const {
 }
 
 int64_t Scope::size(int64_t most) const {
-  const int64_t typical =
-      dice().one_of({1, 2, 3, 4, 7, 8, 10, 16, 24, 31, 32, 32, 33, 50, 64, 128});
-  const int64_t wanted = dice().chance(0.3) ? dice().between(1, 300) : typical;
-  return wanted <= most ? wanted : dice().between((most + 1) / 2, std::max<int64_t>(most, 1));
+  const int64_t typical = rng().one_of({1, 2, 3, 4, 7, 8, 10, 16, 24, 31, 32, 32, 33, 50, 64, 128});
+  const int64_t wanted = rng().chance(0.3) ? rng().between(1, 300) : typical;
+  return wanted <= most ? wanted : rng().between((most + 1) / 2, std::max<int64_t>(most, 1));
 }
 
 int64_t Scope::block(int64_t terms) const {
-  if (strays(0.5)) return dice().between(1, terms);
-  return dice().one_of<int64_t>({terms, terms, terms, 32, 16, (terms + 15) / 16});
+  if (strays(0.5)) return rng().between(1, terms);
+  return rng().one_of<int64_t>({terms, terms, terms, 32, 16, (terms + 15) / 16});
 }
 
 Layout Scope::layout() const {
   using enum Layout;
-  return strays(0.4) ? dice().one_of({shifted, padded, transposed, reversed, spaced}) : dense;
+  return strays(0.4) ? rng().one_of({shifted, padded, transposed, reversed, spaced}) : dense;
 }
 
 Value Scope::cut(Value value, Shape shape) const {
-  const int64_t top = dice().between(0, value.shape.m - shape.m);
-  const int64_t left = dice().between(0, value.shape.n - shape.n);
+  const int64_t top = rng().between(0, value.shape.m - shape.m);
+  const int64_t left = rng().between(0, value.shape.n - shape.n);
   Operand view = value.view.at(top * row_stride(value) + left * column_stride(value));
   if (strays(0.15)) {
     view = view.at((shape.n - 1) * column_stride(value)).along(Axis::n, -column_stride(value));
@@ -89,7 +88,7 @@ Value Scope::cut(Value value, Shape shape) const {
 
 Value Scope::fitted(const Value& value) const {
   Shape shape = value.shape;
-  if (dice().chance(0.15)) shape.n = size(shape.n);
+  if (rng().chance(0.15)) shape.n = size(shape.n);
   shape.n = std::min(shape.n, room());
   shape.m = std::min(shape.m, room() / shape.n);
   return cut(value, shape);
@@ -98,13 +97,13 @@ Value Scope::fitted(const Value& value) const {
 Value Scope::pick() const {
   const auto last = std::ssize(values_) - 1;
   const int64_t first = strays(0.3) ? 0 : std::min(static_cast<int64_t>(inherited_), last);
-  const Value& value = values_[dice().chance(0.7) ? last : dice().between(first, last)];
+  const Value& value = values_[rng().chance(0.7) ? last : rng().between(first, last)];
   return fitted(strays(0.08) ? value.transposed() : value);
 }
 
 Value Scope::pick_writable() {
   for (int attempt = 0; attempt < 8; ++attempt) {
-    const Value& value = values_[dice().between(0, std::ssize(values_) - 1)];
+    const Value& value = values_[rng().between(0, std::ssize(values_) - 1)];
     if (value.writable) return fitted(value);
   }
   const Value source = pick();
@@ -114,7 +113,7 @@ Value Scope::pick_writable() {
 
 Value Scope::partner(Shape shape) const {
   for (int attempt = 0; attempt < 6; ++attempt) {
-    Value value = values_[dice().between(0, std::ssize(values_) - 1)];
+    Value value = values_[rng().between(0, std::ssize(values_) - 1)];
     if (strays(0.1)) value = value.transposed();
     const Shape part{value.shape.m == 1 ? 1 : shape.m, value.shape.n == 1 ? 1 : shape.n};
     if (value.shape.m < part.m || value.shape.n < part.n) continue;
@@ -122,7 +121,7 @@ Value Scope::partner(Shape shape) const {
     const Operand view = cut(value, part).view;
     return {part.n == 1 ? view.along(Axis::n, 0) : view, shape};
   }
-  if (dice().chance(0.3)) return {data(shape).view, shape};
+  if (rng().chance(0.3)) return {data(shape).view, shape};
   return {parameters({1, shape.n}, 1, loops_.empty() ? 0 : loops_.size() - 1).view, shape};
 }
 

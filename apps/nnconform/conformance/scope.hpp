@@ -37,10 +37,10 @@ class Scope {
   Scope enter(Axis axis, int64_t count, uint32_t flags) const;
 
   Draft& draft() const { return draft_; }
-  Dice& dice() const { return draft_.dice; }
+  Rng& rng() const { return draft_.rng; }
   Program& program() const { return draft_.program(); }
   /// True with `probability` in the wildest programs, and never in tidy ones.
-  bool strays(double probability) const { return dice().chance(probability * style_.wildness); }
+  bool strays(double probability) const { return rng().chance(probability * style_.wildness); }
   const Extents& loops() const { return loops_; }
   /// How many elements an instruction here can afford to write, or products to sum.
   int64_t room() const { return std::max<int64_t>(style_.most_elements / iterations_, 1); }

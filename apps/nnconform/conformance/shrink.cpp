@@ -33,12 +33,12 @@ void drop(Trial& trial, size_t first, size_t end) {
   for (size_t index = std::min(end, instructions.size()); index-- > first;) {
     if (instructions[index].body == 0) erase(instructions, index);
   }
-  Dice dice("inputs");
+  Rng rng("inputs");
   for (int32_t index = 0; nnrun_buffer & buffer : trial.program.buffers()) {
     if (buffer.storage == NNRUN_LOCAL && !trial.writes(index)) {
       buffer.storage = NNRUN_BOUND;
       trial.contents[index] =
-          random_elements(dice, static_cast<Type>(buffer.type), buffer.count, Fill::plain);
+          random_elements(rng, static_cast<Type>(buffer.type), buffer.count, Fill::plain);
     }
     ++index;
   }

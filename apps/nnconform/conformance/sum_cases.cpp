@@ -74,18 +74,18 @@ void negative_zeros(Draft& draft, Elements& a, Elements& b) {
 }
 
 void mixed_zeros(Draft& draft, Elements& a, Elements& /*b*/) {
-  overwrite(a, [&] { return draft.dice.one_of({0.0, -0.0, -0.0, -1.0}); });
+  overwrite(a, [&] { return draft.rng.one_of({0.0, -0.0, -0.0, -1.0}); });
 }
 
 void subnormals(Draft& draft, Elements& a, Elements& /*b*/) {
-  a = random_elements(draft.dice, draft.type, a.count(), Fill::tiny);
+  a = random_elements(draft.rng, draft.type, a.count(), Fill::tiny);
 }
 
 /// Sparse, so that most sums stay finite: a tile that masks by multiplying spreads them.
 void non_finite(Draft& draft, Elements& a, Elements& b) {
   for (Elements* terms : {&a, &b}) {
     for (const double value : {INFINITY, -INFINITY, NAN}) {
-      terms->set(draft.dice.between(0, terms->count() - 1), Element::of(draft.type, value));
+      terms->set(draft.rng.between(0, terms->count() - 1), Element::of(draft.type, value));
     }
   }
 }
@@ -97,8 +97,8 @@ Seasoning with_zeros(bool in_b, const Seasoning& first) {
     if (first) first(draft, a, b);
     Elements& terms = in_b ? b : a;
     for (int64_t index = 0; index < terms.count(); ++index) {
-      if (draft.dice.between(0, 3) == 0) continue;
-      terms.set(index, Element::of(draft.type, draft.dice.one_of({0.0, -0.0})));
+      if (draft.rng.between(0, 3) == 0) continue;
+      terms.set(index, Element::of(draft.type, draft.rng.one_of({0.0, -0.0})));
     }
   };
 }

@@ -116,40 +116,40 @@ void run_here(const Subject& subject, std::span<const Case> cases, Ledger& ledge
   while (ledger.assign(assignment)) examiner.examine(Task(assignment.open));
 }
 
-struct Seat {
+struct Slot {
   std::unique_ptr<Worker> worker;
   Assignment assignment;
 };
 
-void attend(Seat& seat, bool readable, const Subject& subject, Ledger& ledger) {
-  const std::chrono::duration<double> silence = Clock::now() - seat.assignment.last_heard;
+void attend(Slot& slot, bool readable, const Subject& subject, Ledger& ledger) {
+  const std::chrono::duration<double> silence = Clock::now() - slot.assignment.last_heard;
   if (!readable && silence < subject.time_limit) return;
-  if (const std::optional<Finding> finding = readable ? seat.worker->receive() : std::nullopt) {
-    return ledger.hear(seat.assignment, *finding);
+  if (const std::optional<Finding> finding = readable ? slot.worker->receive() : std::nullopt) {
+    return ledger.hear(slot.assignment, *finding);
   }
   Result failure{Verdict::failed,
-                 readable ? seat.worker->cause_of_death()
+                 readable ? slot.worker->cause_of_death()
                           : fmt::format("a hang: no answer in {} s", subject.time_limit.count())};
   failure.seconds = silence.count();
-  seat.worker.reset();
-  ledger.broke(seat.assignment, failure);
+  slot.worker.reset();
+  ledger.broke(slot.assignment, failure);
 }
 
 void run_in_workers(const Subject& subject, std::span<const Case> cases, size_t count,
                     Ledger& ledger) {
   constexpr int poll_milliseconds = 50;
-  std::vector<Seat> seats(count);
+  std::vector<Slot> slots(count);
   while (!ledger.stopped()) {
-    std::vector<Seat*> busy;
+    std::vector<Slot*> busy;
     std::vector<pollfd> sockets;
-    for (Seat& seat : seats) {
-      if (seat.assignment.open.empty()) {
-        if (!ledger.assign(seat.assignment)) continue;
-        if (!seat.worker) seat.worker = std::make_unique<Worker>(subject, cases);
-        seat.worker->assign(seat.assignment.open);
+    for (Slot& slot : slots) {
+      if (slot.assignment.open.empty()) {
+        if (!ledger.assign(slot.assignment)) continue;
+        if (!slot.worker) slot.worker = std::make_unique<Worker>(subject, cases);
+        slot.worker->assign(slot.assignment.open);
       }
-      busy.push_back(&seat);
-      sockets.push_back({seat.worker->socket(), POLLIN, 0});
+      busy.push_back(&slot);
+      sockets.push_back({slot.worker->socket(), POLLIN, 0});
     }
     if (busy.empty()) return;
     poll(sockets.data(), sockets.size(), poll_milliseconds);

@@ -67,17 +67,17 @@ constexpr std::array jobs{
 void write_table(const std::string& path, int rows) {
   std::ofstream file(path);
   file << "a,b,c,y,label\n";
-  Dice dice("table");
+  Rng rng("table");
   for (int row = 0; row < rows; ++row) {
-    const std::array x{dice.between(-99, 99), dice.between(-99, 99), dice.between(0, 999)};
-    const int64_t y = x[0] * x[1] + 3 * x[2] + dice.between(-50, 50);
+    const std::array x{rng.between(-99, 99), rng.between(-99, 99), rng.between(0, 999)};
+    const int64_t y = x[0] * x[1] + 3 * x[2] + rng.between(-50, 50);
     file << fmt::format("{},{},{},{},{}\n", x[0], x[1], x[2], y,
                         y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
   }
   if (!file.flush()) throw SystemError("{}: can't be written", path);
 }
 
-Ensemble plan_of(const TrainingJob& job) {
+RunPlan plan_of(const TrainingJob& job) {
   const TemporaryFolder folder("nnconform");
   const std::string table = folder.path() / "table.csv";
   write_table(table, job.rows);
@@ -86,14 +86,14 @@ Ensemble plan_of(const TrainingJob& job) {
       {"data.scale", "standard"}, {"precision", name_of(job.type)}, {"train.patience", "0"}};
   std::istringstream words(job.keys);
   for (std::string word; words >> word;) keys.push_back(parse_override(word));
-  return make_ensemble(make_job(keys));
+  return plan_run(make_job(keys));
 }
 
 /// For each epoch, a digest of each member's losses and of its weights after it.
 using Trace = std::vector<std::string>;
 
-Trace trace_of(const Ensemble& ensemble, const Device& device) {
-  EpochLoop loop(ensemble, device);
+Trace trace_of(const RunPlan& run_plan, const Device& device) {
+  EpochLoop loop(run_plan, device);
   Trace trace;
   while (loop.run_epoch()) {
     loop.park();
@@ -121,7 +121,7 @@ Result check_training(const TrainingJob& job, const Bench& bench) {
   std::map<std::string, std::string> stored{
 #include "conformance/training_digests.inc"
   };
-  const Ensemble plan = plan_of(job);
+  const RunPlan plan = plan_of(job);
   const Trace trace = trace_of(plan, bench.device);
   if (digest_of(trace) == stored[job.case_name()]) return {Verdict::passed};
   const std::string detail = fmt::format("stored  {}\ngot     {}\njob     {}\n",

@@ -55,7 +55,7 @@ void blank_out(Rows rows, const std::vector<std::string>& words) {
 }
 
 void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool has_unit_rows,
-                    const std::string& file, Remarks& remarks) {
+                    const std::string& file, Diagnostics& diagnostics) {
   for (const Record& row : rows.first(head.rows)) {
     if (head.header && row.line == head.header->line) continue;
     const auto filled = std::ranges::find_if_not(row.cells, &std::string_view::empty);
@@ -63,14 +63,14 @@ void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool 
         fmt::format("{}:{}: not a row of the table, so passed over: {}", file, row.line,
                     in_quotes(filled == row.cells.end() ? "" : *filled));
     if (!head.header) {
-      remarks.warnings.push_back(text);
+      diagnostics.warnings.push_back(text);
     } else if (row.line > head.header->line && !has_unit_rows) {
-      remarks.notes.push_back(text + "; data.unit_rows says how many such rows there are");
+      diagnostics.notes.push_back(text + "; data.unit_rows says how many such rows there are");
     } else if (finder.was_outranked(row, *head.header)) {
-      remarks.warnings.push_back(
+      diagnostics.warnings.push_back(
           text + "; the next row has the names that are asked for, and data.skip_rows confirms it");
     } else {
-      remarks.notes.push_back(text);
+      diagnostics.notes.push_back(text);
     }
   }
 }
@@ -78,7 +78,7 @@ void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool 
 }  // namespace
 
 Layout find_layout(RecordReader& records, const TableSettings& settings,
-                   const WantedColumns& wanted, const std::string& file, Remarks& remarks) {
+                   const WantedColumns& wanted, const std::string& file, Diagnostics& diagnostics) {
   records.skip_to_line(static_cast<std::size_t>(*settings.skip_rows) + 1);
   Layout layout{.delimiter = *settings.delimiter ? *settings.delimiter : find_delimiter(records)};
   const std::vector<Record> sample = records.sample(layout.delimiter, rows_in_sample);
@@ -95,7 +95,7 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
                                head.rows + 1 < rows.size() && counts_from_zero(rows[head.rows]);
   if (may_be_numbered && has_fraction(rows[head.rows + 1])) {
     head.header = rows[head.rows++];
-    remarks.repair(
+    diagnostics.repair(
         fmt::format("{}:{}: 0, 1, 2... are read as the columns' names, unless "
                     "data.header = false",
                     file, head.header->line));
@@ -107,10 +107,10 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
   const Rows data = Rows(rows).subspan(head.rows);
   if (data.empty())
     throw InputError("{}:{}: there are no rows below this line", file, rows.back().line);
-  remark_on_head(rows, head, finder, has_unit_rows, file, remarks);
+  remark_on_head(rows, head, finder, has_unit_rows, file, diagnostics);
 
   if (may_be_numbered && !layout.header) {
-    remarks.warnings.push_back(
+    diagnostics.warnings.push_back(
         fmt::format("{}:{}: read as data; if these numbers are names, set data.header = true", file,
                     data[0].line));
   }

@@ -22,6 +22,6 @@ struct Layout {
 };
 
 Layout find_layout(RecordReader& records, const TableSettings& settings,
-                   const WantedColumns& wanted, const std::string& file, Remarks& remarks);
+                   const WantedColumns& wanted, const std::string& file, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -41,7 +41,7 @@ Samples samples_of_one(const FileArray& x) {
   ask_for_samples(fmt::format("{} is {}", x.name(), shape_text(shape)));
 }
 
-Samples samples_of_two(const FileArray& x, const FileArray& y, Remarks& remarks) {
+Samples samples_of_two(const FileArray& x, const FileArray& y, Diagnostics& diagnostics) {
   const Extents &inputs = x.shape(), &targets = y.shape();
   const auto fits = [&](Samples samples) {
     return count_of(inputs, samples) > 1 && agree(inputs, targets, samples);
@@ -50,8 +50,8 @@ Samples samples_of_two(const FileArray& x, const FileArray& y, Remarks& remarks)
   if (!in_rows && !in_columns) return Samples::rows;
   if (in_rows && !x.is_from_matlab()) {
     if (in_columns && inputs.front() < inputs.back()) {
-      remarks.warnings.push_back(both_shapes(x, y) +
-                                 "; rows are taken as samples, unless samples = \"columns\"");
+      diagnostics.warnings.push_back(both_shapes(x, y) +
+                                     "; rows are taken as samples, unless samples = \"columns\"");
     }
     return Samples::rows;
   }
@@ -62,16 +62,16 @@ Samples samples_of_two(const FileArray& x, const FileArray& y, Remarks& remarks)
       std::min(count_of(inputs, other), count_of(targets, other)) > count && !is_vector(targets);
   if (is_unlikely && !x.is_from_matlab()) return Samples::rows;
   if (is_unlikely || (in_rows && in_columns)) ask_for_samples(both_shapes(x, y));
-  if (in_columns) remarks.notes.push_back(both_shapes(x, y) + ", so the samples are columns");
+  if (in_columns) diagnostics.notes.push_back(both_shapes(x, y) + ", so the samples are columns");
   return in_rows ? Samples::rows : Samples::columns;
 }
 
 }  // namespace
 
-void orient(std::span<FileArray> arrays, Samples samples, Remarks& remarks) {
+void orient(std::span<FileArray> arrays, Samples samples, Diagnostics& diagnostics) {
   FileArray &x = arrays.front(), &y = arrays.back();
   if (samples == Samples::automatic)
-    samples = arrays.size() == 1 ? samples_of_one(x) : samples_of_two(x, y, remarks);
+    samples = arrays.size() == 1 ? samples_of_one(x) : samples_of_two(x, y, diagnostics);
   if (!agree(x.shape(), y.shape(), samples)) {
     throw InputError("{}: they differ in their number of {}", both_shapes(x, y),
                      samples == Samples::rows ? "rows" : "columns");

@@ -3,15 +3,15 @@
 #include <cstddef>
 #include <span>
 
+#include "data/diagnostics.hpp"
 #include "data/files/file_array.hpp"
-#include "data/remarks.hpp"
 #include "data/schema.hpp"
 
 namespace nnrun {
 
 /// Puts the samples of the inputs, and of the targets if there are any, along the first axis. Where
 /// `samples` doesn't say, the shapes have to.
-void orient(std::span<FileArray> arrays, Samples samples, Remarks& remarks);
+void orient(std::span<FileArray> arrays, Samples samples, Diagnostics& diagnostics);
 
 /// Whether an array with its samples along the first axis has the width of a model's inputs.
 bool fits_model(const Extents& shape, const Schema& schema);

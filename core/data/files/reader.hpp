@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "data/data_file.hpp"
+#include "data/diagnostics.hpp"
 #include "data/files/cells.hpp"
 #include "data/files/input_file.hpp"
 #include "data/files/plain_rows.hpp"
-#include "data/remarks.hpp"
 #include "data/schema.hpp"
 #include "job/job.hpp"
 
@@ -112,16 +112,17 @@ std::vector<Source> expand_globs(const std::vector<Source>& sources, const Setti
                                  const Job& job);
 
 /// The content tells the format, not the name.
-std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Remarks& remarks);
+std::unique_ptr<RowReader> open_source(const Source& source, const Job& job,
+                                       Diagnostics& diagnostics);
 /// The file that a model is asked about. "d.mat:X" names a variable, and "d.mat:X:columns" also
 /// says how its samples lie.
 std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
                                       const Renames& renames, const TableSettings& settings,
-                                      Remarks& remarks);
+                                      Diagnostics& diagnostics);
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,
-                                      Remarks& remarks);
+                                      Diagnostics& diagnostics);
 /// The inputs, and perhaps the targets. As sequences, `readout` tells whether targets of two axes
 /// have steps.
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,

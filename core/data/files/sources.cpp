@@ -39,11 +39,11 @@ class OpenedFile {
   bool is_table() const { return !archive_ && !is_array(file_->peek()); }
 
   std::unique_ptr<RowReader> table(const TableSettings& settings, WantedColumns wanted,
-                                   const Renames& renames, Remarks& remarks) {
+                                   const Renames& renames, Diagnostics& diagnostics) {
     for (auto* names : {&wanted.names, &wanted.text_names}) {
       for (std::string& name : *names) name = renames.contains(name) ? renames.at(name) : name;
     }
-    return open_table(std::move(file_), settings, wanted, remarks);
+    return open_table(std::move(file_), settings, wanted, diagnostics);
   }
 
   FileArray array(const std::string& variable) {
@@ -105,7 +105,8 @@ Source split_query_path(const std::filesystem::path& path) {
   return source;
 }
 
-std::string variable_for_model(const Archive& archive, const Schema& schema, Remarks& remarks) {
+std::string variable_for_model(const Archive& archive, const Schema& schema,
+                               Diagnostics& diagnostics) {
   if (archive.variables().size() == 1) return "";
   std::vector<std::string> fitting;
   for (const auto& [name, shape, obstacle] : archive.variables()) {
@@ -116,19 +117,20 @@ std::string variable_for_model(const Archive& archive, const Schema& schema, Rem
     throw InputError("{0} holds {1}; name the one with the model's inputs as in {0}:{2}",
                      archive.name(), archive.list_variables(), fitting.empty() ? "X" : fitting[0]);
   }
-  remarks.notes.push_back(fmt::format(
+  diagnostics.notes.push_back(fmt::format(
       "{}: the inputs are taken from {}, which alone has their size", archive.name(), fitting[0]));
   return fitting[0];
 }
 
 }  // namespace
 
-std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Remarks& remarks) {
+std::unique_ptr<RowReader> open_source(const Source& source, const Job& job,
+                                       Diagnostics& diagnostics) {
   OpenedFile file(source.file.empty() ? source.x : source.file);
   if (!source.file.empty() && file.is_table()) {
     if (source.samples == Samples::columns)
       throw InputError("{}: a text table's samples are its rows", source.file.string());
-    return file.table(job.data.table, wanted_by(job), source.columns, remarks);
+    return file.table(job.data.table, wanted_by(job), source.columns, diagnostics);
   }
   std::vector<FileArray> arrays;
   arrays.push_back(file.array(source.x_variable));
@@ -136,15 +138,16 @@ std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Rem
     if (source.y != source.x || !file.archive()) file = OpenedFile(source.y);
     arrays.push_back(file.array(source.y_variable));
   }
-  orient(arrays, source.samples, remarks);
+  orient(arrays, source.samples, diagnostics);
   ArrayLayout layout = source.layout;
   if (layout == ArrayLayout::automatic) {
     const bool has_steps = job.is_sequential() && arrays[0].shape().size() == 3;
     layout = has_steps && !job.recorded.is_format1 ? ArrayLayout::sequences : ArrayLayout::rows;
     if (has_steps && layout == ArrayLayout::rows) {
-      remarks.warnings.push_back(arrays[0].name() +
-                                 ": as at this run's start, its first axis is the steps of one "
-                                 "sequence; a new run reads it as sequences x steps x features");
+      diagnostics.warnings.push_back(
+          arrays[0].name() +
+          ": as at this run's start, its first axis is the steps of one "
+          "sequence; a new run reads it as sequences x steps x features");
     }
   }
   return open_arrays(std::move(arrays), layout, *job.model.readout);
@@ -152,23 +155,23 @@ std::unique_ptr<RowReader> open_source(const Source& source, const Job& job, Rem
 
 std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
                                       const Renames& renames, const TableSettings& settings,
-                                      Remarks& remarks) {
+                                      Diagnostics& diagnostics) {
   Source source = split_query_path(path);
   OpenedFile file(source.file);
   if (source.file == path && file.is_table())
-    return file.table(settings, wanted_by(schema), renames, remarks);
+    return file.table(settings, wanted_by(schema), renames, diagnostics);
   if (file.archive() && source.x_variable.empty())
-    source.x_variable = variable_for_model(*file.archive(), schema, remarks);
+    source.x_variable = variable_for_model(*file.archive(), schema, diagnostics);
   std::vector<FileArray> arrays;
   const FileArray& array = arrays.emplace_back(file.array(source.x_variable));
   if (source.samples == Samples::automatic) {
     source.samples = samples_for_model(array, schema);
     if (source.samples == Samples::columns) {
-      remarks.notes.push_back(fmt::format("{} is {}, so the samples are columns", array.name(),
-                                          shape_text(array.shape())));
+      diagnostics.notes.push_back(fmt::format("{} is {}, so the samples are columns", array.name(),
+                                              shape_text(array.shape())));
     }
   }
-  orient(arrays, source.samples, remarks);
+  orient(arrays, source.samples, diagnostics);
   return open_arrays(std::move(arrays), schema.array_layout, Readout::step);
 }
 

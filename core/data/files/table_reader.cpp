@@ -25,11 +25,11 @@ bool names_a_total(std::string_view cell) {
 class TableReader : public RowReader {
  public:
   TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings,
-              const WantedColumns& wanted, Remarks& remarks)
+              const WantedColumns& wanted, Diagnostics& diagnostics)
       : file_(std::move(file)),
         records_(*file_, *settings.encoding),
-        layout_(find_layout(records_, settings, wanted, file_->name(), remarks)),
-        remarks_(remarks),
+        layout_(find_layout(records_, settings, wanted, file_->name(), diagnostics)),
+        diagnostics_(diagnostics),
         must_be_utf8_(*settings.encoding == Encoding::utf8),
         has_comments_(*settings.comments),
         missing_text_(*settings.missing_text) {
@@ -107,7 +107,7 @@ class TableReader : public RowReader {
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
     if (comments_like_rows_) {
-      remarks_.warnings.push_back(fmt::format(
+      diagnostics_.warnings.push_back(fmt::format(
           "{}: passed over {}; data.comments says whether a line that starts with # is a comment",
           origin_.file, comments_like_rows_.describe("comment line", "in the shape of a row")));
     }
@@ -123,10 +123,12 @@ class TableReader : public RowReader {
 
  private:
   void note(std::string_view text) {
-    remarks_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
+    diagnostics_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
   }
 
-  void repair(std::string_view text) { remarks_.repair(fmt::format("{}: {}", origin_.file, text)); }
+  void repair(std::string_view text) {
+    diagnostics_.repair(fmt::format("{}: {}", origin_.file, text));
+  }
 
   bool is_missing_text(std::string_view cell) const {
     return std::ranges::find(missing_text_, cell) != missing_text_.end();
@@ -282,7 +284,7 @@ class TableReader : public RowReader {
   std::unique_ptr<InputFile> file_;
   RecordReader records_;
   Layout layout_;
-  Remarks& remarks_;
+  Diagnostics& diagnostics_;
   bool must_be_utf8_;
   Presence has_comments_;
   std::vector<std::string> missing_text_;
@@ -304,8 +306,8 @@ class TableReader : public RowReader {
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,
-                                      Remarks& remarks) {
-  return std::make_unique<TableReader>(std::move(file), settings, wanted, remarks);
+                                      Diagnostics& diagnostics) {
+  return std::make_unique<TableReader>(std::move(file), settings, wanted, diagnostics);
 }
 
 }  // namespace nnrun

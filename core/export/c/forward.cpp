@@ -42,12 +42,12 @@ std::string pattern_of(uint32_t function) {
 /// expression. Others get an array, and so does each gate, which keeps the statements short.
 class ForwardWriter {
  public:
-  ForwardWriter(const Committee& committee, const Step& step, const StepPlaces& places)
-      : committee_(committee),
+  ForwardWriter(const Ensemble& ensemble, const Step& step, const StepPlaces& places)
+      : ensemble_(ensemble),
         step_(step),
         places_(places),
         nodes_(step.nodes()),
-        blanks_(blanks_of(committee.type)) {}
+        blanks_(blanks_of(ensemble.type)) {}
 
   std::string write() && {
     const std::vector<bool> is_stored = stored_nodes();
@@ -123,7 +123,7 @@ class ForwardWriter {
   /// Element `i`.
   Expression element(int id) {
     const Node& node = nodes_[id];
-    if (node.type != committee_.type) refuse_node(node, "C");
+    if (node.type != ensemble_.type) refuse_node(node, "C");
     if (!stored_.contains(id)) {
       if (node.kind == Kind::map) return mapped(node);
       if (node.kind == Kind::matmul && !node.transposed) return {product(node)};
@@ -166,7 +166,7 @@ class ForwardWriter {
     const int64_t count = nodes_[matrix].rows;
     const std::string unit = places_.tensors.at(tensor.offset) + (node.width == 1 ? "[0]" : "[i]");
     const std::string terms = fmt::format("{}, {}, {}", pointer(x), plus(unit, first), count);
-    const Layer& layer = committee_.network.layers()[tensor.layer];
+    const Layer& layer = ensemble_.network.layers()[tensor.layer];
     stem_ = fmt::format("{} {}", layer.name, layer.cell->gates[tensor.gate]);
     if (start == Node::none && count > sum_block) {
       return fmt::format("long_dot_{}({})", blanks_["type"], terms);
@@ -183,7 +183,7 @@ class ForwardWriter {
     return fmt::format("{}_{}({}, {})", name, blanks_["type"], pointer(node.inputs[0]), count);
   }
 
-  const Committee& committee_;
+  const Ensemble& ensemble_;
   const Step& step_;
   const StepPlaces& places_;
   const std::vector<Node>& nodes_;
@@ -196,9 +196,9 @@ class ForwardWriter {
 
 }  // namespace
 
-std::string forward_statements(const Committee& committee, const Step& step,
+std::string forward_statements(const Ensemble& ensemble, const Step& step,
                                const StepPlaces& places) {
-  return ForwardWriter(committee, step, places).write();
+  return ForwardWriter(ensemble, step, places).write();
 }
 
 }  // namespace nnrun::exporting

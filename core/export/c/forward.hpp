@@ -22,7 +22,7 @@ struct StepPlaces {
 };
 
 /// The statements that write a step's answers to `y`, and then move its memories on.
-std::string forward_statements(const Committee& committee, const Step& step,
+std::string forward_statements(const Ensemble& ensemble, const Step& step,
                                const StepPlaces& places);
 
 }  // namespace nnrun::exporting

@@ -7,7 +7,7 @@
 
 namespace nnrun::exporting {
 
-/// `state_fields` are the committees' members of the state.
+/// `state_fields` are the ensembles' members of the state.
 std::string c_header(const Interface& interface, const std::string& state_fields, Blanks blanks);
 
 /// The definitions of the arrays of names that the header declares.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "export/c/committee.hpp"
+#include "export/c/ensemble.hpp"
 #include "export/c/header.hpp"
 #include "export/c/library.hpp"
 #include "export/c/self_test.hpp"
@@ -123,7 +123,7 @@ std::string prefix_of(std::string stem) {
 }
 
 /// Adds the fields and the function with which a sequence bridges its holes, and returns the call.
-std::string add_bridging(const Interface& interface, Blanks blanks, CommitteeCode& code) {
+std::string add_bridging(const Interface& interface, Blanks blanks, EnsembleCode& code) {
   if (!interface.takes_steps || interface.max_hole == 0) return "";
   blanks["hole"] = std::to_string(interface.max_hole);
   std::string& codes = blanks["codes"];
@@ -155,20 +155,19 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
                       {"NET", in_capitals(prefix)},
                       {"io", c_type(interface.type)},
                       {"banner", std::string(c_banner)}};
-  CommitteeCode all;
+  EnsembleCode all;
   Identifiers fields;
   Blanks calls = blanks;
-  for (int64_t index = 0; const Committee& committee : model.committees) {
+  for (int64_t index = 0; const Ensemble& ensemble : model.ensembles) {
     Blanks own = blanks;
-    own["n"] = model.committees.size() > 1 ? fmt::format("_{}", index + 1) : "";
+    own["n"] = model.ensembles.size() > 1 ? fmt::format("_{}", index + 1) : "";
     own["output"] = plus("i", index++);
-    const CommitteeCode code = committee_code(committee, interface, own, fields);
+    const EnsembleCode code = ensemble_code(ensemble, interface, own, fields);
     all.fields += code.fields;
     all.tables += code.tables;
     all.functions += code.functions;
-    calls["scales"] +=
-        fmt::format("  {0} x{1}[{2}];\n  scale{1}(in, x{1});\n", c_type(committee.type), own["n"],
-                    committee.network.input_width());
+    calls["scales"] += fmt::format("  {0} x{1}[{2}];\n  scale{1}(in, x{1});\n",
+                                   c_type(ensemble.type), own["n"], ensemble.network.input_width());
     calls["takes"] += fill("  take$n(state, in, measured);\n", own);
     calls["answers"] += fill(
         interface.takes_steps ? "  answer$n(state, answers);\n" : "  answer$n(x$n, out);\n", own);

@@ -13,47 +13,46 @@ constexpr const char* inputs_port = "inputs";
 constexpr const char* measured_port = "measured";
 constexpr const char* outputs_port = "outputs";
 
-/// One committee's way from the model's inputs to its own outputs. Tensors are rows x columns, or
+/// One ensemble's way from the model's inputs to its own outputs. Tensors are rows x columns, or
 /// sequences x steps x columns.
-class CommitteeNodes {
+class EnsembleNodes {
  public:
-  CommitteeNodes(OnnxGraph& graph, const Committee& committee, const Interface& interface,
-                 int64_t first_output)
+  EnsembleNodes(OnnxGraph& graph, const Ensemble& ensemble, const Interface& interface,
+                int64_t first_output)
       : graph_(graph),
-        committee_(committee),
+        ensemble_(ensemble),
         interface_(interface),
-        step_(committee),
+        step_(ensemble),
         first_output_(first_output) {}
 
   std::string add() && {
-    const std::string x = committee_.schema.inputs.empty() ? "" : network_inputs();
-    for (int32_t source = Step::first_tap;
-         const InputTaps& taps : committee_.network.input_taps()) {
+    const std::string x = ensemble_.schema.inputs.empty() ? "" : network_inputs();
+    for (int32_t source = Step::first_tap; const InputTaps& taps : ensemble_.network.input_taps()) {
       tensors_.sources[source++] = tapped(x, taps);
     }
     if (interface_.has_feedback) tensors_.sources[Step::measured] = measured();
     if (interface_.timing.readout == Readout::mean) tensors_.sources[Step::read_count] = counts();
-    std::string y = step_.memories().empty() ? add_step(graph_, committee_, step_, tensors_,
+    std::string y = step_.memories().empty() ? add_step(graph_, ensemble_, step_, tensors_,
                                                         interface_.takes_steps ? 3 : 2)
                                              : scan();
-    if (committee_.type != interface_.type) y = graph_.cast(y, interface_.type);
+    if (ensemble_.type != interface_.type) y = graph_.cast(y, interface_.type);
     if (is_ensemble()) y = graph_.add("ReduceMean", {y}, {{"axes", Integers{0}}, {"keepdims", 0}});
     if (interface_.timing.readout != Readout::step) {
       y = graph_.add("Gather", {y, scalar(-1)}, {{"axis", 1}});
     }
     if (interface_.has_classes) return y;
-    const auto [offsets, divisors] = scalings(committee_.schema.targets);
+    const auto [offsets, divisors] = scalings(ensemble_.schema.targets);
     return graph_.add("Add", {graph_.add("Mul", {y, vector(divisors)}), vector(offsets)});
   }
 
  private:
-  bool is_ensemble() const { return committee_.members.size() > 1; }
+  bool is_ensemble() const { return ensemble_.members.size() > 1; }
   std::string scalar(int64_t value) { return graph_.integers({value}, {}); }
   std::string vector(std::span<const double> values) {
     return graph_.reals(interface_.type, {std::ssize(values)}, values);
   }
   std::string in_network_type(const std::string& x) {
-    return committee_.type == interface_.type ? x : graph_.cast(x, committee_.type);
+    return ensemble_.type == interface_.type ? x : graph_.cast(x, ensemble_.type);
   }
   /// Of an axis of the inputs: a scalar, or with `index` as a list, a list.
   std::string size_at(const std::string& index) {
@@ -105,9 +104,9 @@ class CommitteeNodes {
   }
 
   std::string network_inputs() {
-    const std::span inputs(committee_.schema.inputs);
+    const std::span inputs(ensemble_.schema.inputs);
     std::vector<std::string> parts;
-    for (const auto& [column, first, width, is_plain] : column_runs(committee_.schema)) {
+    for (const auto& [column, first, width, is_plain] : column_runs(ensemble_.schema)) {
       const auto own = inputs.subspan(column, is_plain ? width : 1);
       std::string x = graph_.columns(inputs_port, std::ssize(inputs), column, std::ssize(own));
       if (own[0].is_text()) {
@@ -117,7 +116,7 @@ class CommitteeNodes {
       }
       x = bridged(guarded(x, own[0]));
       const std::string is_there =
-          committee_.schema.fills_missing() ? graph_.add("Equal", {x, x}) : "";
+          ensemble_.schema.fills_missing() ? graph_.add("Equal", {x, x}) : "";
       if (!is_there.empty()) x = graph_.add("Where", {is_there, x, vector(means_of(own))});
       parts.push_back(scaled(x, scalings(own)));
       if (own[0].has_flag)
@@ -129,7 +128,7 @@ class CommitteeNodes {
   std::string tapped(const std::string& x, const InputTaps& taps) {
     const auto& [input, run] = taps;
     std::string own =
-        graph_.columns(x, committee_.network.input_width(), input->first, input->width);
+        graph_.columns(x, ensemble_.network.input_width(), input->first, input->width);
     if (run == TapRun{}) return own;
     Integers shifts(run.count);
     std::iota(shifts.begin(), shifts.end(), -run.oldest);
@@ -142,15 +141,15 @@ class CommitteeNodes {
 
   std::string repeated(double value, std::vector<std::string> sizes) {
     return graph_.add("Expand",
-                      {graph_.real(committee_.type, value), graph_.joined(std::move(sizes))});
+                      {graph_.real(ensemble_.type, value), graph_.joined(std::move(sizes))});
   }
 
   /// For every step, with NaN after those that are given.
   std::string measured() {
-    const int64_t width = committee_.network.output_width();
+    const int64_t width = ensemble_.network.output_width();
     const std::string own =
         graph_.columns(measured_port, std::ssize(interface_.outputs), first_output_, width);
-    const std::string given = in_network_type(scaled(own, scalings(committee_.schema.targets)));
+    const std::string given = in_network_type(scaled(own, scalings(ensemble_.schema.targets)));
     const std::string unknown =
         repeated(std::numeric_limits<double>::quiet_NaN(),
                  {size_at(graph_.integers({0, 1})), graph_.integers({width})});
@@ -162,14 +161,14 @@ class CommitteeNodes {
   std::string counts() {
     const std::string read =
         graph_.add("Sub", {step_numbers(), scalar(interface_.timing.warmup - 1)});
-    const std::string count = graph_.cast(graph_.add("Max", {read, scalar(0)}), committee_.type);
+    const std::string count = graph_.cast(graph_.add("Max", {read, scalar(0)}), ensemble_.type);
     return graph_.add("Unsqueeze", {count, graph_.integers({0})});
   }
 
   /// A loop over the steps, which carries the memories.
   std::string scan() {
     auto body = std::make_shared<OnnxGraph>(OnnxGraph{.name = graph_.new_name("step")});
-    const OnnxType type = onnx_type(committee_.type);
+    const OnnxType type = onnx_type(ensemble_.type);
     OnnxNode loop{"Scan"};
     const auto pass_in = [&](const std::string& tensor) {
       loop.inputs.push_back(tensor);
@@ -184,11 +183,11 @@ class CommitteeNodes {
     for (const Step::Memory& memory : step_.memories()) {
       std::vector sizes{size_at(graph_.integers({0})), graph_.integers({memory.size()})};
       if (is_ensemble())
-        sizes.insert(sizes.begin(), graph_.integers({std::ssize(committee_.members)}));
+        sizes.insert(sizes.begin(), graph_.integers({std::ssize(ensemble_.members)}));
       inner.memories.push_back(pass_in(repeated(0, sizes)));
     }
     for (const auto& [source, tensor] : tensors_.sources) inner.sources[source] = pass_in(tensor);
-    const std::string answers = add_step(*body, committee_, step_, inner, 2);
+    const std::string answers = add_step(*body, ensemble_, step_, inner, 2);
     for (const std::string& memory : inner.memories) pass_out(memory);
     pass_out(answers);
     loop.attributes = {{"body", std::move(body)},
@@ -200,7 +199,7 @@ class CommitteeNodes {
   }
 
   OnnxGraph& graph_;
-  const Committee& committee_;
+  const Ensemble& ensemble_;
   const Interface& interface_;
   Step step_;
   int64_t first_output_;
@@ -243,9 +242,9 @@ std::string onnx_file(const Model& model, const Interface& interface) {
   OnnxGraph graph{.name = "net"};
   add_ports(graph, interface);
   std::vector<std::string> parts;
-  parts.reserve(model.committees.size());
-  for (const Committee& committee : model.committees) {
-    parts.push_back(CommitteeNodes(graph, committee, interface, std::ssize(parts)).add());
+  parts.reserve(model.ensembles.size());
+  for (const Ensemble& ensemble : model.ensembles) {
+    parts.push_back(EnsembleNodes(graph, ensemble, interface, std::ssize(parts)).add());
   }
   const std::string outputs = graph.joined(std::move(parts));
   graph.nodes.push_back({"Identity", {outputs}, {outputs_port}});

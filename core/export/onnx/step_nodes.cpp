@@ -26,9 +26,9 @@ const char* operator_of(uint32_t function) {
 
 class StepTranslator {
  public:
-  StepTranslator(OnnxGraph& graph, const Committee& committee, const Step& step,
+  StepTranslator(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
                  const StepTensors& tensors, size_t rank)
-      : graph_(graph), committee_(committee), step_(step), tensors_(tensors), rank_(rank) {}
+      : graph_(graph), ensemble_(ensemble), step_(step), tensors_(tensors), rank_(rank) {}
 
   /// For each node that is needed.
   std::vector<std::string> translate() && {
@@ -40,7 +40,7 @@ class StepTranslator {
 
  private:
   std::string translated(const Node& node) {
-    if (node.type != committee_.type || node.transposed) refuse_node(node, "ONNX");
+    if (node.type != ensemble_.type || node.transposed) refuse_node(node, "ONNX");
     std::vector<std::string> in;
     for (const int input : node.inputs) {
       if (input != Node::none) in.push_back(names_[input]);
@@ -67,20 +67,19 @@ class StepTranslator {
     if (node.source.buffer == NNRUN_CONSTANT) return number(node.source.constant);
     const std::string& source = tensors_.sources.at(node.source.buffer);
     if (node.source.buffer != Step::measured) return source;
-    return graph_.columns(source, committee_.network.output_width(), node.source.offset,
-                          node.width);
+    return graph_.columns(source, ensemble_.network.output_width(), node.source.offset, node.width);
   }
 
   std::string weights(const Node& node) {
     Integers shape{node.rows, node.width};
-    if (committee_.members.size() > 1) {
+    if (ensemble_.members.size() > 1) {
       shape.insert(shape.begin(), rank_ - 2, 1);
-      shape.insert(shape.begin(), std::ssize(committee_.members));
+      shape.insert(shape.begin(), std::ssize(ensemble_.members));
     } else if (step_.tensor_of(node).is_bias()) {
       shape = {node.width};
     }
     std::vector<double> values;
-    for (const std::vector<double>& member : committee_.members) {
+    for (const std::vector<double>& member : ensemble_.members) {
       const auto first = member.begin() + node.source.offset;
       values.insert(values.end(), first, first + node.rows * node.width);
     }
@@ -103,14 +102,14 @@ class StepTranslator {
 
   /// ONNX Runtime has it only in f32.
   std::string erf_of(const std::string& x) {
-    if (committee_.type == Type::f32) return graph_.add("Erf", {x});
-    return graph_.cast(graph_.add("Erf", {graph_.cast(x, Type::f32)}), committee_.type);
+    if (ensemble_.type == Type::f32) return graph_.add("Erf", {x});
+    return graph_.cast(graph_.add("Erf", {graph_.cast(x, Type::f32)}), ensemble_.type);
   }
 
-  std::string number(double value) { return graph_.real(committee_.type, value); }
+  std::string number(double value) { return graph_.real(ensemble_.type, value); }
 
   OnnxGraph& graph_;
-  const Committee& committee_;
+  const Ensemble& ensemble_;
   const Step& step_;
   const StepTensors& tensors_;
   size_t rank_;
@@ -119,10 +118,10 @@ class StepTranslator {
 
 }  // namespace
 
-std::string add_step(OnnxGraph& graph, const Committee& committee, const Step& step,
+std::string add_step(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
                      StepTensors& tensors, size_t rank) {
   const std::vector<std::string> names =
-      StepTranslator(graph, committee, step, tensors, rank).translate();
+      StepTranslator(graph, ensemble, step, tensors, rank).translate();
   for (size_t index = 0; const Step::Memory& memory : step.memories()) {
     std::string& past = tensors.memories[index++];
     const int64_t kept = memory.size() - memory.width;

@@ -17,7 +17,7 @@ struct StepTensors {
 
 /// Adds a step for all members at once, and returns its answers. The sources have `rank` axes.
 /// With several members, answers and memories have one more in front. The memories are moved on.
-std::string add_step(OnnxGraph& graph, const Committee& committee, const Step& step,
+std::string add_step(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
                      StepTensors& tensors, size_t rank);
 
 }  // namespace nnrun::exporting

@@ -1,1 +1,1 @@
-target_sources(nnrun_train PRIVATE ensemble.cpp member_mean.cpp target_jobs.cpp)
+target_sources(nnrun_train PRIVATE run_plan.cpp member_mean.cpp target_jobs.cpp)

@@ -19,7 +19,7 @@ void refuse_pipes(const Job& job) {
 }
 
 NamedColumns target_columns(const Job& job) {
-  Remarks said_again_later;
+  Diagnostics said_again_later;
   const Source first = expand_globs(*job.data.train, job.data.train, job).front();
   const auto reader = open_source(first, job, said_again_later);
   return assign_roles(job, *reader, first.columns, said_again_later).targets;

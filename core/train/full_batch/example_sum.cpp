@@ -4,8 +4,8 @@
 
 #include "train/epoch_program.hpp"
 #include "train/full_batch/slabs.hpp"
-#include "train/mass.hpp"
 #include "train/parallel/shards.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
@@ -33,7 +33,7 @@ class ExampleSumWriter {
         block_(plan.block_for(plan.examples())),
         share_(program.local(plan.type(), 1)) {
     program.set_label("share of an example");
-    program.map(NNRUN_COPY, {}, share_, {constant(plan.type(), 1 / training_mass(plan))});
+    program.map(NNRUN_COPY, {}, share_, {constant(plan.type(), 1 / training_sample_weight(plan))});
   }
 
   int64_t block() const { return block_; }

@@ -14,7 +14,7 @@ using ExampleSums = std::function<std::vector<TensorView>(NamedProgram&, const T
 
 /// The sums over all training examples, in at most `train.shards` blocks, and in working memory
 /// that doesn't grow with their number. It stands outside all loops. `example.share` is 1 over the
-/// `training_mass`.
+/// `training_sample_weight`.
 ///
 /// `budget` is that memory in bytes, or 0 for the usual. It changes at most the sign of a zero.
 std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& plan,

@@ -1,7 +1,7 @@
 #include "train/full_batch/objective.hpp"
 
 #include "train/full_batch/example_sum.hpp"
-#include "train/mass.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
@@ -32,7 +32,8 @@ std::vector<TensorView> sum_at(NamedProgram& program, const Plan& plan, const Op
 Operand mean_of(Program& program, const Plan& plan, const TensorView& total) {
   const Operand mean = program.local(plan.type(), 1);
   program.set_label("mean loss");
-  program.map(NNRUN_DIVIDE, {}, mean, {total.first, constant(plan.type(), training_mass(plan))});
+  program.map(NNRUN_DIVIDE, {}, mean,
+              {total.first, constant(plan.type(), training_sample_weight(plan))});
   return mean;
 }
 

@@ -12,7 +12,7 @@ void DampingSearch::begin(std::span<const double> readings, int64_t age) {
   const double errors = readings[Readings::squared_errors];
   const double weights = readings[Readings::squared_weights];
   // Afterwards the loss is the last accepted trial's, which is rounded as the next trials' are.
-  if (age == 0) scalars_[loss] = errors / mass_;
+  if (age == 0) scalars_[loss] = errors / sample_weight_;
 
   // To an untrained network the signal is noise too, and the decay would remove its weights. To one
   // that plain steps have taken too far, the noise is signal.
@@ -25,10 +25,10 @@ void DampingSearch::begin(std::span<const double> readings, int64_t age) {
   if (age == 0 || starts_evidence) scalars_[mu] = *train_.mu;
 
   // As in MATLAB, plain mu is held against the mean of J'J, and the Bayesian one against beta J'J.
-  Evidence evidence{.noise = mass_};
+  Evidence evidence{.noise = sample_weight_};
   if (problem_ != nullptr && !is_warming_up_) {
     evidence = starts_evidence
-                   ? first_evidence(*problem_, std::max(errors, enough * mass_), weights)
+                   ? first_evidence(*problem_, std::max(errors, enough * sample_weight_), weights)
                    : next_evidence(*problem_, {scalars_[gamma], scalars_[decay], scalars_[noise]},
                                    errors, weights, readings[Readings::inverse_trace]);
   }

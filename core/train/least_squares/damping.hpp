@@ -13,10 +13,11 @@ class DampingSearch {
   /// What a member keeps between iterations.
   enum Scalar { mu, loss, gamma, decay, noise, scalar_count };
 
-  /// `mass` is what the mean loss divides by. `problem` is null without Bayesian regularization.
-  DampingSearch(const TrainSettings& train, double mass, const Problem* problem,
+  /// `sample_weight` is what the mean loss divides by. `problem` is null without Bayesian
+  /// regularization.
+  DampingSearch(const TrainSettings& train, double sample_weight, const Problem* problem,
                 std::span<double> scalars)
-      : train_(train), mass_(mass), problem_(problem), scalars_(scalars) {}
+      : train_(train), sample_weight_(sample_weight), problem_(problem), scalars_(scalars) {}
 
   /// Takes the `Readings` at the weights. `age` counts the earlier iterations on these errors.
   void begin(std::span<const double> readings, int64_t age);
@@ -32,12 +33,12 @@ class DampingSearch {
 
  private:
   double objective(double mean_loss, double squared_weights) const {
-    return mean_loss + scalars_[decay] * squared_weights / mass_;
+    return mean_loss + scalars_[decay] * squared_weights / sample_weight_;
   }
   void set_damping() { damping_ = scalars_[decay] + scalars_[mu] * scalars_[noise]; }
 
   const TrainSettings& train_;
-  double mass_;
+  double sample_weight_;
   const Problem* problem_;
   std::span<double> scalars_;
   double objective_ = 0, damping_ = 0;

@@ -6,7 +6,7 @@
 #include "train/full_batch/objective.hpp"
 #include "train/full_batch/vectors.hpp"
 #include "train/least_squares/normal_matrix.hpp"
-#include "train/mass.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun::lm {
 namespace {
@@ -43,7 +43,7 @@ class IterationWriter {
     // Of the mean, since the sum's square could leave f32's range with tiny or huge row weights.
     const Operand mean = program_.local(plan_.type(), size_);
     program_.map(NNRUN_DIVIDE, {1, size_}, mean.along(Axis::n),
-                 {gradient.along(Axis::n), constant(plan_.type(), training_mass(plan_))});
+                 {gradient.along(Axis::n), constant(plan_.type(), training_sample_weight(plan_))});
     write_dot(program_, reading(Readings::squared_gradient), mean, mean, size_);
 
     // With the gradient as one more row, the factor's last row is the forward substitution. A

@@ -4,7 +4,7 @@
 
 #include "train/epoch_program.hpp"
 #include "train/least_squares/lm_programs.hpp"
-#include "train/mass.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,7 +19,7 @@ std::span<double> members_part(std::vector<double>& all, int64_t member, int64_t
 LmTrainer::LmTrainer(const Plan& plan, Workspace& workspace, bool is_bayesian)
     : plan_(plan),
       workspace_(workspace),
-      mass_(training_mass(plan)),
+      sample_weight_(training_sample_weight(plan)),
       problem_(is_bayesian ? std::optional<lm::Problem>(plan) : std::nullopt),
       linearize_(workspace.prepare(lm::linearizing_program(plan, workspace.share(), is_bayesian))),
       try_step_(workspace.prepare(lm::trial_program(plan, workspace.share()))),
@@ -45,7 +45,8 @@ std::vector<EpochResult> LmTrainer::run_epoch(int64_t epoch) {
   Searches searches;
   searches.reserve(members);
   for (int64_t member = 0; member < members; ++member) {
-    searches.emplace_back(plan_.job.train, mass_, problem_ ? &*problem_ : nullptr, scalars(member));
+    searches.emplace_back(plan_.job.train, sample_weight_, problem_ ? &*problem_ : nullptr,
+                          scalars(member));
   }
   set_feedback_mode(plan_, workspace_, epoch);
   run(linearize_, searches);

@@ -28,7 +28,7 @@ class LmTrainer : public Trainer {
 
   const Plan& plan_;
   Workspace& workspace_;
-  double mass_;
+  double sample_weight_;
   std::optional<lm::Problem> problem_;  ///< With Bayesian regularization
   Routine linearize_, try_step_, conclude_;
   std::vector<double> scalars_;

@@ -1,4 +1,4 @@
-#include "graph/sensitivities.hpp"
+#include "graph/forward_mode.hpp"
 #include "graph/time_loops.hpp"
 #include "train/least_squares/jacobian.hpp"
 #include "train/sequence_data.hpp"
@@ -33,7 +33,7 @@ class SequenceJacobian {
 
   void write(const Operand& rows) {
     const std::vector<Value> errors = add_errors();
-    Sensitivities sensitivities(errors);
+    ForwardMode forward_mode(errors);
     const Operand goes_on = write_goes_on();
     const int64_t carried = stretch_.is_set() ? carried_values(step_) : 0;
     const int64_t weights = columns_.error();
@@ -42,15 +42,15 @@ class SequenceJacobian {
       return Handover{program_.named(name, plan_.type(), count * carried), goes_on};
     };
 
-    const TimeLoops values(program_, steps_, sensitivities.needs(), nullptr,
+    const TimeLoops values(program_, steps_, forward_mode.needs(), nullptr,
                            handover("lm.states", 1));
     write_column(values, errors, rows.at(columns_.error()));
-    sensitivities.write_tables(program_, values, steps_, weights,
-                               [&](int64_t offset) { return columns_.of(offset); });
+    forward_mode.write_tables(program_, values, steps_, weights,
+                              [&](int64_t offset) { return columns_.of(offset); });
     program_.set_label("weights");
     program_.loop(weights, NNRUN_INDEPENDENT, [&](Axis weight) {
       Graph step;
-      const std::vector<Value> slopes = sensitivities.by_weight(program_, values, weight, step);
+      const std::vector<Value> slopes = forward_mode.by_weight(program_, values, weight, step);
       Handover own = handover("lm.sensitivities", weights);
       own.place = own.place.along(weight, carried);
       write_column(TimeLoops(program_, steps_, slopes, nullptr, own), slopes, rows.along(weight));

@@ -12,7 +12,7 @@ struct CutPart {
   std::vector<CutPart> body;
 
   std::set<int32_t> writes;
-  std::optional<Excerpt> excerpt;
+  std::optional<ProgramSlice> program_slice;
   std::unique_ptr<Feeder> feeder;
   std::vector<Transfer> sends, receives;
 };
@@ -24,8 +24,8 @@ struct PartRun {
 
 class DrivenProgram {
  public:
-  DrivenProgram(NamedProgram program, Venue venue)
-      : program_(std::move(program)), venue_(std::move(venue)) {
+  DrivenProgram(NamedProgram program, ExecutionContext context)
+      : program_(std::move(program)), context_(std::move(context)) {
     parts_ = cut(0, instructions().size(), {});
     bind_crossing_locals();
     for_each_leaf(parts_, [&](CutPart& part) { prepare(part); });
@@ -43,7 +43,7 @@ class DrivenProgram {
         ordered = next_to_feed(std::span(turns).subspan(&turn - turns.data()));
         if (ordered != nullptr) ordered->part->feeder->order(ordered->position);
       }
-      part.excerpt ? part.excerpt->run(turn.position) : exchange(part);
+      part.program_slice ? part.program_slice->run(turn.position) : exchange(part);
     }
   }
 
@@ -60,7 +60,7 @@ class DrivenProgram {
 
   bool streams(size_t first, size_t end) const {
     return std::ranges::any_of(instructions(first, end), [&](const nnrun_instruction& it) {
-      return venue_.sources.contains(it.in[0].buffer);
+      return context_.sources.contains(it.in[0].buffer);
     });
   }
 
@@ -115,17 +115,18 @@ class DrivenProgram {
     if (index < 0 || program_.buffers()[index].storage == NNRUN_BOUND) return;
     nnrun_buffer& buffer = program_.buffers()[index];
     buffer.storage = NNRUN_BOUND;
-    const uint64_t bytes = venue_.members * buffer.count * nnrun_type_size(buffer.type);
-    venue_.bindings.emplace(index, venue_.device.allocate(bytes));
+    const uint64_t bytes = context_.members * buffer.count * nnrun_type_size(buffer.type);
+    context_.bindings.emplace(index, context_.device.allocate(bytes));
   }
 
   std::vector<Transfer> transfers_for(const std::vector<Parcel>& parcels) const {
     std::vector<Transfer> transfers;
     for (const auto& [peer, first, count] : parcels) {
       const uint64_t size = nnrun_type_size(first.type);
-      for (int64_t member = 0; count > 0 && member < venue_.members; ++member) {
+      for (int64_t member = 0; count > 0 && member < context_.members; ++member) {
         const int64_t offset = member * program_.buffers()[first.buffer].count + first.offset;
-        transfers.push_back({peer, venue_.bindings.at(first.buffer), offset * size, count * size});
+        transfers.push_back(
+            {peer, context_.bindings.at(first.buffer), offset * size, count * size});
       }
     }
     return transfers;
@@ -135,19 +136,19 @@ class DrivenProgram {
     if (const Exchange* exchange = exchange_at(part.first)) {
       part.sends = transfers_for(exchange->sends);
       part.receives = transfers_for(exchange->receives);
-      if (!part.sends.empty()) venue_.link->note_work();
+      if (!part.sends.empty()) context_.link->note_work();
       for (const Parcel& parcel : exchange->receives) part.writes.insert(parcel.first.buffer);
       return;
     }
-    Passage passage{program_, venue_.bindings, part.loops};
+    Passage passage{program_, context_.bindings, part.loops};
     const std::span own = instructions(part.first, part.end);
     passage.program.instructions().assign(own.begin(), own.end());
     for (const nnrun_instruction& it : own) part.writes.insert(it.out.buffer);
     if (streams(part.first, part.end)) {
-      part.feeder = std::make_unique<Feeder>(venue_.device, venue_.members, passage, venue_.sources,
-                                             *venue_.streamed);
+      part.feeder = std::make_unique<Feeder>(context_.device, context_.members, passage,
+                                             context_.sources, *context_.streamed);
     }
-    part.excerpt.emplace(venue_.device, venue_.members, std::move(passage));
+    part.program_slice.emplace(context_.device, context_.members, std::move(passage));
   }
 
   void list_turns(std::vector<CutPart>& parts, Position position,
@@ -182,19 +183,19 @@ class DrivenProgram {
 
   void exchange(const CutPart& part) const {
     const Exchange& it = *exchange_at(part.first);
-    if (!it.sends.empty() || !it.receives.empty()) venue_.link->begin(part.sends, part.receives);
-    if (it.waits) venue_.link->join();
+    if (!it.sends.empty() || !it.receives.empty()) context_.link->begin(part.sends, part.receives);
+    if (it.waits) context_.link->join();
   }
 
   NamedProgram program_;
-  Venue venue_;
+  ExecutionContext context_;
   std::vector<CutPart> parts_;
 };
 
 }  // namespace
 
-Routine drive(NamedProgram program, Venue venue) {
-  const auto driven = std::make_shared<DrivenProgram>(std::move(program), std::move(venue));
+Routine drive(NamedProgram program, ExecutionContext context) {
+  const auto driven = std::make_shared<DrivenProgram>(std::move(program), std::move(context));
   return Routine(std::bind_front(&DrivenProgram::run, driven));
 }
 

@@ -9,7 +9,7 @@
 namespace nnrun {
 
 /// Where a program runs.
-struct Venue {
+struct ExecutionContext {
   Device device;
   int64_t members;
   Bindings bindings;  ///< Of its named buffers, except the streamed ones
@@ -20,6 +20,6 @@ struct Venue {
 
 /// Cuts a program, written for one member, at its exchanges and between its gathers from streamed
 /// tables. The host drives the loops that this opens. Locals that cross a cut become bound.
-Routine drive(NamedProgram program, Venue venue);
+Routine drive(NamedProgram program, ExecutionContext context);
 
 }  // namespace nnrun

@@ -3,7 +3,7 @@
 #include <future>
 #include <set>
 
-#include "train/parallel/excerpt.hpp"
+#include "train/parallel/program_slice.hpp"
 #include "train/parallel/streamed_data.hpp"
 
 namespace nnrun {
@@ -51,7 +51,7 @@ class Feeder {
   int64_t index_count_ = 0;  ///< For one member
   std::set<int32_t> inputs_;
   std::optional<Memory> indices_;
-  std::optional<Excerpt> listing_, unloading_;
+  std::optional<ProgramSlice> listing_, unloading_;
   std::future<void> collected_;
 };
 

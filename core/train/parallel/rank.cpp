@@ -13,20 +13,23 @@ namespace nnrun {
 /// The ranks of this process.
 class Crew {
  public:
-  explicit Crew(int64_t seats) : brought_(seats) {
-    for (int64_t process = 0; const auto& count : processes().all_gather(std::to_string(seats))) {
+  explicit Crew(int64_t local_ranks) : brought_(local_ranks) {
+    for (int64_t process = 0;
+         const auto& count : processes().all_gather(std::to_string(local_ranks))) {
       if (process == processes().index()) first_rank_ = std::ssize(process_of_);
       process_of_.insert(process_of_.end(), std::stoul(count), process++);
     }
   }
 
-  Share share(int64_t seat) const { return {first_rank_ + seat, std::ssize(process_of_)}; }
+  Share share(int64_t local_rank) const {
+    return {first_rank_ + local_rank, std::ssize(process_of_)};
+  }
   int64_t process_of(int64_t rank) const { return process_of_[rank]; }
 
-  void meet(int64_t seat, void* own, const std::function<void(std::span<void* const>)>& act) {
+  void meet(int64_t local_rank, void* own, const std::function<void(std::span<void* const>)>& act) {
     std::unique_lock lock(mutex_);
     if (failure_) throw Dismissed();
-    brought_[seat] = own;
+    brought_[local_rank] = own;
     const uint64_t meeting = meetings_;
     if (++present_ < brought_.size()) {
       const ActivityScope scope(Activity::waiting);
@@ -42,9 +45,9 @@ class Crew {
     changed_.notify_all();
   }
 
-  void work_as(int64_t seat, const std::function<void(const Rank&)>& work) {
-    const WatchedThread watched(share(seat).rank);
-    work(Rank(*this, seat));
+  void work_as(int64_t local_rank, const std::function<void(const Rank&)>& work) {
+    const WatchedThread watched(share(local_rank).rank);
+    work(Rank(*this, local_rank));
   }
 
   void run(const std::function<void(const Rank&)>& work) {
@@ -69,13 +72,13 @@ class Crew {
 
   static constexpr std::chrono::seconds grace{3};
 
-  void serve(int64_t seat, const std::function<void(const Rank&)>& work) {
+  void serve(int64_t local_rank, const std::function<void(const Rank&)>& work) {
     try {
-      work_as(seat, work);
+      work_as(local_rank, work);
     } catch (const Error& error) {
       const bool is_its_own = error.exit_code() == ExitCode::failed;
       record(is_its_own ? std::make_exception_ptr(
-                              SystemError("rank {}: {}", share(seat).rank, error.what()))
+                              SystemError("rank {}: {}", share(local_rank).rank, error.what()))
                         : std::current_exception());
     } catch (...) {
       record(std::current_exception());
@@ -114,36 +117,36 @@ class Crew {
   std::exception_ptr failure_;
 };
 
-Share Rank::share() const { return crew_.share(seat_); }
+Share Rank::share() const { return crew_.share(local_rank_); }
 
 int64_t Rank::process_of(int64_t rank) const { return crew_.process_of(rank); }
 
 void Rank::meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const {
-  crew_.meet(seat_, own, act);
+  crew_.meet(local_rank_, own, act);
 }
 
 std::vector<std::string> Rank::collect_bytes(std::string own, bool for_all) const {
   using Strings = std::vector<std::string>;
   Strings held;
   held.push_back(std::move(own));
-  meet<Strings>(held, [&](const std::vector<Strings*>& seats) {
+  meet<Strings>(held, [&](const std::vector<Strings*>& local_ranks) {
     Strings local, all;
-    for (Strings* seat : seats) local.push_back(std::move(seat->front()));
+    for (Strings* local_rank : local_ranks) local.push_back(std::move(local_rank->front()));
     const auto receivers = static_cast<uint32_t>(for_all ? processes().count() : 1);
     for (std::string& bytes : processes().gather(serialized(local), receivers))
       std::ranges::move(deserialized<Strings>(std::move(bytes)), std::back_inserter(all));
-    for (Strings* seat : seats) *seat = for_all ? all : Strings();
-    if (!for_all && processes().is_first()) *seats.front() = std::move(all);
+    for (Strings* local_rank : local_ranks) *local_rank = for_all ? all : Strings();
+    if (!for_all && processes().is_first()) *local_ranks.front() = std::move(all);
   });
   return held;
 }
 
-void run_ranks(int64_t seats, const std::function<void(const Rank&)>& work) {
-  Crew crew(seats);
+void run_ranks(int64_t local_ranks, const std::function<void(const Rank&)>& work) {
+  Crew crew(local_ranks);
   // Several processes have had theirs since they met.
   std::optional<RankWatchdog> watchdog;
-  if (seats > 1 && processes().count() == 1) watchdog.emplace();
-  seats == 1 ? crew.work_as(0, work) : crew.run(work);
+  if (local_ranks > 1 && processes().count() == 1) watchdog.emplace();
+  local_ranks == 1 ? crew.work_as(0, work) : crew.run(work);
 }
 
 }  // namespace nnrun

@@ -16,16 +16,16 @@ class Crew;
 /// All of them make the same calls to `meet` and the gathers, in the same order.
 class Rank {
  public:
-  Rank(Crew& crew, int64_t seat) : crew_(crew), seat_(seat) {}
+  Rank(Crew& crew, int64_t local_rank) : crew_(crew), local_rank_(local_rank) {}
 
   Share share() const;
   bool is_first() const { return share().rank == 0; }
   /// Its place among the ranks of this process.
-  int64_t seat() const { return seat_; }
+  int64_t local_rank() const { return local_rank_; }
   int64_t process_of(int64_t rank) const;
 
   /// Waits for the ranks of this process. One of them then acts on what all brought, in the order
-  /// of their seats, while the others stand still.
+  /// of their local ranks, while the others stand still.
   template <typename T>
   void meet(T& own, const std::function<void(const std::vector<T*>&)>& act) const {
     meet_with(&own, [&](std::span<void* const> brought) {
@@ -58,11 +58,11 @@ class Rank {
   void meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const;
 
   Crew& crew_;
-  int64_t seat_;
+  int64_t local_rank_;
 };
 
-/// Runs `work` for each of this process's `seats` at once. When one throws, the others stop at
-/// their next meeting and this throws the same; if they take seconds, the program ends instead.
-void run_ranks(int64_t seats, const std::function<void(const Rank&)>& work);
+/// Runs `work` for each of this process's `local_ranks` at once. When one throws, the others stop
+/// at their next meeting and this throws the same; if they take seconds, the program ends instead.
+void run_ranks(int64_t local_ranks, const std::function<void(const Rank&)>& work);
 
 }  // namespace nnrun

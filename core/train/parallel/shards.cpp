@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "train/parallel/late_sums.hpp"
+#include "train/parallel/overlapped_sums.hpp"
 #include "train/parallel/packing.hpp"
 
 namespace nnrun {
@@ -79,7 +79,7 @@ class SharedSum {
     };
     std::vector<int32_t> later;
     for (const auto& bucket : std::span(buckets).subspan(1)) later.push_back(largest_in(bucket));
-    const LateSums late(program_, first, later);
+    const OverlappedSums late(program_, first, later);
     for (const Packing::Bucket& bucket : buckets) {
       late.write(largest_in(bucket));
       packing.pack(program_, bucket, sums, own_.back());

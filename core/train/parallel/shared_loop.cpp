@@ -37,15 +37,15 @@ struct SharedLoop::Status {
   }
 };
 
-SharedLoop::SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device& device,
+SharedLoop::SharedLoop(const RunPlan& run_plan, const Rank& rank, const Device& device,
                        std::vector<MemberState> states)
-    : ensemble_(ensemble),
+    : run_plan_(run_plan),
       rank_(rank),
-      deals_members_(deals_members(ensemble, rank.share().count)),
+      deals_members_(deals_members(run_plan, rank.share().count)),
       link_(deals_members_ || rank.share().count == 1 ? nullptr
                                                       : std::make_shared<DeviceLink>(rank, device)),
       loop_(
-          ensemble, device, std::move(states),
+          run_plan, device, std::move(states),
           [this](size_t member, const History&, bool job_ends) {
             return !job_ends && owns(member);
           },
@@ -58,7 +58,7 @@ SharedLoop::SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device&
 
 bool SharedLoop::owns(size_t member) const {
   const auto [rank, count] = rank_.share();
-  return !deals_members_ || std::cmp_equal(member * count / ensemble_.members(), rank);
+  return !deals_members_ || std::cmp_equal(member * count / run_plan_.members(), rank);
 }
 
 void SharedLoop::introduce(const Device& device) {
@@ -74,8 +74,8 @@ void SharedLoop::introduce(const Device& device) {
 
   for (const DeviceSummary& other : devices_) {
     if (other.backend == own.backend && other.name == own.name) continue;
-    if (*ensemble_.job.math == MathMode::exact) continue;
-    ensemble_.job.math.refuse(fmt::format(
+    if (*run_plan_.job.math == MathMode::exact) continue;
+    run_plan_.job.math.refuse(fmt::format(
         "in fast math, devices that share rows must be alike, and {} on {} is not {} on {}",
         own.backend, own.name, other.backend, other.name));
   }
@@ -85,7 +85,7 @@ void SharedLoop::introduce(const Device& device) {
         "{} of {} devices {} nothing to do, because a step's sum has only {}. It has one for each "
         "32 rows or each sequence of a batch, and at most train.shards ({})",
         idle, devices_.size(), idle == 1 ? "has" : "have", counted(working, "block"),
-        *ensemble_.job.train.shards));
+        *run_plan_.job.train.shards));
   }
   if (!link_->detour().empty() && device.info().kind == NNRUN_DEVICE_GPU) {
     warnings_.push_back("bytes between processes pass through the host: " + link_->detour());
@@ -132,8 +132,8 @@ SharedLoop::Status SharedLoop::work_a_while() {
   }
   status.signal = stop_signal();
   status.has_ended = loop_.has_ended();
-  for (size_t plan = 0; status.progress && plan < ensemble_.plans.size(); ++plan) {
-    if (ensemble_.target_of(ensemble_.members_of(plan).front()) != status.progress->target)
+  for (size_t plan = 0; status.progress && plan < run_plan_.plans.size(); ++plan) {
+    if (run_plan_.target_of(run_plan_.members_of(plan).front()) != status.progress->target)
       continue;
     status.plan = static_cast<int64_t>(plan);
   }
@@ -164,7 +164,7 @@ std::optional<Progress> SharedLoop::progress_of(const std::vector<Status>& all) 
       std::ranges::find_if(all, [](const Status& it) { return it.progress.has_value(); });
   if (first == all.end()) return std::nullopt;
   Progress sum = *first->progress;
-  sum.target = ensemble_.target_of(ensemble_.members_of(first->plan).front());
+  sum.target = run_plan_.target_of(run_plan_.members_of(first->plan).front());
   if (all.size() > 1) sum.is_last = std::ranges::all_of(all, &Status::has_ended);
   for (const Status& other : std::ranges::subrange(first + 1, all.end())) {
     if (!deals_members_ || !other.progress || other.plan != first->plan) continue;
@@ -183,7 +183,7 @@ void SharedLoop::report(bool with_arrays) {
   if (with_arrays && (deals_members_ || rank_.is_first())) loop_.park();
   if (!deals_members_) return;
   std::map<size_t, StateUpdate> updates;
-  for (size_t member = 0; member < ensemble_.members() && !rank_.is_first(); ++member) {
+  for (size_t member = 0; member < run_plan_.members() && !rank_.is_first(); ++member) {
     if (!owns(member)) continue;
     const MemberState& state = loop_.states()[member];
     const Reported now{state.history.epochs(), !state.divergence.empty()};
@@ -206,7 +206,7 @@ void SharedLoop::take_stock() {
   if (link_ && loop_.steps_run() > 0) own.bytes_per_step = link_->bytes_sent() / loop_.steps_run();
   if (own.seconds_per_step) {
     // The loop's figure is for a step of all members on this one device.
-    const auto members = std::views::iota(size_t{0}, ensemble_.members());
+    const auto members = std::views::iota(size_t{0}, run_plan_.members());
     const auto owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
     *own.seconds_per_step *= static_cast<double>(owned) / static_cast<double>(members.size());
   }

@@ -12,8 +12,8 @@
 namespace nnrun {
 
 /// Whether each of so many devices gets members of its own. If not, they share every sum over rows.
-inline bool deals_members(const Ensemble& ensemble, int64_t devices) {
-  return devices > 1 && std::cmp_greater_equal(ensemble.members(), devices);
+inline bool deals_members(const RunPlan& run_plan, int64_t devices) {
+  return devices > 1 && std::cmp_greater_equal(run_plan.members(), devices);
 }
 
 /// One rank's epoch loop, in step with those of the others. The first rank's learns all that the
@@ -21,7 +21,7 @@ inline bool deals_members(const Ensemble& ensemble, int64_t devices) {
 class SharedLoop {
  public:
   /// The ensemble and the rank outlive it.
-  SharedLoop(const Ensemble& ensemble, const Rank& rank, const Device& device,
+  SharedLoop(const RunPlan& run_plan, const Rank& rank, const Device& device,
              std::vector<MemberState> states);
 
   /// What the first rank does between epochs, and between the slices of a long one.
@@ -55,7 +55,7 @@ class SharedLoop {
   void report(bool with_arrays);
   void take_stock();
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   const Rank& rank_;
   bool deals_members_;
   std::shared_ptr<DeviceLink> link_;  ///< Where rows are shared

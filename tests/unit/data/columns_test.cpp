@@ -96,7 +96,7 @@ TEST_F(ColumnsTest, AStrayQuoteSwallowsNoRows) {
   const Dataset data =
       load_plain("a,note,y\n1,\"big leak,2\n3,ok,4\n5,pipe 12\",6\n7,ok,8\n", only_a);
   EXPECT_EQ(data.train.measured, (Numbers{2, 4, 6, 8}));
-  EXPECT_TRUE(notes(data.remarks, "1 stray quote read as part of its cell (line 2)"));
+  EXPECT_TRUE(notes(data.diagnostics, "1 stray quote read as part of its cell (line 2)"));
   EXPECT_EQ(load_plain("a,note,y\n1,\"12 Main St,\nTown, 12345\",2\n3,\"one\ntwo\",4\n", only_a)
                 .train.measured,
             (Numbers{2, 4}));

@@ -81,15 +81,15 @@ inline Query ask(const Schema& schema, std::string_view text, const Renames& ren
   return load_query(schema, Precision::f64, "q", renames);
 }
 
-inline testing::AssertionResult notes(const Remarks& remarks, std::string_view part) {
+inline testing::AssertionResult notes(const Diagnostics& diagnostics, std::string_view part) {
   std::string all;
-  for (const std::string& note : remarks.notes) all += note + "\n";
+  for (const std::string& note : diagnostics.notes) all += note + "\n";
   return contains(all, part);
 }
 
-inline testing::AssertionResult warns(const Remarks& remarks, std::string_view part) {
+inline testing::AssertionResult warns(const Diagnostics& diagnostics, std::string_view part) {
   std::string all;
-  for (const std::string& warning : remarks.warnings) all += warning + "\n";
+  for (const std::string& warning : diagnostics.warnings) all += warning + "\n";
   return contains(all, part);
 }
 

@@ -29,12 +29,13 @@ TEST_F(DatasetTest, ScalesInF64AndRoundsOnce) {
   EXPECT_EQ(elements(data.train.inputs), (Numbers{-1, 0, 1, 0}));
   EXPECT_EQ(data.train.inputs.bytes().size(), 4 * sizeof(float));
   EXPECT_EQ(data.schema.targets[0].scaling.undo(data.train.targets.at(1, 0)), 30);
-  EXPECT_TRUE(notes(data.remarks, "1 input with at most one value in the training rows: column \"c\""));
+  EXPECT_TRUE(
+      notes(data.diagnostics, "1 input with at most one value in the training rows: column \"c\""));
   EXPECT_LT(ask(data.schema, "a,c\n1,1e6\n").inputs.at(0, 1), 1e-20);
   EXPECT_EQ(elements(scaled("minmax").train.targets), (Numbers{-1, 1}));
   EXPECT_EQ(elements(scaled("standard", {{0.25, 0.75}}).train.targets), (Numbers{0.25, 0.75}));
   EXPECT_EQ(scaled("{inputs={divide=255}}").train.inputs.at(0, 1), static_cast<float>(5.0 / 255));
-  EXPECT_TRUE(warns(scaled("none", {{0, 1}}).remarks, "outside the output layer's range"));
+  EXPECT_TRUE(warns(scaled("none", {{0, 1}}).diagnostics, "outside the output layer's range"));
 
   const Dataset extreme =
       load_plain("a,y\n-1e-200,-1e200\n1e-200,1e200\n", {"data.scale=standard"});
@@ -77,7 +78,7 @@ TEST_F(DatasetTest, EveryClassIsInEverySplitOfASortedFile) {
   // The empty label is a word of the column, but of no row that is kept.
   EXPECT_EQ(load(table(320, row) + "1,\n", {"train.loss=cross_entropy"}).test.classes,
             data.test.classes);
-  EXPECT_TRUE(warns(load(table(320, row)).remarks, "only 3 whole values"));
+  EXPECT_TRUE(warns(load(table(320, row)).diagnostics, "only 3 whole values"));
 }
 
 TEST_F(DatasetTest, SplitsByTimeAndHonoursOffsets) {
@@ -107,8 +108,8 @@ TEST_F(DatasetTest, MissingCellsFollowTheRuleAndAreCounted) {
   EXPECT_EQ(elements(dropped.train.weights), (Numbers{2, 0}));
   EXPECT_TRUE(std::isnan(dropped.train.targets.at(0, 1)));
   EXPECT_EQ(dropped.train.missing_targets, 1U);
-  EXPECT_TRUE(warns(dropped.remarks, "1 row without a target left out (t:5)"));
-  EXPECT_TRUE(warns(dropped.remarks, "1 row with a missing input left out"));
+  EXPECT_TRUE(warns(dropped.diagnostics, "1 row without a target left out (t:5)"));
+  EXPECT_TRUE(warns(dropped.diagnostics, "1 row with a missing input left out"));
   EXPECT_EQ(with("mean").train.inputs.at(1, 0), 2);
   EXPECT_TRUE(refuses([&] { with("error"); }, "a missing input (t:3, column \"a\")"));
   EXPECT_TRUE(refuses([] { load_plain("a,w,y\n1,-1,1\n", {"data.sample_weight=w"}); },
@@ -162,8 +163,8 @@ TEST_F(DatasetTest, SchemaRoundTripsAndIsCheckedOnReading) {
 }
 
 TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
-  const Dataset data =
-      load_plain("t,a,k,y\n1,0.1,u,1\n2,0.7,v,2\n", {"data.time=t", "data.scale=standard", "data.missing=drop"});
+  const Dataset data = load_plain("t,a,k,y\n1,0.1,u,1\n2,0.7,v,2\n",
+                                  {"data.time=t", "data.scale=standard", "data.missing=drop"});
   const Numbers trained = elements(data.train.inputs);
   EXPECT_EQ(elements(ask(data.schema, "k;A\nu;0,1\nv;0,7\n").inputs), trained);
   EXPECT_EQ(elements(ask(data.schema, "a,b,k\n9,0.1,u\n9,0.7,v\n", {{"a", "b"}}).inputs), trained);
@@ -174,8 +175,8 @@ TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
   EXPECT_EQ(query.answerable, (std::vector{false, true}));
   EXPECT_EQ(query.time.at(0).cells, (Strings{"1.0", "02"}));
   EXPECT_EQ(query.inputs.at(1, 1) + query.inputs.at(1, 2), 0);
-  EXPECT_TRUE(warns(query.remarks, "far outside the training range, 0.1 to 0.7 (50 at q:3)"));
-  EXPECT_TRUE(warns(query.remarks, "(\"w\" at q:3)"));
+  EXPECT_TRUE(warns(query.diagnostics, "far outside the training range, 0.1 to 0.7 (50 at q:3)"));
+  EXPECT_TRUE(warns(query.diagnostics, "(\"w\" at q:3)"));
 
   const Schema single = load_plain("a,y\n1,1\n2,2\n", {"data.missing=drop"}).schema;
   EXPECT_EQ(ask(single, "a\n1,5\n\n2\n\n").answerable, (std::vector{true, false, true}));

@@ -118,7 +118,8 @@ TEST_F(FilesTest, WhatIsPastALimitIsRefused) {
       {start + std::string(1 << 22, ',') + '\n', "t:45: the row has over 4,194,304 cells"},
       {words, "t:100042: column \"a\" has more than 100000 different texts"},
       {npy("|u1", shape, "1"), "more than 64 axes"}};
-  for (const auto& bad : cases) EXPECT_TRUE(refuses([&] { load_plain(bad.first, {"data.inputs=1"}); }, bad.second));
+  for (const auto& bad : cases)
+    EXPECT_TRUE(refuses([&] { load_plain(bad.first, {"data.inputs=1"}); }, bad.second));
 }
 
 TEST_F(FilesTest, DecimalCommasBesideTextAreNotDelimiters) {
@@ -170,7 +171,7 @@ TEST_F(FilesTest, KeysSettleWhatIsAmbiguous) {
   EXPECT_EQ(first(load_plain("a;y\n1,234;2\n", {"data.decimal=."})), 1234);
   EXPECT_EQ(first(load_plain("10,20\n1,2\n", {"data.header=true", "data.targets='20'"})), 1);
   EXPECT_EQ(first(load_plain("7,8\n\"\na:y\n1:2\n", {"data.skip_rows=2", "data.delimiter=:"})), 1);
-  EXPECT_TRUE(warns(load_plain("0,1,2\n5,6,7\n", {"data.targets=3"}).remarks, "data.header"));
+  EXPECT_TRUE(warns(load_plain("0,1,2\n5,6,7\n", {"data.targets=3"}).diagnostics, "data.header"));
 }
 
 TEST_F(FilesTest, RowsSurviveEveryBufferBoundary) {
@@ -197,8 +198,8 @@ TEST_F(FilesTest, LargeDataIsScaledOnSeveralThreadsWithTheSameMessages) {
   for (std::size_t row = 0; row < rows; ++row) text += fmt::format("{},u{}\n", row, numbers);
   write("u", "0,v" + numbers + "\n" + text + "0,w" + numbers + "\n");
   const Dataset data = load_plain("-1,u" + numbers, {"data.targets=1", "data.test=u"});
-  EXPECT_TRUE(warns(data.remarks, "2 rows with a category that no training row has"));
-  EXPECT_TRUE(warns(data.remarks, "(the first: \"v\" at u:1)"));
+  EXPECT_TRUE(warns(data.diagnostics, "2 rows with a category that no training row has"));
+  EXPECT_TRUE(warns(data.diagnostics, "(the first: \"v\" at u:1)"));
   EXPECT_EQ(std::ranges::count(elements(data.test.inputs), 1), (rows + 2) * width - 2);
 }
 

@@ -74,8 +74,9 @@ TEST_F(LayoutTest, ARowOfDataIsNotTakenForUnits) {
 
 TEST_F(LayoutTest, AHeaderThatMayBeUnitsDrawsAWarning) {
   const std::string rows = "1,2\n3,4\n5,6\n";
-  EXPECT_TRUE(warns(load_plain("Time,Age\ns,y\n" + rows).remarks, "t:1: not a row of the table"));
-  EXPECT_FALSE(warns(load_plain("Export,\na,y\n" + rows).remarks, "not a row of the table"));
+  EXPECT_TRUE(
+      warns(load_plain("Time,Age\ns,y\n" + rows).diagnostics, "t:1: not a row of the table"));
+  EXPECT_FALSE(warns(load_plain("Export,\na,y\n" + rows).diagnostics, "not a row of the table"));
 }
 
 TEST_F(LayoutTest, ADamagedFirstRowIsNoHeaderUnlessItHasAWantedName) {
@@ -96,7 +97,7 @@ TEST_F(LayoutTest, UnitRowsCountLinesBelowTheHeader) {
        {"a,y\n,kW\n", "a,y\n-,1\n", "a,y\n,\n", "Title\na,y\n\n", "\"a\n(V)\",y\n,kW\n"}) {
     const Dataset data = load_plain(head + rows, {"data.unit_rows=1"});
     EXPECT_EQ(data.train.measured, (Numbers{2, 4, 6})) << head;
-    EXPECT_FALSE(warns(data.remarks, "passed over")) << head;
+    EXPECT_FALSE(warns(data.diagnostics, "passed over")) << head;
   }
   EXPECT_TRUE(refuses([] { load_plain("a,y\nV,W\n1,2\n3,4\n", {"data.unit_rows=0"}); }, "t:2: "));
   EXPECT_TRUE(refuses([] { load_plain("1,2\n3,4\n", {"data.unit_rows=1", "data.targets=2"}); },
@@ -108,22 +109,23 @@ TEST_F(LayoutTest, NoRowPassesForACommentUnremarked) {
   const std::string start = "a,b,y\n1,2,3\n4,5,6\n";
   EXPECT_TRUE(refuses([&] { load_plain(start + "########,8,9\n"); }, "t:4: \"########\""));
   for (const char* line : {"#7,8,9\n", "# 7,8,9\n", "#seven,8,9\n", "####,####,####\n"}) {
-    EXPECT_TRUE(warns(load_plain(start + line).remarks, "in the shape of a row (line 4)")) << line;
-    EXPECT_FALSE(warns(load_plain(start + line, {"data.comments=true"}).remarks, "comment"));
+    EXPECT_TRUE(warns(load_plain(start + line).diagnostics, "in the shape of a row (line 4)"))
+        << line;
+    EXPECT_FALSE(warns(load_plain(start + line, {"data.comments=true"}).diagnostics, "comment"));
     EXPECT_TRUE(refuses([&] { load_plain(start + line, {"data.comments=false"}); }, "t:4: "));
   }
   for (const char* line : {"########\n", "# one, two, three\n", "# end\n"}) {
     const Dataset data = load_plain(line + start + line);
     EXPECT_EQ(data.train.measured, (Numbers{3, 6})) << line;
-    EXPECT_FALSE(warns(data.remarks, "comment")) << line;
+    EXPECT_FALSE(warns(data.diagnostics, "comment")) << line;
   }
   const Dataset blocks = load_plain("a b y\n1 2 3\n### Run 2\n# block 2\n4 5 6\n7 8 9\n");
   EXPECT_EQ(blocks.train.measured, (Numbers{3, 6, 9}));
-  EXPECT_FALSE(warns(blocks.remarks, "comment"));
+  EXPECT_FALSE(warns(blocks.diagnostics, "comment"));
   EXPECT_EQ(load_plain("Export\nid,a,y\n,V,A\n#0,1,2\n#1,3,4\n#2,5,6\n#3,7,8\n").train.measured,
             (Numbers{2, 4, 6, 8}));
   const std::string rooms = "room,y\nhall,1\n# 2,2\n#3,3\nyard,4\n";
-  EXPECT_TRUE(warns(load_plain(rooms).remarks, "in the shape of a row (line 3)"));
+  EXPECT_TRUE(warns(load_plain(rooms).diagnostics, "in the shape of a row (line 3)"));
   EXPECT_EQ(load_plain(rooms, {"data.comments=false"}).train.measured, (Numbers{1, 2, 3, 4}));
   EXPECT_EQ(load_plain(rooms, {"data.comments=true"}).train.measured, (Numbers{1, 4}));
 }
@@ -140,7 +142,8 @@ TEST_F(LayoutTest, AColumnThatLooksMisreadIsAskedAbout) {
   const std::string as_decimals = R"(t:2: "1.234" in column "y" is read as 1.234, but may be 1234)";
   EXPECT_TRUE(asks("a\ty\n1\t1.234\n2\t998\n", {}, as_decimals));
   EXPECT_TRUE(asks("a;y\n1.5;1.234\n2;998\n", {}, as_decimals));
-  EXPECT_TRUE(asks("a;b;y\n1,5;1;1.234\n2;2;2.345\n", {"data.ignore=a"}, "is read as 1234, but may be"));
+  EXPECT_TRUE(
+      asks("a;b;y\n1,5;1;1.234\n2;2;2.345\n", {"data.ignore=a"}, "is read as 1234, but may be"));
   EXPECT_TRUE(asks("release,a,y\n1.2,1,\"1,000\"\n1.2,2,\"2,007\"\n", {"data.ignore=release"},
                    "is read as 1000, but may be 1;"));
   for (const char* plain :
@@ -171,8 +174,9 @@ TEST_F(LayoutTest, AQueryThatFitsOnlyWithTheOtherMarkIsRefused) {
   EXPECT_EQ(elements(ask(schema, "a\tb\n1.234\t0.5\n").inputs), (Numbers{1.234, 0.5}));
   EXPECT_EQ(elements(ask(schema, doubtful, {"data.decimal=,"}).inputs), (Numbers{1234, 1}));
   EXPECT_EQ(elements(ask(schema, doubtful, {"data.decimal=."}).inputs), (Numbers{1.234, 1}));
-  EXPECT_TRUE(ask(schema, "a\tb\n1000\t1.234\n1000\t1\n").remarks.warnings.empty());
-  EXPECT_TRUE(refuses([&] { ask(schema, "a\tb\n2.100\t1\n950\t1\n"); }, "is read as 2.1, but may be"));
+  EXPECT_TRUE(ask(schema, "a\tb\n1000\t1.234\n1000\t1\n").diagnostics.warnings.empty());
+  EXPECT_TRUE(
+      refuses([&] { ask(schema, "a\tb\n2.100\t1\n950\t1\n"); }, "is read as 2.1, but may be"));
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ TEST_F(MissingTest, CodesAreMissingValues) {
   const Dataset data =
       load_column(temperature, [](int row) { return row % 10 ? noise(row) : -9999; });
   EXPECT_EQ(data.train.rows, 540U);
-  EXPECT_TRUE(notes(data.remarks, "-9999 in column \"y\" is read as a missing value"));
+  EXPECT_TRUE(notes(data.diagnostics, "-9999 in column \"y\" is read as a missing value"));
   EXPECT_EQ(ask(data.schema, "a,b\n-9999,0\n").inputs.at(0, 0), 0);
   EXPECT_EQ(schema_from_json(schema_to_json(data.schema), "m"), data.schema);
 }
@@ -93,7 +93,7 @@ TEST_F(MissingTest, RealValuesAreNoCodes) {
 TEST_F(MissingTest, CellsBeyondALimitAreNumbers) {
   const Dataset data = load_plain("a,y\n<0.5,1\n<LOD,2\n3,3\n>90,4\n< 2,5\n");
   EXPECT_EQ(elements(data.train.inputs), (Numbers{0.25, 0, 3, 90, 1}));
-  EXPECT_TRUE(notes(data.remarks, "4 cells beyond a limit"));
+  EXPECT_TRUE(notes(data.diagnostics, "4 cells beyond a limit"));
   EXPECT_EQ(load_plain("a,y\n<20,1\n20-60,2\n>60,3\n").schema.inputs[0].categories.size(), 3U);
 }
 

@@ -46,7 +46,7 @@ TEST_F(SequencesTest, ComeFromColumnsFilesAndGaps) {
   EXPECT_EQ(elements(mixed.train.inputs), (Numbers{1, 3, 2}));
   EXPECT_EQ(mixed.train.measured, (Numbers{5, 7, 6}));
   EXPECT_EQ(mixed.train.sequences, (Sequences{{0, 2}, {2, 1}}));
-  EXPECT_EQ(mixed.remarks.notes.back(),
+  EXPECT_EQ(mixed.diagnostics.notes.back(),
             "2 training, 0 validation and 0 test sequences of 1 to 2 steps");
   EXPECT_EQ(mixed.windows, mixed.train.sequences);
 
@@ -56,7 +56,8 @@ TEST_F(SequencesTest, ComeFromColumnsFilesAndGaps) {
       (Sequences{{0, 2}, {2, 1}}));
 
   const std::string timed = "t,a,y\n0.2,1,1\n0.3,2,1\n0.4,3,1\n0.6,4,1\n0.7,5,1\n";
-  EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_hole=0"}).train.sequences, (Sequences{{0, 3}, {3, 2}}));
+  EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_hole=0"}).train.sequences,
+            (Sequences{{0, 3}, {3, 2}}));
   EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_gap=0.1"}).train.sequences.size(), 2U);
   EXPECT_EQ(load_steps(timed, {"data.time=t", "data.max_gap=0.2"}).train.sequences.size(), 1U);
   EXPECT_TRUE(load_plain(timed, {"data.time=t"}).train.sequences.empty());
@@ -86,8 +87,8 @@ TEST_F(SequencesTest, ADroppedRowEndsOneAndAMissingTargetStays) {
   EXPECT_EQ(data.train.sequences, (Sequences{{0, 2}, {2, 1}, {3, 1}}));
   EXPECT_EQ(with_gaps_as_minus_one(elements(data.train.targets)), (Numbers{5, -1, 8, 3}));
   EXPECT_EQ(data.train.missing_targets, 1U);
-  EXPECT_TRUE(warns(data.remarks, "2 rows with a missing input left out"));
-  EXPECT_TRUE(warns(data.remarks, "1 row without a target, stepped through"));
+  EXPECT_TRUE(warns(data.diagnostics, "2 rows with a missing input left out"));
+  EXPECT_TRUE(warns(data.diagnostics, "1 row without a target, stepped through"));
   EXPECT_EQ(load_steps(text, {"data.ignore=t", "data.missing=mean"}).train.sequences,
             (Sequences{{0, 6}}));
 
@@ -97,12 +98,13 @@ TEST_F(SequencesTest, ADroppedRowEndsOneAndAMissingTargetStays) {
 }
 
 TEST_F(SequencesTest, OneAnswerStandsInTheLastRow) {
-  const Strings last = {"data.sequence=s", "model.readout=last", "data.scale=minmax", "data.missing=drop"};
+  const Strings last = {"data.sequence=s", "model.readout=last", "data.scale=minmax",
+                        "data.missing=drop"};
   const Dataset data = load_steps("s,a,y\n1,1,4\n1,2,4\n2,3,\n2,NA,\n2,5,\n2,6,8\n3,7,\n", last);
   EXPECT_EQ(data.train.sequences, (Sequences{{0, 2}, {2, 1}, {3, 2}}));
   EXPECT_EQ(with_gaps_as_minus_one(data.train.measured), (Numbers{-1, 4, 8, -1, 8}));
   EXPECT_EQ(data.schema.inputs[0].high, 6);
-  EXPECT_TRUE(warns(data.remarks, "1 sequence without a target left out (t:8)"));
+  EXPECT_TRUE(warns(data.diagnostics, "1 sequence without a target left out (t:8)"));
   EXPECT_TRUE(refuses([&] { load_steps("s,a,y\n1,1,p\n2,2,q\n1,3,q\n", last); },
                       "t:4: column \"y\" has \"q\", but \"p\" at t:2"));
 }
@@ -139,7 +141,8 @@ TEST_F(SequencesTest, FewAreHeldOutAtTheEnd) {
   EXPECT_EQ(split_steps(runs(1, 20) + "r0,20,\nr0,21,\n").test.own_rows, 5U);
   EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"model.warmup=7"}); },
                       "no validation sequence has a target after the warm-up of 7 steps"));
-  EXPECT_TRUE(refuses([] { split_steps(runs(2, 10), {"data.score_from=11"}); }, "no test sequence"));
+  EXPECT_TRUE(
+      refuses([] { split_steps(runs(2, 10), {"data.score_from=11"}); }, "no test sequence"));
 }
 
 TEST_F(SequencesTest, WindowsCoverEveryRow) {
@@ -151,7 +154,7 @@ TEST_F(SequencesTest, WindowsCoverEveryRow) {
   EXPECT_EQ(cut("model.warmup=1").windows, (Sequences{{0, 4}, {3, 4}, {6, 4}, {10, 2}}));
   EXPECT_EQ(cut("train.stride=2").windows.size(), 5U);
   EXPECT_TRUE(
-      warns(cut("model.warmup=2").remarks, "1 training sequence no longer than the warm-up"));
+      warns(cut("model.warmup=2").diagnostics, "1 training sequence no longer than the warm-up"));
   EXPECT_TRUE(refuses([&] { cut("train.stride=5"); }, "would leave rows out"));
   EXPECT_TRUE(refuses([&] { cut("model.warmup=4"); }, "nothing to learn from"));
 }
@@ -174,8 +177,9 @@ TEST_F(SequencesTest, CustomNetworksGetTheirColumns) {
 }
 
 TEST_F(SequencesTest, QueriesKnowTheWayBack) {
-  Schema schema =
-      load_steps("s,t,a,y\n1,1,1,1\n1,2,2,2\n", {"data.sequence=s", "data.time=t", "data.missing=drop"}).schema;
+  Schema schema = load_steps("s,t,a,y\n1,1,1,1\n1,2,2,2\n",
+                             {"data.sequence=s", "data.time=t", "data.missing=drop"})
+                      .schema;
   EXPECT_EQ(schema_from_json(schema_to_json(schema), "model"), schema);
   write("q", "y,a,t,s\n7,1,1,u\n8,2,1,v\n,3,2,u\n,NA,1,w\n9,5,5,u\n");
   const Query query = load_query(schema, Precision::f64, "q");
@@ -192,7 +196,7 @@ TEST_F(SequencesTest, QueriesKnowTheWayBack) {
   const Query bare = load_query(schema, Precision::f64, "q");
   EXPECT_EQ(bare.sequences, (Sequences{{0, 2}}));
   EXPECT_EQ(bare.absent_targets, Strings{"y"});
-  EXPECT_TRUE(warns(bare.remarks, "q lacks the time"));
+  EXPECT_TRUE(warns(bare.diagnostics, "q lacks the time"));
 }
 
 }  // namespace

@@ -174,7 +174,7 @@ TEST_F(SplitsTest, ATestFilesRowsDoNotTrain) {
   EXPECT_TRUE(are_apart(data));
   EXPECT_EQ(data.train.rows + data.validation.rows, 80U);
   EXPECT_TRUE(
-      warns(data.remarks, "20 training rows left out, since the held-out data has the same"));
+      warns(data.diagnostics, "20 training rows left out, since the held-out data has the same"));
   EXPECT_TRUE(refuses([&] { load(csv("a,b,y", 100, line), {"data.test=t"}); },
                       "every training row is in t too"));
 
@@ -217,7 +217,7 @@ TEST_F(SplitsTest, ATruthTableHoldsNothingOut) {
   for (const int bits : {2, 5}) {
     const Dataset data = load(parity(bits));
     EXPECT_EQ(data.train.rows, 1U << bits);
-    EXPECT_TRUE(warns(data.remarks, "too small to spare"));
+    EXPECT_TRUE(warns(data.diagnostics, "too small to spare"));
   }
   EXPECT_EQ(load(parity(2), {"data.test=0.25"}).test.rows, 1U);
   EXPECT_GT(load(csv("a,y", 32, [](int row) { return fmt::format("{0},{0}", row); })).test.rows,

@@ -12,9 +12,9 @@
 #include "train/least_squares/normal_matrix.hpp"
 #include "train/least_squares/slab_size.hpp"
 #include "train/loading.hpp"
-#include "train/mass.hpp"
 #include "train/memory_need.hpp"
 #include "train/optimizers.hpp"
+#include "train/sample_weights.hpp"
 #include "unit/graph/one_row.hpp"
 #include "unit/graph/random_networks.hpp"
 
@@ -168,11 +168,11 @@ TEST_F(LeastSquares, WindowsGiveTheLossAndTheGradientOfBackpropagation) {
   run_at(plan, workspace, program, weights);
 
   const Reals last_row = normal_matrix(plan, weights).back();
-  const double mass = training_mass(plan);
-  EXPECT_NEAR(last_row.back() / mass, workspace["loss"].read()[0], 1e-14);
+  const double sample_weight = training_sample_weight(plan);
+  EXPECT_NEAR(last_row.back() / sample_weight, workspace["loss"].read()[0], 1e-14);
   for (size_t column = 0; const Parameter& tensor : plan.network.parameters()) {
     for (const double slope : workspace["gradient"].read(tensor.offset, tensor.count())) {
-      EXPECT_NEAR(2 * last_row[column++] / mass, slope, 1e-14) << tensor.name;
+      EXPECT_NEAR(2 * last_row[column++] / sample_weight, slope, 1e-14) << tensor.name;
     }
   }
 }

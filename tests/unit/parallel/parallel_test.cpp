@@ -28,7 +28,7 @@ auto on_devices(const char* plugin, int64_t count, const Work& work) {
   std::vector<std::invoke_result_t<Work, Device, std::shared_ptr<DeviceLink>>> results(count);
   run_ranks(count, [&](const Rank& rank) {
     const Device device = open(plugin);
-    results[rank.seat()] = work(device, std::make_shared<DeviceLink>(rank, device));
+    results[rank.local_rank()] = work(device, std::make_shared<DeviceLink>(rank, device));
   });
   return results;
 }
@@ -112,9 +112,9 @@ TEST(SharedSum, ReachesADeviceWithoutAShare) {
 TEST(Ranks, AllStopWithTheCauseWhenOneFails) {
   try {
     run_ranks(3, [](const Rank& rank) {
-      EXPECT_EQ(rank.all_gather(std::to_string(rank.seat())),
+      EXPECT_EQ(rank.all_gather(std::to_string(rank.local_rank())),
                 (std::vector<std::string>{"0", "1", "2"}));
-      if (rank.seat() == 1) throw SystemError("the device is gone");
+      if (rank.local_rank() == 1) throw SystemError("the device is gone");
       rank.all_gather(0);
       ADD_FAILURE() << "a meeting took place without one rank";
     });

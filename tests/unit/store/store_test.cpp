@@ -12,16 +12,16 @@
 namespace nnrun {
 namespace {
 
-Committee small_committee(const char* target, uint64_t members) {
+Ensemble small_ensemble(const char* target, uint64_t members) {
   const Schema schema{.inputs = {{.name = "a"}, {.name = "b"}}, .targets = {{target, {0.1, 3}}}};
   const Network network(2, {{3, &all_activations()[1]}, {1, &all_activations()[0]}});
-  Committee committee{Type::f64, schema, network};
-  while (members > 0) committee.members.push_back(initial_weights(network, members--));
-  return committee;
+  Ensemble ensemble{Type::f64, schema, network};
+  while (members > 0) ensemble.members.push_back(initial_weights(network, members--));
+  return ensemble;
 }
 
-Model small_model() { return {{small_committee("y", 1)}}; }
-Model small_ensemble() { return {{small_committee("y", 3), small_committee("z", 1)}}; }
+Model small_model() { return {{small_ensemble("y", 1)}}; }
+Model small_per_target_model() { return {{small_ensemble("y", 3), small_ensemble("z", 1)}}; }
 
 std::string complaint_about(const std::string& bytes) {
   try {
@@ -41,12 +41,12 @@ std::string changed_model(const Change& change, const Model& model = small_model
 }
 
 TEST(Model, ComesBackAsItWasStored) {
-  for (const Model& model : {small_model(), small_ensemble()}) {
+  for (const Model& model : {small_model(), small_per_target_model()}) {
     const Model loaded = decode_model(encode_model(model), "m");
-    ASSERT_EQ(loaded.committees.size(), model.committees.size());
-    for (size_t index = 0; index < model.committees.size(); ++index) {
-      EXPECT_EQ(loaded.committees[index].members, model.committees[index].members);
-      EXPECT_EQ(loaded.committees[index].schema, model.committees[index].schema);
+    ASSERT_EQ(loaded.ensembles.size(), model.ensembles.size());
+    for (size_t index = 0; index < model.ensembles.size(); ++index) {
+      EXPECT_EQ(loaded.ensembles[index].members, model.ensembles[index].members);
+      EXPECT_EQ(loaded.ensembles[index].schema, model.ensembles[index].schema);
     }
     EXPECT_EQ(encode_model(loaded), encode_model(model));
   }
@@ -55,17 +55,17 @@ TEST(Model, ComesBackAsItWasStored) {
 TEST(Model, IsRefusedWhenItsMembersOrTargetsDisagree) {
   const auto with_members = [](const char* count) {
     return changed_model([&](TensorFile& file) { file.metadata["target1.members"] = count; },
-                         small_ensemble());
+                         small_per_target_model());
   };
   EXPECT_EQ(complaint_about(with_members("3")), "");
-  Model other_inputs = small_ensemble();
-  other_inputs.committees[1].schema.inputs[0].name = "c";
+  Model other_inputs = small_per_target_model();
+  other_inputs.ensembles[1].schema.inputs[0].name = "c";
   for (const std::string& bytes :
        {with_members("0"), with_members("2"), with_members("-3"), with_members("9000000000000"),
         encode_model(other_inputs),
-        encode_model({{small_committee("y", 1), small_committee("y", 1)}}),
+        encode_model({{small_ensemble("y", 1), small_ensemble("y", 1)}}),
         changed_model([](TensorFile& file) { file.metadata.erase("target2.network"); },
-                      small_ensemble())}) {
+                      small_per_target_model())}) {
     EXPECT_TRUE(complaint_about(bytes).starts_with("m: not a usable model"));
   }
 }

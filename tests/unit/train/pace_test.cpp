@@ -26,7 +26,7 @@ TEST(PaceLog, NeitherAPauseNorALuckyEpochIsUsual) {
   EXPECT_EQ(pace.seconds_warming_up, 3);
 }
 
-TEST(PaceLog, EpochsWithIdleSeatsAreNotUsual) {
+TEST(PaceLog, EpochsWithIdleSlotsAreNotUsual) {
   PaceLog log;
   for (const double steps : {2, 8, 8, 4, 1, 1, 1, 1}) log.add(16, steps);
   const Pace pace = log.usual().value_or(Pace{});

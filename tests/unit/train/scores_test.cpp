@@ -23,9 +23,9 @@ Scoring scoring_of(const Schema& schema, const Split& split) {
           [](size_t index) { return std::string(1, static_cast<char>('a' + index)); }};
 }
 
-std::string csv_of(const std::vector<TestPredictions>& committees, bool has_several_files) {
+std::string csv_of(const std::vector<TestPredictions>& ensembles, bool has_several_files) {
   std::string text;
-  write_test_predictions(committees, has_several_files, [&](auto piece) { text += piece; });
+  write_test_predictions(ensembles, has_several_files, [&](auto piece) { text += piece; });
   return text;
 }
 

@@ -111,10 +111,10 @@ TEST_F(Sequences, AStoredModelPredictsTheSameBitsAloneAsInABatch) {
     const std::string keys = random_network(draws);
     SCOPED_TRACE(keys);
     const Plan plan = plan_of(random_table(draws, {6, 1, 9, 4}, keys), keys);
-    const Committee made{
+    const Ensemble made{
         Type::f64, plan.data.schema, plan.network, {random_weights(plan.network, draws)}};
-    const Committee model = decode_model(encode_model({{made}}), "model").committees.front();
-    const auto outputs_of = [](const Committee& it, const Query& query) {
+    const Ensemble model = decode_model(encode_model({{made}}), "model").ensembles.front();
+    const auto outputs_of = [](const Ensemble& it, const Query& query) {
       Workspace workspace = load_workspace(it, query, reference_device());
       return Evaluator(Evaluation(it, query), workspace)
           .outputs_with(it.members.front(), 0, FeedbackMode::closed);
@@ -179,7 +179,7 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
   std::string table = "run,x,y\n1,1,0\n";
   for (int step = 0; step < 12; ++step) table += "2,1,0\n";
   const Plan plan = plan_of(table, linear_loop);
-  const Committee model{Type::f64, plan.data.schema, plan.network, {loop_weights(1, 0, 1e100)}};
+  const Ensemble model{Type::f64, plan.data.schema, plan.network, {loop_weights(1, 0, 1e100)}};
   Query query = query_of(plan);
   Console console(true);
   EXPECT_EQ(predict(model, query, true, reference_device(), console).outputs, std::vector(13, 1.0));

@@ -6,8 +6,8 @@
 #include "train/epoch_program.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
-#include "train/mass.hpp"
 #include "train/minibatch_trainer.hpp"
+#include "train/sample_weights.hpp"
 #include "unit/graph/one_row.hpp"
 
 namespace nnrun {
@@ -56,8 +56,8 @@ TEST(Epoch, SeesEveryRowOnce) {
   const Plan plan =
       small_plan({{"precision", "f64"}, {"model.dropout", "0"}, {"train.learning_rate", "1e-100"}});
   Workspace workspace = load_workspace(plan, reference_device());
-  const double whole =
-      Evaluator(Evaluation(plan), workspace).losses(0).front() / total_mass(plan.data.train);
+  const double whole = Evaluator(Evaluation(plan), workspace).losses(0).front() /
+                       total_sample_weight(plan.data.train);
   MinibatchTrainer trainer(plan, workspace);
   for (const int64_t epoch : {0, 1, 2})
     EXPECT_NEAR(trainer.run_epoch(epoch).front().loss, whole, 1e-14);

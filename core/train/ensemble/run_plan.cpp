@@ -1,4 +1,4 @@
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 
 #include <algorithm>
 
@@ -9,15 +9,15 @@ namespace nnrun {
 namespace {
 
 void settle_ensemble(Job& job) {
-  EnsembleSettings& ensemble = job.ensemble;
+  EnsembleSettings& run_plan = job.ensemble;
   // A job that is cut down to one of its members by an option keeps its other keys.
-  if (!ensemble.members.given() && *ensemble.members == 1) {
-    ensemble.combine.rule_out("there is one network; ensemble.members says how many to combine");
+  if (!run_plan.members.given() && *run_plan.members == 1) {
+    run_plan.combine.rule_out("there is one network; ensemble.members says how many to combine");
   }
-  if (job.is_custom() && *ensemble.per_target) {
-    ensemble.per_target.refuse("a custom network says under [layers] which layer has which target");
+  if (job.is_custom() && *run_plan.per_target) {
+    run_plan.per_target.refuse("a custom network says under [layers] which layer has which target");
   }
-  if (*job.seed + *ensemble.members - 1 > INT64_MAX) {
+  if (*job.seed + *run_plan.members - 1 > INT64_MAX) {
     job.seed.refuse(fmt::format("the last member's seed would be above {}", INT64_MAX));
   }
 }
@@ -58,27 +58,27 @@ void share_inputs(const Dataset& first, Dataset& later) {
 
 }  // namespace
 
-std::string_view Ensemble::target_of(size_t member) const {
+std::string_view RunPlan::target_of(size_t member) const {
   if (plans.size() == 1) return {};
   return plan_of(member).data.schema.targets.front().name;
 }
 
-std::string Ensemble::name_of(size_t member) const {
+std::string RunPlan::name_of(size_t member) const {
   return fmt::format("member {} ({}{}seed {})", member, target_of(member),
                      plans.size() > 1 ? ", " : "", seed_of(member));
 }
 
-std::vector<std::string> Ensemble::warnings() const {
+std::vector<std::string> RunPlan::warnings() const {
   std::vector<std::string> all;
   for (const Plan& plan : plans) {
-    for (const std::string& warning : plan.data.remarks.warnings) {
+    for (const std::string& warning : plan.data.diagnostics.warnings) {
       if (std::ranges::count(all, warning) == 0) all.push_back(warning);
     }
   }
   return all;
 }
 
-Ensemble make_ensemble(Job job) {
+RunPlan plan_run(Job job) {
   settle_ensemble(job);
   std::vector<Plan> plans;
   for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job) : std::vector{job}) {

@@ -15,10 +15,10 @@ namespace nnrun {
 /// Zipser, 1989). Given the values of all steps, one weight's are a linear recurrence that is
 /// independent of the others'. So a program runs the forward loop once, and then a loop over the
 /// weights, with a time loop in it.
-class Sensitivities {
+class ForwardMode {
  public:
   /// Adds the slopes of the elementwise functions to the results' graph.
-  explicit Sensitivities(std::span<const Value> results);
+  explicit ForwardMode(std::span<const Value> results);
 
   /// What the forward loop has to keep: the results and more.
   std::span<const Value> needs() const { return needs_; }

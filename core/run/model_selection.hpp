@@ -8,7 +8,7 @@
 
 namespace nnrun {
 
-struct Conclusion {
+struct SelectedModel {
   Summary summary;  ///< Without a folder, devices or a speed
   Findings findings;
   Model model;
@@ -17,6 +17,6 @@ struct Conclusion {
 };
 
 /// Once all members have ended: picks those of the model, and scores it. Throws DivergenceError.
-Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop);
+SelectedModel select_model(const RunPlan& run_plan, EpochLoop& loop);
 
 }  // namespace nnrun

@@ -1,4 +1,4 @@
-#include "run/conclusion.hpp"
+#include "run/model_selection.hpp"
 
 #include <algorithm>
 #include <map>
@@ -16,10 +16,10 @@ namespace {
 std::string fingerprint_of(std::string_view model) { return Sha256().add(model).finish(); }
 
 /// "lm", or "lm, adam" where the targets' plans differ.
-std::string of_all_plans(const Ensemble& ensemble, const auto& text_of) {
+std::string of_all_plans(const RunPlan& run_plan, const auto& text_of) {
   std::vector<std::string> texts;
   std::string joined;
-  for (const Plan& plan : ensemble.plans) {
+  for (const Plan& plan : run_plan.plans) {
     const std::string text(text_of(plan));
     if (std::ranges::count(texts, text) > 0) continue;
     joined += (texts.empty() ? "" : ", ") + text;
@@ -28,44 +28,44 @@ std::string of_all_plans(const Ensemble& ensemble, const auto& text_of) {
   return joined;
 }
 
-Summary summary_of_settings(const Ensemble& ensemble, const Device& device) {
-  const Job& job = ensemble.job;
+Summary summary_of_settings(const RunPlan& run_plan, const Device& device) {
+  const Job& job = run_plan.job;
   const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type())); };
   Summary summary{
       .backend = device.plugin().name(),
       .backend_version = device.plugin().version(),
       .device = device.info().name,
       .driver = device.info().driver,
-      .optimizer = of_all_plans(ensemble, [](const Plan& it) { return *it.job.train.optimizer; }),
+      .optimizer = of_all_plans(run_plan, [](const Plan& it) { return *it.job.train.optimizer; }),
       .loss = *job.train.loss,
-      .precision = of_all_plans(ensemble, precision),
+      .precision = of_all_plans(run_plan, precision),
       .math = *job.math == MathMode::fast ? "fast" : "exact",
-      .files = ensemble.files()};
-  for (const Plan& plan : ensemble.plans) {
+      .files = run_plan.files()};
+  for (const Plan& plan : run_plan.plans) {
     summary.parameters = std::max(summary.parameters, plan.network.parameter_count());
     summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps());
   }
-  if (ensemble.members_each() > 1) {
+  if (run_plan.members_each() > 1) {
     summary.combine = *job.ensemble.combine == Combine::mean ? "mean" : "best";
   }
   return summary;
 }
 
-class Concluder {
+class ModelSelector {
  public:
-  Concluder(const Ensemble& ensemble, EpochLoop& loop)
-      : ensemble_(ensemble), loop_(loop), summary_(summary_of_settings(ensemble, loop.device())) {
-    summary_.members.resize(ensemble.members());
+  ModelSelector(const RunPlan& run_plan, EpochLoop& loop)
+      : run_plan_(run_plan), loop_(loop), summary_(summary_of_settings(run_plan, loop.device())) {
+    summary_.members.resize(run_plan.members());
   }
 
-  Conclusion conclude() && {
+  SelectedModel select_model() && {
     Model model;
-    for (size_t plan = 0; plan < ensemble_.plans.size(); ++plan) {
-      model.committees.push_back(choose_and_score(plan));
+    for (size_t plan = 0; plan < run_plan_.plans.size(); ++plan) {
+      model.ensembles.push_back(choose_and_score(plan));
     }
     std::string bytes = encode_model(model);
     summary_.fingerprint = fingerprint_of(bytes);
-    for (size_t member = 0; member < ensemble_.members(); ++member) sum_up(member);
+    for (size_t member = 0; member < run_plan_.members(); ++member) sum_up(member);
     warn_of_mishaps();
     return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes),
             std::move(predictions_)};
@@ -76,8 +76,8 @@ class Concluder {
 
   /// Those of its kept epoch.
   std::vector<double> weights_of(size_t member) const {
-    const Plan& plan = ensemble_.plan_of(member);
-    if (state(member).history.epochs() == 0) return first_weights(plan, ensemble_.seed_of(member));
+    const Plan& plan = run_plan_.plan_of(member);
+    if (state(member).history.epochs() == 0) return first_weights(plan, run_plan_.seed_of(member));
     const bool is_latest = !plan.validates() && state(member).divergence.empty();
     const char* latest = state(member).steps_done > 0 ? array::last_weights : array::weights;
     const char* name = is_latest ? latest : array::best_weights;
@@ -89,12 +89,12 @@ class Concluder {
     return stored->second.values;
   }
 
-  bool takes_best() const { return *ensemble_.job.ensemble.combine == Combine::best; }
+  bool takes_best() const { return *run_plan_.job.ensemble.combine == Combine::best; }
 
   /// In the order in which the model takes them.
   std::vector<size_t> survivors(size_t plan) const {
     std::vector<size_t> members;
-    std::ranges::copy_if(ensemble_.members_of(plan), std::back_inserter(members),
+    std::ranges::copy_if(run_plan_.members_of(plan), std::back_inserter(members),
                          [&](size_t member) { return !state(member).is_lost(); });
     if (!takes_best()) return fit_for_a_mean(std::move(members), loop_.states());
     std::ranges::stable_sort(members, {}, [&](size_t member) {
@@ -112,7 +112,7 @@ class Concluder {
   };
 
   /// Scores the candidates together, and again without those that turn out to be flawed.
-  Selection select(size_t plan, const CommitteeScorer& scorer, bool takes_blow_ups) {
+  Selection select(size_t plan, const EnsembleScorer& scorer, bool takes_blow_ups) {
     Selection selection;
     for (bool is_flawed = true; is_flawed;) {
       selection.members = survivors(plan);
@@ -138,9 +138,9 @@ class Concluder {
     return selection;
   }
 
-  Committee choose_and_score(size_t index) {
-    const Plan& plan = ensemble_.plans[index];
-    const CommitteeScorer scorer(plan, loop_.evaluator_for(plan));
+  Ensemble choose_and_score(size_t index) {
+    const Plan& plan = run_plan_.plans[index];
+    const EnsembleScorer scorer(plan, loop_.evaluator_for(plan));
     Selection selection = select(index, scorer, false);
     // If all blow up, they may still serve for one step ahead.
     if (selection.members.empty()) selection = select(index, scorer, true);
@@ -152,8 +152,8 @@ class Concluder {
   }
 
   std::string fingerprint_alone(size_t member) const {
-    if (ensemble_.members() == 1) return summary_.fingerprint;
-    const Plan& plan = ensemble_.plan_of(member);
+    if (run_plan_.members() == 1) return summary_.fingerprint;
+    const Plan& plan = run_plan_.plan_of(member);
     return fingerprint_of(
         encode_model({{{plan.type(), plan.data.schema, plan.network, {weights_of(member)}}}}));
   }
@@ -161,8 +161,8 @@ class Concluder {
   void sum_up(size_t member) {
     const History& history = state(member).history;
     MemberSummary& own = summary_.members[member];
-    own.seed = ensemble_.seed_of(member);
-    own.target = ensemble_.target_of(member);
+    own.seed = run_plan_.seed_of(member);
+    own.target = run_plan_.target_of(member);
     own.epochs_run = history.epochs();
     own.best_epoch = state(member).kept_epoch();
     own.stop = loop_.stop_of(member);
@@ -182,7 +182,7 @@ class Concluder {
 
   /// Empty for a member that trained to its end and didn't blow up.
   std::string mishap_of(size_t member) const {
-    const std::string name = ensemble_.name_of(member), &divergence = state(member).divergence;
+    const std::string name = run_plan_.name_of(member), &divergence = state(member).divergence;
     if (blow_ups_.contains(member)) {
       return fmt::format("{} is left out, since its simulation of the train rows blows up at {}",
                          name, blow_ups_.at(member));
@@ -192,17 +192,17 @@ class Concluder {
       return fmt::format("{} is left out, since it diverged {}", name, divergence);
     }
     const int64_t epoch = state(member).kept_epoch();
-    if (ensemble_.members() > 1) {
+    if (run_plan_.members() > 1) {
       return fmt::format("{} diverged {}; the model has its epoch {}", name, divergence, epoch);
     }
     return fmt::format("training diverged {}; the model is that of epoch {}. {}", divergence, epoch,
-                       divergence_hint(ensemble_.plan_of(member)));
+                       divergence_hint(run_plan_.plan_of(member)));
   }
 
   void warn_of_mishaps() {
     constexpr int64_t most_named = 5;
     int64_t count = 0;
-    for (size_t member = 0; member < ensemble_.members(); ++member) {
+    for (size_t member = 0; member < run_plan_.members(); ++member) {
       std::string mishap = mishap_of(member);
       if (!mishap.empty() && ++count <= most_named) summary_.warnings.push_back(std::move(mishap));
     }
@@ -211,7 +211,7 @@ class Concluder {
                                 " diverged or blew up; the summary's list of members tells which");
   }
 
-  const Ensemble& ensemble_;
+  const RunPlan& run_plan_;
   EpochLoop& loop_;
   Summary summary_;
   Findings findings_;
@@ -221,8 +221,8 @@ class Concluder {
 
 }  // namespace
 
-Conclusion conclude(const Ensemble& ensemble, EpochLoop& loop) {
-  return Concluder(ensemble, loop).conclude();
+SelectedModel select_model(const RunPlan& run_plan, EpochLoop& loop) {
+  return ModelSelector(run_plan, loop).select_model();
 }
 
 }  // namespace nnrun

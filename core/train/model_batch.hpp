@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "store/member_state.hpp"
-#include "train/ensemble/ensemble.hpp"
+#include "train/ensemble/run_plan.hpp"
 #include "train/evaluator.hpp"
 #include "train/slicer.hpp"
 #include "train/state_transfer.hpp"
@@ -20,13 +20,14 @@ namespace nnrun {
 using WantsMore = std::function<bool(size_t member)>;
 
 /// Members of one plan that train in one program on one device. Nothing freezes there: when a
-/// member ends, the host parks its state, and its seat goes on computing what nobody reads.
-class Cohort {
+/// member ends, the host parks its state, and its slot goes on computing what nobody reads.
+class ModelBatch {
  public:
   /// `states` are those of the whole ensemble. Both outlive it. Whatever a device can refuse, it
   /// has refused by the end of this.
-  Cohort(const Ensemble& ensemble, std::span<MemberState> states, std::span<const size_t> members,
-         const Device& device, std::shared_ptr<DeviceLink> link);
+  ModelBatch(const RunPlan& run_plan, std::span<MemberState> states,
+             std::span<const size_t> members, const Device& device,
+             std::shared_ptr<DeviceLink> link);
 
   struct Slice {
     int64_t epoch = 0;  ///< From 1
@@ -43,7 +44,7 @@ class Cohort {
   void park();
 
   const Plan& plan() const { return plan_; }
-  int64_t size() const { return std::ssize(seats_); }
+  int64_t size() const { return std::ssize(slots_); }
   int64_t steps_per_epoch() const { return trainer_->steps_per_epoch(); }
   std::vector<size_t> members_in_training() const;
   bool has_ended() const;
@@ -52,7 +53,7 @@ class Cohort {
   const Evaluator& evaluator() const { return evaluator_; }
 
  private:
-  struct Seat {
+  struct Slot {
     enum class Phase { waiting, training, ended };
     int64_t index;
     size_t member;
@@ -63,15 +64,15 @@ class Cohort {
   /// Epochs done, and steps of the next.
   using Position = std::pair<int64_t, int64_t>;
 
-  static Position position_of(const Seat& seat);
+  static Position position_of(const Slot& slot);
   Position next_position() const;
-  /// Seats those whose turn has come. Returns the step at which the next of this epoch joins.
+  /// Admits those whose turn has come. Returns the step at which the next of this epoch joins.
   int64_t admit(Position now);
   void end_epoch(Slice& slice, std::span<const EpochResult> results, const WantsMore& wants_more);
-  void record(const Seat& seat, const EpochResult& result, std::optional<double> validation_loss);
+  void record(const Slot& slot, const EpochResult& result, std::optional<double> validation_loss);
   void keep_best(std::vector<double> is_best);
   void retire(const WantsMore& wants_more);
-  void salvage(std::span<Seat* const> diverged);
+  void salvage(std::span<Slot* const> diverged);
 
   const Plan& plan_;
   bool is_streamed_;
@@ -79,14 +80,14 @@ class Cohort {
   std::unique_ptr<Trainer> trainer_;
   Slicer slicer_;
   Evaluator evaluator_;
-  double validation_mass_;
-  std::vector<Seat> seats_;
+  double validation_sample_weight_;
+  std::vector<Slot> slots_;
   StateTransfer transfer_;
   Routine keep_best_;
   std::vector<double> is_best_;  ///< As the device has them
 };
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.
-int64_t cohort_size(const Plan& plan, const Device& device, int64_t members);
+int64_t model_batch_size(const Plan& plan, const Device& device, int64_t members);
 
 }  // namespace nnrun

@@ -1,4 +1,4 @@
-#include "graph/sensitivities.hpp"
+#include "graph/forward_mode.hpp"
 
 #include <stdexcept>
 
@@ -13,7 +13,7 @@ bool is_linear(uint32_t function) {
 
 }  // namespace
 
-Sensitivities::Sensitivities(std::span<const Value> results)
+ForwardMode::ForwardMode(std::span<const Value> results)
     : graph_(results.front().graph()),
       results_(results.begin(), results.end()),
       needs_(results_),
@@ -37,7 +37,7 @@ Sensitivities::Sensitivities(std::span<const Value> results)
   }
 }
 
-void Sensitivities::add_slopes(int id) {
+void ForwardMode::add_slopes(int id) {
   const Node node = graph_.nodes()[id];  // A copy, since the graph grows.
   const std::vector<Value> in = graph_.inputs_of(id);
   graph_.set_label(node.label + " slope");
@@ -67,9 +67,8 @@ void Sensitivities::add_slopes(int id) {
   }
 }
 
-void Sensitivities::write_tables(Program& program, const TimeLoops& values, int64_t steps,
-                                 int64_t weights,
-                                 const std::function<int64_t(int64_t)>& number_of) {
+void ForwardMode::write_tables(Program& program, const TimeLoops& values, int64_t steps,
+                               int64_t weights, const std::function<int64_t(int64_t)>& number_of) {
   std::map<int, int64_t> first_inputs;  // Gates share theirs.
   input_count_ = 1;
   for (const auto& [parameter, use] : uses_) {
@@ -104,10 +103,10 @@ void Sensitivities::write_tables(Program& program, const TimeLoops& values, int6
 }
 
 /// Makes the graph of the derivatives by one weight. An absent derivative is zero.
-class Sensitivities::TangentPass {
+class ForwardMode::TangentPass {
  public:
   /// The weight multiplies `input`, and adds to `unit`.
-  TangentPass(const Sensitivities& whole, const TimeLoops& values, Value input, Value unit)
+  TangentPass(const ForwardMode& whole, const TimeLoops& values, Value input, Value unit)
       : whole_(whole),
         values_(values),
         step_(input.graph()),
@@ -183,7 +182,7 @@ class Sensitivities::TangentPass {
     return total;
   }
 
-  const Sensitivities& whole_;
+  const ForwardMode& whole_;
   const TimeLoops& values_;
   Graph& step_;
   Value input_, unit_;
@@ -191,8 +190,8 @@ class Sensitivities::TangentPass {
   std::vector<std::optional<Value>> tangents_;
 };
 
-std::vector<Value> Sensitivities::by_weight(Program& program, const TimeLoops& values, Axis weight,
-                                            Graph& step) const {
+std::vector<Value> ForwardMode::by_weight(Program& program, const TimeLoops& values, Axis weight,
+                                          Graph& step) const {
   const Operand input = program.local(inputs_.element_type(), steps_).along(Axis::m);
   program.set_label("input of a weight");
   program.gather({steps_, 1}, input, inputs_.along(Axis::k), input_count_,

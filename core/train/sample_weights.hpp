@@ -8,10 +8,10 @@
 namespace nnrun {
 
 /// Of each row, or each window, that training steps through.
-std::vector<double> example_masses(const Plan& plan);
+std::vector<double> example_sample_weights(const Plan& plan);
 /// Of them all.
-double training_mass(const Plan& plan);
+double training_sample_weight(const Plan& plan);
 /// Of a split's rows, without each sequence's first `warmup`.
-double total_mass(const Split& split, int64_t warmup = 0);
+double total_sample_weight(const Split& split, int64_t warmup = 0);
 
 }  // namespace nnrun

@@ -10,11 +10,11 @@
 
 namespace nnrun {
 
-/// Where a run of an excerpt stands.
+/// Where a run of a program slice stands.
 struct Position {
   /// Of the loops that the host drives, outermost first.
   std::array<int64_t, NNRUN_MAX_DEPTH> iterations{};
-  /// For an excerpt that has the ranged loop in it.
+  /// For a program slice that has the ranged loop in it.
   uint64_t first = 0, end = UINT64_MAX;
 };
 
@@ -33,9 +33,9 @@ struct Passage {
 /// A passage made ready to run at any iteration of the loops around it. A program has one ranged
 /// loop, which stands in for one of them. Along the others, the host tells iotas where they start;
 /// for anything else that steps along them, the passage is prepared anew.
-class Excerpt {
+class ProgramSlice {
  public:
-  Excerpt(Device device, int64_t members, Passage passage);
+  ProgramSlice(Device device, int64_t members, Passage passage);
 
   void run(const Position& position);
 

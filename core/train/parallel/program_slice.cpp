@@ -1,4 +1,4 @@
-#include "train/parallel/excerpt.hpp"
+#include "train/parallel/program_slice.hpp"
 
 #include <algorithm>
 #include <set>
@@ -33,14 +33,14 @@ Operand Passage::bind(Type type, int64_t count, const Memory& memory) {
   return first;
 }
 
-Excerpt::Excerpt(Device device, int64_t members, Passage passage)
+ProgramSlice::ProgramSlice(Device device, int64_t members, Passage passage)
     : device_(std::move(device)), members_(members), passage_(std::move(passage)) {
   choose_axes();
   let_the_host_start_iotas();
   prepare({});
 }
 
-void Excerpt::choose_axes() {
+void ProgramSlice::choose_axes() {
   for (size_t loop = 0; loop < passage_.loops.size(); ++loop) {
     bool is_followed = false;
     for_each_operand(passage_.program.instructions(), [&](nnrun_operand& operand) {
@@ -54,7 +54,7 @@ void Excerpt::choose_axes() {
   fixed_.pop_back();
 }
 
-void Excerpt::let_the_host_start_iotas() {
+void ProgramSlice::let_the_host_start_iotas() {
   NamedProgram& program = passage_.program;
   const Operand starts = program.common("iota starts", Type::i32, 0);
   const auto replace = [&](nnrun_instruction it, std::span<const int64_t>) -> Instructions {
@@ -77,7 +77,7 @@ void Excerpt::let_the_host_start_iotas() {
   passage_.bindings.emplace(starts.buffer, *iota_starts_);
 }
 
-void Excerpt::prepare(const Position& position) {
+void ProgramSlice::prepare(const Position& position) {
   NamedProgram program = passage_.program;
   if (const size_t depth = passage_.loops.size(); depth > 0) {
     Instructions body = std::exchange(program.instructions(), {});
@@ -103,7 +103,7 @@ void Excerpt::prepare(const Position& position) {
   prepared_for_ = position;
 }
 
-void Excerpt::run(const Position& position) {
+void ProgramSlice::run(const Position& position) {
   if (passage_.loops.empty()) return executable_->run(position.first, position.end);
   const auto has_moved = [&](size_t loop) {
     return position.iterations[loop] != prepared_for_.iterations[loop];

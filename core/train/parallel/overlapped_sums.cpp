@@ -1,4 +1,4 @@
-#include "train/parallel/late_sums.hpp"
+#include "train/parallel/overlapped_sums.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace nnrun {
 
-LateSums::LateSums(Program& program, size_t first, const std::vector<int32_t>& results)
+OverlappedSums::OverlappedSums(Program& program, size_t first, const std::vector<int32_t>& results)
     : program_(program) {
   Instructions& all = program.instructions();
   size_t loop = first;
@@ -34,7 +34,7 @@ LateSums::LateSums(Program& program, size_t first, const std::vector<int32_t>& r
   }
 }
 
-void LateSums::keep_for_all_rows(int32_t buffer, size_t loop, Axis row) const {
+void OverlappedSums::keep_for_all_rows(int32_t buffer, size_t loop, Axis row) const {
   const std::span body = std::span(program_.instructions()).subspan(loop + 1);
   const auto rewrites_it = [&](const nnrun_instruction& it) {
     return it.out.buffer == buffer && it.out.stride[row.index] == 0;
@@ -47,7 +47,7 @@ void LateSums::keep_for_all_rows(int32_t buffer, size_t loop, Axis row) const {
   count *= rows_;
 }
 
-void LateSums::write(int32_t result) const {
+void OverlappedSums::write(int32_t result) const {
   for (const auto& [buffer, sum] : sums_) {
     if (buffer != result) continue;
     program_.loop(rows_, NNRUN_INDEPENDENT, [&, it = sum](Axis) { program_.append(it); });

@@ -11,10 +11,10 @@ namespace nnrun {
 
 /// With its numbers rounded to f32, as if it had been read so. Throws InputError if one is too
 /// large.
-Query narrowed(Query query);
+Query downcast(Query query);
 
 /// How far the answers in f32 lie from those in f64: a line for each target.
-std::vector<std::string> narrowing_costs(const Query& query, const CommitteeAnswers& in_f64,
-                                         const CommitteeAnswers& in_f32);
+std::vector<std::string> downcast_costs(const Query& query, const EnsemblePredictions& in_f64,
+                                        const EnsemblePredictions& in_f32);
 
 }  // namespace nnrun

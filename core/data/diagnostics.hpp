@@ -9,7 +9,7 @@
 namespace nnrun {
 
 /// What the user should hear about the data, a complete line each.
-struct Remarks {
+struct Diagnostics {
   std::vector<std::string> notes;     ///< How the files were understood
   std::vector<std::string> warnings;  ///< What was left out, or looks like a mistake
   /// The notes on where the data isn't taken as it is written.
@@ -23,9 +23,9 @@ struct Remarks {
 
 /// Stops at data that can be read in two ways. `question` names the key that settles it. A run of
 /// format 1 has been trained on one of them, and can't be given the key.
-inline void ask(const std::string& question, const Job& job, Remarks& remarks) {
+inline void ask(const std::string& question, const Job& job, Diagnostics& diagnostics) {
   if (!job.recorded.is_format1) throw InputError("{}", question);
-  remarks.warnings.push_back(question);
+  diagnostics.warnings.push_back(question);
 }
 
 }  // namespace nnrun

@@ -9,10 +9,10 @@ namespace nnrun {
 
 /// Sums taken out of the loop over rows that a program ends with, to be written later, so that one
 /// can be sent while the next is computed.
-class LateSums {
+class OverlappedSums {
  public:
   /// Takes those into these buffers, if the instructions from `first` on end with such a loop.
-  LateSums(Program& program, size_t first, const std::vector<int32_t>& results);
+  OverlappedSums(Program& program, size_t first, const std::vector<int32_t>& results);
 
   /// Writes the sum into this buffer, if it was taken out.
   void write(int32_t result) const;

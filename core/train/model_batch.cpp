@@ -1,4 +1,4 @@
-#include "train/cohort.hpp"
+#include "train/model_batch.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,8 @@
 #include "train/answers.hpp"
 #include "train/divergence.hpp"
 #include "train/loading.hpp"
-#include "train/mass.hpp"
 #include "train/memory_need.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
@@ -16,9 +16,9 @@ namespace {
 constexpr size_t training_part = 0, validation_part = 1;
 constexpr const char* is_best_name = "is_best";
 
-std::vector<uint64_t> seeds_of(const Ensemble& ensemble, std::span<const size_t> members) {
+std::vector<uint64_t> seeds_of(const RunPlan& run_plan, std::span<const size_t> members) {
   std::vector<uint64_t> seeds;
-  for (const size_t member : members) seeds.push_back(ensemble.seed_of(member));
+  for (const size_t member : members) seeds.push_back(run_plan.seed_of(member));
   return seeds;
 }
 
@@ -37,24 +37,25 @@ NamedProgram keeping_program(const Plan& plan) {
 
 }  // namespace
 
-Cohort::Cohort(const Ensemble& ensemble, std::span<MemberState> states,
-               std::span<const size_t> members, const Device& device,
-               std::shared_ptr<DeviceLink> link)
-    : plan_(ensemble.plan_of(members.front())),
+ModelBatch::ModelBatch(const RunPlan& run_plan, std::span<MemberState> states,
+                       std::span<const size_t> members, const Device& device,
+                       std::shared_ptr<DeviceLink> link)
+    : plan_(run_plan.plan_of(members.front())),
       is_streamed_(streamed_bytes(plan_, device) > 0),
-      workspace_(load_workspace(plan_, device, seeds_of(ensemble, members), std::move(link))),
+      workspace_(load_workspace(plan_, device, seeds_of(run_plan, members), std::move(link))),
       trainer_(make_trainer(plan_, workspace_)),
       slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
       evaluator_(Evaluation(plan_), workspace_),
-      validation_mass_(total_mass(plan_.data.validation, plan_.network.timing().warmup)),
+      validation_sample_weight_(
+          total_sample_weight(plan_.data.validation, plan_.network.timing().warmup)),
       transfer_(plan_, workspace_, *trainer_),
       keep_best_(workspace_.prepare(keeping_program(plan_))) {
-  for (const size_t member : members) seats_.push_back({size(), member, states[member]});
-  // Even those that have to wait, so that their seats compute nothing absurd.
-  for (Seat& seat : seats_) transfer_.load(seat.index, seat.state);
+  for (const size_t member : members) slots_.push_back({size(), member, states[member]});
+  // Even those that have to wait, so that their slots compute nothing absurd.
+  for (Slot& slot : slots_) transfer_.load(slot.index, slot.state);
 }
 
-Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
+ModelBatch::Slice ModelBatch::run_slice(const WantsMore& wants_more, bool may_pause) {
   const auto [epoch, first] = next_position();
   const int64_t limit = admit({epoch, first});
   const int64_t end = may_pause ? std::min(limit, slicer_.end_from(first)) : limit;
@@ -67,86 +68,87 @@ Cohort::Slice Cohort::run_slice(const WantsMore& wants_more, bool may_pause) {
     slicer_.record(slice.steps, running->seconds(),
                    [&] { trainer_->run_slice(slice.epoch - 1, end, end); });
   }
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::training) continue;
-    seat.state.steps_done = slice.ends_epoch ? 0 : end;
+  for (Slot& slot : slots_) {
+    if (slot.phase != Slot::Phase::training) continue;
+    slot.state.steps_done = slice.ends_epoch ? 0 : end;
     if (first == 0 || !slice.ends_epoch) continue;
     for (const char* name : {array::step_losses, array::last_weights})
-      seat.state.arrays.erase(name);
+      slot.state.arrays.erase(name);
   }
   if (slice.ends_epoch) end_epoch(slice, results, wants_more);
   return slice;
 }
 
-int64_t Cohort::admit(Position now) {
+int64_t ModelBatch::admit(Position now) {
   int64_t limit = steps_per_epoch();
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::waiting || position_of(seat).first != now.first) continue;
-    if (position_of(seat) == now) {
-      transfer_.load(seat.index, seat.state);
-      seat.phase = Seat::Phase::training;
+  for (Slot& slot : slots_) {
+    if (slot.phase != Slot::Phase::waiting || position_of(slot).first != now.first) continue;
+    if (position_of(slot) == now) {
+      transfer_.load(slot.index, slot.state);
+      slot.phase = Slot::Phase::training;
     } else {
-      limit = std::min(limit, seat.state.steps_done);
+      limit = std::min(limit, slot.state.steps_done);
     }
   }
   return limit;
 }
 
-void Cohort::end_epoch(Slice& slice, std::span<const EpochResult> results,
-                       const WantsMore& wants_more) {
+void ModelBatch::end_epoch(Slice& slice, std::span<const EpochResult> results,
+                           const WantsMore& wants_more) {
   const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
   if (plan_.validates()) {
     std::ranges::transform(evaluator_.losses(validation_part, *plan_.job.train.feedback_mode),
-                           losses.begin(), [&](double sum) { return sum / validation_mass_; });
+                           losses.begin(),
+                           [&](double sum) { return sum / validation_sample_weight_; });
   }
   std::vector<double> is_best(size());
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::training) continue;
-    record(seat, results[seat.index], losses[seat.index]);
-    if (seat.state.history.epochs() == slice.epoch) slice.members.push_back(seat.member);
-    if (seat.state.history.lowest_epoch() != slice.epoch) continue;
-    is_best[seat.index] = 1;
-    transfer_.note_best(seat.index);
+  for (Slot& slot : slots_) {
+    if (slot.phase != Slot::Phase::training) continue;
+    record(slot, results[slot.index], losses[slot.index]);
+    if (slot.state.history.epochs() == slice.epoch) slice.members.push_back(slot.member);
+    if (slot.state.history.lowest_epoch() != slice.epoch) continue;
+    is_best[slot.index] = 1;
+    transfer_.note_best(slot.index);
   }
   keep_best(std::move(is_best));
   retire(wants_more);
   slice.seconds_aside = aside.seconds();
 }
 
-void Cohort::park() {
-  for (const Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training) transfer_.park(seat.index, seat.state);
+void ModelBatch::park() {
+  for (const Slot& slot : slots_) {
+    if (slot.phase == Slot::Phase::training) transfer_.park(slot.index, slot.state);
   }
 }
 
-std::vector<size_t> Cohort::members_in_training() const {
+std::vector<size_t> ModelBatch::members_in_training() const {
   std::vector<size_t> members;
-  for (const Seat& seat : seats_) {
-    if (seat.phase == Seat::Phase::training) members.push_back(seat.member);
+  for (const Slot& slot : slots_) {
+    if (slot.phase == Slot::Phase::training) members.push_back(slot.member);
   }
   return members;
 }
 
-bool Cohort::has_ended() const {
-  return std::ranges::count(seats_, Seat::Phase::ended, &Seat::phase) == size();
+bool ModelBatch::has_ended() const {
+  return std::ranges::count(slots_, Slot::Phase::ended, &Slot::phase) == size();
 }
 
-Cohort::Position Cohort::position_of(const Seat& seat) {
-  return {seat.state.history.epochs(), seat.state.steps_done};
+ModelBatch::Position ModelBatch::position_of(const Slot& slot) {
+  return {slot.state.history.epochs(), slot.state.steps_done};
 }
 
-Cohort::Position Cohort::next_position() const {
+ModelBatch::Position ModelBatch::next_position() const {
   Position least{INT64_MAX, 0};
-  for (const Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::ended) least = std::min(least, position_of(seat));
+  for (const Slot& slot : slots_) {
+    if (slot.phase != Slot::Phase::ended) least = std::min(least, position_of(slot));
   }
   return least;
 }
 
-void Cohort::record(const Seat& seat, const EpochResult& result,
-                    std::optional<double> validation_loss) {
-  MemberState& state = seat.state;
+void ModelBatch::record(const Slot& slot, const EpochResult& result,
+                        std::optional<double> validation_loss) {
+  MemberState& state = slot.state;
   const int64_t epoch = state.history.epochs() + 1;
   if (!std::isfinite(result.loss)) {
     state.divergence = divergence_text(epoch, "the training loss is");
@@ -157,7 +159,7 @@ void Cohort::record(const Seat& seat, const EpochResult& result,
     if (epoch > *plan_.job.train.open_epochs) {
       const auto place = find_blow_up(
           plan_.network, plan_.data.validation.sequences,
-          evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode, seat.index));
+          evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode, slot.index));
       state.divergence = divergence_text(
           epoch, place ? fmt::format("at {} of the validation rows, an output is", *place)
                        : "the validation loss is");
@@ -169,51 +171,53 @@ void Cohort::record(const Seat& seat, const EpochResult& result,
   state.optimizer_stop = result.stop;
 }
 
-void Cohort::keep_best(std::vector<double> is_best) {
+void ModelBatch::keep_best(std::vector<double> is_best) {
   if (std::ranges::count(is_best, 1) == 0) return;
   if (is_best != is_best_) workspace_[is_best_name].write(is_best);
   is_best_ = std::move(is_best);
   keep_best_.run();
 }
 
-void Cohort::retire(const WantsMore& wants_more) {
-  std::vector<Seat*> diverged;
-  for (Seat& seat : seats_) {
-    if (seat.phase != Seat::Phase::training || wants_more(seat.member)) continue;
-    MemberState& state = seat.state;
-    transfer_.park(seat.index, seat.state);
-    trainer_->abandon(seat.index);
-    seat.phase = Seat::Phase::ended;
+void ModelBatch::retire(const WantsMore& wants_more) {
+  std::vector<Slot*> diverged;
+  for (Slot& slot : slots_) {
+    if (slot.phase != Slot::Phase::training || wants_more(slot.member)) continue;
+    MemberState& state = slot.state;
+    transfer_.park(slot.index, slot.state);
+    trainer_->abandon(slot.index);
+    slot.phase = Slot::Phase::ended;
     if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);
     if (state.divergence.empty()) continue;
     std::erase_if(state.arrays, [](const auto& it) {
       return it.first != array::best_weights || !are_finite(it.second.values);
     });
-    if (!state.is_lost()) diverged.push_back(&seat);
+    if (!state.is_lost()) diverged.push_back(&slot);
   }
   if (!diverged.empty()) salvage(diverged);
 }
 
-// Their seats are free now, and score the kept weights against the first ones.
-void Cohort::salvage(std::span<Seat* const> diverged) {
+// Their slots are free now, and score the kept weights against the first ones.
+void ModelBatch::salvage(std::span<Slot* const> diverged) {
   const auto losses_with = [&](const auto& weights_of) {
-    for (const Seat* seat : diverged) {
-      workspace_[array::weights].write(weights_of(*seat), seat->index * plan_.network.flat_size());
+    for (const Slot* slot : diverged) {
+      workspace_[array::weights].write(weights_of(*slot), slot->index * plan_.network.flat_size());
     }
     return evaluator_.losses(training_part, *plan_.job.train.feedback_mode);
   };
   const std::vector<double> untrained = losses_with(
-      [&](const Seat& seat) { return first_weights(plan_, workspace_.seeds()[seat.index]); });
+      [&](const Slot& slot) { return first_weights(plan_, workspace_.seeds()[slot.index]); });
   const std::vector<double> kept = losses_with(
-      [](const Seat& seat) { return std::span(seat.state.arrays.at(array::best_weights).values); });
-  const double mass = total_mass(plan_.data.train, plan_.network.timing().warmup);
-  for (Seat* seat : diverged) {
-    if (is_sound_epoch(plan_, kept[seat->index] / mass, untrained[seat->index] / mass)) continue;
-    seat->state.arrays.clear();
+      [](const Slot& slot) { return std::span(slot.state.arrays.at(array::best_weights).values); });
+  const double sample_weight = total_sample_weight(plan_.data.train, plan_.network.timing().warmup);
+  for (Slot* slot : diverged) {
+    if (is_sound_epoch(plan_, kept[slot->index] / sample_weight,
+                       untrained[slot->index] / sample_weight))
+      continue;
+    slot->state.arrays.clear();
   }
 }
 
-int64_t cohort_size(const Plan& plan, const Device& device, int64_t members) {
+int64_t model_batch_size(const Plan& plan, const Device& device, int64_t members) {
   if (members == 1) return 1;
   // The rest is for the driver, and for what a backend holds beyond the estimate.
   constexpr double usable_share = 0.75;

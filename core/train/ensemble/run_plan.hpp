@@ -11,7 +11,7 @@ namespace nnrun {
 
 /// All the networks that a job trains, be it only one. They are its members, numbered plan after
 /// plan and seed after seed.
-struct Ensemble {
+struct RunPlan {
   Job job;                  ///< With the defaults that the first plan chose
   std::vector<Plan> plans;  ///< One, or with `per_target` the lone run's for each target
 
@@ -36,6 +36,6 @@ struct Ensemble {
 inline std::string target_prefix(size_t plan) { return "target" + std::to_string(plan + 1) + "."; }
 
 /// Throws InputError, at the key's line, for a job that can't be run as it is written.
-Ensemble make_ensemble(Job job);
+RunPlan plan_run(Job job);
 
 }  // namespace nnrun

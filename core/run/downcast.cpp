@@ -1,4 +1,4 @@
-#include "run/narrowing.hpp"
+#include "run/downcast.hpp"
 
 #include <cfloat>
 #include <cmath>
@@ -44,14 +44,14 @@ class Changes {
 
 }  // namespace
 
-Query narrowed(Query query) {
+Query downcast(Query query) {
   query.inputs = rounded_to_f32(query.inputs);
   query.targets = rounded_to_f32(query.targets);
   return query;
 }
 
-std::vector<std::string> narrowing_costs(const Query& query, const CommitteeAnswers& in_f64,
-                                         const CommitteeAnswers& in_f32) {
+std::vector<std::string> downcast_costs(const Query& query, const EnsemblePredictions& in_f64,
+                                        const EnsemblePredictions& in_f32) {
   const Schema& schema = in_f64.schema;
   const bool has_classes = schema.task == Task::classification;
   const size_t width = schema.output_width();
@@ -64,7 +64,7 @@ std::vector<std::string> narrowing_costs(const Query& query, const CommitteeAnsw
       changes[has_classes ? 0 : output].add(in_f32.answer(row, output) -
                                             in_f64.answer(row, output));
     }
-    const auto class_in = [&](const CommitteeAnswers& all) {
+    const auto class_in = [&](const EnsemblePredictions& all) {
       return likeliest_class(std::span(all.outputs).subspan(row * width, width));
     };
     if (has_classes && class_in(in_f32) != class_in(in_f64)) ++other_classes;

@@ -1,4 +1,4 @@
-#include "export/c/committee.hpp"
+#include "export/c/ensemble.hpp"
 
 #include <fmt/format.h>
 
@@ -9,26 +9,26 @@
 namespace nnrun::exporting {
 namespace {
 
-class CommitteeWriter {
+class EnsembleWriter {
  public:
-  CommitteeWriter(const Committee& committee, const Interface& interface, Blanks blanks,
-                  Identifiers& fields)
-      : committee_(committee),
-        network_(committee.network),
-        schema_(committee.schema),
+  EnsembleWriter(const Ensemble& ensemble, const Interface& interface, Blanks blanks,
+                 Identifiers& fields)
+      : ensemble_(ensemble),
+        network_(ensemble.network),
+        schema_(ensemble.schema),
         interface_(interface),
-        step_(committee),
+        step_(ensemble),
         blanks_(std::move(blanks)),
         fields_(fields) {
-    blanks_.merge(blanks_of(committee.type));
-    blanks_["members"] = std::to_string(committee.members.size());
+    blanks_.merge(blanks_of(ensemble.type));
+    blanks_["members"] = std::to_string(ensemble.members.size());
     blanks_["inputs"] = std::to_string(network_.input_width());
     blanks_["outputs"] = std::to_string(network_.output_width());
     blanks_["source"] = filled(interface.takes_steps ? "$net_state *state" : "const $real *x");
     blanks_["argument"] = interface.takes_steps ? "state" : "x";
   }
 
-  CommitteeCode write() && {
+  EnsembleCode write() && {
     write_weights();
     if (!schema_.inputs.empty()) write_scale();
     if (!interface_.has_classes) write_scaling("output", scalings(schema_.targets));
@@ -63,13 +63,13 @@ class CommitteeWriter {
 
   std::string tensor_values(const Parameter& tensor, const std::vector<double>& weights) const {
     const auto own = std::span(weights).subspan(tensor.offset, tensor.count());
-    if (tensor.is_bias()) return "\n      " + real_list(own, committee_.type, 7);
+    if (tensor.is_bias()) return "\n      " + real_list(own, ensemble_.type, 7);
     std::string text = " {\n";
     std::vector<double> unit(tensor.rows);
     for (int64_t column = 0; column < tensor.columns; ++column) {
       for (int64_t row = 0; row < tensor.rows; ++row)
         unit[row] = own[row * tensor.columns + column];
-      text += "      " + real_list(unit, committee_.type, 7) + ",\n";
+      text += "      " + real_list(unit, ensemble_.type, 7) + ",\n";
     }
     return text + "    }";
   }
@@ -77,7 +77,7 @@ class CommitteeWriter {
   void write_weights() {
     std::string& text = code_.tables;
     Identifiers names;
-    std::vector<std::string> members(committee_.members.size());
+    std::vector<std::string> members(ensemble_.members.size());
     text += "\n// A matrix has a row for each unit.\ntypedef struct {\n";
     for (const Parameter& tensor : network_.parameters()) {
       const std::string name = names.add(tensor.name);
@@ -86,7 +86,7 @@ class CommitteeWriter {
                           tensor.is_bias() ? "" : fmt::format("[{}]", tensor.rows));
       for (size_t member = 0; member < members.size(); ++member) {
         members[member] +=
-            fmt::format("    .{} ={},\n", name, tensor_values(tensor, committee_.members[member]));
+            fmt::format("    .{} ={},\n", name, tensor_values(tensor, ensemble_.members[member]));
       }
     }
     text += filled("} weights$n;\n\nstatic const weights$n members$n[$members] = {\n");
@@ -216,14 +216,14 @@ class CommitteeWriter {
       add("  const uint32_t unread = (uint32_t)$NET_LATENCY + $NET_WARMUP;\n"
           "  const $real count[1] = {($real)(state->rows > unread ? state->rows - unread : 0)};\n");
     }
-    code_.functions += forward_statements(committee_, step_, places_) + "}\n";
+    code_.functions += forward_statements(ensemble_, step_, places_) + "}\n";
   }
 
   void write_answer() {
     const int64_t width = network_.output_width();
     add("\nstatic void answer$n($source, $io *out) {\n  $real y[$outputs];\n");
     blanks_["mean"] = "(double)y[i]";
-    if (committee_.members.size() == 1) {
+    if (ensemble_.members.size() == 1) {
       add("  forward$n(0, $argument, y);\n");
     } else {
       add("  double sum[$outputs] = {0};\n"
@@ -240,7 +240,7 @@ class CommitteeWriter {
     add("}\n");
   }
 
-  const Committee& committee_;
+  const Ensemble& ensemble_;
   const Network& network_;
   const Schema& schema_;
   const Interface& interface_;
@@ -248,14 +248,14 @@ class CommitteeWriter {
   Blanks blanks_;
   Identifiers& fields_;
   StepPlaces places_;
-  CommitteeCode code_;
+  EnsembleCode code_;
 };
 
 }  // namespace
 
-CommitteeCode committee_code(const Committee& committee, const Interface& interface, Blanks blanks,
-                             Identifiers& fields) {
-  return CommitteeWriter(committee, interface, std::move(blanks), fields).write();
+EnsembleCode ensemble_code(const Ensemble& ensemble, const Interface& interface, Blanks blanks,
+                           Identifiers& fields) {
+  return EnsembleWriter(ensemble, interface, std::move(blanks), fields).write();
 }
 
 }  // namespace nnrun::exporting
