@@ -118,7 +118,7 @@ std::optional<Symptom> first_symptom(const RunPlan& run_plan, const Attempt& exp
 
 class Contest {
  public:
-  Contest(const RunPlan& run_plan, Comparison& comparison, Console& console)
+  Contest(RunPlan& run_plan, Comparison& comparison, Console& console)
       : run_plan_(run_plan), comparison_(comparison), console_(console) {}
 
   /// One that `may_decline` is left out if it fails before its first epoch.
@@ -126,6 +126,7 @@ class Contest {
     bool has_begun = false;
     try {
       const Device device = open_candidate(candidate, run_plan_.job.backend);
+      fit_plans_to({&device, 1}, run_plan_.plans);
       comparison_.entries.push_back(
           {attempt(run_plan_, device, console_, {}, [&] { has_begun = true; })});
       devices_.push_back(device);
@@ -174,7 +175,7 @@ class Contest {
     return finding;
   }
 
-  const RunPlan& run_plan_;
+  RunPlan& run_plan_;
   Comparison& comparison_;
   Console& console_;
   std::vector<Device> devices_;
@@ -211,7 +212,7 @@ Comparison compare(Job job, const std::vector<std::string>& backends, Console& c
   }
 
   job.backend.devices.value = {0};
-  const RunPlan run_plan = plan_run(std::move(job));
+  RunPlan run_plan = plan_run(std::move(job));
   for (const std::string& warning : run_plan.warnings()) console.warn(warning);
   Contest contest(run_plan, comparison, console);
   for (const Candidate& candidate : candidates) contest.enter(candidate, backends.empty());

@@ -173,7 +173,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   if (record.empty() && fs::exists(folder / run_file::checkpoint))
     record = load_checkpoint(folder / run_file::checkpoint).record;
   record = migrated_record(std::move(record), folder / run_file::job);
-  const RunPlan run_plan = plan_run(job_to_repeat(folder / run_file::job, overrides, record));
+  RunPlan run_plan = plan_run(job_to_repeat(folder / run_file::job, overrides, record));
   found.changed_files = changed_files(stored.files, run_plan.files());
   found.changed_rules = corrections_to(run_plan).texts;
   const bool is_split_alike = has_same_rows(run_plan, record);
@@ -187,6 +187,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   const Device device = chooser && *run_plan.job.backend.name == "auto"
                             ? chooser(run_plan, 0, console).devices.front()
                             : open_device(run_plan.job.backend);
+  fit_plans_to({&device, 1}, run_plan.plans);
   train_again(run_plan, histories, device, found, console);
   found.verdict = verdict_of(found, *run_plan.job.math == MathMode::fast, is_split_alike);
   if (found.verdict == Verdict::apart) {

@@ -55,7 +55,9 @@ def record(program: Path, folder: Path) -> str:
     write_tables(folder)
     for name, words in (SOUND_RUNS | FAULTY_RUNS).items():
         run = folder / name
-        summary = json.loads(nnrun(*words.split(), "--backend=reference", "--json", f"--out={name}"))
+        summary = json.loads(
+            nnrun(*words.split(), "--backend=reference", "--json", f"--out={name}")
+        )
         (run / "report.html").unlink()
         (run / "answers.csv").write_text(nnrun("predict", name, data_of(name)))
         if name in SOUND_RUNS:

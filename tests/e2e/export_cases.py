@@ -15,7 +15,9 @@ ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
 
 NUMBERS = 'inputs = ["u", "v"]\ntargets = ["y", "z"]\n'
 CLASSES = 'inputs = ["u", "v"]\ntargets = ["label"]\n'
-GUARDED = 'inputs = ["u", "gappy", "coded", "kind", "wild"]\ntargets = ["y"]\nvalidation = 0\ntest = 0\n'
+GUARDED = (
+    'inputs = ["u", "gappy", "coded", "kind", "wild"]\ntargets = ["y"]\nvalidation = 0\ntest = 0\n'
+)
 STEPS = 'sequence = "run"\n'
 SHORT = "[model]\nhidden = [5]\n"
 NARX = 'delays = "0:1"\nfeedback = "1:2"\n'

@@ -45,7 +45,8 @@ def forge(subject, plugin, text):
     notes = [
         note
         for note in Path("cache/auto").iterdir()
-        if note.read_text("latin-1").startswith(subject) and f"nnrun-{plugin}.so" in note.read_text("latin-1")
+        if note.read_text("latin-1").startswith(subject)
+        and f"nnrun-{plugin}.so" in note.read_text("latin-1")
     ]
     assert notes
     for note in notes:
@@ -131,7 +132,9 @@ def test_a_pace_is_timed_again_after_a_week(machine):
     forge_steps(machine, cpu=1, gpu=1e3)
     age_notes(days=8)
     choice(machine, **LONG)
-    assert not any("\n\n1 1\n" in note.read_text("latin-1") for note in Path("cache/auto").iterdir())
+    assert not any(
+        "\n\n1 1\n" in note.read_text("latin-1") for note in Path("cache/auto").iterdir()
+    )
 
 
 def test_patience_counts_from_the_end_of_the_open_epochs(machine):
@@ -144,7 +147,9 @@ def test_patience_counts_from_the_end_of_the_open_epochs(machine):
 def test_a_long_job_is_not_called_short_where_the_gpu_is_slow(machine):
     forge_steps(machine, cpu=1e-3, gpu=1)
     for note in Path("cache/auto").iterdir():
-        if note.read_text("latin-1").startswith("seconds a step") and "nnrun-cpu" in note.read_text("latin-1"):
+        if note.read_text("latin-1").startswith("seconds a step") and "nnrun-cpu" in note.read_text(
+            "latin-1"
+        ):
             note.unlink()
     assert re.match(r"cpu: at most .* against [\d.]+ s on mock:0$", choice(machine, **LONG))
 
@@ -158,7 +163,9 @@ def test_a_short_job_asks_only_until_it_finds_a_gpu(machine):
         if note.read_text("latin-1").startswith("devices"):
             note.unlink()
     assert choice(machine, **keys).startswith("mock:0")
-    assert not any("nnrun-other.so" in note.read_text("latin-1") for note in Path("cache/auto").iterdir())
+    assert not any(
+        "nnrun-other.so" in note.read_text("latin-1") for note in Path("cache/auto").iterdir()
+    )
 
 
 @pytest.mark.parametrize("keys", [{}, {"ensemble__members": 3}, {"model__dropout": 0.1}])

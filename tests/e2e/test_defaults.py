@@ -102,7 +102,9 @@ def test_predictions_name_each_rows_file_and_place(nnrun):
 
 
 def test_a_small_table_gets_enough_steps(nnrun):
-    nnrun.write_table("xor.csv", ["a", "b", "y"], [[a, b, "ny"[a ^ b]] for a in (0, 1) for b in (0, 1)])
+    nnrun.write_table(
+        "xor.csv", ["a", "b", "y"], [[a, b, "ny"[a ^ b]] for a in (0, 1) for b in (0, 1)]
+    )
     metrics = train(nnrun, "xor.csv")["metrics"]
     assert metrics["train"]["accuracy"] == 1 and metrics["test"] is None
 
@@ -140,4 +142,6 @@ def test_another_split_does_not_pass_unseen(nnrun):
     summary = json.loads(file.read_text())
     summary["record"]["split.sha256"] = "0" * 64
     file.write_text(json.dumps(summary))
-    assert json.loads(nnrun("verify", "run", "--json", status=1).stdout)["verdict"] == "changed rules"
+    assert (
+        json.loads(nnrun("verify", "run", "--json", status=1).stdout)["verdict"] == "changed rules"
+    )

@@ -90,9 +90,21 @@ def test_slurm_variables(runs):
     assert "srun --mpi=pmix" in runs.errors and "NNRUN_ALONE=1" in runs.errors
     for variables in ["SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=4 NNRUN_ALONE=1"]:
         assert len(runs.check("adam", ["env", *variables.split(), *command])) == 1
-    typed = ["sh", "-c", f"{shlex.join(command)}; exit"]
-    runs.check("adam", ["env", "SLURM_STEP_NUM_TASKS=4", "SLURM_PTY_PORT=1", *typed])
     runs.run(["env", "SLURM_STEP_NUM_TASKS=4", PROGRAM, "check", "job.toml", "--json"])
+
+
+def test_only_a_typed_command_runs_alone_under_srun_pty(runs):
+    shell = ["env", "SLURM_STEP_NUM_TASKS=4", "SLURM_PTY_PORT=1"]
+    command = shlex.join(runs.command("adam"))
+    ends = os.openpty()
+    try:
+        typed = f"{command} <{os.ttyname(ends[1])}; exit"
+        runs.check("adam", [*shell, "sh", "-c", typed])
+        runs.check("adam", [*shell, "PMI_SIZE=4", "sh", "-c", typed])
+    finally:
+        for end in ends:
+            os.close(end)
+    runs.run([*shell, "sh", "-c", f"{command} </dev/null; exit"], status=3)
 
 
 def test_plain_srun_is_refused(runs, in_cluster):

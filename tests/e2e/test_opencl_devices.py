@@ -97,7 +97,10 @@ def test_kernels_and_slabs_are_cut_to_their_own_limits(nnrun, take_away):
     )
     keys = {"train__optimizer": "lm", "model__hidden": 9}
     expected = nnrun.train("--backend=cpu", **keys)["fingerprint"]
-    assert nnrun.train("--backend=opencl", **keys)["fingerprint"] == expected
+    summary = nnrun.train("--backend=opencl", **keys)
+    assert summary["fingerprint"] == expected
+    assert "identical" in nnrun("verify", summary["folder"], "--backend=opencl").stdout
+    assert "identical" in nnrun("compare", "job.toml", "--backends=cpu,opencl", **keys).stdout
 
 
 def test_levenberg_marquardt_on_intels_runtime(nnrun, monkeypatch):

@@ -76,7 +76,9 @@ def near(points, tolerance):
 def test_numbers_agree_with_the_summary_and_with_predict(nnrun):
     tests = nnrun.rows[:30]
     nnrun.write_table("test.csv", ["a", "b", "y"], tests)
-    summary = nnrun.train("--out=run", data__test="test.csv", data__validation="test.csv", data__replicates="true")
+    summary = nnrun.train(
+        "--out=run", data__test="test.csv", data__validation="test.csv", data__replicates="true"
+    )
     page = Page()
     assert text(page.all("fingerprint")[0]).endswith(summary["fingerprint"])
     mean = statistics.fmean(y for *_, y in nnrun.rows)

@@ -88,7 +88,11 @@ def test_a_short_last_batch_counts_for_its_rows_alone(nnrun):
 def test_test_rows_have_no_effect_on_the_model(nnrun):
     nnrun.write_table("test.csv", ["a", "b", "y"], [[0, 1, 2]])
     plain = nnrun.train("--out=plain", data__test="test.csv")
-    nnrun.write_table("test.csv", ["a", "b", "y"], [[1e6, 1, 1], [-9999, 1, 999], *[[*row[:2], 0] for row in nnrun.rows]])
+    nnrun.write_table(
+        "test.csv",
+        ["a", "b", "y"],
+        [[1e6, 1, 1], [-9999, 1, 999], *[[*row[:2], 0] for row in nnrun.rows]],
+    )
     assert nnrun.train("--out=odd", data__test="test.csv")["fingerprint"] == plain["fingerprint"]
     assert nnrun.history("odd") == nnrun.history("plain")
 

@@ -39,7 +39,9 @@ std::string composed(std::string_view text) {
   return std::ranges::any_of(text, may_combine) ? normalized(text, 0) : std::string(text);
 }
 
-std::string casefolded(std::string_view text) { return normalized(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD); }
+std::string casefolded(std::string_view text) {
+  return normalized(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+}
 
 std::string folded(std::string_view name) {
   if (name.size() > 1 && name.starts_with('#')) name.remove_prefix(1);

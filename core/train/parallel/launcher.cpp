@@ -26,13 +26,18 @@ bool parent_has(const char* variable) {
   return false;
 }
 
+/// Such a command runs in one task only. The tasks of a launcher that is typed there inherit the
+/// variable, and read from no terminal.
+bool is_typed_under_srun_pty() {
+  constexpr const char* variable = "SLURM_PTY_PORT";
+  return std::getenv(variable) != nullptr && parent_has(variable) &&
+         (isatty(STDIN_FILENO) == 1 || isatty(STDERR_FILENO) == 1);
+}
+
 uint32_t tasks_of_slurm_step() {
   // Not SLURM_NTASKS, which a batch script has though it is one process.
-  constexpr const char* variable = "SLURM_STEP_NUM_TASKS";
-  const uint32_t tasks = number_from(variable);
+  const uint32_t tasks = number_from("SLURM_STEP_NUM_TASKS");
   if (tasks <= 1) return 1;
-  // What is typed into the shell of `srun --pty` runs in one task only.
-  if (std::getenv("SLURM_PTY_PORT") != nullptr && parent_has(variable)) return 1;
   if (std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr) return tasks;
   throw SystemError(
       "srun started {} tasks with no way to meet, so each would train alone. To train one model, "
@@ -43,7 +48,7 @@ uint32_t tasks_of_slurm_step() {
 }  // namespace
 
 uint32_t launched_processes(bool trains) {
-  if (number_from("NNRUN_ALONE") != 0) return 1;
+  if (number_from("NNRUN_ALONE") != 0 || is_typed_under_srun_pty()) return 1;
   // Open MPI's and MPICH's come first: their launchers start their helpers with srun.
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const uint32_t count = number_from(variable); count > 0) {

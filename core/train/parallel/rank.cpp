@@ -133,8 +133,10 @@ std::vector<std::string> Rank::collect_bytes(std::string own, bool for_all) cons
     Strings local, all;
     for (Strings* local_rank : local_ranks) local.push_back(std::move(local_rank->front()));
     const auto receivers = static_cast<uint32_t>(for_all ? processes().count() : 1);
-    for (std::string& bytes : processes().gather(serialized(local), receivers))
+    for (std::string& bytes : processes().gather(serialized(local), receivers)) {
+      if (bytes.empty()) continue;  // This process is no receiver.
       std::ranges::move(deserialized<Strings>(std::move(bytes)), std::back_inserter(all));
+    }
     for (Strings* local_rank : local_ranks) *local_rank = for_all ? all : Strings();
     if (!for_all && processes().is_first()) *local_ranks.front() = std::move(all);
   });

@@ -129,7 +129,7 @@ void keep_watch(const std::stop_token& stop, StallDetector detector) {
     const int signal = stop_signal();
     processes().fail(
         signal == 0 ? ExitCode::failed : static_cast<ExitCode>(128 + signal),
-        fmt::format("{}\nThe last checkpoint stands; nnrun resume goes on from it", error.what()));
+        fmt::format("{}\nIf the run has a checkpoint, nnrun resume goes on from it", error.what()));
   }
 }
 

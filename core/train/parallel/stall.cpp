@@ -60,6 +60,8 @@ std::optional<std::string> StallDetector::verdict(int signal) const {
     is_anyone_held_up |= peer.status.activity != Activity::on_host || peer.status.rank >= 0;
     is_measured &= peer.status.activity <= Activity::on_device && !peer.status.has_rank_ended;
   }
+  // Where all wait, bytes are on their way, and nothing has measured how long those take.
+  is_measured &= suspected != Activity::waiting;
   // The sender of SIGTERM won't wait long; other signals ask for the epoch's checkpoint.
   const double unmeasured = timeout_ * (signal == SIGTERM ? 1 : unmeasured_allowance);
   const double limit =

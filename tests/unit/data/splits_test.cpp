@@ -35,8 +35,8 @@ std::string day(int number) {
 }
 
 TEST(SplitUnits, SharesAreExactAndAppendingMovesNothing) {
-  std::vector<SplitUnit> units;
-  for (std::uint32_t i = 0; i < 1000; ++i) units.push_back({1, i % 5 == 0 ? 1U : 0U});
+  std::vector<SplitUnit> units(1000);
+  for (std::uint32_t i = 0; i < 1000; ++i) units[i] = {1, i % 5 == 0 ? 1U : 0U};
   const std::array shares{0.15, 0.15};
   const auto all = split_units(units, shares, SplitOrder::random, 3);
   for (const std::uint8_t share : {0, 1}) {

@@ -47,7 +47,7 @@ TEST_F(TimeTest, TheNewestMayComeFirst) {
 TEST_F(TimeTest, InterleavedOrShuffledSeriesAreAskedAbout) {
   const auto stores = [](std::string_view name, const auto& key_of) {
     return csv(fmt::format("t,{},a,y", name), 90, [&](int row) {
-      return fmt::format("{},{},{},1", date(row / 3 * 1), key_of(row), noise(row));
+      return fmt::format("{},{},{},1", date(std::floor(row / 3.0)), key_of(row), noise(row));
     });
   };
   const auto letter = [](int row) { return "ABC"[row % 3]; };
@@ -91,7 +91,8 @@ TEST_F(TimeTest, CalendarStepsAreNoGaps) {
     EXPECT_TRUE(is_one_sequence(load_taps(record(40, quarter(format))), 40)) << format;
   const auto working_day = [](int row) {
     const int after_a_holiday = row + (row >= 20 ? 1 : 0);
-    return date(after_a_holiday + after_a_holiday / 5 * 2);
+    const int weekends = after_a_holiday / 5;
+    return date(after_a_holiday + 2 * weekends);
   };
   EXPECT_TRUE(is_one_sequence(load_taps(record(60, working_day)), 60));
 
@@ -180,7 +181,7 @@ TEST_F(TimeTest, PredictAcceptsTheTimesThatTrainingDoes) {
   const Dataset data =
       load_taps(record(60, [](int row) { return date(row - 99); }), {"data.test=repeated"});
   EXPECT_EQ(data.test.own_rows, 60U);
-  const std::string two_series = record(60, [](int row) { return date(row / 2 * 1); });
+  const std::string two_series = record(60, [](int row) { return date(std::floor(row / 2.0)); });
   EXPECT_TRUE(refuses([&] { ask(data.schema, two_series); }, "the same time as"));
 }
 

@@ -59,6 +59,7 @@ TEST(Stall, TheTimeOutSuitsTheLongestCallOfAnyRank) {
 
 TEST(Stall, WorkThatNothingHasMeasuredGetsHalfAnHour) {
   EXPECT_EQ(watch(rank(0, waiting), rank(1, first_run)).seconds, 1801);
+  EXPECT_EQ(watch(rank(0, waiting), rank(1, waiting), SIGUSR1).seconds, 1801);
   EXPECT_EQ(watch(rank(0, on_device), {{.activity = waiting, .has_rank_ended = true}}).seconds,
             1801);
 }
