@@ -14,6 +14,14 @@ function(nnrun_add_core_library name)
   nnrun_share_headers(nnrun_${name})
 endfunction()
 
+# A program that the core starts as a child process. It lies beside the plugins.
+function(nnrun_add_helper name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${NNRUN_PLUGIN_DIR})
+  install(TARGETS ${name} DESTINATION ${NNRUN_PLUGIN_DIR})
+endfunction()
+
 foreach(folder abi math base ir runtime graph nn job optim data store report train run export trial
                checking bench)
   add_subdirectory(${folder})

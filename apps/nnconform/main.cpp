@@ -76,10 +76,15 @@ void print(const std::string& text) {
   std::fflush(stdout);
 }
 
+Subject subject_of(const ConformOptions& options, uint32_t device) {
+  return {options.plugin, device, options.threads, std::chrono::duration<double>(options.timeout)};
+}
+
 void run_report(const ConformOptions& options, Report& report) {
-  const Subject subject{options.plugin, report.device, options.threads,
-                        std::chrono::duration<double>(options.timeout)};
-  Supervision supervision{options.in_process ? 0 : options.jobs, options.max_failures};
+  Supervision supervision{options.in_process ? 0 : options.jobs, options.max_failures,
+                          options.words};
+  supervision.worker_arguments.insert(supervision.worker_arguments.begin(),
+                                      fmt::format("--worker={}", report.device));
   const bool counts_aloud = isatty(STDERR_FILENO) != 0 && !options.quiet;
   const auto show_progress = [&](const std::string& text) {
     if (counts_aloud) fmt::print(stderr, "\r\033[K{}", text);
@@ -91,7 +96,7 @@ void run_report(const ConformOptions& options, Report& report) {
       print(failure_text(report, index, result));
     show_progress(fmt::format("{} of {} cases", ++done, report.cases.size()));
   };
-  report.results = run_cases(subject, report.cases, supervision);
+  report.results = run_cases(subject_of(options, report.device), report.cases, supervision);
   show_progress("");
 }
 
@@ -107,6 +112,8 @@ ExitCode conform(const ConformOptions& options, const std::string& self) {
     return ExitCode::done;
   }
   const std::vector<Case> cases = selected_cases(options);
+  if (options.worker_device)
+    work_for_supervisor(subject_of(options, *options.worker_device), cases);
   for (const Case& it : cases) {
     if (options.list && is_selected(options, it)) print(it.name + "\n");
     if (!options.one_case.empty() && it.write && !options.json && !options.quiet) {

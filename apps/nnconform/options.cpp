@@ -34,7 +34,7 @@ std::vector<std::string> plugin_names(const Usage::Option& option) {
 }  // namespace
 
 std::optional<ConformOptions> parse_options(int argc, char** argv) {
-  ConformOptions options;
+  ConformOptions options{.words = {argv + 1, argv + argc}};
   CLI::App app("Checks that a backend of nnrun keeps the ABI, bit for bit.", "nnconform");
   app.set_version_flag("--version", "nnconform " NNRUN_VERSION);
   app.footer(footer);
@@ -79,11 +79,11 @@ std::optional<ConformOptions> parse_options(int argc, char** argv) {
   app.add_option("--junit", options.junit, "Also write the report to this file, as JUnit XML")
       ->type_name("FILE");
   app.add_flag("--quiet", options.quiet, "Print failures and nothing else");
-  if (const auto text =
-          describe_usage(app, std::vector<std::string>(argv + 1, argv + argc), plugin_names)) {
+  if (const auto text = describe_usage(app, options.words, plugin_names)) {
     fmt::print("{}", *text);
     return std::nullopt;
   }
+  app.add_option("--worker", options.worker_device)->group("");  // Hidden
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -26,6 +26,8 @@ struct ConformOptions {
   bool json = false;
   std::string junit;
   bool quiet = false;
+  std::optional<uint32_t> worker_device;  ///< Set in the processes that nnconform starts
+  std::vector<std::string> words;         ///< As they were given
 };
 
 /// Nothing if it has printed the help or the version. Throws InputError.

@@ -9,7 +9,8 @@ endif()
 
 set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 set(plugins ${prefix}/${CPACK_NNRUN_PLUGIN_DIR})
-file(GLOB essential ${prefix}/bin/* ${plugins}/nnrun-reference.so ${plugins}/nnrun-cpu.so)
+file(GLOB essential ${prefix}/bin/* ${plugins}/nnrun-reference.so ${plugins}/nnrun-cpu.so
+                    ${plugins}/survey-plugin)
 
 # Copies the libraries that differ from one distribution to the next. notices.cmake lists them too.
 function(bundle_libraries)
@@ -25,7 +26,7 @@ endfunction()
 
 # CPack's own search would make the libraries of every plugin a requirement.
 function(find_debian_relations)
-  file(GLOB recommended ${plugins}/nnrun-opencl.so)
+  file(GLOB recommended ${plugins}/nnrun-opencl.so ${plugins}/read-mat)
   file(GLOB suggested ${plugins}/nnrun-cuda.so ${plugins}/mpi.so)
   set(work ${CPACK_TOPLEVEL_DIRECTORY}/relations)
   file(WRITE ${work}/debian/control "")
@@ -38,12 +39,6 @@ function(find_debian_relations)
     message(FATAL_ERROR "${complaint}")
   endif()
   string(REGEX REPLACE "(Recommends|Suggests)=libc6[^,]*, " "\\1=" found "${found}")
-  # nnrun loads matio only when it meets a .mat file.
-  if(CPACK_NNRUN_MATIO)
-    execute_process(COMMAND dpkg-query --search ${CPACK_NNRUN_MATIO} OUTPUT_VARIABLE owner ERROR_QUIET)
-    string(REGEX MATCH "^[^:]+" owner "${owner}")
-    string(APPEND found "shlibs:Recommends=${owner}\n")
-  endif()
   foreach(field Depends Recommends Suggests)
     string(REGEX MATCHALL "shlibs:${field}=[^\n]+" packages "${found}")
     list(TRANSFORM packages REPLACE "^shlibs:${field}=" "")

@@ -22,7 +22,9 @@ inline Usage::Option usage_of(const CLI::Option& option) {
 
 inline Usage usage_of(const CLI::App& app) {
   Usage usage{app.get_name(), app.get_description(), {}, app.get_footer()};
-  for (const CLI::Option* option : app.get_options()) usage.options.push_back(usage_of(*option));
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->get_group().empty()) usage.options.push_back(usage_of(*option));  // Not hidden
+  }
   for (const CLI::App* command : app.get_subcommands({})) {
     usage.commands.push_back(usage_of(*command));
   }

@@ -1,35 +1,25 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <cstddef>
-#include <functional>
-#include <optional>
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace nnrun {
 
-/// One end of a connection between two processes, which carries whole messages.
-struct Channel {
-  int socket = -1;
-
-  /// Both fail once the other end is gone.
-  bool send(std::string_view message) const;
-  std::optional<std::string> receive() const;
-};
-
-/// A copy of this process, for work that may crash or hang. What it prints goes to stderr.
+/// Another program, for work that may crash or hang. It is killed when this ends.
 class ChildProcess {
  public:
-  /// The child exits when `work` returns or throws. Other threads must be idle, since it forks.
-  explicit ChildProcess(const std::function<void(const Channel&)>& work);
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-  /// Kills the child.
+  /// With `takes_requests`, its stdin is `requests()`, not ours. Throws SystemError.
+  ChildProcess(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+               bool takes_requests = false);
   ~ChildProcess();
 
-  const Channel& channel() const { return channel_; }
+  std::ostream& requests();
+  std::istream& replies();
+  /// Whether a reply begins, or the child ends, within that time.
+  bool is_heard_within(int milliseconds);
 
   struct Exit {
     int signal = 0;  ///< 0 if it exited by itself, with `status`
@@ -38,14 +28,11 @@ class ChildProcess {
   Exit wait();
 
  private:
-  pid_t id_ = 0;
-  Channel channel_;
+  struct Running;
+  std::unique_ptr<Running> running_;
 };
 
-/// Runs `work` in a child and returns the bytes that it returns, or nothing if it crashed or used
-/// up `cpu_seconds`. An Error that it throws is thrown here. Nothing that `work` leaves behind
-/// needs freeing.
-std::optional<std::string> run_in_child(const std::function<std::string_view()>& work,
-                                        std::size_t cpu_seconds);
+/// The child's first call. Returns where its replies go; what it prints then goes to stderr.
+std::ostream& connect_to_parent();
 
 }  // namespace nnrun

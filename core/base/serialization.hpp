@@ -30,4 +30,17 @@ T deserialized(std::string bytes) {
   return value;
 }
 
+void send_values(std::ostream& stream, const auto&... values) {
+  cereal::BinaryOutputArchive{stream}(values...);
+  stream.flush();
+}
+
+/// False if the stream ends first.
+bool receive_values(std::istream& stream, auto&... values) try {
+  cereal::BinaryInputArchive{stream}(values...);
+  return true;
+} catch (const cereal::Exception&) {
+  return false;
+}
+
 }  // namespace nnrun

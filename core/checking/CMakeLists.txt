@@ -6,5 +6,6 @@ nnrun_add_core_library(
   startup_check.cpp survey.cpp text.cpp verify.cpp)
 target_link_libraries(nnrun_checking PUBLIC nnrun_run nnrun_trial
                       PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(nnrun_checking survey-plugin)
 # The time goes into the plugins, so optimising this code further would only slow the build.
 target_compile_options(nnrun_checking PRIVATE -O1)

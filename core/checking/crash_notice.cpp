@@ -33,8 +33,4 @@ CrashNotice::~CrashNotice() {
   last_words = outer_line_;
 }
 
-void withdraw_crash_notices() {
-  for (const int signal : crash_signals) std::signal(signal, SIG_DFL);
-}
-
 }  // namespace nnrun::checking

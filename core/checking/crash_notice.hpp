@@ -22,7 +22,4 @@ class CrashNotice {
   std::map<int, struct sigaction> earlier_;
 };
 
-/// For a child process, whose parent wants to see the signal.
-void withdraw_crash_notices();
-
 }  // namespace nnrun::checking

@@ -1,16 +1,13 @@
 #include "checking/survey.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <deque>
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
+#include "base/installation.hpp"
 #include "base/serialization.hpp"
-#include "checking/crash_notice.hpp"
 #include "ir/catalog.hpp"
 
 namespace nnrun::checking {
@@ -18,27 +15,6 @@ namespace {
 
 /// A driver may take many seconds to wake several GPUs.
 constexpr unsigned seconds_to_answer = 60;
-
-/// A plugin that would refuse each of its devices can't run.
-std::vector<DeviceInfo> usable_in_part(std::vector<DeviceInfo> devices) {
-  const auto is_usable = [](const DeviceInfo& it) { return it.unusable.empty(); };
-  if (std::ranges::any_of(devices, is_usable)) return devices;
-  throw SystemError("{}", devices.front().unusable);
-}
-
-SurveyedPlugin examine(const PluginFile& file) {
-  withdraw_crash_notices();
-  alarm(seconds_to_answer);
-  SurveyedPlugin found;
-  try {
-    const Plugin plugin = load_plugin(file.name);
-    found.version = plugin.version();
-    found.devices = usable_in_part(plugin.devices());
-  } catch (const std::exception& error) {
-    found.failure = error.what();
-  }
-  return found;
-}
 
 std::string cause_of_death(ChildProcess::Exit exit) {
   if (exit.signal == 0) return fmt::format("it exited with status {}", exit.status);
@@ -50,19 +26,16 @@ std::string cause_of_death(ChildProcess::Exit exit) {
 
 std::vector<SurveyedPlugin> survey_plugins(const std::vector<PluginFile>& files) {
   std::deque<ChildProcess> children;
-  for (const PluginFile& file : files)
-    children.emplace_back([&](const Channel& parent) { parent.send(serialized(examine(file))); });
+  for (const PluginFile& file : files) {
+    children.emplace_back(
+        installed_folder() / "survey-plugin",
+        std::vector{file.name, file.file.string(), std::to_string(seconds_to_answer)});
+  }
   std::vector<SurveyedPlugin> plugins;
   for (ChildProcess& child : children) {
-    SurveyedPlugin found;
-    if (const auto reply = child.channel().receive()) {
-      found = deserialized<SurveyedPlugin>(*reply);
-    } else {
-      found.failure =
-          cause_of_death(child.wait()) + " while it was loaded or asked for its devices";
-    }
-    found.file = files[plugins.size()];
-    plugins.push_back(std::move(found));
+    SurveyedPlugin& it = plugins.emplace_back(SurveyedPlugin{files[plugins.size()]});
+    if (!receive_values(child.replies(), it))
+      it.failure = cause_of_death(child.wait()) + " while it was loaded or asked for its devices";
   }
   return plugins;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,17 +8,9 @@
 
 namespace nnrun::checking {
 
-struct SurveyedPlugin {
-  PluginFile file;
-  std::string version;
-  std::vector<DeviceInfo> devices;
-  std::string failure;  ///< Why it can't run; empty if it can
+using nnrun::SurveyedPlugin;
 
-  void serialize(auto& archive) { archive(version, devices, failure); }
-};
-
-/// Asks each plugin in a child process, so that one that crashes or hangs stops no other. Call it
-/// before this process has started a GPU's driver, and while its other threads are idle.
+/// `survey_plugin` for each in a child process, so that one that crashes or hangs stops no other.
 std::vector<SurveyedPlugin> survey_plugins(const std::vector<PluginFile>& files = find_plugins());
 
 /// Why the device can't compute so, such as "has no f64"; empty if it can.

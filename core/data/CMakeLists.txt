@@ -1,3 +1,4 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(date REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -6,8 +7,6 @@ find_package(ZLIB REQUIRED)
 # Debian's package file for libzip demands its command-line tools too.
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
-find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 nnrun_add_core_library(data
   arrangement.cpp categories.cpp clock.cpp collect.cpp column_names.cpp columns.cpp copies.cpp
@@ -23,28 +22,23 @@ nnrun_add_core_library(data
   files/mapped_file.cpp files/mat_archive.cpp files/orientation.cpp files/record_batch.cpp
   files/records.cpp files/sources.cpp files/stored_rows.cpp files/swallowed_rows.cpp
   files/table_reader.cpp files/text_reader.cpp files/unicode.cpp files/unpacking.cpp files/zip_archive.cpp)
-target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+target_include_directories(nnrun_data SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_link_libraries(nnrun_data
   PUBLIC nnrun_job nlohmann_json::nlohmann_json
-  PRIVATE nnrun_math date::date FastFloat::fast_float Threads::Threads ZLIB::ZLIB ${ZIP_LIBRARY}
-          ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE nnrun_math Boost::headers date::date FastFloat::fast_float Threads::Threads ZLIB::ZLIB
+          ${ZIP_LIBRARY})
 # These loop over every number of a data set, and GCC's -O2 leaves such loops scalar.
 set_source_files_properties(encoder.cpp row_store.cpp statistics.cpp files/elements.cpp
                             files/record_batch.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
-# matio brings HDF5 and dozens of other libraries along, so it is loaded only for a .mat file.
+# matio brings HDF5 and dozens of other libraries along, so only a helper program links it.
 option(NNRUN_MATIO "Read MATLAB files, where matio is installed" ON)
 find_path(MATIO_INCLUDE_DIR matio.h)
 find_library(MATIO_LIBRARY libmatio.so)
 if(NNRUN_MATIO AND MATIO_INCLUDE_DIR AND MATIO_LIBRARY)
-  file(REAL_PATH ${MATIO_LIBRARY} matio_path)
-  get_filename_component(matio_folder ${matio_path} DIRECTORY)
-  string(REGEX MATCH "libmatio\\.so(\\.[0-9]+)?" matio_soname ${matio_path})
-  target_sources(nnrun_data PRIVATE files/matio.cpp)
-  target_include_directories(nnrun_data SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
-  set_source_files_properties(files/matio.cpp PROPERTIES COMPILE_DEFINITIONS
-    "NNRUN_MATIO_FOLDER=\"${matio_folder}\";NNRUN_MATIO_LIBRARY=\"${matio_soname}\"")
+  nnrun_add_helper(read-mat files/matio.cpp nnrun_base nlohmann_json::nlohmann_json ${MATIO_LIBRARY})
+  target_include_directories(read-mat SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+  add_dependencies(nnrun_data read-mat)
 else()
   message(STATUS "Leaving out .mat files: matio is not installed, or NNRUN_MATIO is off")
-  target_sources(nnrun_data PRIVATE files/matio_absent.cpp)
 endif()

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/encoding.hpp"
 #include "job/setting.hpp"
 #include "nn/readout.hpp"
 
@@ -24,7 +25,6 @@ enum class FeedbackMode { closed, open };
 enum class Combine { mean, best };
 enum class Presence { automatic, present, absent };
 enum class DateOrder { automatic, day_first, month_first, year_first };
-enum class Encoding { automatic, utf8, utf16le, utf16be, windows1252 };
 
 inline constexpr std::int64_t longest_hole = 1000;
 

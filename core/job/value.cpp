@@ -9,10 +9,10 @@
 #include <sstream>
 #include <system_error>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
 #include "job/comments.hpp"
-#include "job/encoding.hpp"
 #include "job/setting.hpp"
 
 namespace nnrun {
@@ -89,18 +89,14 @@ std::string read_bytes(const std::filesystem::path& file) {
 
 /// The file's lines in UTF-8, however it was saved.
 std::vector<std::string> read_lines(std::string text, const std::filesystem::path& file) {
-  Encoding encoding = detect_encoding(text);
-  if (encoding == Encoding::automatic && !is_utf8(text)) encoding = Encoding::windows1252;
-  if (encoding != Encoding::automatic) {
-    Decoder decoder(encoding);
-    if (!decoder.decode(std::exchange(text, {}), text) || decoder.is_inside_character()) {
-      throw InputError("{}:{}: this is not text in UTF-8, UTF-16 or Windows-1252", file.string(),
-                       std::ranges::count(text, '\n') + 1);
-    }
+  Decoder decoder(Encoding::automatic, text);
+  if (!decoder.decode(std::exchange(text, {}), text) || decoder.is_inside_character() ||
+      !make_utf8(text)) {
+    throw InputError("{}:{}: this is not text in UTF-8, UTF-16 or Windows-1252", file.string(),
+                     std::ranges::count(text, '\n') + 1);
   }
   std::vector<std::string> lines(1);
-  const std::size_t start = text.starts_with(utf8_byte_order_mark) ? 3 : 0;
-  for (std::size_t i = start; i < text.size(); ++i) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] == '\n') continue;
     if (text[i] == '\r' || text[i] == '\n') {
       lines.emplace_back();

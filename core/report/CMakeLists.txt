@@ -11,7 +11,6 @@ nnrun_add_core_library(report
   page/markup.cpp page/member_table.cpp page/network_drawing.cpp page/page.cpp page/scale.cpp
   page/score_table.cpp)
 target_include_directories(nnrun_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(nnrun_report SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 target_link_libraries(nnrun_report
   PUBLIC nnrun_base nnrun_data nnrun_store
-  PRIVATE nnrun_abi nlohmann_json::nlohmann_json ${UTF8PROC_LIBRARY})
+  PRIVATE nnrun_abi nlohmann_json::nlohmann_json)

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/named.hpp"
 #include "base/sha256.hpp"
-#include "job/encoding.hpp"
 #include "store/run_folder.hpp"
 #include "train/optimizers.hpp"
 

@@ -1,11 +1,12 @@
 #include "runtime/discovery.hpp"
 
-#include <boost/dll/runtime_symbol_info.hpp>
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/installation.hpp"
 
 namespace nnrun {
 namespace {
@@ -24,6 +25,13 @@ std::string hint_for(const std::string& unknown_name) {
   return unknown_name.find(':') == std::string::npos ? "" : ". A device's number goes in --devices";
 }
 
+Plugin load_found(const PluginFile& found) {
+  Plugin plugin = Plugin::load(found.file);
+  if (plugin.name() == found.name) return plugin;
+  throw SystemError("{}: refused: it calls itself \"{}\", so its file must be {}{}.so",
+                    found.file.string(), plugin.name(), file_prefix, plugin.name());
+}
+
 }  // namespace
 
 std::vector<fs::path> plugin_folders() {
@@ -33,7 +41,7 @@ std::vector<fs::path> plugin_folders() {
     // Unlike in PATH, an empty entry doesn't stand for the current folder.
     if (!folder.empty()) folders.push_back(fs::absolute(folder));
   }
-  folders.push_back(boost::dll::program_location().parent_path().parent_path() / NNRUN_PLUGIN_DIR);
+  folders.push_back(installed_folder());
   return folders;
 }
 
@@ -59,13 +67,7 @@ Plugin load_plugin(const std::string& name_or_path) {
   std::string known;
   for (const PluginFile& found : find_plugins()) {
     known += (known.empty() ? "" : ", ") + found.name;
-    if (found.name != name_or_path) continue;
-    Plugin plugin = Plugin::load(found.file);
-    if (plugin.name() != found.name) {
-      throw SystemError("{}: refused: it calls itself \"{}\", so its file must be {}{}.so",
-                        found.file.string(), plugin.name(), file_prefix, plugin.name());
-    }
-    return plugin;
+    if (found.name == name_or_path) return load_found(found);
   }
   std::string folders;
   for (const fs::path& folder : plugin_folders()) {
@@ -73,6 +75,16 @@ Plugin load_plugin(const std::string& name_or_path) {
   }
   throw SystemError("no backend named \"{}\" is installed; found {} in {}{}", name_or_path,
                     known.empty() ? "none" : known, folders, hint_for(name_or_path));
+}
+
+SurveyedPlugin survey_plugin(const PluginFile& file) try {
+  const Plugin plugin = load_found(file);
+  const std::vector<DeviceInfo> devices = plugin.devices();
+  const auto is_usable = [](const DeviceInfo& it) { return it.unusable.empty(); };
+  if (std::ranges::any_of(devices, is_usable)) return {file, plugin.version(), devices};
+  return {file, plugin.version(), {}, devices.front().unusable};
+} catch (const std::exception& error) {
+  return {.file = file, .failure = error.what()};
 }
 
 fs::path cache_folder() {

@@ -14,7 +14,7 @@ struct PluginFile {
   std::filesystem::path file;
 };
 
-/// The folders of NNRUN_PLUGIN_PATH, then the one installed with the running program.
+/// The folders of NNRUN_PLUGIN_PATH, then the one installed with nnrun.
 std::vector<std::filesystem::path> plugin_folders();
 
 /// Sorted by name. Of two with one name, the earlier folder's counts.
@@ -22,6 +22,18 @@ std::vector<PluginFile> find_plugins();
 
 /// Loads only that plugin. A name with a '/' is a path. Throws SystemError with the reason.
 Plugin load_plugin(const std::string& name_or_path);
+
+struct SurveyedPlugin {
+  PluginFile file;
+  std::string version;
+  std::vector<DeviceInfo> devices;
+  std::string failure;  ///< Why it can't run; empty if it can
+
+  void serialize(auto& archive) { archive(version, devices, failure); }
+};
+
+/// Loads the plugin into this process, and asks for its devices.
+SurveyedPlugin survey_plugin(const PluginFile& file);
 
 /// A library's one exported function, which returns its table.
 using EntryPoint = const void* (*)();

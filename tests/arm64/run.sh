@@ -33,7 +33,18 @@ cmake -S . -B "$build" -G Ninja --toolchain tests/arm64/toolchain.cmake -DSYSROO
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 ${CMAKE_ARGS:-} >/dev/null
 cmake --build "$build" --target nnrun nnrun_reference nnrun_cpu
 
-printf '#!/usr/bin/env bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$sysroot" "$build/bin/nnrun" >"$build/nnrun"
-chmod +x "$build/nnrun"
+# emulate PROGRAM SCRIPT
+emulate() {
+  printf '#!/usr/bin/env bash\nexec qemu-aarch64 -L %q %q "$@"\n' "$sysroot" "$1" >"$2"
+  chmod +x "$2"
+}
+
+# qemu doesn't follow into a program that nnrun starts, so a copy of nnrun gets a script for it.
+copy=$build/emulated
+mkdir -p "$copy/bin" "$copy/lib/nnrun"
+cp "$build/bin/nnrun" "$copy/bin"
+cp "$build"/lib/nnrun/*.so "$copy/lib/nnrun"
+emulate "$build/lib/nnrun/survey-plugin" "$copy/lib/nnrun/survey-plugin"
+emulate "$copy/bin/nnrun" "$build/nnrun"
 "$build/nnrun" backends
 NNRUN=$build/nnrun /usr/bin/python3 -B tests/e2e/run.py tests/compatibility/test_stored_runs.py

@@ -22,6 +22,7 @@ def machine(nnrun):
     plugins.mkdir(parents=True)
     for name in ["cpu", "reference"]:
         (plugins / f"nnrun-{name}.so").symlink_to(BUILD / f"lib/nnrun/nnrun-{name}.so")
+    (plugins / "survey-plugin").symlink_to(BUILD / "lib/nnrun/survey-plugin")
     shutil.copy(MOCK, plugins)
     (nnrun.folder / "bin").mkdir()
     nnrun.program = shutil.copy(PROGRAM, nnrun.folder / "bin")

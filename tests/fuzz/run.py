@@ -26,7 +26,7 @@ def fuzz(name: str, seconds: int) -> bool:
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in TARGETS[name]():
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
-    command = [str(BUILD / f"tests/bin/fuzz_{name}"), str(corpus), f"-artifact_prefix={name}-"]
+    command = [str(BUILD / f"bin/fuzz_{name}"), str(corpus), f"-artifact_prefix={name}-"]
     command += [f"-max_total_time={seconds}", "-timeout=60", "-entropic_scale_per_exec_time=1"]
     log = BUILD / f"{name}.log"
     with log.open("w") as output:

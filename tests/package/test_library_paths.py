@@ -10,6 +10,7 @@ import pytest
 
 BUILD = Path(os.environ["NNRUN"]).parents[1]
 PROGRAMS = [BUILD / "bin/nnrun", BUILD / "bin/nnconform"]
+PROGRAMS += [BUILD / "lib/nnrun/survey-plugin", *BUILD.glob("lib/nnrun/read-mat")]
 
 
 @pytest.mark.skipif(not shutil.which("readelf"), reason="there is no readelf")

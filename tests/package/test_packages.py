@@ -37,6 +37,7 @@ def test_it_trains_predicts_and_exports_with_its_own_files(prefix, tmp_path):
 
     (tmp_path / "table.csv").write_text("x,y\n" + "".join(f"{x},{2 * x}\n" for x in range(50)))
     nnrun("table.csv", "--targets=y", "--set=model.hidden=[]")
+    assert re.search(r"^reference .*\n  device 0", nnrun("backends"), flags=re.M)
     answers = nnrun("predict", "runs/001", "table.csv").split()
     assert float(answers[-1]) == pytest.approx(98, abs=0.01)
     nnrun("export", "runs/001", "net.c")

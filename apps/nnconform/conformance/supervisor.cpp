@@ -1,14 +1,16 @@
 #include "conformance/supervisor.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
-#include <memory>
+#include <iostream>
 #include <utility>
 
-#include "conformance/worker.hpp"
+#include "base/child_process.hpp"
+#include "base/installation.hpp"
+#include "base/serialization.hpp"
 
 namespace nnrun::conformance {
 namespace {
@@ -117,44 +119,46 @@ void run_here(const Subject& subject, std::span<const Case> cases, Ledger& ledge
 }
 
 struct Slot {
-  std::unique_ptr<Worker> worker;
+  std::optional<ChildProcess> worker;
   Assignment assignment;
 };
 
-void attend(Slot& slot, bool readable, const Subject& subject, Ledger& ledger) {
+std::string crash_text(ChildProcess::Exit exit) {
+  if (exit.signal != 0)
+    return fmt::format("a crash: signal {} ({})", exit.signal, strsignal(exit.signal));
+  return fmt::format("a crash: the process exited with status {}", exit.status);
+}
+
+/// Whether the worker had a finding.
+bool attend(Slot& slot, const Subject& subject, Ledger& ledger) {
+  const bool is_heard = slot.worker->is_heard_within(1);
   const std::chrono::duration<double> silence = Clock::now() - slot.assignment.last_heard;
-  if (!readable && silence < subject.time_limit) return;
-  if (const std::optional<Finding> finding = readable ? slot.worker->receive() : std::nullopt) {
-    return ledger.hear(slot.assignment, *finding);
+  if (!is_heard && silence < subject.time_limit) return false;
+  if (Finding finding; is_heard && receive_values(slot.worker->replies(), finding)) {
+    ledger.hear(slot.assignment, finding);
+    return true;
   }
   Result failure{Verdict::failed,
-                 readable ? slot.worker->cause_of_death()
+                 is_heard ? crash_text(slot.worker->wait())
                           : fmt::format("a hang: no answer in {} s", subject.time_limit.count())};
   failure.seconds = silence.count();
   slot.worker.reset();
   ledger.broke(slot.assignment, failure);
+  return false;
 }
 
-void run_in_workers(const Subject& subject, std::span<const Case> cases, size_t count,
-                    Ledger& ledger) {
-  constexpr int poll_milliseconds = 50;
-  std::vector<Slot> slots(count);
-  while (!ledger.stopped()) {
-    std::vector<Slot*> busy;
-    std::vector<pollfd> sockets;
+void run_in_workers(const Subject& subject, const Supervision& supervision, Ledger& ledger) {
+  std::vector<Slot> slots(supervision.workers);
+  for (bool is_busy = true; std::exchange(is_busy, false) && !ledger.stopped();) {
     for (Slot& slot : slots) {
       if (slot.assignment.open.empty()) {
         if (!ledger.assign(slot.assignment)) continue;
-        if (!slot.worker) slot.worker = std::make_unique<Worker>(subject, cases);
-        slot.worker->assign(slot.assignment.open);
+        if (!slot.worker) slot.worker.emplace(own_binary(), supervision.worker_arguments, true);
+        send_values(slot.worker->requests(), slot.assignment.open);
       }
-      busy.push_back(&slot);
-      sockets.push_back({slot.worker->socket(), POLLIN, 0});
-    }
-    if (busy.empty()) return;
-    poll(sockets.data(), sockets.size(), poll_milliseconds);
-    for (size_t place = 0; place < busy.size(); ++place) {
-      attend(*busy[place], sockets[place].revents != 0, subject, ledger);
+      is_busy = true;
+      while (!slot.assignment.open.empty() && !ledger.stopped() && attend(slot, subject, ledger)) {
+      }
     }
   }
 }
@@ -167,9 +171,20 @@ std::vector<Result> run_cases(const Subject& subject, std::span<const Case> case
   if (supervision.workers == 0) {
     run_here(subject, cases, ledger);
   } else {
-    run_in_workers(subject, cases, supervision.workers, ledger);
+    run_in_workers(subject, supervision, ledger);
   }
   return ledger.close();
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): what no case catches is a crash, with its message
+void work_for_supervisor(const Subject& subject, std::span<const Case> cases) noexcept {
+  std::ostream& parent = connect_to_parent();
+  Examiner examiner(subject, cases, [&](const Finding& finding) {
+    send_values(parent, finding);
+    return parent.good();
+  });
+  for (Task task; receive_values(std::cin, task);) examiner.examine(task);
+  std::_Exit(0);
 }
 
 }  // namespace nnrun::conformance

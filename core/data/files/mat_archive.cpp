@@ -3,9 +3,10 @@
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
+#include "base/installation.hpp"
 #include "base/memory.hpp"
+#include "base/serialization.hpp"
 #include "data/files/archive.hpp"
-#include "data/files/matio.hpp"
 
 namespace nnrun {
 namespace {
@@ -54,8 +55,7 @@ class MatArchive : public Archive {
  public:
   MatArchive(InputFile& file, bool has_frames) : Archive(file), has_frames_(has_frames) {
     if (has_frames_) Frames(name_).check();
-    const std::string listing = isolated([&] { return matio::list(name_); }, size_);
-    for (const nlohmann::json& entry : nlohmann::json::parse(listing)) {
+    for (const nlohmann::json& entry : nlohmann::json::parse(ask_matio({name_}, size_))) {
       if (entry.contains("complaint")) {
         complaint_ = entry.at("complaint");
         continue;
@@ -74,9 +74,24 @@ class MatArchive : public Archive {
   }
 
  private:
-  std::string isolated(const std::function<std::string_view()>& work, std::size_t bytes) const {
-    const std::size_t cpu_seconds = 5 + (bytes >> 22);
-    if (auto result = run_in_child(work, cpu_seconds)) return std::move(*result);
+  /// See matio.cpp. Its time is limited by the `bytes` that it has to handle.
+  std::string ask_matio(std::vector<std::string> arguments, std::size_t bytes) const {
+    constexpr int loader_failed = 127;
+    const std::filesystem::path program = installed_folder() / "read-mat";
+    if (!exists(program)) {
+      throw InputError(
+          "{}: this nnrun was built without matio, which reads .mat files; install libmatio-dev "
+          "and build again",
+          name_);
+    }
+    arguments.insert(arguments.begin(), std::to_string(5 + (bytes >> 22)));
+    ChildProcess child(program, arguments);
+    if (std::string refusal, reply; receive_values(child.replies(), refusal, reply)) {
+      if (refusal.empty()) return reply;
+      throw InputError("{}: {}", name_, refusal);
+    }
+    if (child.wait().status == loader_failed)
+      throw InputError("{}: reading .mat files needs the matio library, which doesn't load", name_);
     throw InputError("{}: the file is damaged; matio crashes on it or finds no end", name_);
   }
 
@@ -87,8 +102,7 @@ class MatArchive : public Archive {
     check_expansion(name, size_, size);
     require_memory(2 * size);
     if (has_frames_) Frames(name_).check(positions_[index]);
-    std::string elements = isolated([&] { return matio::elements(name_, variable); }, size_ + size);
-    return {name, headers_[index], std::move(elements), stored_};
+    return {name, headers_[index], ask_matio({name_, variable}, size_ + size), stored_};
   }
 
   bool has_frames_;

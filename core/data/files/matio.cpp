@@ -1,88 +1,44 @@
-#include "data/files/matio.hpp"
-
-#include <dlfcn.h>
+// read-mat CPU_SECONDS FILE [VARIABLE]: the calls into matio. They are a program of their own since
+// it and HDF5 can crash or loop on a damaged file. Nothing is freed.
 #include <matio.h>
+#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
+#include "base/child_process.hpp"
 #include "base/error.hpp"
-#include "data/files/limits.hpp"
+#include "base/serialization.hpp"
+#include "limits.hpp"
 
-#define NNRUN_MATIO(function) reinterpret_cast<decltype(&(function))>(symbol(#function))
-
-namespace nnrun::matio {
 namespace {
 
 constexpr int deepest_struct = 8;
 
-std::string& complaint() {
-  static std::string latest;
-  return latest;
+std::ostream* parent = nullptr;
+std::string complaint;  ///< matio's latest
+
+/// The parent reads two strings, of which one is empty. `bytes` is too large to be copied into one.
+[[noreturn]] void reply(const std::string& refusal, std::string_view bytes = {}) {
+  nnrun::send_values(*parent, refusal, cereal::size_type{bytes.size()},
+                     cereal::binary_data(bytes.begin(), bytes.size()));
+  std::_Exit(0);
 }
 
-/// The message is const in newer versions of matio.
-template <typename Char>
-void keep_complaint(int level, Char* message) {
-  if (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) complaint() = message;
+[[noreturn]] void refuse_damage() {
+  reply("the file is damaged or cut short" + (complaint.empty() ? "" : " (" + complaint + ")"));
 }
 
-class MatFile {
- public:
-  explicit MatFile(const std::string& name) : name_(name) {
-    if (!library_) {
-      throw InputError("{}: reading .mat files needs the matio library, which doesn't load: {}",
-                       name_, dlerror());
-    }
-    NNRUN_MATIO(Mat_LogInitFunc)("nnrun", keep_complaint);
-    file_ = NNRUN_MATIO(Mat_Open)(name.c_str(), MAT_ACC_RDONLY);
-    if (!file_) refuse();
+/// Calls `visit(name, variable)`, or for a single struct does so for each field.
+void walk(matvar_t& variable, const std::string& name, const auto& visit, int depth = 0) {
+  const bool is_one_struct = variable.class_type == MAT_C_STRUCT && variable.rank == 2 &&
+                             variable.dims[0] == 1 && variable.dims[1] == 1 && variable.data;
+  if (!is_one_struct || depth == deepest_struct) return visit(name, variable);
+  char* const* names = Mat_VarGetStructFieldnames(&variable);
+  for (std::size_t i = 0; i < Mat_VarGetNumberOfFields(&variable); ++i) {
+    if (matvar_t* field = Mat_VarGetStructFieldByIndex(&variable, i, 0))
+      walk(*field, name + "." + names[i], visit, depth + 1);
   }
-
-  [[noreturn]] void refuse() const {
-    throw InputError("{}: the file is damaged or cut short{}", name_,
-                     complaint().empty() ? "" : " (" + complaint() + ")");
-  }
-
-  matvar_t* next() { return NNRUN_MATIO(Mat_VarReadNextInfo)(file_); }
-
-  matvar_t* read(const std::string& name) {
-    matvar_t* variable = NNRUN_MATIO(Mat_VarReadInfo)(file_, name.c_str());
-    complaint().clear();  // Of the variables before it
-    if (!variable || NNRUN_MATIO(Mat_VarReadDataAll)(file_, variable) != 0) refuse();
-    if (!complaint().empty()) refuse();
-    return variable;
-  }
-
-  /// Calls `visit(name, variable)`, or for a single struct does so for each field.
-  void walk(matvar_t& variable, const std::string& name, const auto& visit, int depth = 0) {
-    const bool is_one_struct = variable.class_type == MAT_C_STRUCT && variable.rank == 2 &&
-                               variable.dims[0] == 1 && variable.dims[1] == 1 && variable.data;
-    if (!is_one_struct || depth == deepest_struct) {
-      visit(name, variable);
-      return;
-    }
-    char* const* names = NNRUN_MATIO(Mat_VarGetStructFieldnames)(&variable);
-    for (std::size_t i = 0; i < NNRUN_MATIO(Mat_VarGetNumberOfFields)(&variable); ++i) {
-      if (matvar_t* field = NNRUN_MATIO(Mat_VarGetStructFieldByIndex)(&variable, i, 0))
-        walk(*field, name + "." + names[i], visit, depth + 1);
-    }
-  }
-
- private:
-  void* symbol(const char* function) const {
-    if (void* address = dlsym(library_, function)) return address;
-    throw SystemError("{} has no function {}", NNRUN_MATIO_LIBRARY, function);
-  }
-
-  static void* load() {
-    void* library = dlopen(NNRUN_MATIO_FOLDER "/" NNRUN_MATIO_LIBRARY, RTLD_LAZY);
-    return library ? library : dlopen(NNRUN_MATIO_LIBRARY, RTLD_LAZY);
-  }
-
-  std::string name_;
-  void* library_ = load();
-  mat_t* file_ = nullptr;
-};
+}
 
 struct NumberClass {
   matio_classes type;
@@ -115,36 +71,51 @@ nlohmann::json describe(const matvar_t& variable) {
   return {{"is", other_class(variable)}};
 }
 
-}  // namespace
-
-std::string_view list(const std::string& file) {
-  MatFile mat(file);
+/// As JSON, each variable and each field of a struct, with the `position` of the variable in the
+/// file. If matio had a `complaint`, a last entry holds that alone.
+std::string list(mat_t* file) {
   nlohmann::json all = nlohmann::json::array();
-  for (std::size_t position = 0; matvar_t* top = mat.next(); ++position) {
+  for (std::size_t position = 0; matvar_t* top = Mat_VarReadNextInfo(file); ++position) {
     // MATLAB keeps the insides of objects in a variable without a name.
     if (!top->name || *top->name == 0) continue;
-    mat.walk(*top, top->name, [&](const std::string& name, const matvar_t& variable) {
-      if (all.size() == most_variables)
-        throw InputError("{}: it holds more than {} variables", file, most_variables);
+    walk(*top, top->name, [&](const std::string& name, const matvar_t& variable) {
+      if (all.size() == nnrun::most_variables)
+        reply(fmt::format("it holds more than {} variables", nnrun::most_variables));
       all.emplace_back(describe(variable)).update({{"name", name}, {"position", position}});
     });
   }
-  if (all.empty() && !complaint().empty()) mat.refuse();
-  if (!complaint().empty()) all.push_back({{"complaint", complaint()}});
-  static const std::string text =
-      all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  return text;
+  if (all.empty() && !complaint.empty()) refuse_damage();
+  if (!complaint.empty()) all.push_back({{"complaint", complaint}});
+  return all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string_view elements(const std::string& file, const std::string& name) {
-  MatFile mat(file);
-  const std::string top = name.substr(0, name.find('.'));
+/// Those of a listed name, column by column.
+std::string_view elements(mat_t* file, const std::string& name) {
+  const std::string top_name = name.substr(0, name.find('.'));
+  matvar_t* top = Mat_VarReadInfo(file, top_name.c_str());
+  complaint.clear();  // Of the variables before it
+  if (!top || Mat_VarReadDataAll(file, top) != 0 || !complaint.empty()) refuse_damage();
   std::string_view bytes;
-  mat.walk(*mat.read(top), top, [&](const std::string& found, const matvar_t& variable) {
+  walk(*top, top_name, [&](const std::string& found, const matvar_t& variable) {
     if (found == name && variable.data)
       bytes = {static_cast<const char*>(variable.data), variable.nbytes};
   });
   return bytes;
 }
 
-}  // namespace nnrun::matio
+}  // namespace
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the parent reports a crash
+  if (argc < 3 || !std::freopen("/dev/null", "w", stderr)) return 2;
+  parent = &nnrun::connect_to_parent();
+  const rlimit no_core{0, 0}, cpu{std::stoul(argv[1]), std::stoul(argv[1])};
+  setrlimit(RLIMIT_CORE, &no_core);
+  setrlimit(RLIMIT_CPU, &cpu);
+  Mat_LogInitFunc("nnrun", [](int level, auto* message) {  // It is const in newer versions.
+    if (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) complaint = message;
+  });
+  mat_t* file = Mat_Open(argv[2], MAT_ACC_RDONLY);
+  if (!file) refuse_damage();
+  if (argc == 3) reply("", list(file));
+  reply("", elements(file, argv[3]));
+}

@@ -220,16 +220,11 @@ class TableReader : public RowReader {
       cell = unquoted_;
     }
     if (is_ascii(cell)) return trimmed(cell);
-    if (is_utf8(cell)) return trimmed(converted_ = composed(cell));
-    if (!windows_) {
-      windows_.emplace(Encoding::windows1252);
-      note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));
-    }
-    converted_.clear();
-    if (must_be_utf8_ || !windows_->decode(cell, converted_)) {
+    if (!make_utf8(converted_ = cell) || (must_be_utf8_ && converted_ != cell))
       throw InputError("{}: the text is not UTF-8; data.encoding names the encoding", place());
-    }
-    return trimmed(converted_);
+    if (converted_ != cell && !std::exchange(has_windows_text_, true))
+      note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));
+    return trimmed(converted_ = composed(converted_));
   }
 
   [[gnu::noinline]] bool unusual_numbers(std::span<const std::size_t> columns, double* out) {
@@ -298,7 +293,7 @@ class TableReader : public RowReader {
   Tally comments_, comments_like_rows_, repeated_headers_, stray_quotes_, censored_;
   std::size_t totals_ = 0;
   bool is_total_ = false;  ///< Of the latest row
-  std::optional<Decoder> windows_;
+  bool has_windows_text_ = false;
   std::string unquoted_, converted_;
 };
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/encoding.hpp"
 #include "data/files/input_file.hpp"
-#include "job/encoding.hpp"
 
 namespace nnrun {
 
@@ -30,7 +29,7 @@ class TextReader {
   enum class State { reading, whole, damaged };
 
   InputFile& file_;
-  std::optional<Decoder> decoder_;
+  Decoder decoder_;
   std::string text_;
   std::size_t position_ = 0;
   State state_ = State::reading;

@@ -23,6 +23,19 @@ std::string gzipped(std::string_view bytes) {
   return {std::istreambuf_iterator<char>(stream), {}};
 }
 
+TEST_F(FilesTest, ACellThatIsNotUtf8IsWindows1252) {
+  const std::string rows = ",y\n1,2,3\n4,6,5\n";
+  // Beside UTF-8: a letter of Windows-1252, then an overlong form and a surrogate, which aren't
+  // UTF-8.
+  const Cases names = {{"K\xFChl \x80", "Kühl €"}, {"\xC0\xA9", "À©"}, {"\xED\xB0\xB0", "í°°"}};
+  for (const auto& [bytes, name] : names) {
+    const std::string text = "Größe," + bytes + rows;
+    EXPECT_EQ(load_plain(text).schema.column_names(), (Strings{"Größe", name, "y"}));
+    EXPECT_TRUE(refuses([&] { load_plain(text, {"data.encoding=utf-8"}); }, "not UTF-8"));
+  }
+  EXPECT_TRUE(refuses([&] { load_plain("a,b\x81" + rows); }, "not UTF-8"));
+}
+
 TEST_F(FilesTest, EverySpellingOfATableGivesItsNumbers) {
   const std::string clean = "a,b,y\n1.5,-2,3\n1234.5,5,6\n";
   const Strings spellings = {clean,

@@ -54,6 +54,23 @@ TEST_F(Loader, PrefersTheEarlierFolderAndIgnoresTheCurrentOne) {
   for (const fs::path& folder : plugin_folders()) EXPECT_NE(folder, fs::current_path());
 }
 
+TEST_F(Loader, ASharedLibraryLooksInItsOwnInstallation) {
+  fs::create_directory(folder_ / "lib");
+  fs::copy_file(EMBEDDED_CORE, folder_ / "lib/core.so");
+  const void* found = load_entry(folder_ / "lib/core.so", "last_plugin_folder")();
+  EXPECT_EQ(*static_cast<const fs::path*>(found), fs::canonical(folder_) / "lib/nnrun");
+}
+
+TEST_F(Loader, SurveysAPluginInThisProcess) {
+  const SurveyedPlugin sound = survey_plugin({"reference", PLUGIN_FOLDER "/nnrun-reference.so"});
+  const SurveyedPlugin broken = survey_plugin({"no_driver", FAULTY_FOLDER "/nnrun-no_driver.so"});
+  EXPECT_EQ(sound.file.name, "reference");
+  EXPECT_EQ(sound.failure, "");
+  EXPECT_EQ(sound.devices.size(), 1U);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "driver isn't installed", broken.failure);
+  EXPECT_TRUE(broken.devices.empty());
+}
+
 TEST_F(Loader, RefusesByNameWhatADeviceLacks) {
   const auto prepare = [](const char* plugin, Type type) {
     Program program;
