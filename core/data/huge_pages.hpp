@@ -19,4 +19,18 @@ void reserve_huge_pages(std::vector<Element>& list, std::size_t capacity) {
   list = std::move(larger);
 }
 
+template <typename Element>
+void append_on_huge_pages(std::vector<Element>& list, Element value) {
+  if (list.size() == list.capacity()) reserve_huge_pages(list, 2 * list.size() + 1);
+  list.push_back(value);
+}
+
+template <typename Element>
+std::vector<Element> zeros_on_huge_pages(std::size_t size) {
+  std::vector<Element> list;
+  reserve_huge_pages(list, size);
+  list.resize(size);
+  return list;
+}
+
 }  // namespace nnrun

@@ -1,9 +1,11 @@
 #include "data/split_units.hpp"
 
 #include <algorithm>
+#include <boost/sort/spinsort/spinsort.hpp>
 #include <cmath>
 #include <numeric>
 
+#include "data/huge_pages.hpp"
 #include "data/statistics.hpp"
 
 namespace nnrun {
@@ -15,7 +17,7 @@ using Numbering = std::vector<std::uint32_t>;
 constexpr std::size_t many_sequences = 6;
 
 Numbering counting_to(std::size_t count) {
-  Numbering numbers(count);
+  Numbering numbers = zeros_on_huge_pages<std::uint32_t>(count);
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;
 }
@@ -35,10 +37,10 @@ std::size_t renumber(Numbering& numbers) {
 std::vector<double> filled_times(const Table& table) {
   const std::vector<double>& all = table.steps.times;
   if (all.empty()) return {};
-  std::vector<double> times(all.begin(),
-                            all.begin() + static_cast<std::ptrdiff_t>(table.train_end));
-  double above = *std::ranges::find_if_not(times, [](double time) { return std::isnan(time); });
-  for (double& time : times) above = time = std::isnan(time) ? above : time;
+  std::vector<double> times = zeros_on_huge_pages<double>(table.train_end);
+  double above = *std::ranges::find_if_not(all, [](double time) { return std::isnan(time); });
+  for (std::size_t row = 0; row < times.size(); ++row)
+    above = times[row] = std::isnan(all[row]) ? above : all[row];
   return times;
 }
 
@@ -125,11 +127,14 @@ bool are_cases(const Groups& groups, bool has_one_answer) {
 
 /// Each row's unit, numbered in the order of time. Rows of one time share theirs.
 Numbering units_in_time(const Table& table, std::span<const double> times) {
-  Numbering order = counting_to(table.train_end), units(order.size());
+  Numbering order = counting_to(table.train_end);
+  Numbering units = zeros_on_huge_pages<std::uint32_t>(order.size());
   const auto when = [&](std::uint32_t row) -> double {
     return times.empty() ? table.steps.records[row] : times[row];
   };
-  if (!std::ranges::is_sorted(order, {}, when)) std::ranges::stable_sort(order, {}, when);
+  // A stable sort that is quick on runs that are in order, as a table's times mostly are.
+  boost::sort::spinsort(order.begin(), order.end(),
+                        [&](std::uint32_t a, std::uint32_t b) { return when(a) < when(b); });
   for (std::size_t i = 1; i < order.size(); ++i) {
     const bool is_later = times.empty() || times[order[i]] > times[order[i - 1]];
     units[order[i]] = units[order[i - 1]] + (is_later ? 1 : 0);
@@ -164,7 +169,7 @@ void join_copies(const Table& table, std::span<const std::uint32_t> originals, N
 
 /// Units are strata by their class only if each has one.
 std::vector<SplitUnit> describe_units(const Table& table, const Numbering& unit_of_row) {
-  std::vector<SplitUnit> units(std::ranges::max(unit_of_row) + 1);
+  auto units = zeros_on_huge_pages<SplitUnit>(std::ranges::max(unit_of_row) + 1);
   bool are_pure = table.has_classes();
   const auto add = [&](std::size_t row, std::span<const double> targets) {
     if (!table.is_scored(row)) return;

@@ -119,10 +119,7 @@ std::optional<double> unpack(double value, int fields) {
 
 }  // namespace
 
-void TimeColumn::add_number(double value) {
-  if (values.size() == values.capacity()) reserve_huge_pages(values, 2 * values.size() + 1);
-  values.push_back(value);
-}
+void TimeColumn::add_number(double value) { append_on_huge_pages(values, value); }
 
 void TimeColumn::add_text(std::string_view text) {
   double step = recent_.step_to(text);
@@ -142,7 +139,7 @@ void TimeColumn::add_text(std::string_view text) {
   }
   if (recent_time_.date) {
     dates.resize(values.size());
-    dates.push_back(recent_time_.date);
+    append_on_huge_pages(dates, recent_time_.date);
   }
   add_number(recent_time_.seconds + step);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <future>
 #include <set>
 
 namespace nnrun {
@@ -37,9 +38,10 @@ struct Tail {
   std::array<Cell, most_wild + 1> cells;
 
   void add(double value, std::size_t row) {
-    if (!(value > cells.back().value)) return;
-    cells.back() = {value, row};
-    std::ranges::stable_sort(cells, std::greater(), &Cell::value);
+    for (std::size_t i = cells.size(); i > 0 && value > cells[i - 1].value; --i) {
+      if (i < cells.size()) cells[i] = cells[i - 1];
+      cells[i - 1] = {value, row};
+    }
   }
   double gap_after(std::size_t count) const { return cells[count - 1].value - cells[count].value; }
 };
@@ -90,7 +92,8 @@ struct Side {
   Side(const RawColumns& all, std::span<const Part> parts, std::span<const ColumnSummary> summaries)
       : columns(all), tails(summaries.size()), wild(summaries.size()) {
     all.store().for_each_row([&](std::size_t row, std::span<const double> values) {
-      for (std::size_t i = 0; i < values.size() && parts[row] == Part::train; ++i) {
+      if (parts[row] != Part::train) return;
+      for (std::size_t i = 0; i < values.size(); ++i) {
         tails[i].high.add(values[i], row);
         tails[i].low.add(-values[i], row);
       }
@@ -146,7 +149,8 @@ Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
   const bool of_targets =
       is_robust(job.data.scale->targets) && std::ranges::any_of(targets, may_have_wild_cells);
   if (!of_inputs && !of_targets) return {};
-  const Side x(table.inputs, parts, inputs), y(table.targets, parts, targets);
+  auto of_y = std::async([&] { return Side(table.targets, parts, targets); });
+  const Side x(table.inputs, parts, inputs), y = of_y.get();
   Clipping clipping;
   if (job.is_sequential() && x.has_wild_cells() && y.has_wild_cells()) return clipping;
   // A clipped input can still be told from the others. A target would only pull the fit.
