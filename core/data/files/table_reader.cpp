@@ -222,9 +222,10 @@ class TableReader : public RowReader {
     if (is_ascii(cell)) return trimmed(cell);
     if (!make_utf8(converted_ = cell) || (must_be_utf8_ && converted_ != cell))
       throw InputError("{}: the text is not UTF-8; data.encoding names the encoding", place());
-    if (converted_ != cell && !std::exchange(has_windows_text_, true))
+    if (converted_ == cell) return trimmed(converted_ = composed(cell));
+    if (!std::exchange(has_windows_text_, true))
       note(fmt::format("line {} is not UTF-8, so it is read as Windows-1252", line()));
-    return trimmed(converted_ = composed(converted_));
+    return trimmed(converted_);
   }
 
   [[gnu::noinline]] bool unusual_numbers(std::span<const std::size_t> columns, double* out) {
