@@ -8,9 +8,24 @@ function(nnrun_share_headers target)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
-# A core folder is one static library, nnrun_<folder>.
+# Adds the sources below this folder, but for those that match `left_out`. In a unity build, each
+# subfolder is compiled as one file.
+function(nnrun_add_sources target left_out)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX ${left_out})
+  foreach(source ${sources})
+    string(REGEX MATCH "^[a-z_]+/" subfolder ${source})
+    string(MAKE_C_IDENTIFIER "in_${subfolder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  target_sources(${target} PRIVATE ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# A core folder is one static library, nnrun_<folder>. A second argument matches optional sources.
 function(nnrun_add_core_library name)
-  add_library(nnrun_${name} STATIC ${ARGN})
+  add_library(nnrun_${name} STATIC)
+  nnrun_add_sources(nnrun_${name} "^(${ARGV1})\\.cpp$")
   nnrun_share_headers(nnrun_${name})
 endfunction()
 
@@ -22,7 +37,6 @@ function(nnrun_add_helper name source)
   install(TARGETS ${name} DESTINATION ${NNRUN_PLUGIN_DIR})
 endfunction()
 
-foreach(folder abi math base ir runtime graph nn job optim data store report train run export trial
-               checking bench)
+foreach(folder abi math base ir graph nn optim data runtime train config io run)
   add_subdirectory(${folder})
 endforeach()

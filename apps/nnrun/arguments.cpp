@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "bench/bench.hpp"
+#include "config/keys.hpp"
 #include "help.hpp"
-#include "job/keys.hpp"
 #include "runtime/discovery.hpp"
 #include "usage/parser_usage.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/facts.hpp"
 #include "ir/catalog.hpp"
-#include "report/facts.hpp"
 
 namespace nnrun {
 namespace {
@@ -25,7 +25,7 @@ std::string device_text(const DeviceInfo& device) {
   return text;
 }
 
-std::string plugin_text(const checking::SurveyedPlugin& plugin) {
+std::string plugin_text(const SurveyedPlugin& plugin) {
   const auto& [name, file] = plugin.file;
   if (!plugin.failure.empty()) {
     return fmt::format("{} ({})\n  unavailable: {}\n", name, file.string(), plugin.failure);
@@ -37,9 +37,9 @@ std::string plugin_text(const checking::SurveyedPlugin& plugin) {
 
 }  // namespace
 
-std::string backends_text(const std::vector<checking::SurveyedPlugin>& plugins) {
+std::string backends_text(const std::vector<SurveyedPlugin>& plugins) {
   std::string text;
-  for (const checking::SurveyedPlugin& plugin : plugins) text += plugin_text(plugin);
+  for (const SurveyedPlugin& plugin : plugins) text += plugin_text(plugin);
   if (!text.empty()) return text;
   for (const auto& folder : plugin_folders()) {
     text += fmt::format("no backend in {}\n", folder.string());

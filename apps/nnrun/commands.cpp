@@ -12,19 +12,17 @@
 #include "backends.hpp"
 #include "base/error.hpp"
 #include "bench/bench.hpp"
-#include "bench/choice.hpp"
-#include "bench/records.hpp"
-#include "checking/crash_notice.hpp"
-#include "checking/json.hpp"
-#include "checking/startup_check.hpp"
-#include "checking/text.hpp"
-#include "data/query.hpp"
+#include "compare/json.hpp"
+#include "compare/text.hpp"
+#include "console.hpp"
 #include "export.hpp"
-#include "report/predictions.hpp"
-#include "run/device_choice.hpp"
-#include "run/predict.hpp"
+#include "io/readers/sources.hpp"
+#include "process/interruption.hpp"
+#include "run/check/startup_check.hpp"
+#include "run/devices/open.hpp"
+#include "run/report/predictions.hpp"
 #include "run/run.hpp"
-#include "train/parallel/processes.hpp"
+#include "train/predict.hpp"
 
 namespace nnrun {
 namespace {
@@ -41,7 +39,7 @@ ExitCode print_report(const auto& report, const Arguments& arguments) {
 }
 
 void list_backends(const Arguments& arguments) {
-  const std::vector<checking::SurveyedPlugin> plugins = checking::survey_plugins();
+  const std::vector<SurveyedPlugin> plugins = checking::survey_plugins();
   print(arguments.json ? checking::report_json(plugins) : backends_text(plugins));
 }
 
@@ -96,7 +94,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   std::set<Type> types;
   if (options.narrow) types.insert(Type::f32);
   for (const Ensemble& ensemble : model.ensembles) types.insert(ensemble.type);
-  for (const Type type : types) checking::check_arithmetic(device, type);
+  for (const Type type : types) checking::check_arithmetic(device, type, console);
   std::set<std::string> said;
   bool was_read = false;
   const auto load = [&](const Schema& schema, Precision precision, size_t measured_steps) {
@@ -119,32 +117,18 @@ void run_predict(const Arguments& arguments, Console& console) {
   write_predictions(query, answers, arguments.probabilities, print);
 }
 
-void run_training(const Arguments& arguments, Console& console) {
-  std::string suspect;
-  bench::Experience experience;
-  const DeviceCheck device_check = [&](const Plan& plan, const Device& device) {
-    checking::check_for_training(plan, device, console);
-    experience.begin(plan, device);
-    const std::string backend = device.plugin().name();
-    if (backend != "cpu" && backend != "reference") suspect = checking::name_of(device);
-  };
+void run_training(const Arguments& arguments, const Frontend& frontend, Launch& launch) {
+  std::optional<FinishedRun> run;
   try {
-    const std::optional<Summary> summary =
-        arguments.command == Command::resume
-            ? resume(arguments.file, arguments.overrides, console, device_check,
-                     bench::choose_backend)
-            : train(job_of(arguments), {arguments.out, arguments.overwrite}, console, device_check,
-                    bench::choose_backend);
-    if (!summary) return;
-    experience.end(*summary);
-    print(arguments.json ? summary_json(*summary) : summary_text(*summary));
-  } catch (const DivergenceError& error) {
-    if (suspect.empty()) throw;
-    // A kernel that fails unnoticed, after the start-up check, looks just like this.
-    throw DivergenceError(
-        "{}. To rule out the device, run the job with: nnrun compare --backends=cpu,{}",
-        error.what(), suspect);
+    run = arguments.command == Command::resume
+              ? resume(arguments.file, arguments.overrides, frontend)
+              : train(job_of(arguments), Destination{arguments.out, arguments.overwrite}, frontend);
+  } catch (const Error& error) {
+    if (error.exit_code() == ExitCode::stopped) launch.share_stop_signal();
+    throw;
   }
+  launch.share_stop_signal();
+  if (run) print(arguments.json ? summary_json(run->summary) : summary_text(run->summary));
 }
 
 ExitCode run_bench(const Arguments& arguments, Console& console) {
@@ -158,11 +142,13 @@ ExitCode run_bench(const Arguments& arguments, Console& console) {
 
 }  // namespace
 
-ExitCode run_command(const Arguments& arguments) {
+ExitCode run_command(const Arguments& arguments, Launch& launch) {
   const bool trains = arguments.command == Command::train || arguments.command == Command::resume;
-  if (!trains && !processes().is_first()) return ExitCode::done;
-  Console console(arguments.quiet || !processes().is_first());
-  const checking::CrashNotice notice(
+  launch.start(trains);
+  if (!trains && !launch.is_first()) return ExitCode::done;
+  Console console(arguments.quiet || !launch.is_first());
+  const Frontend frontend{console, stop_request(), launch, checking::survey_plugins};
+  const auto notice = console.expect_crash(
       "nnrun: crashed. If a backend or its driver is at fault, `nnrun backends` or `nnconform "
       "NAME` should show it\n");
   switch (arguments.command) {
@@ -174,18 +160,16 @@ ExitCode run_command(const Arguments& arguments) {
       print((arguments.json ? facts_json : facts_text)(run_export(arguments, console)));
       break;
     case Command::check:
-      print((arguments.json ? facts_json : facts_text)(
-          check(job_of(arguments), console, bench::choose_backend)));
+      print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), frontend)));
       break;
     case Command::train:
-    case Command::resume: run_training(arguments, console); break;
+    case Command::resume: run_training(arguments, frontend, launch); break;
     case Command::compare:
       return print_report(checking::compare(job_of(arguments), arguments.backends, console),
                           arguments);
     case Command::verify:
-      return print_report(
-          checking::verify(arguments.file, arguments.overrides, console, bench::choose_backend),
-          arguments);
+      return print_report(checking::verify(arguments.file, arguments.overrides, frontend),
+                          arguments);
   }
   return ExitCode::done;
 }

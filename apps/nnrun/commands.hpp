@@ -2,10 +2,11 @@
 
 #include "arguments.hpp"
 #include "base/error.hpp"
+#include "process/launch.hpp"
 
 namespace nnrun {
 
 /// Prints the results to standard output. Failures throw.
-ExitCode run_command(const Arguments& arguments);
+ExitCode run_command(const Arguments& arguments, Launch& launch);
 
 }  // namespace nnrun

@@ -1,7 +1,7 @@
 #include "export.hpp"
 
 #include "base/error.hpp"
-#include "export/export.hpp"
+#include "io/export/export.hpp"
 
 namespace nnrun {
 

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "report/console.hpp"
-#include "report/facts.hpp"
-#include "store/model.hpp"
+#include "base/facts.hpp"
+#include "console.hpp"
+#include "io/model_file.hpp"
 
 namespace nnrun {
 

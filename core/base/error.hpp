@@ -7,7 +7,8 @@
 
 namespace nnrun {
 
-enum class ExitCode { done = 0, mismatch = 1, bad_input = 2, failed = 3, diverged = 4 };
+/// A program adds the number of the signal to `stopped`.
+enum class ExitCode { done, mismatch, bad_input, failed, diverged, stopped = 128 };
 
 /// A failure that the user can act on. Its message is complete as it stands.
 class Error : public std::runtime_error {

@@ -11,34 +11,13 @@
 namespace nnrun {
 namespace {
 
-/// How many steps before and after a row its prediction depends on.
-struct Reach {
-  std::size_t past = 0, future = 0;
-};
-
-Reach reach_of(const Job& job) {
-  Delays delays = *job.model.delays;
-  for (const LayerSettings& layer : job.layers) {
-    for (const Connection& from : *layer.from)
-      delays.insert(delays.end(), {from.delays->front(), from.delays->back()});
-  }
-  delays.push_back(0);
-  const auto [lowest, highest] = std::ranges::minmax(delays);
-  return {job.has_state() ? SIZE_MAX : static_cast<std::size_t>(highest),
-          static_cast<std::size_t>(-lowest)};
-}
-
 class SequencePlacer {
  public:
-  SequencePlacer(const Timeline& timeline, const Job& job, Arrangement& arrangement)
-      : timeline_(timeline),
-        reach_(reach_of(job)),
-        has_state_(job.has_state()),
-        has_one_answer_(*job.model.readout != Readout::step),
-        arrangement_(arrangement) {}
+  SequencePlacer(const Timeline& timeline, const DataSettings& settings, Arrangement& arrangement)
+      : timeline_(timeline), needs_(settings.needs), arrangement_(arrangement) {}
 
   void place(Sequence run) {
-    if (has_one_answer_) {
+    if (needs_.has_one_prediction) {
       const Part part = part_at(run.last());
       for (const std::uint32_t row : timeline_.rows_of(run)) arrangement_.parts[row] = part;
     }
@@ -65,10 +44,10 @@ class SequencePlacer {
   Sequence with_context(Sequence own, Sequence run, Part part) const {
     // Validation runs in every epoch, and a state has long forgotten what lies further back.
     constexpr std::size_t longest_memory = 4096;
-    std::size_t past = std::min(reach_.past, own.first - run.first);
-    if (part == Part::validation && has_state_)
+    std::size_t past = std::min(needs_.past, own.first - run.first);
+    if (part == Part::validation && needs_.has_state)
       past = std::min(past, std::max(longest_memory, own.length));
-    return {own.first - past, past + own.length + std::min(reach_.future, run.end() - own.end())};
+    return {own.first - past, past + own.length + std::min(needs_.future, run.end() - own.end())};
   }
 
   void add_sequence(Sequence steps, Part part, std::size_t own_end) {
@@ -83,15 +62,14 @@ class SequencePlacer {
         arrangement_.places[row] = place;
         return;
       }
-      arrangement_.repeats.at(split).push_back({place, row, is_past && has_state_});
+      arrangement_.repeats.at(split).push_back({place, row, is_past && needs_.has_state});
       arrangement_.validation_has_context |= !is_bridge && part == Part::validation;
     });
     arrangement_.sequences.at(split).push_back({first, size - first});
   }
 
   const Timeline& timeline_;
-  Reach reach_;
-  bool has_state_, has_one_answer_;
+  RowNeeds needs_;
   Arrangement& arrangement_;
 };
 
@@ -121,11 +99,11 @@ std::vector<std::uint32_t> Arrangement::rows_of(Part part) const {
 }
 
 Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Timeline* timeline,
-                         const Job& job, Diagnostics& diagnostics) {
+                         const DataSettings& settings, Diagnostics& diagnostics) {
   Arrangement arrangement{std::move(parts)};
   reserve_huge_pages(arrangement.places, table.rows());
   arrangement.places.resize(table.rows());
-  const bool is_sequential = job.is_sequential();
+  const bool is_sequential = settings.needs.is_sequential;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     Part& part = arrangement.parts[row];
     if (!(is_sequential ? table.steps.usable[row] : table.is_scored(row))) part = Part::none;
@@ -134,7 +112,7 @@ Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Time
         static_cast<std::uint32_t>(arrangement.sizes.at(static_cast<std::size_t>(part))++);
   }
   if (!is_sequential) return arrangement;
-  SequencePlacer placer(*timeline, job, arrangement);
+  SequencePlacer placer(*timeline, settings, arrangement);
   for (const Sequence stretch : timeline->stretches()) {
     for (const Sequence run : timeline->usable_runs(stretch)) placer.place(run);
   }

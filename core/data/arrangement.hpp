@@ -34,6 +34,6 @@ struct Arrangement {
 
 /// Leaves out the rows that are of no use. `timeline` may be null unless the job is sequential.
 Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Timeline* timeline,
-                         const Job& job, Diagnostics& diagnostics);
+                         const DataSettings& settings, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "data/files/unicode.hpp"
+#include "data/unicode.hpp"
 
 namespace nnrun {
 namespace {
@@ -74,7 +74,7 @@ std::vector<std::size_t> first_spellings(Spellings words) {
   return numbers;
 }
 
-void ask_about_measurements(Spellings words, const std::string& name, const Job& job,
+void ask_about_measurements(Spellings words, const std::string& name, const DataSettings& settings,
                             Diagnostics& diagnostics) {
   constexpr std::size_t fewest_numbers = 20, most_words = 3;
   std::vector<std::string> texts, numbers;
@@ -87,16 +87,16 @@ void ask_about_measurements(Spellings words, const std::string& name, const Job&
   ask(fmt::format("column {0} has numbers such as {1}, and the word {2}; set data.missing_text = "
                   "[{2}] if that means a missing value, or list the column in data.categorical",
                   in_quotes(name), in_quotes(numbers[0]), in_quotes(texts[0])),
-      job, diagnostics);
+      settings, diagnostics);
 }
 
-void settle_column(RawColumns& columns, std::size_t index, bool is_label, const Job& job,
-                   Diagnostics& diagnostics) {
+void settle_column(RawColumns& columns, std::size_t index, bool is_label,
+                   const DataSettings& settings, Diagnostics& diagnostics) {
   const std::string name = columns.columns()[index].name;
   const std::vector<std::string> words = columns.words(index);
   std::vector<std::size_t> numbers(words.size());
   std::iota(numbers.begin(), numbers.end(), 0);
-  if (*job.data.merge_spellings) numbers = first_spellings(words);
+  if (*settings.merge_spellings) numbers = first_spellings(words);
   std::vector<std::string> spellings;
   bool was_said = false;
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -122,20 +122,21 @@ void settle_column(RawColumns& columns, std::size_t index, bool is_label, const 
 
 }  // namespace
 
-void settle_categories(Table& table, const Job& job, Diagnostics& diagnostics) {
+void settle_categories(Table& table, const DataSettings& settings, Diagnostics& diagnostics) {
   for (RawColumns* columns : {&table.inputs, &table.targets}) {
     for (std::size_t i = 0; i < columns->columns().size(); ++i) {
       if (columns->columns()[i].is_text)
-        settle_column(*columns, i, columns == &table.targets, job, diagnostics);
+        settle_column(*columns, i, columns == &table.targets, settings, diagnostics);
     }
   }
 }
 
-void ask_about_words_among_numbers(const Table& table, const Job& job, Diagnostics& diagnostics) {
+void ask_about_words_among_numbers(const Table& table, const DataSettings& settings,
+                                   Diagnostics& diagnostics) {
   for (const RawColumns* columns : {&table.inputs, &table.targets}) {
     for (std::size_t i = 0; const NamedColumn& column : columns->columns()) {
       if (column.is_text && !column.is_declared_text)
-        ask_about_measurements(columns->words(i), column.name, job, diagnostics);
+        ask_about_measurements(columns->words(i), column.name, settings, diagnostics);
       ++i;
     }
   }

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "data/files/decimal_mark.hpp"
 #include "data/step_reader.hpp"
 #include "data/tally.hpp"
 
@@ -101,7 +100,7 @@ class FileCollector {
   Tally padding_;
 };
 
-void check_decimals(const RowReader& reader, const Roles& roles, const Job& job,
+void check_decimals(const RowReader& reader, const Roles& roles, const DataSettings& settings,
                     Diagnostics& diagnostics) {
   std::vector<std::size_t> used;
   for (const auto* columns : {&roles.inputs, &roles.targets, &roles.time, &roles.weight}) {
@@ -111,30 +110,31 @@ void check_decimals(const RowReader& reader, const Roles& roles, const Job& job,
   }
   for (const std::size_t column : doubtful_columns(reader, used)) {
     if (reader.columns()[column].doubt->looks_misread)
-      ask(describe_doubt(reader, column), job, diagnostics);
+      ask(describe_doubt(reader, column), settings, diagnostics);
   }
 }
 
 }  // namespace
 
-Table collect_rows(const Job& job, Diagnostics& diagnostics) {
+Table collect_rows(const SourceReader& read, const ReadOptions& options, const RoleChooser& choose,
+                   Diagnostics& diagnostics) {
+  const DataSettings& data = options.settings;
   std::optional<Table> table;
   SharedNames names;
   const auto collect = [&](const std::vector<Source>& sources, const SettingBase& setting) {
-    for (const Source& source : expand_globs(sources, setting, job)) {
-      const auto reader = open_source(source, job, diagnostics);
-      if (!table) table.emplace(assign_roles(job, *reader, source.columns, diagnostics));
-      const Roles roles = locate_roles(table->roles, *reader, source.columns, diagnostics);
-      check_decimals(*reader, roles, job, diagnostics);
-      FileCollector(*reader, roles, names, *table).run(diagnostics);
-      for (DataFile& file : reader->finish()) {
+    read(sources, setting, options, diagnostics, [&](RowReader& reader, const Renames& renames) {
+      if (!table) table.emplace(choose(reader, renames));
+      const Roles roles = locate_roles(table->roles, reader, renames, diagnostics);
+      check_decimals(reader, roles, data, diagnostics);
+      FileCollector(reader, roles, names, *table).run(diagnostics);
+      for (DataFile& file : reader.finish()) {
         file.key = setting.key;
         table->files.push_back(std::move(file));
       }
-    }
+      return true;
+    });
     return table->rows();
   };
-  const DataSettings& data = job.data;
   const std::size_t train_end = collect(*data.train, data.train);
   table->train_end = train_end;
   table->validation_end = collect(data.validation->sources, data.validation);

@@ -1,12 +1,15 @@
 #pragma once
 
 #include "data/diagnostics.hpp"
+#include "data/settings.hpp"
 #include "data/table.hpp"
-#include "job/job.hpp"
 
 namespace nnrun {
 
-/// Reads the job's files. No row is left out yet.
-Table collect_rows(const Job& job, Diagnostics& diagnostics);
+using RoleChooser = std::function<Roles(const RowReader& first, const Renames&)>;
+
+/// Reads the training, validation and test sources. No row is left out yet.
+Table collect_rows(const SourceReader& read, const ReadOptions& options, const RoleChooser& choose,
+                   Diagnostics& diagnostics);
 
 }  // namespace nnrun

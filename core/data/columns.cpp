@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/nearest_name.hpp"
-#include "data/files/unicode.hpp"
+#include "data/unicode.hpp"
 
 namespace nnrun {
 

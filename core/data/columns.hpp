@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "data/files/reader.hpp"
+#include "data/reader.hpp"
 
 namespace nnrun {
 

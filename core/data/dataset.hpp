@@ -13,7 +13,7 @@
 #include "data/raw_columns.hpp"
 #include "data/schema.hpp"
 #include "data/sequence.hpp"
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 
@@ -73,12 +73,5 @@ struct TargetRange {
 
 /// The output layer's range, or for a custom network that of each of `Job::layers`.
 using TargetRanges = std::vector<std::optional<TargetRange>>;
-
-/// Reads, splits and scales a job's data, and `choose`s the defaults under `job.data`.
-/// Where a layer has a range, the training rows' regression targets are scaled to span it.
-/// `before_rounding` sees the schema, the column ranges and each split's `rows` and `sequences`,
-/// and may still choose the job's precision.
-Dataset load_dataset(Job& job, const TargetRanges& target_ranges = {},
-                     const std::function<void(const Dataset&)>& before_rounding = {});
 
 }  // namespace nnrun

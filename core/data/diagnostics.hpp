@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 
@@ -23,8 +23,9 @@ struct Diagnostics {
 
 /// Stops at data that can be read in two ways. `question` names the key that settles it. A run of
 /// format 1 has been trained on one of them, and can't be given the key.
-inline void ask(const std::string& question, const Job& job, Diagnostics& diagnostics) {
-  if (!job.recorded.is_format1) throw InputError("{}", question);
+inline void ask(const std::string& question, const DataSettings& settings,
+                Diagnostics& diagnostics) {
+  if (!settings.is_format1) throw InputError("{}", question);
   diagnostics.warnings.push_back(question);
 }
 

@@ -45,17 +45,17 @@ bool is_fitted(ScaleRule rule) { return needs_deviation(rule) || rule.kind == Ki
 
 class SchemaFitter {
  public:
-  SchemaFitter(const Table& table, const Preparation& prepared, const Job& job,
+  SchemaFitter(const Table& table, const Preparation& prepared, const DataSettings& settings,
                Diagnostics& diagnostics)
       : table_(table),
         prepared_(prepared),
         parts_(prepared.arrangement.parts),
-        settings_(job.data),
+        settings_(settings),
         diagnostics_(diagnostics) {
     auto targets = std::async([&] { return summarize_targets(); });
     inputs_ = summarize_inputs();
     targets_ = targets.get();
-    clipping = find_wild_cells(table, parts_, inputs_, targets_, job, diagnostics);
+    clipping = find_wild_cells(table, parts_, inputs_, targets_, settings, diagnostics);
     if (!clipping.inputs.empty()) inputs_ = summarize_inputs();
     if (!clipping.targets.empty()) targets_ = summarize_targets();
   }
@@ -199,13 +199,14 @@ class SchemaFitter {
 
 }  // namespace
 
-FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
-                        const TargetRanges& target_ranges, Diagnostics& diagnostics) {
-  SchemaFitter fitter(table, prepared, job, diagnostics);
+FittedSchema fit_schema(const Table& table, const Preparation& prepared,
+                        const DataSettings& settings, const TargetRanges& target_ranges,
+                        Diagnostics& diagnostics) {
+  SchemaFitter fitter(table, prepared, settings, diagnostics);
   Schema schema{.task = table.roles.task,
-                .missing = *job.data.missing,
-                .finds_codes = job.data.missing_codes->empty() && !job.recorded.is_format1,
-                .missing_text = *job.data.table.missing_text,
+                .missing = *settings.missing,
+                .finds_codes = settings.missing_codes->empty() && !settings.is_format1,
+                .missing_text = *settings.table.missing_text,
                 .inputs = fitter.inputs(),
                 .sequences = prepared.sequences};
   if (table.has_classes()) {

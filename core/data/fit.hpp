@@ -1,9 +1,18 @@
 #pragma once
 
+#include "data/arrangement.hpp"
 #include "data/dataset.hpp"
-#include "data/preparation.hpp"
+#include "data/missing_codes.hpp"
 
 namespace nnrun {
+
+/// What the rules have made of a table.
+struct Preparation {
+  Arrangement arrangement;
+  std::optional<SequenceRule> sequences;
+  ColumnCodes input_codes, target_codes;                   ///< Those of the training rows
+  std::vector<ColumnSummary> whole_inputs, whole_targets;  ///< Of all rows, as they were read
+};
 
 struct FittedSchema {
   Schema schema;
@@ -12,7 +21,8 @@ struct FittedSchema {
 };
 
 /// Categories, labels and scaling, from the training rows alone.
-FittedSchema fit_schema(const Table& table, const Preparation& prepared, const Job& job,
-                        const TargetRanges& target_ranges, Diagnostics& diagnostics);
+FittedSchema fit_schema(const Table& table, const Preparation& prepared,
+                        const DataSettings& settings, const TargetRanges& target_ranges,
+                        Diagnostics& diagnostics);
 
 }  // namespace nnrun

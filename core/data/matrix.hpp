@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 

@@ -89,26 +89,27 @@ std::vector<bool> rows_with_targets(const Table& table,
   return has_target;
 }
 
-void drop_incomplete_rows(Table& table, const Job& job, Diagnostics& diagnostics) {
-  const MissingRule rule = *job.data.missing;
+void drop_incomplete_rows(Table& table, const DataSettings& settings, Diagnostics& diagnostics) {
+  const MissingRule rule = *settings.missing;
   if (rule != MissingRule::drop && rule != MissingRule::error) return;
   // A row without a target is left out anyway, unless it is a step.
-  for (std::size_t row = 0; row < table.rows() && !job.is_sequential(); ++row)
+  for (std::size_t row = 0; row < table.rows() && !settings.needs.is_sequential; ++row)
     table.steps.usable[row] = table.is_scored(row);
   const IncompleteRows found = incomplete_rows(table.inputs, table.steps, table.places);
   if (!found.tally) return;
   if (rule == MissingRule::error)
-    job.data.missing.refuse(found.tally.describe("row", "with a missing input"));
+    settings.missing.refuse(found.tally.describe("row", "with a missing input"));
   for (std::size_t row = 0; row < table.rows(); ++row)
     table.steps.usable[row] = table.steps.usable[row] && !found.marks[row];
   diagnostics.warnings.push_back(
       fmt::format("{}, as data.missing = \"drop\" asks{}. The default keeps such rows",
                   found.tally.describe("row", "with a missing input left out"),
-                  job.is_sequential() ? "; each ends a sequence" : ""));
+                  settings.needs.is_sequential ? "; each ends a sequence" : ""));
 }
 
-void report_missing_targets(const Table& table, const Job& job, Diagnostics& diagnostics) {
-  if (*job.model.readout != Readout::step) return;
+void report_missing_targets(const Table& table, const DataSettings& settings,
+                            Diagnostics& diagnostics) {
+  if (settings.needs.has_one_prediction) return;
   Tally none, some;
   const std::vector<bool> has_target = rows_with_targets(table, is_empty_label);
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -122,9 +123,10 @@ void report_missing_targets(const Table& table, const Job& job, Diagnostics& dia
     });
   }
   if (none) {
-    diagnostics.warnings.push_back(none.describe(
-        "row", job.is_sequential() ? "without a target, stepped through but not learned or scored"
-                                   : "without a target left out"));
+    diagnostics.warnings.push_back(
+        none.describe("row", settings.needs.is_sequential
+                                 ? "without a target, stepped through but not learned or scored"
+                                 : "without a target left out"));
   }
   if (some) {
     diagnostics.warnings.push_back(

@@ -27,10 +27,11 @@ inline bool is_empty_label(std::string_view word) { return word.empty(); }
 std::vector<bool> rows_with_targets(const Table& table, bool (*is_missing_label)(std::string_view));
 
 /// Applies `data.missing` "drop" or "error".
-void drop_incomplete_rows(Table& table, const Job& job, Diagnostics& diagnostics);
+void drop_incomplete_rows(Table& table, const DataSettings& settings, Diagnostics& diagnostics);
 
 /// Counts the cells that are missing, and says what became of them.
-void report_missing_targets(const Table& table, const Job& job, Diagnostics& diagnostics);
+void report_missing_targets(const Table& table, const DataSettings& settings,
+                            Diagnostics& diagnostics);
 void report_missing_inputs(const IncompleteRows& rows, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -257,21 +257,17 @@ class QueryReader {
 
 }  // namespace
 
-Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames, TableSettings table, std::size_t measured_steps) {
-  Query query;
-  table.missing_text.choose(schema.missing_text);
-  const auto rows = open_query(file, schema, renames, table, query.diagnostics);
+void read_query(Query& query, const Schema& schema, Precision precision, RowReader& rows,
+                const Renames& renames, DateOrder date_order, std::size_t measured_steps) {
   const bool wants_targets =
       schema.sequences && schema.task == Task::regression && measured_steps > 0;
   const QueryColumns columns =
-      locate_query_columns(schema, *rows, renames, wants_targets, query.diagnostics);
+      locate_query_columns(schema, rows, renames, wants_targets, query.diagnostics);
   query.absent_targets = columns.absent_targets;
   QueryReader reader(schema, columns, query);
-  reader.read_rows(*rows, *table.date_order);
+  reader.read_rows(rows, date_order);
   reader.settle_missing_cells();
   reader.encode(precision, measured_steps);
-  return query;
 }
 
 }  // namespace nnrun

@@ -10,7 +10,7 @@
 #include "data/matrix.hpp"
 #include "data/raw_columns.hpp"
 #include "data/schema.hpp"
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 
@@ -33,10 +33,9 @@ struct Query {
   Diagnostics diagnostics;
 };
 
-/// Reads a table or an array for a trained model. Columns are found by name, in any order. Only
-/// the targets of each sequence's first `measured_steps` matter; later cells may hold anything.
-Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames = {}, TableSettings table = {},
-                 std::size_t measured_steps = SIZE_MAX);
+/// Reads a table for a trained model. Columns are found by name, in any order. Only the targets of
+/// each sequence's first `measured_steps` matter; later cells may hold anything.
+void read_query(Query& query, const Schema& schema, Precision precision, RowReader& rows,
+                const Renames& renames, DateOrder date_order, std::size_t measured_steps);
 
 }  // namespace nnrun

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "data/columns.hpp"
-#include "data/files/decimal_mark.hpp"
 
 namespace nnrun {
 namespace {

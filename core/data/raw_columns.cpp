@@ -38,7 +38,7 @@ RawColumns::RawColumns(const NamedColumns& columns)
   locate(columns);
 }
 
-void RawColumns::locate(const NamedColumns& columns, std::shared_ptr<const StoredRows> mapped) {
+void RawColumns::locate(const NamedColumns& columns, std::shared_ptr<const BorrowedRows> mapped) {
   std::ranges::transform(columns, positions_.begin(), &NamedColumn::position);
   const auto is_mapped = [&](std::size_t position) { return position < mapped->width(); };
   mapped_ = nullptr;

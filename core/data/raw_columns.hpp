@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "data/files/reader.hpp"
+#include "data/reader.hpp"
 #include "data/roles.hpp"
 #include "data/row_store.hpp"
 #include "data/sequence.hpp"
@@ -45,7 +45,7 @@ class RawColumns {
   explicit RawColumns(const NamedColumns& columns);
 
   /// Takes the columns' positions in the next file. Rows that `mapped` holds stay there.
-  void locate(const NamedColumns& columns, std::shared_ptr<const StoredRows> mapped = nullptr);
+  void locate(const NamedColumns& columns, std::shared_ptr<const BorrowedRows> mapped = nullptr);
   /// Reads the reader's current row, for `keep_row`.
   void read(RowReader& reader);
   void keep_row(const RowReader& reader) {

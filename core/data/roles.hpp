@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "data/files/reader.hpp"
-#include "job/job.hpp"
+#include "data/reader.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 
@@ -33,9 +33,6 @@ struct Roles {
   std::size_t file_width = 0;
   bool file_has_header = false;
 };
-
-Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renames,
-                   Diagnostics& diagnostics);
 
 /// The same roles, with their positions in the file of `reader`.
 Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,

@@ -184,8 +184,9 @@ void RowStore::drain_pieces(const Visitor& visit, std::size_t share, std::size_t
 void RowStore::Cursor::move_to(std::size_t row) {
   block_ = &std::ranges::upper_bound(store_.blocks_, row, {}, &Block::first_row)[-1];
   powers_.clear();
-  if (!block_->mapped || (in_file_ && &in_file_->rows() == block_->mapped->rows.get())) return;
-  in_file_.emplace(*block_->mapped->rows);
+  if (!block_->mapped || borrowed_ == block_->mapped->rows.get()) return;
+  borrowed_ = block_->mapped->rows.get();
+  in_file_ = borrowed_->cursor();
   file_row_.resize(block_->mapped->rows->width());
 }
 
@@ -220,7 +221,7 @@ RowStore::Rows RowStore::Cursor::read_unedited(std::size_t first, std::size_t en
   double* out = values_.data();
   if (block_->mapped) {
     for (std::size_t row = index; row < index + count; ++row) {
-      in_file_->read(*block_->row<std::uint32_t>(row), file_row_.data());
+      in_file_(*block_->row<std::uint32_t>(row), file_row_.data());
       for (const std::size_t position : block_->mapped->positions)
         *out++ = file_row_[position] + 0.0;
     }

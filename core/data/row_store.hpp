@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,12 +9,12 @@
 #include <span>
 #include <vector>
 
-#include "data/files/stored_rows.hpp"
+#include "data/reader.hpp"
 
 namespace nnrun {
 
 struct MappedColumns {
-  std::shared_ptr<const StoredRows> rows;
+  std::shared_ptr<const BorrowedRows> rows;
   std::vector<std::size_t> positions;
 };
 
@@ -79,7 +80,8 @@ class RowStore {
 
     const RowStore& store_;
     const Block* block_ = nullptr;
-    std::optional<StoredRows::Cursor> in_file_;
+    const BorrowedRows* borrowed_ = nullptr;
+    BorrowedRows::Cursor in_file_;
     std::vector<double> values_, file_row_, edited_;
     std::vector<double> powers_;  ///< The block's, for each of `values_`
   };

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "data/sequence.hpp"
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 

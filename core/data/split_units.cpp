@@ -78,7 +78,7 @@ struct Groups {
   }
 };
 
-Groups groups_of(const Table& table, const Timeline* timeline, const Job& job,
+Groups groups_of(const Table& table, const Timeline* timeline, const DataSettings& settings,
                  std::span<const double> times) {
   const Steps& steps = table.steps;
   const auto end = static_cast<std::ptrdiff_t>(table.train_end);
@@ -95,7 +95,7 @@ Groups groups_of(const Table& table, const Timeline* timeline, const Job& job,
     for (std::uint32_t& record : names) record = steps.record_names[record];
     if (renumber(names) >= 3) groups.of_row = std::move(names);
   } else if (timeline != nullptr && groups.of_row.back() + 1 < many_sequences &&
-             (*job.data.split == SplitRule::sequences || *job.model.readout != Readout::step)) {
+             (*settings.split == SplitRule::sequences || settings.needs.has_one_prediction)) {
     for (std::uint32_t number = 0; const Sequence stretch : timeline->stretches()) {
       if (stretch.first >= table.train_end) break;
       for (const std::uint32_t row : timeline->rows_of(stretch)) groups.of_row[row] = number;
@@ -185,16 +185,16 @@ std::vector<SplitUnit> describe_units(const Table& table, const Numbering& unit_
 
 }  // namespace
 
-bool needs_timeline(const Table& table, const Job& job) {
-  return job.is_sequential() || (*job.data.split == SplitRule::sequences &&
-                                 table.roles.sequence.empty() && table.groups.empty());
+bool needs_timeline(const Table& table, const DataSettings& settings) {
+  return settings.needs.is_sequential || (*settings.split == SplitRule::sequences &&
+                                          table.roles.sequence.empty() && table.groups.empty());
 }
 
-SplitPlan plan_split(const Table& table, const Timeline* timeline, const Job& job,
+SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSettings& settings,
                      const std::function<std::span<const std::uint32_t>()>& originals) {
   const std::vector<double> times = filled_times(table);
-  Groups groups = groups_of(table, timeline, job, times);
-  const bool has_one_answer = *job.model.readout != Readout::step;
+  Groups groups = groups_of(table, timeline, settings, times);
+  const bool has_one_answer = settings.needs.has_one_prediction;
   const bool must_stay_whole = has_one_answer || groups.kind == Groups::Kind::groups;
   const bool has_cases = are_cases(groups, has_one_answer);
   // Files without a time may well be one record, so the last are held out.
@@ -202,7 +202,7 @@ SplitPlan plan_split(const Table& table, const Timeline* timeline, const Job& jo
       has_cases &&
       (times.empty() ? groups.kind == Groups::Kind::files && !has_one_answer : groups.are_brief());
 
-  SplitPlan plan{*job.data.split};
+  SplitPlan plan{*settings.split};
   if (plan.rule == SplitRule::automatic && has_cases) {
     plan.rule = cases_have_order ? SplitRule::time : SplitRule::sequences;
   } else if (plan.rule == SplitRule::automatic) {

@@ -24,9 +24,9 @@ struct SplitPlan {
 
 /// `timeline` is null unless the job `needs_timeline`. `originals` gives those of `find_originals`.
 /// Asking for the rule that "auto" stood for gives the same plan.
-SplitPlan plan_split(const Table& table, const Timeline* timeline, const Job& job,
+SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSettings& settings,
                      const std::function<std::span<const std::uint32_t>()>& originals);
 
-bool needs_timeline(const Table& table, const Job& job);
+bool needs_timeline(const Table& table, const DataSettings& settings);
 
 }  // namespace nnrun

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "data/files/limits.hpp"
 #include "data/huge_pages.hpp"
+#include "data/limits.hpp"
 
 namespace nnrun {
 

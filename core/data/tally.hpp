@@ -4,12 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace nnrun {
+#include "base/facts.hpp"
 
-/// "1 row", "2 rows"
-inline std::string counted(std::size_t count, std::string_view noun) {
-  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
-}
+namespace nnrun {
 
 /// Counts something that happens to many rows, for one message that names the first.
 class Tally {

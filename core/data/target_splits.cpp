@@ -158,10 +158,10 @@ class TargetFiller {
 }  // namespace
 
 void fill_targets(Table& table, const Arrangement& arrangement, const FittedSchema& fitted,
-                  const Job& job, Dataset& dataset) {
-  TargetFiller filler(table, arrangement, *job.precision, dataset);
+                  const DataSettings& settings, Precision precision, Dataset& dataset) {
+  TargetFiller filler(table, arrangement, precision, dataset);
   table.has_classes() ? filler.fill_classes() : filler.fill_numbers(fitted.target_limits);
-  filler.fill_weights(job.data, fitted.wild_rows);
+  filler.fill_weights(settings, fitted.wild_rows);
 }
 
 }  // namespace nnrun

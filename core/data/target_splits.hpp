@@ -8,6 +8,6 @@ namespace nnrun {
 
 /// Sets each split's targets and weights, and takes the table's targets away.
 void fill_targets(Table& table, const Arrangement& arrangement, const FittedSchema& fitted,
-                  const Job& job, Dataset& dataset);
+                  const DataSettings& settings, Precision precision, Dataset& dataset);
 
 }  // namespace nnrun

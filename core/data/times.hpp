@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "job/job.hpp"
+#include "data/settings.hpp"
 
 namespace nnrun {
 

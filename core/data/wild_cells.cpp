@@ -141,18 +141,18 @@ std::vector<Limits> limits_of(const Side& side, const Side& other, double margin
 
 Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
                          std::span<const ColumnSummary> inputs,
-                         std::span<const ColumnSummary> targets, const Job& job,
+                         std::span<const ColumnSummary> targets, const DataSettings& settings,
                          Diagnostics& diagnostics) {
   const auto is_robust = [](ScaleRule rule) { return rule.kind == ScaleRule::Kind::robust; };
   const bool of_inputs =
-      is_robust(job.data.scale->inputs) && std::ranges::any_of(inputs, may_have_wild_cells);
+      is_robust(settings.scale->inputs) && std::ranges::any_of(inputs, may_have_wild_cells);
   const bool of_targets =
-      is_robust(job.data.scale->targets) && std::ranges::any_of(targets, may_have_wild_cells);
+      is_robust(settings.scale->targets) && std::ranges::any_of(targets, may_have_wild_cells);
   if (!of_inputs && !of_targets) return {};
   auto of_y = std::async([&] { return Side(table.targets, parts, targets); });
   const Side x(table.inputs, parts, inputs), y = of_y.get();
   Clipping clipping;
-  if (job.is_sequential() && x.has_wild_cells() && y.has_wild_cells()) return clipping;
+  if (settings.needs.is_sequential && x.has_wild_cells() && y.has_wild_cells()) return clipping;
   // A clipped input can still be told from the others. A target would only pull the fit.
   if (of_inputs) clipping.inputs = limits_of(x, y, 1, table.places, diagnostics);
   if (of_targets) clipping.targets = limits_of(y, x, 0, table.places, diagnostics);

@@ -19,7 +19,7 @@ struct Clipping {
 /// in a sequence, where effects come later, if both sides have such cells.
 Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
                          std::span<const ColumnSummary> inputs,
-                         std::span<const ColumnSummary> targets, const Job& job,
+                         std::span<const ColumnSummary> targets, const DataSettings& settings,
                          Diagnostics& diagnostics);
 
 /// The few validation rows that lie that far outside the `training` rows' range. Their error would

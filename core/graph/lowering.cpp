@@ -45,17 +45,31 @@ void Lowering::write(int id, const Node& node, int64_t steps) {
   writer_.write(id, place.along(Axis::m, node.width), steps);
 }
 
-TensorView Lowering::sum_across(const RowGradient& gradient, const Terms& rows) const {
+TensorView Lowering::sum_across(const RowGradient& gradient, BatchSums& sums) const {
   const Node& parameter = gradient.parameter.node();
-  const TensorView total{program_.local(parameter.type, parameter.rows * parameter.width),
-                         {parameter.rows, parameter.width}};
+  const Shape shape{parameter.rows, parameter.width};
   program_.set_label(parameter.label + " gradient");
-  if (gradient.x) {
-    program_.matmul(total.shape, rows, total.elements(), operand(*gradient.x, Axis::m),
-                    operand(gradient.delta));
-  } else {
-    program_.reduce(NNRUN_ADD, total.shape, rows, total.elements(), operand(gradient.delta));
-  }
+  if (!gradient.x) return sums.add(program_, shape, operand(gradient.delta));
+  return sums.add_products(program_, shape, operand(*gradient.x, Axis::m), operand(gradient.delta));
+}
+
+TensorView BatchSums::next(Program& program, Type type, Shape shape) {
+  if (written_ == places_.size())
+    places_.push_back({program.local(type, shape.m * shape.n), shape});
+  if (continue_chains_) rows_.start = places_[written_].elements();
+  return places_[written_++];
+}
+
+TensorView BatchSums::add(Program& program, Shape shape, const Operand& values) {
+  const TensorView total = next(program, values.element_type(), shape);
+  program.reduce(NNRUN_ADD, shape, rows_, total.elements(), values);
+  return total;
+}
+
+TensorView BatchSums::add_products(Program& program, Shape shape, const Operand& x,
+                                   const Operand& delta) {
+  const TensorView total = next(program, delta.element_type(), shape);
+  program.matmul(shape, rows_, total.elements(), x, delta);
   return total;
 }
 

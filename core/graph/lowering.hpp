@@ -12,12 +12,29 @@ namespace nnrun {
 /// A sum of more weights than this into one number has two levels, so that it runs in parallel.
 inline constexpr int64_t longest_flat_sum = 16384;
 
-/// A contiguous row-major tensor of a program.
-struct TensorView {
-  Operand first;
-  Shape shape;
+/// Hands out the places of the sums across a loop over rows, in the order in which they are
+/// written.
+class BatchSums {
+ public:
+  /// Without `places`, each sum gets a local buffer. If they `continue_chains`, they start from
+  /// what the places hold.
+  explicit BatchSums(const Terms& rows, std::vector<TensorView> places = {},
+                     bool continue_chains = false)
+      : rows_(rows), places_(std::move(places)), continue_chains_(continue_chains) {}
 
-  Operand elements() const { return first.along(Axis::m, shape.n).along(Axis::n); }
+  /// Each adds the rows' values, or their outer products, into the next place, and returns it.
+  TensorView add(Program& program, Shape shape, const Operand& values);
+  TensorView add_products(Program& program, Shape shape, const Operand& x, const Operand& delta);
+
+  const std::vector<TensorView>& places() const { return places_; }
+
+ private:
+  TensorView next(Program& program, Type type, Shape shape);
+
+  Terms rows_;
+  std::vector<TensorView> places_;
+  bool continue_chains_;
+  size_t written_ = 0;
 };
 
 /// Writes a graph into the open loop over rows, one instruction and one local buffer to a value.
@@ -32,8 +49,8 @@ class Lowering {
   Operand operand(Value value, Axis axis = Axis::n) const {
     return writer_.operand(value.id(), axis);
   }
-  /// Adds a gradient across the loop's rows, into a local buffer of its own.
-  TensorView sum_across(const RowGradient& gradient, const Terms& rows) const;
+  /// Adds a gradient across the loop's rows.
+  TensorView sum_across(const RowGradient& gradient, BatchSums& sums) const;
 
  private:
   void write(int id, const Node& node, int64_t steps);

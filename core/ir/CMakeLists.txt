@@ -1,2 +1,2 @@
-nnrun_add_core_library(ir catalog.cpp listing.cpp program.cpp validate.cpp)
+nnrun_add_core_library(ir)
 target_link_libraries(nnrun_ir PUBLIC nnrun_abi nnrun_base)

@@ -44,6 +44,15 @@ struct Shape {
   bool lower = false;  ///< Only those on and below the diagonal matter: NNRUN_LOWER.
 };
 
+/// A contiguous row-major tensor of a program.
+struct TensorView {
+  Operand first;
+  Shape shape;
+
+  Operand elements() const { return first.along(Axis::m, shape.n).along(Axis::n); }
+  int64_t size() const { return shape.m * shape.n; }
+};
+
 /// The terms of a sum, and their order.
 struct Terms {
   int64_t count = 0;

@@ -1,11 +1,2 @@
-nnrun_add_core_library(
-  nn
-  activation.cpp
-  cell.cpp
-  forward.cpp
-  initial_weights.cpp
-  layer_gates.cpp
-  loss.cpp
-  network.cpp
-  wiring.cpp)
+nnrun_add_core_library(nn)
 target_link_libraries(nnrun_nn PUBLIC nnrun_graph nnrun_math)

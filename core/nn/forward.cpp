@@ -12,10 +12,9 @@ Value drop_units(Value y, const Dropout& dropout, size_t layer) {
   Graph& graph = y.graph();
   const Value key = graph.view(dropout.keys.at(static_cast<int64_t>(layer)));
   const Value draw = apply(NNRUN_RANDOM, {key, dropout.row, graph.iota(y.width())});
-  // Draws are uniform over the i32, so `rate` of them lie below this.
-  const Value is_dropped = less(draw, dropout.rate * 0x1p32 - 0x1p31);
+  const Value is_dropped = less(draw, graph.view(dropout.threshold));
   const Value mask = convert(is_dropped, y.node().type);
-  return select(mask, 0, y * (1 / (1 - dropout.rate)));
+  return select(mask, 0, y * graph.view(dropout.scale));
 }
 
 class ForwardPass {

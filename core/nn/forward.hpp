@@ -10,9 +10,13 @@ namespace nnrun {
 
 /// Drops units of each layer without targets. A cell's own state keeps them.
 struct Dropout {
-  double rate = 0;
-  Operand keys;  ///< An i32 for each layer
-  Value row;     ///< The row's index in the data
+  Operand threshold;  ///< An i32: `threshold_for` the rate
+  Operand scale;      ///< Of the units that stay: 1 / (1 - rate)
+  Operand keys;       ///< An i32 for each layer
+  Value row = 0;      ///< The row's index in the data
+
+  /// Draws are uniform over the i32, so `rate` of them lie below this.
+  static int32_t threshold_for(double rate) { return static_cast<int32_t>(rate * 0x1p32 - 0x1p31); }
 };
 
 /// An output's targets, which feedback carries in its place where they are `chosen`.

@@ -16,6 +16,8 @@ struct Input {
   std::string name;
   int64_t first = 0;
   int64_t width = 0;
+
+  bool operator==(const Input&) const = default;
 };
 
 /// What a layer reads of one input or layer.
@@ -35,6 +37,8 @@ struct Layer {
   std::vector<Link> from;
   /// Of a layer with targets: where its values start among the network's outputs.
   std::optional<int64_t> first_output;
+
+  bool operator==(const Layer&) const = default;
 };
 
 /// Why some layers are no network. The message names them.

@@ -31,6 +31,8 @@ struct Parameter {
 struct Timing {
   Readout readout = Readout::step;
   int64_t warmup = 0;  ///< The leading steps that only set the state
+
+  bool operator==(const Timing&) const = default;
 };
 
 /// Adjacent delays of one input, which some layer reads as one vector.
@@ -82,6 +84,10 @@ class Network {
   int64_t parameter_count() const;
   /// The flat array's length, with its padding.
   int64_t flat_size() const { return flat_size_; }
+
+  bool operator==(const Network& other) const {
+    return inputs_ == other.inputs_ && layers_ == other.layers_ && timing_ == other.timing_;
+  }
 
  private:
   void add_gate(size_t layer, size_t gate);

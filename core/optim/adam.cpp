@@ -4,73 +4,52 @@
 // step's scalars, which saves three instructions for each weight.
 #include <cmath>
 
-#include "optim/optimizer.hpp"
 #include "optim/power.hpp"
+#include "optim/update_rule.hpp"
 
 namespace nnrun {
 namespace {
 
-class Adam : public UpdateRule {
- public:
-  Adam(const TrainSettings& train, double penalty, double shrinkage)
-      : beta1_(*train.beta1),
-        beta2_(*train.beta2),
-        epsilon_(*train.epsilon),
-        penalty_(penalty),
-        shrinkage_(shrinkage) {}
+enum Scalar { step_size, guard, kept_share, scalar_count };
 
-  std::vector<std::string> moments() const override { return {"first_moment", "second_moment"}; }
+std::vector<std::string> moments(UpdateTerms /*terms*/) {
+  return {"first_moment", "second_moment"};
+}
 
-  size_t scalar_count() const override { return scalar_end; }
+void compute_scalars(const UpdateSettings& it, int64_t step, double learning_rate,
+                     std::span<double> out) {
+  const double first = (1 - it.beta1) / (1 - power(it.beta1, step));
+  const double root_of_second = std::sqrt((1 - it.beta2) / (1 - power(it.beta2, step)));
+  out[step_size] = -learning_rate * first / root_of_second;
+  out[guard] = it.epsilon / root_of_second;
+  out[kept_share] = 1 - learning_rate * it.weight_decay;
+}
 
-  void compute_scalars(int64_t step, double learning_rate, std::span<double> out) const override {
-    const double first = (1 - beta1_) / (1 - power(beta1_, step));
-    const double root_of_second = std::sqrt((1 - beta2_) / (1 - power(beta2_, step)));
-    out[step_size] = -learning_rate * first / root_of_second;
-    out[guard] = epsilon_ / root_of_second;
-    out[kept_share] = 1 - learning_rate * shrinkage_;
-  }
+/// A decoupled weight decay shrinks the weights, and doesn't pass through the gradient.
+template <bool IsDecoupled>
+void write(TensorUpdate update, UpdateTerms terms) {
+  const Operand first = update.moments[0], second = update.moments[1];
+  if (terms.weight_decay && !IsDecoupled) update.penalize();
+  update.accumulate(first, update.hyperparameters.at(hyperparameter::beta1));
 
-  void write(TensorUpdate update) const override {
-    const Operand first = update.moments[0];
-    const Operand second = update.moments[1];
-    update.penalize(penalty_);
-    update.accumulate(first, beta1_);
-    const Operand faded = update.map(NNRUN_MULTIPLY, {second, update.number(beta2_)});
-    const Operand squares = update.map(NNRUN_FMA, {update.gradient, update.gradient, faded});
-    update.store(second, NNRUN_MAX, {squares, update.number(update.tiny())});
+  const Operand faded =
+      update.map(NNRUN_MULTIPLY, {second, update.hyperparameters.at(hyperparameter::beta2)});
+  const Operand squares = update.map(NNRUN_FMA, {update.gradient, update.gradient, faded});
+  update.store(second, NNRUN_MAX, {squares, update.number(update.tiny())});
 
-    const Operand root = update.map(NNRUN_SQRT, {second});
-    const Operand spread = update.map(NNRUN_ADD, {root, update.scalars.at(guard)});
-    const Operand direction = update.map(NNRUN_DIVIDE, {first, spread});
-    const Operand kept =
-        shrinkage_ == 0
-            ? update.weights
-            : update.map(NNRUN_MULTIPLY, {update.weights, update.scalars.at(kept_share)});
-    update.store(update.weights, NNRUN_FMA, {direction, update.scalars.at(step_size), kept});
-  }
-
- private:
-  enum Scalar { step_size, guard, kept_share, scalar_end };
-
-  double beta1_, beta2_, epsilon_;
-  double penalty_;    ///< Weight decay that goes through the gradient
-  double shrinkage_;  ///< Weight decay that goes past it
-};
-
-constexpr std::string_view no_momentum = "only sgd uses it; its counterpart in Adam is train.beta1";
+  const Operand root = update.map(NNRUN_SQRT, {second});
+  const Operand spread = update.map(NNRUN_ADD, {root, update.scalars.at(guard)});
+  const Operand direction = update.map(NNRUN_DIVIDE, {first, spread});
+  const Operand kept =
+      terms.weight_decay && IsDecoupled
+          ? update.map(NNRUN_MULTIPLY, {update.weights, update.scalars.at(kept_share)})
+          : update.weights;
+  update.store(update.weights, NNRUN_FMA, {direction, update.scalars.at(step_size), kept});
+}
 
 }  // namespace
 
-std::unique_ptr<UpdateRule> make_adam(TrainSettings& train) {
-  train.momentum.rule_out(no_momentum);
-  return std::make_unique<Adam>(train, *train.weight_decay, 0);
-}
-
-std::unique_ptr<UpdateRule> make_adamw(TrainSettings& train) {
-  train.momentum.rule_out(no_momentum);
-  train.weight_decay.choose(0.01);
-  return std::make_unique<Adam>(train, 0, *train.weight_decay);
-}
+extern const UpdateRule adam{moments, scalar_count, compute_scalars, write<false>, true};
+extern const UpdateRule adamw{moments, scalar_count, compute_scalars, write<true>, true};
 
 }  // namespace nnrun

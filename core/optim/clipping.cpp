@@ -20,7 +20,8 @@ void write_sum_of_squares(Program& program, const Operand& out, const TensorView
 
 }  // namespace
 
-Operand clipping_factor(Program& program, std::span<const TensorView> gradients, double limit) {
+Operand clipping_factor(Program& program, std::span<const TensorView> gradients,
+                        const Operand& limit) {
   const Type type = gradients.front().first.element_type();
   const auto count = static_cast<int64_t>(gradients.size());
   program.set_label("clipping");
@@ -32,7 +33,7 @@ Operand clipping_factor(Program& program, std::span<const TensorView> gradients,
   program.reduce(NNRUN_ADD, {}, {count, sum_block}, factor, squares.along(Axis::k));
   program.map(NNRUN_SQRT, {}, factor, {factor});
   program.map(NNRUN_ADD, {}, factor, {factor, constant(type, 1e-6)});
-  program.map(NNRUN_DIVIDE, {}, factor, {constant(type, limit), factor});
+  program.map(NNRUN_DIVIDE, {}, factor, {limit, factor});
   program.map(NNRUN_MIN, {}, factor, {factor, constant(type, 1)});
   return factor;
 }

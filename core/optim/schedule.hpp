@@ -1,15 +1,33 @@
 #pragma once
 
 #include <cstdint>
-
-#include "job/job.hpp"
+#include <span>
+#include <string_view>
 
 namespace nnrun {
 
-/// Rules out the keys that the job's schedule has no use for, and refuses one that can't be run.
-void settle_schedule(TrainSettings& train);
+/// How the learning rate changes from epoch to epoch.
+struct Schedule {
+  struct Kind {
+    std::string_view name;
+    /// The share of the full rate, `epoch` epochs after the warm-up.
+    double (*factor)(const Schedule& schedule, int64_t epoch);
+    bool has_end = false;    ///< It uses `epochs`
+    bool has_decay = false;  ///< It uses `decay` and `decay_every`
+  };
 
-/// The learning rate of an epoch, counted from 0.
-double learning_rate(const TrainSettings& train, int64_t epoch);
+  const Kind* kind = nullptr;
+  double learning_rate = 0;
+  int64_t epochs = 0, warmup_epochs = 0;
+  double decay = 1;
+  int64_t decay_every = 1;
+
+  /// `epoch` counts from 0.
+  double rate_in(int64_t epoch) const;
+
+  bool operator==(const Schedule&) const = default;
+};
+
+std::span<const Schedule::Kind> all_schedules();
 
 }  // namespace nnrun

@@ -1,44 +1,24 @@
 // Gradient descent with heavy-ball momentum, as torch.optim.SGD defines it.
-#include "optim/optimizer.hpp"
+#include "optim/update_rule.hpp"
 
 namespace nnrun {
-namespace {
 
-class Sgd : public UpdateRule {
- public:
-  explicit Sgd(const TrainSettings& train)
-      : momentum_(*train.momentum), weight_decay_(*train.weight_decay) {}
-
-  std::vector<std::string> moments() const override {
-    if (momentum_ == 0) return {};
-    return {"velocity"};
-  }
-
-  size_t scalar_count() const override { return 1; }
-
-  void compute_scalars(int64_t /*step*/, double learning_rate,
-                       std::span<double> out) const override {
-    out[0] = -learning_rate;
-  }
-
-  void write(TensorUpdate update) const override {
-    update.penalize(weight_decay_);
-    if (momentum_ != 0) update.accumulate(update.moments[0], momentum_);
-    const Operand direction = momentum_ == 0 ? update.gradient : update.moments[0];
-    update.store(update.weights, NNRUN_FMA, {direction, update.scalars, update.weights});
-  }
-
- private:
-  double momentum_, weight_decay_;
-};
-
-}  // namespace
-
-std::unique_ptr<UpdateRule> make_sgd(TrainSettings& train) {
-  for (auto* setting : {&train.beta1, &train.beta2, &train.epsilon}) {
-    setting->rule_out("only adam and adamw use it, and the optimizer is sgd");
-  }
-  return std::make_unique<Sgd>(train);
-}
+extern const UpdateRule sgd{
+    .moments =
+        [](UpdateTerms terms) {
+          return std::vector<std::string>(terms.momentum ? 1 : 0, "velocity");
+        },
+    .scalar_count = 1,
+    .compute_scalars = [](const UpdateSettings&, int64_t, double learning_rate,
+                          std::span<double> out) { out[0] = -learning_rate; },
+    .write =
+        [](TensorUpdate update, UpdateTerms terms) {
+          if (terms.weight_decay) update.penalize();
+          if (terms.momentum)
+            update.accumulate(update.moments[0],
+                              update.hyperparameters.at(hyperparameter::momentum));
+          const Operand direction = terms.momentum ? update.moments[0] : update.gradient;
+          update.store(update.weights, NNRUN_FMA, {direction, update.scalars, update.weights});
+        }};
 
 }  // namespace nnrun

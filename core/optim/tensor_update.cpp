@@ -13,12 +13,12 @@ void TensorUpdate::store(const Operand& out, uint32_t function,
   program.map(function, shape, out, inputs);
 }
 
-void TensorUpdate::penalize(double decay) {
-  if (decay != 0) gradient = map(NNRUN_FMA, {weights, number(decay), gradient});
+void TensorUpdate::penalize() {
+  gradient = map(NNRUN_FMA, {weights, hyperparameters.at(hyperparameter::weight_decay), gradient});
 }
 
-void TensorUpdate::accumulate(const Operand& moment, double rate) const {
-  const Operand next = map(NNRUN_FMA, {moment, number(rate), gradient});
+void TensorUpdate::accumulate(const Operand& moment, const Operand& rate) const {
+  const Operand next = map(NNRUN_FMA, {moment, rate, gradient});
   const Operand is_tiny = map(NNRUN_LESS, {map(NNRUN_ABS, {next}), number(tiny())});
   store(moment, NNRUN_SELECT, {is_tiny, number(0), next});
 }

@@ -1,6 +1,9 @@
-nnrun_add_core_library(
-  run
-  agreement.cpp model_selection.cpp device_choice.cpp run_plan_text.cpp memory_check.cpp downcast.cpp
-  plan_text.cpp predict.cpp provenance.cpp record_migration.cpp recorder.cpp run.cpp run_record.cpp
-  run_saver.cpp scores.cpp watchdog.cpp)
-target_link_libraries(nnrun_run PUBLIC nnrun_train)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/style.css)
+file(READ report/page/style.css style)
+file(CONFIGURE OUTPUT style.inc CONTENT "R\"embedded(@style@)embedded\"" @ONLY)
+
+nnrun_add_core_library(run)
+target_include_directories(nnrun_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(nnrun_run PUBLIC nnrun_config nnrun_io)
+add_dependencies(nnrun_run survey-plugin)
+set_source_files_properties(devices/noise.cpp PROPERTIES COMPILE_OPTIONS -O3)

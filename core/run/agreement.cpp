@@ -3,8 +3,6 @@
 #include "base/serialization.hpp"
 #include "base/sha256.hpp"
 #include "run/run_record.hpp"
-#include "train/parallel/launcher.hpp"
-#include "train/parallel/processes.hpp"
 
 namespace nnrun {
 namespace {
@@ -36,12 +34,13 @@ std::string differences(RunRecord first, RunRecord other, size_t process) {
 
 }  // namespace
 
-void require_agreement(const RunPlan& run_plan, std::span<const MemberState> states) {
-  if (processes().count() == 1) return;
+void require_agreement(const RunPlan& run_plan, std::span<const MemberState> states,
+                       const Processes& processes) {
+  if (processes.count() == 1) return;
   RunRecord own = record_of(run_plan);
   own["nnrun's version"] = NNRUN_VERSION;
   own["the checkpoint"] = starting_point(states);
-  const std::vector<std::string> all = processes().all_gather(serialized(own));
+  const std::vector<std::string> all = processes.all_gather(serialized(own));
   for (size_t process = 1; process < all.size(); ++process) {
     if (all[process] == all.front()) continue;
     throw InputError("the processes must have the same job and data, but:{}\n{}",

@@ -2,13 +2,15 @@
 
 #include <span>
 
-#include "store/member_state.hpp"
-#include "train/ensemble/run_plan.hpp"
+#include "config/run_plan.hpp"
+#include "runtime/parallel/processes.hpp"
+#include "train/member_state.hpp"
 
 namespace nnrun {
 
 /// Throws an InputError that names what differs, in every process, unless all have the same job and
 /// data, and start from the same states.
-void require_agreement(const RunPlan& run_plan, std::span<const MemberState> states);
+void require_agreement(const RunPlan& run_plan, std::span<const MemberState> states,
+                       const Processes& processes);
 
 }  // namespace nnrun

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/facts.hpp"
 #include "base/sha256.hpp"
 #include "ir/catalog.hpp"
-#include "report/facts.hpp"
 #include "run/scores.hpp"
 #include "train/divergence.hpp"
 
@@ -30,20 +30,20 @@ std::string of_all_plans(const RunPlan& run_plan, const auto& text_of) {
 
 Summary summary_of_settings(const RunPlan& run_plan, const Device& device) {
   const Job& job = run_plan.job;
-  const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type())); };
+  const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type)); };
   Summary summary{
       .backend = device.plugin().name(),
       .backend_version = device.plugin().version(),
       .device = device.info().name,
       .driver = device.info().driver,
-      .optimizer = of_all_plans(run_plan, [](const Plan& it) { return *it.job.train.optimizer; }),
+      .optimizer = of_all_plans(run_plan, [](const Plan& it) { return it.optimizer->name; }),
       .loss = *job.train.loss,
       .precision = of_all_plans(run_plan, precision),
       .math = *job.math == MathMode::fast ? "fast" : "exact",
       .files = run_plan.files()};
   for (const Plan& plan : run_plan.plans) {
     summary.parameters = std::max(summary.parameters, plan.network.parameter_count());
-    summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps());
+    summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps);
   }
   if (run_plan.members_each() > 1) {
     summary.combine = *job.ensemble.combine == Combine::mean ? "mean" : "best";
@@ -74,27 +74,12 @@ class ModelSelector {
  private:
   const MemberState& state(size_t member) const { return loop_.states()[member]; }
 
-  /// Those of its kept epoch.
-  std::vector<double> weights_of(size_t member) const {
-    const Plan& plan = run_plan_.plan_of(member);
-    if (state(member).history.epochs() == 0) return first_weights(plan, run_plan_.seed_of(member));
-    const bool is_latest = !plan.validates() && state(member).divergence.empty();
-    const char* latest = state(member).steps_done > 0 ? array::last_weights : array::weights;
-    const char* name = is_latest ? latest : array::best_weights;
-    const auto stored = state(member).arrays.find(name);
-    if (stored == state(member).arrays.end() ||
-        std::ssize(stored->second.values) != plan.network.flat_size()) {
-      throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
-    }
-    return stored->second.values;
-  }
-
   bool takes_best() const { return *run_plan_.job.ensemble.combine == Combine::best; }
 
   /// In the order in which the model takes them.
   std::vector<size_t> survivors(size_t plan) const {
     std::vector<size_t> members;
-    std::ranges::copy_if(run_plan_.members_of(plan), std::back_inserter(members),
+    std::ranges::copy_if(run_plan_.members_of[plan], std::back_inserter(members),
                          [&](size_t member) { return !state(member).is_lost(); });
     if (!takes_best()) return fit_for_a_mean(std::move(members), loop_.states());
     std::ranges::stable_sort(members, {}, [&](size_t member) {
@@ -120,7 +105,8 @@ class ModelSelector {
       if (selection.members.empty()) break;
       if (takes_best()) selection.members.resize(1);
       selection.weights.clear();
-      for (const size_t member : selection.members) selection.weights.push_back(weights_of(member));
+      for (const size_t member : selection.members)
+        selection.weights.push_back(loop_.weights_of(member));
       selection.scores = scorer.on_training_rows(selection.weights);
       is_flawed = false;
       for (size_t index = 0; const Flaws& flaws : selection.scores.of_members) {
@@ -140,7 +126,8 @@ class ModelSelector {
 
   Ensemble choose_and_score(size_t index) {
     const Plan& plan = run_plan_.plans[index];
-    const EnsembleScorer scorer(plan, loop_.evaluator_for(plan));
+    const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from,
+                                loop_.evaluator_for(run_plan_.members_of[index].front()));
     Selection selection = select(index, scorer, false);
     // If all blow up, they may still serve for one step ahead.
     if (selection.members.empty()) selection = select(index, scorer, true);
@@ -148,21 +135,21 @@ class ModelSelector {
     blow_ups_.merge(selection.blow_ups);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
-    return {plan.type(), plan.data.schema, plan.network, std::move(selection.weights)};
+    return {plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
   }
 
   std::string fingerprint_alone(size_t member) const {
     if (run_plan_.members() == 1) return summary_.fingerprint;
     const Plan& plan = run_plan_.plan_of(member);
-    return fingerprint_of(
-        encode_model({{{plan.type(), plan.data.schema, plan.network, {weights_of(member)}}}}));
+    return fingerprint_of(encode_model(
+        {{{plan.type, plan.data().schema, plan.network, {loop_.weights_of(member)}}}}));
   }
 
   void sum_up(size_t member) {
     const History& history = state(member).history;
     MemberSummary& own = summary_.members[member];
-    own.seed = run_plan_.seed_of(member);
-    own.target = run_plan_.target_of(member);
+    own.seed = run_plan_.spec_of(member).seed;
+    own.target = run_plan_.spec_of(member).target;
     own.epochs_run = history.epochs();
     own.best_epoch = state(member).kept_epoch();
     own.stop = loop_.stop_of(member);
@@ -196,7 +183,7 @@ class ModelSelector {
       return fmt::format("{} diverged {}; the model has its epoch {}", name, divergence, epoch);
     }
     return fmt::format("training diverged {}; the model is that of epoch {}. {}", divergence, epoch,
-                       divergence_hint(run_plan_.plan_of(member)));
+                       divergence_hint(run_plan_.spec_of(member)));
   }
 
   void warn_of_mishaps() {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "report/findings.hpp"
-#include "report/summary.hpp"
-#include "report/test_predictions.hpp"
-#include "store/model.hpp"
+#include "config/run_plan.hpp"
+#include "io/model_file.hpp"
+#include "run/report/findings.hpp"
+#include "run/report/summary.hpp"
+#include "run/report/test_predictions.hpp"
 #include "train/epoch_loop.hpp"
 
 namespace nnrun {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "ir/catalog.hpp"
-#include "report/network_text.hpp"
-#include "report/summary.hpp"
-#include "train/example.hpp"
+#include "run/report/network_text.hpp"
+#include "run/report/summary.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
 #include "train/model_batch.hpp"
@@ -63,45 +62,42 @@ std::string chain_text(const Plan& plan) {
   return text;
 }
 
-std::vector<Fact> network_facts(const Plan& plan) {
+std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
   const Network& network = plan.network;
-  const bool is_custom = plan.job.is_custom();
   std::vector<Fact> facts{
       {"network",
        fmt::format("{}, {} parameters in {}",
                    is_custom ? counted(std::ssize(network.layers()), "layer") : chain_text(plan),
-                   network.parameter_count(), type_name(static_cast<uint32_t>(plan.type())))}};
+                   network.parameter_count(), type_name(static_cast<uint32_t>(plan.type)))}};
   if (!is_custom) return facts;
   for (const Layer& layer : network.layers()) facts.push_back({"network", layer_text(layer)});
   return facts;
 }
 
-std::string batch_text(const Plan& plan) {
-  if (!plan.network.takes_sequences()) return std::to_string(plan.batch());
-  const Padding padding(plan.data.windows);
-  return fmt::format("{} of {}{} rows",
-                     counted(plan.batch(), *plan.job.train.window > 0 ? "window" : "sequence"),
-                     padding.is_needed ? "up to " : "", padding.steps);
+std::string batch_text(const Plan& plan, const TrainSettings& train) {
+  const int64_t batch = plan.members.front().batch;
+  if (!plan.network.takes_sequences()) return std::to_string(batch);
+  return fmt::format("{} of {}{} rows", counted(batch, *train.window > 0 ? "window" : "sequence"),
+                     plan.padding.is_needed ? "up to " : "", plan.padding.steps);
 }
 
-std::string training_text(const Plan& plan) {
-  const TrainSettings& train = plan.job.train;
-  if (plan.rule == nullptr) {
+std::string training_text(const Plan& plan, const TrainSettings& train) {
+  if (plan.optimizer->rule == nullptr) {
     return fmt::format("{} on {}, at most {}, each one step on all {}{}", *train.optimizer,
-                       *train.loss, counted(*train.epochs, "epoch"), batch_text(plan),
+                       *train.loss, counted(*train.epochs, "epoch"), batch_text(plan, train),
                        plan.network.takes_sequences() ? "" : " rows");
   }
   return fmt::format("{} on {}, at most {} of {}, batch {}", *train.optimizer, *train.loss,
-                     counted(*train.epochs, "epoch"), counted(plan.steps(), "step"),
-                     batch_text(plan));
+                     counted(*train.epochs, "epoch"), counted(plan.steps, "step"),
+                     batch_text(plan, train));
 }
 
-std::string memory_text(const Plan& plan, const Device& device) {
+std::string memory_text(const Plan& plan, const Device& device, bool is_alone) {
   const MemoryNeed need = memory_need(plan);
   const uint64_t streamed = streamed_bytes(plan, device);
-  const int64_t members = *plan.job.ensemble.members,
-                at_once = model_batch_size(plan, device, members);
-  const std::optional<uint64_t> measured = measured_working_bytes(plan, need, device);
+  const int64_t members = plan.crowd, at_once = model_batch_size(plan, device, members);
+  const std::optional<uint64_t> measured =
+      is_alone ? measured_working_bytes(plan, need, device) : std::nullopt;
   const uint64_t on_device =
       need.common - streamed + at_once * (need.arrays - need.common + measured.value_or(need.rows));
   const uint64_t on_host = held_data_bytes(plan) + need.host.all();
@@ -130,8 +126,9 @@ std::string defaults_text(const Job& job) {
 
 }  // namespace
 
-std::vector<Fact> describe(const Plan& plan, const Device& device) {
-  const Dataset& data = plan.data;
+std::vector<Fact> describe(const Plan& plan, const ResolvedJob& resolved, const Device& device,
+                           bool is_alone) {
+  const Dataset& data = plan.data();
   std::vector<Fact> facts;
   facts.reserve(data.diagnostics.notes.size());
   for (const std::string& note : data.diagnostics.notes) facts.push_back({"data", note});
@@ -140,14 +137,14 @@ std::vector<Fact> describe(const Plan& plan, const Device& device) {
                              {"split", fmt::format("{} training, {} validation and {} test rows",
                                                    data.train.own_rows, data.validation.own_rows,
                                                    data.test.own_rows)}});
-  for (Fact& fact : network_facts(plan)) facts.push_back(std::move(fact));
-  facts.insert(facts.end(), {{"training", training_text(plan)},
+  for (Fact& fact : network_facts(plan, resolved.job.is_custom())) facts.push_back(std::move(fact));
+  facts.insert(facts.end(), {{"training", training_text(plan, resolved.job.train)},
                              {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                                      device.info().index, device.info().name)},
-                             {"memory", memory_text(plan, device)},
-                             {"auto", listed(plan.automatic)},
-                             {"defaults", defaults_text(plan.job)}});
-  if (*plan.job.math == MathMode::fast) add_fact(facts, "training", fast_math_fact());
+                             {"memory", memory_text(plan, device, is_alone)},
+                             {"auto", listed(resolved.automatic)},
+                             {"defaults", defaults_text(resolved.job)}});
+  if (plan.is_fast) add_fact(facts, "training", fast_math_fact());
   return facts;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "report/test_predictions.hpp"
+#include "run/report/test_predictions.hpp"
 #include "train/plan.hpp"
 
 // From a plan's rows and classes back to what the user's files call them.
@@ -14,6 +14,6 @@ RowOrigin origin_of_test_row(const Dataset& data, size_t row);
 std::string label_of(const Plan& plan, size_t index);
 
 /// Whether the test rows are drawn from more than one file.
-bool has_several_test_files(const Plan& plan);
+bool has_several_test_files(const DataSettings& keys, std::span<const DataFile> all);
 
 }  // namespace nnrun

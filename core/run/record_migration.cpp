@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "job/comments.hpp"
-#include "store/files.hpp"
+#include "config/comments.hpp"
+#include "io/files.hpp"
 
 namespace nnrun {
 namespace {
@@ -81,14 +81,14 @@ RunRecord migrated_record(RunRecord stored, const std::filesystem::path& job_fil
 
 Corrections corrections_to(const RunPlan& run_plan) {
   Corrections found;
-  if (!run_plan.job.recorded.is_format1) return found;
+  if (!run_plan.job.data.is_format1) return found;
   const auto add = [&](const std::string& text) {
     if (std::ranges::count(found.texts, text) == 0) found.texts.push_back(text);
   };
   for (const Plan& plan : run_plan.plans) {
-    std::ranges::for_each(plan.data.diagnostics.repairs, add);
-    found.change_training |= !plan.data.diagnostics.repairs.empty();
-    if (plan.data.validation_has_context) add("validation rows keep their past, as in predict");
+    std::ranges::for_each(plan.data().diagnostics.repairs, add);
+    found.change_training |= !plan.data().diagnostics.repairs.empty();
+    if (plan.data().validation_has_context) add("validation rows keep their past, as in predict");
   }
   return found;
 }

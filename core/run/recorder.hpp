@@ -1,15 +1,65 @@
 #pragma once
 
-#include <span>
+#include <functional>
+#include <optional>
 
-#include "store/run_folder.hpp"
-#include "train/parallel/shared_loop.hpp"
+#include "io/history_file.hpp"
+#include "run/frontend.hpp"
+#include "run/model_selection.hpp"
+#include "run/report/page/page.hpp"
+#include "run/run_folder.hpp"
+#include "run/run_saver.hpp"
+#include "run/watchdog.hpp"
 
 namespace nnrun {
 
-/// Runs the first rank's loop to its end. All that a run writes to its folder is written here.
-/// `facts` describe the run in its report. Throws DivergenceError, or an Error for a stop signal.
-Summary run_and_record(const RunPlan& run_plan, std::span<const Fact> facts, SharedLoop& shared,
-                       RunFolder& folder, Console& console);
+/// "stopped after epoch 3 and 120 steps"
+std::string stop_text(std::span<const MemberState> states);
+
+/// Observes a session, and tells the front end what it hears. All that a run writes to its folder
+/// is written here.
+class Recorder : public Observer {
+ public:
+  /// `facts` describe the run in its report. The folder is opened when training begins.
+  Recorder(const RunPlan& run_plan, std::vector<Fact> facts,
+           std::function<RunFolder&()> open_folder, const Frontend& frontend)
+      : run_plan_(run_plan),
+        facts_(std::move(facts)),
+        open_folder_(std::move(open_folder)),
+        frontend_(frontend) {}
+
+  void warn(std::string_view message) override { frontend_.observer.warn(message); }
+  void begin_training(std::span<const MemberState> states) override;
+  void progress(const Progress& now) override;
+  bool wants_states() override { return saver_->is_due(); }
+  void take_states(double seconds) override;
+  void begin_to_stop() override { watchdog_->dismiss(); }
+
+  /// Writes the last checkpoint. If the session was stopped, throws an Error that says so.
+  void end_training(bool has_ended);
+  /// One of these two is the last call, unless something else fails.
+  void finish(SelectedModel& selected);
+  void note_divergence(std::string_view cause);
+
+  /// "nnrun resume runs/001", or empty while there is nothing to resume.
+  std::string resume_command() const;
+
+ private:
+  Error stop_for(std::span<const MemberState> states) const;
+  void give_up();
+  void report_unfinished(std::string_view cause, std::span<const MemberState> states) const;
+  page::Subject subject(std::span<const MemberState> states, const Model* model = nullptr) const;
+
+  const RunPlan& run_plan_;
+  std::vector<Fact> facts_;
+  std::function<RunFolder&()> open_folder_;
+  const Frontend& frontend_;
+  RunFolder* folder_ = nullptr;
+  std::span<const MemberState> states_;
+  Stopwatch since_history_;
+  std::optional<HistoryFile> history_;
+  std::optional<RunSaver> saver_;
+  std::optional<Watchdog> watchdog_;  ///< Last, since its thread uses the others
+};
 
 }  // namespace nnrun

@@ -1,46 +1,44 @@
 #include "run/run.hpp"
 
 #include "base/error.hpp"
+#include "io/readers/sources.hpp"
 #include "run/agreement.hpp"
-#include "run/device_choice.hpp"
-#include "run/memory_check.hpp"
+#include "run/check/startup_check.hpp"
+#include "run/devices/choice.hpp"
+#include "run/devices/memory_check.hpp"
+#include "run/devices/open.hpp"
+#include "run/devices/records.hpp"
 #include "run/record_migration.hpp"
 #include "run/recorder.hpp"
 #include "run/run_plan_text.hpp"
-#include "store/run_folder.hpp"
-#include "train/interruption.hpp"
-#include "train/parallel/processes.hpp"
-#include "train/parallel/shared_loop.hpp"
+#include "train/session.hpp"
 
 namespace nnrun {
 namespace {
 
 namespace fs = std::filesystem;
 
-RunPlan plan_aloud(Job job, Console& console) {
-  RunPlan run_plan = plan_run(std::move(job));
-  if (!processes().is_first()) return run_plan;
-  for (const std::string& warning : run_plan.warnings()) console.warn(warning);
+RunPlan plan_aloud(Job job, const Frontend& frontend) {
+  RunPlan run_plan = plan_run(std::move(job), read_sources);
+  if (!frontend.processes.is_first()) return run_plan;
+  for (const std::string& warning : run_plan.warnings()) frontend.observer.warn(warning);
   return run_plan;
 }
 
-BackendChoice devices_for(RunPlan& run_plan, int64_t epochs_done, Console& console,
-                          const BackendChooser& chooser) {
-  BackendChoice choice = chooser && *run_plan.job.backend.name == "auto"
-                             ? chooser(run_plan, epochs_done, console)
-                             : BackendChoice{open_devices(run_plan.job.backend)};
+bench::BackendChoice devices_for(RunPlan& run_plan, int64_t epochs_done, const Frontend& frontend) {
+  bench::BackendChoice choice = bench::choose_backend(run_plan, epochs_done, frontend);
   fit_plans_to(choice.devices, run_plan.plans);
-  require_room(run_plan, choice.devices, epochs_done > 0);
+  require_room(run_plan, choice.devices, epochs_done > 0, frontend.processes);
   return choice;
 }
 
-std::vector<Fact> facts_of_run(const RunPlan& run_plan, const BackendChoice& choice,
-                               int64_t devices) {
+/// Of `devices` in `count` processes.
+std::vector<Fact> facts_of_run(const RunPlan& run_plan, const bench::BackendChoice& choice,
+                               int64_t devices, int64_t count) {
   const Device& first = choice.devices.front();
-  std::vector<Fact> facts = describe(run_plan, first);
+  std::vector<Fact> facts = describe(run_plan, first, count == 1);
   if (!choice.reason.empty()) add_fact(facts, "auto", {"auto", choice.reason});
   if (devices > 1) {
-    const int64_t count = processes().count();
     add_fact(
         facts, "backend",
         {"devices", fmt::format("{}{}, which {}", devices,
@@ -58,15 +56,16 @@ void require_nothing_lost(const RunPlan& run_plan, const fs::path& folder, bool 
 
 /// Tells what becomes of a run of format 1. Weights that were trained on misread data are of no
 /// use.
-bool starts_over(const RunPlan& run_plan, Console& console) {
+bool starts_over(const RunPlan& run_plan, const Frontend& frontend) {
+  Observer& observer = frontend.observer;
   const auto [texts, change_training] = corrections_to(run_plan);
   std::string text;
   for (const std::string& own : texts) text += "\n  " + own;
   if (texts.empty()) {
-    console.note(
+    observer.note(
         facts_text({{"record", "the run is of format 1, and keeps its split and settings"}}));
-  } else if (processes().is_first()) {
-    console.warn(fmt::format(
+  } else if (frontend.processes.is_first()) {
+    observer.warn(fmt::format(
         "the run is of format 1, and rested on a rule that has been corrected. It keeps its split "
         "and settings, and {} with the corrected rule:{}",
         change_training ? "trains again from the first epoch" : "goes on", text));
@@ -74,106 +73,132 @@ bool starts_over(const RunPlan& run_plan, Console& console) {
   return change_training;
 }
 
-/// The first rank calls `open_folder` once no device has anything left to refuse.
-std::optional<Summary> run_on_all_devices(RunPlan& run_plan, std::vector<MemberState> states,
-                                          const std::function<RunFolder&()>& open_folder,
-                                          Console& console, const DeviceCheck& device_check,
-                                          const BackendChooser& chooser) {
-  require_agreement(run_plan, states);
-  const BackendChoice choice =
-      devices_for(run_plan, states.empty() ? 0 : most_epochs(states), console, chooser);
-  const std::vector<Device>& devices = choice.devices;
-  agree_on_memory_limit(run_plan.plans);
+std::optional<FinishedRun> train_and_select(const RunPlan& run_plan, Session& session,
+                                            Recorder* recorder, const Frontend& frontend) {
+  const bool has_ended =
+      session.run(recorder != nullptr ? *recorder : frontend.observer, frontend.stop);
+  if (!frontend.processes.is_first()) return std::nullopt;
+  if (recorder != nullptr) recorder->end_training(has_ended);
+  if (!has_ended) throw Error(ExitCode::stopped, stop_text(session.loop().states()));
+
+  SelectedModel selected = select_model(run_plan, session.loop());
+  Summary& summary = selected.summary;
+  summary.devices = session.first_rank().devices();
+  summary.seconds_per_step = session.first_rank().seconds_per_step();
+  summary.usual_pace = session.loop().usual_pace();
+  if (recorder != nullptr) recorder->finish(selected);
+  for (const std::string& warning : summary.warnings) frontend.observer.warn(warning);
+  return FinishedRun{std::move(selected.model), std::move(summary)};
+}
+
+/// The first process calls `open_folder`, if there is one, once no device has anything left to
+/// refuse.
+std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<MemberState> states,
+                                              const std::function<RunFolder&()>& open_folder,
+                                              const Frontend& frontend) {
+  const Processes& processes = frontend.processes;
+  const BackendSettings& backend = run_plan.job.backend;
+  require_agreement(run_plan, states, processes);
+  const bench::BackendChoice choice = devices_for(run_plan, most_epochs(states), frontend);
+  agree_on_memory_limit(run_plan.plans, processes);
   int64_t count = 0;
-  for (const std::string& own : processes().all_gather(std::to_string(devices.size()))) {
+  for (const std::string& own : processes.all_gather(std::to_string(choice.devices.size()))) {
     count += std::stol(own);
   }
-  const std::vector<Fact> facts = facts_of_run(run_plan, choice, count);
-  console.note(facts_text(facts));
+  const std::vector<Fact> facts = facts_of_run(run_plan, choice, count, processes.count());
+  frontend.observer.note(facts_text(facts));
   if (!states.empty()) {
-    console.note(facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
+    frontend.observer.note(
+        facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
   }
-  for (const Device& device : devices) {
+  bench::Experience experience(*backend.memory_limit);
+  for (const Device& device : choice.devices) {
     for (const Plan& plan : run_plan.plans) {
-      if (device_check) device_check(plan, device);
+      checking::check_for_training(plan, device, *backend.threads, frontend.observer);
+      experience.begin(plan, device, threads_of_each(backend, processes));
     }
   }
-  std::optional<Summary> summary;
-  RunFolder* folder = nullptr;
-  const auto train_as = [&](const Rank& rank) {
-    SharedLoop shared(run_plan, rank, devices[rank.local_rank()],
-                      devices.size() == 1 ? std::move(states) : states);
-    catch_stop_signals(processes().count() > 1);
-    if (!rank.is_first()) return static_cast<void>(shared.run({}));
-    for (const std::string& warning : shared.warnings()) console.warn(warning);
-    folder = &open_folder();
-    summary = run_and_record(run_plan, facts, shared, *folder, console);
-  };
+
+  Session session(run_plan, choice.devices, std::move(states), processes);
+  std::optional<Recorder> recorder;
+  if (open_folder && processes.is_first()) recorder.emplace(run_plan, facts, open_folder, frontend);
   try {
-    run_ranks(std::ssize(devices), train_as);
+    auto finished = train_and_select(run_plan, session, recorder ? &*recorder : nullptr, frontend);
+    if (finished) experience.end(finished->summary);
+    return finished;
+  } catch (const DivergenceError& error) {
+    if (recorder) recorder->note_divergence(error.what());
+    const Device& device = choice.devices.back();
+    if (device.plugin().name() == "cpu" || device.plugin().name() == "reference") throw;
+    // A kernel that fails unnoticed, after the start-up check, looks just like this.
+    throw DivergenceError(
+        "{}. To rule out the device, run the job with: nnrun compare --backends=cpu,{}",
+        error.what(), device.name());
   } catch (const SystemError& error) {
-    if (folder == nullptr || !fs::exists(*folder / run_file::job)) throw;
-    throw SystemError("{}\nOnce that is put right, go on with: nnrun resume {}", error.what(),
-                      folder->path().string());
+    if (!recorder || recorder->resume_command().empty()) throw;
+    throw SystemError("{}\nOnce that is put right, go on with: {}", error.what(),
+                      recorder->resume_command());
   }
-  return summary;
 }
 
 }  // namespace
 
-std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser) {
-  RunPlan run_plan = plan_aloud(std::move(job), console);
-  const BackendChoice choice = devices_for(run_plan, 0, console, chooser);
-  return facts_of_run(run_plan, choice, std::ssize(choice.devices) * processes().count());
+std::vector<Fact> check(Job job, const Frontend& frontend) {
+  RunPlan run_plan = plan_aloud(std::move(job), frontend);
+  const bench::BackendChoice choice = devices_for(run_plan, 0, frontend);
+  const int64_t count = frontend.processes.count();
+  return facts_of_run(run_plan, choice, std::ssize(choice.devices) * count, count);
 }
 
-std::optional<Summary> train(Job job, const Destination& destination, Console& console,
-                             const DeviceCheck& device_check, const BackendChooser& chooser) {
-  const bool may_be_taken = !destination.folder.empty() && processes().is_first();
-  if (may_be_taken) require_replaceable(destination.folder, destination.overwrite);
-  RunPlan run_plan = plan_aloud(std::move(job), console);
+std::optional<FinishedRun> train(Job job, const std::optional<Destination>& destination,
+                                 const Frontend& frontend) {
+  const bool may_be_taken =
+      destination && !destination->folder.empty() && frontend.processes.is_first();
+  if (may_be_taken) require_replaceable(destination->folder, destination->overwrite);
+  RunPlan run_plan = plan_aloud(std::move(job), frontend);
   std::optional<RunFolder> folder;
   const auto open_folder = [&]() -> RunFolder& {
-    folder.emplace(destination.folder);
+    folder.emplace(destination->folder);
     // Again, now that it is locked: another run may have come and gone meanwhile.
-    require_nothing_lost(run_plan, folder->path(), destination.overwrite);
+    require_nothing_lost(run_plan, folder->path(), destination->overwrite);
     folder->begin_new_run();
     return *folder;
   };
-  return run_on_all_devices(run_plan, {}, open_folder, console, device_check, chooser);
+  return run_on_all_devices(run_plan, {}, destination ? open_folder : std::function<RunFolder&()>(),
+                            frontend);
 }
 
-std::optional<Summary> resume(const fs::path& folder, const std::vector<Override>& overrides,
-                              Console& console, const DeviceCheck& device_check,
-                              const BackendChooser& chooser) {
+std::optional<FinishedRun> resume(const fs::path& folder, const std::vector<Override>& overrides,
+                                  const Frontend& frontend) {
+  Observer& observer = frontend.observer;
   if (std::error_code absent; !fs::exists(file_of_latest_run(folder, run_file::job), absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);
   }
   std::optional<RunFolder> locked;
-  if (processes().is_first()) locked.emplace(folder);
+  if (frontend.processes.is_first()) locked.emplace(folder);
   std::optional<Checkpoint> checkpoint = latest_checkpoint(folder);
   if (!checkpoint && locked) {
-    console.warn("the run ended before its first checkpoint, so it starts from the beginning");
+    observer.warn("the run ended before its first checkpoint, so it starts from the beginning");
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
   const RunRecord record = migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
-  RunPlan run_plan = plan_aloud(job_to_resume(job_file, overrides, record), console);
+  RunPlan run_plan = plan_aloud(job_to_resume(job_file, overrides, record), frontend);
   if (checkpoint) require_resumable(run_plan, *checkpoint);
   const bool restarts =
-      checkpoint && !record.contains(record_key::split) && starts_over(run_plan, console);
+      checkpoint && !record.contains(record_key::split) && starts_over(run_plan, frontend);
   if (restarts) checkpoint.reset();
   const auto open_folder = [&]() -> RunFolder& {
     require_nothing_lost(run_plan, folder, true);
     if (restarts) {
       locked->copy_to(folder / "format-1");
-      console.warn("the run as it was stays in " + (folder / "format-1").string());
+      observer.warn("the run as it was stays in " + (folder / "format-1").string());
     }
     locked->continue_latest_run();
     return *locked;
   };
   return run_on_all_devices(
       run_plan, checkpoint ? std::move(checkpoint->members) : std::vector<MemberState>(),
-      open_folder, console, device_check, chooser);
+      open_folder, frontend);
 }
 
 }  // namespace nnrun

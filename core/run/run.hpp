@@ -1,19 +1,16 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
-#include <vector>
 
-#include "job/job.hpp"
-#include "report/console.hpp"
-#include "report/facts.hpp"
-#include "report/summary.hpp"
-#include "runtime/device.hpp"
-#include "store/checkpoint.hpp"
-#include "train/ensemble/run_plan.hpp"
+#include "base/facts.hpp"
+#include "config/job.hpp"
+#include "run/frontend.hpp"
+#include "run/report/summary.hpp"
+#include "train/model.hpp"
 
-// From a job to a finished run folder.
+// From a job to a model.
+
 namespace nnrun {
 
 struct Destination {
@@ -21,30 +18,21 @@ struct Destination {
   bool overwrite = false;
 };
 
-/// Refuses a device by throwing, before anything is trained or written.
-using DeviceCheck = std::function<void(const Plan&, const Device&)>;
-
-struct BackendChoice {
-  std::vector<Device> devices;  ///< Those that this process trains on
-  std::string reason;
+struct FinishedRun {
+  Model model;
+  Summary summary;
 };
 
-/// Says what `backend.name = "auto"` stands for. Without one it is cpu.
-using BackendChooser = std::function<BackendChoice(const RunPlan&, int64_t epochs_done, Console&)>;
-
 /// What `train` would do. It reads the data and opens the device, and writes no run.
-std::vector<Fact> check(Job job, Console& console, const BackendChooser& chooser = {});
+std::vector<Fact> check(Job job, const Frontend& frontend);
 
-/// Here and in `resume`, every process of a run takes part. Only the first writes, and has a
-/// summary.
-std::optional<Summary> train(Job job, const Destination& destination, Console& console,
-                             const DeviceCheck& device_check = {},
-                             const BackendChooser& chooser = {});
+/// Without a destination, no run folder is written. Here and in `resume`, every process of a run
+/// takes part, and only the first has a result. A stop ends it with `ExitCode::stopped`.
+std::optional<FinishedRun> train(Job job, const std::optional<Destination>& destination,
+                                 const Frontend& frontend);
 
 /// Goes on from the folder's checkpoint, with its recorded settings and these changes to them.
-std::optional<Summary> resume(const std::filesystem::path& folder,
-                              const std::vector<Override>& overrides, Console& console,
-                              const DeviceCheck& device_check = {},
-                              const BackendChooser& chooser = {});
+std::optional<FinishedRun> resume(const std::filesystem::path& folder,
+                                  const std::vector<Override>& overrides, const Frontend& frontend);
 
 }  // namespace nnrun

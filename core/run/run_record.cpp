@@ -6,8 +6,9 @@
 #include "base/error.hpp"
 #include "base/named.hpp"
 #include "base/sha256.hpp"
-#include "store/run_folder.hpp"
-#include "train/optimizers.hpp"
+#include "io/readers/sources.hpp"
+#include "optim/optimizers.hpp"
+#include "run/run_folder.hpp"
 
 namespace nnrun {
 namespace {
@@ -27,7 +28,7 @@ std::string stored_value(const RunRecord& record, const std::string& key) {
 KeyValues settings_of(const RunPlan& run_plan) {
   KeyValues settings = resolved_values(run_plan.job);
   for (size_t plan = 0; plan < run_plan.plans.size() && *run_plan.job.ensemble.per_target; ++plan) {
-    for (const auto& [key, value] : resolved_values(run_plan.plans[plan].job)) {
+    for (const auto& [key, value] : resolved_values(run_plan.resolved[plan].job)) {
       const bool is_the_targets_own = key == "data.targets" || key == "data.ignore";
       if (value != stored_value(settings, key) && !is_the_targets_own)
         settings[target_prefix(plan) + key] = value;
@@ -38,7 +39,7 @@ KeyValues settings_of(const RunPlan& run_plan) {
   });
   if (run_plan.job.is_custom() || settings.contains("data.inputs")) return settings;
   settings["data.inputs"] =
-      form::write_list(run_plan.plans.front().data.schema.inputs,
+      form::write_list(run_plan.plans.front().data().schema.inputs,
                        [](const InputColumn& it) { return toml_string(it.name); });
   return settings;
 }
@@ -68,7 +69,7 @@ bool has_all_files(const Job& job) {
   try {
     for (const auto* sources :
          {&*job.data.train, &job.data.validation->sources, &job.data.test->sources})
-      expand_globs(*sources, job.data.train, job);
+      expand_globs(*sources, job.data.train, job.data);
   } catch (const InputError&) {
     return false;
   }
@@ -99,12 +100,12 @@ RunRecord record_of(const RunPlan& run_plan) {
   }
   Sha256 split, schema;
   for (const Plan& plan : run_plan.plans) {
-    split.add(plan.data.split_digest);
-    schema.add(schema_to_json(plan.data.schema).dump());
+    split.add(plan.data().split_digest);
+    schema.add(schema_to_json(plan.data().schema).dump());
   }
   record[record_key::split] = split.finish();
   record[record_key::schema] = schema.finish();
-  if (run_plan.job.recorded.is_format1) record[record_key::split_format] = "1";
+  if (run_plan.job.data.is_format1) record[record_key::split_format] = "1";
   return record;
 }
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "job/keys.hpp"
-#include "store/checkpoint.hpp"
-#include "train/ensemble/run_plan.hpp"
+#include "config/keys.hpp"
+#include "config/run_plan.hpp"
+#include "io/checkpoint.hpp"
 
 // A run's record is all that must stay as it is for a resumed or repeated run to equal the first:
 // its settings with every default resolved, and digests of its data, its split and its scaling. So

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/files.hpp"
+#include "io/files.hpp"
 
 namespace nnrun {
 namespace {

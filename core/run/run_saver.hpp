@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "report/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "run/run_record.hpp"
-#include "store/member_state.hpp"
+#include "train/member_state.hpp"
 
 namespace nnrun {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "run/provenance.hpp"
-#include "train/answers.hpp"
+#include "train/outputs.hpp"
 
 namespace nnrun {
 namespace {
@@ -20,11 +20,11 @@ void pool_by_split(std::vector<Metrics>& all, Metrics more) {
   all.insert(place, std::move(more));
 }
 
-std::vector<Scoring> scorings_of(const Plan& plan) {
+std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from) {
   std::vector<Scoring> scorings;
-  for (const Split* split : splits_of(plan.data)) {
-    const int64_t from_step = split == &plan.data.test ? *plan.job.data.score_from : 1;
-    scorings.push_back({split_names[scorings.size()], plan.data.schema, *split,
+  for (const Split* split : splits_of(plan.data())) {
+    const int64_t from_step = split == &plan.data().test ? score_from : 1;
+    scorings.push_back({split_names[scorings.size()], plan.data().schema, *split,
                         answered_rows(plan.network, split->rows, split->sequences, from_step),
                         [&plan](size_t index) { return label_of(plan, index); }});
   }
@@ -33,15 +33,15 @@ std::vector<Scoring> scorings_of(const Plan& plan) {
 
 double largest_sound_output(const Plan& plan, const Split& split) {
   if (!plan.network.has_feedback()) return std::numeric_limits<double>::max();
-  return std::max(far_beyond(plan.data.train.targets), far_beyond(split.targets));
+  return std::max(far_beyond(plan.data().train.targets), far_beyond(split.targets));
 }
 
 }  // namespace
 
-EnsembleScorer::EnsembleScorer(const Plan& plan, const Evaluator& evaluator)
+EnsembleScorer::EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator)
     : plan_(plan),
       evaluator_(evaluator),
-      scorings_(scorings_of(plan)),
+      scorings_(scorings_of(plan, score_from)),
       plotted_(scorings_.size() - 1) {
   while (plotted_ > 0 && !scorings_[plotted_].has_anything()) --plotted_;
 }
@@ -76,12 +76,12 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
 TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings, Members members,
                                            SplitScores training) const {
   const std::vector<double> constant = constant_prediction(scorings_.front());
-  summary.baseline.task = plan_.data.schema.task;
+  summary.baseline.task = plan_.data().schema.task;
   if (summary.baseline.task == Task::classification) {
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
   }
   TestPredictions test{scorings_.back(), {}, [&plan = plan_](size_t row) {
-                         return origin_of_test_row(plan.data, row);
+                         return origin_of_test_row(plan.data(), row);
                        }};
   for (size_t part = 0; part < scorings_.size(); ++part) {
     const Scoring& scoring = scorings_[part];
@@ -98,7 +98,7 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
     }
     pool_by_split(summary.metrics, std::move(scores.metrics));
     pool_by_split(summary.baseline.metrics, std::move(baseline));
-    if (&scoring.split == &plan_.data.test) test.values = std::move(scores.predictions);
+    if (&scoring.split == &plan_.data().test) test.values = std::move(scores.predictions);
   }
   return test;
 }

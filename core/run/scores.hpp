@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "report/findings.hpp"
-#include "report/summary.hpp"
-#include "report/test_predictions.hpp"
+#include "run/report/findings.hpp"
+#include "run/report/summary.hpp"
+#include "run/report/test_predictions.hpp"
 #include "train/evaluator.hpp"
 
 namespace nnrun {
@@ -35,7 +35,7 @@ class EnsembleScorer {
   using Members = std::span<const std::vector<double>>;
 
   /// The evaluator outlives it, and the plan also its results.
-  EnsembleScorer(const Plan& plan, const Evaluator& evaluator);
+  EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator);
 
   SplitScores on_training_rows(Members members) const { return score(members, 0); }
   /// Adds an ensemble's metrics and findings to those of the other targets. A simulation that blows

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/memory.hpp"
 #include "ir/catalog.hpp"
 #include "runtime/discovery.hpp"
 
@@ -66,7 +67,8 @@ nnrun_free_memory free_memory_of(const Plugin& plugin, nnrun_device* device) {
 
 }  // namespace
 
-Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_limit) {
+Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_limit,
+               uint64_t sharers) {
   const std::vector<DeviceInfo> devices = plugin.devices();
   if (index >= devices.size()) {
     throw SystemError("backend {}: there is no device {}; it has {}, numbered from 0",
@@ -87,7 +89,21 @@ Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_
   if (most != UINT64_MAX && (info.memory_bytes == 0 || most < info.memory_bytes)) {
     info.memory_bytes = most;
   }
-  state_ = std::make_shared<const State>(State{std::move(plugin), info, handle, memory_limit});
+  state_ =
+      std::make_shared<const State>(State{std::move(plugin), info, handle, memory_limit, sharers});
+}
+
+std::string Device::name() const {
+  return plugin().devices().size() == 1 ? plugin().name()
+                                        : fmt::format("{}:{}", plugin().name(), info().index);
+}
+
+uint64_t Device::room(uint64_t for_the_host) const {
+  const auto left_of = [](uint64_t all, uint64_t used) { return all - std::min(all, used); };
+  uint64_t room = free_memory().bytes;
+  if (info().memory_bytes != 0) room = std::min(room, left_of(info().memory_bytes, bytes_held()));
+  if (info().kind != NNRUN_DEVICE_CPU) return room;
+  return std::min(room, left_of(memory_left(), for_the_host) / state_->sharers);
 }
 
 Memory Device::allocate(uint64_t bytes) const { return {*this, bytes}; }

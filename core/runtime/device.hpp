@@ -23,7 +23,15 @@ class Device {
  public:
   /// A `memory_limit`, in bytes, caps `info().memory_bytes` and what `allocate` hands out.
   /// The former is also no more than was free when the device was opened.
-  Device(Plugin plugin, uint32_t index, uint32_t threads = 0, uint64_t memory_limit = 0);
+  /// `sharers` are the processes of the run on this machine, which share its memory.
+  Device(Plugin plugin, uint32_t index, uint32_t threads = 0, uint64_t memory_limit = 0,
+         uint64_t sharers = 1);
+
+  /// "cpu", or "opencl:1" where the backend has several devices.
+  std::string name() const;
+  /// What can still be allocated, as far as is known. Where that is the host's memory, the host is
+  /// still to take `for_the_host` of it.
+  uint64_t room(uint64_t for_the_host = 0) const;
 
   const Plugin& plugin() const { return state_->plugin; }
   const DeviceInfo& info() const { return state_->info; }
@@ -62,7 +70,7 @@ class Device {
     Plugin plugin;
     DeviceInfo info;
     std::shared_ptr<nnrun_device> handle;
-    uint64_t memory_limit = 0;
+    uint64_t memory_limit = 0, sharers = 1;
     mutable uint64_t bytes_held = 0;
     /// An executable has run for the first time since the host last waited for the device.
     mutable bool has_new_work = false;

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "train/answers.hpp"
-#include "train/workspace.hpp"
+#include "train/outputs.hpp"
+#include "train/programs/arrays.hpp"
 
 namespace nnrun {
 namespace {
 
 /// A loss can explode and still be finite.
-bool is_exploded(const Plan& plan, double loss) {
-  const double far = far_beyond(plan.data.train.targets);
+bool is_exploded(const Spec& spec, double loss) {
+  const double far = far_beyond(spec.data->train.targets);
   return !std::isfinite(loss) || loss > far * far;
 }
 
@@ -23,7 +23,7 @@ std::string divergence_text(int64_t epoch, std::string_view what) {
   return fmt::format("in epoch {}: {} not finite", epoch, what);
 }
 
-std::string find_late_divergence(const Plan& plan, const MemberState& state) {
+std::string find_late_divergence(const Spec& spec, const MemberState& state) {
   const History& history = state.history;
   // An epoch's last step can ruin the weights after its loss was taken.
   for (const auto& [name, array] : state.arrays) {
@@ -32,13 +32,13 @@ std::string find_late_divergence(const Plan& plan, const MemberState& state) {
   }
   const std::optional<EpochRecord> kept = history.best();
   if (!kept || kept->train_loss <= history.records().front().train_loss) return "";
-  if (!is_exploded(plan, kept->train_loss)) return "";
+  if (!is_exploded(spec, kept->train_loss)) return "";
   return fmt::format("by epoch {}: the training loss has grown to {:.3g}", history.best_epoch(),
                      kept->train_loss);
 }
 
-bool is_sound_epoch(const Plan& plan, double kept_loss, double untrained_loss) {
-  return !is_exploded(plan, kept_loss) &&
+bool is_sound_epoch(const Spec& spec, double kept_loss, double untrained_loss) {
+  return !is_exploded(spec, kept_loss) &&
          (kept_loss < untrained_loss || std::isnan(untrained_loss));
 }
 
@@ -57,17 +57,16 @@ std::vector<size_t> fit_for_a_mean(std::vector<size_t> members,
   return members;
 }
 
-std::string divergence_hint(const Plan& plan) {
-  const TrainSettings& train = plan.job.train;
+std::string divergence_hint(const Spec& spec) {
   const std::string data = "for huge or unscaled values in the data";
-  if (train.learning_rate.used) {
+  if (spec.method.optimizer->rule != nullptr) {
     return fmt::format("Try a train.learning_rate below {}, or train.clip_norm = 1, and look {}",
-                       *train.learning_rate, data);
+                       spec.hyperparameters.schedule.learning_rate, data);
   }
-  const char* remedy = plan.network.has_feedback() && *train.open_epochs == 0
+  const char* remedy = spec.network->has_feedback() && spec.method.open_epochs == 0
                            ? "train.open_epochs to learn one step ahead first"
-                       : plan.type() == Type::f32 ? "precision = \"f64\""
-                                                  : "a bounded model.activation such as tanh";
+                       : spec.method.type == Type::f32 ? "precision = \"f64\""
+                                                       : "a bounded model.activation such as tanh";
   return fmt::format("Look {}, or try another seed, or {}", data, remedy);
 }
 

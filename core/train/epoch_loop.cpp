@@ -1,23 +1,23 @@
 #include "train/epoch_loop.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
-#include "report/summary.hpp"
+#include "runtime/parallel/link.hpp"
 #include "train/divergence.hpp"
 #include "train/loading.hpp"
-#include "train/parallel/link.hpp"
 
 namespace nnrun {
 
-EpochLoop::EpochLoop(const RunPlan& run_plan, Device device, std::vector<MemberState> states,
+EpochLoop::EpochLoop(const SessionPlan& session, Device device, std::vector<MemberState> states,
                      GoOn go_on, std::shared_ptr<DeviceLink> link)
-    : run_plan_(run_plan),
+    : session_(session),
       device_(std::move(device)),
       states_(std::move(states)),
       go_on_(std::move(go_on)),
       link_(std::move(link)) {
-  states_.resize(run_plan.members());
+  states_.resize(session.members());
   if (const std::vector<size_t> wave = next_wave(); !wave.empty()) form_model_batch(wave);
 }
 
@@ -45,7 +45,7 @@ std::optional<Progress> EpochLoop::advance(bool may_pause) {
   clock_.running += running.seconds();
   if (!slice.ends_epoch) return std::nullopt;
   account_for(slice);
-  if (model_batch_->has_ended()) require_survivor(model_batch_->plan());
+  if (model_batch_->has_ended()) require_survivor(model_batch_->plan().target);
   return progress_of(slice);
 }
 
@@ -62,33 +62,48 @@ std::string EpochLoop::stop_of(size_t member) const {
   const MemberState& state = states_[member];
   if (!state.divergence.empty()) return stop::diverged;
   if (!state.optimizer_stop.empty()) return state.optimizer_stop;
-  const TrainSettings& train = run_plan_.plan_of(member).job.train;
-  const int64_t waits_since = std::max(state.history.best_epoch(), *train.open_epochs);
-  if (*train.patience > 0 && state.history.epochs() - waits_since >= *train.patience) {
+  const Spec& spec = session_.spec_of(member);
+  const int64_t patience = spec.hyperparameters.patience;
+  const int64_t waits_since = std::max(state.history.best_epoch(), spec.method.open_epochs);
+  if (patience > 0 && state.history.epochs() - waits_since >= patience) {
     return stop::patience;
   }
-  return state.history.epochs() >= *train.epochs ? stop::epochs : "";
+  return state.history.epochs() >= spec.hyperparameters.epochs ? stop::epochs : "";
 }
 
 void EpochLoop::mark_diverged(size_t member, std::string divergence) {
   if (states_[member].divergence.empty()) states_[member].divergence = std::move(divergence);
   states_[member].arrays.clear();
-  require_survivor(run_plan_.plan_of(member));
+  require_survivor(session_.plan_of(member).target);
 }
 
 void EpochLoop::adopt(const std::function<void(std::span<MemberState>)>& update) {
   update(states_);
-  for (const Plan& plan : run_plan_.plans) require_survivor(plan);
+  for (const Plan& plan : session_.plans) require_survivor(plan.target);
 }
 
-const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
-  if (model_batch_ && model_batch_->size() == 1 && &model_batch_->plan() == &plan)
+const Evaluator& EpochLoop::evaluator_for(size_t member) {
+  const Plan plan = session_.plan_for({&member, 1});
+  if (model_batch_ && model_batch_->size() == 1 && &model_batch_->plan().network == &plan.network &&
+      &model_batch_->plan().data() == &plan.data())
     return model_batch_->evaluator();
   model_batch_.reset();
   scoring_evaluator_.reset();
   scoring_workspace_.reset();
   return scoring_evaluator_.emplace(Evaluation(plan),
                                     scoring_workspace_.emplace(load_workspace(plan, device_)));
+}
+
+std::vector<double> EpochLoop::weights_of(size_t member) const {
+  const MemberState& state = states_[member];
+  const Plan& plan = session_.plan_of(member);
+  if (state.history.epochs() == 0) return first_weights(session_.spec_of(member));
+  const char* latest = state.steps_done > 0 ? array::last_weights : array::weights;
+  const char* name = !plan.validates && state.divergence.empty() ? latest : array::best_weights;
+  const auto stored = state.arrays.find(name);
+  if (stored == state.arrays.end() || std::ssize(stored->second.values) != plan.network.flat_size())
+    throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
+  return stored->second.values;
 }
 
 void EpochLoop::off_the_clock(const std::function<void()>& work) {
@@ -104,15 +119,15 @@ bool EpochLoop::wants_more(size_t member) const {
 }
 
 std::vector<size_t> EpochLoop::next_wave() const {
-  for (size_t plan = 0; plan < run_plan_.plans.size(); ++plan) {
+  for (size_t plan = 0; plan < session_.plans.size(); ++plan) {
     std::vector<size_t> members;
-    std::ranges::copy_if(run_plan_.members_of(plan), std::back_inserter(members),
+    std::ranges::copy_if(session_.members_of[plan], std::back_inserter(members),
                          [&](size_t member) { return wants_more(member); });
     if (members.empty()) continue;
     // After a resume they may be at different epochs, and neighbours wait least for each other.
     std::ranges::stable_sort(members, std::greater(),
                              [&](size_t member) { return states_[member].history.epochs(); });
-    members.resize(model_batch_size(run_plan_.plans[plan], device_, std::ssize(members)));
+    members.resize(model_batch_size(session_.plans[plan], device_, std::ssize(members)));
     if (link_) members.resize(std::ranges::min(link_->rank().all_gather(members.size())));
     return members;
   }
@@ -122,7 +137,7 @@ std::vector<size_t> EpochLoop::next_wave() const {
 void EpochLoop::form_model_batch(std::span<const size_t> members) {
   model_batch_.reset();
   clock_ = {};
-  model_batch_ = std::make_unique<ModelBatch>(run_plan_, states_, members, device_, link_);
+  model_batch_ = std::make_unique<ModelBatch>(session_, states_, members, device_, link_);
   has_streamed_ = has_streamed_ || model_batch_->is_streamed();
 }
 
@@ -150,28 +165,31 @@ void EpochLoop::account_for(const ModelBatch::Slice& last) {
   times_.add(seconds - last.seconds_aside, steps);
 }
 
-void EpochLoop::require_survivor(const Plan& plan) const {
-  const auto members = run_plan_.members_of(&plan - run_plan_.plans.data());
-  const auto survives = [&](size_t member) { return !states_[member].is_lost(); };
-  if (std::ranges::any_of(members, survives)) return;
-  const std::string first = run_plan_.name_of(members.front());
+void EpochLoop::require_survivor(std::string_view target) const {
+  std::vector<size_t> members;
+  for (size_t member = 0; member < states_.size(); ++member) {
+    if (session_.spec_of(member).target != target) continue;
+    if (!states_[member].is_lost()) return;
+    members.push_back(member);
+  }
+  const std::string first = session_.name_of(members.front());
   const std::string who = members.size() > 1
                               ? fmt::format("all {} members diverged, {}", members.size(), first)
                               : (states_.size() > 1 ? first : "training") + " diverged";
   throw DivergenceError("{} {}. {}", who, states_[members.front()].divergence,
-                        divergence_hint(plan));
+                        divergence_hint(session_.spec_of(members.front())));
 }
 
 Progress EpochLoop::progress_of(const ModelBatch::Slice& last) const {
   Progress now{.epoch = last.epoch,
-               .epochs = *model_batch_->plan().job.train.epochs,
                .is_last = model_batch_->has_ended(),
                .training = std::ssize(last.members),
-               .members = *run_plan_.job.ensemble.members};
+               .members = model_batch_->plan().crowd};
   const auto count = static_cast<double>(now.training);
   for (const size_t member : last.members) {
     const EpochRecord& record = states_[member].history.records().back();
-    now.target = run_plan_.target_of(member);
+    now.epochs = std::max(now.epochs, session_.spec_of(member).hyperparameters.epochs);
+    now.target = session_.spec_of(member).target;
     now.train_loss += record.train_loss / count;
     if (!record.validation_loss) continue;
     now.validation_loss = now.validation_loss.value_or(0) + *record.validation_loss / count;

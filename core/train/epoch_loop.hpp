@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "base/pace.hpp"
-#include "report/console.hpp"
+#include "base/stopwatch.hpp"
+#include "observer.hpp"
 #include "train/model_batch.hpp"
+#include "train/observer.hpp"
 
 namespace nnrun {
 
@@ -17,13 +19,13 @@ namespace nnrun {
 /// may be asked more than once.
 using GoOn = std::function<bool(size_t member, const History& history, bool job_ends)>;
 
-/// Takes an ensemble's members through their epochs on one device, a model batch at a time. Who
+/// Takes a session's members through their epochs on one device, a model batch at a time. Who
 /// shares a model batch changes no bit. It prints and writes nothing.
 class EpochLoop {
  public:
-  /// Without `states` all start afresh. The ensemble outlives it. The first model batch is prepared
+  /// Without `states` all start afresh. The plan outlives it. The first model batch is prepared
   /// here. With a link, the loops of all its ranks have the same members and share their rows.
-  EpochLoop(const RunPlan& run_plan, Device device, std::vector<MemberState> states = {},
+  EpochLoop(const SessionPlan& session, Device device, std::vector<MemberState> states = {},
             GoOn go_on = {}, std::shared_ptr<DeviceLink> link = {});
 
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
@@ -38,13 +40,16 @@ class EpochLoop {
   bool has_ended() const;
   /// The key that ended a member, or "" while its job has more epochs for it.
   std::string stop_of(size_t member) const;
+  /// Those of its kept epoch, once it has ended.
+  std::vector<double> weights_of(size_t member) const;
   /// Gives it up, for what shows only after its last epoch. Throws as `run_epoch` does.
   void mark_diverged(size_t member, std::string divergence);
   /// Lets `update` change the states of members that train elsewhere. Throws as `run_epoch` does.
   void adopt(const std::function<void(std::span<MemberState>)>& update);
 
-  /// Once all have ended: an evaluator for one network of a plan, valid until the next call.
-  const Evaluator& evaluator_for(const Plan& plan);
+  /// Once all have ended: an evaluator for one network with a member's data, valid until the next
+  /// call.
+  const Evaluator& evaluator_for(size_t member);
   const Device& device() const { return device_; }
   /// Whether any model batch so far had its data streamed.
   bool has_streamed() const { return has_streamed_; }
@@ -63,10 +68,10 @@ class EpochLoop {
   void form_model_batch(std::span<const size_t> members);
   bool is_wasteful(size_t in_training) const;
   void account_for(const ModelBatch::Slice& last);
-  void require_survivor(const Plan& plan) const;
+  void require_survivor(std::string_view target) const;
   Progress progress_of(const ModelBatch::Slice& last) const;
 
-  const RunPlan& run_plan_;
+  const SessionPlan& session_;
   Device device_;
   std::vector<MemberState> states_;
   GoOn go_on_;

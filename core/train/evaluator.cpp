@@ -4,13 +4,14 @@
 #include <bit>
 #include <numeric>
 
-#include "train/parallel/link.hpp"
+#include "runtime/parallel/link.hpp"
 
 namespace nnrun {
 namespace {
 
 using Pass = Evaluation::Pass;
 using Part = Evaluation::Part;
+using Rows = Evaluation::Rows;
 
 constexpr const char* order_name = "order";
 constexpr const char* is_real_name = "is_real";
@@ -68,9 +69,9 @@ int64_t answers_of(const Network& network, const Pass& pass) {
 }
 
 /// Where the rows from an example on start. A query's sequences needn't cover all of them.
-size_t first_row_of(const Part& part, int64_t example) {
+size_t first_row_of(const Rows& part, int64_t example) {
   if (example == 0) return 0;
-  if (example == part.examples) return part.rows;
+  if (example == part.examples) return part.count;
   return part.sequences.empty() ? example : part.sequences[example].first;
 }
 
@@ -78,11 +79,17 @@ size_t first_row_of(const Part& part, int64_t example) {
 void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
   const Network& network = evaluation.model.network;
   std::vector<Pass>& passes = evaluation.passes;
-  if (!network.takes_sequences()) part.sequences = {};
-  part.examples = network.takes_sequences() ? std::ssize(part.sequences) : part.rows;
-  if (!part.sequences.empty()) {
-    const Padding padding(part.sequences);
-    passes.push_back({.chunk_size = chunk_of_sequences(network, part.examples, padding.steps, room),
+  int64_t examples = 0;
+  std::vector<Sequence> sequences;
+  for (Rows& rows : part.rows) {
+    if (!network.takes_sequences()) rows.sequences = {};
+    rows.examples = network.takes_sequences() ? std::ssize(rows.sequences) : rows.count;
+    examples = std::max(examples, rows.examples);
+    std::ranges::copy(rows.sequences, std::back_inserter(sequences));
+  }
+  if (!sequences.empty()) {
+    const Padding padding(sequences);
+    passes.push_back({.chunk_size = chunk_of_sequences(network, examples, padding.steps, room),
                       .padding = padding});
   } else if (passes.empty()) {
     passes.push_back(pass_over_rows(network, wanted, room));
@@ -91,25 +98,26 @@ void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
   part.pass = passes.size() - 1;
   pass.prefix = "evaluation" + std::to_string(part.pass) + ".";
   part.first_chunk = pass.chunks;
-  part.end_chunk = pass.chunks += divide_up(part.examples, pass.chunk_size);
+  part.end_chunk = pass.chunks += divide_up(examples, pass.chunk_size);
   evaluation.parts.push_back(part);
 }
 
 /// Without a plan there are no losses.
 void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
-  NamedProgram& program = pass.program = NamedProgram(plan != nullptr && plan->is_fast());
+  NamedProgram& program = pass.program = NamedProgram(plan != nullptr && plan->is_fast);
   const int64_t size = pass.chunk_size;
   const int64_t width = answers_of(model.network, pass) * model.network.output_width();
   const Operand losses = plan != nullptr ? program.local(model.type, size) : Operand();
-  const auto write_example = [&](Axis chunk, Axis place) {
+  const auto pick = [&](Axis chunk, Axis place) {
     const auto own = [&](const char* name, Type type) {
-      return program.common(pass.prefix + name, type, pass.chunks * size)
+      return program.named(pass.prefix + name, type, pass.chunks * size, !model.has_folds)
           .along(chunk, size)
           .along(place);
     };
-    Example example{.index = own(order_name, Type::i32), .padding = pass.padding};
-    if (plan != nullptr) example.is_real = own(is_real_name, model.type);
-    if (model.network.has_feedback()) example.is_open = program.common(is_open_name, Type::i32, 1);
+    return Pick{own(order_name, Type::i32),
+                plan != nullptr ? own(is_real_name, model.type) : Operand()};
+  };
+  const auto write_example = [&](const Example& example, Axis place) {
     const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
     const Operand loss =
         evaluate_example(program, model, plan, example, answers.along(place, width));
@@ -118,7 +126,8 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
     program.map(NNRUN_COPY, {}, losses.along(place), {loss});
   };
   program.loop(pass.chunks, NNRUN_RANGED, [&](Axis chunk) {
-    program.loop(size, NNRUN_INDEPENDENT, [&](Axis place) { write_example(chunk, place); });
+    ExampleLoop{.count = size, .padding = pass.padding, .is_open = is_open_name}.write(
+        program, model, std::bind_front(pick, chunk), write_example);
     if (plan == nullptr) return;
     const int64_t groups = size / pass.group;
     const Operand sums = program.named(pass.prefix + losses_name, model.type, pass.chunks * groups);
@@ -132,22 +141,26 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
 
 // Chunks of rows fit the validation rows, which run every epoch.
 Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
-  const Dataset& data = plan.data;
+  const Dataset& data = *plan.folds.front().data;
   // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
-  const Chunks wanted{static_cast<int64_t>((plan.validates() ? data.validation : data.train).rows),
-                      plan.rule != nullptr && *plan.job.ensemble.members == 1};
-  int64_t first = plan.network.takes_sequences() ? std::ssize(data.windows) : 0;
-  for (const Split* split : splits_of(data)) {
-    add_part(*this, {static_cast<int64_t>(split->rows), split->sequences, 0, first}, wanted,
-             room_in(*plan.job.backend.memory_limit * 0x1p20));
-    first += parts.back().examples;
+  const Chunks wanted{static_cast<int64_t>((plan.validates ? data.validation : data.train).rows),
+                      plan.optimizer->rule != nullptr && plan.crowd == 1};
+  for (size_t index = 0; index < splits_of(data).size(); ++index) {
+    Part part;
+    for (const Spec& member : std::span(plan.members).first(plan.has_folds() ? plan.size() : 1)) {
+      const Split& split = *splits_of(*member.data)[index];
+      int64_t first = plan.network.takes_sequences() ? member.examples() : 0;
+      for (const Part& earlier : parts) first += earlier.rows[part.rows.size()].examples;
+      part.rows.push_back({static_cast<int64_t>(split.rows), split.sequences, 0, first});
+    }
+    add_part(*this, std::move(part), wanted, room_in(plan.memory_limit * 0x1p20));
   }
   for (Pass& pass : passes) write_program(pass, model, &plan);
 }
 
 Evaluation::Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes)
     : model(network_on_rows(trained, query)) {
-  add_part(*this, {model.rows, query.sequences}, {model.rows, true},
+  add_part(*this, {{{model.rows, query.sequences}}}, {model.rows, true},
            room_in(static_cast<double>(memory_bytes)));
   write_program(passes.front(), model, nullptr);
 }
@@ -164,17 +177,20 @@ Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
     : evaluation_(std::move(evaluation)), workspace_(workspace) {
   for (Pass& pass : evaluation_.passes) executables_.push_back(workspace.prepare(pass.program));
   for (const Part& part : evaluation_.parts) {
-    if (part.examples == 0) continue;
     const Pass& pass = evaluation_.passes[part.pass];
-    const int64_t first_place = part.first_chunk * pass.chunk_size;
     std::vector<int32_t> order((part.end_chunk - part.first_chunk) * pass.chunk_size);
-    for (int64_t place = 0; place < std::ssize(order); ++place) {
-      order[place] = static_cast<int32_t>(part.first_example + std::min(place, part.examples - 1));
-    }
-    workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
-                                                           first_place * sizeof(int32_t));
-    if (pass.program.names().contains(pass.prefix + is_real_name)) {
-      workspace[pass.prefix + is_real_name].write(std::vector(part.examples, 1.0), first_place);
+    for (int64_t member = 0; const Rows& rows : part.rows) {
+      const int64_t first_place = (member++ * pass.chunks + part.first_chunk) * pass.chunk_size;
+      if (rows.examples == 0) continue;
+      for (int64_t place = 0; place < std::ssize(order); ++place) {
+        order[place] =
+            static_cast<int32_t>(rows.first_example + std::min(place, rows.examples - 1));
+      }
+      workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
+                                                             first_place * sizeof(int32_t));
+      if (pass.program.names().contains(pass.prefix + is_real_name)) {
+        workspace[pass.prefix + is_real_name].write(std::vector(rows.examples, 1.0), first_place);
+      }
     }
   }
 }
@@ -216,8 +232,9 @@ std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int
   const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
   const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
   const auto each = static_cast<int64_t>(answers * width);
-  const size_t first_row = first_row_of(part, first);
-  std::vector<double> outputs((first_row_of(part, end) - first_row) * width);
+  const Rows& all = part.of(member);
+  const size_t first_row = first_row_of(all, first);
+  std::vector<double> outputs((first_row_of(all, end) - first_row) * width);
   for (int64_t example = first; example < end;) {
     const int64_t chunk = part.first_chunk + example / pass.chunk_size;
     const int64_t place = example % pass.chunk_size;
@@ -227,8 +244,8 @@ std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int
     const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
         (member * pass.chunk_size + place) * each, count * each);
     for (auto own = values.begin(); own != values.end(); own += each, ++example) {
-      const Sequence rows = part.sequences.empty() ? Sequence{static_cast<size_t>(example), 1}
-                                                   : part.sequences[example];
+      const Sequence rows = all.sequences.empty() ? Sequence{static_cast<size_t>(example), 1}
+                                                  : all.sequences[example];
       const size_t given = std::min(answers, rows.length);
       std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
     }
@@ -240,7 +257,7 @@ std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t m
   set_mode(mode);
   int64_t chunk_on_device = -1;
   const Part& it = evaluation_.parts[part];
-  return read_outputs(it, 0, it.examples, member, chunk_on_device);
+  return read_outputs(it, 0, it.of(member).examples, member, chunk_on_device);
 }
 
 std::vector<double> Evaluator::outputs_with(std::span<const double> weights, size_t part,
@@ -264,12 +281,14 @@ void Evaluator::for_each_block(std::span<const std::vector<double>> members, siz
   const int64_t size = evaluation_.block_size(evaluation_.passes[it.pass], std::ssize(members));
   set_mode(mode);
   int64_t chunk_on_device = -1;
-  for (int64_t first = 0; first < it.examples; first += size) {
-    const int64_t end = std::min(first + size, it.examples);
+  const Rows& rows = it.of(0);
+  for (int64_t first = 0; first < rows.examples; first += size) {
+    const int64_t end = std::min(first + size, rows.examples);
     const auto block_of = [&](std::span<const double> values) {
       return OutputBlock{
-          values, it.sequences.empty() ? it.sequences : it.sequences.subspan(first, end - first),
-          first_row_of(it, first), static_cast<size_t>(first)};
+          values,
+          rows.sequences.empty() ? rows.sequences : rows.sequences.subspan(first, end - first),
+          first_row_of(rows, first), static_cast<size_t>(first)};
     };
     MemberMean mean;
     for (size_t member = 0; member < members.size(); ++member) {

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "train/answers.hpp"
-#include "train/ensemble/member_mean.hpp"
-#include "train/example.hpp"
+#include "runtime/workspace.hpp"
+#include "train/member_mean.hpp"
+#include "train/outputs.hpp"
 #include "train/plan.hpp"
-#include "train/workspace.hpp"
+#include "train/programs/example.hpp"
 
 namespace nnrun {
 
@@ -33,14 +33,21 @@ struct Evaluation {
     std::string prefix;  ///< Of its own arrays' names
   };
 
-  struct Part {
-    int64_t rows = 0;
+  /// What one member has of a part.
+  struct Rows {
+    int64_t count = 0;
     std::span<const Sequence> sequences;  ///< Empty if its examples are rows
     int64_t examples = 0;
-    int64_t first_example = 0;  ///< Among the device's
+    int64_t first_example = 0;  ///< Among its fold's
+  };
+
+  struct Part {
+    std::vector<Rows> rows;  ///< For each member, or without folds one for all
     size_t pass = 0;
     int64_t first_chunk = 0;
     int64_t end_chunk = 0;
+
+    const Rows& of(int64_t member) const { return rows[rows.size() > 1 ? member : 0]; }
   };
 
   /// How many of a pass's examples the host scores at a time.

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/in_pieces.hpp"
+#include "runtime/parallel/streamed_data.hpp"
 #include "train/memory_need.hpp"
-#include "train/parallel/streamed_data.hpp"
-#include "train/rows.hpp"
+#include "train/programs/rows.hpp"
 
 namespace nnrun {
 namespace {
@@ -34,21 +34,22 @@ HostTable table_of(std::span<const int32_t> classes) {
 StreamedData tables_of(const Plan& plan) {
   const auto of_all_splits = [&](const auto& table_of_split) {
     std::vector<HostTable> tables;
-    for (const Split* split : splits_of(plan.data)) tables.push_back(table_of_split(*split));
+    for (const Fold& fold : plan.folds) {
+      for (const Split* split : splits_of(*fold.data)) tables.push_back(table_of_split(*split));
+    }
     return stacked(std::move(tables));
   };
   StreamedData data;
   data.tables[array::inputs] = of_all_splits([&](const Split& split) {
-    return table_of(split.inputs, plan.type(), plan.network.input_width());
+    return table_of(split.inputs, plan.type, plan.network.input_width());
   });
   data.tables[array::targets] = of_all_splits([&](const Split& split) {
-    return plan.loss->for_classes
-               ? table_of(split.classes)
-               : table_of(split.targets, plan.type(), std::ssize(plan.data.schema.targets));
+    return plan.loss->for_classes ? table_of(split.classes)
+                                  : table_of(split.targets, plan.type, plan.network.output_width());
   });
-  if (plan.data.train.weights.empty()) return data;
+  if (!plan.has_row_weights) return data;
   data.tables[array::row_weights] =
-      of_all_splits([&](const Split& split) { return table_of(split.weights, plan.type(), 1); });
+      of_all_splits([&](const Split& split) { return table_of(split.weights, plan.type, 1); });
   return data;
 }
 
@@ -59,57 +60,88 @@ void provide(Workspace& workspace, StreamedData data, bool is_streamed) {
   }
 }
 
-std::vector<Sequence> all_sequences(const Dataset& data) {
-  std::vector<Sequence> all = data.windows;
-  for (size_t first = 0; const Split* split : splits_of(data)) {
-    for (const Sequence& own : split->sequences) all.push_back({first + own.first, own.length});
-    first += split->rows;
+/// The tables of sequences, to which each fold is added in turn.
+class SequenceTables {
+ public:
+  explicit SequenceTables(const Network& network) : maps_rows_(!network.takes_sequences()) {}
+
+  /// Its first row is `first_row` among the device's.
+  void add(std::span<const Sequence> sequences, int64_t first_row, size_t rows) {
+    if (maps_rows_ && !sequences.empty()) of_rows_.resize(first_row + rows);
+    for (int32_t index = 0; const Sequence& sequence : sequences) {
+      extents_.push_back(static_cast<int32_t>(sequence.first));
+      extents_.push_back(static_cast<int32_t>(sequence.last()));
+      if (maps_rows_) std::fill_n(&of_rows_[first_row + sequence.first], sequence.length, index++);
+    }
   }
-  return all;
+
+  void upload(Workspace& workspace) const {
+    for (const auto& [name, words] :
+         {std::pair(array::extents, &extents_), {array::row_sequences, &of_rows_}}) {
+      if (!words->empty())
+        workspace.allocate(name, Type::i32, std::ssize(*words)).memory.write(*words);
+    }
+  }
+
+ private:
+  bool maps_rows_;
+  std::vector<int32_t> extents_, of_rows_;
+};
+
+void upload_sequences(Workspace& workspace, const Plan& plan) {
+  SequenceTables tables(plan.network);
+  for (const Fold& fold : plan.folds) {
+    std::vector<Sequence> all = fold.data->windows;
+    size_t rows = 0;
+    for (const Split* split : splits_of(*fold.data)) {
+      for (const Sequence& own : split->sequences) all.push_back({rows + own.first, own.length});
+      rows += split->rows;
+    }
+    tables.add(all, fold.first_row, rows);
+  }
+  tables.upload(workspace);
 }
 
-void upload_sequences(Workspace& workspace, const NetworkOnRows& model,
-                      std::span<const Sequence> sequences) {
-  if (sequences.empty()) return;
-  std::vector<int32_t> words;
-  for (const Sequence& sequence : sequences) {
-    words.push_back(static_cast<int32_t>(sequence.first));
-    words.push_back(static_cast<int32_t>(sequence.last()));
+void upload_folds(Workspace& workspace, const Plan& plan) {
+  std::vector<int32_t> sizes;
+  std::vector<double> weights;
+  for (const Spec& member : plan.members) {
+    const Fold& fold = plan.fold_of(member);
+    for (const int64_t size : {fold.first_row, fold.first_sequence, fold.examples})
+      sizes.push_back(static_cast<int32_t>(size));
+    weights.insert(weights.end(), {fold.sample_weight, 1 / fold.sample_weight});
   }
-  workspace.allocate(array::extents, Type::i32, std::ssize(words)).memory.write(words);
-  if (model.network.takes_sequences()) return;
-  words.assign(model.rows, 0);
-  for (int32_t index = 0; const Sequence& sequence : sequences) {
-    std::ranges::fill(std::span(words).subspan(sequence.first, sequence.length), index++);
-  }
-  workspace.allocate(array::row_sequences, Type::i32, model.rows).memory.write(words);
+  workspace.allocate(array::fold_sizes, Type::i32, std::ssize(sizes)).memory.write(sizes);
+  workspace.allocate(array::fold_weights, plan.type, std::ssize(weights)).write(weights);
 }
 
 }  // namespace
 
 uint64_t streamed_bytes(const Plan& plan, const Device& device) {
   const StreamedData data = tables_of(plan);
-  const uint64_t bytes = data.bytes(), room = room_on(device);
+  const uint64_t bytes = data.bytes(), room = device.room();
   if (data.has_table_too_large_for(device)) return bytes;
   if (bytes <= room / 16) return 0;  // Then the data isn't what takes the room.
   const MemoryNeed need = memory_need(plan);
-  return need.arrays + std::min(need.rows, room / 4) > room_for_training(need, device) ? bytes : 0;
+  return need.arrays + std::min(need.rows, room / 4) > device.room(need.host.all()) ? bytes : 0;
 }
 
-Workspace load_workspace(const Plan& plan, Device device, std::vector<uint64_t> seeds,
-                         std::shared_ptr<DeviceLink> link) {
-  if (seeds.empty()) seeds.push_back(*plan.job.seed);
+Workspace load_workspace(const Plan& plan, Device device, std::shared_ptr<DeviceLink> link) {
   const bool is_streamed = streamed_bytes(plan, device) > 0;
-  Workspace workspace(std::move(device), std::move(seeds), std::move(link));
+  Workspace workspace(std::move(device), plan.size(), std::move(link));
   const int64_t size = plan.network.flat_size();
-  const Array& weights =
-      workspace.allocate(array::weights, plan.type(), workspace.members() * size);
-  for (int64_t member = 0; const uint64_t seed : workspace.seeds()) {
-    weights.write(first_weights(plan, seed), size * member++);
-  }
+  const Array& weights = workspace.allocate(array::weights, plan.type, plan.size() * size);
+  for (int64_t index = 0; const Spec& member : plan.members)
+    weights.write(first_weights(member), size * index++);
   provide(workspace, tables_of(plan), is_streamed);
-  upload_sequences(workspace, network_on_rows(plan), all_sequences(plan.data));
+  upload_sequences(workspace, plan);
+  if (plan.has_folds()) upload_folds(workspace, plan);
   return workspace;
+}
+
+void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch) {
+  if (!plan.network.has_feedback()) return;
+  workspace[array::is_open].memory.write(std::vector<int32_t>{plan.is_open_in(epoch) ? 1 : 0});
 }
 
 Workspace load_workspace(const Ensemble& model, const Query& query, Device device) {
@@ -120,10 +152,12 @@ Workspace load_workspace(const Ensemble& model, const Query& query, Device devic
   if (model.network.has_feedback()) {
     data.tables[array::targets] = table_of(query.targets, model.type, model.network.output_width());
   }
-  const bool is_streamed = data.bytes() > room_on(workspace.device()) / 2 ||
+  const bool is_streamed = data.bytes() > workspace.device().room() / 2 ||
                            data.has_table_too_large_for(workspace.device());
   provide(workspace, std::move(data), is_streamed);
-  upload_sequences(workspace, network_on_rows(model, query), query.sequences);
+  SequenceTables sequences(model.network);
+  sequences.add(query.sequences, 0, query.rows);
+  sequences.upload(workspace);
   return workspace;
 }
 

@@ -2,12 +2,10 @@
 
 #include "base/memory.hpp"
 #include "ir/nesting.hpp"
-#include "store/reals.hpp"
+#include "ir/reals.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
-#include "train/optimizers.hpp"
-#include "train/parallel/processes.hpp"
-#include "train/parallel/streamed_data.hpp"
+#include "train/trainer.hpp"
 
 namespace nnrun {
 namespace {
@@ -40,20 +38,20 @@ uint64_t local_bytes(NamedProgram& program) {
 
 /// Takes the evaluation's.
 std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation) {
-  std::vector programs = plan.optimizer->method->programs(plan, {});
+  std::vector programs = training_programs(plan);
   for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
   return programs;
 }
 
 /// `state_bytes` are one member's on the device. The host holds each real as a double.
 MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint64_t state_bytes) {
-  const Dataset& data = plan.data;
-  const uint64_t members = *plan.job.ensemble.members, real = size_of(plan.type());
+  const Dataset& data = plan.data();
+  const uint64_t members = plan.crowd, real = size_of(plan.type);
   const uint64_t weights = plan.network.flat_size();
   const uint64_t checkpoint = state_bytes + weights * real;
   const uint64_t model = weights * (2 * sizeof(double) + real);
   const Split& plotted = data.test.rows > 0 ? data.test
-                         : plan.validates() ? data.validation
+                         : plan.validates   ? data.validation
                                             : data.train;
   constexpr uint64_t bytes_of_an_origin = 24;
   MemoryNeed::Host host{.states = members * (state_bytes / real) * sizeof(double),
@@ -62,8 +60,7 @@ MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint6
                                    data.test.rows * bytes_of_an_origin};
   for (const Evaluation::Part& part : evaluation.parts) {
     const Evaluation::Pass& pass = evaluation.passes[part.pass];
-    const int64_t examples =
-        std::min(part.examples, evaluation.block_size(pass, *plan.job.ensemble.members));
+    const int64_t examples = std::min(part.of(0).examples, evaluation.block_size(pass, plan.crowd));
     const uint64_t values = examples * pass.padding.steps * plan.network.output_width();
     // As they are read, decoded, laid out in rows and summed.
     host.scoring = std::max<uint64_t>(host.scoring, values * (real + 3 * sizeof(double)));
@@ -73,16 +70,6 @@ MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint6
 
 }  // namespace
 
-std::set<std::string> common_arrays(const NamedProgram& program) {
-  const NamedProgram for_two = program.for_members(2);
-  std::set<std::string> names;
-  for (const auto& [name, first] : program.names()) {
-    if (for_two.buffers()[first.buffer].count == program.buffers()[first.buffer].count)
-      names.insert(name);
-  }
-  return names;
-}
-
 MemoryNeed memory_need(const Plan& plan) {
   Evaluation evaluation(plan);
   std::vector programs = all_programs(plan, evaluation);
@@ -91,13 +78,12 @@ MemoryNeed memory_need(const Plan& plan) {
   uint64_t state_bytes = 0;
   for (NamedProgram& program : programs) {
     need.rows += local_bytes(program);
-    const std::set<std::string> shared = common_arrays(program);
     for (const auto& [name, first] : program.names()) {
       const uint64_t bytes = bytes_of(program.buffers()[first.buffer]);
       const bool is_new = arrays.emplace(name, bytes).second;
-      if (is_new && shared.contains(name)) need.common += bytes;
+      if (is_new && program.is_common(name)) need.common += bytes;
       // The arrays that don't outlast an epoch are small, or have names like "lm.matrix".
-      if (is_new && !shared.contains(name) && name.find('.') == name.npos) state_bytes += bytes;
+      if (is_new && !program.is_common(name) && name.find('.') == name.npos) state_bytes += bytes;
     }
   }
   arrays[array::best_weights] = arrays[array::weights];
@@ -107,18 +93,10 @@ MemoryNeed memory_need(const Plan& plan) {
   return need;
 }
 
-uint64_t room_for_training(const MemoryNeed& need, const Device& device) {
-  if (device.info().kind != NNRUN_DEVICE_CPU) return room_on(device);
-  const uint64_t left = memory_left();
-  return std::min<uint64_t>(room_on(device),
-                            (left - std::min(left, need.host.all())) / processes().local_count());
-}
-
 std::optional<uint64_t> measured_working_bytes(const Plan& plan, const MemoryNeed& need,
                                                const Device& device) {
   constexpr uint64_t too_little_to_measure = 32 << 20;
   if (device.plugin().name() != "cpu" || need.rows < too_little_to_measure) return std::nullopt;
-  if (processes().count() > 1) return std::nullopt;  // A whole step needn't fit any one of them.
   return try_programs(plan, device);
 }
 
@@ -126,7 +104,7 @@ uint64_t try_programs(const Plan& plan, const Device& device) {
   Evaluation evaluation(plan);
   const std::vector programs = all_programs(plan, evaluation);
   Workspace workspace =
-      streamed_bytes(plan, device) > 0 ? load_workspace(plan, device) : Workspace(device);
+      streamed_bytes(plan, device) > 0 ? load_workspace(plan.first(1), device) : Workspace(device);
   for (const NamedProgram& program : programs) workspace.reserve(program);
   const uint64_t before = memory_reserved();
   std::vector<Routine> routines;
@@ -137,7 +115,7 @@ uint64_t try_programs(const Plan& plan, const Device& device) {
 
 uint64_t held_data_bytes(const Plan& plan) {
   uint64_t bytes = 0;
-  for (const Split* split : splits_of(plan.data)) {
+  for (const Split* split : splits_of(plan.data())) {
     for (const Matrix* matrix : {&split->inputs, &split->targets, &split->weights}) {
       if (matrix->is_held()) bytes += matrix->rows() * matrix->row_size();
     }

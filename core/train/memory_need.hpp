@@ -2,11 +2,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
-#include <string>
 
 #include "runtime/device.hpp"
-#include "train/named_program.hpp"
 #include "train/plan.hpp"
 
 namespace nnrun {
@@ -29,9 +26,6 @@ struct MemoryNeed {
 
 MemoryNeed memory_need(const Plan& plan);
 
-/// The `room_on` a device. Where that is the host's memory, less what the host needs itself.
-uint64_t room_for_training(const MemoryNeed& need, const Device& device);
-
 /// What the cpu backend takes for one member in place of `need.rows`, which may be many times too
 /// much. It is measured by preparing the programs. None for other backends, and for small jobs.
 std::optional<uint64_t> measured_working_bytes(const Plan& plan, const MemoryNeed& need,
@@ -42,8 +36,5 @@ uint64_t try_programs(const Plan& plan, const Device& device);
 
 /// What the host holds of a plan's data. Mapped files take none.
 uint64_t held_data_bytes(const Plan& plan);
-
-/// The names of the arrays that all members share.
-std::set<std::string> common_arrays(const NamedProgram& program);
 
 }  // namespace nnrun

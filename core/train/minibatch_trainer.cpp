@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "nn/forward.hpp"
 #include "nn/random_key.hpp"
-#include "optim/schedule.hpp"
-#include "train/epoch_program.hpp"
+#include "train/loading.hpp"
+#include "train/programs/epoch_program.hpp"
 #include "train/sample_weights.hpp"
 
 namespace nnrun {
@@ -14,29 +15,45 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
-      sample_weight_(training_sample_weight(plan)),
       scalars_(workspace[array::scalars].size()) {
-  workspace[array::is_real].write(std::vector(plan.examples(), 1.0));
-  if (sample_weights_vary(plan))
-    workspace[array::sample_weights].write(example_sample_weights(plan));
+  for (int64_t index = 0; index < (plan.is_mixed ? plan.size() : 1); ++index) {
+    const Spec& member = plan.members[index];
+    const UpdateSettings& it = member.hyperparameters.update;
+    const std::array<double, hyperparameter::count> own{
+        it.momentum,     it.beta1,     it.beta2,
+        it.weight_decay, it.clip_norm, 1 / (1 - member.hyperparameters.dropout)};
+    workspace[array::hyperparameters].write(own, index * hyperparameter::count);
+    if (index > 0 && !plan.has_folds()) continue;
+    workspace[array::is_real].write(std::vector(member.examples(), 1.0),
+                                    index * plan.steps * plan.batch);
+    if (plan.sample_weights_vary)
+      workspace[array::sample_weights].write(example_sample_weights(member), index * plan.examples);
+  }
 }
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
   keys_.clear();
-  for (const uint64_t seed : workspace_.seeds()) {
-    keys_.push_back(random_key(seed, RandomUse::shuffle, epoch));
+  for (const Spec& member : plan_.members) {
+    keys_.push_back(random_key(member.seed, RandomUse::shuffle, epoch));
+    keys_.push_back(Dropout::threshold_for(member.hyperparameters.dropout));
     for (size_t layer = 0; layer < plan_.network.layers().size(); ++layer) {
-      keys_.push_back(random_key(seed, RandomUse::dropout, epoch, layer));
+      keys_.push_back(random_key(member.seed, RandomUse::dropout, epoch, layer));
     }
   }
-  const double rate = learning_rate(plan_.job.train, epoch);
-  const int64_t steps = plan_.steps(), batch = plan_.batch(), width = scalars_per_step(plan_);
-  const int64_t targets = std::ssize(plan_.data.schema.targets);
-  for (int64_t step = 0; step < steps; ++step) {
-    const std::span<double> own = std::span(scalars_).subspan(step * width, width);
-    const int64_t rows = std::min(batch, plan_.examples() - step * batch);
-    own[0] = 1 / static_cast<double>(rows * targets);
-    plan_.rule->compute_scalars(epoch * steps + step + 1, rate, own.subspan(1));
+  const int64_t steps = plan_.steps, width = scalars_per_step(plan_);
+  // Members that differ only in their seeds share the first one's scalars.
+  for (int64_t index = 0; index * steps * width < std::ssize(scalars_); ++index) {
+    const Spec& member = plan_.members[index];
+    const double rate = member.hyperparameters.schedule.rate_in(epoch);
+    const int64_t examples = member.examples(), targets = std::ssize(member.data->schema.targets);
+    for (int64_t step = 0; step < steps; ++step) {
+      const std::span<double> own =
+          std::span(scalars_).subspan((index * steps + step) * width, width);
+      own[0] =
+          1 / static_cast<double>(std::min(plan_.batch, examples - step * plan_.batch) * targets);
+      plan_.optimizer->rule->compute_scalars(member.hyperparameters.update,
+                                             epoch * steps + step + 1, rate, own.subspan(1));
+    }
   }
   tables_epoch_ = epoch;
 }
@@ -50,8 +67,9 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
 }
 
 std::vector<EpochResult> MinibatchTrainer::results() const {
-  std::vector<EpochResult> results = read_epoch_results(workspace_, plan_.type());
-  for (EpochResult& result : results) result.loss /= sample_weight_;
+  std::vector<EpochResult> results = read_epoch_results(workspace_, plan_.type);
+  for (size_t index = 0; EpochResult & result : results)
+    result.loss /= plan_.fold_of(plan_.members[index++]).sample_weight;
   return results;
 }
 

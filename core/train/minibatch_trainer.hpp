@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runtime/workspace.hpp"
 #include "train/plan.hpp"
 #include "train/trainer.hpp"
-#include "train/workspace.hpp"
 
 namespace nnrun {
 
@@ -20,11 +20,13 @@ class MinibatchTrainer : public Trainer {
   MinibatchTrainer(const Plan& plan, Workspace& workspace);
 
   std::vector<EpochResult> run_epoch(int64_t epoch) override {
-    return run_slice(epoch, 0, plan_.steps());
+    return run_slice(epoch, 0, plan_.steps);
   }
   std::vector<EpochResult> run_slice(int64_t epoch, int64_t first, int64_t end) override;
-  int64_t steps_per_epoch() const override { return plan_.steps(); }
-  std::vector<std::string> state() const override { return plan_.rule->moments(); }
+  int64_t steps_per_epoch() const override { return plan_.steps; }
+  std::vector<std::string> state() const override {
+    return plan_.optimizer->rule->moments(plan_.terms);
+  }
 
   const NamedProgram& program() const { return program_; }
   /// Sends the epoch's keys and scalars.
@@ -41,7 +43,6 @@ class MinibatchTrainer : public Trainer {
   Workspace& workspace_;
   NamedProgram program_;
   Routine executable_;
-  double sample_weight_;
 
   int64_t begun_epoch_ = -1, tables_epoch_ = -1;
   std::vector<int32_t> keys_;

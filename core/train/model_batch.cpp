@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/stopwatch.hpp"
-#include "train/answers.hpp"
+#include "base/stopwatch.hpp"
 #include "train/divergence.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
+#include "train/outputs.hpp"
 #include "train/sample_weights.hpp"
 
 namespace nnrun {
@@ -16,41 +16,40 @@ namespace {
 constexpr size_t training_part = 0, validation_part = 1;
 constexpr const char* is_best_name = "is_best";
 
-std::vector<uint64_t> seeds_of(const RunPlan& run_plan, std::span<const size_t> members) {
-  std::vector<uint64_t> seeds;
-  for (const size_t member : members) seeds.push_back(run_plan.seed_of(member));
-  return seeds;
-}
-
 NamedProgram keeping_program(const Plan& plan) {
-  NamedProgram program(plan.is_fast());
+  NamedProgram program(plan.is_fast);
   const int64_t size = plan.network.flat_size();
   const auto all_of = [&](const char* name) {
-    return program.named(name, plan.type(), size).along(Axis::n);
+    return program.named(name, plan.type, size).along(Axis::n);
   };
   const Operand weights = all_of(array::weights), best = all_of(array::best_weights);
   program.set_label("keep the best");
   program.map(NNRUN_SELECT, {1, size}, best,
-              {program.named(is_best_name, plan.type(), 1), weights, best});
+              {program.named(is_best_name, plan.type, 1), weights, best});
   return program;
 }
 
 }  // namespace
 
-ModelBatch::ModelBatch(const RunPlan& run_plan, std::span<MemberState> states,
+ModelBatch::ModelBatch(const SessionPlan& session, std::span<MemberState> states,
                        std::span<const size_t> members, const Device& device,
                        std::shared_ptr<DeviceLink> link)
-    : plan_(run_plan.plan_of(members.front())),
+    : plan_(session.plan_for(members)),
       is_streamed_(streamed_bytes(plan_, device) > 0),
-      workspace_(load_workspace(plan_, device, seeds_of(run_plan, members), std::move(link))),
+      workspace_(load_workspace(plan_, device, std::move(link))),
       trainer_(make_trainer(plan_, workspace_)),
       slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
       evaluator_(Evaluation(plan_), workspace_),
-      validation_sample_weight_(
-          total_sample_weight(plan_.data.validation, plan_.network.timing().warmup)),
       transfer_(plan_, workspace_, *trainer_),
       keep_best_(workspace_.prepare(keeping_program(plan_))) {
-  for (const size_t member : members) slots_.push_back({size(), member, states[member]});
+  std::map<const Dataset*, double> sample_weights;
+  for (const Fold& fold : plan_.folds) {
+    sample_weights[fold.data.get()] =
+        total_sample_weight(fold.data->validation, plan_.network.timing().warmup);
+  }
+  for (const size_t member : members)
+    slots_.push_back(
+        {size(), member, states[member], sample_weights[plan_.members[size()].data.get()]});
   // Even those that have to wait, so that their slots compute nothing absurd.
   for (Slot& slot : slots_) transfer_.load(slot.index, slot.state);
 }
@@ -97,10 +96,10 @@ void ModelBatch::end_epoch(Slice& slice, std::span<const EpochResult> results,
                            const WantsMore& wants_more) {
   const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
-  if (plan_.validates()) {
-    std::ranges::transform(evaluator_.losses(validation_part, *plan_.job.train.feedback_mode),
-                           losses.begin(),
-                           [&](double sum) { return sum / validation_sample_weight_; });
+  if (plan_.validates) {
+    const std::vector<double> sums = evaluator_.losses(validation_part, plan_.feedback_mode);
+    for (const Slot& slot : slots_)
+      losses[slot.index] = sums[slot.index] / slot.validation_sample_weight;
   }
   std::vector<double> is_best(size());
   for (Slot& slot : slots_) {
@@ -156,10 +155,10 @@ void ModelBatch::record(const Slot& slot, const EpochResult& result,
   }
   if (validation_loss && !std::isfinite(*validation_loss)) {
     // Until training closes the loop, nothing has taught the network to run free.
-    if (epoch > *plan_.job.train.open_epochs) {
-      const auto place = find_blow_up(
-          plan_.network, plan_.data.validation.sequences,
-          evaluator_.outputs(validation_part, *plan_.job.train.feedback_mode, slot.index));
+    if (epoch > plan_.open_epochs) {
+      const auto place =
+          find_blow_up(plan_.network, plan_.members[slot.index].data->validation.sequences,
+                       evaluator_.outputs(validation_part, plan_.feedback_mode, slot.index));
       state.divergence = divergence_text(
           epoch, place ? fmt::format("at {} of the validation rows, an output is", *place)
                        : "the validation loss is");
@@ -186,7 +185,8 @@ void ModelBatch::retire(const WantsMore& wants_more) {
     transfer_.park(slot.index, slot.state);
     trainer_->abandon(slot.index);
     slot.phase = Slot::Phase::ended;
-    if (state.divergence.empty()) state.divergence = find_late_divergence(plan_, state);
+    if (state.divergence.empty())
+      state.divergence = find_late_divergence(plan_.members[slot.index], state);
     if (state.divergence.empty()) continue;
     std::erase_if(state.arrays, [](const auto& it) {
       return it.first != array::best_weights || !are_finite(it.second.values);
@@ -202,15 +202,17 @@ void ModelBatch::salvage(std::span<Slot* const> diverged) {
     for (const Slot* slot : diverged) {
       workspace_[array::weights].write(weights_of(*slot), slot->index * plan_.network.flat_size());
     }
-    return evaluator_.losses(training_part, *plan_.job.train.feedback_mode);
+    return evaluator_.losses(training_part, plan_.feedback_mode);
   };
-  const std::vector<double> untrained = losses_with(
-      [&](const Slot& slot) { return first_weights(plan_, workspace_.seeds()[slot.index]); });
+  const std::vector<double> untrained =
+      losses_with([&](const Slot& slot) { return first_weights(plan_.members[slot.index]); });
   const std::vector<double> kept = losses_with(
       [](const Slot& slot) { return std::span(slot.state.arrays.at(array::best_weights).values); });
-  const double sample_weight = total_sample_weight(plan_.data.train, plan_.network.timing().warmup);
   for (Slot* slot : diverged) {
-    if (is_sound_epoch(plan_, kept[slot->index] / sample_weight,
+    const Spec& spec = plan_.members[slot->index];
+    const double sample_weight =
+        total_sample_weight(spec.data->train, plan_.network.timing().warmup);
+    if (is_sound_epoch(spec, kept[slot->index] / sample_weight,
                        untrained[slot->index] / sample_weight))
       continue;
     slot->state.arrays.clear();
@@ -225,7 +227,7 @@ int64_t model_batch_size(const Plan& plan, const Device& device, int64_t members
   const uint64_t streamed = streamed_bytes(plan, device);
   // Streamed rows, which are part of a batch's values, are on the device twice more.
   const uint64_t each = need.arrays - need.common + need.rows * (streamed > 0 ? 3 : 1);
-  const double room = usable_share * static_cast<double>(room_for_training(need, device));
+  const double room = usable_share * static_cast<double>(device.room(need.host.all()));
   const double fit =
       (room - static_cast<double>(need.common - streamed)) / static_cast<double>(each);
   // An array holds all members, and is one allocation.

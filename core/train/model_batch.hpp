@@ -7,9 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "store/member_state.hpp"
-#include "train/ensemble/run_plan.hpp"
 #include "train/evaluator.hpp"
+#include "train/member_state.hpp"
 #include "train/slicer.hpp"
 #include "train/state_transfer.hpp"
 #include "train/trainer.hpp"
@@ -23,9 +22,9 @@ using WantsMore = std::function<bool(size_t member)>;
 /// member ends, the host parks its state, and its slot goes on computing what nobody reads.
 class ModelBatch {
  public:
-  /// `states` are those of the whole ensemble. Both outlive it. Whatever a device can refuse, it
+  /// `states` are those of the whole session, and outlive it. Whatever a device can refuse, it
   /// has refused by the end of this.
-  ModelBatch(const RunPlan& run_plan, std::span<MemberState> states,
+  ModelBatch(const SessionPlan& session, std::span<MemberState> states,
              std::span<const size_t> members, const Device& device,
              std::shared_ptr<DeviceLink> link);
 
@@ -58,6 +57,7 @@ class ModelBatch {
     int64_t index;
     size_t member;
     MemberState& state;
+    double validation_sample_weight;
     Phase phase = Phase::waiting;
   };
 
@@ -74,13 +74,12 @@ class ModelBatch {
   void retire(const WantsMore& wants_more);
   void salvage(std::span<Slot* const> diverged);
 
-  const Plan& plan_;
+  Plan plan_;
   bool is_streamed_;
   Workspace workspace_;
   std::unique_ptr<Trainer> trainer_;
   Slicer slicer_;
   Evaluator evaluator_;
-  double validation_sample_weight_;
   std::vector<Slot> slots_;
   StateTransfer transfer_;
   Routine keep_best_;
@@ -89,5 +88,9 @@ class ModelBatch {
 
 /// How many of `members` to train at a time, so that they fit the device in waves of equal size.
 int64_t model_batch_size(const Plan& plan, const Device& device, int64_t members);
+
+inline Plan first_wave(const Plan& plan, const Device& device) {
+  return plan.first(model_batch_size(plan, device, plan.size()));
+}
 
 }  // namespace nnrun

@@ -1,60 +1,103 @@
 #pragma once
 
-#include <algorithm>
-#include <memory>
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "data/dataset.hpp"
-#include "job/job.hpp"
-#include "nn/loss.hpp"
-#include "nn/network.hpp"
-#include "optim/optimizer.hpp"
+#include "base/division.hpp"
+#include "train/spec.hpp"
 
 namespace nnrun {
 
-struct Optimizer;
+/// The sequences of one loop, all padded to the longest.
+struct Padding {
+  int64_t steps = 1;
+  bool is_needed = false;
 
-inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
-
-/// The size of the fewest equal parts of `count` that are no larger than `limit`.
-inline int64_t equal_share(int64_t count, int64_t limit) {
-  return divide_up(count, divide_up(count, limit));
-}
-
-/// A job with its data read and every default chosen. It doesn't depend on a device.
-struct Plan {
-  Job job;
-  Dataset data;
-  Network network;
-  const Loss* loss;
-  const Optimizer* optimizer;
-  std::shared_ptr<UpdateRule> rule;    ///< Null unless the optimizer steps through batches
-  std::vector<std::string> automatic;  ///< What each name that was "auto" stands for
-
-  Type type() const { return *job.precision == Precision::f32 ? Type::f32 : Type::f64; }
-  bool is_fast() const { return *job.math == MathMode::fast; }
-  /// What batches are made of: training rows, or for a network that takes sequences their windows.
-  int64_t examples() const {
-    return network.takes_sequences() ? std::ssize(data.windows)
-                                     : static_cast<int64_t>(data.train.rows);
-  }
-  int64_t batch() const;
-  int64_t steps() const { return divide_up(examples(), batch()); }
-  /// The block length of a sum over this many examples. It is part of the arithmetic version.
-  int64_t block_for(int64_t count) const {
-    return std::max<int64_t>(network.takes_sequences() ? 1 : 32,
-                             divide_up(count, *job.train.shards));
-  }
-  bool validates() const { return data.validation.rows > 0; }
-  /// `epoch` counts from 0.
-  bool is_open_in(int64_t epoch) const {
-    return *job.train.feedback_mode == FeedbackMode::open || epoch < *job.train.open_epochs;
-  }
+  Padding() = default;
+  explicit Padding(std::span<const Sequence> sequences);
 };
 
-/// Throws InputError, at the key's line, for a job that can't be run as it is written.
-Plan make_plan(Job job);
+/// Members train in one program if they have equal networks and equal keys. They may then differ in
+/// their seeds, their hyperparameters and their data, such as folds with scalers of their own.
+struct ProgramKey : Spec::Method {
+  explicit ProgramKey(const Spec& spec);
 
-/// The flat array that a run with this seed starts from.
-std::vector<double> first_weights(const Plan& plan, uint64_t seed);
+  UpdateTerms terms;
+  bool has_dropout;
+  int64_t batch;  ///< 0 for all examples at once
+  int64_t steps;  ///< Of an epoch
+  /// The block length of a step's sum over its examples. It is part of the arithmetic version.
+  int64_t block;
+  Task task;
+  bool validates, has_row_weights, has_missing_targets;
+  /// What a batch's mean divides by then depends on which rows it has, and is left to the device.
+  bool sample_weights_vary;
+  std::string target;
+
+  bool operator==(const ProgramKey&) const = default;
+};
+
+/// One of the datasets of a plan's members. The device holds them one after another.
+struct Fold {
+  std::shared_ptr<const Dataset> data;
+  int64_t first_row = 0, first_sequence = 0;
+  int64_t examples = 0;
+  double sample_weight = 0;  ///< Of its training examples
+};
+
+/// Members with one key, and the sizes that their programs are written for. It doesn't depend on a
+/// device.
+struct Plan : ProgramKey {
+  explicit Plan(std::vector<Spec> specs);
+
+  /// Some of the members, with programs that are the same for each.
+  Plan only(std::span<const size_t> indices) const;
+  Plan first(size_t count) const;
+
+  int64_t size() const { return std::ssize(members); }
+  /// Whether the members differ in their data.
+  bool has_folds() const { return folds.size() > 1; }
+  const Fold& fold_of(const Spec& member) const;
+  /// The first member's.
+  const Dataset& data() const { return *members.front().data; }
+
+  std::vector<Spec> members;
+  const Network& network;
+  std::vector<Fold> folds;
+  int64_t rows = 0, sequences = 0;  ///< Of all folds, windows included
+  int64_t examples = 0;             ///< Of the largest fold
+  Padding padding;                  ///< Of the training examples
+  bool is_mixed = false;            ///< The members differ in more than their seeds
+
+  // These two size the slabs and chunks, which changes no bit.
+  int64_t crowd;            ///< The members that may share a device
+  double memory_limit = 0;  ///< In MiB; 0 is none
+};
+
+/// All the members of a session, grouped by their programs.
+struct SessionPlan {
+  explicit SessionPlan(std::vector<Spec> specs);
+
+  size_t members() const { return places.size(); }
+  const Plan& plan_of(size_t member) const { return plans[places[member].first]; }
+  const Spec& spec_of(size_t member) const {
+    return plan_of(member).members[places[member].second];
+  }
+  /// For members of one plan.
+  Plan plan_for(std::span<const size_t> some) const;
+  /// "member 4 (kettle, seed 2)"
+  std::string name_of(size_t member) const;
+
+  std::vector<Plan> plans;
+  std::vector<std::vector<size_t>> members_of;    ///< By plan
+  std::vector<std::pair<size_t, size_t>> places;  ///< By member: its plan, and its index there
+};
+
+/// In the order in which their rows follow each other on the device.
+inline std::array<const Split*, 3> splits_of(const Dataset& data) {
+  return {&data.train, &data.validation, &data.test};
+}
 
 }  // namespace nnrun

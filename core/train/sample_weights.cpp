@@ -24,14 +24,14 @@ double sequence_sample_weight(const Split& split, const Sequence& sequence, int6
 
 }  // namespace
 
-std::vector<double> example_sample_weights(const Plan& plan) {
-  const Split& train = plan.data.train;
-  const bool are_windows = plan.network.takes_sequences();
-  std::vector<double> sample_weights(plan.examples());
+std::vector<double> example_sample_weights(const Spec& spec) {
+  const Split& train = spec.data->train;
+  const bool are_windows = spec.network->takes_sequences();
+  std::vector<double> sample_weights(spec.examples());
   for (size_t example = 0; example < sample_weights.size(); ++example) {
     sample_weights[example] = are_windows
-                                  ? sequence_sample_weight(train, plan.data.windows[example],
-                                                           plan.network.timing().warmup)
+                                  ? sequence_sample_weight(train, spec.data->windows[example],
+                                                           spec.network->timing().warmup)
                                   : row_sample_weight(train, example);
   }
   return sample_weights;
@@ -45,8 +45,8 @@ double total_sample_weight(const Split& split, int64_t warmup) {
   return total;
 }
 
-double training_sample_weight(const Plan& plan) {
-  const std::vector<double> sample_weights = example_sample_weights(plan);
+double training_sample_weight(const Spec& spec) {
+  const std::vector<double> sample_weights = example_sample_weights(spec);
   return std::accumulate(sample_weights.begin(), sample_weights.end(), 0.0);
 }
 

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "train/plan.hpp"
+#include "train/spec.hpp"
 
 // What a mean loss divides by. A scored row counts for its weight times its number of targets.
 namespace nnrun {
 
 /// Of each row, or each window, that training steps through.
-std::vector<double> example_sample_weights(const Plan& plan);
+std::vector<double> example_sample_weights(const Spec& spec);
 /// Of them all.
-double training_sample_weight(const Plan& plan);
+double training_sample_weight(const Spec& spec);
 /// Of a split's rows, without each sequence's first `warmup`.
 double total_sample_weight(const Split& split, int64_t warmup = 0);
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "runtime/workspace.hpp"
 #include "train/plan.hpp"
-#include "train/workspace.hpp"
 
 namespace nnrun {
 

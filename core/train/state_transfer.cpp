@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "store/reals.hpp"
+#include "ir/reals.hpp"
 
 namespace nnrun {
 
@@ -28,8 +28,8 @@ void StateTransfer::load(int64_t slot, MemberState& state) {
     array.write(stored.values, slot * (array.size() / workspace_.members()));
   };
   // Without validation rows, nnrun 0.1.0 kept none.
-  has_best_[slot] = state.arrays.contains(array::best_weights) ||
-                    (plan_.validates() && state.history.epochs() > 0);
+  has_best_[slot] =
+      state.arrays.contains(array::best_weights) || (plan_.validates && state.history.epochs() > 0);
   for (const std::string& name : names_) {
     if (name != array::best_weights || has_best_[slot])
       restore(name, workspace_[name].size() / workspace_.members());
@@ -37,7 +37,7 @@ void StateTransfer::load(int64_t slot, MemberState& state) {
   if (state.steps_done > 0) {
     require(state.steps_done < trainer_.steps_per_epoch(), "steps");
     restore(array::step_losses, state.steps_done);
-    require(plan_.validates() || state.arrays.contains(array::last_weights), array::last_weights);
+    require(plan_.validates || state.arrays.contains(array::last_weights), array::last_weights);
   }
   const std::span<double> scalars = trainer_.scalars(slot);
   require(scalars.size() == state.scalars.size(), "scalars");
@@ -60,16 +60,16 @@ void StateTransfer::park(int64_t slot, MemberState& state) const {
   if (state.steps_done == 0) return;
   store(array::step_losses, state.steps_done);
   // One that joined inside this epoch has brought its own.
-  if (plan_.validates() || state.arrays.contains(array::last_weights)) return;
+  if (plan_.validates || state.arrays.contains(array::last_weights)) return;
   const size_t bytes = last_weights_.size() / workspace_.members();
   state.arrays[array::last_weights] = {
-      plan_.type(),
+      plan_.type,
       {plan_.network.flat_size()},
-      decode_reals(plan_.type(), std::span(last_weights_).subspan(slot * bytes, bytes))};
+      decode_reals(plan_.type, std::span(last_weights_).subspan(slot * bytes, bytes))};
 }
 
 void StateTransfer::hold_last_weights() {
-  if (plan_.validates()) return;
+  if (plan_.validates) return;
   const Memory& weights = workspace_[array::weights].memory;
   last_weights_.resize(weights.bytes());
   weights.read_bytes(last_weights_);

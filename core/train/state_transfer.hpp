@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/member_state.hpp"
+#include "train/member_state.hpp"
 #include "train/plan.hpp"
 #include "train/trainer.hpp"
 

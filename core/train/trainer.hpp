@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "train/epoch_result.hpp"
+#include "train/plan.hpp"
+#include "train/programs/epoch_result.hpp"
 
 namespace nnrun {
 
-struct Plan;
-
 /// A family of optimizers, as the epoch loop sees it. It changes `array::weights` in a workspace.
-/// A member's results depend on its seed, weights, `state` and `scalars` alone, so it can move to
+/// A member's results depend on its spec, weights, `state` and `scalars` alone, so it can move to
 /// another trainer between epochs. One that has stopped or diverged harms no other.
 class Trainer {
  public:
@@ -37,5 +36,8 @@ class Trainer {
 
 /// The plan and the workspace outlive it.
 std::unique_ptr<Trainer> make_trainer(const Plan& plan, Workspace& workspace);
+
+/// All that its trainer runs.
+std::vector<NamedProgram> training_programs(const Plan& plan, Share share = {});
 
 }  // namespace nnrun

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "data/dataset.hpp"
-#include "data/files/records.hpp"
-#include "data/query.hpp"
+#include "config/data/dataset.hpp"
 #include "data/times.hpp"
 #include "fuzzing.hpp"
+#include "io/readers/records.hpp"
+#include "io/readers/sources.hpp"
 
 namespace nnrun {
 namespace {
@@ -68,7 +68,7 @@ void fuzz(std::string_view bytes) {
   static const std::vector<Job> jobs = jobs_for(file);
   Job job = jobs[choice % jobs.size()];
   is_accepted([&] {
-    const Dataset data = load_dataset(job);
+    const Dataset data = PreparedData(job, read_sources).encode(job);
     for (const Split* split : {&data.train, &data.validation, &data.test})
       require_finite(split->inputs);
     require_finite(load_query(data.schema, *job.precision, file, {}, job.data.table).inputs);

@@ -1,6 +1,6 @@
 // A job file, and after each NUL byte one `--set`. What loads must read back as it is written.
 
-#include "job/job.hpp"
+#include "config/job.hpp"
 
 #include <algorithm>
 

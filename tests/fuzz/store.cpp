@@ -5,8 +5,8 @@
 
 #include "base/sha256.hpp"
 #include "fuzzing.hpp"
-#include "store/checkpoint.hpp"
-#include "store/model.hpp"
+#include "io/checkpoint.hpp"
+#include "io/model_file.hpp"
 
 namespace nnrun {
 namespace {

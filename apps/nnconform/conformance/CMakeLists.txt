@@ -12,8 +12,8 @@ add_library(
   shrink.cpp suite.cpp sum_cases.cpp supervisor.cpp training_cases.cpp)
 nnrun_share_headers(nnrun_conformance)
 target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
-target_link_libraries(nnrun_conformance PUBLIC nnrun_trial
-                      PRIVATE nnrun_train nlohmann_json::nlohmann_json Threads::Threads
+target_link_libraries(nnrun_conformance PUBLIC nnrun_run
+                      PRIVATE nlohmann_json::nlohmann_json Threads::Threads
                               ${MPFR_LIBRARY})
 # The time goes into the plugins, so optimising this code would only slow the build.
 target_compile_options(nnrun_conformance PRIVATE -O0)

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "conformance/abi_check.hpp"
+#include "ir/parallel/shards.hpp"
+#include "runtime/parallel/link.hpp"
 #include "runtime/transfers.hpp"
-#include "train/parallel/link.hpp"
-#include "train/parallel/shards.hpp"
-#include "train/workspace.hpp"
+#include "runtime/workspace.hpp"
 
 namespace nnrun::conformance {
 namespace {

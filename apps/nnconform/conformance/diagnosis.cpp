@@ -7,7 +7,7 @@
 
 #include "ir/catalog.hpp"
 #include "ir/nesting.hpp"
-#include "trial/points.hpp"
+#include "run/check/points.hpp"
 
 namespace nnrun::conformance {
 namespace {

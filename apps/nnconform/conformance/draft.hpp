@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "conformance/dice.hpp"
-#include "trial/trial.hpp"
+#include "run/check/trial.hpp"
 
 namespace nnrun::conformance {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "conformance/suite.hpp"
-#include "trial/points.hpp"
+#include "run/check/points.hpp"
 
 namespace nnrun::conformance {
 namespace {

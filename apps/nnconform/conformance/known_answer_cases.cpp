@@ -6,8 +6,8 @@
 
 #include "conformance/diagnosis.hpp"
 #include "conformance/suite.hpp"
-#include "trial/known_answers.hpp"
-#include "trial/points.hpp"
+#include "run/check/known_answers.hpp"
+#include "run/check/points.hpp"
 
 namespace nnrun::conformance {
 namespace {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "ir/listing.hpp"
-#include "trial/points.hpp"
+#include "run/check/points.hpp"
 
 namespace nnrun::conformance {
 namespace {

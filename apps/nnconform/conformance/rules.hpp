@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trial/trial.hpp"
+#include "run/check/trial.hpp"
 
 namespace nnrun::conformance {
 

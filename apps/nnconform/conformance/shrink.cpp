@@ -5,7 +5,7 @@
 #include "conformance/draft.hpp"
 #include "conformance/rules.hpp"
 #include "ir/nesting.hpp"
-#include "trial/points.hpp"
+#include "run/check/points.hpp"
 
 namespace nnrun::conformance {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-#include "trial/trial.hpp"
+#include "run/check/trial.hpp"
 
 namespace nnrun::conformance {
 

@@ -2,14 +2,11 @@
 #include "conformance/training_cases.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <sstream>
 
-#include "base/error.hpp"
 #include "base/sha256.hpp"
 #include "conformance/suite.hpp"
-#include "store/files.hpp"
 #include "train/epoch_loop.hpp"
 
 namespace nnrun::conformance {
@@ -63,30 +60,32 @@ constexpr std::array jobs{
                 "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
 };
 
-/// Whole numbers only, so that nothing can round otherwise elsewhere.
-void write_table(const std::string& path, int rows) {
-  std::ofstream file(path);
-  file << "a,b,c,y,label\n";
+RunPlan plan_of(const TrainingJob& job) {
+  // Whole numbers only, so that nothing can round otherwise elsewhere.
+  std::array<std::vector<double>, 4> numbers;
+  std::vector<std::string> labels;
   Rng rng("table");
-  for (int row = 0; row < rows; ++row) {
+  for (int row = 0; row < job.rows; ++row) {
     const std::array x{rng.between(-99, 99), rng.between(-99, 99), rng.between(0, 999)};
     const int64_t y = x[0] * x[1] + 3 * x[2] + rng.between(-50, 50);
-    file << fmt::format("{},{},{},{},{}\n", x[0], x[1], x[2], y,
-                        y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
+    for (size_t column = 0; const int64_t value : {x[0], x[1], x[2], y})
+      numbers.at(column++).push_back(static_cast<double>(value));
+    labels.emplace_back(y < 0 ? "low" : (y < 3000 ? "middle" : "high"));
   }
-  if (!file.flush()) throw SystemError("{}: can't be written", path);
-}
-
-RunPlan plan_of(const TrainingJob& job) {
-  const TemporaryFolder folder("nnconform");
-  const std::string table = folder.path() / "table.csv";
-  write_table(table, job.rows);
-  std::vector<Override> keys{
-      {"data.train", table},      {"data.inputs", "a,b,c"},         {"data.split", "time"},
-      {"data.scale", "standard"}, {"precision", name_of(job.type)}, {"train.patience", "0"}};
+  const auto table = std::make_shared<const MemoryTable>(MemoryTable{{{"a", numbers[0]},
+                                                                      {"b", numbers[1]},
+                                                                      {"c", numbers[2]},
+                                                                      {"y", numbers[3]},
+                                                                      {"label", labels}}});
+  std::vector<Override> keys{{.key = "data.train", .memory = table},
+                             {"data.inputs", "a,b,c"},
+                             {"data.split", "time"},
+                             {"data.scale", "standard"},
+                             {"precision", name_of(job.type)},
+                             {"train.patience", "0"}};
   std::istringstream words(job.keys);
   for (std::string word; words >> word;) keys.push_back(parse_override(word));
-  return plan_run(make_job(keys));
+  return plan_run(make_job(keys), read_sources);
 }
 
 /// For each epoch, a digest of each member's losses and of its weights after it.
@@ -119,7 +118,10 @@ std::string digest_of(const Trace& trace) {
 
 Result check_training(const TrainingJob& job, const Bench& bench) {
   std::map<std::string, std::string> stored{
+#include "config/run_plan.hpp"
 #include "conformance/training_digests.inc"
+#include "data/memory_table.hpp"
+#include "io/readers/sources.hpp"
   };
   const RunPlan plan = plan_of(job);
   const Trace trace = trace_of(plan, bench.device);
@@ -134,7 +136,7 @@ Result check_training(const TrainingJob& job, const Bench& bench) {
             detail + "If that is meant, build the target update_digests.\n"};
   }
   const int64_t epoch = std::ranges::mismatch(trace, right).in1 - trace.begin();
-  const int64_t steps = plan.plans.front().steps();
+  const int64_t steps = plan.plans.front().steps;
   return {Verdict::failed,
           fmt::format("training first differs from reference in epoch {}, steps {} to {}",
                       epoch + 1, epoch * steps + 1, (epoch + 1) * steps),

@@ -2,15 +2,19 @@
 
 #include <cmath>
 
-#include "data/dataset.hpp"
-#include "data/query.hpp"
+#include "config/data/dataset.hpp"
 #include "data/times.hpp"
+#include "io/readers/sources.hpp"
 #include "nnrun/math.h"
-#include "unit/job/scratch_test.hpp"
+#include "unit/config/scratch_test.hpp"
 
 namespace nnrun {
 
 using Numbers = std::vector<double>;
+
+inline Dataset load_dataset(Job& job, const TargetRanges& ranges) {
+  return PreparedData(job, read_sources, ranges).encode(job);
+}
 
 class DataTest : public ScratchTest {
  protected:

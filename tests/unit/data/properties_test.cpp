@@ -3,11 +3,11 @@
 #include <cmath>
 #include <ctime>
 
-#include "data/files/cells.hpp"
-#include "data/files/records.hpp"
-#include "data/files/short_number.hpp"
+#include "data/cells.hpp"
 #include "data/row_store.hpp"
 #include "data/times.hpp"
+#include "io/readers/records.hpp"
+#include "io/readers/short_number.hpp"
 #include "unit/data/data_test.hpp"
 
 namespace nnrun {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "graph/lowering.hpp"
-#include "train/workspace.hpp"
+#include "runtime/workspace.hpp"
 
 namespace nnrun {
 

@@ -3,20 +3,19 @@
 #include <fstream>
 #include <numeric>
 
-#include "train/epoch_program.hpp"
+#include "optim/optimizers.hpp"
 #include "train/evaluator.hpp"
-#include "train/full_batch/example_sum.hpp"
-#include "train/full_batch/objective.hpp"
-#include "train/least_squares/lm_programs.hpp"
-#include "train/least_squares/lm_trainer.hpp"
-#include "train/least_squares/normal_matrix.hpp"
-#include "train/least_squares/slab_size.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
-#include "train/optimizers.hpp"
+#include "train/programs/epoch_program.hpp"
+#include "train/programs/lm_programs.hpp"
+#include "train/programs/normal_matrix.hpp"
+#include "train/programs/objective.hpp"
 #include "train/sample_weights.hpp"
+#include "train/trainer.hpp"
 #include "unit/graph/one_row.hpp"
 #include "unit/graph/random_networks.hpp"
+#include "unit/train/plans.hpp"
 
 namespace nnrun {
 namespace {
@@ -54,7 +53,7 @@ void run_at(const Plan& plan, Workspace& workspace, const NamedProgram& program,
 std::vector<Reals> normal_matrix(const Plan& plan, const Reals& weights, int64_t slab_bytes = 0) {
   const JacobianColumns columns(plan.network);
   NamedProgram program;
-  const Operand out = program.named("out", plan.type(), columns.count() * columns.stride());
+  const Operand out = program.named("out", plan.type, columns.count() * columns.stride());
   write_normal_matrix(program, plan, out, slab_bytes);
   Workspace workspace = load_workspace(plan, reference_device());
   run_at(plan, workspace, program, weights);
@@ -70,15 +69,16 @@ std::vector<Reals> differenced_jacobian(const Plan& plan, const Reals& weights) 
   constexpr double step = 1e-6;
   Workspace workspace = load_workspace(plan, reference_device());
   const Evaluator evaluator(Evaluation(plan), workspace);
-  const Split& train = plan.data.train;
+  const Split& train = plan.data().train;
   const size_t width = train.targets.columns();
   const auto errors_at = [&](int64_t place, double change) {
     Reals moved = weights, errors;
     moved[place] += change;
     workspace[array::weights].write(moved);
-    const Reals outputs = evaluator.outputs(0, *plan.job.train.feedback_mode);
+    const Reals outputs = evaluator.outputs(0, plan.feedback_mode);
     for (const Sequence& sequence : train.sequences) {
-      for (size_t row = sequence.first + *plan.job.model.warmup; row < sequence.end(); ++row) {
+      for (size_t row = sequence.first + plan.network.timing().warmup; row < sequence.end();
+           ++row) {
         const double scale = train.weights.empty() ? 1 : std::sqrt(train.weights.at(row, 0));
         for (size_t column = 0; column < width; ++column) {
           const double error = outputs[row * width + column] - train.targets.at(row, column);
@@ -123,7 +123,7 @@ TEST_F(LeastSquares, JacobiansOfRandomNetworksFitFiniteDifferences) {
     const std::string table =
         seed % 3 == 0 ? random_table(draws, {7, 7}, keys) : random_table(draws, {6, 1, 9}, keys);
     const Plan plan = plan_of(table, keys);
-    if (plan.data.train.sequences.empty()) continue;
+    if (plan.data().train.sequences.empty()) continue;
     const Reals weights = random_weights(plan.network, draws);
     const std::vector<Reals> jacobian = differenced_jacobian(plan, weights);
     expect_near(normal_matrix(plan, weights), jacobian, 1e-7);
@@ -161,14 +161,13 @@ TEST_F(LeastSquares, WindowsGiveTheLossAndTheGradientOfBackpropagation) {
   const Reals weights = random_weights(plan.network, draws);
   NamedProgram program;
   const Operand gradient = program.named("gradient", Type::f64, plan.network.flat_size());
-  const Operand loss =
-      mean_loss_and_gradient(program, plan, network_on_rows(plan).weights(program), gradient);
+  const Operand loss = mean_loss_and_gradient(program, plan, array::weights, gradient);
   program.map(NNRUN_COPY, {}, program.named("loss", Type::f64, 1), {loss});
   Workspace workspace = load_workspace(plan, reference_device());
   run_at(plan, workspace, program, weights);
 
   const Reals last_row = normal_matrix(plan, weights).back();
-  const double sample_weight = training_sample_weight(plan);
+  const double sample_weight = plan.folds.front().sample_weight;
   EXPECT_NEAR(last_row.back() / sample_weight, workspace["loss"].read()[0], 1e-14);
   for (size_t column = 0; const Parameter& tensor : plan.network.parameters()) {
     for (const double slope : workspace["gradient"].read(tensor.offset, tensor.count())) {
@@ -203,9 +202,9 @@ TEST_F(LeastSquares, TheEvidenceTakesTheTraceOfTheInverse) {
   const Plan plan = plan_of(random_table(draws, {40}), plain + "model.hidden = [24]", "lm_bayes");
   const Reals weights = random_weights(plan.network, draws);
   Workspace workspace = load_workspace(plan, reference_device());
-  workspace.allocate(lm::Control::name, Type::f64, lm::Control::count).write(Reals{decay, 0, 0});
-  run_at(plan, workspace, lm::linearizing_program(plan, {}, true), weights);
-  EXPECT_NEAR(workspace[lm::Readings::name].read()[lm::Readings::inverse_trace],
+  workspace.allocate(array::controls, Type::f64, lm::Control::count).write(Reals{decay, 0, 0});
+  run_at(plan, workspace, lm::linearizing_program(plan, {}), weights);
+  EXPECT_NEAR(workspace[array::readings].read()[lm::Readings::inverse_trace],
               trace_of_inverse(normal_matrix(plan, weights), 146, decay), 1e-9);
 }
 
@@ -216,15 +215,19 @@ TEST_F(LeastSquares, AFailedTrialRaisesMuUpToItsLimit) {
     return Reals{8, 1, 0, 1, loss, weights};
   };
   const auto search_through = [&](const std::vector<Reals>& trials) {
-    Reals scalars(lm::DampingSearch::scalar_count), control(lm::Control::count);
-    lm::DampingSearch search(plan.job.train, 4, nullptr, scalars);
-    search.begin(readings(0, 0), 0);
-    for (const Reals& trial : trials) search.judge(trial);
+    Reals control(lm::Control::count);
+    const Spec::Hyperparameters& own = plan.members.front().hyperparameters;
+    lm::DampingSearch search(own.damping, own.goals, 4);
+    search.measure(readings(0, 0));
+    search.begin(0);
+    for (const Reals& trial : trials) {
+      if (!search.is_over) search.judge(trial);
+    }
     search.write(control);
     return fmt::format("mu {}, damping {}, accepted {}, loss {}, over {}: {}",
-                       scalars[lm::DampingSearch::mu], control[lm::Control::damping],
-                       control[lm::Control::accepted], search.mean_loss(), search.is_over(),
-                       search.stop());
+                       search.scalars[lm::DampingSearch::mu], control[lm::Control::damping],
+                       control[lm::Control::accepted], search.mean_loss(), search.is_over,
+                       search.stop);
   };
   const Reals failed = readings(NAN, NAN), overflowed = readings(1, INFINITY);
   EXPECT_EQ(search_through({failed}), "mu 10, damping 40, accepted 0, loss 2, over false: ");
@@ -242,9 +245,10 @@ TEST_F(LeastSquares, AMemberDoesNotDependOnTheOthers) {
           plan_of(random_table(draws, {12, 9}),
                   plain + fmt::format("model = {{ hidden = [2], cell = '{}' }}", cell), optimizer);
       const auto results = [&](const std::vector<uint64_t>& seeds) {
-        Workspace workspace = load_workspace(plan, reference_device(), seeds);
+        const Plan all = with_seeds(plan, seeds);
+        Workspace workspace = load_workspace(all, reference_device());
         if (seeds.size() > 1) workspace[array::weights].write(Reals{NAN});
-        const std::unique_ptr<Trainer> trainer = make_trainer(plan, workspace);
+        const std::unique_ptr<Trainer> trainer = make_trainer(all, workspace);
         for (int64_t epoch = 0; epoch < 7; ++epoch) trainer->run_epoch(epoch);
         return trainer->run_epoch(7);
       };
@@ -267,8 +271,13 @@ TEST_F(LeastSquares, WorkingMemoryIsFlatFromTwentyToTwoHundredThousandRows) {
   EXPECT_LT(memory_need(plan_with(dense, 200'000)).rows,
             memory_need(plan_with(dense, 20'000)).rows / 100 * 115);
   const std::string recurrent = "model = { hidden = [8], cell = 'gru' }";
-  EXPECT_LT(choose_slab_size(plan_with(recurrent, 200'000), 0).rows(),
-            choose_slab_size(plan_with(recurrent, 20'000), 0).rows() * 3 / 2);
+  const auto rows_in_a_slab = [&](int rows) {
+    const NamedProgram program = lm::linearizing_program(plan_with(recurrent, rows), {});
+    return std::ranges::find(program.instructions(), NNRUN_LOWER | NNRUN_CONTINUE,
+                             &nnrun_instruction::flags)
+        ->k;
+  };
+  EXPECT_LT(rows_in_a_slab(200'000), rows_in_a_slab(20'000) * 3 / 2);
 }
 
 }  // namespace

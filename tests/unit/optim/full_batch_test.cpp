@@ -5,14 +5,14 @@
 #include <fstream>
 #include <numeric>
 
-#include "train/full_batch/example_sum.hpp"
-#include "train/full_batch/line_search.hpp"
-#include "train/full_batch/objective.hpp"
-#include "train/full_batch/vectors.hpp"
+#include "optim/full_batch/line_search.hpp"
+#include "optim/full_batch/vectors.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
+#include "train/programs/objective.hpp"
 #include "train/trainer.hpp"
 #include "unit/graph/one_row.hpp"
+#include "unit/train/plans.hpp"
 
 namespace nnrun {
 namespace {
@@ -59,13 +59,13 @@ struct Objective {
 Objective objective_at(const Plan& plan, const std::vector<double>& weights, int64_t budget = 0) {
   NamedProgram program;
   const auto flat = [&](const char* name) {
-    return program.named(name, plan.type(), std::ssize(weights));
+    return program.named(name, plan.type, std::ssize(weights));
   };
-  const Operand at = flat("at"), gradient = flat("gradient");
-  const Operand losses = program.named("losses", plan.type(), 2);
+  const Operand gradient = flat("gradient");
+  const Operand losses = program.named("losses", plan.type, 2);
   program.map(NNRUN_COPY, {}, losses,
-              {mean_loss_and_gradient(program, plan, at, gradient, budget)});
-  program.map(NNRUN_COPY, {}, losses.at(1), {mean_loss(program, plan, at)});
+              {mean_loss_and_gradient(program, plan, "at", gradient, budget)});
+  program.map(NNRUN_COPY, {}, losses.at(1), {mean_loss(program, plan, "at")});
   Workspace workspace = load_workspace(plan, reference_device());
   const Routine routine = workspace.prepare(program);
   workspace["at"].write(weights);
@@ -78,7 +78,7 @@ TEST(ExampleSum, SlabsChangeNoBitAndAddFewInstructions) {
   for (const Keys& keys : {on_rows, on_classes, with_feedback, with_a_gru}) {
     for (const char* shards : {"1", "3", "7", "16"}) {
       const Plan plan = full_batch_plan(keys, {{"train.shards", shards}});
-      const std::vector<double> weights = first_weights(plan, 5);
+      const std::vector<double> weights = first_weights(with_seeds(plan, {5}).members.front());
       const Objective whole = objective_at(plan, weights);
       EXPECT_EQ(whole.loss, whole.loss_alone);
       for (const int64_t budget : {1, 400, 3000, 12'000, 60'000}) {
@@ -94,7 +94,7 @@ TEST(ExampleSum, SlabsChangeNoBitAndAddFewInstructions) {
 TEST(ExampleSum, GivesTheGradientOfTheMeanLoss) {
   for (const Keys& keys : {on_rows, on_classes, with_feedback, with_a_gru}) {
     const Plan plan = full_batch_plan(keys, {{"precision", "f64"}}, 50);
-    const std::vector<double> weights = first_weights(plan, 5);
+    const std::vector<double> weights = first_weights(with_seeds(plan, {5}).members.front());
     const std::vector<double> gradient = objective_at(plan, weights).gradient;
     for (const Parameter& tensor : plan.network.parameters()) {
       const auto loss_after = [&](double change) {
@@ -166,13 +166,14 @@ TEST(LineSearch, EndsOnItsBestStepAtAKinkAndTriesNothingUphill) {
 using Track = std::vector<std::tuple<double, uint64_t, std::string>>;
 
 /// Of the last member. Before the epoch `moves_at`, it moves to a new workspace and trainer.
-Track track_of(const Plan& plan, const std::vector<uint64_t>& seeds, int64_t moves_at = -1) {
-  auto workspace = std::make_unique<Workspace>(load_workspace(plan, reference_device(), seeds));
+Track track_of(const Plan& first, const std::vector<uint64_t>& seeds, int64_t moves_at = -1) {
+  const Plan plan = with_seeds(first, seeds);
+  auto workspace = std::make_unique<Workspace>(load_workspace(plan, reference_device()));
   std::unique_ptr<Trainer> trainer = make_trainer(plan, *workspace);
   Track track;
   for (int64_t epoch = 0; epoch < 16; ++epoch) {
     if (epoch == moves_at) {
-      auto home = std::make_unique<Workspace>(load_workspace(plan, reference_device(), seeds));
+      auto home = std::make_unique<Workspace>(load_workspace(plan, reference_device()));
       std::unique_ptr<Trainer> heir = make_trainer(plan, *home);
       std::vector<std::string> names = trainer->state();
       names.emplace_back(array::weights);

@@ -8,11 +8,12 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "ir/parallel/shards.hpp"
+#include "runtime/parallel/link.hpp"
+#include "runtime/parallel/streamed_data.hpp"
 #include "train/loading.hpp"
-#include "train/parallel/link.hpp"
-#include "train/parallel/shards.hpp"
-#include "train/parallel/streamed_data.hpp"
 #include "train/trainer.hpp"
+#include "unit/train/plans.hpp"
 
 namespace nnrun {
 namespace {
@@ -63,7 +64,7 @@ struct SharedTriangle {
   bool has_work = false;
 
   static SharedTriangle compute(const Device& device, const std::shared_ptr<DeviceLink>& link) {
-    Workspace workspace(device, {0}, link);
+    Workspace workspace(device, 1, link);
     std::vector<double> rows(blocks * size);
     for (int index = 0; double& value : rows) value = 1.0 / (++index % 97 + 1);
     workspace.allocate("rows", Type::f64, blocks * size).write(rows);
@@ -185,8 +186,9 @@ Plan plan_with(const std::string& words) {
 /// Two epochs of two members: their losses, and then their weights.
 std::vector<double> train_briefly(const Plan& plan, const Device& device,
                                   const std::shared_ptr<DeviceLink>& link) {
-  Workspace workspace = load_workspace(plan, device, {1, 2}, link);
-  const std::unique_ptr<Trainer> trainer = make_trainer(plan, workspace);
+  const Plan both = with_seeds(plan, {1, 2});
+  Workspace workspace = load_workspace(both, device, link);
+  const std::unique_ptr<Trainer> trainer = make_trainer(both, workspace);
   std::vector<double> trace;
   for (const int64_t epoch : {0, 1}) {
     for (const EpochResult& result : trainer->run_epoch(epoch)) trace.push_back(result.loss);
@@ -200,7 +202,7 @@ class Training : public testing::TestWithParam<const char*> {};
 TEST_P(Training, HasTheSameBitsOnAnyNumberOfDevicesAndWithStreamedData) {
   const Plan plan = plan_with(GetParam());
   const std::vector<double> expected = train_briefly(plan, open(CPU_PLUGIN), nullptr);
-  const bool is_large = *plan.job.backend.memory_limit == 0;
+  const bool is_large = plan.memory_limit == 0;
   for (const int64_t count : is_large ? std::vector{3} : std::vector{2, 3, 5}) {
     for (const auto& trace :
          on_devices(CPU_PLUGIN, count, std::bind_front(train_briefly, std::cref(plan)))) {

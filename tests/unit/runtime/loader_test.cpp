@@ -4,8 +4,8 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "run/check/known_answers.hpp"
 #include "runtime/discovery.hpp"
-#include "trial/known_answers.hpp"
 
 namespace nnrun {
 namespace {

@@ -1,5 +1,5 @@
 // When a run counts as hung, and who is named.
-#include "train/parallel/stall.hpp"
+#include "process/stall.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "report/confusion.hpp"
-#include "report/fit.hpp"
-#include "report/test_predictions.hpp"
+#include "run/report/confusion.hpp"
+#include "run/report/fit.hpp"
+#include "run/report/test_predictions.hpp"
 
 namespace nnrun {
 namespace {

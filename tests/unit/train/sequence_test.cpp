@@ -4,15 +4,17 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "io/model_file.hpp"
 #include "ir/nesting.hpp"
-#include "run/predict.hpp"
-#include "train/epoch_program.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
 #include "train/minibatch_trainer.hpp"
+#include "train/predict.hpp"
+#include "train/programs/epoch_program.hpp"
 #include "unit/graph/one_row.hpp"
 #include "unit/graph/random_networks.hpp"
+#include "unit/train/plans.hpp"
 
 namespace nnrun {
 namespace {
@@ -36,7 +38,7 @@ class Sequences : public testing::Test {
   }
 
   Query query_of(const Plan& plan) const {
-    return load_query(plan.data.schema, Precision::f64, folder_ / "rows.csv");
+    return load_query(plan.data().schema, Precision::f64, folder_ / "rows.csv");
   }
 
   std::string complaint_about(const std::string& keys) const {
@@ -112,7 +114,7 @@ TEST_F(Sequences, AStoredModelPredictsTheSameBitsAloneAsInABatch) {
     SCOPED_TRACE(keys);
     const Plan plan = plan_of(random_table(draws, {6, 1, 9, 4}, keys), keys);
     const Ensemble made{
-        Type::f64, plan.data.schema, plan.network, {random_weights(plan.network, draws)}};
+        Type::f64, plan.data().schema, plan.network, {random_weights(plan.network, draws)}};
     const Ensemble model = decode_model(encode_model({{made}}), "model").ensembles.front();
     const auto outputs_of = [](const Ensemble& it, const Query& query) {
       Workspace workspace = load_workspace(it, query, reference_device());
@@ -122,7 +124,7 @@ TEST_F(Sequences, AStoredModelPredictsTheSameBitsAloneAsInABatch) {
     Query query = query_of(plan);
     const std::vector<double> together = outputs_of(made, query);
     const size_t width = model.network.output_width();
-    for (const Sequence& sequence : plan.data.train.sequences) {
+    for (const Sequence& sequence : plan.data().train.sequences) {
       query.sequences = {sequence};
       const std::vector<double> alone = outputs_of(model, query);
       for (size_t at = sequence.first * width; at < sequence.end() * width; ++at) {
@@ -179,12 +181,12 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
   std::string table = "run,x,y\n1,1,0\n";
   for (int step = 0; step < 12; ++step) table += "2,1,0\n";
   const Plan plan = plan_of(table, linear_loop);
-  const Ensemble model{Type::f64, plan.data.schema, plan.network, {loop_weights(1, 0, 1e100)}};
+  const Ensemble model{Type::f64, plan.data().schema, plan.network, {loop_weights(1, 0, 1e100)}};
   Query query = query_of(plan);
-  Console console(true);
-  EXPECT_EQ(predict(model, query, true, reference_device(), console).outputs, std::vector(13, 1.0));
+  Observer nobody;
+  EXPECT_EQ(predict(model, query, true, reference_device(), nobody).outputs, std::vector(13, 1.0));
   try {
-    predict(model, query, false, reference_device(), console);
+    predict(model, query, false, reference_device(), nobody);
     FAIL();
   } catch (const DivergenceError& error) {
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "at step 9 of sequence 2", error.what());

@@ -3,12 +3,13 @@
 #include <fstream>
 #include <set>
 
-#include "train/epoch_program.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
 #include "train/minibatch_trainer.hpp"
+#include "train/programs/epoch_program.hpp"
 #include "train/sample_weights.hpp"
 #include "unit/graph/one_row.hpp"
+#include "unit/train/plans.hpp"
 
 namespace nnrun {
 namespace {
@@ -44,7 +45,7 @@ TEST(Epoch, MayRunInSeveralRangesOfSteps) {
     trainer.run_epoch(0);
     trainer.begin_epoch(1);
     trainer.run_steps(0, cut);
-    trainer.run_steps(cut, plan.steps());
+    trainer.run_steps(cut, plan.steps);
     const EpochResult result = trainer.results().front();
     return std::tuple(result.loss, result.digest, workspace[array::weights].read());
   };
@@ -57,7 +58,7 @@ TEST(Epoch, SeesEveryRowOnce) {
       small_plan({{"precision", "f64"}, {"model.dropout", "0"}, {"train.learning_rate", "1e-100"}});
   Workspace workspace = load_workspace(plan, reference_device());
   const double whole = Evaluator(Evaluation(plan), workspace).losses(0).front() /
-                       total_sample_weight(plan.data.train);
+                       total_sample_weight(plan.data().train);
   MinibatchTrainer trainer(plan, workspace);
   for (const int64_t epoch : {0, 1, 2})
     EXPECT_NEAR(trainer.run_epoch(epoch).front().loss, whole, 1e-14);

@@ -1,0 +1,94 @@
+#include "console.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "process/crash_notice.hpp"
+#include "process/interruption.hpp"
+
+namespace nnrun {
+namespace {
+
+/// A run isn't worth ending because nobody can read its progress.
+void show(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+bool can_redraw() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string(terminal) != "dumb");
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/// Never as wide as the terminal, where it would wrap and no longer be drawn over.
+std::string bar_line(const Progress& now, const std::string& text) {
+  constexpr size_t cells = 16;
+  const auto share = static_cast<double>(now.epoch) / static_cast<double>(now.epochs);
+  std::string bar(static_cast<size_t>(share * cells), '#');
+  bar.resize(cells, '-');
+  return fmt::format("[{}] {}", bar, text).substr(0, terminal_width() - 1);
+}
+
+}  // namespace
+
+Console::Console(bool quiet) : quiet_(quiet), is_terminal_(can_redraw()) {}
+
+void Console::note(std::string_view lines) {
+  end_bar();
+  if (!quiet_) show(lines);
+}
+
+void Console::warn(std::string_view message) {
+  end_bar();
+  show(fmt::format("warning: {}\n", message));
+}
+
+std::shared_ptr<void> Console::expect_crash(const std::string& line) {
+  return std::make_shared<CrashNotice>(line);
+}
+
+void Console::begin_training(std::span<const MemberState> /*states*/) { catch_stop_signals(); }
+
+void Console::progress(const Progress& now) {
+  if (quiet_) return;
+  if (now.training == 0) return end_bar();
+  if (first_epoch_ == 0) {
+    first_epoch_ = now.epoch;
+    since_first_ = since_shown_ = {};
+  } else if (!since_shown_.lap(is_terminal_ ? 0.1 : 2) && !now.is_last) {
+    return;
+  }
+  std::string text = fmt::format("epoch {}/{}  loss {:.4g}", now.epoch, now.epochs, now.train_loss);
+  if (now.validation_loss) text += fmt::format("  validation {:.4g}", *now.validation_loss);
+  if (now.members > 1) text += fmt::format("  {}/{} members", now.training, now.members);
+  if (!now.target.empty()) text += fmt::format("  {}", now.target);
+  text += time_left(now);
+  show(is_terminal_ ? fmt::format("\r{}\x1b[K", bar_line(now, text)) : text + "\n");
+  bar_is_open_ = is_terminal_;
+  if (!now.is_last) return;
+  end_bar();
+  first_epoch_ = 0;
+}
+
+std::string Console::time_left(const Progress& now) const {
+  if (now.is_last || now.epoch == first_epoch_) return "";
+  const double each = since_first_.seconds() / static_cast<double>(now.epoch - first_epoch_);
+  const double seconds = each * static_cast<double>(now.epochs - now.epoch);
+  if (seconds < 120) return fmt::format("  {:.0f} s left", seconds);
+  if (seconds < 7200) return fmt::format("  {:.0f} min left", seconds / 60);
+  return fmt::format("  {:.0f} h left", seconds / 3600);
+}
+
+void Console::end_bar() {
+  if (bar_is_open_) show("\n");
+  bar_is_open_ = false;
+}
+
+}  // namespace nnrun

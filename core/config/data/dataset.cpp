@@ -1,0 +1,117 @@
+#include "config/data/dataset.hpp"
+
+#include <algorithm>
+#include <future>
+#include <map>
+
+#include "base/sha256.hpp"
+#include "config/data/preparation.hpp"
+#include "config/data/role_choice.hpp"
+#include "config/data/windows.hpp"
+#include "data/collect.hpp"
+#include "data/input_splits.hpp"
+#include "data/tally.hpp"
+#include "data/target_splits.hpp"
+
+namespace nnrun {
+namespace {
+
+/// Such rows stay in one split, but count twice. With other columns or arrays a file rightly serves
+/// twice.
+void warn_of_repeated_files(Dataset& dataset, const DataSettings& settings) {
+  const auto is_a_view = [](const Source& source) {
+    return !source.columns.empty() || !source.x.empty();
+  };
+  if (std::ranges::any_of(*settings.train, is_a_view)) return;
+  std::map<std::string, const DataFile*> seen;
+  for (const DataFile& file : dataset.files) {
+    const auto [first, is_new] = seen.emplace(file.sha256, &file);
+    if (is_new || file.key != settings.train.key) continue;
+    dataset.diagnostics.warnings.push_back(fmt::format(
+        "{} has the same content as {}", file.path.string(), first->second->path.string()));
+  }
+}
+
+/// Each group's columns are neighbours, and the groups come in order.
+std::vector<ColumnRange> ranges_of(const NamedColumns& columns, std::size_t groups,
+                                   const auto& width_of) {
+  std::vector<ColumnRange> ranges(groups);
+  for (std::size_t i = 0; i < columns.size(); ++i) ranges[columns[i].group].width += width_of(i);
+  for (std::size_t i = 1; i < groups; ++i)
+    ranges[i].first = ranges[i - 1].first + ranges[i - 1].width;
+  return ranges;
+}
+
+void locate_custom_columns(const Job& job, const Roles& roles, Dataset& dataset) {
+  const Schema& schema = dataset.schema;
+  dataset.input_ranges = ranges_of(roles.inputs, job.inputs.size(),
+                                   [&](std::size_t i) { return schema.inputs[i].width(); });
+  dataset.output_ranges = ranges_of(roles.targets, job.layers.size(), [&](std::size_t) {
+    return schema.output_width() / schema.targets.size();
+  });
+}
+
+/// As the training arrays were read. After tables, a third axis can only mean steps.
+ArrayLayout query_layout(const Table& table, const Job& job) {
+  const Source& first = job.data.train->front();
+  const bool has_steps =
+      first.layout == ArrayLayout::sequences || table.places.origin_of(0).steps > 0;
+  return has_steps || (first.x.empty() && job.is_sequential()) ? ArrayLayout::sequences
+                                                               : ArrayLayout::rows;
+}
+
+void outline_splits(const Arrangement& arrangement, Dataset& dataset) {
+  for (std::size_t i = 0; Split * split : {&dataset.train, &dataset.validation, &dataset.test}) {
+    split->rows = arrangement.sizes[i];
+    split->own_rows = split->rows - arrangement.repeats[i].size();
+    split->sequences = arrangement.sequences[i++];
+  }
+  dataset.test_rows = arrangement.rows_of(Part::test);
+  dataset.split_digest = Sha256().add(std::as_bytes(std::span(arrangement.parts))).finish();
+  dataset.validation_has_context = arrangement.validation_has_context;
+}
+
+}  // namespace
+
+PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRanges& target_ranges)
+    : table_(collect_rows(
+          read, read_options(job),
+          [&](const RowReader& first, const Renames& renames) {
+            return assign_roles(job, first, renames, dataset_.diagnostics);
+          },
+          dataset_.diagnostics)),
+      prepared_(prepare(table_, job, dataset_.diagnostics)) {
+  table_.steps = {};  // Their memory is better used for the splits.
+  fitted_ = fit_schema(table_, prepared_, job.data, target_ranges, dataset_.diagnostics);
+  dataset_.schema = fitted_.schema;
+  dataset_.schema.array_layout = query_layout(table_, job);
+  dataset_.places = table_.places;
+  dataset_.files = std::move(table_.files);
+  job.data.task.choose(dataset_.schema.task);
+  warn_of_repeated_files(dataset_, job.data);
+  if (job.is_custom()) locate_custom_columns(job, table_.roles, dataset_);
+  outline_splits(prepared_.arrangement, dataset_);
+}
+
+Dataset PreparedData::encode(Job& job) && {
+  Dataset dataset = std::move(dataset_);
+  Table table = std::move(table_);
+  const Arrangement arrangement = std::move(prepared_.arrangement);
+  std::future<void> targets = std::async(
+      [&] { fill_targets(table, arrangement, fitted_, job.data, *job.precision, dataset); });
+  fill_inputs(table, arrangement, *job.precision, dataset);
+  targets.get();
+  if (!dataset.unseen_labels.empty()) {
+    dataset.diagnostics.warnings.push_back(fmt::format(
+        "no training row has {}, such as {}, so their held-out rows count as mistakes",
+        counted(dataset.unseen_labels.size(), "label"), in_quotes(dataset.unseen_labels[0])));
+  }
+  if (job.is_sequential()) {
+    if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");
+    require_scored_steps(dataset, job);
+    dataset.windows = cut_into_windows(dataset.train.sequences, job, dataset.diagnostics);
+  }
+  return dataset;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,308 @@
+#include "config/data/role_choice.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.hpp"
+#include "config/data/format1.hpp"
+#include "data/column_names.hpp"
+#include "data/columns.hpp"
+#include "data/tally.hpp"
+
+namespace nnrun {
+namespace {
+
+class RoleAssigner {
+ public:
+  RoleAssigner(const Job& job, const RowReader& reader, const Renames& renames,
+               Diagnostics& diagnostics)
+      : job_(job),
+        reader_(reader),
+        finder_(reader, renames),
+        diagnostics_(diagnostics),
+        owners_(reader.columns().size()) {}
+
+  NamedColumn resolve(const ColumnRef& ref, const SettingBase& setting) const {
+    std::size_t number = ref.number;
+    if (!ref.name.empty()) {
+      if (const auto position = finder_.find(ref.name)) return column(ref.name, *position);
+      const char* end = ref.name.data() + ref.name.size();
+      if (std::from_chars(ref.name.data(), end, number).ptr != end || number == 0) {
+        setting.refuse(finder_.explain_absence(ref.name));
+      }
+    }
+    if (number > owners_.size()) {
+      const std::string counts =
+          fmt::format("there is no column {}; {} has {}", number, reader_.origin().file,
+                      counted(owners_.size(), "column"));
+      setting.refuse(ref.name.empty() ? counts : finder_.explain_absence(ref.name));
+    }
+    const std::string name = finder_.name_of(number - 1);
+    if (name.empty()) setting.refuse(fmt::format("a rename hides column {}", number));
+    if (const auto namesake = finder_.find(std::to_string(number));
+        namesake && *namesake + 1 != number && !job_.recorded.is_format1) {
+      setting.refuse(fmt::format(
+          "{0} may be the column named \"{0}\", or column number {0}, which is {1}; write the one "
+          "that is meant in quotes, on the command line as '\"{0}\"'",
+          number, in_quotes(name)));
+    }
+    return column(name, number - 1);
+  }
+
+  NamedColumns claim(const ColumnRefs& refs, const SettingBase& setting) {
+    NamedColumns columns;
+    for (const ColumnRef& ref : refs) {
+      const NamedColumn& found = columns.emplace_back(resolve(ref, setting));
+      if (const SettingBase* owner = std::exchange(owners_[found.position], &setting)) {
+        setting.refuse(
+            fmt::format("{} is already listed in {}", in_quotes(found.name), owner->key));
+      }
+    }
+    return columns;
+  }
+
+  /// The `columns` of each of a custom network's inputs or layers in turn.
+  template <typename Group>
+  NamedColumns claim(const std::vector<Group>& groups, Setting<ColumnRefs> Group::* columns) {
+    NamedColumns all;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const Setting<ColumnRefs>& setting = groups[i].*columns;
+      for (const NamedColumn& found : claim(*setting, setting)) all.emplace_back(found).group = i;
+    }
+    return all;
+  }
+
+  /// The key that listed a column, else `otherwise`.
+  const SettingBase& owner_of(const NamedColumn& named, const SettingBase& otherwise) const {
+    return owners_[named.position] ? *owners_[named.position] : otherwise;
+  }
+
+  /// The columns of a source's `y`.
+  NamedColumns default_targets(const SettingBase& setting) {
+    ColumnRefs refs;
+    for (std::size_t i = 0; i < owners_.size(); ++i) {
+      if (reader_.columns()[i].is_target && !owners_[i]) refs.push_back({.number = i + 1});
+    }
+    return claim(refs, setting);
+  }
+
+  /// A column may have this role beside another.
+  NamedColumn share(const Setting<ColumnRef>& setting) {
+    NamedColumn found = resolve(*setting, setting);
+    if (!owners_[found.position]) owners_[found.position] = &setting;
+    return found;
+  }
+
+  /// Dates, with the time of day beside them, and then numbers that are named like a time. That the
+  /// job ignores such a column doesn't put its rows out of order.
+  std::vector<NamedColumns> possible_times() const {
+    constexpr std::size_t most = 4;
+    const std::vector<FileColumn>& all = reader_.columns();
+    const auto is_free = [&](std::size_t i, CellKind kind) {
+      return i < all.size() && all[i].kind == kind && !finder_.name_of(i).empty() &&
+             (!owners_[i] || owners_[i] == &job_.data.ignore);
+    };
+    std::vector<NamedColumns> times;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!is_free(i, CellKind::date)) continue;
+      times.push_back({optional_column(i)});
+      if (!all[i].is_time_of_day && is_free(i + 1, CellKind::date) && all[i + 1].is_time_of_day)
+        times.back().push_back(optional_column(++i));
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (all[i].is_named && is_free(i, CellKind::number) && names_a_time(all[i].name))
+        times.push_back({optional_column(i)});
+    }
+    times.resize(std::min(times.size(), most));
+    return times;
+  }
+
+  /// Text first.
+  NamedColumns possible_series_keys(const NamedColumns& targets) const {
+    constexpr std::size_t most = 32;
+    NamedColumns keys;
+    for (const CellKind kind : {CellKind::text, CellKind::number}) {
+      for (std::size_t i = 0; i < owners_.size() && keys.size() < most; ++i) {
+        const FileColumn& in_file = reader_.columns()[i];
+        if (in_file.kind == kind && !names_part_of_a_time(in_file.name) &&
+            std::ranges::count(targets, i, &NamedColumn::position) == 0)
+          keys.push_back(optional_column(i));
+      }
+    }
+    return keys;
+  }
+
+  NamedColumns default_inputs() {
+    NamedColumns inputs;
+    for (std::size_t i = 0; i < owners_.size(); ++i) {
+      const FileColumn& in_file = reader_.columns()[i];
+      const std::string name = finder_.name_of(i);
+      if (owners_[i] || in_file.is_target || name.empty()) continue;
+      if (job_.recorded.is_format1 && !is_format1_input(in_file, reader_.has_header())) continue;
+      if (const char* reason = reason_against(in_file)) {
+        diagnostics_.notes.push_back(
+            fmt::format("column {} {}, so it is no input", in_quotes(name), reason));
+      } else {
+        inputs.push_back(optional_column(i));
+      }
+    }
+    return inputs;
+  }
+
+  void refuse_dates(const NamedColumns& columns, const SettingBase& setting) const {
+    for (const NamedColumn& named : columns) {
+      if (named.is_text || reader_.columns()[named.position].kind != CellKind::date) continue;
+      owner_of(named, setting)
+          .refuse(
+              fmt::format("{} holds dates; to use them as categories, list it in data.categorical",
+                          in_quotes(named.name)));
+    }
+  }
+
+ private:
+  NamedColumn column(const std::string& name, std::size_t position) const {
+    const FileColumn& in_file = reader_.columns()[position];
+    return {.name = name,
+            .position = position,
+            .is_text = in_file.kind == CellKind::text,
+            .starts_empty = in_file.kind == CellKind::missing,
+            .may_be_index = position == 0 && reader_.has_header() && !in_file.is_named};
+  }
+
+  NamedColumn optional_column(std::size_t position) const {
+    NamedColumn found = column(finder_.name_of(position), position);
+    found.is_optional = true;
+    return found;
+  }
+
+  const char* reason_against(const FileColumn& column) const {
+    if (column.kind == CellKind::date) return "holds dates or times";
+    const bool is_unnamed_text =
+        reader_.has_header() && !column.is_named && column.kind == CellKind::text;
+    return is_unnamed_text ? "holds text and has no name" : nullptr;
+  }
+
+  const Job& job_;
+  const RowReader& reader_;
+  ColumnFinder finder_;
+  Diagnostics& diagnostics_;
+  std::vector<const SettingBase*> owners_;
+};
+
+Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase& listed_in) {
+  const DataSettings& data = job.data;
+  const auto text = std::ranges::find_if(targets, &NamedColumn::is_text);
+  const bool has_text = text != targets.end(), by_loss = *job.train.loss == "cross_entropy";
+  const Task task = data.task.is_set()    ? *data.task
+                    : has_text || by_loss ? Task::classification
+                                          : Task::regression;
+  if (task == Task::regression && has_text) {
+    data.task.refuse(fmt::format("the target {} holds text", in_quotes(text->name)));
+  }
+  if (task == Task::regression && by_loss)
+    job.train.loss.refuse("cross_entropy is for classification");
+  if (task == Task::classification && targets.size() > 1) {
+    listed_in.refuse(fmt::format("classification takes one column of labels, not {}{}",
+                                 targets.size(),
+                                 has_text ? "; " + in_quotes(text->name) + " holds text" : ""));
+  }
+  return task;
+}
+
+void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Roles& roles) {
+  for (const ColumnRef& ref : *data.categorical) {
+    const NamedColumn listed = assigner.resolve(ref, data.categorical);
+    bool found = false;
+    for (NamedColumns* columns : {&roles.inputs, &roles.targets}) {
+      const auto column = std::ranges::find(*columns, listed.position, &NamedColumn::position);
+      if (column != columns->end()) found = column->is_text = column->is_declared_text = true;
+    }
+    if (!found)
+      data.categorical.refuse(in_quotes(listed.name) + " is neither an input nor a target");
+  }
+}
+
+void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
+  for (NamedColumn& column : roles.time) column.is_optional = !job.data.time.given();
+  if (!roles.time.empty()) roles.times = {roles.time};
+  if (job.data.time.is_set()) return;
+  roles.times = assigner.possible_times();
+  // What is to be read as categories is an input.
+  std::erase_if(roles.times, [&](const NamedColumns& time) {
+    const auto input = std::ranges::find(roles.inputs, time[0].position, &NamedColumn::position);
+    return input != roles.inputs.end() && input->is_text;
+  });
+  if (!roles.times.empty() && job.is_sequential())
+    roles.series_keys = assigner.possible_series_keys(roles.targets);
+}
+
+}  // namespace
+
+Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renames,
+                   Diagnostics& diagnostics) {
+  const DataSettings& data = job.data;
+  RoleAssigner assigner(job, reader, renames, diagnostics);
+  Roles roles{.file_width = reader.columns().size(), .file_has_header = reader.has_header()};
+  roles.targets = job.is_custom() ? assigner.claim(job.layers, &LayerSettings::targets)
+                                  : assigner.claim(*data.targets, data.targets);
+  roles.time = assigner.claim(*data.time, data.time);
+  if (data.sequence.is_set()) {
+    if (reader.origin().steps > 0)
+      data.sequence.refuse("the array's first axis tells the sequences apart");
+    roles.sequence = assigner.claim({*data.sequence}, data.sequence);
+  }
+  if (data.sample_weight.is_set())
+    roles.weight = assigner.claim({*data.sample_weight}, data.sample_weight);
+  roles.inputs = job.is_custom() ? assigner.claim(job.inputs, &NamedInput::columns)
+                                 : assigner.claim(*data.inputs, data.inputs);
+  if (data.group.is_set()) roles.group = {assigner.share(data.group)};
+  // A time that was found, and then recorded, may be an ignored column.
+  for (const ColumnRef& ref : *data.ignore) {
+    const std::size_t position = assigner.resolve(ref, data.ignore).position;
+    if (data.time.given() || std::ranges::count(roles.time, position, &NamedColumn::position) == 0)
+      assigner.claim({ref}, data.ignore);
+  }
+
+  if (!data.targets.is_set() && !job.is_custom())
+    roles.targets = assigner.default_targets(data.targets);
+  if (roles.targets.empty()) {
+    (data.targets.given() ? static_cast<const SettingBase&>(data.targets) : data.train)
+        .refuse(fmt::format("data.targets must name the columns to predict, such as {}",
+                            in_quotes(reader.columns().back().name)));
+  }
+  if (!data.inputs.is_set() && !job.is_custom()) roles.inputs = assigner.default_inputs();
+  if (roles.inputs.empty() && job.model.feedback->empty()) {
+    data.inputs.refuse(
+        fmt::format("no column of {} is left as an input; to forecast a series "
+                    "from its own past, set model.feedback",
+                    reader.origin().file));
+  }
+
+  mark_categorical(data, assigner, roles);
+  roles.task =
+      choose_task(job, roles.targets, assigner.owner_of(roles.targets.back(), data.targets));
+  roles.targets[0].is_text = roles.task == Task::classification;
+  roles.targets[0].is_declared_text |= data.task.is_set();
+  for (NamedColumn& target : roles.targets) target.starts_empty = false;
+  assign_times(job, assigner, roles);
+  assigner.refuse_dates(roles.inputs, data.inputs);
+  assigner.refuse_dates(roles.targets, data.targets);
+  return roles;
+}
+
+ReadOptions read_options(const Job& job) {
+  const DataSettings& data = job.data;
+  WantedColumns wanted{{data.sequence->name, data.group->name, data.sample_weight->name}};
+  const auto add = [&](const Setting<ColumnRefs>& columns) {
+    for (const ColumnRef& column : *columns) wanted.names.push_back(column.name);
+  };
+  for (const auto* columns :
+       {&data.targets, &data.inputs, &data.ignore, &data.categorical, &data.time})
+    add(*columns);
+  for (const NamedInput& input : job.inputs) add(input.columns);
+  for (const LayerSettings& layer : job.layers) add(layer.targets);
+  for (const ColumnRef& column : *data.categorical) wanted.text_names.push_back(column.name);
+  return {data, wanted};
+}
+
+}  // namespace nnrun

@@ -1,0 +1,188 @@
+#include "config/network_choice.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/named.hpp"
+#include "nn/wiring.hpp"
+
+namespace nnrun {
+namespace {
+
+std::vector<int64_t> default_hidden(size_t rows, const Cell& cell) {
+  if (rows < 500) return {16};
+  if (cell.is_recurrent) return {32};
+  if (rows < 5000) return {32, 32};
+  return {64, 64};
+}
+
+Layer layer_of(int64_t size, const Setting<std::string>& cell, Setting<std::string>& activation) {
+  Layer layer{size, nullptr, &named_by(cell, all_cells())};
+  if (layer.cell->takes_activation) {
+    layer.activation = &named_by(activation, all_activations());
+  } else {
+    activation.rule_out(fmt::format("the cell \"{}\" has its own", layer.cell->name));
+  }
+  return layer;
+}
+
+/// Whether the network sees nothing but its own past outputs.
+bool lacks_inputs(const Dataset* data) { return data != nullptr && data->schema.inputs.empty(); }
+
+/// Before the data is read, `data` is null and the widths are left open.
+std::vector<Input> inputs_of(const Job& job, const Dataset* data) {
+  if (lacks_inputs(data)) return {};
+  if (!job.is_custom()) {
+    return {
+        {chain_input, 0, data != nullptr ? static_cast<int64_t>(data->schema.input_width()) : 0}};
+  }
+  std::vector<Input> inputs;
+  for (size_t index = 0; index < job.inputs.size(); ++index) {
+    const ColumnRange range = data != nullptr ? data->input_ranges[index] : ColumnRange{};
+    inputs.push_back({job.inputs[index].name, static_cast<int64_t>(range.first),
+                      static_cast<int64_t>(range.width)});
+  }
+  return inputs;
+}
+
+std::vector<Layer> layers_of(Job& job, const Dataset* data) {
+  std::vector<Layer> layers;
+  if (!job.is_custom()) {
+    ModelSettings& model = job.model;
+    Layer hidden = layer_of(0, model.cell, model.activation);
+    for (const int64_t size : *model.hidden) {
+      hidden.size = size;
+      layers.push_back(hidden);
+    }
+    layers.push_back({data != nullptr ? static_cast<int64_t>(data->schema.output_width()) : 0,
+                      &named_by(model.output_activation, all_activations())});
+    layers = chain(std::move(layers), *model.delays, *model.feedback);
+    if (lacks_inputs(data)) {
+      model.delays.rule_out("there is no input; model.feedback lists the series' own delays");
+      layers.front().from.erase(layers.front().from.begin());
+    }
+    return layers;
+  }
+  for (size_t index = 0; index < job.layers.size(); ++index) {
+    LayerSettings& keys = job.layers[index];
+    Layer& layer = layers.emplace_back(layer_of(*keys.size, keys.cell, keys.activation));
+    layer.name = keys.name;
+    layer.has_bias = *keys.bias;
+    for (const Connection& from : *keys.from) layer.from.push_back({from.source, *from.delays});
+    if (keys.targets->empty()) continue;
+    layer.first_output =
+        data != nullptr ? static_cast<int64_t>(data->output_ranges[index].first) : 0;
+  }
+  return layers;
+}
+
+[[noreturn]] void refuse(const Job& job, const NetworkError& error) {
+  if (const auto* layer = find_named(std::span(job.layers), error.part)) {
+    layer->from.refuse(error.what());
+  }
+  if (const auto* input = find_named(std::span(job.inputs), error.part)) {
+    input->columns.refuse(error.what());
+  }
+  job.model.hidden.refuse(error.what());
+}
+
+/// At the key that closes the loop.
+[[noreturn]] void refuse_feedback(const Job& job, std::string_view why) {
+  const std::string cause =
+      fmt::format("feedback starts from a measured number at each step, but {}", why);
+  for (const LayerSettings& layer : job.layers) {
+    for (const Connection& from : *layer.from) {
+      const auto* source = find_named(std::span(job.layers), from.source);
+      if (source == nullptr || source->targets->empty() || from.delays->back() == 0) continue;
+      layer.from.refuse(
+          fmt::format("{} reads the output {} with a delay: {}", layer.name, source->name, cause));
+    }
+  }
+  job.model.feedback.refuse(cause);
+}
+
+std::optional<TargetRange> target_range(const Layer& layer) {
+  if (layer.activation == nullptr) return TargetRange{-1, 1};
+  if (!layer.activation->lowest) return std::nullopt;
+  return TargetRange{*layer.activation->lowest, 1};
+}
+
+void settle_timing(Job& job, int64_t feedback) {
+  if (feedback == 0) {
+    job.train.feedback_mode.rule_out("the network has no feedback");
+    job.train.open_epochs.rule_out("the network has no feedback");
+  } else if (*job.model.readout != Readout::step) {
+    refuse_feedback(job, "model.readout gives one answer for a sequence");
+  }
+  if (!job.has_state()) job.model.warmup.rule_out("the network has no state to set");
+  if (*job.model.readout == Readout::last) {
+    job.model.warmup.rule_out("with readout = \"last\", all other steps only set the state");
+  }
+  job.model.warmup.choose(feedback);
+}
+
+void check_output_layers(const Job& job, const Dataset& data) {
+  const bool has_classes = data.schema.task == Task::classification;
+  for (size_t index = 0; index < job.layers.size(); ++index) {
+    const LayerSettings& layer = job.layers[index];
+    if (layer.targets->empty()) continue;
+    if (const size_t width = data.output_ranges[index].width;
+        std::cmp_not_equal(*layer.size, width)) {
+      layer.size.refuse(
+          fmt::format("the layer {} has the size {}, but needs {}: one unit for each {}",
+                      layer.name, *layer.size, width, has_classes ? "class" : "of its targets"));
+    }
+    const Activation* activation = find_named(all_activations(), *layer.activation);
+    if (has_classes && activation != &all_activations().front()) {
+      layer.activation.refuse("the outputs for classes always go through softmax");
+    }
+  }
+}
+
+void settle_hidden(ModelSettings& model, const Dataset& data) {
+  const Cell& cell = named_by(model.cell, all_cells());
+  model.hidden.choose(default_hidden(data.train.rows, cell));
+  if (model.hidden->empty()) {
+    model.activation.rule_out("the network has no hidden layer");
+    model.cell.rule_out("the network has no hidden layer");
+  }
+  if (data.schema.task == Task::classification) {
+    model.output_activation.rule_out("the outputs for classes always go through softmax");
+  }
+}
+
+}  // namespace
+
+TargetRanges settle_wiring(Job& job) {
+  const std::vector<Layer> layers = layers_of(job, nullptr);
+  try {
+    in_order_of_use(inputs_of(job, nullptr), layers);
+  } catch (const NetworkError& error) {
+    refuse(job, error);
+  }
+  settle_timing(job, longest_feedback(layers));
+  if (!job.is_custom()) return {target_range(layers.back())};
+  TargetRanges ranges;
+  for (const Layer& layer : layers) {
+    ranges.push_back(layer.first_output ? target_range(layer) : std::nullopt);
+  }
+  return ranges;
+}
+
+Network settle_network(Job& job, const Dataset& data) {
+  job.is_custom() ? check_output_layers(job, data) : settle_hidden(job.model, data);
+  std::vector<Layer> layers = layers_of(job, &data);
+  if (std::ranges::all_of(layers, [](const Layer& it) { return it.first_output.has_value(); })) {
+    job.model.dropout.rule_out("the network has no hidden layer");
+  }
+  if (longest_feedback(layers) > 0 && data.schema.task == Task::classification) {
+    refuse_feedback(job, "the targets are classes");
+  }
+  try {
+    return {inputs_of(job, &data), std::move(layers), {*job.model.readout, *job.model.warmup}};
+  } catch (const NetworkError& error) {
+    refuse(job, error);
+  }
+}
+
+}  // namespace nnrun

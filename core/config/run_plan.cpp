@@ -1,0 +1,95 @@
+#include "config/run_plan.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "config/target_jobs.hpp"
+
+namespace nnrun {
+namespace {
+
+void settle_ensemble(Job& job) {
+  EnsembleSettings& ensemble = job.ensemble;
+  // A job that is cut down to one of its members by an option keeps its other keys.
+  if (!ensemble.members.given() && *ensemble.members == 1) {
+    ensemble.combine.rule_out("there is one network; ensemble.members says how many to combine");
+  }
+  if (job.is_custom() && *ensemble.per_target) {
+    ensemble.per_target.refuse("a custom network says under [layers] which layer has which target");
+  }
+  if (*job.seed + *ensemble.members - 1 > INT64_MAX) {
+    job.seed.refuse(fmt::format("the last member's seed would be above {}", INT64_MAX));
+  }
+}
+
+/// What the first target's plan settled, but with what the user wrote wherever targets may differ.
+Job whole_job(const Job& given, Job settled) {
+  const auto restore = [](auto& setting, const auto& original) {
+    if (original.given()) setting = original;
+  };
+  settled.data.targets = given.data.targets;
+  settled.data.ignore = given.data.ignore;
+  restore(settled.data.train, given.data.train);
+  restore(settled.data.validation, given.data.validation);
+  restore(settled.data.test, given.data.test);
+  restore(settled.data.split, given.data.split);
+  restore(settled.train.optimizer, given.train.optimizer);
+  restore(settled.train.batch, given.train.batch);
+  return settled;
+}
+
+void require_same_files(const ResolvedJob& first, const ResolvedJob& later) {
+  const auto hash = &DataFile::sha256;
+  if (std::ranges::equal(first.spec.data->files, later.spec.data->files, {}, hash, hash)) return;
+  first.job.data.train.refuse("the data changed while it was read for each target");
+}
+
+/// Targets that have the same rows have the same inputs, which are then held once.
+std::shared_ptr<const Dataset> sharing_inputs(const Dataset& first, Dataset later) {
+  for (const auto split : {&Dataset::train, &Dataset::validation, &Dataset::test}) {
+    const Matrix& kept = (first.*split).inputs;
+    Matrix& own = (later.*split).inputs;
+    if (kept.is_held() && own.is_held() && kept.precision() == own.precision() &&
+        kept.rows() == own.rows() && std::ranges::equal(kept.bytes(), own.bytes())) {
+      own = kept;
+    }
+  }
+  return std::make_shared<const Dataset>(std::move(later));
+}
+
+}  // namespace
+
+std::vector<std::string> RunPlan::warnings() const {
+  std::vector<std::string> all;
+  for (const Plan& plan : plans) {
+    for (const std::string& warning : plan.data().diagnostics.warnings) {
+      if (std::ranges::count(all, warning) == 0) all.push_back(warning);
+    }
+  }
+  return all;
+}
+
+RunPlan plan_run(Job job, const SourceReader& read) {
+  settle_ensemble(job);
+  std::vector<ResolvedJob> all;
+  for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job, read) : std::vector{job}) {
+    take_recorded(own, target_prefix(all.size()));
+    Spec& spec = all.emplace_back(resolve(std::move(own), read)).spec;
+    require_same_files(all.front(), all.back());
+    if (all.size() > 1) spec.data = sharing_inputs(*all.front().spec.data, *spec.data);
+  }
+  std::vector<Spec> members;
+  for (const ResolvedJob& own : all) {
+    for (int64_t index = 0; index < *job.ensemble.members; ++index) {
+      Spec& member = members.emplace_back(own.spec);
+      member.seed += index;
+      if (all.size() > 1) member.target = member.data->schema.targets.front().name;
+    }
+  }
+  job = *job.ensemble.per_target ? whole_job(job, all.front().job) : all.front().job;
+  RunPlan run_plan{SessionPlan(std::move(members)), std::move(job), std::move(all)};
+  for (Plan& plan : run_plan.plans) plan.memory_limit = *run_plan.job.backend.memory_limit;
+  return run_plan;
+}
+
+}  // namespace nnrun

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "data/reader.hpp"
+
+namespace nnrun {
+
+/// Columns of one length that someone else holds for as long as they are read. They give the model
+/// of a CSV file with the same values.
+struct MemoryTable {
+  struct Column {
+    std::string name;
+    /// NaN is a missing number. Text is UTF-8, and is understood as a file's cells are.
+    std::variant<std::span<const double>, std::span<const std::string>> cells;
+  };
+
+  std::vector<Column> columns;
+  std::string name = "the table";  ///< For messages
+};
+
+std::unique_ptr<RowReader> open_memory(const MemoryTable& table, const ReadOptions& options);
+
+}  // namespace nnrun

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/encoding.hpp"
+#include "base/setting.hpp"
+
+// Where data comes from, and how it is to be read, cleaned and split.
+
+namespace nnrun {
+
+enum class Precision { f32, f64 };
+enum class Task { regression, classification };
+enum class SplitRule { automatic, random, time, sequences };
+enum class MissingRule { drop, error, mean, flag };
+enum class ArrayLayout { rows, sequences, automatic };
+enum class Samples { automatic, rows, columns };
+enum class Presence { automatic, present, absent };
+enum class DateOrder { automatic, day_first, month_first, year_first };
+
+inline constexpr std::int64_t longest_hole = 1000;
+
+/// From the job's name for a column to the name that one file has for it.
+using Renames = std::map<std::string, std::string>;
+
+struct MemoryTable;
+
+/// A table or a glob of tables in `file`, or else arrays of inputs `x` and targets `y`.
+/// The paths open from the current folder. Or, with no file at all, `memory`.
+struct Source {
+  std::filesystem::path file, x, y;
+  Renames columns;
+  ArrayLayout layout = ArrayLayout::automatic;
+  /// Where `x` and `y` are one .mat or .npz file, the names of the arrays in it.
+  std::string x_variable, y_variable;
+  Samples samples = Samples::automatic;
+  std::shared_ptr<const MemoryTable> memory;
+};
+
+/// Validation or test rows: those of `sources`, or without any a fraction of the training rows.
+struct Holdout {
+  double fraction = 0;
+  std::vector<Source> sources;
+};
+
+/// A column by name, or by its number from 1 where the name is empty.
+struct ColumnRef {
+  std::string name;
+  std::size_t number = 0;
+};
+using ColumnRefs = std::vector<ColumnRef>;
+
+struct ScaleRule {
+  enum class Kind { robust, standard, minmax, none, divide };
+  Kind kind = Kind::robust;
+  double divisor = 1;
+};
+
+struct ScaleRules {
+  ScaleRule inputs, targets;
+};
+
+/// Numbers that stand for a missing value, by column; "" is every column. Without any entry they
+/// are found from the data.
+using MissingCodes = std::map<std::string, std::vector<double>>;
+
+/// How a table is written. What isn't given is found from the file.
+struct TableSettings {
+  Setting<char> delimiter;  ///< ' ' stands for any run of blanks
+  Setting<char> decimal;
+  Setting<Presence> header;
+  Setting<Presence> comments;  ///< Lines that start with '#'
+  Setting<Encoding> encoding;
+  Setting<std::int64_t> skip_rows;
+  Setting<std::int64_t> unit_rows;  ///< Between the header and the data
+  Setting<DateOrder> date_order;
+  Setting<std::vector<std::string>> missing_text;  ///< Beside the usual words for a missing cell
+};
+
+/// What a network asks of its rows.
+struct RowNeeds {
+  bool is_sequential = false;  ///< The order of rows matters: taps, state, or one prediction
+  bool has_state = false;
+  bool has_one_prediction = false;  ///< For a whole sequence
+  /// How many steps before and after a row its prediction depends on.
+  std::size_t past = 0, future = 0;
+};
+
+struct DataSettings {
+  Setting<std::vector<Source>> train;
+  Setting<Holdout> validation, test;
+  Setting<SplitRule> split;
+  Setting<std::uint64_t> split_seed;
+  Setting<ColumnRefs> targets, inputs, ignore, categorical;
+  Setting<ColumnRefs> time;  ///< One column, or a date and a time of day
+  Setting<ColumnRef> sample_weight, sequence, group;
+  Setting<double> max_gap;           ///< In seconds, or in the units of a column of numbers
+  Setting<std::int64_t> max_hole;    ///< The most steps over which an input's last value is held
+  Setting<std::int64_t> score_from;  ///< The first step of a test sequence that is scored, from 1
+  Setting<Task> task;
+  Setting<ScaleRules> scale;
+  Setting<MissingRule> missing;
+  Setting<MissingCodes> missing_codes;
+  Setting<bool> merge_spellings;
+  Setting<Presence> replicates;  ///< Whether equal rows are measurements of their own
+  TableSettings table;
+
+  RowNeeds needs;
+  /// A run of format 1 keeps that format's split and its reading of doubtful data.
+  bool is_format1 = false;
+};
+
+}  // namespace nnrun

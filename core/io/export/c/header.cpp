@@ -1,0 +1,182 @@
+#include "io/export/c/header.hpp"
+
+#include <fmt/format.h>
+
+namespace nnrun::exporting {
+namespace {
+
+constexpr std::string_view header_frame = R"($banner
+#ifndef $NET_H_INCLUDED
+#define $NET_H_INCLUDED
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define $NET_FINGERPRINT "$fingerprint"
+#define $NET_INPUTS $inputs
+#define $NET_OUTPUTS $outputs
+$indices$functions
+// Returns 0 if this build computes what `nnrun predict` does, and otherwise some of these bits.
+// Call it on the target, in the task that will run the network.
+int $net_self_test(void);
+
+enum {
+  $NET_FAULT_ANSWERS = 1,     // The network's answers to stored inputs are wrong
+  $NET_FAULT_CONTRACTED = 2,  // A product isn't rounded before a sum: -ffp-contract=fast, or x87
+  $NET_FAULT_REORDERED = 4,   // -ffast-math, -Ofast, or a rounding mode other than to nearest
+  $NET_FAULT_FLUSHED = 8,     // Subnormal numbers are flushed to zero
+  $NET_FAULT_NO_NAN = 16,     // -ffinite-math-only
+  $NET_FAULT_FMA = 32         // The C library's fma rounds twice
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
+)";
+
+constexpr std::string_view row_declarations = R"(
+// Reads $NET_INPUTS numbers and writes $NET_OUTPUTS.
+void $net_predict(const $io *in, $io *out);
+)";
+
+constexpr std::string_view step_declarations = R"(
+// A sequence's first rows only set the state, and have no answer.
+#define $NET_WARMUP $warmup
+// Taps look this far ahead, so an answer belongs to the row that came this many calls before.
+#define $NET_LATENCY $latency
+
+// All that one sequence remembers. It may be copied; its members are private.
+typedef struct $net_state {
+  uint32_t rows;
+  uint32_t flushed;
+$fields} $net_state;
+
+// Starts a sequence.
+void $net_init($net_state *state);
+
+// Takes a row of $NET_INPUTS numbers, and gives no answer.
+// $measured
+void $net_warm($net_state *state, const $io *in, const $io *measured);
+
+// Takes a row. Returns 1 if it wrote $NET_OUTPUTS numbers to `out`, or 0 during the warm-up and the
+// latency.$readout
+int $net_step($net_state *state, const $io *in, $io *out);
+
+// After a sequence's last row, writes the next of the answers that the latency holds back.
+// Returns 0 when none is left.
+int $net_flush($net_state *state, $io *out);
+)";
+
+constexpr std::string_view class_declaration = R"(
+// The index of the first class with the highest probability, or -1 if they are NaN.
+int $net_class(const $io *out);
+)";
+
+std::vector<std::string> input_names(const Interface& interface) {
+  std::vector<std::string> names;
+  names.reserve(interface.inputs.size());
+  for (const InputColumn& input : interface.inputs) names.push_back(input.name);
+  return names;
+}
+
+/// Of the array of the outputs' names.
+const char* outputs_noun(const Interface& interface) {
+  return interface.has_classes ? "labels" : "output_names";
+}
+
+class IndexWriter {
+ public:
+  explicit IndexWriter(const Blanks& blanks) : blanks_(blanks) {}
+
+  void add(std::string_view comment, const std::string& group,
+           const std::vector<std::string>& names) {
+    const auto spelled = [&](const std::string& name) {
+      return Identifiers().add(group + (name.starts_with('-') ? " minus " : " ") + name);
+    };
+    std::map<std::string, int> uses{{spelled(""), 1}};
+    for (const std::string& name : names) ++uses[spelled(name)];
+    text += fmt::format("\n// {}\nenum {{\n", comment);
+    for (size_t index = 0; index < names.size(); ++index) {
+      const std::string own = spelled(names[index]);
+      const std::string suffix = uses[own] > 1 ? fmt::format("_at_{}", index) : "";
+      text +=
+          fmt::format("  {}_{} = {},  // {}\n", blanks_.at("NET"),
+                      in_capitals(names_.add(own, suffix)), index, string_literal(names[index]));
+    }
+    text += "};\n";
+  }
+
+  void declare(std::string_view noun, std::string_view count) {
+    text += fmt::format("extern const char *const {}_{}[{}_{}];\n", blanks_.at("net"), noun,
+                        blanks_.at("NET"), count);
+  }
+
+  std::string text;
+
+ private:
+  const Blanks& blanks_;
+  Identifiers names_;
+};
+
+std::string indices_of(const Interface& interface, const Blanks& blanks) {
+  IndexWriter indices(blanks);
+  if (!interface.inputs.empty()) {
+    indices.add("Indices into `in`, whose numbers are in the data's units.", "in",
+                input_names(interface));
+    indices.declare("input_names", "INPUTS");
+  }
+  for (const InputColumn& input : interface.inputs) {
+    if (!input.is_text()) continue;
+    indices.add(fmt::format("Values of the input {}. Any other stands for none of them.",
+                            string_literal(input.name)),
+                "is " + input.name, input.categories);
+  }
+  indices.add(interface.has_classes ? "Indices into `out`, which has each class's probability."
+                                    : "Indices into `out`, whose numbers are in the data's units.",
+              "out", interface.outputs);
+  indices.declare(outputs_noun(interface), "OUTPUTS");
+  return indices.text;
+}
+
+}  // namespace
+
+std::string c_header(const Interface& interface, const std::string& state_fields, Blanks blanks) {
+  blanks["fingerprint"] = interface.fingerprint;
+  blanks["inputs"] = std::to_string(interface.inputs.size());
+  blanks["outputs"] = std::to_string(interface.outputs.size());
+  blanks["warmup"] = std::to_string(interface.timing.warmup);
+  blanks["latency"] = std::to_string(interface.latency);
+  blanks["fields"] = state_fields;
+  blanks["measured"] = interface.has_feedback
+                           ? "Feedback carries `measured`, the row's true outputs. For NULL or NaN "
+                             "it carries its own."
+                           : "This network has no feedback, so `measured` may be NULL.";
+  blanks["readout"] = interface.timing.readout == Readout::step
+                          ? ""
+                          : " The sequence's one answer is the last that is written.";
+  blanks["indices"] = indices_of(interface, blanks);
+  blanks["functions"] = fill(interface.takes_steps ? step_declarations : row_declarations, blanks) +
+                        (interface.has_classes ? fill(class_declaration, blanks) : "");
+  return fill(header_frame, blanks);
+}
+
+std::string name_tables(const Interface& interface, const Blanks& blanks) {
+  std::string text;
+  const auto add = [&](std::string_view noun, const std::vector<std::string>& names) {
+    if (names.empty()) return;
+    text +=
+        fmt::format("\nconst char *const {}_{}[{}] = {{\n", blanks.at("net"), noun, names.size());
+    for (const std::string& name : names) text += fmt::format("  {},\n", string_literal(name));
+    text += "};\n";
+  };
+  add("input_names", input_names(interface));
+  add(outputs_noun(interface), interface.outputs);
+  return text;
+}
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "base/facts.hpp"
+#include "train/model.hpp"
+#include "train/observer.hpp"
+
+namespace nnrun {
+
+struct ExportOptions {
+  bool narrow = false;     ///< Round f64 networks to f32, and say what that costs
+  bool in_double = false;  ///< Take and give f64, even for f32 networks
+};
+
+/// Writes NAME.c with NAME.h, or NAME.onnx, and describes what it wrote.
+std::vector<Fact> export_model(const Model& model, const std::filesystem::path& file,
+                               ExportOptions options, Observer& observer);
+
+}  // namespace nnrun

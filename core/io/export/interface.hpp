@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "train/model.hpp"
+
+namespace nnrun::exporting {
+
+/// What the caller of an exported model sees, whatever the format and however many ensembles.
+struct Interface {
+  /// With `in_double` it takes and gives f64 even if all networks are f32.
+  Interface(const Model& model, std::string fingerprint_of_file, bool in_double);
+
+  std::string fingerprint;
+  Type type = Type::f32;  ///< Of inputs and outputs
+  std::vector<InputColumn> inputs;
+  std::vector<std::string> outputs;  ///< The targets' names, or the classes' labels
+  bool has_classes;
+  bool has_feedback;
+  Timing timing;
+  bool takes_steps;     ///< Whether an answer depends on other rows
+  size_t max_hole = 0;  ///< The most steps over which a missing number takes the last one
+  int64_t latency = 0;  ///< How far the taps look ahead
+};
+
+/// Adjacent input columns that are all plain numbers, or any one other column.
+struct ColumnRun {
+  int64_t column;
+  int64_t first;  ///< Among the network's inputs
+  int64_t width;
+  bool is_plain;
+};
+
+std::vector<ColumnRun> column_runs(const Schema& schema);
+/// The index that a caller gives for each category that an ensemble knows. Targets that trained on
+/// different rows may know different ones.
+std::vector<double> category_indices(const InputColumn& own, const InputColumn& of_interface);
+
+struct Scalings {
+  std::vector<double> offsets, divisors;
+};
+
+/// Of input or target columns.
+Scalings scalings(const auto& columns) {
+  Scalings all;
+  for (const auto& column : columns) {
+    all.offsets.push_back(column.scaling.offset);
+    all.divisors.push_back(column.scaling.divisor);
+  }
+  return all;
+}
+
+std::vector<double> means_of(std::span<const InputColumn> inputs);
+
+/// A missing code as the caller's type has it. One beyond that type's range is its largest number.
+double code_in(Type type, double code);
+
+/// `value` rounded to `type`. Throws InputError if that isn't finite.
+double finite_in(Type type, double value);
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,254 @@
+#include "io/export/onnx/model.hpp"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "io/export/onnx/step_nodes.hpp"
+
+namespace nnrun::exporting {
+namespace {
+
+constexpr const char* inputs_port = "inputs";
+constexpr const char* measured_port = "measured";
+constexpr const char* outputs_port = "outputs";
+
+/// One ensemble's way from the model's inputs to its own outputs. Tensors are rows x columns, or
+/// sequences x steps x columns.
+class EnsembleNodes {
+ public:
+  EnsembleNodes(OnnxGraph& graph, const Ensemble& ensemble, const Interface& interface,
+                int64_t first_output)
+      : graph_(graph),
+        ensemble_(ensemble),
+        interface_(interface),
+        step_(ensemble),
+        first_output_(first_output) {}
+
+  std::string add() && {
+    const std::string x = ensemble_.schema.inputs.empty() ? "" : network_inputs();
+    for (int32_t source = Step::first_tap; const InputTaps& taps : ensemble_.network.input_taps()) {
+      tensors_.sources[source++] = tapped(x, taps);
+    }
+    if (interface_.has_feedback) tensors_.sources[Step::measured] = measured();
+    if (interface_.timing.readout == Readout::mean) tensors_.sources[Step::read_count] = counts();
+    std::string y = step_.memories().empty() ? add_step(graph_, ensemble_, step_, tensors_,
+                                                        interface_.takes_steps ? 3 : 2)
+                                             : scan();
+    if (ensemble_.type != interface_.type) y = graph_.cast(y, interface_.type);
+    if (is_ensemble()) y = graph_.add("ReduceMean", {y}, {{"axes", Integers{0}}, {"keepdims", 0}});
+    if (interface_.timing.readout != Readout::step) {
+      y = graph_.add("Gather", {y, scalar(-1)}, {{"axis", 1}});
+    }
+    if (interface_.has_classes) return y;
+    const auto [offsets, divisors] = scalings(ensemble_.schema.targets);
+    return graph_.add("Add", {graph_.add("Mul", {y, vector(divisors)}), vector(offsets)});
+  }
+
+ private:
+  bool is_ensemble() const { return ensemble_.members.size() > 1; }
+  std::string scalar(int64_t value) { return graph_.integers({value}, {}); }
+  std::string vector(std::span<const double> values) {
+    return graph_.reals(interface_.type, {std::ssize(values)}, values);
+  }
+  std::string in_network_type(const std::string& x) {
+    return ensemble_.type == interface_.type ? x : graph_.cast(x, ensemble_.type);
+  }
+  /// Of an axis of the inputs: a scalar, or with `index` as a list, a list.
+  std::string size_at(const std::string& index) {
+    return graph_.add("Gather", {graph_.add("Shape", {inputs_port}), index});
+  }
+  /// 0, 1... down a column.
+  std::string step_numbers() {
+    const std::string range = graph_.add("Range", {scalar(0), size_at(scalar(1)), scalar(1)});
+    return graph_.add("Unsqueeze", {range, graph_.integers({1})});
+  }
+
+  /// Many runtimes lack f64, so in f32 the offset is taken off in two parts, which loses as little.
+  std::string scaled(std::string x, const Scalings& all) {
+    x = graph_.add("Sub", {x, vector(all.offsets)});
+    if (interface_.type == Type::f32) {
+      std::vector<double> rests = all.offsets;
+      for (double& rest : rests) rest -= finite_in(Type::f32, rest);
+      x = graph_.add("Sub", {x, vector(rests)});
+    }
+    return graph_.add("Div", {x, vector(all.divisors)});
+  }
+
+  /// With its missing codes as NaN, and within its limits. Runtimes differ in what Clip does to
+  /// NaN.
+  std::string guarded(std::string x, const InputColumn& input) {
+    const auto replace = [&](const char* test, double operand, double value) {
+      x = graph_.add("Where", {graph_.add(test, {x, graph_.real(interface_.type, operand)}),
+                               graph_.real(interface_.type, value), x});
+    };
+    for (const double code : input.missing_codes)
+      replace("Equal", code_in(interface_.type, code), NAN);
+    if (std::isfinite(input.limits.low)) replace("Less", input.limits.low, input.limits.low);
+    if (std::isfinite(input.limits.high)) replace("Greater", input.limits.high, input.limits.high);
+    return x;
+  }
+
+  /// A missing number takes the nearest one of the steps before it.
+  std::string bridged(const std::string& x) {
+    if (!interface_.takes_steps || interface_.max_hole == 0) return x;
+    const std::string steps = graph_.add("Range", {scalar(0), size_at(scalar(1)), scalar(1)});
+    const std::string before =
+        graph_.add("Max", {graph_.add("Sub", {steps, scalar(1)}), scalar(0)});
+    std::string filled = x;
+    for (size_t hole = 0; hole < interface_.max_hole; ++hole) {
+      filled = graph_.add("Where", {graph_.add("Equal", {filled, filled}), filled,
+                                    graph_.add("Gather", {filled, before}, {{"axis", 1}})});
+    }
+    return filled;
+  }
+
+  std::string network_inputs() {
+    const std::span inputs(ensemble_.schema.inputs);
+    std::vector<std::string> parts;
+    for (const auto& [column, first, width, is_plain] : column_runs(ensemble_.schema)) {
+      const auto own = inputs.subspan(column, is_plain ? width : 1);
+      std::string x = graph_.columns(inputs_port, std::ssize(inputs), column, std::ssize(own));
+      if (own[0].is_text()) {
+        const auto indices = category_indices(own[0], interface_.inputs[column]);
+        parts.push_back(graph_.cast(graph_.add("Equal", {x, vector(indices)}), interface_.type));
+        continue;
+      }
+      x = bridged(guarded(x, own[0]));
+      const std::string is_there =
+          ensemble_.schema.fills_missing() ? graph_.add("Equal", {x, x}) : "";
+      if (!is_there.empty()) x = graph_.add("Where", {is_there, x, vector(means_of(own))});
+      parts.push_back(scaled(x, scalings(own)));
+      if (own[0].has_flag)
+        parts.push_back(graph_.cast(graph_.add("Not", {is_there}), interface_.type));
+    }
+    return in_network_type(graph_.joined(std::move(parts)));
+  }
+
+  std::string tapped(const std::string& x, const InputTaps& taps) {
+    const auto& [input, run] = taps;
+    std::string own =
+        graph_.columns(x, ensemble_.network.input_width(), input->first, input->width);
+    if (run == TapRun{}) return own;
+    Integers shifts(run.count);
+    std::iota(shifts.begin(), shifts.end(), -run.oldest);
+    const std::string last = graph_.add("Sub", {size_at(scalar(1)), scalar(1)});
+    const std::string wanted = graph_.add("Add", {step_numbers(), graph_.integers(shifts)});
+    const std::string rows = graph_.add("Clip", {wanted, scalar(0), last});
+    return graph_.add("Reshape", {graph_.add("Gather", {own, rows}, {{"axis", 1}}),
+                                  graph_.integers({0, 0, run.count * input->width})});
+  }
+
+  std::string repeated(double value, std::vector<std::string> sizes) {
+    return graph_.add("Expand",
+                      {graph_.real(ensemble_.type, value), graph_.joined(std::move(sizes))});
+  }
+
+  /// For every step, with NaN after those that are given.
+  std::string measured() {
+    const int64_t width = ensemble_.network.output_width();
+    const std::string own =
+        graph_.columns(measured_port, std::ssize(interface_.outputs), first_output_, width);
+    const std::string given = in_network_type(scaled(own, scalings(ensemble_.schema.targets)));
+    const std::string unknown =
+        repeated(std::numeric_limits<double>::quiet_NaN(),
+                 {size_at(graph_.integers({0, 1})), graph_.integers({width})});
+    return graph_.add("Slice",
+                      {graph_.add("Concat", {given, unknown}, {{"axis", 1}}), graph_.integers({0}),
+                       size_at(graph_.integers({1})), graph_.integers({1})});
+  }
+
+  std::string counts() {
+    const std::string read =
+        graph_.add("Sub", {step_numbers(), scalar(interface_.timing.warmup - 1)});
+    const std::string count = graph_.cast(graph_.add("Max", {read, scalar(0)}), ensemble_.type);
+    return graph_.add("Unsqueeze", {count, graph_.integers({0})});
+  }
+
+  /// A loop over the steps, which carries the memories.
+  std::string scan() {
+    auto body = std::make_shared<OnnxGraph>(OnnxGraph{.name = graph_.new_name("step")});
+    const OnnxType type = onnx_type(ensemble_.type);
+    OnnxNode loop{"Scan"};
+    const auto pass_in = [&](const std::string& tensor) {
+      loop.inputs.push_back(tensor);
+      body->inputs.push_back({body->new_name("input"), type});
+      return body->inputs.back().name;
+    };
+    const auto pass_out = [&](const std::string& tensor) {
+      body->outputs.push_back({body->add("Identity", {tensor}), type});
+      loop.outputs.push_back(graph_.new_name("Scan"));
+    };
+    StepTensors inner;
+    for (const Step::Memory& memory : step_.memories()) {
+      std::vector sizes{size_at(graph_.integers({0})), graph_.integers({memory.size()})};
+      if (is_ensemble())
+        sizes.insert(sizes.begin(), graph_.integers({std::ssize(ensemble_.members)}));
+      inner.memories.push_back(pass_in(repeated(0, sizes)));
+    }
+    for (const auto& [source, tensor] : tensors_.sources) inner.sources[source] = pass_in(tensor);
+    const std::string answers = add_step(*body, ensemble_, step_, inner, 2);
+    for (const std::string& memory : inner.memories) pass_out(memory);
+    pass_out(answers);
+    loop.attributes = {{"body", std::move(body)},
+                       {"num_scan_inputs", std::ssize(inner.sources)},
+                       {"scan_input_axes", Integers(inner.sources.size(), 1)},
+                       {"scan_output_axes", Integers{is_ensemble() ? 2 : 1}}};
+    graph_.nodes.push_back(loop);
+    return loop.outputs.back();
+  }
+
+  OnnxGraph& graph_;
+  const Ensemble& ensemble_;
+  const Interface& interface_;
+  Step step_;
+  int64_t first_output_;
+  StepTensors tensors_;
+};
+
+void add_ports(OnnxGraph& graph, const Interface& interface) {
+  const OnnxType type = onnx_type(interface.type);
+  const int64_t inputs = std::ssize(interface.inputs), outputs = std::ssize(interface.outputs);
+  if (!interface.takes_steps) {
+    graph.inputs.push_back({inputs_port, type, {"rows", inputs}});
+    graph.outputs.push_back({outputs_port, type, {"rows", outputs}});
+    return;
+  }
+  graph.inputs.push_back({inputs_port, type, {"sequences", "steps", inputs}});
+  if (interface.has_feedback) {
+    graph.inputs.push_back({measured_port, type, {"sequences", "measured_steps", outputs}});
+  }
+  graph.outputs.push_back({outputs_port, type, {"sequences", "steps", outputs}});
+  if (interface.timing.readout != Readout::step)
+    graph.outputs.back().shape = {"sequences", outputs};
+}
+
+std::map<std::string, std::string> metadata_of(const Interface& interface) {
+  nlohmann::json inputs = nlohmann::json::array(), categories = nlohmann::json::object();
+  for (const InputColumn& input : interface.inputs) {
+    inputs.push_back(input.name);
+    if (input.is_text()) categories[input.name] = input.categories;
+  }
+  return {{"fingerprint", interface.fingerprint},
+          {"inputs", inputs.dump()},
+          {"categories", categories.dump()},
+          {"outputs", nlohmann::json(interface.outputs).dump()},
+          {"warmup", std::to_string(interface.timing.warmup)}};
+}
+
+}  // namespace
+
+std::string onnx_file(const Model& model, const Interface& interface) {
+  OnnxGraph graph{.name = "net"};
+  add_ports(graph, interface);
+  std::vector<std::string> parts;
+  parts.reserve(model.ensembles.size());
+  for (const Ensemble& ensemble : model.ensembles) {
+    parts.push_back(EnsembleNodes(graph, ensemble, interface, std::ssize(parts)).add());
+  }
+  const std::string outputs = graph.joined(std::move(parts));
+  graph.nodes.push_back({"Identity", {outputs}, {outputs_port}});
+  return encode_onnx(graph, metadata_of(interface));
+}
+
+}  // namespace nnrun::exporting

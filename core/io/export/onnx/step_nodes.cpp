@@ -1,0 +1,137 @@
+#include "io/export/onnx/step_nodes.hpp"
+
+namespace nnrun::exporting {
+namespace {
+
+/// ONNX's operator for a function, where it has one.
+const char* operator_of(uint32_t function) {
+  switch (function) {
+    case NNRUN_COPY: return "Identity";
+    case NNRUN_NEGATE: return "Neg";
+    case NNRUN_ABS: return "Abs";
+    case NNRUN_SQRT: return "Sqrt";
+    case NNRUN_EXP: return "Exp";
+    case NNRUN_LOG: return "Log";
+    case NNRUN_TANH: return "Tanh";
+    case NNRUN_SIGMOID: return "Sigmoid";
+    case NNRUN_ADD: return "Add";
+    case NNRUN_SUBTRACT: return "Sub";
+    case NNRUN_MULTIPLY: return "Mul";
+    case NNRUN_DIVIDE: return "Div";
+    case NNRUN_MIN: return "Min";
+    case NNRUN_MAX: return "Max";
+    default: return nullptr;
+  }
+}
+
+class StepTranslator {
+ public:
+  StepTranslator(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
+                 const StepTensors& tensors, size_t rank)
+      : graph_(graph), ensemble_(ensemble), step_(step), tensors_(tensors), rank_(rank) {}
+
+  /// For each node that is needed.
+  std::vector<std::string> translate() && {
+    for (int id = 0; const Node& node : step_.nodes()) {
+      names_.push_back(step_.uses(id++) > 0 ? translated(node) : "");
+    }
+    return std::move(names_);
+  }
+
+ private:
+  std::string translated(const Node& node) {
+    if (node.type != ensemble_.type || node.transposed) refuse_node(node, "ONNX");
+    std::vector<std::string> in;
+    for (const int input : node.inputs) {
+      if (input != Node::none) in.push_back(names_[input]);
+    }
+    switch (node.kind) {
+      case Node::Kind::view: return viewed(node);
+      case Node::Kind::parameter: return weights(node);
+      case Node::Kind::map: return mapped(node, in);
+      case Node::Kind::delayed:
+        return graph_.columns(tensors_.memories[node.link], step_.memories()[node.link].size(),
+                              step_.offset_of(node), node.width);
+      case Node::Kind::reduce:
+        return node.function == NNRUN_MAX ? graph_.add("ReduceMax", in, {{"axes", Integers{-1}}})
+                                          : graph_.add("ReduceSum", {in[0], graph_.integers({-1})});
+      case Node::Kind::matmul: {
+        const std::string product = graph_.add("MatMul", {in[0], in[1]});
+        return in.size() == 2 ? product : graph_.add("Add", {product, in[2]});
+      }
+      default: refuse_node(node, "ONNX");
+    }
+  }
+
+  std::string viewed(const Node& node) {
+    if (node.source.buffer == NNRUN_CONSTANT) return number(node.source.constant);
+    const std::string& source = tensors_.sources.at(node.source.buffer);
+    if (node.source.buffer != Step::measured) return source;
+    return graph_.columns(source, ensemble_.network.output_width(), node.source.offset, node.width);
+  }
+
+  std::string weights(const Node& node) {
+    Integers shape{node.rows, node.width};
+    if (ensemble_.members.size() > 1) {
+      shape.insert(shape.begin(), rank_ - 2, 1);
+      shape.insert(shape.begin(), std::ssize(ensemble_.members));
+    } else if (step_.tensor_of(node).is_bias()) {
+      shape = {node.width};
+    }
+    std::vector<double> values;
+    for (const std::vector<double>& member : ensemble_.members) {
+      const auto first = member.begin() + node.source.offset;
+      values.insert(values.end(), first, first + node.rows * node.width);
+    }
+    return graph_.reals(node.type, shape, values);
+  }
+
+  std::string mapped(const Node& node, const std::vector<std::string>& in) {
+    if (const char* op = operator_of(node.function)) return graph_.add(op, in);
+    switch (node.function) {
+      case NNRUN_FMA: return graph_.add("Add", {graph_.add("Mul", {in[0], in[1]}), in[2]});
+      case NNRUN_LOG1P: return graph_.add("Log", {graph_.add("Add", {in[0], number(1)})});
+      case NNRUN_ERFC: return graph_.add("Sub", {number(1), erf_of(in[0])});
+      case NNRUN_LESS: return graph_.cast(graph_.add("Less", in), node.type);
+      case NNRUN_EQUAL: return graph_.cast(graph_.add("Equal", in), node.type);
+      case NNRUN_SELECT:
+        return graph_.add("Where", {graph_.add("Equal", {in[0], number(0)}), in[2], in[1]});
+      default: refuse_node(node, "ONNX");
+    }
+  }
+
+  /// ONNX Runtime has it only in f32.
+  std::string erf_of(const std::string& x) {
+    if (ensemble_.type == Type::f32) return graph_.add("Erf", {x});
+    return graph_.cast(graph_.add("Erf", {graph_.cast(x, Type::f32)}), ensemble_.type);
+  }
+
+  std::string number(double value) { return graph_.real(ensemble_.type, value); }
+
+  OnnxGraph& graph_;
+  const Ensemble& ensemble_;
+  const Step& step_;
+  const StepTensors& tensors_;
+  size_t rank_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+std::string add_step(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
+                     StepTensors& tensors, size_t rank) {
+  const std::vector<std::string> names =
+      StepTranslator(graph, ensemble, step, tensors, rank).translate();
+  for (size_t index = 0; const Step::Memory& memory : step.memories()) {
+    std::string& past = tensors.memories[index++];
+    const int64_t kept = memory.size() - memory.width;
+    past = kept == 0 ? names[memory.node]
+                     : graph.joined({graph.columns(past, memory.size(), memory.width, kept),
+                                     names[memory.node]});
+  }
+  std::vector<std::string> answers;
+  for (const Step::Answer& answer : step.answers()) answers.push_back(names[answer.node]);
+  return graph.joined(std::move(answers));
+}
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,87 @@
+#include "io/export/samples.hpp"
+
+#include <cmath>
+
+#include "nnrun/math.h"
+
+namespace nnrun::exporting {
+namespace {
+
+double draw_input(const InputColumn& input, size_t row, size_t column) {
+  const int32_t bits = nnrun_random(0, static_cast<int32_t>(row), static_cast<int32_t>(column));
+  const double share = bits * 0x1p-32 + 0.5;
+  if (input.is_text()) return std::floor(share * static_cast<double>(input.width()));
+  return input.low * (1 - share) + input.high * share;
+}
+
+std::vector<double> scaled_row(const Schema& schema, const Interface& interface,
+                               std::span<const double> row) {
+  std::vector<double> scaled;
+  for (size_t column = 0; column < row.size(); ++column) {
+    const InputColumn& input = schema.inputs[column];
+    if (!input.is_text()) scaled.push_back(input.scaling.apply(input.limits.clip(row[column])));
+    if (input.has_flag) scaled.push_back(0);
+    for (const double index : category_indices(input, interface.inputs[column])) {
+      scaled.push_back(index == row[column] ? 1 : 0);
+    }
+  }
+  return scaled;
+}
+
+}  // namespace
+
+Samples::Samples(const Model& model, const Interface& interface, size_t distinct_rows, size_t count,
+                 size_t steps)
+    : rows(distinct_rows), sequences(count) {
+  if (interface.takes_steps) length = (interface.timing.warmup + steps) | 1;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t column = 0; const InputColumn& input : interface.inputs) {
+      rows[row].push_back(finite_in(interface.type, draw_input(input, row, column++)));
+    }
+  }
+  if (!interface.has_feedback) return;
+  for (const TargetColumn& target : model.targets()) {
+    measured.push_back(finite_in(interface.type, target.scaling.undo(0.25)));
+  }
+}
+
+Prediction predict_samples(const Model& model, const Interface& interface, const Samples& samples,
+                           bool narrow, const Device& device, Observer& observer) {
+  const auto load = [&](const Schema& schema, Precision precision, size_t /*measured_steps*/) {
+    const size_t rows = samples.sequences * samples.length;
+    Query query{.rows = rows,
+                .inputs = Matrix(precision, rows, schema.input_width()),
+                .answerable = std::vector(rows, true),
+                .targets = Matrix(precision, rows, samples.measured.size())};
+    std::vector<double> targets = samples.measured;
+    for (size_t column = 0; column < targets.size(); ++column) {
+      targets[column] = schema.targets[column].scaling.apply(targets[column]);
+    }
+    for (size_t row = 0; row < rows; ++row) {
+      query.inputs.set_row(row,
+                           scaled_row(schema, interface, samples.rows[row % samples.rows.size()]));
+      query.targets.set_row(row, targets);
+      if (schema.sequences && row % samples.length == 0) {
+        query.sequences.push_back({row, samples.length});
+      }
+    }
+    return query;
+  };
+  return predict(model, load, {.narrow = narrow}, device, observer);
+}
+
+std::vector<std::vector<double>> last_answers(const Prediction& prediction,
+                                              const Samples& samples) {
+  std::vector<std::vector<double>> all(samples.sequences);
+  for (size_t sequence = 0; sequence < all.size(); ++sequence) {
+    const size_t row = (sequence + 1) * samples.length - 1;
+    for (const EnsemblePredictions& answers : prediction.answers) {
+      for (size_t output = 0; output < answers.schema.output_width(); ++output) {
+        all[sequence].push_back(answers.answer(row, output));
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace nnrun::exporting

@@ -1,0 +1,109 @@
+#include "io/export/step.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "graph/node_writer.hpp"
+#include "ir/catalog.hpp"
+#include "nn/forward.hpp"
+
+namespace nnrun::exporting {
+namespace {
+
+Operand source_operand(int32_t source, Type type) {
+  return Operand({.buffer = source, .type = static_cast<uint32_t>(type)});
+}
+
+Feed feed_of(const Ensemble& ensemble, Graph& graph) {
+  const Network& network = ensemble.network;
+  Feed feed;
+  for (int32_t source = Step::first_tap; const auto& [input, run] : network.input_taps()) {
+    feed.taps.push_back(
+        graph.view(source_operand(source++, ensemble.type), input->width * run.count));
+  }
+  if (!network.has_feedback()) return feed;
+  const Operand measured = source_operand(Step::measured, ensemble.type);
+  for (const Layer* layer : network.outputs()) {
+    const Value targets = graph.view(measured.at(layer->first_output.value_or(0)), layer->size);
+    feed.measured.push_back({equal(targets, targets), targets});
+  }
+  return feed;
+}
+
+Value running_mean(Value output) {
+  Graph& graph = output.graph();
+  const Type type = output.node().type;
+  graph.set_label("readout");
+  const Value count = graph.view(source_operand(Step::read_count, type));
+  const State state = graph.add_state(type, output.width());
+  const Value before = graph.delayed(state);
+  const Value total = before + select(count, output, 0);
+  graph.define(state, total);
+  return total / at_least(count, 1);
+}
+
+}  // namespace
+
+Step::Step(const Ensemble& ensemble) : network_(ensemble.network) {
+  Graph graph;
+  const std::vector<Value> outputs =
+      forward(network_, source_operand(weights, ensemble.type), feed_of(ensemble, graph));
+  for (size_t output = 0; const Layer* layer : network_.outputs()) {
+    Value answer = outputs[output++];
+    if (network_.timing().readout == Readout::mean) answer = running_mean(answer);
+    graph.set_label("softmax");
+    if (ensemble.schema.task == Task::classification) answer = softmax(answer).probabilities;
+    answers_.push_back({origin_of(graph.nodes(), answer.id()), layer->first_output.value_or(0)});
+  }
+  std::ranges::sort(answers_, {}, &Answer::first);
+  nodes_ = graph.nodes();
+  for (Node& node : nodes_) {
+    node.derivative = nullptr;  // It points into the graph.
+    for (int& input : node.inputs) {
+      if (input != Node::none) input = origin_of(nodes_, input);
+    }
+  }
+  find_memories(graph.states());
+  count_uses();
+}
+
+void Step::find_memories(const std::vector<int>& states) {
+  std::map<int, int> memory_of_state;
+  for (Node& node : nodes_) {
+    if (node.kind != Node::Kind::delayed) continue;
+    const auto [place, is_new] = memory_of_state.emplace(node.link, memories_.size());
+    if (is_new) memories_.push_back({origin_of(nodes_, states[node.link]), node.width / node.rows});
+    node.link = place->second;
+    memories_[node.link].depth = std::max(memories_[node.link].depth, node.delay);
+  }
+}
+
+void Step::count_uses() {
+  uses_.resize(nodes_.size());
+  for (const Answer& answer : answers_) ++uses_[answer.node];
+  for (const Memory& memory : memories_) ++uses_[memory.node];
+  for (size_t id = nodes_.size(); id-- > 0;) {
+    for (const int input : nodes_[id].inputs) {
+      if (input != Node::none && uses_[id] > 0) ++uses_[input];
+    }
+  }
+}
+
+int64_t Step::offset_of(const Node& delayed) const {
+  const Memory& memory = memories_[delayed.link];
+  return (memory.depth - delayed.delay) * memory.width;
+}
+
+const Parameter& Step::tensor_of(const Node& parameter) const {
+  const std::vector<Parameter>& all = network_.parameters();
+  return *std::prev(std::ranges::upper_bound(all, parameter.source.offset, {}, &Parameter::offset));
+}
+
+void refuse_node(const Node& node, std::string_view format) {
+  throw InputError("{} needs {}, which has no form in {}", node.label,
+                   node.kind == Node::Kind::map ? function_info(node.function).name : "an index",
+                   format);
+}
+
+}  // namespace nnrun::exporting

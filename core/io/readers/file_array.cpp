@@ -1,0 +1,96 @@
+#include "io/readers/file_array.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/memory.hpp"
+#include "data/limits.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr std::size_t smallest_mapped = 32 << 20;
+
+}  // namespace
+
+FileArray::FileArray(std::unique_ptr<InputFile> file)
+    : name_(file->name()), file_(std::move(file)), header_(read_array_header(*file_)) {
+  check_header();
+  const std::size_t size = header_.size_bytes(), left = file_->most_left();
+  if (size > left || (size < left && file_->is_plain())) refuse_length(size > left);
+}
+
+FileArray::FileArray(std::string name, ArrayHeader header, std::string elements, DataFile archive)
+    : name_(std::move(name)),
+      header_(std::move(header)),
+      elements_(std::move(elements)),
+      archive_(std::move(archive)) {
+  check_header();
+  if (elements_.size() != header_.size_bytes()) refuse_length(true);
+}
+
+void FileArray::check_header() const {
+  if (!widen_)
+    throw InputError("{}: there are no numbers of {} bytes", name_, header_.element_size);
+  if (shape().empty() || product_of(shape()) == 0)
+    throw InputError("{}: the array has no rows, or no columns", name_);
+}
+
+void FileArray::transpose() {
+  std::ranges::reverse(header_.shape);
+  header_.fortran_order = !header_.fortran_order;
+}
+
+void FileArray::start() {
+  width_ = width();
+  if (rows() > most_rows / steps_ || width_ > most_columns) {
+    throw InputError("{}: the array is too large; the limits are {} rows and {} columns", name_,
+                     most_rows, most_columns);
+  }
+  if (width_ * steps_ == 1) header_.fortran_order = false;
+  if (file_ && file_->is_plain() && header_.size_bytes() >= smallest_mapped) {
+    stored_ = std::make_shared<StoredRows>(header_, steps_, std::make_unique<MappedFile>(name_));
+  } else if (!file_ || header_.fortran_order) {
+    stored_ =
+        std::make_shared<StoredRows>(header_, steps_, file_ ? take_all() : std::move(elements_));
+  }
+  if (!file_ || header_.fortran_order) cursor_ = std::make_unique<StoredRows::Cursor>(*stored_);
+}
+
+void FileArray::read(std::size_t row, std::size_t step, double* out) {
+  if (step >= steps_) return;
+  if (cursor_) return cursor_->read(row * steps_ + step, out);
+  const std::string_view bytes = file_->take(width_ * header_.element_size);
+  if (bytes.size() < width_ * header_.element_size) refuse_length(true);
+  widen_(&bytes.front(), {out, width_});
+}
+
+std::shared_ptr<const StoredRows> FileArray::mapped() const {
+  return stored_ && stored_->is_mapped() ? stored_ : nullptr;
+}
+
+DataFile FileArray::finish() {
+  if (!file_) return archive_;
+  if (!mapped() && !file_->peek().empty()) refuse_length(false);
+  return file_->finish();
+}
+
+std::string FileArray::take_all() {
+  const std::size_t size = header_.size_bytes();
+  require_memory(size);
+  std::string all;
+  all.reserve(size);
+  while (all.size() < size) {
+    if (file_->peek().empty()) refuse_length(true);
+    all += file_->take(std::min(file_->peek().size(), size - all.size()));
+  }
+  return all;
+}
+
+void FileArray::refuse_length(bool is_short) const {
+  throw InputError("{}: {} its header promises {}", name_,
+                   is_short ? "the file is cut short;" : "there is more data than",
+                   shape_text(shape()));
+}
+
+}  // namespace nnrun

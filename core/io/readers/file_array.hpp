@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "io/readers/array_header.hpp"
+#include "io/readers/input_file.hpp"
+#include "io/readers/stored_rows.hpp"
+
+namespace nnrun {
+
+/// One array's rows as f64. Its axes are settled first; then come `start`, `read` and `finish`.
+class FileArray {
+ public:
+  /// A .npy or IDX file.
+  explicit FileArray(std::unique_ptr<InputFile> file);
+  /// A variable of the MATLAB file `archive`.
+  FileArray(std::string name, ArrayHeader header, std::string elements, DataFile archive);
+
+  const std::string& name() const { return name_; }
+  const Extents& shape() const { return header_.shape; }
+  std::size_t rows() const { return header_.shape[0]; }
+  /// Of a row, or after `divide_into_steps` of a step.
+  std::size_t width() const { return product_of(std::span(shape()).subspan(1)) / steps_; }
+  bool is_real() const { return header_.kind == 'f'; }
+  bool is_from_matlab() const { return !file_; }
+
+  /// Reverses the order of the axes.
+  void transpose();
+  void divide_into_steps() { steps_ = header_.shape[1]; }
+
+  void start();
+  /// Rows and steps come in order. Without steps of its own, a row is read at its first.
+  void read(std::size_t row, std::size_t step, double* out);
+  /// Null unless the file is large and plain.
+  std::shared_ptr<const StoredRows> mapped() const;
+  DataFile finish();
+
+ private:
+  void check_header() const;
+  std::string take_all();
+  [[noreturn]] void refuse_length(bool is_short) const;
+
+  std::string name_;
+  std::unique_ptr<InputFile> file_;
+  ArrayHeader header_;
+  std::string elements_;
+  DataFile archive_;
+  Widen widen_ = widen_for(header_);
+  std::size_t steps_ = 1, width_ = 0;
+  std::shared_ptr<const StoredRows> stored_;
+  std::unique_ptr<StoredRows::Cursor> cursor_;  ///< Null where the rows are taken from `file_`
+};
+
+}  // namespace nnrun

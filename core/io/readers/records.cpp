@@ -1,0 +1,126 @@
+#include "io/readers/records.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace nnrun {
+namespace {
+
+constexpr std::size_t longest_record = 64 << 20;
+constexpr std::size_t fewest_sample_lines = 40;
+/// More would only wait for the one thread that takes the records.
+constexpr std::size_t most_batches_ahead = 4;
+constexpr std::string_view line_ends = "\r\n";
+
+bool is_enough_to_sample(std::string_view text) {
+  std::size_t end = 0;
+  for (std::size_t line = 0; line < fewest_sample_lines; ++line, ++end) {
+    end = text.find_first_of(line_ends, end);
+    if (end == text.npos) return text.size() > longest_record / 2;
+  }
+  return true;
+}
+
+/// Where the line ends that has a CR or an LF at `position`.
+std::size_t after_line_end(std::string_view text, std::size_t position) {
+  return position + (text.substr(position, 2) == line_ends ? 2 : 1);
+}
+
+/// About `size` bytes from the start of `text`: whole lines, unless the first is longer.
+std::string_view first_lines(std::string_view text, std::size_t size) {
+  const std::size_t end = text.substr(0, size).find_last_of(line_ends);
+  return text.substr(0, end == text.npos ? size : after_line_end(text, end));
+}
+
+}  // namespace
+
+RecordReader::RecordReader(InputFile& file, Encoding encoding, std::size_t batch_size)
+    : name_(file.name()), text_(file, encoding), batch_size_(batch_size) {}
+
+void RecordReader::skip_to_line(std::size_t line) {
+  while (line_ < line) {
+    const std::string_view text = text_.at_hand();
+    if (const std::size_t end = text.find_first_of(line_ends); end != text.npos) {
+      text_.pass(after_line_end(text, end));
+      ++line_;
+    } else {
+      text_.pass(text.size());
+      if (!text_.read_on()) return;
+    }
+  }
+}
+
+std::vector<Record> RecordReader::sample(char delimiter, std::size_t most) {
+  while (!is_enough_to_sample(text_.at_hand()) && text_.read_on()) continue;
+  if (text_.is_damaged()) refuse_bytes_after(text_.at_hand());
+  batch_.assign(text_.at_hand(), text_.is_whole());
+  batch_.split(delimiter, most);
+  std::vector<Record> records;
+  for (std::size_t i = 0; i < batch_.size() && records.size() < most; ++i) {
+    Record record;
+    batch_.get(i, line_, record);
+    if (record.flaw || record.used_width() > 0) records.push_back(record);
+  }
+  return records;
+}
+
+void RecordReader::start(Punctuation punctuation) {
+  punctuation_ = punctuation;
+  batch_ = {};
+}
+
+void RecordReader::take_batch() {
+  line_ += batch_.lines();
+  taken_ = 0;
+  std::string joined(batch_.rest());
+  if (joined.size() > longest_record)
+    throw InputError("{}:{}: the row is longer than 64 MiB; is a quote left open?", name_, line_);
+  await_batch(joined);
+  if (joined.empty()) return;
+  // Doubling keeps the time for a long record linear.
+  const std::size_t wanted = std::min(2 * joined.size(), longest_record + 1);
+  while ((joined += batch_.text()).size() < wanted && !batch_.is_last()) await_batch(joined);
+  batch_.assign(joined, batch_.is_last());
+  batch_.parse(punctuation_);
+}
+
+void RecordReader::await_batch(std::string_view open_record) {
+  spare_ = std::exchange(batch_, {});
+  try {
+    while (has_more_text_ && ahead_.size() < most_batches_ahead) split_ahead();
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+    has_more_text_ = false;
+  }
+  if (ahead_.empty()) failure_ ? std::rethrow_exception(failure_) : refuse_bytes_after(open_record);
+  batch_ = ahead_.front().get();
+  ahead_.pop_front();
+}
+
+void RecordReader::split_ahead() {
+  while (text_.at_hand().size() <= batch_size_ && text_.read_on()) continue;
+  std::string_view text = text_.at_hand();
+  if (text.size() > batch_size_) text = first_lines(text, batch_size_);
+  const bool is_all = text.size() == text_.at_hand().size();
+  const auto batch = std::make_shared<RecordBatch>(std::exchange(spare_, {}));
+  batch->assign(text, is_all && text_.is_whole());
+  text_.pass(text.size());
+  has_more_text_ = !is_all || !(text_.is_whole() || text_.is_damaged());
+  // A small file needs no thread, and one that can't be started is done without.
+  const auto policy =
+      has_more_text_ ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  ahead_.push_back(std::async(policy, [batch, punctuation = punctuation_] {
+    batch->parse(punctuation);
+    return std::move(*batch);
+  }));
+}
+
+void RecordReader::refuse_bytes_after(std::string_view text) const {
+  throw InputError("{}:{}: the bytes here are no character; data.encoding names the encoding",
+                   name_, line_ + std::ranges::count(text, '\n'));
+}
+
+}  // namespace nnrun

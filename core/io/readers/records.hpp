@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <future>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/readers/record_batch.hpp"
+#include "io/readers/text_reader.hpp"
+
+namespace nnrun {
+
+/// Cuts a file into records, whatever its encoding and line ends. Cells last until the next call.
+///
+/// Other threads split the text ahead, in batches that end at line ends. Only the batch before can
+/// tell that such an end lay inside quotes; the two are then joined and split again.
+class RecordReader {
+ public:
+  RecordReader(InputFile& file, Encoding encoding, std::size_t batch_size = 1 << 18);
+
+  /// Passes over whole lines, quotes or not.
+  void skip_to_line(std::size_t line);
+  /// The first records that aren't blank, which stay unread.
+  std::vector<Record> sample(char delimiter, std::size_t most);
+
+  /// Ends the use of the two above, and begins that of `next`.
+  void start(Punctuation punctuation);
+  /// Text that is already split keeps the earlier mark.
+  void set_decimal(char decimal) { punctuation_.decimal = decimal; }
+  bool next(Record& record) {
+    while (taken_ == batch_.size()) {
+      if (batch_.is_last()) return false;
+      take_batch();
+    }
+    batch_.get(taken_++, line_, record);
+    return true;
+  }
+
+  /// Some of the next records, which stay unread.
+  PlainRows plain_rows(std::size_t most, std::size_t width) const {
+    PlainRows rows = batch_.plain_rows(taken_, most, width);
+    rows.first_line += line_;
+    return rows;
+  }
+  void pass(std::size_t plain_rows) { taken_ += plain_rows; }
+
+ private:
+  void take_batch();
+  /// `open_record` is the text between `line_` and the batch.
+  void await_batch(std::string_view open_record);
+  void split_ahead();
+  [[noreturn]] void refuse_bytes_after(std::string_view text) const;
+
+  std::string name_;
+  TextReader text_;
+  std::size_t batch_size_;
+  Punctuation punctuation_;
+  RecordBatch batch_, spare_;
+  std::size_t line_ = 1, taken_ = 0;  ///< The batch's first line, and its records that were read
+  std::deque<std::future<RecordBatch>> ahead_;
+  bool has_more_text_ = true;
+  std::exception_ptr failure_;  ///< Of reading ahead. It waits for the rows above it.
+};
+
+}  // namespace nnrun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "data/query.hpp"
+#include "data/reader.hpp"
+#include "io/readers/input_file.hpp"
+
+namespace nnrun {
+
+class FileArray;
+
+/// One source for each file that a glob matches, by name, with the numbers in names in their order.
+std::vector<Source> expand_globs(std::span<const Source> sources, const SettingBase& key,
+                                 const DataSettings& settings);
+
+/// A `SourceReader`. A file's content tells its format, not its name.
+void read_sources(std::span<const Source> sources, const SettingBase& key,
+                  const ReadOptions& options, Diagnostics& diagnostics, const TableVisitor& visit);
+
+/// `read_query` for a file. "d.mat:X" names a variable, and "d.mat:X:columns" also says how its
+/// samples lie.
+Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
+                 const Renames& renames = {}, TableSettings table = {},
+                 std::size_t measured_steps = SIZE_MAX);
+
+std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
+                                      const TableSettings& settings, const WantedColumns& wanted,
+                                      Diagnostics& diagnostics);
+
+/// The inputs, and perhaps the targets. Where sequences have `one_prediction`, targets of two axes
+/// have no steps.
+std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
+                                       bool one_prediction);
+
+}  // namespace nnrun

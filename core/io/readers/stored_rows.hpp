@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/reader.hpp"
+#include "io/readers/array_header.hpp"
+#include "io/readers/elements.hpp"
+#include "io/readers/mapped_file.hpp"
+
+namespace nnrun {
+
+/// An array whose rows can be read in any order. With several `steps`, its second axis counts
+/// among the rows. The other axes are flattened in C order.
+class StoredRows : public BorrowedRows {
+ public:
+  StoredRows(const ArrayHeader& header, std::size_t steps, std::string elements);
+  /// The elements are the end of `file`.
+  StoredRows(const ArrayHeader& header, std::size_t steps, std::unique_ptr<MappedFile> file);
+
+  std::size_t width() const override { return width_; }
+  BorrowedRows::Cursor cursor() const override {
+    return std::bind_front(&Cursor::read, std::make_shared<Cursor>(*this));
+  }
+  bool is_mapped() const { return file_ != nullptr; }
+
+  /// One thread's way through the rows. It gives a mapped file's pages back behind it.
+  class Cursor {
+   public:
+    explicit Cursor(const StoredRows& rows);
+    Cursor(const Cursor&) = delete;
+    Cursor& operator=(const Cursor&) = delete;
+    ~Cursor();
+
+    void read(std::size_t row, double* out);
+
+   private:
+    const char* neighbours_of(std::size_t row);
+    void read_spread(std::size_t row, double* out);
+    void release();
+
+    const StoredRows& rows_;
+    std::size_t begin_ = 0, end_ = 0;  ///< The bytes that were read last
+    std::size_t unreleased_ = 0;
+    std::vector<char> copy_;
+  };
+
+ private:
+  void find_column_starts(const Extents& shape);
+
+  Widen widen_;
+  std::size_t element_size_, steps_, width_;
+  std::string held_;
+  std::unique_ptr<MappedFile> file_;
+  std::string_view bytes_;
+  std::size_t first_byte_ = 0;
+  std::vector<std::size_t> column_starts_;  ///< Only where a row's elements are no neighbours
+};
+
+}  // namespace nnrun

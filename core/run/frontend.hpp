@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stop_token>
+
+#include "run/devices/survey.hpp"
+#include "runtime/parallel/processes.hpp"
+#include "train/observer.hpp"
+
+namespace nnrun {
+
+/// What a program lends to a run. With only an observer, the run prints nothing, starts no process
+/// and leaves signals alone.
+struct Frontend {
+  Observer& observer;
+  std::stop_token stop;
+  const Processes& processes = alone;
+  /// How `auto` asks plugins for their devices.
+  checking::Survey survey = checking::survey_in_process;
+};
+
+}  // namespace nnrun

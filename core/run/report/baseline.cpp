@@ -1,0 +1,62 @@
+#include "run/report/baseline.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+namespace nnrun {
+
+size_t Baseline::held_out() const {
+  size_t split = metrics.size() - 1;
+  while (split > 0 && metrics[split].cells == 0) --split;
+  return split;
+}
+
+bool Baseline::is_beaten(const Scores& model, const Scores& own) const {
+  return task == Task::regression ? main_score(model) < main_score(own)
+                                  : main_score(model) > main_score(own);
+}
+
+std::string Baseline::shortfall(const Metrics& model) const {
+  constexpr size_t most_named = 5;
+  const Metrics& own = metrics[held_out()];
+  std::vector<std::string> targets;
+  for (size_t target = 0; const auto& [name, scores] : own.per_target) {
+    const bool is_short = !is_beaten(model.per_target[target++].second, scores);
+    if (is_short && !std::isnan(main_score(scores))) targets.push_back(name);
+  }
+  if (targets.empty()) return "";
+  std::string whose;
+  if (const size_t count = targets.size(); count < own.per_target.size()) {
+    targets.resize(std::min(count, most_named));
+    whose = fmt::format(" for {}{}", fmt::join(targets, ", "),
+                        count > most_named ? fmt::format(" and {} more", count - most_named) : "");
+  }
+  return fmt::format("the model doesn't beat the baseline on the {} rows{}", own.split, whose);
+}
+
+std::vector<double> constant_prediction(const Scoring& training) {
+  const Schema& schema = training.schema;
+  const bool has_classes = schema.task == Task::classification;
+  std::vector<double> counts(schema.output_width()), means = counts;
+  for (size_t row = 0; row < training.split.rows; ++row) {
+    for (size_t target = 0; target < schema.targets.size() && training.is_scored[row]; ++target) {
+      const double measured = training.measured(row, target);
+      if (std::isnan(measured)) continue;
+      ++counts[has_classes ? static_cast<size_t>(measured) : target];
+      means[target] += measured;
+    }
+  }
+  if (has_classes) return predictions_of(schema, counts);
+  for (size_t target = 0; target < means.size(); ++target) means[target] /= counts[target];
+  return means;
+}
+
+Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction) {
+  Scorer scorer(scoring);
+  for (size_t row = 0; row < scoring.split.rows; ++row) scorer.add(row, prediction);
+  return scorer.metrics();
+}
+
+}  // namespace nnrun

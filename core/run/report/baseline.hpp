@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "run/report/metrics.hpp"
+
+namespace nnrun {
+
+/// What a model must beat: the prediction that knows only the training rows' targets.
+struct Baseline {
+  Task task = Task::regression;
+  std::string label;  ///< The commonest class
+  /// Entry for entry beside `Summary::metrics`.
+  std::vector<Metrics> metrics;
+
+  const char* kind() const { return task == Task::regression ? "mean" : "commonest_class"; }
+  /// The place among `metrics` of the scored split that training saw least of.
+  size_t held_out() const;
+  bool is_beaten(const Scores& model, const Scores& own) const;
+  /// Names what the model doesn't beat it on, of the held-out split; empty if it beats it on all.
+  std::string shortfall(const Metrics& model) const;
+};
+
+/// One row of predictions: the targets' means, or the commonest class.
+std::vector<double> constant_prediction(const Scoring& training);
+/// Of giving every row that prediction.
+Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction);
+
+}  // namespace nnrun

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "run/report/confusion.hpp"
+#include "run/report/fit.hpp"
+
+namespace nnrun {
+
+/// What report.html shows of a model's answers, beyond their metrics. It is gathered while those
+/// are computed, since the answers aren't kept.
+struct Findings {
+  static constexpr size_t most_fits = 8;
+
+  /// Of many targets, those whose RMSE is the largest share of the baseline's.
+  std::vector<Fit> fits;
+  std::vector<double> error_shares;  ///< That share, for each of `fits`
+  std::optional<Confusion> confusion;
+
+  /// Adds one ensemble's plots, given its metrics and its baseline's on the same split.
+  void add_plots(const Scoring& scoring, std::span<const double> predictions,
+                 const Metrics& metrics, const Metrics& baseline);
+};
+
+}  // namespace nnrun

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "run/report/metrics.hpp"
+#include "run/report/points.hpp"
+
+namespace nnrun {
+
+struct Traces {
+  std::vector<Point> actual, predicted;
+};
+
+/// A target over time, with a split's sequences end to end, each from its first measured value.
+struct Response {
+  size_t steps = 0, sequences = 0;
+  std::vector<double> starts;  ///< Of the sequences after the first, if they are few
+  Traces whole;
+  /// Only where `whole` is thinned: the errors likewise, and the steps around the largest, which
+  /// count within their sequence.
+  std::vector<Point> errors;
+  Traces close_up;
+  size_t close_up_sequence = 0;         ///< From 1
+  std::vector<double> autocorrelation;  ///< Of the errors, from lag 1; none if they are all equal
+  int64_t correlated = 0;               ///< How many errors that is of
+};
+
+/// Bar i counts the errors nearest to `(first + i) * width`.
+struct Histogram {
+  double first = 0, width = 1;
+  std::vector<int64_t> counts;
+};
+
+/// How one numeric target's predictions lie on one split. Its size doesn't grow with the rows.
+struct Fit {
+  static constexpr size_t grid = 96;
+
+  std::string target, split;
+  int64_t count = 0;       ///< Of the scored rows that can be drawn
+  int64_t undrawable = 0;  ///< Of the others
+  Interval values;         ///< Actual and predicted
+  /// Actual as x and predicted as y: each row if they are few, else their numbers in `grid` x
+  /// `grid` cells over `values`, x running fastest.
+  std::vector<Point> pairs;
+  std::vector<int64_t> cells;
+  double correlation = 0, mean_error = 0;
+  Histogram errors;  ///< Predicted less actual
+  std::optional<Response> response;
+};
+
+/// `predictions` are the `predictions_of` all its rows.
+Fit fit_of(const Scoring& scoring, std::span<const double> predictions, size_t target);
+
+}  // namespace nnrun

@@ -1,0 +1,132 @@
+// The JSON forms of the reports, in one file because the library is slow to compile.
+#include <nlohmann/json.hpp>
+
+#include "base/facts.hpp"
+#include "nnrun/abi.h"
+#include "run/report/summary.hpp"
+
+namespace nnrun {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A path or a driver's name need not be UTF-8.
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json json_of(const Scores& scores) {
+  Json json;
+  for (const auto& [name, value] : scores) json[name] = value;
+  return json;
+}
+
+Json json_of(const Metrics& metrics) {
+  Json json = json_of(metrics.overall);
+  json["rows"] = metrics.rows;
+  for (const auto& [name, scores] : metrics.per_target) json["per_target"][name] = json_of(scores);
+  return json;
+}
+
+Json baseline_json(const Summary& summary) {
+  const Baseline& baseline = summary.baseline;
+  const Metrics& model = summary.held_out();
+  Metrics own = baseline.metrics[baseline.held_out()];
+  // A constant predicts the same one step ahead.
+  if (own.overall.size() < model.overall.size()) add_one_step(own, Metrics(own));
+  Json json = json_of(own);
+  json["kind"] = baseline.kind();
+  json["split"] = own.split;
+  json["beaten"] = baseline.is_beaten(model.overall, own.overall);
+  return json;
+}
+
+Json metrics_json(const Summary& summary) {
+  Json json{{"train", nullptr}, {"validation", nullptr}, {"test", nullptr}};
+  for (const Metrics& metrics : summary.metrics) json[metrics.split] = json_of(metrics);
+  json["baseline"] = baseline_json(summary);
+  return json;
+}
+
+Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const std::vector<MemberSummary>& members) {
+  Json json = Json::array();
+  for (const MemberSummary& member : members) {
+    json.push_back({{"fingerprint", text_or_null(member.fingerprint)},
+                    {"seed", member.seed},
+                    {"target", text_or_null(member.target)},
+                    {"epochs_run", member.epochs_run},
+                    {"best_epoch", member.best_epoch},
+                    {"stop", member.stop},
+                    {"train_loss", json_of(member.train_loss)},
+                    {"validation_loss", json_of(member.validation_loss)},
+                    {"in_model", member.is_in_model}});
+  }
+  return json;
+}
+
+Json json_of(const std::vector<DeviceSummary>& devices) {
+  Json json = Json::array();
+  for (const DeviceSummary& device : devices) {
+    json.push_back({{"process", device.process},
+                    {"backend", device.backend},
+                    {"index", device.index},
+                    {"name", device.name},
+                    {"work", device.work},
+                    {"transfers", text_or_null(device.transfers)},
+                    {"bytes_sent_per_step", device.bytes_sent_per_step},
+                    {"streamed", device.is_streamed}});
+  }
+  return json;
+}
+
+Json json_of(const std::vector<DataFile>& files) {
+  Json json = Json::array();
+  for (const DataFile& file : files) {
+    json.push_back({{"key", file.key}, {"path", file.path.string()}, {"sha256", file.sha256}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string facts_json(const std::vector<Fact>& facts) {
+  Json json;
+  for (const auto& [topic, text] : facts) {
+    json[topic] = json.contains(topic) ? json[topic].get<std::string>() + "\n" + text : text;
+  }
+  return text_of(json);
+}
+
+std::string summary_json(const Summary& summary) {
+  return text_of({
+      {"fingerprint", summary.fingerprint},
+      {"folder", summary.folder.string()},
+      {"backend", summary.backend},
+      {"device", summary.device},
+      {"optimizer", summary.optimizer},
+      {"loss", summary.loss},
+      {"precision", summary.precision},
+      {"math", summary.math},
+      {"parameters", summary.parameters},
+      {"epochs_run", summary.epochs_run},
+      {"best_epoch", summary.best_epoch},
+      {"stop", summary.stop},
+      {"steps_per_epoch", summary.steps_per_epoch},
+      {"seconds_per_step", json_of(summary.seconds_per_step)},
+      {"combine", text_or_null(summary.combine)},
+      {"members", json_of(summary.members)},
+      {"devices", json_of(summary.devices)},
+      {"metrics", metrics_json(summary)},
+      {"nnrun_version", NNRUN_VERSION},
+      {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
+      {"backend_version", summary.backend_version},
+      {"driver", summary.driver},
+      {"data", json_of(summary.files)},
+      {"record", summary.record},
+  });
+}
+
+}  // namespace nnrun

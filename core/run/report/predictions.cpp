@@ -1,0 +1,81 @@
+#include "run/report/predictions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "run/report/csv_text.hpp"
+#include "run/report/metrics.hpp"
+
+namespace nnrun {
+namespace {
+
+/// A column after the time columns.
+struct AnswerColumn {
+  std::string name;
+  std::function<void(CsvText&, size_t row)> add_cell;
+};
+
+/// Of numbers, or of the classes' probabilities.
+std::string output_name(const Schema& schema, size_t output) {
+  return schema.task == Task::regression ? schema.targets[output].name
+                                         : "p_" + schema.labels[output];
+}
+
+AnswerColumn label_column(const EnsemblePredictions& answers) {
+  return {answers.schema.targets.front().name, [&](CsvText& csv, size_t row) {
+            const std::vector<std::string>& labels = answers.schema.labels;
+            const auto own = std::span(answers.outputs).subspan(row * labels.size(), labels.size());
+            csv.add_text(std::isnan(own[0]) ? "" : labels[likeliest_class(own)]);
+          }};
+}
+
+std::vector<AnswerColumn> answer_columns(std::span<const EnsemblePredictions> all,
+                                         bool probabilities) {
+  std::vector<AnswerColumn> columns, spreads;
+  for (const EnsemblePredictions& answers : all) {
+    const Schema& schema = answers.schema;
+    const bool has_classes = schema.task == Task::classification;
+    if (has_classes) columns.push_back(label_column(answers));
+    const size_t width = has_classes && !probabilities ? 0 : schema.output_width();
+    for (size_t output = 0; output < width; ++output) {
+      const Scaling scaling = has_classes ? Scaling{} : schema.targets[output].scaling;
+      const auto add_output = [=, &answers](CsvText& csv, size_t row) {
+        csv.add_number(answers.answer(row, output));
+      };
+      const auto add_spread = [=, &answers](CsvText& csv, size_t row) {
+        csv.add_number(answers.spreads[row * width + output] * scaling.divisor);
+      };
+      columns.push_back({output_name(schema, output), add_output});
+      if (answers.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
+    }
+  }
+  for (auto& spread : spreads) {
+    const auto has_its_name = [&](const auto& column) { return column.name == spread.name; };
+    while (std::ranges::any_of(columns, has_its_name)) spread.name += "_";
+    columns.push_back(std::move(spread));
+  }
+  return columns;
+}
+
+}  // namespace
+
+void write_predictions(const Query& query, std::span<const EnsemblePredictions> answers,
+                       bool probabilities, const std::function<void(std::string_view)>& write) {
+  constexpr size_t piece_size = 1 << 16;
+  const std::vector<AnswerColumn> columns = answer_columns(answers, probabilities);
+  CsvText csv;
+  for (const TextColumn& column : query.time) csv.add_text(column.name);
+  for (const AnswerColumn& column : columns) csv.add_text(column.name);
+  csv.end_row();
+  for (const size_t row : query.output_rows) {
+    for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
+    for (const AnswerColumn& column : columns) {
+      query.answerable[row] ? column.add_cell(csv, row) : csv.add_text("");
+    }
+    csv.end_row();
+    if (csv.size() >= piece_size) write(csv.take());
+  }
+  write(csv.take());
+}
+
+}  // namespace nnrun

@@ -1,0 +1,134 @@
+#include "run/report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "run/run_folder.hpp"
+
+namespace nnrun {
+namespace {
+
+std::string scores_text(const Scores& scores) {
+  std::string text;
+  for (const auto& [name, value] : scores) {
+    text += fmt::format("{}{} {:.5g}", text.empty() ? "" : ", ", name, value);
+  }
+  return text;
+}
+
+std::string reason_text(const std::string& key) {
+  static const std::map<std::string, const char*> reasons{
+      {stop::epochs, "train.epochs was reached"},
+      {stop::patience, "the validation loss stopped falling (train.patience)"},
+      {stop::diverged, "training diverged"},
+      {"goal", "the training loss reached train.goal"},
+      {"min_gradient", "the gradient fell below train.min_gradient"},
+      {"min_step", "no step lowered the loss"},
+      {"mu_max", "no step lowered the loss before mu passed train.mu_max"}};
+  const auto known = reasons.find(key);
+  return known == reasons.end() ? key : known->second;
+}
+
+std::vector<Fact> lone_ending(const Summary& summary) {
+  std::string text = counted(summary.epochs_run, "epoch");
+  if (summary.best_epoch != summary.epochs_run) {
+    text += fmt::format("; the model is that of epoch {}", summary.best_epoch);
+  } else if (summary.stop == stop::epochs && summary.members.front().validation_loss) {
+    text += "; the last was the best, so more may help";
+  }
+  return {{"trained", text}, {"stopped", reason_text(summary.stop)}};
+}
+
+std::string choice_text(const Summary& summary) {
+  const std::vector<MemberSummary>& members = summary.members;
+  const auto chosen = std::ranges::find_if(members, &MemberSummary::is_in_model);
+  const bool is_per_target = !chosen->target.empty();
+  if (summary.combine.empty()) return "one network for each target";
+  if (summary.combine == "mean") {
+    const int64_t count = std::ranges::count_if(members, &MemberSummary::is_in_model);
+    return is_per_target ? fmt::format("for each target the mean of its members, {} in all", count)
+                         : "the mean of " + counted(count, "member");
+  }
+  if (!chosen->train_loss) {
+    return fmt::format(
+        "{}, since no epoch has run and there is no loss to choose by",
+        is_per_target ? "for each target its first member"
+                      : fmt::format("member {} (seed {})", chosen - members.begin(), chosen->seed));
+  }
+  return fmt::format("{} the lowest {} loss",
+                     is_per_target ? "for each target the member with"
+                                   : fmt::format("member {} (seed {}), which has",
+                                                 chosen - members.begin(), chosen->seed),
+                     chosen->validation_loss ? "validation" : "training");
+}
+
+std::vector<Fact> ensemble_ending(const Summary& summary) {
+  const auto [least, most] = std::ranges::minmax(summary.members, {}, &MemberSummary::epochs_run);
+  std::vector<Fact> facts{{"trained", fmt::format("{} members, for {}{}", summary.members.size(),
+                                                  least.epochs_run < most.epochs_run
+                                                      ? fmt::format("{} to ", least.epochs_run)
+                                                      : "",
+                                                  counted(most.epochs_run, "epoch"))}};
+  std::map<std::string, int64_t> stops;
+  for (const MemberSummary& member : summary.members) ++stops[member.stop];
+  for (const auto& [key, count] : stops) {
+    facts.push_back({facts.size() == 1 ? "stopped" : "",
+                     fmt::format("{}: {}", counted(count, "member"), reason_text(key))});
+  }
+  facts.push_back({"model", choice_text(summary)});
+  return facts;
+}
+
+std::vector<Fact> score_facts(const Summary& summary) {
+  constexpr size_t most_targets = 20;
+  const Baseline& baseline = summary.baseline;
+  const Metrics &model = summary.held_out(), &trivial = baseline.metrics[baseline.held_out()];
+  std::vector<Fact> facts;
+  for (const Metrics& metrics : summary.metrics) {
+    facts.push_back({metrics.split, scores_text(metrics.overall)});
+    if (&metrics != &model) continue;
+    const size_t targets = model.per_target.size();
+    for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
+      const auto& [name, scores] = model.per_target[target];
+      facts.push_back({"", fmt::format("{}: {} (baseline rmse {:.5g})", name, scores_text(scores),
+                                       main_score(trivial.per_target[target].second))});
+    }
+    facts.push_back(
+        {"baseline",
+         fmt::format("{}, by always predicting the training rows' {}", scores_text(trivial.overall),
+                     baseline.task == Task::regression ? "mean" : "commonest class")});
+    facts.push_back({"", baseline.shortfall(model)});
+  }
+  return facts;
+}
+
+}  // namespace
+
+std::vector<Fact> ending_facts(const Summary& summary) {
+  std::vector<Fact> facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
+  if (summary.math == "fast") facts.push_back(fast_math_fact());
+  if (summary.seconds_per_step) {
+    facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});
+  }
+  if (!summary.devices.empty() && !summary.devices.front().transfers.empty()) {
+    const auto busiest = std::ranges::max(summary.devices, {}, &DeviceSummary::bytes_sent_per_step);
+    facts.push_back(
+        {"traffic", fmt::format("a device sends up to {} a step{}",
+                                counted(static_cast<int64_t>(busiest.bytes_sent_per_step), "byte"),
+                                busiest.transfers == "direct" ? "" : ", through the host")});
+  }
+  return facts;
+}
+
+std::string summary_text(const Summary& summary) {
+  std::vector<Fact> facts = ending_facts(summary);
+  std::ranges::move(score_facts(summary), std::back_inserter(facts));
+  facts.push_back({"run", summary.folder.string()});
+  facts.push_back({"report", (summary.folder / run_file::report).string()});
+  facts.push_back({"fingerprint", summary.fingerprint});
+  return facts_text(facts);
+}
+
+}  // namespace nnrun

@@ -1,0 +1,218 @@
+#include "train/rank_loop.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.hpp"
+#include "base/facts.hpp"
+#include "train/state_sync.hpp"
+
+namespace nnrun {
+namespace {
+
+/// Ranks with members of their own needn't wait for each other at every epoch.
+constexpr double seconds_between_meetings = 0.25;
+
+struct Figures {
+  std::optional<double> seconds_per_step;
+  bool has_streamed = false;
+  uint64_t bytes_per_step = 0;
+
+  void serialize(auto& archive) { archive(seconds_per_step, has_streamed, bytes_per_step); }
+};
+
+}  // namespace
+
+struct RankLoop::Status {
+  bool wants_stop = false;
+  bool has_ended = false;
+  bool wants_states = false;
+  uint64_t digest = 0;
+  std::optional<Progress> progress;
+  int64_t plan = 0;  ///< Of those members
+
+  void serialize(auto& archive) {
+    archive(wants_stop, has_ended, wants_states, digest, progress, plan);
+  }
+};
+
+RankLoop::RankLoop(const SessionPlan& session, const Rank& rank, const Device& device,
+                   std::vector<MemberState> states)
+    : session_(session),
+      rank_(rank),
+      deals_members_(deals_members(session, rank.share().count)),
+      link_(deals_members_ || rank.share().count == 1 ? nullptr
+                                                      : std::make_shared<DeviceLink>(rank, device)),
+      loop_(
+          session, device, std::move(states),
+          [this](size_t member, const History&, bool job_ends) {
+            return !job_ends && owns(member);
+          },
+          link_) {
+  for (const MemberState& state : loop_.states()) {
+    reported_.push_back({state.history.epochs(), !state.divergence.empty()});
+  }
+  introduce(device);
+}
+
+bool RankLoop::owns(size_t member) const {
+  const auto [rank, count] = rank_.share();
+  return !deals_members_ || std::cmp_equal(member * count / session_.members(), rank);
+}
+
+void RankLoop::introduce(const Device& device) {
+  DeviceSummary own{.process = rank_.processes().index(),
+                    .backend = device.plugin().name(),
+                    .index = device.info().index,
+                    .name = device.info().name,
+                    .work = deals_members_ ? "members" : "rows"};
+  if (link_ && !link_->has_work() && !loop_.has_ended()) own.work = "none";
+  if (link_) own.transfers = link_->route();
+  devices_ = rank_.all_gather(own);
+  if (!link_) return;
+
+  for (const DeviceSummary& other : devices_) {
+    if (other.backend == own.backend && other.name == own.name) continue;
+    if (std::ranges::none_of(session_.plans, &Plan::is_fast)) continue;
+    throw InputError(
+        "with math = \"fast\", devices that share rows must be alike, and {} on {} is not {} on {}",
+        own.backend, own.name, other.backend, other.name);
+  }
+  if (const int64_t idle = std::ranges::count(devices_, "none", &DeviceSummary::work); idle > 0) {
+    const int64_t working = std::ssize(devices_) - idle;
+    warnings_.push_back(fmt::format(
+        "{} of {} devices {} nothing to do, because a step's sum has only {}. It has one for each "
+        "32 rows or each sequence of a batch, and at most train.shards ({})",
+        idle, devices_.size(), idle == 1 ? "has" : "have", counted(working, "block"),
+        session_.plans.front().shards));
+  }
+  if (!link_->detour().empty() && device.info().kind == NNRUN_DEVICE_GPU) {
+    warnings_.push_back("bytes between processes pass through the host: " + link_->detour());
+  }
+}
+
+bool RankLoop::run(Observer& observer, const std::stop_token& stop) {
+  for (;;) {
+    Status own = work_a_while(stop);
+    own.wants_states = observer.wants_states();
+    const std::vector<Status> all = compare_notes(own);
+    if (const std::optional<Progress> progress = progress_of(all)) observer.progress(*progress);
+    const bool have_ended = std::ranges::all_of(all, &Status::has_ended);
+    if (have_ended || std::ranges::any_of(all, &Status::wants_stop)) {
+      if (!have_ended) observer.begin_to_stop();
+      report(true);
+      take_stock();
+      return have_ended;
+    }
+    if (!all.front().wants_states) {
+      report(false);
+      continue;
+    }
+    loop_.off_the_clock([&] {
+      const Stopwatch parking;
+      report(true);
+      observer.take_states(parking.seconds());
+    });
+  }
+}
+
+RankLoop::Status RankLoop::work_a_while(const std::stop_token& stop) {
+  Status status;
+  const Stopwatch working;
+  try {
+    do {
+      const std::optional<Progress> progress = loop_.run_slice();
+      if (!progress && loop_.has_ended()) break;
+      if (progress) status.progress = progress;
+    } while (deals_members_ && working.seconds() < seconds_between_meetings &&
+             !stop.stop_requested());
+  } catch (const DivergenceError&) {
+    if (!deals_members_ || rank_.is_first()) throw;  // Else the first finds it in the report.
+  }
+  status.wants_stop = stop.stop_requested();
+  status.has_ended = loop_.has_ended();
+  if (status.progress) {
+    status.plan = std::ranges::find(session_.plans, status.progress->target, &Plan::target) -
+                  session_.plans.begin();
+  }
+  if (!link_) return status;
+  for (const MemberState& state : loop_.states()) {
+    if (state.history.epochs() > 0) status.digest += state.history.records().back().digest;
+  }
+  return status;
+}
+
+std::vector<RankLoop::Status> RankLoop::compare_notes(const Status& own) const {
+  std::vector<Status> all = rank_.all_gather(own);
+  for (int64_t rank = 0; const Status& status : all) {
+    if (status.digest != all.front().digest) {
+      throw SystemError(
+          "after epoch {}, ranks 0 and {} hold different weights, so one of their devices "
+          "miscomputes; nnconform tells which",
+          most_epochs(loop_.states()), rank);
+    }
+    ++rank;
+  }
+  return all;
+}
+
+/// That of the first rank that is at work, with the other ranks' members for the same target.
+std::optional<Progress> RankLoop::progress_of(const std::vector<Status>& all) const {
+  const auto first =
+      std::ranges::find_if(all, [](const Status& it) { return it.progress.has_value(); });
+  if (first == all.end()) return std::nullopt;
+  Progress sum = *first->progress;
+  sum.target = session_.plans[first->plan].target;
+  if (all.size() > 1) sum.is_last = std::ranges::all_of(all, &Status::has_ended);
+  for (const Status& other : std::ranges::subrange(first + 1, all.end())) {
+    if (!deals_members_ || !other.progress || other.plan != first->plan) continue;
+    const Progress& more = *other.progress;
+    sum.training += more.training;
+    if (more.training == 0) continue;
+    const double share = static_cast<double>(more.training) / static_cast<double>(sum.training);
+    sum.train_loss += share * (more.train_loss - sum.train_loss);
+    if (!sum.validation_loss || !more.validation_loss) continue;
+    *sum.validation_loss += share * (*more.validation_loss - *sum.validation_loss);
+  }
+  return sum;
+}
+
+void RankLoop::report(bool with_arrays) {
+  if (with_arrays && (deals_members_ || rank_.is_first())) loop_.park();
+  if (!deals_members_) return;
+  std::map<size_t, StateUpdate> updates;
+  for (size_t member = 0; member < session_.members() && !rank_.is_first(); ++member) {
+    if (!owns(member)) continue;
+    const MemberState& state = loop_.states()[member];
+    const Reported now{state.history.epochs(), !state.divergence.empty()};
+    const Reported before = std::exchange(reported_[member], now);
+    // Its arrays tell whether a member that has diverged is lost.
+    updates[member] =
+        StateUpdate(state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
+  }
+  auto reports = rank_.gather(std::move(updates));
+  if (!rank_.is_first()) return;
+  loop_.adopt([&](std::span<MemberState> states) {
+    for (auto& of_rank : reports) {
+      for (auto& [member, update] : of_rank) std::move(update).apply_to(states[member]);
+    }
+  });
+}
+
+void RankLoop::take_stock() {
+  Figures own{loop_.seconds_per_step(), loop_.has_streamed()};
+  if (link_ && loop_.steps_run() > 0) own.bytes_per_step = link_->bytes_sent() / loop_.steps_run();
+  if (own.seconds_per_step) {
+    // The loop's figure is for a step of all members on this one device.
+    const auto members = std::views::iota(size_t{0}, session_.members());
+    const auto owned = std::ranges::count_if(members, [&](size_t it) { return owns(it); });
+    *own.seconds_per_step *= static_cast<double>(owned) / static_cast<double>(members.size());
+  }
+  for (size_t rank = 0; const Figures& figures : rank_.all_gather(own)) {
+    seconds_per_step_ = std::max(seconds_per_step_, figures.seconds_per_step);
+    devices_[rank].is_streamed = figures.has_streamed;
+    devices_[rank++].bytes_sent_per_step = figures.bytes_per_step;
+  }
+}
+
+}  // namespace nnrun

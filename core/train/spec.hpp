@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "data/dataset.hpp"
+#include "nn/loss.hpp"
+#include "nn/network.hpp"
+#include "optim/full_batch/damping.hpp"
+#include "optim/optimizers.hpp"
+#include "optim/schedule.hpp"
+
+namespace nnrun {
+
+enum class FeedbackMode { closed, open };
+
+/// One network to train, with nothing left to choose. Its model depends on nothing else: not on the
+/// device, and not on who trains beside it.
+struct Spec {
+  /// The numbers that the host decides by, or hands to the device in arrays.
+  struct Hyperparameters {
+    double dropout = 0;
+    UpdateSettings update;
+    Schedule schedule;
+    lm::DampingSettings damping;
+    Goals goals;
+    int64_t epochs = 0;
+    int64_t patience = 0;  ///< 0 is endless
+
+    bool operator==(const Hyperparameters&) const = default;
+  };
+
+  /// The settings that the instructions follow from.
+  struct Method {
+    const Loss* loss = nullptr;
+    double huber_delta = 1;
+    const Optimizer* optimizer = nullptr;
+    Type type = Type::f32;
+    bool is_fast = false;
+    int64_t shards = 1;
+    int64_t truncate = 0;  ///< Steps; 0 is the whole sequence
+    FeedbackMode feedback_mode = FeedbackMode::closed;
+    int64_t open_epochs = 0;
+
+    /// `epoch` counts from 0.
+    bool is_open_in(int64_t epoch) const {
+      return feedback_mode == FeedbackMode::open || epoch < open_epochs;
+    }
+
+    bool operator==(const Method&) const = default;
+  };
+
+  std::shared_ptr<const Dataset> data;
+  std::shared_ptr<const Network> network;
+  Method method;
+  int64_t batch = 0;  ///< At most `examples()`, which is what a full-batch optimizer takes
+  Hyperparameters hyperparameters;
+  uint64_t seed = 0;
+  bool uses_nguyen_widrow = false;
+  std::string target;  ///< Empty unless each target has its own members
+
+  /// What batches are made of: training rows, or for a network that takes sequences their windows.
+  int64_t examples() const {
+    return network->takes_sequences() ? std::ssize(data->windows)
+                                      : static_cast<int64_t>(data->train.rows);
+  }
+};
+
+/// The flat array that training starts from.
+std::vector<double> first_weights(const Spec& spec);
+
+}  // namespace nnrun

@@ -1,0 +1,1 @@
+nnrun_add_unit_test(config SOURCES job_test.cpp LIBRARIES nnrun_config)

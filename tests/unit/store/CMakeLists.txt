@@ -1,1 +1,0 @@
-nnrun_add_unit_test(store SOURCES store_test.cpp LIBRARIES nnrun_store)
