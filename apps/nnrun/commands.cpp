@@ -9,15 +9,18 @@
 #include <system_error>
 #include <utility>
 
-#include "backends.hpp"
+#include <vector>
+#include "arguments.hpp"
 #include "base/error.hpp"
+#include "base/facts.hpp"
 #include "bench/bench.hpp"
 #include "compare/json.hpp"
 #include "compare/text.hpp"
 #include "console.hpp"
-#include "export.hpp"
+#include "io/export/export.hpp"
+#include "io/model_file.hpp"
 #include "io/readers/sources.hpp"
-#include "process/interruption.hpp"
+#include "process/signals.hpp"
 #include "run/check/startup_check.hpp"
 #include "run/devices/open.hpp"
 #include "run/report/predictions.hpp"
@@ -26,6 +29,20 @@
 
 namespace nnrun {
 namespace {
+
+/// Whether --precision asks for f32.
+bool asks_to_downcast(const Arguments& arguments, const Model& model) {
+  if (arguments.precision == "f64" && model.has_type(Type::f32)) {
+    throw InputError("--precision=f64: the model was trained in f32, and can only be narrowed");
+  }
+  return arguments.precision == "f32";
+}
+
+std::vector<Fact> run_export(const Arguments& arguments, Console& console) {
+  const Model model = load_model(arguments.file);
+  return export_model(model, arguments.out,
+                      {asks_to_downcast(arguments, model), arguments.in_double}, console);
+}
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -36,11 +53,6 @@ void print(std::string_view text) {
 ExitCode print_report(const auto& report, const Arguments& arguments) {
   print(arguments.json ? report_json(report) : report_text(report));
   return report.passes() ? ExitCode::done : ExitCode::mismatch;
-}
-
-void list_backends(const Arguments& arguments) {
-  const std::vector<SurveyedPlugin> plugins = checking::survey_plugins();
-  print(arguments.json ? checking::report_json(plugins) : backends_text(plugins));
 }
 
 /// The job whose training data is this one file.
@@ -153,7 +165,11 @@ ExitCode run_command(const Arguments& arguments, Launch& launch) {
       "NAME` should show it\n");
   switch (arguments.command) {
     case Command::print: print(arguments.text); break;
-    case Command::backends: list_backends(arguments); break;
+    case Command::backends: {
+      const std::vector<SurveyedPlugin> plugins = checking::survey_plugins();
+      print(arguments.json ? checking::report_json(plugins) : checking::report_text(plugins));
+      break;
+    }
     case Command::bench: return run_bench(arguments, console);
     case Command::predict: run_predict(arguments, console); break;
     case Command::export_model:

@@ -8,8 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "process/crash_notice.hpp"
-#include "process/interruption.hpp"
+#include "process/signals.hpp"
 
 namespace nnrun {
 namespace {

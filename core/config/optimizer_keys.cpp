@@ -2,11 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "base/facts.hpp"
 #include "base/named.hpp"
 
 namespace nnrun {
 namespace {
+
+/// The keys that only an optimizer that steps through batches can use, `train.batch` aside.
+std::vector<SettingBase*> minibatch_keys(Job& job) {
+  TrainSettings& train = job.train;
+  return {&train.learning_rate,   &train.momentum,      &train.weight_decay, &train.beta1,
+          &train.beta2,           &train.epsilon,       &train.clip_norm,    &train.schedule,
+          &train.schedule_epochs, &train.warmup_epochs, &train.decay,        &train.decay_every,
+          &train.truncate,        &job.model.dropout};
+}
+
+std::vector<SettingBase*> damping_keys(Job& job) {
+  return {&job.train.mu, &job.train.mu_decrease, &job.train.mu_increase, &job.train.mu_max};
+}
+
+std::vector<SettingBase*> target_keys(Job& job) {
+  return {&job.train.goal, &job.train.min_gradient};
+}
+
+/// An iteration of lm costs the target values times the square of the weights.
+constexpr int64_t most_weights_for_lm = 2500, most_values_for_lm = 50'000;
+
+std::optional<OptimizerChoice> if_any_given(const std::vector<SettingBase*>& keys,
+                                            const char* name) {
+  const auto given = std::ranges::find_if(keys, &SettingBase::given);
+  if (given == keys.end()) return std::nullopt;
+  return OptimizerChoice{name, fmt::format("{} is given", (*given)->key)};
+}
 
 void rule_out_keys(const Job& job, const std::vector<SettingBase*>& keys, const char* users) {
   for (SettingBase* key : keys) {
@@ -77,22 +105,6 @@ void settle_rule(TrainSettings& train, const Optimizer& optimizer) {
 
 }  // namespace
 
-std::vector<SettingBase*> minibatch_keys(Job& job) {
-  TrainSettings& train = job.train;
-  return {&train.learning_rate,   &train.momentum,      &train.weight_decay, &train.beta1,
-          &train.beta2,           &train.epsilon,       &train.clip_norm,    &train.schedule,
-          &train.schedule_epochs, &train.warmup_epochs, &train.decay,        &train.decay_every,
-          &train.truncate,        &job.model.dropout};
-}
-
-std::vector<SettingBase*> damping_keys(Job& job) {
-  return {&job.train.mu, &job.train.mu_decrease, &job.train.mu_increase, &job.train.mu_max};
-}
-
-std::vector<SettingBase*> target_keys(Job& job) {
-  return {&job.train.goal, &job.train.min_gradient};
-}
-
 const Optimizer& settle_optimizer(Job& job) {
   const Optimizer& optimizer = named_by(job.train.optimizer, all_optimizers());
   job.train.optimizer.value = optimizer.name;
@@ -118,6 +130,30 @@ void check_least_squares(const Job& job, const Network& network, Task task) {
       "{} would need about {} of memory for this network's {} weights, and takes at most {}. {}",
       *job.train.optimizer, size_text(static_cast<uint64_t>(std::min(bytes, most_bytes))),
       network.parameter_count(), most_weights, lighter_optimizers));
+}
+
+std::optional<OptimizerChoice> choose_optimizer_by_keys(Job& job) {
+  if (*job.train.loss != "mse") return OptimizerChoice{"adam", "the loss is " + *job.train.loss};
+  std::vector<SettingBase*> keys = minibatch_keys(job);
+  if (job.train.batch->kind == BatchSize::Kind::rows) keys.push_back(&job.train.batch);
+  return if_any_given(keys, "adam");
+}
+
+OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Network& network) {
+  if (data.schema.task == Task::classification) return {"adam", "the targets are classes"};
+  for (const auto& keys : {damping_keys(job), target_keys(job)}) {
+    if (const auto choice = if_any_given(keys, "lm")) return *choice;
+  }
+  const int64_t weights = network.parameter_count();
+  const int64_t values = static_cast<int64_t>(data.train.rows) * network.output_width();
+  if (weights > most_weights_for_lm) {
+    return {"adam", fmt::format("{} weights are more than {}", weights, most_weights_for_lm)};
+  }
+  if (values > most_values_for_lm) {
+    return {"adam", fmt::format("{} target values are more than {}", values, most_values_for_lm)};
+  }
+  return {"lm", fmt::format("a least-squares fit of {} weights to {} target values is small",
+                            weights, values)};
 }
 
 }  // namespace nnrun

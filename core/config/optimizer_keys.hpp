@@ -3,17 +3,13 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "config/job.hpp"
+#include "data/dataset.hpp"
+#include "nn/network.hpp"
 
 // The keys that set the families of optimizers apart.
 namespace nnrun {
-
-/// The keys that only an optimizer that steps through batches can use, `train.batch` aside.
-std::vector<SettingBase*> minibatch_keys(Job& job);
-/// `train.mu` and its kin.
-std::vector<SettingBase*> damping_keys(Job& job);
-/// `train.goal` and `train.min_gradient`.
-std::vector<SettingBase*> target_keys(Job& job);
 
 /// For the job's `train.optimizer`: chooses its defaults, and rules out the keys that it has no use
 /// for. The data has not been rounded to a precision yet.
@@ -24,5 +20,16 @@ void check_least_squares(const Job& job, const Network& network, Task task);
 
 inline constexpr const char* lighter_optimizers =
     "Use lbfgs, scg or adam, whose memory grows only in step with the weights";
+
+/// What `optimizer = "auto"` stands for. It depends on the job and its data alone.
+struct OptimizerChoice {
+  std::string name, reason;
+};
+
+/// Where the job's other keys leave no choice.
+std::optional<OptimizerChoice> choose_optimizer_by_keys(Job& job);
+
+/// Where they do. Of the data it needs only the schema and the number of rows.
+OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Network& network);
 
 }  // namespace nnrun

@@ -8,7 +8,6 @@
 #include "base/named.hpp"
 #include "config/data/dataset.hpp"
 #include "config/network_choice.hpp"
-#include "config/optimizer_choice.hpp"
 #include "config/optimizer_keys.hpp"
 #include "nn/initial_weights.hpp"
 #include "train/sample_weights.hpp"

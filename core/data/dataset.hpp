@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "data/data_file.hpp"
 #include "data/diagnostics.hpp"
 #include "data/matrix.hpp"
 #include "data/raw_columns.hpp"

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "data/cells.hpp"
-#include "data/data_file.hpp"
 #include "data/diagnostics.hpp"
 #include "data/plain_rows.hpp"
 #include "data/settings.hpp"

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/data_file.hpp"
 #include "data/raw_columns.hpp"
 #include "data/roles.hpp"
+#include "data/settings.hpp"
 #include "data/steps.hpp"
 #include "data/time_column.hpp"
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <system_error>
 #include <vector>
@@ -66,19 +65,6 @@ bool OpenFile::try_lock() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail(name_, "lock it");
   return false;
-}
-
-TemporaryFolder::TemporaryFolder(std::string_view prefix) {
-  const char* const given = std::getenv("TMPDIR");
-  const fs::path parent = given != nullptr && *given != 0 ? given : "/tmp";
-  std::string name = parent / fmt::format("{}-XXXXXX", prefix);
-  if (::mkdtemp(name.data()) == nullptr) fail(parent, "make a temporary folder there (see TMPDIR)");
-  path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code harmless;
-  fs::remove_all(path_, harmless);
 }
 
 void replace_file(const fs::path& path, std::string_view bytes) { replace_files({{path, bytes}}); }

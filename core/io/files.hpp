@@ -31,20 +31,6 @@ class OpenFile {
   int descriptor_;
 };
 
-/// A new folder in TMPDIR, for as long as this lives.
-class TemporaryFolder {
- public:
-  explicit TemporaryFolder(std::string_view prefix);
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
-
 /// Whatever happens, even to the power supply, `path` then has its old contents or all the new.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 

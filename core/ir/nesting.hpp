@@ -23,6 +23,10 @@ void for_each_instruction(std::span<const nnrun_instruction> instructions, Visit
   }
 }
 
+inline bool has_flag(const nnrun_instruction& instruction, uint32_t flag) {
+  return (instruction.flags & flag) != 0;
+}
+
 inline bool is_sum(const nnrun_instruction& instruction) {
   return instruction.opcode == NNRUN_REDUCE || instruction.opcode == NNRUN_MATMUL;
 }

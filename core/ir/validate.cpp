@@ -14,10 +14,6 @@
 namespace nnrun {
 namespace {
 
-bool has_flag(const nnrun_instruction& instruction, uint32_t flag) {
-  return (instruction.flags & flag) != 0;
-}
-
 class InstructionCheck {
  public:
   InstructionCheck(const Program& program, size_t index, const OpenLoops& loops)

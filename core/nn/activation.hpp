@@ -15,7 +15,7 @@ struct Activation {
   std::string_view name;
   std::string_view alias;  ///< MATLAB's name, if it has one
   Value (*of)(Value x);
-  Start start;
+  Start start;  ///< `he` for those like ReLU, which pass about half of their input
   /// If it is bounded below. As an output layer, it has its targets scaled from here to 1.
   std::optional<double> lowest;
   bool is_bounded = false;  ///< On both sides

@@ -1,10 +1,21 @@
 #include "run/recorder.hpp"
 
+#include <algorithm>
 #include "base/error.hpp"
-#include "run/provenance.hpp"
 #include "run/run_record.hpp"
 
 namespace nnrun {
+namespace {
+
+bool has_several_test_files(const DataSettings& keys, std::span<const DataFile> all) {
+  const auto& sources = keys.test->sources.empty() ? *keys.train : keys.test->sources;
+  const auto files = std::ranges::count(
+      all, keys.test->sources.empty() ? "data.train" : "data.test", &DataFile::key);
+  // The inputs and the targets of one source may have a file each.
+  return files > (sources.size() == 1 && sources[0].x != sources[0].y ? 2 : 1);
+}
+
+}  // namespace
 
 std::string stop_text(std::span<const MemberState> states) {
   const int64_t epochs = most_epochs(states);

@@ -8,9 +8,9 @@
 #include "run/devices/memory_check.hpp"
 #include "run/devices/open.hpp"
 #include "run/devices/records.hpp"
+#include "run/plan_text.hpp"
 #include "run/record_migration.hpp"
 #include "run/recorder.hpp"
-#include "run/run_plan_text.hpp"
 #include "train/session.hpp"
 
 namespace nnrun {

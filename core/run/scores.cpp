@@ -4,11 +4,18 @@
 
 #include <algorithm>
 
-#include "run/provenance.hpp"
+#include <string>
 #include "train/outputs.hpp"
 
 namespace nnrun {
 namespace {
+
+/// Indices beyond the schema's labels stand for those that no training row has.
+std::string label_of(const Plan& plan, size_t index) {
+  const std::vector<std::string>& labels = plan.data().schema.labels;
+  return index < labels.size() ? labels[index]
+                               : plan.data().unseen_labels.at(index - labels.size());
+}
 
 constexpr std::array split_names{"train", "validation", "test"};
 
@@ -80,8 +87,10 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
   if (summary.baseline.task == Task::classification) {
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
   }
-  TestPredictions test{scorings_.back(), {}, [&plan = plan_](size_t row) {
-                         return origin_of_test_row(plan.data(), row);
+  TestPredictions test{scorings_.back(), {}, [&data = plan_.data()](size_t row) {
+                         const size_t in_table = data.test_rows[row];
+                         return RowOrigin{data.places.origin_of(in_table).file,
+                                          data.places.number_in_file(in_table)};
                        }};
   for (size_t part = 0; part < scorings_.size(); ++part) {
     const Scoring& scoring = scorings_[part];

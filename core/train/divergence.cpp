@@ -30,7 +30,7 @@ std::string find_late_divergence(const Spec& spec, const MemberState& state) {
     if (are_finite(array.values) || name == array::best_weights) continue;
     return divergence_text(history.epochs(), "a value in " + name + " is");
   }
-  const std::optional<EpochRecord> kept = history.best();
+  const std::optional<EpochRecord> kept = state.kept();
   if (!kept || kept->train_loss <= history.records().front().train_loss) return "";
   if (!is_exploded(spec, kept->train_loss)) return "";
   return fmt::format("by epoch {}: the training loss has grown to {:.3g}", history.best_epoch(),

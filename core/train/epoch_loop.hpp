@@ -9,7 +9,6 @@
 
 #include "base/pace.hpp"
 #include "base/stopwatch.hpp"
-#include "observer.hpp"
 #include "train/model_batch.hpp"
 #include "train/observer.hpp"
 

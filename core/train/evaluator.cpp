@@ -260,19 +260,6 @@ std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t m
   return read_outputs(it, 0, it.of(member).examples, member, chunk_on_device);
 }
 
-std::vector<double> Evaluator::outputs_with(std::span<const double> weights, size_t part,
-                                            FeedbackMode mode) const {
-  workspace_[array::weights].write(weights);
-  return outputs(part, mode);
-}
-
-MemberMean Evaluator::mean_of(std::span<const std::vector<double>> members, size_t part,
-                              FeedbackMode mode, bool with_spreads) const {
-  MemberMean mean(with_spreads);
-  for (const std::vector<double>& weights : members) mean.add(outputs_with(weights, part, mode));
-  return mean;
-}
-
 void Evaluator::for_each_block(std::span<const std::vector<double>> members, size_t part,
                                FeedbackMode mode,
                                const std::function<void(size_t, const OutputBlock&)>& visit_member,

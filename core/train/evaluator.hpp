@@ -70,15 +70,8 @@ class Evaluator {
   /// answer stands in its last row.
   std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
                               int64_t member = 0) const;
-  /// Replaces the first member's weights, and returns its outputs.
-  std::vector<double> outputs_with(std::span<const double> weights, size_t part,
-                                   FeedbackMode mode) const;
-  /// The same for each of an ensemble's members in turn. With feedback each runs on its own
-  /// outputs.
-  MemberMean mean_of(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
-                     bool with_spreads = false) const;
-  /// The same in bounded memory. For one block of rows after another, it shows each member's
-  /// outputs and then their mean.
+  /// For one block of rows after another, shows the outputs of each of an ensemble's members and
+  /// then their mean. It replaces the weights. With feedback each member runs on its own outputs.
   void for_each_block(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
                       const std::function<void(size_t member, const OutputBlock&)>& visit_member,
                       const std::function<void(const OutputBlock&)>& visit_mean) const;

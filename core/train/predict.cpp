@@ -54,10 +54,12 @@ EnsemblePredictions answers_to(const Ensemble& ensemble, Query& query, bool one_
                               .has_spreads = ensemble.members.size() > 1};
   if (ensemble.schema.sequences && query.sequences.empty()) return answers;
   Workspace workspace = load_workspace(ensemble, query, device);
-  MemberMean mean =
-      Evaluator(Evaluation(ensemble, query, workspace.device().info().memory_bytes), workspace)
-          .mean_of(ensemble.members, 0, one_step ? FeedbackMode::open : FeedbackMode::closed,
-                   answers.has_spreads);
+  const Evaluator evaluator(Evaluation(ensemble, query, device.info().memory_bytes), workspace);
+  MemberMean mean(answers.has_spreads);
+  for (const std::vector<double>& weights : ensemble.members) {
+    workspace[array::weights].write(weights);
+    mean.add(evaluator.outputs(0, one_step ? FeedbackMode::open : FeedbackMode::closed));
+  }
   answers.spreads = mean.spreads();
   answers.outputs = std::move(mean).means();
   if (const auto place = find_blow_up(network, query.sequences, answers.outputs)) {

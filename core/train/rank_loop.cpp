@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include <tuple>
 #include "base/error.hpp"
 #include "base/facts.hpp"
-#include "train/state_sync.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,6 +19,22 @@ struct Figures {
   uint64_t bytes_per_step = 0;
 
   void serialize(auto& archive) { archive(seconds_per_step, has_streamed, bytes_per_step); }
+};
+
+/// What has become of a member, for a rank that knows its first epochs.
+struct StateUpdate {
+  std::vector<EpochRecord> records;
+  std::string optimizer_stop, divergence;
+  /// With the steps done and the scalars that belong to them.
+  std::optional<std::tuple<decltype(MemberState::arrays), int64_t, std::vector<double>>> arrays;
+
+  void apply_to(MemberState& state) && {
+    for (const EpochRecord& record : records) state.history.add(record);
+    state.optimizer_stop = std::move(optimizer_stop);
+    state.divergence = std::move(divergence);
+    if (arrays) std::tie(state.arrays, state.steps_done, state.scalars) = std::move(*arrays);
+  }
+  void serialize(auto& archive) { archive(records, optimizer_stop, divergence, arrays); }
 };
 
 }  // namespace
@@ -186,9 +202,12 @@ void RankLoop::report(bool with_arrays) {
     const MemberState& state = loop_.states()[member];
     const Reported now{state.history.epochs(), !state.divergence.empty()};
     const Reported before = std::exchange(reported_[member], now);
+    const std::vector<EpochRecord>& all = state.history.records();
+    updates[member] = {
+        {all.begin() + before.epochs, all.end()}, state.optimizer_stop, state.divergence};
     // Its arrays tell whether a member that has diverged is lost.
-    updates[member] =
-        StateUpdate(state, before.epochs, with_arrays || now.has_diverged != before.has_diverged);
+    if (with_arrays || now.has_diverged != before.has_diverged)
+      updates[member].arrays.emplace(state.arrays, state.steps_done, state.scalars);
   }
   auto reports = rank_.gather(std::move(updates));
   if (!rank_.is_first()) return;

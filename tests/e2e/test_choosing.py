@@ -243,9 +243,8 @@ def bench(machine, *words, status=0, **keys):
     return json.loads(machine("bench", "--json", *words, status=status, **keys).stdout)
 
 
-def test_bench_counts_products_and_leaves_nothing_behind(machine, monkeypatch):
-    (machine.folder / "temporary").mkdir()
-    monkeypatch.setenv("TMPDIR", "temporary")
+def test_bench_counts_products_and_needs_no_temporary_folder(machine, monkeypatch):
+    monkeypatch.setenv("TMPDIR", "absent")
     report = bench(machine, "--workload=small,matvec", "--backend=cpu")
     (small,), (matvec, plain) = (workload["results"] for workload in report["workloads"])
     # Forward, the weights' gradients, and back to all but the input.
@@ -255,7 +254,7 @@ def test_bench_counts_products_and_leaves_nothing_behind(machine, monkeypatch):
         assert result["bytes_per_second"] * result["seconds_per_step"] == pytest.approx(2**26)
     ceiling = report["devices"][0]["bytes_per_second"]
     assert matvec["share_of_ceiling"] == pytest.approx(matvec["bytes_per_second"] / ceiling)
-    assert plain["device"] == "plain C++ loop" and not os.listdir("temporary")
+    assert plain["device"] == "plain C++ loop"
     assert 'did you mean "small"' in machine("bench", "--workload=smal", status=2).stderr
     machine("bench", "job.toml", "--workload=small", status=2)
 
@@ -288,11 +287,9 @@ def test_bench_times_a_job_whose_memory_limit_is_too_small_for_the_ceiling(machi
     assert "the ceiling of cpu can't be measured" in done.stderr
 
 
-def test_bench_names_changed_keys_and_a_missing_temporary_folder(machine, monkeypatch):
+def test_bench_names_changed_keys(machine):
     words = "bench", "--workload=small", "--backend=cpu"
     assert "batch 256, but with model.hidden=4\n" in machine(*words, model__hidden=4).stdout
-    monkeypatch.setenv("TMPDIR", "absent")
-    assert "absent: can't make a temporary folder" in machine(*words, status=3).stderr
 
 
 @pytest.mark.parametrize("math", ["exact", "fast"])

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.hpp"
 #include "conformance/report.hpp"
 #include "ir/catalog.hpp"
 
@@ -43,7 +44,7 @@ std::string json_text(const std::vector<Report>& reports) {
   Json json{{"plugin", reports.front().plugin},
             {"passed", std::ranges::all_of(reports, &Report::passed)}};
   for (const Report& report : reports) json["devices"].push_back(device_json(report));
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return nnrun::json_text(json);
 }
 
 }  // namespace nnrun::conformance

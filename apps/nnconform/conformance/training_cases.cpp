@@ -6,7 +6,10 @@
 #include <sstream>
 
 #include "base/sha256.hpp"
+#include "config/run_plan.hpp"
 #include "conformance/suite.hpp"
+#include "data/memory_table.hpp"
+#include "io/readers/sources.hpp"
 #include "train/epoch_loop.hpp"
 
 namespace nnrun::conformance {
@@ -118,10 +121,7 @@ std::string digest_of(const Trace& trace) {
 
 Result check_training(const TrainingJob& job, const Bench& bench) {
   std::map<std::string, std::string> stored{
-#include "config/run_plan.hpp"
 #include "conformance/training_digests.inc"
-#include "data/memory_table.hpp"
-#include "io/readers/sources.hpp"
   };
   const RunPlan plan = plan_of(job);
   const Trace trace = trace_of(plan, bench.device);

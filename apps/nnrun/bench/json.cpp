@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.hpp"
 #include "bench/bench.hpp"
 #include "ir/catalog.hpp"
 
@@ -64,8 +65,7 @@ std::string report_json(const Report& report) {
     }
     json["workloads"].push_back(own);
   }
-  // A path or a driver's name need not be UTF-8.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 }  // namespace nnrun::bench

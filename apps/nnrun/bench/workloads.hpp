@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "config/run_plan.hpp"
 
@@ -12,14 +11,14 @@ namespace nnrun::bench {
 /// A standard job, on random data.
 struct Workload {
   std::string_view name, description;
-  std::vector<int64_t> inputs;  ///< Their shape: rows x columns, or sequences x steps x columns
-  int64_t classes;              ///< 0 for one real target
-  std::string_view keys;        ///< KEY=VALUE, separated by blanks
+  int64_t rows, inputs;
+  std::string_view keys;  ///< KEY=VALUE, separated by blanks
+  int32_t classes = 0;    ///< 0 for one real target
+  int32_t steps = 0;      ///< Of each sequence, if there are any
 };
 
 std::span<const Workload> all_workloads();
 
-/// Its data passes through a temporary folder, which is gone when this returns.
 RunPlan load_workload(const Workload& workload, std::span<const Override> overrides);
 
 }  // namespace nnrun::bench

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/json_text.hpp"
 #include "compare/text.hpp"
 #include "io/files.hpp"
 #include "io/stored_json.hpp"
@@ -11,11 +12,6 @@ namespace nnrun::checking {
 namespace {
 
 using Json = nlohmann::json;
-
-/// A path or a driver's name need not be UTF-8.
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
@@ -130,7 +126,7 @@ std::string report_json(const Comparison& comparison) {
   for (const auto& [name, reason] : comparison.left_out) {
     json["left_out"].push_back({{"backend", name}, {"reason", reason}});
   }
-  return dump(json);
+  return json_text(json);
 }
 
 std::string report_json(const Verification& verification) {
@@ -151,7 +147,7 @@ std::string report_json(const Verification& verification) {
                                      {"stored_sha256", or_null(before)},
                                      {"sha256", or_null(now)}});
   }
-  return dump(json);
+  return json_text(json);
 }
 
 std::string report_json(const std::vector<SurveyedPlugin>& plugins) {
@@ -165,7 +161,7 @@ std::string report_json(const std::vector<SurveyedPlugin>& plugins) {
                         {"error", or_null(plugin.failure)},
                         {"devices", devices}});
   }
-  return dump({{"backends", backends}});
+  return json_text<Json>({{"backends", backends}});
 }
 
 StoredSummary read_summary(const std::filesystem::path& file) {

@@ -10,8 +10,8 @@
 #include <future>
 #include <thread>
 
-#include "process/interruption.hpp"
 #include "process/launcher.hpp"
+#include "process/signals.hpp"
 #include "runtime/discovery.hpp"
 #include "runtime/heartbeat.hpp"
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <utility>
 
-#include "process/interruption.hpp"
 #include "process/launch.hpp"
+#include "process/signals.hpp"
 
 namespace nnrun {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/data_file.hpp"
+#include "data/settings.hpp"
 #include "io/readers/unpacking.hpp"
 
 namespace nnrun {

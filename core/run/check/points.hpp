@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "nnrun/abi.h"
+#include "ir/nesting.hpp"
 
 namespace nnrun::conformance {
 
@@ -14,10 +14,6 @@ inline int64_t element_at(const nnrun_operand& operand, const Point& point) {
   int64_t element = operand.offset;
   for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) element += operand.stride[axis] * point[axis];
   return element;
-}
-
-inline bool has_flag(const nnrun_instruction& instruction, uint32_t flag) {
-  return (instruction.flags & flag) != 0;
 }
 
 /// Whether an instruction leaves its results above the diagonal undefined.

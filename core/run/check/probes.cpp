@@ -11,8 +11,6 @@ namespace {
 
 using Instructions = std::vector<nnrun_instruction>;
 
-bool has_flag(const nnrun_instruction& it, uint32_t flag) { return (it.flags & flag) != 0; }
-
 /// Each step of the ranged loop overwrites the last, so that loop is no axis.
 std::vector<ProbeAxis> axes_of(const Instructions& all, size_t index, OpenLoops loops) {
   if (has_flag(all[index], NNRUN_ACROSS)) loops.pop_back();

@@ -12,7 +12,6 @@
 #include "run/check/startup_check.hpp"
 #include "run/devices/ceilings.hpp"
 #include "run/devices/estimates.hpp"
-#include "run/devices/excerpt.hpp"
 #include "run/devices/open.hpp"
 #include "run/devices/records.hpp"
 #include "run/devices/step_timer.hpp"
@@ -268,8 +267,9 @@ class Chooser {
     open(it);
     if (it.is_cpu() && is_too_dear_to_time(it)) return judge_by_a_product(it);
     // An accelerator's kernels must be those of the run.
-    const std::optional<SessionPlan> excerpt = it.is_cpu() ? excerpt_of(run_plan_) : std::nullopt;
-    StepTimer timer(excerpt ? *excerpt : static_cast<const SessionPlan&>(run_plan_),
+    const std::optional<SessionPlan> shortened =
+        it.is_cpu() ? first_batches_of(run_plan_) : std::nullopt;
+    StepTimer timer(shortened ? *shortened : static_cast<const SessionPlan&>(run_plan_),
                     it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
     const Records records = records_of(it);

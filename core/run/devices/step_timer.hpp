@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <optional>
 #include "base/stopwatch.hpp"
 #include "train/minibatch_trainer.hpp"
 #include "train/plan.hpp"
@@ -55,5 +56,9 @@ class StepTimer {
   double copying_ = 0, compiling_ = 0, first_step_ = 0;
   int64_t epoch_ = 0;
 };
+
+/// A job with the same steps on its first few batches of rows, which is quicker to bring onto a
+/// device. There is none where that would save little, or where a step needs all the rows.
+std::optional<SessionPlan> first_batches_of(const SessionPlan& session);
 
 }  // namespace nnrun::bench

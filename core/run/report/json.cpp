@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/facts.hpp"
+#include "base/json_text.hpp"
 #include "nnrun/abi.h"
 #include "run/report/summary.hpp"
 
@@ -9,11 +10,6 @@ namespace nnrun {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// A path or a driver's name need not be UTF-8.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json json_of(const Scores& scores) {
   Json json;
@@ -97,11 +93,11 @@ std::string facts_json(const std::vector<Fact>& facts) {
   for (const auto& [topic, text] : facts) {
     json[topic] = json.contains(topic) ? json[topic].get<std::string>() + "\n" + text : text;
   }
-  return text_of(json);
+  return json_text(json);
 }
 
 std::string summary_json(const Summary& summary) {
-  return text_of({
+  return json_text<Json>({
       {"fingerprint", summary.fingerprint},
       {"folder", summary.folder.string()},
       {"backend", summary.backend},

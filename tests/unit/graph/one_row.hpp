@@ -58,9 +58,10 @@ class OneRow {
       const Lowering lowered(program_, {&result, 1}, gradients);
       program_.map(NNRUN_COPY, {}, program_.named("value", Type::f64, 1),
                    {lowered.operand(result)});
+      BatchSums sums({.count = 1, .across = true});
       for (const RowGradient& gradient : gradients) {
         totals.emplace_back(gradient.parameter.node().source.offset,
-                            lowered.sum_across(gradient, {.count = 1, .across = true}));
+                            lowered.sum_across(gradient, sums));
       }
     });
     for (const auto& [offset, total] : totals) {

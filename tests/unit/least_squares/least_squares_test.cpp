@@ -273,7 +273,7 @@ TEST_F(LeastSquares, WorkingMemoryIsFlatFromTwentyToTwoHundredThousandRows) {
   const std::string recurrent = "model = { hidden = [8], cell = 'gru' }";
   const auto rows_in_a_slab = [&](int rows) {
     const NamedProgram program = lm::linearizing_program(plan_with(recurrent, rows), {});
-    return std::ranges::find(program.instructions(), NNRUN_LOWER | NNRUN_CONTINUE,
+    return std::ranges::find(program.instructions(), uint32_t{NNRUN_LOWER} | NNRUN_CONTINUE,
                              &nnrun_instruction::flags)
         ->k;
   };

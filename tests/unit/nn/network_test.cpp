@@ -11,12 +11,17 @@ const Activation* activation(std::string_view name) { return find_named(all_acti
 
 Value whole(Graph& graph, double number) { return graph.view(constant(Type::i32, number)); }
 
+Dropout dropout_of(double rate, double key, Value row) {
+  return {constant(Type::i32, Dropout::threshold_for(rate)), constant(Type::f64, 1 / (1 - rate)),
+          constant(Type::i32, key), row};
+}
+
 /// Three inputs, then the targets of three outputs; as a class, the row is the second.
 OneRow loss_of(const Network& network, const Loss& loss, const std::vector<double>& row,
                double dropout_rate = 0) {
   const auto function = [&](Graph& graph, const Operand& weights, const Operand& data) {
     std::optional<Dropout> dropout;
-    if (dropout_rate > 0) dropout = {dropout_rate, constant(Type::i32, 5), whole(graph, 11)};
+    if (dropout_rate > 0) dropout = dropout_of(dropout_rate, 5, whole(graph, 11));
     const Value output = forward(network, weights, {{graph.view(data, 3)}, dropout})[0];
     const Value target = loss.for_classes ? whole(graph, 1) : graph.view(data.at(3), 3);
     return sum(loss.of({output, target, std::isnan(row.back()), 0.8}));
@@ -84,9 +89,8 @@ TEST(Dropout, DropsItsShareAndKeepsTheMean) {
   const std::vector<double> ones(network.flat_size(), 1);
   const auto total = [&](double key, double row) {
     const auto function = [&](Graph& graph, const Operand& weights, const Operand& data) {
-      return forward(
-          network, weights,
-          {{graph.view(data)}, Dropout{0.3, constant(Type::i32, key), whole(graph, row)}})[0];
+      return forward(network, weights,
+                     {{graph.view(data)}, dropout_of(0.3, key, whole(graph, row))})[0];
     };
     return OneRow(function, ones.size()).value(ones);
   };

@@ -118,8 +118,9 @@ TEST_F(Sequences, AStoredModelPredictsTheSameBitsAloneAsInABatch) {
     const Ensemble model = decode_model(encode_model({{made}}), "model").ensembles.front();
     const auto outputs_of = [](const Ensemble& it, const Query& query) {
       Workspace workspace = load_workspace(it, query, reference_device());
-      return Evaluator(Evaluation(it, query), workspace)
-          .outputs_with(it.members.front(), 0, FeedbackMode::closed);
+      const Evaluator evaluator(Evaluation(it, query), workspace);
+      workspace[array::weights].write(it.members.front());
+      return evaluator.outputs(0);
     };
     Query query = query_of(plan);
     const std::vector<double> together = outputs_of(made, query);

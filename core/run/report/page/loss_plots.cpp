@@ -26,8 +26,7 @@ class LossPlot {
     for (const MemberState& member : members) {
       if (member.history.epochs() == 0) continue;
       (member.is_lost() ? diverged_ : sound_).push_back(&member);
-      if (kinds_.size() == 1 && member.history.best()->validation_loss)
-        kinds_.push_back(validation_loss);
+      if (kinds_.size() == 1 && member.history.is_validated()) kinds_.push_back(validation_loss);
     }
     std::ranges::stable_sort(sound_, {}, [&](const MemberState* it) { return best_point(*it).y; });
   }

@@ -1,4 +1,4 @@
-#include "process/interruption.hpp"
+#include "process/signals.hpp"
 
 #include <semaphore.h>
 #include <unistd.h>
@@ -11,9 +11,21 @@
 #include <ctime>
 #include <string_view>
 #include <thread>
+#include <utility>
+#include "base/error.hpp"
 
 namespace nnrun {
 namespace {
+
+constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT};
+
+std::string_view last_words;
+
+void on_crash(int /*signal*/) {
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, last_words.data(), last_words.size());
+  _exit(static_cast<int>(ExitCode::failed));
+}
 
 /// Wrappers such as `timeout` send their signal twice in a row; that is still one request.
 constexpr int64_t echo_ms = 250;
@@ -77,5 +89,17 @@ void catch_stop_signals() {
 }
 
 int stop_signal() { return requested; }
+
+CrashNotice::CrashNotice(std::string line)
+    : line_(std::move(line)), outer_line_(std::exchange(last_words, line_)) {
+  struct sigaction ours{};
+  ours.sa_handler = on_crash;
+  for (const int signal : crash_signals) sigaction(signal, &ours, &earlier_[signal]);
+}
+
+CrashNotice::~CrashNotice() {
+  for (const auto& [signal, earlier] : earlier_) sigaction(signal, &earlier, nullptr);
+  last_words = outer_line_;
+}
 
 }  // namespace nnrun
