@@ -79,7 +79,7 @@ INSTANTIATE_TEST_SUITE_P(
         Mixture{"betas", "train.optimizer=adam train.batch=60",
                 on_folds({"train.beta1=0.5 train.clip_norm=0.1",
                           "train.beta2=0.9 train.epsilon=0.01 train.clip_norm=2"})},
-        Mixture{"momentum", "train.optimizer=sgd train.batch=full",
+        Mixture{"momentum", "train.optimizer=sgd train.batch=60",
                 on_folds({"train.momentum=0.5", "train.momentum=0.9"})},
         Mixture{"row_weights", "train.optimizer=adam train.batch=60 data.sample_weight=run",
                 on_folds(rates)},

@@ -56,8 +56,9 @@ std::string table(std::string_view head, std::string_view body, std::string_view
 
 std::string grouped(int64_t count) {
   std::string digits = std::to_string(std::abs(count));
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
-  return count < 0 ? "−" + digits : digits;
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3)
+    digits.insert(digits.begin() + place, ',');
+  return fmt::format("{}{}", count < 0 ? "−" : "", digits);
 }
 
 std::string figure(double value, int digits) {
