@@ -14,7 +14,9 @@ namespace {
 struct Mixture {
   std::string name, common;
   std::vector<std::string> members;
-  uint64_t memory_limit = 0;
+  int devices = 1;
+  int rows = 240;
+  uint64_t memory_limit = 0;  ///< Too little for the data, if any
 };
 
 void PrintTo(const Mixture& mixture, std::ostream* out) { *out << mixture.name; }
@@ -35,17 +37,22 @@ const std::vector<std::string> rates{
     "train.learning_rate=0.05 train.weight_decay=0.5 model.dropout=0.25 train.schedule=cosine",
     "train.learning_rate=0.02 train.weight_decay=0.1 model.dropout=0.1 seed=9 train.patience=1"};
 
-Spec spec_of(const std::string& keys) {
-  return resolve(SampleTable().job("model.hidden=6,4 train.epochs=6 " + keys), read_sources).spec;
+Spec spec_of(const std::string& keys, int rows = 240) {
+  return resolve(SampleTable(rows).job("model.hidden=6,4 train.epochs=6 " + keys), read_sources)
+      .spec;
 }
 
 /// The weights of each member, and the losses and digest of each of its epochs.
-auto results_of(const std::vector<Spec>& specs, const char* plugin, uint64_t memory_limit = 0) {
+auto results_of(const std::vector<Spec>& specs, const char* plugin, const Mixture& how = {}) {
   const SessionPlan plan(specs);
   EXPECT_EQ(plan.plans.size(), 1);
-  Session session(plan, {Device(Plugin::load(plugin), 0, 0, memory_limit)});
+  std::vector<Device> devices;
+  while (std::ssize(devices) < how.devices)
+    devices.emplace_back(Plugin::load(plugin), 0, 1, how.memory_limit);
+  Session session(plan, devices);
   Observer silent;
   EXPECT_TRUE(session.run(silent));
+  EXPECT_EQ(session.loop().has_streamed(), how.memory_limit > 0);
   using Epochs = std::vector<std::tuple<double, std::optional<double>, uint64_t>>;
   std::vector<std::pair<std::vector<double>, Epochs>> results;
   for (const MemberState& state : session.loop().states()) {
@@ -62,8 +69,8 @@ class MixedBatch : public testing::TestWithParam<Mixture> {};
 TEST_P(MixedBatch, EachMemberEqualsItsLoneRun) {
   std::vector<Spec> specs;
   for (const std::string& own : GetParam().members)
-    specs.push_back(spec_of(GetParam().common + " " + own));
-  const auto together = results_of(specs, PLUGIN_FOLDER "/nnrun-cpu.so", GetParam().memory_limit);
+    specs.push_back(spec_of(GetParam().common + " " + own, GetParam().rows));
+  const auto together = results_of(specs, PLUGIN_FOLDER "/nnrun-cpu.so", GetParam());
   EXPECT_EQ(std::set(together.begin(), together.end()).size(), specs.size());
   for (size_t member = 0; member < specs.size(); ++member) {
     EXPECT_EQ(together[member], results_of({specs[member]}, PLUGIN_FOLDER "/nnrun-reference.so")[0])
@@ -88,6 +95,13 @@ INSTANTIATE_TEST_SUITE_P(
                 "train.optimizer=adam train.batch=6 model.cell=gru data.sequence=run "
                 "data.split=sequences",
                 on_folds(rates)},
+        Mixture{"dealt_to_devices", "train.optimizer=adamw train.batch=60", on_folds(rates), 2},
+        Mixture{"rows_on_devices", "train.optimizer=adamw train.batch=100",
+                on_folds({rates[0], rates[1]}), 3},
+        Mixture{"streamed",
+                "train.optimizer=adamw train.batch=1000 data.replicates=true data.test=0.49 "
+                "train.epochs=2",
+                on_folds({rates[0], rates[2]}), 1, 12'000, 500'000},
         Mixture{"lm", "train.optimizer=lm",
                 on_folds({"train.mu=0.1", "train.mu_increase=3", "train.goal=0.05"})},
         Mixture{"lm_bayes", "train.optimizer=lm_bayes", on_folds({"", "train.mu=1"})},

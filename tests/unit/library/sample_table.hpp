@@ -8,11 +8,11 @@
 
 namespace nnrun {
 
-/// 240 rows in memory, with a text column, a missing number and sequences of several lengths.
+/// A table in memory, with a text column, a missing number and sequences of several lengths.
 class SampleTable {
  public:
-  SampleTable() {
-    for (int row = 0; row < 240; ++row) {
+  explicit SampleTable(int rows = 240) {
+    for (int row = 0; row < rows; ++row) {
       a.push_back(row * 37 % 101 / 16.0 - 3);
       b.push_back(row == 7 ? NAN : row * 11 % 23 / 4.0);
       y.push_back(a.back() * a.back() + row % 3);
