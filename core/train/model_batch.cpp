@@ -37,9 +37,9 @@ ModelBatch::ModelBatch(const SessionPlan& session, std::span<MemberState> states
     : plan_(session.plan_for(members)),
       is_streamed_(streamed_bytes(plan_, device) > 0),
       workspace_(load_workspace(plan_, device, std::move(link))),
+      evaluator_(Evaluation(plan_), workspace_),
       trainer_(make_trainer(plan_, workspace_)),
       slicer_(plan_, workspace_, trainer_->steps_per_epoch()),
-      evaluator_(Evaluation(plan_), workspace_),
       transfer_(plan_, workspace_, *trainer_),
       keep_best_(workspace_.prepare(keeping_program(plan_))) {
   std::map<const Dataset*, double> sample_weights;

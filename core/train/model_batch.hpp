@@ -77,9 +77,9 @@ class ModelBatch {
   Plan plan_;
   bool is_streamed_;
   Workspace workspace_;
+  Evaluator evaluator_;  ///< First, so that streamed slabs fit into the buffers of its chunks
   std::unique_ptr<Trainer> trainer_;
   Slicer slicer_;
-  Evaluator evaluator_;
   std::vector<Slot> slots_;
   StateTransfer transfer_;
   Routine keep_best_;

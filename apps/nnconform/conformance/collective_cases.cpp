@@ -133,7 +133,7 @@ void sums(const Bench& bench, Type type, int64_t count) {
   while (std::ssize(devices) < count) devices.push_back(with_one_thread(bench));
   run_ranks(count, [&](const Rank& rank) {
     const Device& device = devices[rank.local_rank()];
-    Workspace workspace(device, {0}, std::make_shared<DeviceLink>(rank, device));
+    Workspace workspace(device, 1, std::make_shared<DeviceLink>(rank, device));
     expect(shared_sum(workspace, type) == expected,
            fmt::format("device {} of {} ends with another sum than one device alone",
                        rank.local_rank(), count));
