@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "graph/operator.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -53,6 +55,8 @@ void ForwardMode::add_slopes(int id) {
       throw std::logic_error("a matrix is used twice in one step, or transposed");
     }
     needs_.push_back(in[0]);
+  } else if (node.kind == Node::Kind::operation && node.op->jvp != nullptr) {
+    needs_.insert(needs_.end(), in.begin(), in.end());
   } else if (node.kind == Node::Kind::custom) {
     keep(1, node.derivative(one()));
   } else if (node.kind == Node::Kind::map && node.function == NNRUN_SELECT) {
@@ -147,6 +151,7 @@ class ForwardMode::TangentPass {
       }
       case Node::Kind::delayed: return step_.delayed(states_[node.link], {node.delay, node.rows});
       case Node::Kind::reduce: return sum(of(a));
+      case Node::Kind::operation: return derive_operation(id, node);
       case Node::Kind::matmul: {
         const Value own = has(c) ? fma(of(b), input_, of(c)) : of(b) * input_;
         if (!has(a)) return own;
@@ -158,6 +163,18 @@ class ForwardMode::TangentPass {
                    ? derive_linear(node)
                    : derive_by_slopes(id, node);
     }
+  }
+
+  Value derive_operation(int id, const Node& node) const {
+    if (node.op->jvp == nullptr) {
+      return add_operation(*node.op, node.geometry, node.dims(), {of(node.inputs[0])});
+    }
+    Tangents tangents{node.geometry};
+    for (const Value& input : whole_.graph_.inputs_of(id)) {
+      tangents.of.at(tangents.in.size()) = tangents_[input.id()];
+      tangents.in.push_back(kept(input));
+    }
+    return node.op->jvp(tangents);
   }
 
   Value derive_linear(const Node& node) const {

@@ -35,6 +35,8 @@ const Node& Value::node() const { return graph_->nodes()[id_]; }
 
 int64_t Value::width() const { return node().width; }
 
+Dims Value::dims() const { return node().dims(); }
+
 Value Graph::add(Node node) {
   const auto twin =
       std::ranges::find_if(nodes_, [&](const Node& earlier) { return same_result(earlier, node); });
@@ -94,7 +96,7 @@ Value Graph::delayed(State state, TapRun taps) {
               .rows = taps.count,
               .link = state.index,
               .delay = taps.oldest,
-              .learns = true});
+              .learns = state.learns});
 }
 
 Value apply(uint32_t function, std::initializer_list<Value> inputs) {
@@ -112,6 +114,7 @@ Value apply(uint32_t function, std::initializer_list<Value> inputs) {
     const bool is_test = compares || (function == NNRUN_SELECT && place == 0);
     node.learns = node.learns || (input.node().learns && !is_test);
     node.width = std::max(node.width, input.width());
+    if (node.grid == Size2d{}) node.grid = input.node().grid;
     node.inputs.at(place++) = input.id();
   }
   return graph.add(std::move(node));
@@ -122,7 +125,8 @@ Value convert(Value a, Type type) {
                         .type = type,
                         .width = a.width(),
                         .inputs = {a.id(), Node::none, Node::none},
-                        .function = NNRUN_CONVERT});
+                        .function = NNRUN_CONVERT,
+                        .grid = a.node().grid});
 }
 
 Value matmul(Value x, Value matrix, bool transposed) {
@@ -152,6 +156,7 @@ Value with_derivative(Value result, Value input, Derivative derivative) {
                              .width = result.width(),
                              .inputs = {result.id(), input.id(), Node::none},
                              .learns = input.node().learns,
+                             .grid = result.node().grid,
                              .derivative = std::move(derivative)});
 }
 

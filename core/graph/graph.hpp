@@ -7,14 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "graph/window.hpp"
 #include "ir/program.hpp"
 
 namespace nnrun {
 
 class Graph;
 struct Node;
+struct Operator;
 
-/// A vector that each row has one of. A width of 1 repeats to fit any other.
+/// A tensor that each row has one of. Its width counts all its elements, and a width of 1 repeats
+/// to fit any other.
 class Value {
  public:
   /// A number takes the graph and the type of the values that it meets.
@@ -25,6 +28,7 @@ class Value {
   /// Valid until the graph grows.
   const Node& node() const;
   int64_t width() const;
+  Dims dims() const;
 
  private:
   friend class Graph;
@@ -49,9 +53,10 @@ struct Node {
     reduce,
     matmul,
     custom,
-    delayed,  ///< A state at `rows` adjacent earlier steps, the oldest first
-    future,   ///< One step's part of the derivative by a delayed node, `delay` steps on
-    seed,     ///< The loss's derivative by an output, which a program computes between its loops
+    operation,  ///< Of an `Operator`
+    delayed,    ///< A state at `rows` adjacent earlier steps, the oldest first
+    future,     ///< One step's part of the derivative by a delayed node, `delay` steps on
+    seed,       ///< The loss's derivative by an output, which a program computes between its loops
   };
   static constexpr int none = -1;
 
@@ -66,8 +71,13 @@ struct Node {
   int64_t delay = 0;        ///< Of a future, and the longest of a delayed node
   bool transposed = false;  ///< Of a matmul
   bool learns = false;      ///< It has a derivative by some parameter
-  Derivative derivative;    ///< Of a custom node, which stands for inputs[0]: that by inputs[1]
+  Size2d grid;              ///< The positions that share its width
+  const Operator* op = nullptr;
+  Geometry geometry;      ///< Of an operation
+  Derivative derivative;  ///< Of a custom node, which stands for inputs[0]: that by inputs[1]
   std::string label;
+
+  Dims dims() const { return {grid, width / grid.area()}; }
 };
 
 /// A value that later steps of a sequence can read.
@@ -75,6 +85,7 @@ struct State {
   int index = Node::none;
   Type type = Type::f32;
   int64_t width = 0;
+  bool learns = true;
 };
 
 /// Adjacent delays: `oldest`, `oldest - 1`... A negative one looks ahead.

@@ -26,11 +26,22 @@ std::vector<bool> live_nodes(const std::vector<Node>& nodes, std::span<const Val
 
 Lowering::Lowering(Program& program, std::span<const Value> results,
                    std::span<const RowGradient> gradients, int64_t steps)
-    : program_(program), writer_(program, results.front().graph()) {
-  const std::vector<Node>& nodes = results.front().graph().nodes();
-  const std::vector<bool> live = live_nodes(nodes, results, gradients);
-  for (int id = 0; id < std::ssize(nodes); ++id) {
-    if (live[id] && is_computed(nodes[id])) write(id, nodes[id], steps);
+    : program_(program),
+      writer_(program, results.front().graph()),
+      nodes_(results.front().graph().nodes()),
+      live_(live_nodes(nodes_, results, gradients)),
+      steps_(steps) {
+  write_up_to_seed();
+}
+
+void Lowering::resume(const Operand& seed) {
+  writer_.set_place(next_++, seed);
+  write_up_to_seed();
+}
+
+void Lowering::write_up_to_seed() {
+  for (; next_ < std::ssize(nodes_) && nodes_[next_].kind != Node::Kind::seed; ++next_) {
+    if (live_[next_] && is_computed(nodes_[next_])) write(next_, nodes_[next_], steps_);
   }
 }
 

@@ -41,9 +41,12 @@ class BatchSums {
 class Lowering {
  public:
   /// Writes only what `results` and `gradients` depend on. A value that differs between the
-  /// `steps` of a sequence is computed for all of them at once, along m.
+  /// `steps` of a sequence is computed for all of them at once, along m. It stops at a seed.
   Lowering(Program& program, std::span<const Value> results,
            std::span<const RowGradient> gradients = {}, int64_t steps = 1);
+
+  /// Goes on from that seed, once the program has computed it.
+  void resume(const Operand& seed);
 
   /// Where a value that was written lies, with its features along `axis`.
   Operand operand(Value value, Axis axis = Axis::n) const {
@@ -53,10 +56,15 @@ class Lowering {
   TensorView sum_across(const RowGradient& gradient, BatchSums& sums) const;
 
  private:
+  void write_up_to_seed();
   void write(int id, const Node& node, int64_t steps);
 
   Program& program_;
   NodeWriter writer_;
+  const std::vector<Node>& nodes_;
+  std::vector<bool> live_;
+  int64_t steps_;
+  int next_ = 0;  ///< The first node that hasn't had its turn
 };
 
 }  // namespace nnrun

@@ -1,12 +1,14 @@
 #include "graph/node_writer.hpp"
 
+#include "graph/operator.hpp"
+
 namespace nnrun {
 
 using Kind = Node::Kind;
 
 bool is_computed(const Node& node) {
   return node.kind == Kind::gather || node.kind == Kind::iota || node.kind == Kind::map ||
-         node.kind == Kind::reduce || node.kind == Kind::matmul;
+         node.kind == Kind::reduce || node.kind == Kind::matmul || node.kind == Kind::operation;
 }
 
 int origin_of(const std::vector<Node>& nodes, int id) {
@@ -40,6 +42,7 @@ void NodeWriter::write(int id, const Operand& place, int64_t steps) {
       program_.reduce(node.function, shape, {nodes_[a].width, sum_block}, out, operand(a, Axis::k));
       break;
     case Kind::matmul: write_matmul(node, out, steps); break;
+    case Kind::operation: write_operation(node, place); break;
     default: program_.map(node.function, shape, out, {operand(a), operand(b), operand(c)});
   }
 }
@@ -61,6 +64,12 @@ void NodeWriter::write_gather(const Node& node, const Operand& out, int64_t step
     program_.gather({count, columns}, out.along(Axis::m, columns), table, node.rows,
                     operand(index, Axis::m));
   }
+}
+
+void NodeWriter::write_operation(const Node& node, const Operand& out) {
+  const auto first = [&](int id) { return id == Node::none ? Operand() : place(id); };
+  const auto [a, b, c] = node.inputs;
+  node.op->write({program_, node.geometry, out, {first(a), first(b), first(c)}});
 }
 
 void NodeWriter::write_matmul(const Node& node, const Operand& out, int64_t steps) {

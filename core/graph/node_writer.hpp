@@ -29,12 +29,13 @@ class NodeWriter {
   /// The value with its features along `axis`.
   Operand operand(int id, Axis axis = Axis::n) const;
 
-  /// Computes a node into `place`, for `steps` steps along m.
+  /// Computes a node into `place`, for `steps` steps along m. An operation takes one step.
   void write(int id, const Operand& place, int64_t steps = 1);
   void copy(int id, const Operand& to);
 
  private:
   void write_gather(const Node& node, const Operand& out, int64_t steps);
+  void write_operation(const Node& node, const Operand& out);
   void write_matmul(const Node& node, const Operand& out, int64_t steps);
 
   Program& program_;

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <stdexcept>
 
+#include "graph/operator.hpp"
 #include "ir/catalog.hpp"
 
 namespace nnrun {
@@ -99,8 +100,18 @@ class ReversePass {
         accumulate(in[0], matmul(delta, in[1], true));
         if (in.size() > 2) accumulate(in[2], delta);
         break;
+      case Kind::operation: visit_operation(node, in, y, delta); break;
       case Kind::delayed: carries_.push_back({y, delta}); break;
       default: break;
+    }
+  }
+
+  void visit_operation(const Node& node, const std::vector<Value>& in, Value y, Value delta) {
+    if (node.op->vjp == nullptr) throw std::logic_error("a backward pass has no derivative");
+    if (delta.width() < node.width) delta = delta + graph_.view(constant(node.type, 0), node.width);
+    for (size_t place = 0; place < in.size(); ++place) {
+      if (!in[place].node().learns) continue;
+      accumulate(in[place], node.op->vjp(node.geometry, y, place, delta));
     }
   }
 
