@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "data/settings.hpp"
+#include "nn/convolution.hpp"
 #include "nn/readout.hpp"
 #include "train/spec.hpp"
 
@@ -33,7 +34,18 @@ struct BackendSettings {
   Setting<double> memory_limit;  ///< MiB of each device; 0 is all of it
 };
 
+/// An entry of `model.conv`.
+struct ConvSettings {
+  SettingBase place;
+  std::int64_t size = 0;
+  Convolution conv;
+  bool names_padding = false;
+};
+
 struct ModelSettings {
+  Setting<std::vector<ConvSettings>> conv;
+  Setting<std::string> norm;
+  Setting<bool> residual;
   Setting<std::vector<std::int64_t>> hidden;  ///< Its default is the trainer's to `choose`
   Setting<std::string> activation, output_activation;
   Setting<double> dropout;
@@ -125,9 +137,13 @@ struct Job {
   Recorded recorded;
 
   bool is_custom() const { return !layers.empty(); }
-  /// Whether a step needs what the network computed at another: a recurrent cell, feedback, or a
-  /// delay on a layer.
+  /// Whether a step needs what the network computed at another: a recurrent cell, feedback, a
+  /// delay on a layer, or a convolution along the steps.
   bool has_state() const;
+  bool takes_images() const;
+  bool convolves_steps() const;
+  /// What such convolutions leave of a sequence.
+  StepGrid convolved_steps() const;
   /// Whether the order of rows matters: state, taps, or one answer for a sequence.
   bool is_sequential() const;
 };

@@ -1,5 +1,6 @@
 #include "config/keys.hpp"
 
+#include "config/conv_keys.hpp"
 #include "config/tap_forms.hpp"
 
 namespace nnrun {
@@ -59,9 +60,12 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
 }
 
 void add_model_keys(KeyList& key, ModelSettings& model) {
+  key("model.conv", model.conv, ConvLayers{}, nullptr);
   key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");
   key("model.output_activation", model.output_activation, Name{}, "linear");
+  key("model.norm", model.norm, Name{}, nullptr);
+  key("model.residual", model.residual, Flag{}, nullptr);
   key("model.dropout", model.dropout, fraction, "0");
   key("model.cell", model.cell, Name{}, "dense");
   key("model.initial_weights", model.initial_weights, Name{}, "uniform");

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/named.hpp"
+#include "nn/module.hpp"
 #include "nn/wiring.hpp"
 
 namespace nnrun {
@@ -33,8 +34,8 @@ bool lacks_inputs(const Dataset* data) { return data != nullptr && data->schema.
 std::vector<Input> inputs_of(const Job& job, const Dataset* data) {
   if (lacks_inputs(data)) return {};
   if (!job.is_custom()) {
-    return {
-        {chain_input, 0, data != nullptr ? static_cast<int64_t>(data->schema.input_width()) : 0}};
+    if (data == nullptr) return {{chain_input}};
+    return {{chain_input, 0, static_cast<int64_t>(data->schema.input_width()), data->schema.image}};
   }
   std::vector<Input> inputs;
   for (size_t index = 0; index < job.inputs.size(); ++index) {
@@ -45,11 +46,65 @@ std::vector<Input> inputs_of(const Job& job, const Dataset* data) {
   return inputs;
 }
 
+std::vector<Layer> conv_layers_of(ModelSettings& model) {
+  std::vector<Layer> layers;
+  for (const ConvSettings& keys : *model.conv) {
+    layers.push_back({.size = keys.size,
+                      .activation = &named_by(model.activation, all_activations()),
+                      .conv = keys.conv});
+  }
+  return layers;
+}
+
+/// A module, and the key that asks for it.
+struct ModuleKey {
+  std::string_view name;
+  const Module* module;
+  const SettingBase* key;
+};
+
+std::vector<ModuleKey> modules_of(const ModelSettings& model) {
+  std::vector<ModuleKey> norms{{"none"}}, asked;
+  for (const Module& it : all_modules()) {
+    if (!it.name.ends_with(" norm")) continue;
+    norms.push_back({it.name.substr(0, it.name.rfind(' ')), &it, &model.norm});
+  }
+  if (model.norm.is_set()) {
+    const ModuleKey& norm = named_by<ModuleKey>(model.norm, norms);
+    if (norm.module != nullptr) asked.push_back(norm);
+  }
+  if (*model.residual)
+    asked.push_back({{}, find_named(all_modules(), "residual"), &model.residual});
+  return asked;
+}
+
+/// Refuses a module that fits no layer.
+Network network_with_modules(const Job& job, const Dataset& data, std::vector<Layer> layers) {
+  const std::vector<ModuleKey> asked = modules_of(job.model);
+  for (Layer& layer : layers) {
+    for (const ModuleKey& it : asked) layer.modules.push_back(it.module);
+  }
+  Network network(inputs_of(job, &data), std::move(layers),
+                  {*job.model.readout, *job.model.warmup});
+  for (const ModuleKey& it : asked) {
+    const auto has_it = [&](const Layer& layer) {
+      return std::ranges::count(layer.modules, it.module) > 0;
+    };
+    if (std::ranges::any_of(network.layers(), has_it)) continue;
+    it.key->refuse(fmt::format("it needs {}", it.module->needs));
+  }
+  return network;
+}
+
 std::vector<Layer> layers_of(Job& job, const Dataset* data) {
   std::vector<Layer> layers;
   if (!job.is_custom()) {
     ModelSettings& model = job.model;
-    Layer hidden = layer_of(0, model.cell, model.activation);
+    layers = conv_layers_of(model);
+    // A cell with its own activation leaves the key to the convolutions.
+    Setting<std::string> shared = model.activation;
+    shared.where.clear();
+    Layer hidden = layer_of(0, model.cell, layers.empty() ? model.activation : shared);
     for (const int64_t size : *model.hidden) {
       hidden.size = size;
       layers.push_back(hidden);
@@ -58,6 +113,7 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
                       &named_by(model.output_activation, all_activations())});
     layers = chain(std::move(layers), *model.delays, *model.feedback);
     if (lacks_inputs(data)) {
+      if (!model.conv->empty()) model.conv.refuse("there is no input to slide along");
       model.delays.rule_out("there is no input; model.feedback lists the series' own delays");
       layers.front().from.erase(layers.front().from.begin());
     }
@@ -82,6 +138,9 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
   }
   if (const auto* input = find_named(std::span(job.inputs), error.part)) {
     input->columns.refuse(error.what());
+  }
+  for (size_t index = 0; const ConvSettings& keys : *job.model.conv) {
+    if (error.part == conv_name(index++)) keys.place.refuse(error.what());
   }
   job.model.hidden.refuse(error.what());
 }
@@ -118,7 +177,7 @@ void settle_timing(Job& job, int64_t feedback) {
   if (*job.model.readout == Readout::last) {
     job.model.warmup.rule_out("with readout = \"last\", all other steps only set the state");
   }
-  job.model.warmup.choose(feedback);
+  job.model.warmup.choose(std::max(feedback, job.convolved_steps().first));
 }
 
 void check_output_layers(const Job& job, const Dataset& data) {
@@ -143,7 +202,7 @@ void settle_hidden(ModelSettings& model, const Dataset& data) {
   const Cell& cell = named_by(model.cell, all_cells());
   model.hidden.choose(default_hidden(data.train.rows, cell));
   if (model.hidden->empty()) {
-    model.activation.rule_out("the network has no hidden layer");
+    if (model.conv->empty()) model.activation.rule_out("the network has no hidden layer");
     model.cell.rule_out("the network has no hidden layer");
   }
   if (data.schema.task == Task::classification) {
@@ -154,6 +213,7 @@ void settle_hidden(ModelSettings& model, const Dataset& data) {
 }  // namespace
 
 TargetRanges settle_wiring(Job& job) {
+  modules_of(job.model);
   const std::vector<Layer> layers = layers_of(job, nullptr);
   try {
     in_order_of_use(inputs_of(job, nullptr), layers);
@@ -179,7 +239,7 @@ Network settle_network(Job& job, const Dataset& data) {
     refuse_feedback(job, "the targets are classes");
   }
   try {
-    return {inputs_of(job, &data), std::move(layers), {*job.model.readout, *job.model.warmup}};
+    return network_with_modules(job, data, std::move(layers));
   } catch (const NetworkError& error) {
     refuse(job, error);
   }

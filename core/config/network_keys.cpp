@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "config/conv_keys.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -71,7 +73,7 @@ RowNeeds needs_of(const Job& job) {
   const auto [lowest, highest] = std::ranges::minmax(delays);
   return {job.is_sequential(), job.has_state(), *job.model.readout != Readout::step,
           job.has_state() ? SIZE_MAX : static_cast<std::size_t>(highest),
-          static_cast<std::size_t>(-lowest)};
+          static_cast<std::size_t>(job.convolved_steps().lookahead - lowest)};
 }
 
 void settle_sequence_keys(Job& job) {
@@ -113,7 +115,8 @@ bool Job::has_state() const {
   const auto is_layer = [&](const std::string& source) {
     return std::ranges::count(layers, source, &LayerSettings::name) > 0;
   };
-  return *model.cell != "dense" || !model.feedback->empty() || has_delay_from(*this, is_layer) ||
+  return convolves_steps() || *model.cell != "dense" || !model.feedback->empty() ||
+         has_delay_from(*this, is_layer) ||
          std::ranges::any_of(layers, [](const auto& layer) { return *layer.cell != "dense"; });
 }
 
@@ -161,6 +164,7 @@ void settle_network_keys(Job& job) {
   } else if (!job.inputs.empty()) {
     job.inputs[0].columns.refuse("[inputs] needs [layers.NAME] to feed; else write data.inputs");
   }
+  settle_conv_keys(job);
   settle_sequence_keys(job);
   job.data.needs = needs_of(job);
 }

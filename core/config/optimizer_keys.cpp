@@ -144,6 +144,8 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
   for (const auto& keys : {damping_keys(job), target_keys(job)}) {
     if (const auto choice = if_any_given(keys, "lm")) return *choice;
   }
+  // A filter works at every position, so few weights don't make a small fit.
+  if (network.convolutions().depth > 0) return {"adam", "the network has convolutions"};
   const int64_t weights = network.parameter_count();
   const int64_t values = static_cast<int64_t>(data.train.rows) * network.output_width();
   if (weights > most_weights_for_lm) {

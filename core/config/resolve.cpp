@@ -42,7 +42,7 @@ void settle_start(ModelSettings& model, const Network& network) {
   model.initial_weights.choose("uniform");
   if (!start_of(model).spreads_units) return;
   model.initial_weights.refuse(
-      "it is for hidden dense layers of tanh with biases, and there is none");
+      "it is for plain hidden dense layers of tanh with biases, and there is none");
 }
 
 /// Programs number the rows, and the places in padded batches, with i32.

@@ -58,6 +58,7 @@ class SchemaFitter {
     clipping = find_wild_cells(table, parts_, inputs_, targets_, settings, diagnostics);
     if (!clipping.inputs.empty()) inputs_ = summarize_inputs();
     if (!clipping.targets.empty()) targets_ = summarize_targets();
+    if (prepared.image) share_within_channels(inputs_, prepared.image->channels);
   }
 
   std::vector<InputColumn> inputs() {
@@ -79,7 +80,7 @@ class SchemaFitter {
       column.mean = summary.mean;
       if (!clipping.inputs.empty()) column.limits = clipping.inputs[i];
       column.missing_codes = prepared_.input_codes[i];
-      column.has_flag = *settings_.missing == MissingRule::flag &&
+      column.has_flag = *settings_.missing == MissingRule::flag && !prepared_.image &&
                         std::min(summary.count, rows - summary.count) >= fewest_rows_for_a_flag;
     }
     if (!constant.empty()) {
@@ -208,7 +209,8 @@ FittedSchema fit_schema(const Table& table, const Preparation& prepared,
                 .finds_codes = settings.missing_codes->empty() && !settings.is_format1,
                 .missing_text = *settings.table.missing_text,
                 .inputs = fitter.inputs(),
-                .sequences = prepared.sequences};
+                .sequences = prepared.sequences,
+                .image = prepared.image};
   if (table.has_classes()) {
     schema.targets = {{table.roles.targets[0].name}};
     schema.labels = fitter.labels();

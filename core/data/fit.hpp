@@ -10,6 +10,7 @@ namespace nnrun {
 struct Preparation {
   Arrangement arrangement;
   std::optional<SequenceRule> sequences;
+  std::optional<Dims> image;                               ///< Where the inputs are its pixels
   ColumnCodes input_codes, target_codes;                   ///< Those of the training rows
   std::vector<ColumnSummary> whole_inputs, whole_targets;  ///< Of all rows, as they were read
 };

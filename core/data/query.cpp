@@ -255,10 +255,18 @@ class QueryReader {
   std::map<std::size_t, std::string> unreadable_targets_;  ///< Errors, should the rows be needed
 };
 
+/// Flat rows are taken as they come. Those with axes must have the model's.
+void require_image(const Dims& image, const Origin& origin) {
+  if (origin.row_shape.size() < 2 || origin.image() == image) return;
+  throw InputError("{}: its rows aren't the model's images of {}, with the channels last",
+                   origin.file, image_text(image));
+}
+
 }  // namespace
 
 void read_query(Query& query, const Schema& schema, Precision precision, RowReader& rows,
                 const Renames& renames, DateOrder date_order, std::size_t measured_steps) {
+  if (schema.image) require_image(*schema.image, rows.origin());
   const bool wants_targets =
       schema.sequences && schema.task == Task::regression && measured_steps > 0;
   const QueryColumns columns =

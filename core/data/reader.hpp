@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/dims.hpp"
 #include "data/cells.hpp"
 #include "data/diagnostics.hpp"
 #include "data/plain_rows.hpp"
@@ -75,7 +76,14 @@ class CellCensus {
 struct Origin {
   std::string file;
   bool has_lines = true;
-  std::size_t steps = 0;  ///< Of each sequence, in an array that is read as sequences
+  std::size_t steps = 0;                ///< Of each sequence, in an array that is read as sequences
+  std::vector<std::int64_t> row_shape;  ///< An array's axes after the first
+
+  /// The shape of a row of an array that is N x H x W, or N x H x W x C.
+  std::optional<Dims> image() const {
+    if (steps > 0 || row_shape.size() < 2 || row_shape.size() > 3) return std::nullopt;
+    return Dims{{row_shape[0], row_shape[1]}, row_shape.size() == 3 ? row_shape[2] : 1};
+  }
 
   /// "line 12", "row 12" or "sequence 2, step 5"
   std::string place_within(std::size_t line) const {

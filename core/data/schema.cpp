@@ -96,6 +96,15 @@ struct SchemaReader {
     require(read.sequences->step > 0 || !read.sequences->bridges_gaps, "gaps have no step");
   }
 
+  Dims image(const json& sizes, std::size_t inputs) const {
+    const auto is_size = [](const json& it) { return it.is_number_unsigned() && it <= 1 << 20; };
+    require(sizes.is_array() && sizes.size() == 3 && std::ranges::all_of(sizes, is_size),
+            "the image is not three sizes");
+    const Dims read{{sizes[0], sizes[1]}, sizes[2]};
+    require(inputs > 0 && std::cmp_equal(read.size(), inputs), "the image doesn't fit the inputs");
+    return read;
+  }
+
   Schema schema(const json& root) const {
     Schema read{.task = choice<Task>(root, "task", task_names),
                 .missing = choice<MissingRule>(root, "missing", missing_names),
@@ -114,6 +123,7 @@ struct SchemaReader {
               "classification needs one target and two labels");
     }
     read_sequences(root, read);
+    if (root.contains("image")) read.image = image(root["image"], read.input_width());
     std::set<std::string> seen;
     for (const std::string& name : read.column_names()) {
       require(!name.empty() && seen.insert(name).second, "a column's name is empty or repeated");
@@ -182,6 +192,8 @@ json schema_to_json(const Schema& schema) {
   if (schema.task == Task::classification) root["labels"] = schema.labels;
   if (!schema.sequence_column.empty()) root["sequence_column"] = schema.sequence_column;
   if (schema.array_layout == ArrayLayout::sequences) root["array_layout"] = layout_names[1];
+  if (const auto& it = schema.image)
+    root["image"] = {it->grid.height, it->grid.width, it->channels};
   if (const auto& rule = schema.sequences) {
     json& own = root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_answer}};
     add_unless_empty(own, "step", rule->step);

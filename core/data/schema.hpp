@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/dims.hpp"
 #include "data/sequence.hpp"
 #include "data/settings.hpp"
 
@@ -74,6 +75,7 @@ struct Schema {
   /// Present where the order of rows matters: `Job::is_sequential()`.
   std::optional<SequenceRule> sequences;
   ArrayLayout array_layout = ArrayLayout::rows;  ///< How a query of three axes is read
+  std::optional<Dims> image;                     ///< Where the inputs are its pixels
 
   bool fills_missing() const {
     return missing == MissingRule::mean || missing == MissingRule::flag;

@@ -78,6 +78,16 @@ void add_deviations(const RowStore& store, std::span<const Part> parts,
   }
 }
 
+ColumnSummary merged(const ColumnSummary& a, const ColumnSummary& b) {
+  if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+  const double share = static_cast<double>(b.count) / static_cast<double>(a.count + b.count);
+  const double gap = b.mean - a.mean;
+  const double variance = (1 - share) * (a.deviation * a.deviation + share * gap * gap) +
+                          share * b.deviation * b.deviation;
+  return {a.count + b.count, std::min(a.low, b.low), std::max(a.high, b.high), a.mean + share * gap,
+          std::sqrt(variance)};
+}
+
 }  // namespace
 
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
@@ -117,6 +127,16 @@ std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const 
   }
   if (with_deviation) add_deviations(columns.store(), parts, limits, summaries);
   return summaries;
+}
+
+void share_within_channels(std::span<ColumnSummary> pixels, std::size_t count) {
+  std::vector<ColumnSummary> channels(count);
+  for (size_t place = 0; const ColumnSummary& pixel : pixels) {
+    ColumnSummary& channel = channels[place++ % channels.size()];
+    channel = merged(channel, pixel);
+  }
+  for (size_t place = 0; ColumnSummary & pixel : pixels)
+    pixel = channels[place++ % channels.size()];
 }
 
 }  // namespace nnrun

@@ -23,6 +23,10 @@ struct ColumnSummary {
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
                                      bool with_deviation, std::span<const Limits> limits = {});
 
+/// Gives each pixel the summary of its channel, one of `count`, so that a pattern is scaled alike
+/// wherever it lies.
+void share_within_channels(std::span<ColumnSummary> pixels, std::size_t count);
+
 /// The value that this share of the others lies below, rounded down. It reorders them.
 inline double quantile(std::vector<double>& values, double share) {
   const auto place =

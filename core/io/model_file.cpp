@@ -20,10 +20,10 @@ constexpr std::string_view model_kind = "model";
 std::string ensemble_prefix(size_t index) { return fmt::format("target{}.", index + 1); }
 
 std::vector<int64_t> shape_of(const Parameter& parameter, int64_t members) {
-  std::vector<int64_t> shape;
-  if (members > 1) shape.push_back(members);
-  if (!parameter.is_bias()) shape.push_back(parameter.rows);
-  shape.push_back(parameter.columns);
+  std::vector<int64_t> shape = parameter.shape;
+  if (shape.empty() && !parameter.is_bias()) shape.push_back(parameter.rows);
+  if (parameter.shape.empty()) shape.push_back(parameter.columns);
+  if (members > 1) shape.insert(shape.begin(), members);
   return shape;
 }
 
@@ -112,6 +112,9 @@ std::string encode_model(const Model& model) {
   // The oldest format that holds it, so that a run of format 1 keeps its fingerprint.
   const auto is_old = [](const Ensemble& it) { return it.schema.fits_format1(); };
   if (std::ranges::all_of(model.ensembles, is_old)) file.metadata["format_version"] = "1";
+  // A reader of format 2 would pass over a residual connection, and predict without it.
+  const auto is_new = [](const Ensemble& it) { return it.network.has_modules(); };
+  if (std::ranges::any_of(model.ensembles, is_new)) file.metadata["format_version"] = "3";
   return encode_safetensors(file, model_kind);
 }
 

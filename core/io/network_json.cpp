@@ -5,6 +5,7 @@
 
 #include "base/named.hpp"
 #include "io/stored_json.hpp"
+#include "nn/module.hpp"
 #include "nn/wiring.hpp"
 
 namespace nnrun {
@@ -32,11 +33,41 @@ int64_t size_from(const json& number) {
   return size;
 }
 
+json conv_to_json(const Convolution& conv) {
+  const auto sizes = [&](Size2d it) {
+    return conv.is_2d ? std::vector{it.height, it.width} : std::vector<int64_t>{it.width};
+  };
+  return {{"kernel", sizes(conv.window.kernel)},
+          {"stride", sizes(conv.window.stride)},
+          {"dilation", sizes(conv.window.dilation)},
+          {"pool", sizes(conv.pool)},
+          {"padding", name_of(conv.padding)}};
+}
+
+/// The network checks the sizes.
+Convolution conv_from_json(const json& stored) {
+  const bool is_2d = stored.at("kernel").size() == 2;
+  const auto sizes = [&](const char* key) {
+    const json& list = stored.at(key);
+    require(list.is_array() && list.size() == (is_2d ? 2U : 1U),
+            "a convolution's sizes don't match its axes");
+    return Size2d{is_2d ? whole_number(list.front()) : 1, whole_number(list.back())};
+  };
+  const auto* name = std::ranges::find(padding_names, stored.at("padding").get<std::string>());
+  require(name != padding_names.end(), "a convolution's padding is unknown");
+  return {is_2d,
+          {sizes("kernel"), sizes("stride"), sizes("dilation")},
+          static_cast<PaddingRule>(name - padding_names.begin()),
+          sizes("pool")};
+}
+
 json layer_to_json(const Layer& layer, const Layer& plain) {
   json entry{{"size", layer.size}};
   if (layer.activation != nullptr) entry["activation"] = layer.activation->name;
   if (layer.cell->is_recurrent) entry["cell"] = layer.cell->name;
   if (!layer.has_bias) entry["bias"] = false;
+  if (layer.conv) entry["conv"] = conv_to_json(*layer.conv);
+  for (const Module* module : layer.modules) entry["modules"].push_back(module->name);
   if (layer.name != plain.name) entry["name"] = layer.name;
   if (layer.from != plain.from) {
     for (const Link& link : layer.from) entry["from"][link.source] = link.delays;
@@ -71,6 +102,10 @@ void read_layer(const json& entry, Layer& layer) {
     layer.activation = known(all_activations(), entry.at("activation"), "activation");
   }
   layer.has_bias = entry.value("bias", true);
+  if (entry.contains("conv")) layer.conv = conv_from_json(entry["conv"]);
+  for (const json& name : entry.value("modules", json::array())) {
+    layer.modules.push_back(known(all_modules(), name, "module"));
+  }
   layer.name = entry.value("name", layer.name);
   if (entry.contains("from")) layer.from = links_from(entry["from"]);
   if (entry.contains("first_output")) {
@@ -81,7 +116,7 @@ void read_layer(const json& entry, Layer& layer) {
 
 std::vector<Input> read_inputs(const json& stored, const Schema& schema) {
   if (!stored.contains("inputs")) {
-    return {{chain_input, 0, static_cast<int64_t>(schema.input_width())}};
+    return {{chain_input, 0, static_cast<int64_t>(schema.input_width()), schema.image}};
   }
   std::vector<Input> inputs;
   for (const json& entry : stored["inputs"]) {
@@ -126,8 +161,8 @@ json network_to_json(const Network& network) {
   }
   if (network.inputs().size() != 1 || network.inputs().front().name != chain_input) {
     stored["inputs"] = json::array();
-    for (const auto& [name, first, width] : network.inputs()) {
-      stored["inputs"].push_back({{"name", name}, {"first", first}, {"width", width}});
+    for (const Input& it : network.inputs()) {
+      stored["inputs"].push_back({{"name", it.name}, {"first", it.first}, {"width", it.width}});
     }
   }
   const auto [readout, warmup] = network.timing();

@@ -67,9 +67,10 @@ TensorFile decode(std::string_view bytes, std::string_view kind) {
     throw std::runtime_error(format.starts_with("nnrun ") ? "it is an " + format
                                                           : "nnrun didn't write it");
   }
-  if (const std::string version = take("format_version"); version != "1" && version != "2") {
+  if (const std::string version = take("format_version");
+      version != "1" && version != "2" && version != "3") {
     throw std::runtime_error(
-        fmt::format("it has format version {}, and this nnrun reads 1 and 2", version));
+        fmt::format("it has format version {}, and this nnrun reads 1 to 3", version));
   }
   if (bytes.size() < checksum_offset + checksum_size || take("checksum") != checksum_of(bytes)) {
     throw std::runtime_error("its checksum is wrong, so it was cut short or damaged");

@@ -8,15 +8,6 @@
 namespace nnrun {
 namespace {
 
-Value drop_units(Value y, const Dropout& dropout, size_t layer) {
-  Graph& graph = y.graph();
-  const Value key = graph.view(dropout.keys.at(static_cast<int64_t>(layer)));
-  const Value draw = apply(NNRUN_RANDOM, {key, dropout.row, graph.iota(y.width())});
-  const Value is_dropped = less(draw, graph.view(dropout.threshold));
-  const Value mask = convert(is_dropped, y.node().type);
-  return select(mask, 0, y * graph.view(dropout.scale));
-}
-
 class ForwardPass {
  public:
   ForwardPass(const Network& network, const Operand& weights, const Feed& feed)
@@ -33,7 +24,13 @@ class ForwardPass {
 
   std::vector<Value> run() {
     std::vector<Value> outputs;
-    for (size_t index = 0; const Layer& layer : network_.layers()) {
+    const size_t depth = network_.convolutions().depth;
+    if (depth > 0) {
+      values_.emplace(network_.layers()[depth - 1].name,
+                      feed_.features ? *feed_.features : convolved());
+    }
+    const size_t states_of_convolutions = graph_.states().size();
+    for (size_t index = depth; const Layer& layer : std::span(network_.layers()).subspan(depth)) {
       graph_.set_label(layer.name);
       Value y = step(index);
       if (feed_.dropout && !layer.first_output) y = drop_units(y, *feed_.dropout, index);
@@ -45,10 +42,37 @@ class ForwardPass {
       if (layer.first_output) outputs.push_back(y);
       ++index;
     }
+    if (!feed_.has_position.empty()) hold_between_positions(states_of_convolutions);
     return outputs;
   }
 
  private:
+  Value convolved() {
+    const ConvStack& stack = network_.convolutions();
+    Value y = reshape(feed_.taps.front(), network_.layers().front().reads);
+    StepGrid grid;
+    for (size_t index = 0; index < stack.depth; ++index) {
+      const Layer& layer = network_.layers()[index];
+      graph_.set_label(layer.name);
+      const auto period = stack.is_along_steps() ? std::optional(grid.period) : std::nullopt;
+      y = LayerScope(network_, index, weights_, y, period).apply_all();
+      if (feed_.dropout) y = drop_units(y, *feed_.dropout, index);
+      if (!feed_.has_position.empty()) y = select(feed_.has_position[index], y, 0);
+      grid = grid.after(*layer.conv);
+    }
+    return flatten(y);
+  }
+
+  /// The cells move on only at the steps that the convolutions have left.
+  void hold_between_positions(size_t first_state) {
+    for (size_t index = first_state; index < graph_.states().size(); ++index) {
+      const Value now = graph_.value(graph_.states()[index]);
+      const State state{static_cast<int>(index), weights_.element_type(), now.width()};
+      graph_.set_label(now.node().label);
+      graph_.define(state, select(feed_.has_position.back(), now, graph_.delayed(state)));
+    }
+  }
+
   Value step(size_t index) {
     const Layer& layer = network_.layers()[index];
     std::optional<State> own;
@@ -59,7 +83,7 @@ class ForwardPass {
     LayerGates gates(network_, index, weights_, std::move(sources), own);
     const Value y = layer.cell->step(gates);
     if (own) graph_.define(*own, kept_finite(y, layer));
-    return y;
+    return gates.finish(y);
   }
 
   std::vector<Value> read(const Link& link) {
@@ -82,7 +106,8 @@ class ForwardPass {
   }
 
   Value kept_finite(Value y, const Layer& layer) const {
-    const bool is_bounded = layer.activation == nullptr || layer.activation->is_bounded;
+    const bool is_bounded =
+        layer.modules.empty() && (layer.activation == nullptr || layer.activation->is_bounded);
     return feed_.is_live && !is_bounded ? select(*feed_.is_live, y, 0) : y;
   }
 
@@ -96,6 +121,15 @@ class ForwardPass {
 };
 
 }  // namespace
+
+Value drop_units(Value y, const Dropout& dropout, size_t layer) {
+  Graph& graph = y.graph();
+  const Value key = graph.view(dropout.keys.at(static_cast<int64_t>(layer)));
+  const Value draw = apply(NNRUN_RANDOM, {key, dropout.row, graph.iota(y.width())});
+  const Value is_dropped = less(draw, graph.view(dropout.threshold));
+  const Value mask = convert(is_dropped, y.node().type);
+  return select(mask, 0, y * graph.view(dropout.scale));
+}
 
 std::vector<Value> forward(const Network& network, const Operand& weights, const Feed& feed) {
   return ForwardPass(network, weights, feed).run();

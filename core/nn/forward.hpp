@@ -19,6 +19,8 @@ struct Dropout {
   static int32_t threshold_for(double rate) { return static_cast<int32_t>(rate * 0x1p32 - 0x1p31); }
 };
 
+Value drop_units(Value y, const Dropout& dropout, size_t layer);
+
 /// An output's targets, which feedback carries in its place where they are `chosen`.
 struct Measured {
   Value chosen;
@@ -33,6 +35,11 @@ struct Feed {
   /// 0 past the end of a padded sequence. It keeps states finite there, so that the zero
   /// derivatives of those steps never meet an infinity.
   std::optional<Value> is_live;
+  /// The output of convolutions along the steps, where `convolve_sequence` has computed it. Without
+  /// it they take one step at a time, for which they must not look ahead.
+  std::optional<Value> features;
+  /// If they do so and shorten the sequence: whether each has a position at this step.
+  std::vector<Value> has_position;
 };
 
 /// The value of each of `Network::outputs`. `weights` is the network's flat array.

@@ -28,8 +28,9 @@ double bound_of(const Network& network, const Parameter& parameter) {
   const double inputs = inputs_of(network, parameter.layer);
   // Without biases, every unit of a layer with few inputs would bend at the same place.
   if (parameter.is_bias()) return layer.first_output ? 0 : 1 / std::sqrt(inputs);
+  const double taps = layer.conv ? static_cast<double>(layer.conv->window.kernel.area()) : 1;
   const bool by_he = layer.activation->start == Activation::Start::he;
-  const double bound = std::sqrt(6 / (by_he ? inputs : inputs + size));
+  const double bound = std::sqrt(6 / (by_he ? inputs : inputs + size * taps));
   const Link& link = layer.from[parameter.link];
   const bool reads_the_past = network.find_layer(link.source) != nullptr && link.delays.back() > 0;
   return reads_the_past ? loop_share * bound : bound;
@@ -88,6 +89,10 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
   std::vector<double> weights(network.flat_size());
   for (size_t tensor = 0; const Parameter& parameter : network.parameters()) {
     const int32_t key = random_key(seed, RandomUse::initial_weights, 0, tensor++);
+    if (parameter.start) {
+      std::fill_n(&weights[parameter.offset], parameter.count(), *parameter.start);
+      continue;
+    }
     const double bound = bound_of(network, parameter);
     if (bound == 0) continue;
     in_pieces(parameter.count(), draws_worth_a_thread, [&](size_t first, size_t count) {
@@ -113,7 +118,7 @@ std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed,
 
 bool suits_nguyen_widrow(const Layer& layer) {
   return !layer.cell->is_recurrent && !layer.first_output && layer.has_bias &&
-         layer.activation->name == "tanh";
+         layer.modules.empty() && layer.activation->name == "tanh";
 }
 
 }  // namespace nnrun

@@ -23,7 +23,7 @@ struct InputSpan {
 /// values.
 std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed,
                                           std::span<const InputSpan> spans);
-/// A hidden dense layer of tanh units with biases.
+/// A hidden dense layer of tanh units with biases, and without modules.
 bool suits_nguyen_widrow(const Layer& layer);
 
 }  // namespace nnrun

@@ -8,14 +8,18 @@
 
 #include "nn/activation.hpp"
 #include "nn/cell.hpp"
+#include "nn/convolution.hpp"
 
 namespace nnrun {
+
+struct Module;
 
 /// Neighbouring columns of the scaled inputs.
 struct Input {
   std::string name;
   int64_t first = 0;
   int64_t width = 0;
+  std::optional<Dims> image;  ///< Where they are its pixels
 
   bool operator==(const Input&) const = default;
 };
@@ -29,7 +33,7 @@ struct Link {
 };
 
 struct Layer {
-  int64_t size = 0;
+  int64_t size = 0;                        ///< Units, or a convolution's filters
   const Activation* activation = nullptr;  ///< Null where the cell has its own
   const Cell* cell = &all_cells().front();
   std::string name;
@@ -37,6 +41,19 @@ struct Layer {
   std::vector<Link> from;
   /// Of a layer with targets: where its values start among the network's outputs.
   std::optional<int64_t> first_output;
+
+  std::optional<Convolution> conv;
+  /// A network keeps those that fit the layer, and puts them in the order in which they act.
+  std::vector<const Module*> modules;
+  /// A network sets these for a convolution: its input's shape, and its output's positions. Along a
+  /// sequence they are those of one step.
+  Dims reads;
+  Size2d grid;
+
+  /// The values in its output.
+  int64_t width() const { return size * grid.area(); }
+  /// At how many positions its weights are applied.
+  int64_t positions() const { return conv ? grid.area() * conv->pool.area() : 1; }
 
   bool operator==(const Layer&) const = default;
 };

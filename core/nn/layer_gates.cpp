@@ -12,6 +12,7 @@ LayerGates::LayerGates(const Network& network, size_t layer, const Operand& weig
       weights_(weights),
       sources_(std::move(sources)),
       graph_(sources_.front().front().graph()),
+      scope_(network, layer, weights, sources_.front().front()),
       own_(own.value_or(State{})),
       chains_(network.has_state()) {}
 
@@ -36,15 +37,22 @@ Value LayerGates::remember(const std::function<Value(Value last)>& next) {
   return now;
 }
 
+Value LayerGates::activate(Value x) {
+  if (!layer_.cell->is_recurrent) x = scope_.apply(Module::Stage::before_activation, x);
+  return layer_.activation->of(x);
+}
+
+// A recurrent cell stays as PyTorch defines it, so all modules act on its output.
+Value LayerGates::finish(Value y) const {
+  if (layer_.cell->is_recurrent) y = scope_.apply(Module::Stage::before_activation, y);
+  return scope_.apply(Module::Stage::after_activation, y);
+}
+
 Value LayerGates::tensor(size_t gate, Role role, size_t link, int64_t first, int64_t rows) {
   const Parameter& whole = *std::ranges::find_if(network_.parameters(), [&](const Parameter& it) {
     return it.layer == index_ && it.gate == gate && it.role == role && it.link == link;
   });
-  graph_.set_label(whole.name);
-  const Value part =
-      graph_.parameter(weights_.at(whole.offset + first * whole.columns), rows, whole.columns);
-  graph_.set_label(layer_.name);
-  return part;
+  return scope_.rows(whole, first, rows);
 }
 
 std::optional<Value> LayerGates::bias(size_t gate, Role role) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "nn/network.hpp"
+#include "nn/module.hpp"
 
 namespace nnrun {
 
@@ -20,7 +20,9 @@ class LayerGates : public Gates {
   Value of_both(size_t gate) override;
   Value last_output() override { return graph_.delayed(own_); }
   Value remember(const std::function<Value(Value last)>& next) override;
-  Value activate(Value x) override { return layer_.activation->of(x); }
+  Value activate(Value x) override;
+  /// The layer's output, given its cell's.
+  Value finish(Value y) const;
 
  private:
   using Role = Parameter::Role;
@@ -38,6 +40,7 @@ class LayerGates : public Gates {
   Operand weights_;
   std::vector<std::vector<Value>> sources_;
   Graph& graph_;
+  LayerScope scope_;
   State own_;
   bool chains_;
 };

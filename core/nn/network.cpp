@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "base/named.hpp"
+#include "nn/module.hpp"
 #include "nn/wiring.hpp"
 
 namespace nnrun {
@@ -11,14 +13,51 @@ namespace nnrun {
 Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing timing)
     : inputs_(std::move(inputs)),
       layers_(in_order_of_use(inputs_, std::move(layers))),
-      timing_(timing) {
+      timing_(timing),
+      convolutions_(stack_convolutions(inputs_, layers_)) {
+  check_timing();
   for (size_t layer = 0; layer < layers_.size(); ++layer) {
-    for (size_t gate = 0; gate < layers_[layer].cell->gates.size(); ++gate) add_gate(layer, gate);
+    const size_t gates = layers_[layer].conv ? 0 : layers_[layer].cell->gates.size();
+    for (size_t gate = 0; gate < gates; ++gate) add_gate(layer, gate);
+    add_modules(layer);
   }
 }
 
 Network::Network(int64_t input_width, std::vector<Layer> layers)
     : Network({{chain_input, 0, input_width}}, chain(std::move(layers))) {}
+
+void Network::check_timing() const {
+  const StepGrid& steps = convolutions_.steps;
+  const auto is_delayed = [&](const Layer& layer) { return longest_delay_of(layer) > 0; };
+  const bool suits_fewer_steps = timing_.readout != Readout::step &&
+                                 timing_.warmup == steps.first &&
+                                 std::ranges::none_of(layers_, is_delayed);
+  if (convolutions_.axis == ConvAxis::image ? takes_sequences()
+                                            : !steps.has_every_step() && !suits_fewer_steps) {
+    throw NetworkError(layers_[0].name, "its convolutions don't suit its state or its readout");
+  }
+}
+
+int64_t Network::width_of(const std::string& source) const {
+  const Input* input = find_input(source);
+  return input != nullptr ? input->width : find_layer(source)->width();
+}
+
+void Network::add_modules(size_t layer) {
+  Layer& it = layers_[layer];
+  const std::vector<const Module*> asked = std::exchange(it.modules, {});
+  for (const Module& module : all_modules()) {
+    const bool is_wanted = module.needs.empty() || std::ranges::count(asked, &module) > 0;
+    if (it.first_output || !is_wanted || !module.fits(*this, it)) continue;
+    it.modules.push_back(&module);
+    if (module.parameters == nullptr) continue;
+    for (Parameter& parameter : module.parameters(it)) {
+      parameter.name = it.name + "." + parameter.name;
+      parameter.layer = layer;
+      add_parameter(std::move(parameter));
+    }
+  }
+}
 
 void Network::add_gate(size_t layer, size_t gate) {
   using enum Parameter::Role;
@@ -29,8 +68,7 @@ void Network::add_gate(size_t layer, size_t gate) {
     add_parameter({prefix + name, layer, gate, role, link, rows, it.size});
   };
   for (size_t link = 0; const auto& [source, delays] : it.from) {
-    const Input* input = find_input(source);
-    const int64_t width = input != nullptr ? input->width : find_layer(source)->size;
+    const int64_t width = width_of(source);
     add(it.from.size() == 1 ? "weight" : "weight." + source, weight, width * std::ssize(delays),
         link++);
   }
@@ -103,10 +141,14 @@ int64_t Network::longest_delay_of(const Layer& layer) const {
   return longest;
 }
 
+bool Network::has_modules() const {
+  return std::ranges::any_of(layers_, [](const Layer& layer) { return !layer.modules.empty(); });
+}
+
 bool Network::has_state() const {
-  return std::ranges::any_of(layers_, [&](const Layer& layer) {
-    return layer.cell->is_recurrent || longest_delay_of(layer) > 0;
-  });
+  return convolutions_.is_along_steps() || std::ranges::any_of(layers_, [&](const Layer& layer) {
+           return layer.cell->is_recurrent || longest_delay_of(layer) > 0;
+         });
 }
 
 bool Network::has_feedback() const { return longest_feedback(layers_) > 0; }
@@ -119,6 +161,14 @@ bool Network::has_taps() const {
 int64_t Network::parameter_count() const {
   int64_t count = 0;
   for (const Parameter& parameter : parameters_) count += parameter.count();
+  return count;
+}
+
+int64_t Network::product_count() const {
+  int64_t count = 0;
+  for (const Parameter& parameter : parameters_) {
+    count += parameter.count() * layers_[parameter.layer].positions();
+  }
   return count;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nn/conv_stack.hpp"
 #include "nn/layer.hpp"
 #include "nn/readout.hpp"
 
@@ -12,7 +13,8 @@ namespace nnrun {
 /// A row-major tensor's place among a network's weights.
 struct Parameter {
   /// A gate has these for each of its layer's links, and for a recurrent cell's own last output.
-  enum class Role { weight, bias, state_weight, state_bias };
+  /// A module may have a `vector` too, which is shaped as a bias is.
+  enum class Role { weight, bias, state_weight, state_bias, vector };
 
   std::string name;
   size_t layer = 0;
@@ -22,8 +24,10 @@ struct Parameter {
   int64_t rows = 1;  ///< A weight has the source's width for each delay, the longest delay first
   int64_t columns = 0;
   int64_t offset = 0;
+  std::vector<int64_t> shape;   ///< As it is stored, where its rows are several axes
+  std::optional<double> start;  ///< Of every element, where they don't start at random
 
-  bool is_bias() const { return role == Role::bias || role == Role::state_bias; }
+  bool is_bias() const { return role != Role::weight && role != Role::state_weight; }
   int64_t count() const { return rows * columns; }
 };
 
@@ -59,10 +63,13 @@ class Network {
   /// `in_order_of_use`.
   const std::vector<Layer>& layers() const { return layers_; }
   const Timing& timing() const { return timing_; }
+  const ConvStack& convolutions() const { return convolutions_; }
   /// Null where the name is of the other kind.
   const Input* find_input(const std::string& name) const;
   const Layer* find_layer(const std::string& name) const;
 
+  /// Of an input or a layer.
+  int64_t width_of(const std::string& source) const;
   int64_t input_width() const;
   int64_t output_width() const;
   /// The layers with targets.
@@ -72,6 +79,8 @@ class Network {
   /// The longest delay at which any layer reads this one.
   int64_t longest_delay_of(const Layer& layer) const;
 
+  /// Whether any layer has one of `all_modules`.
+  bool has_modules() const;
   /// Whether a step needs what was computed at another.
   bool has_state() const;
   bool has_feedback() const;
@@ -82,6 +91,8 @@ class Network {
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   int64_t parameter_count() const;
+  /// About how many products a row or a step takes: filters count at each position.
+  int64_t product_count() const;
   /// The flat array's length, with its padding.
   int64_t flat_size() const { return flat_size_; }
 
@@ -90,12 +101,15 @@ class Network {
   }
 
  private:
+  void check_timing() const;
+  void add_modules(size_t layer);
   void add_gate(size_t layer, size_t gate);
   void add_parameter(Parameter parameter);
 
   std::vector<Input> inputs_;
   std::vector<Layer> layers_;
   Timing timing_;
+  ConvStack convolutions_;
   std::vector<Parameter> parameters_;
   int64_t flat_size_ = 0;
 };

@@ -81,14 +81,17 @@ const Layer* awaited(const Layer& layer, std::span<const Layer> waiting) {
 
 std::string layer_name(size_t layer) { return "layer" + std::to_string(layer + 1); }
 
+std::string conv_name(size_t layer) { return "conv" + std::to_string(layer + 1); }
+
 std::vector<Layer> chain(std::vector<Layer> layers, std::vector<int64_t> delays,
                          std::vector<int64_t> feedback) {
+  size_t convs = 0;
   for (size_t layer = 0; layer < layers.size(); ++layer) {
-    layers[layer].name = layer_name(layer);
-    if (layer > 0) layers[layer].from = {{layer_name(layer - 1)}};
+    layers[layer].name = layers[layer].conv ? conv_name(convs++) : layer_name(layer - convs);
+    if (layer > 0) layers[layer].from = {{layers[layer - 1].name}};
   }
   layers.front().from = {{chain_input, std::move(delays)}};
-  if (!feedback.empty()) layers.front().from.push_back({layers.back().name, std::move(feedback)});
+  if (!feedback.empty()) layers[convs].from.push_back({layers.back().name, std::move(feedback)});
   layers.back().first_output = 0;
   return layers;
 }

@@ -12,9 +12,11 @@ namespace nnrun {
 inline constexpr const char* chain_input = "input";
 /// "layer1" for a chain's first.
 std::string layer_name(size_t layer);
+/// "conv1" for its first convolution. Those come before "layer1".
+std::string conv_name(size_t layer);
 
-/// Names the layers, and has each read the one before. The first reads the input at `delays` and
-/// the last layer at `feedback`; the last gives the outputs.
+/// Names the layers, and has each read the one before. The first reads the input at `delays`, and
+/// "layer1" the last layer at `feedback`; the last gives the outputs.
 std::vector<Layer> chain(std::vector<Layer> layers, std::vector<int64_t> delays = {0},
                          std::vector<int64_t> feedback = {});
 

@@ -46,9 +46,11 @@ std::string layer_text(const Layer& layer) {
     sources +=
         fmt::format("{}{} [{}]", sources.empty() ? "" : ", ", link.source, delays_text(link));
   }
-  return fmt::format("{}: {} {}{}{}, from {}", layer.name, layer.size, kind_text(layer),
-                     layer.has_bias ? "" : " without bias", layer.first_output ? ", output" : "",
-                     sources);
+  std::string modules;
+  for (const std::string& text : module_texts(layer)) modules += ", " + text;
+  return fmt::format("{}: {} {}{}{}{}, from {}", layer.name, shape_text(layer), kind_text(layer),
+                     modules, layer.has_bias ? "" : " without bias",
+                     layer.first_output ? ", output" : "", sources);
 }
 
 std::string chain_text(const Plan& plan) {
@@ -65,12 +67,16 @@ std::string chain_text(const Plan& plan) {
 
 std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
   const Network& network = plan.network;
+  const bool lists_layers = is_custom || network.has_modules();
   std::vector<Fact> facts{
       {"network",
        fmt::format("{}, {} parameters in {}",
-                   is_custom ? counted(std::ssize(network.layers()), "layer") : chain_text(plan),
+                   lists_layers ? counted(std::ssize(network.layers()), "layer") : chain_text(plan),
                    network.parameter_count(), type_name(static_cast<uint32_t>(plan.type)))}};
-  if (!is_custom) return facts;
+  if (!lists_layers) return facts;
+  if (const ConvStack& stack = network.convolutions(); stack.depth > 0) {
+    facts.push_back({"network", fmt::format("convolutions slide {}", axis_text(stack.axis))});
+  }
   for (const Layer& layer : network.layers()) facts.push_back({"network", layer_text(layer)});
   return facts;
 }

@@ -24,7 +24,7 @@ constexpr int64_t most_examples = 1 << 14;
 
 int64_t layer_values(const Network& network) {
   int64_t values = 0;
-  for (const Layer& layer : network.layers()) values += layer.size;
+  for (const Layer& layer : network.layers()) values += layer.size * layer.positions();
   return values;
 }
 

@@ -19,7 +19,7 @@ double guessed_seconds_per_step(const Plan& plan, const Workspace& workspace) {
   const bool is_gpu = workspace.device().info().kind == NNRUN_DEVICE_GPU;
   const double latency = is_gpu ? 1e-5 : 1e-6, weights_per_second = is_gpu ? 1e11 : 2e8;
   const int64_t length = plan.padding.steps;
-  const double weights = static_cast<double>(plan.network.flat_size() * workspace.members()) *
+  const double weights = static_cast<double>(plan.network.product_count() * workspace.members()) *
                          static_cast<double>(plan.members.front().batch);
   return static_cast<double>(length) * (latency + weights / weights_per_second);
 }

@@ -12,4 +12,6 @@ target_compile_definitions(nnrun_mock PRIVATE REFERENCE_PLUGIN="$<TARGET_FILE:nn
 target_link_libraries(nnrun_mock PRIVATE ${CMAKE_DL_LIBS})
 list(APPEND programs MOCK_GPU_PLUGIN=$<TARGET_FILE:nnrun_mock>)
 
+list(APPEND programs FROZEN_PLUGIN=$<TARGET_FILE:frozen_plugin>)
+
 nnrun_add_python_tests(e2e ${programs})

@@ -90,6 +90,11 @@ def nnrun(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def has_opencl():
+def usable_backends():
     listed = subprocess.check_output(["env", "NNRUN_CACHE_DIR=", PROGRAM, "backends", "--json"])
-    return any(it["name"] == "opencl" and it["devices"] for it in json.loads(listed)["backends"])
+    return {it["name"] for it in json.loads(listed)["backends"] if it["devices"]}
+
+
+@pytest.fixture(scope="session")
+def has_opencl(usable_backends):
+    return "opencl" in usable_backends

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "config/data/format1.hpp"
 #include "config/data/identifiers.hpp"
+#include "config/data/images.hpp"
 #include "config/data/partition.hpp"
 #include "config/data/time_choice.hpp"
 #include "data/categories.hpp"
@@ -105,6 +106,7 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
   read_named_time(table, job, diagnostics);
   const bool has_time = find_time(table, job, diagnostics);
   clean(table, job, prepared, diagnostics);
+  prepared.image = find_image(table, job);
   if (!parts.empty()) warn_of_format1_leaks(table, parts, job, has_time, diagnostics);
 
   std::optional<Timeline> timeline;

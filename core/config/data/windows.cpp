@@ -69,6 +69,10 @@ void require_scored_steps(Dataset& dataset, const Job& job) {
     if (split.rows == 0) return;
     if (!has_target_after(split, 0)) source.refuse(fmt::format("no {} row has a target", name));
     if (!has_target_after(split, warmup)) {
+      if (job.convolved_steps().first > 0) {
+        job.model.conv.refuse(fmt::format("it takes at least {} steps, and no {} sequence has them",
+                                          warmup + 1, name));
+      }
       job.model.warmup.refuse(fmt::format("no {} sequence has a target after the warm-up of {}",
                                           name, counted(warmup, "step")));
     }

@@ -13,6 +13,7 @@ class ArrayReader : public RowReader {
   ArrayReader(std::vector<FileArray> arrays, ArrayLayout layout, bool one_prediction)
       : arrays_(std::move(arrays)) {
     origin_ = {.file = arrays_[0].name(), .has_lines = false};
+    origin_.row_shape.assign(arrays_[0].shape().begin() + 1, arrays_[0].shape().end());
     if (layout == ArrayLayout::sequences) find_steps(one_prediction);
     for (FileArray& array : arrays_) array.start();
     name_columns(arrays_[0], 'x');

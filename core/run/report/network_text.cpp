@@ -4,11 +4,35 @@
 
 #include "nn/network.hpp"
 
+#include "nn/module.hpp"
+
 namespace nnrun {
 
 std::string kind_text(const Layer& layer) {
   if (layer.activation == nullptr) return std::string(layer.cell->name);
   return fmt::format("{}{}", layer.activation->name, layer.cell->is_recurrent ? " rnn" : "");
+}
+
+std::string shape_text(const Layer& layer) {
+  if (layer.grid == Size2d{}) return std::to_string(layer.size);
+  return fmt::format("{}x{}", layer.conv->text_of(layer.grid), layer.size);
+}
+
+std::vector<std::string> module_texts(const Layer& layer) {
+  std::vector<std::string> texts;
+  for (const Module* module : layer.modules) {
+    if (module->describe == nullptr) {
+      texts.emplace_back(module->name);
+    } else {
+      std::ranges::move(module->describe(layer), std::back_inserter(texts));
+    }
+  }
+  return texts;
+}
+
+const char* axis_text(ConvAxis axis) {
+  if (axis == ConvAxis::image) return "over the image";
+  return axis == ConvAxis::taps ? "along the taps" : "along the steps";
 }
 
 std::string delays_text(const Link& link) {

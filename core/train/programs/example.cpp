@@ -49,8 +49,7 @@ Gradient gradient_of(const RowGradient& gradient, const TensorView& values) {
   return {parameter.label, parameter.source.offset, values};
 }
 
-std::optional<Dropout> dropout_of(const TrainingExample& example, Value row) {
-  std::optional<Dropout> dropout = example.dropout;
+std::optional<Dropout> dropout_of(std::optional<Dropout> dropout, Value row) {
   if (dropout) dropout->row = row;
   return dropout;
 }

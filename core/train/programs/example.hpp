@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -59,6 +60,20 @@ Trained train_example(NamedProgram& program, const Plan& plan, const TrainingExa
 Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 
+class SequenceData;
+
+/// What a backward pass through a sequence differentiates: `seed` times the sum of `loss`.
+struct SequenceObjective {
+  /// Of a step's outputs, or of the sequence's one prediction.
+  std::function<Value(std::span<const Value> outputs, const RowTargets& targets, Value counts)>
+      loss;
+  Operand seed;
+  std::optional<Dropout> dropout;  ///< Without its row
+};
+/// One sequence's own gradients.
+Trained sequence_gradients(NamedProgram& program, const Plan& plan, const Operand& weights,
+                           const SequenceData& data, const SequenceObjective& objective);
+
 /// These write the example's answers to `answers`, a row of outputs to a step, and with a plan
 /// return its loss.
 Operand evaluate_example(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
@@ -77,6 +92,6 @@ Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
 /// row.
 std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row);
 Gradient gradient_of(const RowGradient& gradient, const TensorView& values);
-std::optional<Dropout> dropout_of(const TrainingExample& example, Value row);
+std::optional<Dropout> dropout_of(std::optional<Dropout> dropout, Value row);
 
 }  // namespace nnrun

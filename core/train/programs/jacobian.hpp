@@ -30,6 +30,18 @@ void write_row_jacobian(NamedProgram& program, const Plan& plan, const Example& 
 void write_sequence_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                              const Stretch& stretch, const Operand& rows);
 
+/// Whether sensitivities can't be carried forward from step to step, since convolutions look ahead
+/// or skip steps. Each row then takes a backward pass through the whole sequence.
+inline bool needs_reverse_jacobian(const Network& network) {
+  const StepGrid& steps = network.convolutions().steps;
+  return steps.lookahead > 0 || !steps.has_every_step();
+}
+void write_reverse_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
+                            const Operand& rows);
+
+/// The error of output number `chosen` alone.
+Value error_of_one(const Network& network, std::span<const Value> outputs,
+                   const RowTargets& targets, Value is_real, const Operand& chosen);
 /// The last column of an output layer's rows, where `counts` isn't 0.
 Value scaled_error(Value output, Value target, const std::optional<Value>& weight, Value counts);
 

@@ -21,15 +21,17 @@ int64_t usual_slab(const Plan& plan) {
 /// The reals that a row, or a step of a sequence, counts for. Each weight's sensitivities have a
 /// history, and these may be four times the slab's size.
 int64_t reals_of_step(const Network& network) {
-  int64_t histories = 1 + 2 * network.output_width();
+  int64_t histories = 1 + 2 * network.output_width(), feature_maps = 0;
   for (const Layer& layer : network.layers()) {
-    if (layer.cell->is_recurrent || network.longest_delay_of(layer) > 0) {
-      histories += 2 * layer.size;
+    if (layer.conv || layer.cell->is_recurrent || network.longest_delay_of(layer) > 0) {
+      histories += 2 * layer.width();
     }
+    // They and their deltas can far outnumber a convolution's weights.
+    if (layer.conv) feature_maps += 2 * layer.size * layer.positions();
   }
-  const int64_t rows = std::max(network.output_width(), histories / 4);
-  return (network.takes_sequences() ? rows : network.output_width()) *
-         JacobianColumns(network).stride();
+  const int64_t stride = JacobianColumns(network).stride();
+  return network.takes_sequences() ? std::max(network.output_width(), histories / 4) * stride
+                                   : network.output_width() * (stride + feature_maps);
 }
 
 /// Writes the slab's rows of J, and adds their products. Every slab has the same `jacobian`, which
@@ -82,7 +84,8 @@ void write_normal_matrix(NamedProgram& program, const Plan& plan, const Operand&
   const JacobianColumns columns(plan.network);
   const int64_t reals =
       slab_bytes > 0 ? slab_bytes / static_cast<int64_t>(size_of(plan.type)) : usual_slab(plan);
-  const int64_t steps = std::max<int64_t>(reals / reals_of_step(plan.network), 1);
+  const int64_t steps = std::max(reals / reals_of_step(plan.network),
+                                 needs_reverse_jacobian(plan.network) ? plan.padding.steps : 1);
   const TensorView matrix{out, {columns.count(), columns.stride(), true}};
   Operand jacobian;
   const std::vector<TensorView> totals =

@@ -22,7 +22,7 @@ Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample
   const NetworkOnRows model = network_on_rows(plan);
   Graph graph;
   const Value row = graph.view(example.index);
-  const Feed feed{gather_taps(program, model, row), dropout_of(example, row)};
+  const Feed feed{gather_taps(program, model, row), dropout_of(example.dropout, row)};
   const RowTargets targets = gather_targets(program, plan, row);
   const std::vector<Value> outputs = forward(plan.network, example.weights, feed);
   const Value loss = row_loss(plan, outputs, targets, graph.view(example.is_real));

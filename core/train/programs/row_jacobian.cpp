@@ -1,9 +1,7 @@
 #include "train/programs/jacobian.hpp"
 
 namespace nnrun {
-namespace {
 
-/// The error of output number `chosen` alone.
 Value error_of_one(const Network& network, std::span<const Value> outputs,
                    const RowTargets& targets, Value is_real, const Operand& chosen) {
   if (network.output_width() == 1) {
@@ -21,8 +19,6 @@ Value error_of_one(const Network& network, std::span<const Value> outputs,
   }
   return total;
 }
-
-}  // namespace
 
 void write_row_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                         const Operand& output, const Operand& rows) {

@@ -2,17 +2,42 @@
 
 #include <algorithm>
 
+#include "graph/spatial.hpp"
+
 namespace nnrun {
 
 SequenceData::SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                            const Example& example, const Operand& first_step)
     : program_(program), model_(model), example_(example) {
+  const StepGrid& grid = model.network.convolutions().steps;
+  input_steps_ = std::max(example.padding.steps, grid.first + 1);
+  steps_ = grid.count(input_steps_);
   gather_inputs(first_step);
+  last_input_step_ = last_step_;
+  if (!grid.has_every_step()) last_step_ = last_position();
   Graph graph;
   Wishes wishes;
   wish_targets(graph, plan, wishes);
   wish_masks(graph, wishes);
-  write(wishes, example.padding.steps);
+  write(wishes, steps_);
+}
+
+SequenceData::Stored SequenceData::last_position() {
+  Graph graph;
+  graph.set_label("last position");
+  const Value exists =
+      has_position(model_.network.convolutions().steps, steps_, last_step_.in(graph));
+  Stored last;
+  write({{&last, sum(exists) - 1}}, 1);
+  return last;
+}
+
+Value SequenceData::convolved(Graph& graph, const std::optional<Dropout>& dropout) const {
+  const Dims dims{{1, input_steps_}, inputs_[0].width};
+  const Value inputs = reshape(graph.view(inputs_[0].first.along(Axis::m, 0), dims.size()), dims);
+  std::optional<Value> last;
+  if (example_.padding.is_needed) last = last_input_step_.in(graph);
+  return convolve_sequence(model_.network, example_.weights, inputs, last, dropout);
 }
 
 void SequenceData::gather_inputs(const Operand& first_step) {
@@ -32,7 +57,7 @@ void SequenceData::gather_inputs(const Operand& first_step) {
   for (size_t index = 0; const Input& input : model_.network.inputs()) {
     wishes.emplace_back(&inputs_[index++], model_.input(program_, input, rows));
   }
-  write(wishes, steps_before_ + example_.padding.steps + steps_after);
+  write(wishes, steps_before_ + input_steps_ + steps_after);
   step_ = step_.from(steps_before_);
   rows_ = rows_.from(steps_before_);
 }
@@ -60,7 +85,9 @@ void SequenceData::wish_targets(Graph& graph, const Plan* plan, Wishes& wishes) 
 }
 
 void SequenceData::wish_masks(Graph& graph, Wishes& wishes) {
-  const auto [readout, warmup] = model_.network.timing();
+  const Readout readout = model_.network.timing().readout;
+  // The steps before the convolutions' first position aren't in the time loop.
+  const int64_t warmup = model_.network.timing().warmup - model_.network.convolutions().steps.first;
   const auto wish = [&](Stored& stored, Value whole) {
     wishes.emplace_back(&stored, convert(whole, model_.type));
   };

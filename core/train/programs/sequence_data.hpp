@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "nn/convolved_sequence.hpp"
 #include "train/programs/example.hpp"
 
 namespace nnrun {
@@ -15,6 +16,12 @@ class SequenceData {
   /// stretch of its sequence that starts there.
   SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                const Example& example, const Operand& first_step = {});
+
+  /// Those of the time loop: fewer than the sequence's, where convolutions shorten it.
+  int64_t steps() const { return steps_; }
+  /// The output of a network's convolutions along the steps, in a graph of its own.
+  Value convolved(Graph& graph, const std::optional<Dropout>& dropout = std::nullopt) const;
+  Value first_row(Graph& graph) const { return graph.view(rows_.first.along(Axis::m, 0)); }
 
   /// Without dropout.
   Feed feed(Graph& step) const;
@@ -42,6 +49,7 @@ class SequenceData {
   using Wishes = std::vector<std::pair<Stored*, Value>>;
 
   void gather_inputs(const Operand& first_step);
+  Stored last_position();
   void wish_masks(Graph& graph, Wishes& wishes);
   void wish_targets(Graph& graph, const Plan* plan, Wishes& wishes);
   void write(const Wishes& wishes, int64_t steps);
@@ -49,8 +57,10 @@ class SequenceData {
   NamedProgram& program_;
   const NetworkOnRows& model_;
   const Example& example_;
+  int64_t input_steps_, steps_;
   int64_t steps_before_ = 0;  ///< How far taps reach back
   Stored step_, rows_, last_step_, last_row_, is_live_, is_scored_, is_read_, read_count_, weight_;
+  Stored last_input_step_;
   std::vector<Stored> inputs_, targets_, chosen_;
 };
 

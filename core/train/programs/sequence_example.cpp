@@ -32,9 +32,9 @@ class Answers {
   std::span<const Value> values() const { return values_; }
   int64_t count() const { return is_pooled() ? 1 : steps_; }
 
-  Value loss(const Plan& plan) {
+  Value loss(const auto& of) {
     const RowTargets targets = data_.targets(graph_);
-    return row_loss(plan, values_, targets, data_.counts(graph_));
+    return of(values_, targets, data_.counts(graph_));
   }
 
   Operand total_loss(const Operand& each) const {
@@ -83,12 +83,14 @@ std::optional<Value> steps_to_cut(NamedProgram& program, const Plan& plan, int64
   return step.view(real.first.along(Axis::m));
 }
 
+auto loss_of(const Plan& plan) { return std::bind_front(row_loss, std::cref(plan)); }
+
 /// Writes the loss and the backward loop, and returns the loss.
-Operand write_backward(NamedProgram& program, const Plan& plan, const TrainingExample& example,
-                       Answers& answers, TimeLoops& loops) {
-  const Value loss = answers.loss(plan);
+Operand write_backward(NamedProgram& program, const SequenceObjective& objective, Answers& answers,
+                       TimeLoops& loops) {
+  const Value loss = answers.loss(objective.loss);
   const std::vector<RowGradient> by_outputs =
-      differentiate(loss, answers.graph().view(example.share));
+      differentiate(loss, answers.graph().view(objective.seed));
   const Lowering lowered(program, {&loss, 1}, by_outputs, answers.count());
   const Operand total = answers.total_loss(lowered.operand(loss));
   std::vector<Operand> deltas;
@@ -102,23 +104,41 @@ Operand write_backward(NamedProgram& program, const Plan& plan, const TrainingEx
 
 }  // namespace
 
-Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
-  const NetworkOnRows model = network_on_rows(plan);
-  const int64_t steps = example.padding.steps;
-  const SequenceData data(program, model, &plan, example);
-  Graph step;
+Trained sequence_gradients(NamedProgram& program, const Plan& plan, const Operand& weights,
+                           const SequenceData& data, const SequenceObjective& objective) {
+  const int64_t steps = data.steps();
+  Graph whole, step;
   Feed feed = data.feed(step);
-  feed.dropout = dropout_of(example, data.row(step));
-  const std::vector<Value> outputs = forward(plan.network, example.weights, feed);
+  std::optional<ConvolvedSequence> front;
+  if (plan.network.convolutions().is_along_steps()) {
+    const auto dropout = dropout_of(objective.dropout, data.first_row(whole));
+    feed.features = front.emplace(program, data.convolved(whole, dropout), true).features(step);
+  }
+  feed.dropout = dropout_of(objective.dropout, data.row(step));
+  const std::vector<Value> outputs = forward(plan.network, weights, feed);
   const StepDerivatives derivatives =
       differentiate_through_time(outputs, steps_to_cut(program, plan, steps, step));
 
   TimeLoops loops(program, steps, outputs, &derivatives);
   Answers answers(program, plan.network, data, steps, loops, outputs);
-  Trained trained{.loss = write_backward(program, plan, example, answers, loops)};
+  Trained trained{.loss = write_backward(program, objective, answers, loops)};
   for (const RowGradient& gradient : derivatives.gradients) {
-    trained.gradients.push_back(gradient_of(gradient, loops.sum_over_steps(gradient)));
+    if (front && gradient.parameter.id() == feed.features->id()) {
+      for (const auto& [own, values] : front->write_backward(loops.history(gradient.delta))) {
+        trained.gradients.push_back(gradient_of(own, values));
+      }
+    } else {
+      trained.gradients.push_back(gradient_of(gradient, loops.sum_over_steps(gradient)));
+    }
   }
+  return trained;
+}
+
+Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
+  const NetworkOnRows model = network_on_rows(plan);
+  const SequenceData data(program, model, &plan, example);
+  Trained trained = sequence_gradients(program, plan, example.weights, data,
+                                       {loss_of(plan), example.share, example.dropout});
   for (Gradient& gradient : trained.gradients) {
     program.set_label(gradient.name + " gradient");
     gradient.values = example.sums.add(program, gradient.values.shape, gradient.values.elements());
@@ -129,11 +149,15 @@ Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingEx
 Operand evaluate_sequence(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                           const Example& example, const Operand& answers) {
   const SequenceData data(program, model, plan, example);
-  Graph step;
-  const std::vector<Value> outputs = forward(model.network, example.weights, data.feed(step));
-  const TimeLoops loops(program, example.padding.steps, outputs);
-  Answers own(program, model.network, data, example.padding.steps, loops, outputs);
-  const auto loss = plan != nullptr ? std::optional(own.loss(*plan)) : std::nullopt;
+  Graph whole, step;
+  Feed feed = data.feed(step);
+  if (model.network.convolutions().is_along_steps()) {
+    feed.features = ConvolvedSequence(program, data.convolved(whole), false).features(step);
+  }
+  const std::vector<Value> outputs = forward(model.network, example.weights, feed);
+  const TimeLoops loops(program, data.steps(), outputs);
+  Answers own(program, model.network, data, data.steps(), loops, outputs);
+  const auto loss = plan != nullptr ? std::optional(own.loss(loss_of(*plan))) : std::nullopt;
   const Operand each = write_answers(program, model, own.values(), loss, own.count(), answers);
   return loss ? own.total_loss(each) : each;
 }

@@ -115,6 +115,9 @@ class SequenceJacobian {
 
 void write_sequence_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                              const Stretch& stretch, const Operand& rows) {
+  if (needs_reverse_jacobian(plan.network)) {
+    return write_reverse_jacobian(program, plan, example, rows);
+  }
   SequenceJacobian(program, plan, example, stretch).write(rows);
 }
 

@@ -117,9 +117,9 @@ TEST(Safetensors, NamesAnotherKindOrVersion) {
             "m: not a usable model: it is an nnrun checkpoint");
   std::string bytes = encode_model(small_model());
   const std::string version = R"("format_version":"1")";
-  bytes.replace(bytes.find(version), version.size(), R"("format_version":"3")");
+  bytes.replace(bytes.find(version), version.size(), R"("format_version":"4")");
   EXPECT_EQ(complaint_about(bytes),
-            "m: not a usable model: it has format version 3, and this nnrun reads 1 and 2");
+            "m: not a usable model: it has format version 4, and this nnrun reads 1 to 3");
 }
 
 TEST(Safetensors, StoresEveryNaNAlike) {

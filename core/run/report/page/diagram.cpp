@@ -11,7 +11,8 @@ namespace {
 constexpr int block_width = 210, column_gap = 34, lane_gap = 14, page_margin = 10;
 
 int height_of(const Block& block) {
-  return (block.units > 0 ? 52 : 34) + (block.columns.empty() ? 0 : 18);
+  return (block.units > 0 ? 52 : 34) + (block.columns.empty() ? 0 : 18) +
+         16 * static_cast<int>(block.notes.size());
 }
 
 std::string unit_dots(int64_t units) {
@@ -38,6 +39,10 @@ std::string block_markup(const Block& block, int x, int y) {
                         R"(<text class="small" x="12" y="59">{5}</text>)",
                         block_width - 12, block.title, block.kind, unit_dots(block.units),
                         block.detail, block.columns);
+  for (int baseline = block.columns.empty() ? 59 : 75; const std::string& line : block.notes) {
+    markup += fmt::format(R"(<text class="small" x="12" y="{}">{}</text>)", baseline, line);
+    baseline += 16;
+  }
   if (block.is_recurrent) {
     markup +=
         R"(<path class="arrow back" d="M0 40c-26 6-26-32-6-27"/><path class="head back" d="M0 14l-8-5-1 8z"/>)";

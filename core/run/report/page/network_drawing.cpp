@@ -22,10 +22,20 @@ std::string names_within(const auto& columns, const auto& width_of, int64_t firs
   return escaped(names, longest_columns);
 }
 
+std::vector<std::string> module_lines(const Layer& layer) {
+  std::vector<std::string> lines;
+  for (const std::string& text : module_texts(layer)) {
+    if (!lines.empty()) lines.back() += ", ";
+    if (lines.empty() || lines.back().size() + text.size() > longest_columns) lines.emplace_back();
+    lines.back() += text;
+  }
+  return lines;
+}
+
 Block input_block(const Input& input, const Schema& schema) {
   return {.style = "input",
           .title = escaped(input.name, longest_title),
-          .kind = grouped(input.width),
+          .kind = input.image ? image_text(*input.image) : grouped(input.width),
           .units = input.width,
           .columns = names_within(schema.inputs, std::mem_fn(&InputColumn::width), input.first,
                                   input.width)};
@@ -39,10 +49,11 @@ Block layer_block(const Group& group, size_t index) {
   const bool gives_classes = layer.first_output && group.schema.task == Task::classification;
   Block block{.style = layer.first_output ? "output" : "layer",
               .title = escaped(layer.name, longest_title),
-              .kind = fmt::format("{} {}", grouped(layer.size),
+              .kind = fmt::format("{} {}", layer.conv ? shape_text(layer) : grouped(layer.size),
                                   gives_classes ? "softmax" : kind_text(layer)),
               .units = layer.size,
               .detail = grouped(parameters) + (parameters == 1 ? " weight" : " weights"),
+              .notes = module_lines(layer),
               .is_recurrent = layer.cell->is_recurrent,
               .is_repeated = group.members.size() > 1};
   if (layer.first_output) {
@@ -108,6 +119,9 @@ std::string network_drawing(const Subject& subject) {
   }
   if (std::ranges::any_of(arrows, [](const Arrow& it) { return !it.tag.empty(); })) {
     remark += "An arrow’s tag gives its delays in steps. ";
+  }
+  if (const ConvStack& stack = group.network.convolutions(); stack.depth > 0) {
+    remark += fmt::format("Convolutions slide {}. ", axis_text(stack.axis));
   }
   if (std::ranges::any_of(blocks, &Block::is_recurrent)) remark += "A loop is a cell’s state. ";
   return element(
