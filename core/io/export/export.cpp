@@ -1,5 +1,6 @@
 #include "io/export/export.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -91,10 +92,22 @@ void refuse_to_replace_own_code(const std::filesystem::path& file) {
                    file.string());
 }
 
+/// A step function would need the zeros that follow the sequence's end before it has ended.
+void require_causal(const Network& network) {
+  if (network.convolutions().steps.lookahead == 0) return;
+  const Layer& layer = *std::ranges::find_if(
+      network.layers(), [](const Layer& it) { return it.conv->zeros_after().width > 0; });
+  throw InputError(
+      "{} has padding = \"same\" along the steps, so it looks ahead, and exported C takes one "
+      "step at a time. Train with padding = \"causal\" or with model.delays, or export to ONNX",
+      layer.name);
+}
+
 /// Returns the header's path.
 std::filesystem::path write_c(const Model& model, const Interface& interface,
                               const std::filesystem::path& file, Observer& observer) {
   std::filesystem::path header_file = std::filesystem::path(file).replace_extension(".h");
+  for (const Ensemble& ensemble : model.ensembles) require_causal(ensemble.network);
   refuse_to_replace_own_code(file);
   refuse_to_replace_own_code(header_file);
   constexpr size_t trials = 4, steps = 8;

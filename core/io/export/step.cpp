@@ -6,7 +6,8 @@
 #include "base/error.hpp"
 #include "graph/node_writer.hpp"
 #include "ir/catalog.hpp"
-#include "nn/forward.hpp"
+#include "nn/convolved_sequence.hpp"
+#include "nn/module.hpp"
 
 namespace nnrun::exporting {
 namespace {
@@ -15,12 +16,22 @@ Operand source_operand(int32_t source, Type type) {
   return Operand({.buffer = source, .type = static_cast<uint32_t>(type)});
 }
 
-Feed feed_of(const Ensemble& ensemble, Graph& graph) {
+Feed feed_of(const Ensemble& ensemble, Step::Part part, Graph& graph) {
   const Network& network = ensemble.network;
   Feed feed;
   for (int32_t source = Step::first_tap; const auto& [input, run] : network.input_taps()) {
     feed.taps.push_back(
         graph.view(source_operand(source++, ensemble.type), input->width * run.count));
+  }
+  const ConvStack& stack = network.convolutions();
+  if (part == Step::Part::rest) {
+    feed.features = graph.view(source_operand(Step::features, ensemble.type),
+                               network.layers()[stack.depth - 1].size);
+  } else if (!stack.steps.has_every_step()) {
+    for (int64_t layer = 0; std::cmp_less(layer, stack.depth); ++layer) {
+      feed.has_position.push_back(
+          graph.view(source_operand(Step::positions, ensemble.type).at(layer)));
+    }
   }
   if (!network.has_feedback()) return feed;
   const Operand measured = source_operand(Step::measured, ensemble.type);
@@ -31,32 +42,65 @@ Feed feed_of(const Ensemble& ensemble, Graph& graph) {
   return feed;
 }
 
-Value running_mean(Value output) {
+/// For a sequence so long that each layer has several positions.
+Value convolutions_of(const Ensemble& ensemble, Graph& graph) {
+  const StepGrid& grid = ensemble.network.convolutions().steps;
+  const Dims dims{{1, grid.first + grid.period + 1}, ensemble.network.input_width()};
+  const Value inputs = graph.view(source_operand(Step::first_tap, ensemble.type), dims.size());
+  return convolve_sequence(ensemble.network, source_operand(Step::weights, ensemble.type),
+                           reshape(inputs, dims));
+}
+
+/// The output at the latest step that had a position.
+Value latest(Value output, Value has_position) {
+  Graph& graph = output.graph();
+  graph.set_label("readout");
+  const State state = graph.add_state(output.node().type, output.width());
+  const Value held = select(has_position, output, graph.delayed(state));
+  graph.define(state, held);
+  return held;
+}
+
+Value running_mean(Value output, const Feed& feed) {
   Graph& graph = output.graph();
   const Type type = output.node().type;
   graph.set_label("readout");
   const Value count = graph.view(source_operand(Step::read_count, type));
   const State state = graph.add_state(type, output.width());
   const Value before = graph.delayed(state);
-  const Value total = before + select(count, output, 0);
+  const Value total =
+      before + select(feed.has_position.empty() ? count : feed.has_position.back(), output, 0);
   graph.define(state, total);
   return total / at_least(count, 1);
 }
 
 }  // namespace
 
-Step::Step(const Ensemble& ensemble) : network_(ensemble.network) {
-  Graph graph;
+void Step::add_answers(const Ensemble& ensemble, Part part, Graph& graph) {
+  if (part == Part::convolutions) {
+    const int output = convolutions_of(ensemble, graph).id();
+    return answers_.push_back({origin_of(graph.nodes(), output), 0});
+  }
+  const Feed feed = feed_of(ensemble, part, graph);
   const std::vector<Value> outputs =
-      forward(network_, source_operand(weights, ensemble.type), feed_of(ensemble, graph));
+      forward(network_, source_operand(weights, ensemble.type), feed);
   for (size_t output = 0; const Layer* layer : network_.outputs()) {
     Value answer = outputs[output++];
-    if (network_.timing().readout == Readout::mean) answer = running_mean(answer);
+    if (network_.timing().readout == Readout::mean) {
+      answer = running_mean(answer, feed);
+    } else if (!feed.has_position.empty()) {
+      answer = latest(answer, feed.has_position.back());
+    }
     graph.set_label("softmax");
     if (ensemble.schema.task == Task::classification) answer = softmax(answer).probabilities;
     answers_.push_back({origin_of(graph.nodes(), answer.id()), layer->first_output.value_or(0)});
   }
   std::ranges::sort(answers_, {}, &Answer::first);
+}
+
+Step::Step(const Ensemble& ensemble, Part part) : network_(ensemble.network) {
+  Graph graph;
+  add_answers(ensemble, part, graph);
   nodes_ = graph.nodes();
   for (Node& node : nodes_) {
     node.derivative = nullptr;  // It points into the graph.

@@ -16,8 +16,14 @@ class Step {
     weights,
     measured,    ///< The scaled targets that feedback carries, or NaN for the network's own
     read_count,  ///< The steps after the warm-up so far, this one included
+    features,    ///< Of `Part::rest`: the output of the convolutions
+    positions,   ///< Where those shorten the sequence: for each, whether it has this step
     first_tap,   ///< And one more for each further of `Network::input_taps`
   };
+
+  /// Convolutions along the steps can take a whole sequence, and leave the `rest` to a step. The
+  /// graph of those `convolutions` has one answer, and is right for any length.
+  enum class Part { all, convolutions, rest };
 
   struct Answer {
     int node;
@@ -33,7 +39,7 @@ class Step {
     int64_t size() const { return width * depth; }
   };
 
-  explicit Step(const Ensemble& ensemble);
+  explicit Step(const Ensemble& ensemble, Part part = Part::all);
 
   /// Their inputs name no custom node, but the node that it stands for.
   const std::vector<Node>& nodes() const { return nodes_; }
@@ -48,6 +54,7 @@ class Step {
   const Parameter& tensor_of(const Node& parameter) const;
 
  private:
+  void add_answers(const Ensemble& ensemble, Part part, Graph& graph);
   void find_memories(const std::vector<int>& states);
   void count_uses();
 

@@ -203,6 +203,25 @@ class EnsembleWriter {
     add("  push_$type($rows, $size, y, $outputs);\n}\n");
   }
 
+  /// Which convolutions have a position at this step, and how many the last has had.
+  void write_positions() {
+    const ConvStack& stack = network_.convolutions();
+    places_.sources[Step::positions] = {"has_position"};
+    add(fmt::format("  const $real has_position[{}] = {{\n", stack.depth));
+    StepGrid grid;
+    for (const Layer& layer : std::span(network_.layers()).first(stack.depth)) {
+      grid = grid.after(*layer.conv);
+      add(fmt::format("    state->rows > {0} && (state->rows - {1}) % {2} == 0 ? 1.0$f : 0.0$f,\n",
+                      grid.first, grid.first + 1, grid.period));
+    }
+    add("  };\n");
+    if (interface_.timing.readout != Readout::mean) return;
+    add(
+        fmt::format("  const $real count[1] = {{($real)(state->rows > {} ? (state->rows - {}) / {} "
+                    "+ 1 : 0)}};\n",
+                    grid.first, grid.first + 1, grid.period));
+  }
+
   void write_forward() {
     for (const Step::Memory& memory : step_.memories()) {
       const std::string shape = fmt::format("[{}][{}]", blanks_["members"], memory.size());
@@ -211,8 +230,10 @@ class EnsembleWriter {
     }
     add("\nstatic void forward$n(size_t member, $source, $real *y) {\n"
         "  const weights$n *const w = &members$n[member];\n");
-    if (interface_.timing.readout == Readout::mean) {
-      places_.sources[Step::read_count] = {"count"};
+    places_.sources[Step::read_count] = {"count"};
+    if (!network_.convolutions().steps.has_every_step()) {
+      write_positions();
+    } else if (interface_.timing.readout == Readout::mean) {
       add("  const uint32_t unread = (uint32_t)$NET_LATENCY + $NET_WARMUP;\n"
           "  const $real count[1] = {($real)(state->rows > unread ? state->rows - unread : 0)};\n");
     }

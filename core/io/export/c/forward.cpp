@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/node_writer.hpp"
+#include "io/export/c/operations.hpp"
 #include "io/export/c/text.hpp"
 #include "ir/catalog.hpp"
 
@@ -128,6 +129,7 @@ class ForwardWriter {
       if (node.kind == Kind::map) return mapped(node);
       if (node.kind == Kind::matmul && !node.transposed) return {product(node)};
       if (node.kind == Kind::reduce) return {reduced(node)};
+      if (node.kind == Kind::operation) return {operated(node)};
       if (is_computed(node)) refuse_node(node, "C");
       if (node.source.buffer == NNRUN_CONSTANT) {
         return {real_literal(node.source.constant, node.type), node.source.constant < 0};
@@ -173,6 +175,18 @@ class ForwardWriter {
     }
     const std::string sum = start == Node::none ? real_literal(0, node.type) : element(start).text;
     return fmt::format("dot_{}({}, {})", blanks_["type"], sum, terms);
+  }
+
+  std::string operated(const Node& node) {
+    const auto [x, weights, bias] = node.inputs;
+    Blanks blanks = blanks_;
+    blanks["i"] = node.width == 1 ? "0" : "i";
+    blanks["x"] = pointer(x);
+    if (weights != Node::none) blanks["weights"] = pointer(weights);
+    if (bias != Node::none) blanks["bias"] = pointer(bias);
+    const std::string pattern = operation_pattern(node, blanks);
+    if (pattern.empty()) refuse_node(node, "C");
+    return fill(pattern, blanks);
   }
 
   std::string reduced(const Node& node) {

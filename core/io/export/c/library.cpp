@@ -72,6 +72,39 @@ static void fill_$type($real *rows, size_t size, const $real *row, size_t width)
 }
 )"}};
 
+constexpr Helper window_functions[] = {{"padded", R"(
+// An element of a matrix that has zeros around it. An index below 0 has wrapped to a large one.
+static $real padded_$type(const $real *x, size_t rows, size_t columns, size_t row, size_t column) {
+  return row < rows && column < columns ? x[row * columns + column] : 0.0$f;
+}
+)"},
+                                       {"window_dot", R"(
+// One filter at one place. Its rows of taps lie `down` apart in `x`, and its taps `across`.
+static $real window_dot_$type($real sum, const $real *x, const $real *w, size_t rows, size_t down,
+    size_t taps, size_t across, size_t channels) {
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t tap = 0; tap < taps; ++tap, w += channels) {
+      sum = dot_$type(sum, x + row * down + tap * across, w, channels);
+    }
+  }
+  return sum;
+}
+)"},
+                                       {"window_max", R"(
+// One channel's largest number in a window. A NaN is passed on.
+static $real window_max_$type(const $real *x, size_t rows, size_t down, size_t taps,
+    size_t across) {
+  $real best = x[0];
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t tap = 0; tap < taps; ++tap) {
+      const $real next = x[row * down + tap * across];
+      best = isnan(next) ? next : max_$type(best, next);
+    }
+  }
+  return best;
+}
+)"}};
+
 constexpr std::string_view long_sum = R"(
 // Blocks of $block terms, whose sums are added in pairs, then pairs of pairs...
 static $real $name_$type($parameters, size_t count) {
@@ -109,6 +142,7 @@ std::vector<Definition> definitions_of(Type type) {
   for (const Helper& helper : bit_casts) add(helper);
   for (Definition& definition : math_functions(type)) all.push_back(std::move(definition));
   for (const Helper& helper : vector_functions) add(helper);
+  for (const Helper& helper : window_functions) add(helper);
   add_long("long_dot", "const $real *x, const $real *w",
            "dot_$type(0.0$f, x + first, w + first, terms)");
   add_long("long_sum", "const $real *x", "sum_$type(x + first, terms)");

@@ -113,7 +113,8 @@ std::string for_each_i(size_t indent, int64_t count, std::string_view statement)
 }
 
 std::string plus(const std::string& text, int64_t offset) {
-  return offset == 0 ? text : fmt::format("{} + {}", text, offset);
+  return offset == 0 ? text
+                     : fmt::format("{} {} {}", text, offset < 0 ? '-' : '+', std::abs(offset));
 }
 
 std::string Identifiers::add(std::string_view name, std::string_view suffix) {

@@ -22,7 +22,7 @@ class EnsembleNodes {
       : graph_(graph),
         ensemble_(ensemble),
         interface_(interface),
-        step_(ensemble),
+        step_(ensemble, convolves_steps() ? Step::Part::rest : Step::Part::all),
         first_output_(first_output) {}
 
   std::string add() && {
@@ -30,6 +30,7 @@ class EnsembleNodes {
     for (int32_t source = Step::first_tap; const InputTaps& taps : ensemble_.network.input_taps()) {
       tensors_.sources[source++] = tapped(x, taps);
     }
+    if (convolves_steps()) tensors_.sources = {{Step::features, convolved(x)}};
     if (interface_.has_feedback) tensors_.sources[Step::measured] = measured();
     if (interface_.timing.readout == Readout::mean) tensors_.sources[Step::read_count] = counts();
     std::string y = step_.memories().empty() ? add_step(graph_, ensemble_, step_, tensors_,
@@ -47,6 +48,7 @@ class EnsembleNodes {
 
  private:
   bool is_ensemble() const { return ensemble_.members.size() > 1; }
+  bool convolves_steps() const { return ensemble_.network.convolutions().is_along_steps(); }
   std::string scalar(int64_t value) { return graph_.integers({value}, {}); }
   std::string vector(std::span<const double> values) {
     return graph_.reals(interface_.type, {std::ssize(values)}, values);
@@ -59,9 +61,18 @@ class EnsembleNodes {
     return graph_.add("Gather", {graph_.add("Shape", {inputs_port}), index});
   }
   /// 0, 1... down a column.
-  std::string step_numbers() {
-    const std::string range = graph_.add("Range", {scalar(0), size_at(scalar(1)), scalar(1)});
+  std::string step_numbers(const std::string& tensor = inputs_port) {
+    const std::string steps = graph_.add("Gather", {graph_.add("Shape", {tensor}), scalar(-2)});
+    const std::string range = graph_.add("Range", {scalar(0), steps, scalar(1)});
     return graph_.add("Unsqueeze", {range, graph_.integers({1})});
+  }
+
+  /// Several members each have their own, along a first axis.
+  std::string convolved(const std::string& x) {
+    const std::string height = graph_.integers({-3});
+    StepTensors whole{{{Step::first_tap, graph_.add("Unsqueeze", {x, height})}}, {}, true};
+    const Step convolutions(ensemble_, Step::Part::convolutions);
+    return graph_.add("Squeeze", {add_step(graph_, ensemble_, convolutions, whole, 2), height});
   }
 
   /// Many runtimes lack f64, so in f32 the offset is taken off in two parts, which loses as little.
@@ -159,8 +170,10 @@ class EnsembleNodes {
   }
 
   std::string counts() {
-    const std::string read =
-        graph_.add("Sub", {step_numbers(), scalar(interface_.timing.warmup - 1)});
+    const int64_t unread = interface_.timing.warmup - ensemble_.network.convolutions().steps.first;
+    const std::string steps =
+        convolves_steps() ? step_numbers(tensors_.sources.at(Step::features)) : step_numbers();
+    const std::string read = graph_.add("Sub", {steps, scalar(unread - 1)});
     const std::string count = graph_.cast(graph_.add("Max", {read, scalar(0)}), ensemble_.type);
     return graph_.add("Unsqueeze", {count, graph_.integers({0})});
   }
@@ -186,13 +199,17 @@ class EnsembleNodes {
         sizes.insert(sizes.begin(), graph_.integers({std::ssize(ensemble_.members)}));
       inner.memories.push_back(pass_in(repeated(0, sizes)));
     }
-    for (const auto& [source, tensor] : tensors_.sources) inner.sources[source] = pass_in(tensor);
+    Integers step_axes;
+    for (const auto& [source, tensor] : tensors_.sources) {
+      inner.sources[source] = pass_in(tensor);
+      step_axes.push_back(source == Step::features && is_ensemble() ? 2 : 1);
+    }
     const std::string answers = add_step(*body, ensemble_, step_, inner, 2);
     for (const std::string& memory : inner.memories) pass_out(memory);
     pass_out(answers);
     loop.attributes = {{"body", std::move(body)},
                        {"num_scan_inputs", std::ssize(inner.sources)},
-                       {"scan_input_axes", Integers(inner.sources.size(), 1)},
+                       {"scan_input_axes", step_axes},
                        {"scan_output_axes", Integers{is_ensemble() ? 2 : 1}}};
     graph_.nodes.push_back(loop);
     return loop.outputs.back();

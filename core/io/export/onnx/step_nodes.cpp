@@ -1,5 +1,7 @@
 #include "io/export/onnx/step_nodes.hpp"
 
+#include "io/export/onnx/operations.hpp"
+
 namespace nnrun::exporting {
 namespace {
 
@@ -28,7 +30,12 @@ class StepTranslator {
  public:
   StepTranslator(OnnxGraph& graph, const Ensemble& ensemble, const Step& step,
                  const StepTensors& tensors, size_t rank)
-      : graph_(graph), ensemble_(ensemble), step_(step), tensors_(tensors), rank_(rank) {}
+      : graph_(graph),
+        ensemble_(ensemble),
+        step_(step),
+        tensors_(tensors),
+        rank_(rank),
+        leading_{std::ssize(ensemble.members), static_cast<int64_t>(rank) - 1} {}
 
   /// For each node that is needed.
   std::vector<std::string> translate() && {
@@ -39,16 +46,52 @@ class StepTranslator {
   }
 
  private:
+  /// Whether a node's tensor ends in height x width x channels. Otherwise it has one axis for them.
+  bool has_grid(const Node& node) const {
+    const bool is_source = node.kind == Node::Kind::view && node.source.buffer != NNRUN_CONSTANT;
+    return node.grid.area() > 1 || (is_source && tensors_.are_sequences);
+  }
+
+  /// The shape in which a node reads an input, unless that is a vector or a number.
+  std::optional<Dims> grid_wanted(const Node& node, size_t place) const {
+    if (node.kind == Node::Kind::operation) {
+      const bool repeats_vector =
+          node.op->code == Operator::Code::broadcast && node.geometry.from.positions() == 1;
+      if (place == 0 && !repeats_vector) return node.geometry.from;
+    } else if (has_grid(node) && step_.nodes()[node.inputs.at(place)].width > 1) {
+      return node.dims();
+    }
+    return std::nullopt;
+  }
+
+  std::string shaped(int id, const std::optional<Dims>& dims) {
+    const Node& node = step_.nodes()[id];
+    if (has_grid(node) == dims.has_value()) return names_[id];
+    return reshaped(names_[id], node,
+                    dims ? Integers{dims->grid.height, dims->grid.width, dims->channels}
+                         : Integers{node.width});
+  }
+
+  std::string reshaped(const std::string& x, const Node& node, Integers shape) {
+    shape.insert(shape.begin(), leading_.count(node), 0);
+    return graph_.add("Reshape", {x, graph_.integers(shape)});
+  }
+
   std::string translated(const Node& node) {
     if (node.type != ensemble_.type || node.transposed) refuse_node(node, "ONNX");
     std::vector<std::string> in;
     for (const int input : node.inputs) {
-      if (input != Node::none) in.push_back(names_[input]);
+      if (input != Node::none) in.push_back(shaped(input, grid_wanted(node, in.size())));
     }
     switch (node.kind) {
       case Node::Kind::view: return viewed(node);
       case Node::Kind::parameter: return weights(node);
       case Node::Kind::map: return mapped(node, in);
+      case Node::Kind::operation: {
+        const std::string y =
+            add_operation(graph_, node, step_.nodes()[node.inputs[0]], in, leading_);
+        return has_grid(node) ? y : reshaped(y, node, {node.width});
+      }
       case Node::Kind::delayed:
         return graph_.columns(tensors_.memories[node.link], step_.memories()[node.link].size(),
                               step_.offset_of(node), node.width);
@@ -113,6 +156,7 @@ class StepTranslator {
   const Step& step_;
   const StepTensors& tensors_;
   size_t rank_;
+  LeadingAxes leading_;
   std::vector<std::string> names_;
 };
 

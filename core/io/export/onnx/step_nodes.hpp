@@ -13,6 +13,8 @@ namespace nnrun::exporting {
 struct StepTensors {
   std::map<int32_t, std::string> sources;  ///< By `Step::Source`, without the weights
   std::vector<std::string> memories;
+  /// Instead, sources and answers end in 1 x steps x channels: `Step::Part::convolutions`.
+  bool are_sequences = false;
 };
 
 /// Adds a step for all members at once, and returns its answers. The sources have `rank` axes.
