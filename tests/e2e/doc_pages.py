@@ -71,7 +71,7 @@ def write_data(folder):
     (folder / "states.csv").write_text("mains,state\n" + "1,off\n9,on\n" * 20)
     np.save(folder / "x.npy", draw.uniform(size=(20, 5, 2)))
     np.save(folder / "y.npy", draw.uniform(size=(20, 5)))
-    for name, shape in ("images.gz", (30, 2, 2)), ("labels.gz", (30,)):
+    for name, shape in ("images.gz", (30, 4, 4)), ("labels.gz", (30,)):
         head = struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape)
         (folder / name).write_bytes(gzip.compress(head + draw.bytes(int(np.prod(shape)))))
     x = draw.uniform(size=(3, 60))
@@ -83,7 +83,7 @@ def write_files(folder):
     write_data(folder)
     (folder / "job.toml").write_text(JOB)
     (folder / "fitnet.toml").write_text(next(shown_jobs(ROOT / "docs/matlab.md")))
-    custom = next(shown_jobs(ROOT / "docs/networks.md"))
+    custom = next(it for it in shown_jobs(ROOT / "docs/networks.md") if "[inputs]" in it)
     (folder / "custom.toml").write_text(
         JOB.replace('table.csv"\ntargets = ["y"]', 'wide.csv"') + custom
     )

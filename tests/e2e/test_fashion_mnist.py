@@ -1,4 +1,4 @@
-"""The example on Debian's dataset-fashion-mnist."""
+"""The examples on Debian's dataset-fashion-mnist."""
 
 import json
 from pathlib import Path
@@ -16,6 +16,11 @@ def train(nnrun, threads, **keys):
 
 def test_it_learns_to_tell_clothes_apart(nnrun):
     assert train(nnrun, 1)["metrics"]["test"]["accuracy"] >= 0.87
+
+
+def test_the_convolutional_example_finds_its_images(nnrun):
+    plan = nnrun("check", JOB.with_name("cnn.toml"), "--backend=cpu").stdout
+    assert "conv2: 7x7x64 relu" in plan and "421642 parameters" in plan
 
 
 def test_the_number_of_threads_changes_nothing(nnrun):
