@@ -7,8 +7,8 @@ target_include_directories(nnrun_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SO
 target_link_libraries(nnrun_sdk PUBLIC nnrun::abi nnrun::math)
 
 # What the bundled plugins share. It may change with any release.
-add_library(nnrun_sdk_cpp STATIC cpp/access.cpp cpp/backend.cpp cpp/host_memory.cpp cpp/plan.cpp
-                                 cpp/slots.cpp cpp/tree.cpp cpp/waves.cpp)
+add_library(nnrun_sdk_cpp STATIC cpp/access.cpp cpp/backend.cpp cpp/host_memory.cpp cpp/listing.cpp
+                                 cpp/plan.cpp cpp/slots.cpp cpp/tree.cpp cpp/waves.cpp)
 add_library(nnrun::sdk_cpp ALIAS nnrun_sdk_cpp)
 target_include_directories(nnrun_sdk_cpp PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cpp>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/nnrun/internal>)

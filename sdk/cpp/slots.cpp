@@ -29,13 +29,16 @@ void trace(const Plan& plan, const std::vector<Stage>& stages, int& wave,
       }
       continue;
     }
+    const auto use = [&](const Operand& operand) {
+      if (operand.buffer < 0) return;
+      lives[operand.buffer].first = std::min(lives[operand.buffer].first, wave);
+      lives[operand.buffer].last = wave;
+    };
     for (const Group& group : stage.groups) {
+      std::ranges::for_each(group.scratch, use);
       for_each_leaf(group.nodes, [&](const Node& node) {
-        for (const Operand& operand : {node.out, node.in[0], node.in[1], node.in[2]}) {
-          if (operand.buffer < 0) continue;
-          lives[operand.buffer].first = std::min(lives[operand.buffer].first, wave);
-          lives[operand.buffer].last = wave;
-        }
+        use(node.out);
+        std::ranges::for_each(node.in, use);
       });
     }
     ++wave;

@@ -26,6 +26,8 @@ struct Group {
   std::vector<Node> nodes;
   /// Of `elements`: the points with n > m may be left out.
   bool lower = false;
+  /// Local buffers that a backend has added for the group to work in.
+  std::vector<Operand> scratch;
 };
 
 /// A wave of groups that don't depend on each other, or else a sequential loop over stages.
