@@ -15,14 +15,23 @@ if(NOT TBB_FOUND OR NOT hwy_FOUND)
   return()
 endif()
 
-set(kernels kernels/elimination.cpp kernels/large_products.cpp kernels/maps.cpp kernels/moves.cpp
-  kernels/random.cpp kernels/small_products.cpp kernels/sparse_products.cpp kernels/sums.cpp
-  kernels/tanh.cpp kernels/targets.cpp)
-nnrun_add_plugin(cpu ${kernels}
-  across.cpp chaining.cpp element_layout.cpp element_sum.cpp elements.cpp executable.cpp factor.cpp
-  fetch.cpp foresight.cpp matrix.cpp members.cpp plugin.cpp row_order.cpp row_tile.cpp rows.cpp
-  sparse_sum.cpp step.cpp storage.cpp strategy.cpp stretches.cpp subtotals.cpp team.cpp tiling.cpp
-  triangles.cpp unit_lanes.cpp writer.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS passes/*.cpp schedule/*.cpp codegen/*.cpp runtime/*.cpp)
+nnrun_add_plugin(cpu plugin.cpp jit/compiler.cpp jit/kernel.cpp ${sources} ${kernels})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
+  if(NOT XBYAK_INCLUDE_DIR)
+    message(STATUS "Leaving out the cpu backend's fused kernels: they need Xbyak (libxbyak-dev)")
+  endif()
+endif()
+if(XBYAK_INCLUDE_DIR)
+  set(generator jit/registers.cpp jit/unroll.cpp jit/x86.cpp jit/x86_vectors.cpp)
+  target_sources(nnrun_cpu PRIVATE ${generator})
+  target_include_directories(nnrun_cpu SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+  # Xbyak's registers are global names.
+  set_source_files_properties(jit/x86.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
+target_compile_definitions(nnrun_cpu PRIVATE NNRUN_HAS_XBYAK=$<BOOL:${XBYAK_INCLUDE_DIR}>)
 # Highway includes each of these again for every target.
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(nnrun_cpu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)

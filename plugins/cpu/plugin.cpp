@@ -2,7 +2,7 @@
 #include <fstream>
 #include <string>
 
-#include "cpu/executable.hpp"
+#include "cpu/runtime/executable.hpp"
 #include "sdk/host_memory.hpp"
 #include "sdk/transfers.hpp"
 
@@ -20,7 +20,7 @@ std::string processor_name() {
 
 class Device final : public sdk::Device {
  public:
-  explicit Device(uint32_t threads) : target_(choose_target()), team_(threads) {}
+  explicit Device(uint32_t threads) : target_(choose_target()), pool_(threads) {}
 
  private:
   std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
@@ -29,11 +29,11 @@ class Device final : public sdk::Device {
 
   std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
                                            std::span<sdk::Memory* const> bindings) override {
-    return make_executable(program, bindings, target_, team_);
+    return make_executable(program, bindings, target_, pool_);
   }
 
   const Target& target_;
-  Team team_;
+  ThreadPool pool_;
 };
 
 class Backend final : public sdk::Backend, public sdk::HostTransfers {

@@ -10,7 +10,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 packages=(
   c-compiler cxx-compiler cmake ninja cli11 fast_float fmt howardhinnant_date libboost-devel libhwy
-  cereal libutf8proc libzip mpfr nlohmann_json openssl tbb-devel tomlplusplus zlib
+  cereal libutf8proc libzip mpfr nlohmann_json openssl tbb-devel tomlplusplus xbyak zlib
   libmatio libprotobuf ocl-icd opencl-headers openmpi
   gmock gtest rapidcheck numpy onnx onnxruntime pytest python safetensors)
 # The unit tests, the stored runs, and the tests of what each optional library does.

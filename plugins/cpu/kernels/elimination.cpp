@@ -1,4 +1,4 @@
-// Cholesky and the triangular solve, for triangles that fit the nearest cache.
+// Cholesky and the triangular solve, for triangles that fit the L1 cache.
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE

@@ -33,38 +33,17 @@ struct TileShape {
 using TileKernel = void (*)(const TileShape& shape, void* out, const void* a, const void* b,
                             const void* c);
 
-inline constexpr int most_chain_inputs = 12;
-
-/// The rows of an update's arrays. Their lanes are adjacent, and need not fill whole vectors.
-struct UpdateShape {
-  int64_t rows = 1;
-  int64_t lanes = 1;
-  std::array<int64_t, most_chain_inputs> row_strides{};
-};
-
-using UpdateKernel = void (*)(const UpdateShape& shape,
-                              const std::array<void*, most_chain_inputs>& inputs);
-
 /// What a sum's kernel computes at row r and column c, where a column is one vector.
 enum class SumKind {
-  product,   ///< The number a[r] times the vector b[c].
-  lanewise,  ///< The vector a[r] times the vector b[c].
-  turned,    ///< A product with one row, whose b has its terms adjacent and its lanes apart.
-  add,       ///< The vector b[c]; there is one row.
+  product,     ///< The number a[r] times the vector b[c].
+  lanewise,    ///< The vector a[r] times the vector b[c].
+  transposed,  ///< A product with one row, whose b has its terms adjacent and its lanes apart.
+  add,         ///< The vector b[c]; there is one row.
   max
 };
 
-/// What a product of one block does to its sums while they are still in registers. Its panels must
-/// be adjacent then.
-enum class Ending {
-  none,
-  bias,       ///< Adds the number `with[r]`.
-  lane_bias,  ///< Adds the vector `with[c]`.
-  tanh_slope  ///< Multiplies by 1 - y y, rounded once, for the vector y = `with[r][c]`.
-};
-
 /// The most rows of results that a product keeps in registers.
-inline constexpr int patch_rows = 6;
+inline constexpr int micro_rows = 6;
 
 struct SumShape {
   int64_t rows = 1;
@@ -74,7 +53,7 @@ struct SumShape {
   int64_t a_row = 0, a_k = 0;
   /// A product's columns are adjacent, and its `b_column` steps from one panel to the next.
   int64_t b_column = 0, b_k = 0;
-  int64_t b_lane = 1;  ///< Of a turned product.
+  int64_t b_lane = 1;  ///< Of a transposed product.
   int64_t out_row = 0, out_column = 0;
   /// The blocks that wait for their neighbours in the tree form a stack of tiles, this far apart.
   /// The result ends up at its bottom.
@@ -82,18 +61,15 @@ struct SumShape {
   int64_t block = 1;
   double start = 0;        ///< Of each chain.
   bool continues = false;  ///< The one chain starts at what `out` holds instead.
-  Ending ending = Ending::none;
-  Strides with;  ///< Of `Terms::with`. Its lanes are adjacent, or all one number.
 };
 
-/// A stretch of a sum's terms. The operands point at its first.
+/// A run of a sum's terms. The operands point at its first.
 struct Terms {
   int64_t first = 0;
   int64_t count = 0;
   bool are_last = true;
   Lookahead* lookahead = nullptr;
-  /// The operand of a product's ending. A product that continues starts at it, if it is set.
-  const void* with = nullptr;
+  const void* marks = nullptr;  ///< Of a sparse product's nonzero terms.
 };
 
 using SumKernel = void (*)(const SumShape& shape, const Terms& terms, void* out, const void* a,
@@ -109,7 +85,7 @@ struct SparseKernels {
   int64_t columns = 0;  ///< The vectors of a panel: even, so that f64 fills vectors of i32 too.
   /// Gives each row 64 bits, which are clear for its lanes that are zero.
   TileKernel mark;
-  /// Its `a` has its terms adjacent, and their marks are `Terms::with`. `b` and `out` are dense
+  /// Its `a` has its terms adjacent, and their marks are `Terms::marks`. `b` and `out` are dense
   /// panels. It needs a lookahead.
   SumKernel product;
 };
@@ -117,6 +93,7 @@ struct SparseKernels {
 /// The kernels for one instruction set.
 struct Target {
   std::string_view name;
+  int registers = 0;             ///< Of vectors, where kernels can be generated at run time.
   int64_t lanes_of_32_bits = 1;  ///< In one vector.
   int64_t lanes_of_64_bits = 1;
   int64_t panel_vectors = 1;  ///< The columns that a product keeps in registers.
@@ -125,8 +102,6 @@ struct Target {
   /// Its lanes are whole vectors, and adjacent in `out`. So they are in an input, unless it has its
   /// bit in `repeated`, and then a row is one number. No function of one operand takes that.
   TileKernel (*map)(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);
-  /// The kernel of one of `updates`.
-  UpdateKernel (*update)(size_t number, uint32_t type);
   /// The moves take any lanes and strides.
   TileKernel (*copy)(uint32_t type, const TileShape& shape);
   TileKernel (*gather)(uint32_t type, const TileShape& shape);

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/large_products.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/patch-inl.h"
+#include "cpu/kernels/microkernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
@@ -20,7 +20,7 @@ constexpr int64_t panel_lanes = panel_vectors * lanes_of<T>;
 
 template <int Count, typename T>
 HWY_INLINE void add_terms(Vector<T>* sums, const Stride<T>& a_row, const T*& a, const T*& b) {
-  constexpr int half = patch_rows / 2;
+  constexpr int half = micro_rows / 2;
   const T* const upper = opaque(a_row.from(a, half));
   NNRUN_UNROLLED
   for (int term = 0; term < Count; ++term) {
@@ -30,7 +30,7 @@ HWY_INLINE void add_terms(Vector<T>* sums, const Stride<T>& a_row, const T*& a, 
       terms[column] = in_register(load(b + term * panel_lanes<T> + column * lanes_of<T>));
     }
     NNRUN_UNROLLED
-    for (int i = 0; i < patch_rows * panel_vectors; ++i) {
+    for (int i = 0; i < micro_rows * panel_vectors; ++i) {
       const int row = i / panel_vectors;
       const T factor = a_row.from(row < half ? a : upper, row % half)[term];
       sums[i] = fused_multiply_add(splat(factor), terms[i % panel_vectors], sums[i]);
@@ -41,19 +41,19 @@ HWY_INLINE void add_terms(Vector<T>* sums, const Stride<T>& a_row, const T*& a, 
 }
 
 template <typename T>
-HWY_NOINLINE void sum_patch(const SumShape& shape, const Terms& terms, Progress done, T* out,
-                            const T* a, const T* b) {
+HWY_NOINLINE void sum_microtile(const SumShape& shape, const Terms& terms, Progress done, T* out,
+                                const T* a, const T* b) {
   Lookahead& lookahead = *terms.lookahead;
   lookahead.step(terms.count / terms_in_turn);
   const Stride<T> a_row(shape.a_row);
-  Patch<SumKind::product, T, patch_rows, panel_vectors>::run_chains(
+  Microkernel<SumKind::product, T, micro_rows, panel_vectors>::run_chains(
       shape, terms, done, out,
-      [&](auto& patch, int64_t count, int, const T*) HWY_ATTR __attribute__((always_inline)) {
+      [&](auto& microtile, int64_t count, int, const T*) HWY_ATTR __attribute__((always_inline)) {
         for (; count >= terms_in_turn; count -= terms_in_turn) {
           lookahead.fetch_line();
-          add_terms<terms_in_turn>(patch.sums(), a_row, a, b);
+          add_terms<terms_in_turn>(microtile.sums(), a_row, a, b);
         }
-        for (; count > 0; --count) add_terms<1>(patch.sums(), a_row, a, b);
+        for (; count > 0; --count) add_terms<1>(microtile.sums(), a_row, a, b);
       });
 }
 
@@ -63,11 +63,11 @@ void large_product(const SumShape& shape, const Terms& terms, void* results, con
   T* const out = static_cast<T*>(results);
   const auto *const a = static_cast<const T*>(numbers), *const b = static_cast<const T*>(vectors);
   const Progress done = progress_at(terms.first, shape.block);
-  const int64_t rows = shape.rows / patch_rows * patch_rows, panels = shape.columns / panel_vectors;
-  for (int64_t row = 0; row < rows; row += patch_rows) {
+  const int64_t rows = shape.rows / micro_rows * micro_rows, panels = shape.columns / panel_vectors;
+  for (int64_t row = 0; row < rows; row += micro_rows) {
     for (int64_t panel = 0; panel < panels; ++panel) {
-      sum_patch(shape, terms, done, out + row * shape.out_row + panel * panel_lanes<T>,
-                a + row * shape.a_row, b + panel * shape.b_column);
+      sum_microtile(shape, terms, done, out + row * shape.out_row + panel * panel_lanes<T>,
+                    a + row * shape.a_row, b + panel * shape.b_column);
     }
   }
   const auto sum_edge = [&](int64_t first_row, int64_t end_row, int64_t first_panel) {

@@ -7,8 +7,8 @@
 
 namespace nnrun::cpu {
 
-/// Memory that will be needed after a sum. Its kernel asks for a little before each patch, so the
-/// wait for it passes while the multipliers are busy.
+/// Memory that will be needed after a sum. Its kernel asks for a little before each microtile, so
+/// the wait for it passes while the multipliers are busy.
 class Lookahead {
  public:
   /// `runs` runs of `bytes` each, `stride` bytes apart.
@@ -26,9 +26,9 @@ class Lookahead {
     lines_ += region.runs * lines_in(region);
   }
 
-  void spread_over(int64_t patches) { lines_in_step_ = lines_ / patches + 1; }
+  void spread_over(int64_t microtiles) { lines_in_step_ = lines_ / microtiles + 1; }
 
-  /// Asks for a patch's share, but for the lines that it will ask for one by one.
+  /// Asks for a microtile's share, but for the lines that it will ask for one by one.
   void step(int64_t single_lines = 0) {
     for (int64_t left = lines_in_step_ - single_lines; left > 0 && has_line();) {
       const int64_t count = std::min(left, left_in_run_);

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "cpu/kernels/chains.hpp"
 #include "nnrun/math.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -30,6 +29,7 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (Function == NNRUN_EXP) return exact_exp(a);
   if constexpr (Function == NNRUN_LOG) return exact_log(a);
   if constexpr (Function == NNRUN_LOG1P) return exact_log1p(a);
+  if constexpr (Function == NNRUN_TANH) return exact_tanh(a);
   if constexpr (Function == NNRUN_SIGMOID) return exact_sigmoid(a);
   if constexpr (Function == NNRUN_ERFC) return exact_erfc(a);
   if constexpr (Function == NNRUN_ADD) return hn::Add(a, b);
@@ -42,33 +42,6 @@ HWY_INLINE V apply(V a, V b, V c) {
   if constexpr (Function == NNRUN_EQUAL) return hn::IfThenElseZero(hn::Eq(a, b), splat<T>(1));
   if constexpr (Function == NNRUN_FMA) return fused_multiply_add(a, b, c);
   if constexpr (Function == NNRUN_SELECT) return hn::IfThenElse(hn::Eq(a, splat<T>(0)), c, b);
-}
-
-/// Works out a chain's results from the link at `Place` on. `values` has its inputs.
-template <const auto& Chains, size_t Number, typename T, int Place = 0>
-HWY_INLINE void follow(Vector<T>* values) {
-  if constexpr (Place < Chains[Number].length) {
-    constexpr Link link = Chains[Number].links[Place];
-    constexpr int a = link.sources[0];
-    constexpr int b = std::max(link.sources[1], 0), c = std::max(link.sources[2], 0);
-    values[first_result + Place] = apply<link.function, T>(values[a], values[b], values[c]);
-    follow<Chains, Number, T, Place + 1>(values);
-  }
-}
-
-/// One of `chains`, or a single function.
-template <uint32_t Function, typename T, typename V = Vector<T>>
-HWY_INLINE V apply_all(V a, V b, V c) {
-  if constexpr (is_chain(Function)) {
-    V values[first_result + most_links];
-    values[0] = a;
-    values[1] = b;
-    values[2] = c;
-    follow<chains, Function - NNRUN_FUNCTION_COUNT, T>(values);
-    return values[first_result + chain_of(Function).length - 1];
-  } else {
-    return apply<Function, T>(a, b, c);
-  }
 }
 
 /// One row of a map's input.
@@ -106,14 +79,14 @@ void map(const TileShape& given, void* out, const void* a, const void* b, const 
       NNRUN_UNROLLED
       for (int64_t step = 0; step < unrolled; ++step) {
         const int64_t at = lane + step * width;
-        results[step] = apply_all<Function, T>(x.at(at), y.at(at), z.at(at));
+        results[step] = apply<Function, T>(x.at(at), y.at(at), z.at(at));
       }
       NNRUN_UNROLLED
       for (int64_t step = 0; step < unrolled; ++step)
         store(results[step], to + lane + step * width);
     }
     for (; lane < shape.lanes; lane += width) {
-      store(apply_all<Function, T>(x.at(lane), y.at(lane), z.at(lane)), to + lane);
+      store(apply<Function, T>(x.at(lane), y.at(lane), z.at(lane)), to + lane);
     }
   }
 }
@@ -124,68 +97,6 @@ TileKernel variant(uint32_t repeated) {
     if (repeated != Candidate) return variant<Function, T, Arity, Candidate + 1>(repeated);
   }
   return map<Function, T, Arity, Candidate>;
-}
-
-/// Takes whole vectors of an update's arrays through it. `values` has its numbers.
-template <size_t Number, typename T>
-HWY_INLINE void update_lanes(Vector<T>* values, T* const* arrays, int64_t lanes) {
-  constexpr const Chain& chain = updates[Number];
-  for (int64_t lane = 0; lane < lanes; lane += lanes_of<T>) {
-    NNRUN_UNROLLED
-    for (int input = 0; input < chain.inputs; ++input) {
-      if (!chain.is_number(input)) values[input] = load(arrays[input] + lane);
-    }
-    follow<updates, Number, T>(values);
-    NNRUN_UNROLLED
-    for (int place = 0; place < chain.length; ++place) {
-      const int target = chain.links[place].overwrites;
-      if (target != no_value) store(values[first_result + place], arrays[target] + lane);
-    }
-  }
-}
-
-template <size_t Number, typename T>
-void update(const UpdateShape& shape, const std::array<void*, most_chain_inputs>& inputs) {
-  constexpr const Chain& chain = updates[Number];
-  const int64_t rest = shape.lanes % lanes_of<T>;
-  const int64_t whole = shape.lanes - rest;
-  Vector<T> values[first_result + most_links];
-  NNRUN_UNROLLED
-  for (int input = 0; input < chain.inputs; ++input) {
-    if (chain.is_number(input)) values[input] = splat(*static_cast<const T*>(inputs[input]));
-  }
-  for (int64_t row = 0; row < shape.rows; ++row) {
-    T* arrays[most_chain_inputs];
-    NNRUN_UNROLLED
-    for (int input = 0; input < chain.inputs; ++input) {
-      arrays[input] = static_cast<T*>(inputs[input]) + row * shape.row_strides[input];
-    }
-    update_lanes<Number>(values, arrays, whole);
-    if (rest == 0) continue;
-
-    T ends[most_chain_inputs][lanes_of<T>];
-    T* padded[most_chain_inputs];
-    NNRUN_UNROLLED
-    for (int input = 0; input < chain.inputs; ++input) {
-      if (chain.is_number(input)) continue;
-      store(splat<T>(1), padded[input] = ends[input]);
-      std::copy_n(arrays[input] + whole, rest, ends[input]);
-    }
-    update_lanes<Number>(values, padded, lanes_of<T>);
-    NNRUN_UNROLLED
-    for (int place = 0; place < chain.length; ++place) {
-      const int target = chain.links[place].overwrites;
-      if (target != no_value) std::copy_n(ends[target], rest, arrays[target] + whole);
-    }
-  }
-}
-
-template <typename T, size_t Candidate = 0>
-UpdateKernel find_update_of(size_t number) {
-  if constexpr (Candidate + 1 < updates.size()) {
-    if (number != Candidate) return find_update_of<T, Candidate + 1>(number);
-  }
-  return update<Candidate, T>;
 }
 
 template <uint32_t Function, typename From, typename To>
@@ -242,17 +153,8 @@ TileKernel find_common(uint32_t function, uint32_t out_type, uint32_t repeated) 
   }
 }
 
-template <typename T, uint32_t Candidate = NNRUN_FUNCTION_COUNT>
-TileKernel find_chain(uint32_t function, uint32_t repeated) {
-  if constexpr (Candidate + 1 < NNRUN_FUNCTION_COUNT + chains.size()) {
-    if (function != Candidate) return find_chain<T, Candidate + 1>(function, repeated);
-  }
-  return variant<Candidate, T, 3>(repeated);
-}
-
 template <typename T>
 TileKernel find_real(uint32_t function, uint32_t out_type, uint32_t repeated) {
-  if (is_chain(function)) return find_chain<T>(function, repeated);
   switch (function) {
     case NNRUN_LOW_BITS: return convert<NNRUN_LOW_BITS, T, int32_t>;
     case NNRUN_HIGH_BITS: return convert<NNRUN_HIGH_BITS, T, int32_t>;
@@ -262,7 +164,7 @@ TileKernel find_real(uint32_t function, uint32_t out_type, uint32_t repeated) {
     case NNRUN_EXP: return map<NNRUN_EXP, T, 1, 0>;
     case NNRUN_LOG: return map<NNRUN_LOG, T, 1, 0>;
     case NNRUN_LOG1P: return map<NNRUN_LOG1P, T, 1, 0>;
-    case NNRUN_TANH: return find_tanh(out_type);
+    case NNRUN_TANH: return map<NNRUN_TANH, T, 1, 0>;
     case NNRUN_SIGMOID: return map<NNRUN_SIGMOID, T, 1, 0>;
     case NNRUN_ERFC: return map<NNRUN_ERFC, T, 1, 0>;
     case NNRUN_DIVIDE: return variant<NNRUN_DIVIDE, T, 2>(repeated);
@@ -279,10 +181,6 @@ TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_
   if (function == NNRUN_RANDOM) return draw_random;
   if (function == NNRUN_SHUFFLE) return repeated == 5 ? shuffle_alike : shuffle_each;
   return find_common<int32_t, uint32_t>(function, out_type, repeated);
-}
-
-UpdateKernel find_update(size_t number, uint32_t type) {
-  return type == NNRUN_F32 ? find_update_of<float>(number) : find_update_of<double>(number);
 }
 
 }  // namespace nnrun::cpu::HWY_NAMESPACE

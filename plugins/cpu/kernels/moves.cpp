@@ -30,9 +30,13 @@ HWY_INLINE void copy_one(T* to, const T* from) {
 /// Here and below, a last piece that would be ragged overlaps the one before it instead.
 template <typename T>
 HWY_INLINE void copy_run(T* to, const T* from, int64_t count) {
-  const int64_t last = count - lanes_of<T>;
-  for (int64_t lane = 0; lane < last; lane += lanes_of<T>) store(load(from + lane), to + lane);
-  store(load(from + last), to + last);
+  const auto copy_in = [&](auto tag) HWY_ATTR {
+    const int64_t width = hn::MaxLanes(tag), last = count - width;
+    for (int64_t lane = 0; lane < last; lane += width)
+      hn::StoreU(hn::LoadU(tag, from + lane), tag, to + lane);
+    hn::StoreU(hn::LoadU(tag, from + last), tag, to + last);
+  };
+  count >= lanes_of<T> ? copy_in(Tag<T>()) : copy_in(hn::CappedTag<T, square_side<T>>());
 }
 
 template <typename T>
@@ -86,8 +90,8 @@ HWY_INLINE void transpose_runs(const T* const* runs, int64_t rows, T* out, int64
         squares[i] = ConcatLowerLower(Tag<T>(), upper, lower);
         squares[side + i] = ConcatUpperUpper(Tag<T>(), upper, lower);
       }
-      turn<T>(squares);
-      turn<T>(squares + side);
+      transpose<T>(squares);
+      transpose<T>(squares + side);
       NNRUN_UNROLLED
       for (int64_t i = 0; i < 2 * side; ++i) store(squares[i], out + (next + i) * out_row);
     }
@@ -95,7 +99,7 @@ HWY_INLINE void transpose_runs(const T* const* runs, int64_t rows, T* out, int64
   for (; next < rows; next += side) {
     const int64_t row = std::min(next, rows - side);
     Vector<T> square[side];
-    load_turned<T>([&](int64_t lane) { return runs[lane] + row; }, square);
+    load_transposed<T>([&](int64_t lane) { return runs[lane] + row; }, square);
     NNRUN_UNROLLED
     for (int64_t i = 0; i < side; ++i) store(square[i], out + (row + i) * out_row);
   }
@@ -130,7 +134,7 @@ void copy_transposed(const TileShape& shape, void* out, const void* a, const voi
             [&](int64_t lane) { return static_cast<const T*>(a) + lane * shape.in[0].lane; });
 }
 
-TileShape turned(const TileShape& shape) {
+TileShape transposed(const TileShape& shape) {
   return {.rows = shape.lanes,
           .lanes = shape.rows,
           .out = {shape.out.lane, shape.out.row},
@@ -138,19 +142,19 @@ TileShape turned(const TileShape& shape) {
 }
 
 template <TileKernel Copy>
-void copy_turned(const TileShape& shape, void* out, const void* a, const void* b, const void* c) {
-  Copy(turned(shape), out, a, b, c);
+void copy_swapped(const TileShape& shape, void* out, const void* a, const void* b, const void* c) {
+  Copy(transposed(shape), out, a, b, c);
 }
 
 template <typename T>
 TileKernel find_copy_of(const TileShape& shape) {
   const Strides& from = shape.in[0];
   if (fills_vectors<T>(shape) && from.lane == 0) return fill_rows<T>;
-  if (shape.out.lane == 1 && from.lane == 1 && shape.lanes >= lanes_of<T>) return copy_rows<T>;
+  if (shape.out.lane == 1 && from.lane == 1 && shape.lanes >= square_side<T>) return copy_rows<T>;
   if (can_transpose<T>(shape)) return copy_transposed<T>;
   if (shape.padded_lanes > shape.lanes) return copy_elements<T>;
-  if (can_transpose<T>(turned(shape))) return copy_turned<copy_transposed<T>>;
-  return shape.rows > shape.lanes ? copy_turned<copy_elements<T>> : copy_elements<T>;
+  if (can_transpose<T>(transposed(shape))) return copy_swapped<copy_transposed<T>>;
+  return shape.rows > shape.lanes ? copy_swapped<copy_elements<T>> : copy_elements<T>;
 }
 
 /// Where the gather's element at a row and a lane lies in its table.
@@ -220,7 +224,7 @@ void gather_lanes(const TileShape& shape, void* out, const void* a, const void* 
 template <typename T>
 TileKernel find_gather_of(const TileShape& shape) {
   const bool in_rows = shape.out.lane == 1 && shape.in[0].lane == 1 && shape.in[1].lane == 0;
-  if (in_rows && shape.lanes >= lanes_of<T>) return gather_rows<T>;
+  if (in_rows && shape.lanes >= square_side<T>) return gather_rows<T>;
   if (shape.in[1].row == 0 && can_transpose<T>(shape)) return gather_lanes<T>;
   const bool has_one_table = shape.out.lane == 1 && shape.in[0].lane == 0 && shape.in[1].lane == 1;
   return has_one_table ? gather_numbers<T> : gather_elements<T>;

@@ -99,13 +99,15 @@ void walk_cycles(int32_t key, int32_t size, const int32_t* positions, int64_t co
     lanes[lane] = static_cast<uint32_t>(lane);
   }
   while (count > 0) {
-    const auto pass = [&](int width) HWY_ATTR {
+    const auto pass = [&](int width) HWY_ATTR __attribute__((always_inline)) {
       for (uint32_t* it = values.data(); it < values.data() + count; it += group) {
         for (int64_t i = 0; i < group; ++i) it[i] = nnrun_feistel(mixed_key, it[i], width);
       }
     };
-    // From 12 bits on the rounds are of one number, and the compiler must see that.
-    bits < 12 ? pass(bits) : pass(std::max(bits, 12));
+    // Each range of bits has one number of rounds, and the compiler must see that.
+    if (bits < 6) pass(std::min(bits, 5));
+    if (bits >= 6 && bits < 12) pass(std::clamp(bits, 6, 11));
+    if (bits >= 12) pass(std::max(bits, 12));
     int64_t outside = 0;
     for (int64_t i = 0; i < count; ++i) {
       const uint32_t value = values[i];

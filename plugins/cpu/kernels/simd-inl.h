@@ -37,8 +37,8 @@ inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY
 /// With the widest vectors, a layer of 32 units has only two.
 inline constexpr int small_columns = HWY_TARGET == HWY_AVX3 ? 2 : 4;
 
-/// Hides how a pointer came about. The compiler would rather work out all of a patch's addresses
-/// beforehand, and then run out of registers for them.
+/// Hides how a pointer came about. The compiler would rather work out all of a microtile's
+/// addresses beforehand, and then run out of registers for them.
 template <typename T>
 HWY_INLINE T* opaque(T* pointer) {
   asm("" : "+r"(pointer));
@@ -68,12 +68,6 @@ HWY_INLINE V fused_multiply_add(V a, V b, V c) {
 #else
   return hn::MulAdd(a, b, c);
 #endif
-}
-
-/// c - a b, rounded once.
-template <typename V>
-HWY_INLINE V fused_multiply_subtract(V a, V b, V c) {
-  return HWY_TARGET == HWY_SCALAR ? fused_multiply_add(hn::Neg(a), b, c) : hn::NegMulAdd(a, b, c);
 }
 
 /// Highway's minimum and maximum treat NaN and zeros as the target likes. Only x86's instructions
@@ -108,7 +102,7 @@ HWY_INLINE hn::Vec<D> load_pieces(D tag, const RunOf& run_of, int64_t first) {
 
 /// Transposes `square_side` vectors within each 128 bits.
 template <typename T>
-HWY_INLINE void turn(Vector<T>* square) {
+HWY_INLINE void transpose(Vector<T>* square) {
   constexpr int64_t side = square_side<T>;
   const Tag<T> tag;
   if constexpr (side > 1) {
@@ -128,15 +122,13 @@ HWY_INLINE void turn(Vector<T>* square) {
 
 /// Gives each lane of `square_side` vectors the adjacent elements at `run_of(lane)`.
 template <typename T, typename RunOf>
-HWY_INLINE void load_turned(const RunOf& run_of, Vector<T>* square) {
+HWY_INLINE void load_transposed(const RunOf& run_of, Vector<T>* square) {
   NNRUN_UNROLLED
   for (int64_t i = 0; i < square_side<T>; ++i) square[i] = load_pieces(Tag<T>(), run_of, i);
-  turn<T>(square);
+  transpose<T>(square);
 }
 
 TileKernel find_map(uint32_t function, uint32_t type, uint32_t out_type, uint32_t repeated);
-TileKernel find_tanh(uint32_t type);
-UpdateKernel find_update(size_t number, uint32_t type);
 TileKernel find_copy(uint32_t type, const TileShape& shape);
 TileKernel find_gather(uint32_t type, const TileShape& shape);
 void iota(const TileShape& shape, void* out, const void* a, const void* b, const void* c);

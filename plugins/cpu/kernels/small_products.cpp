@@ -1,42 +1,36 @@
 // The products of a small network. Their chains are so short that what comes between them counts,
-// so all that is the same for each patch is settled first.
+// so all that is the same for each microtile is settled first.
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/small_products.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/patch-inl.h"
+#include "cpu/kernels/microkernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A patch fills half of the registers.
+/// A microtile fills half of the registers.
 constexpr int small_sums = 4 * panel_vectors;
 
-template <Ending How, int Columns, typename T>
+template <int Columns, typename T>
 HWY_NOINLINE void sum_block(const SumShape& given, int64_t count, int merges, T* out, const T* a,
-                            const T* b, const T* with) {
+                            const T* b) {
   constexpr int rows = small_sums / Columns;
-  using Sums = Patch<SumKind::product, T, rows, Columns>;
+  using Sums = Microkernel<SumKind::product, T, rows, Columns>;
   // In a copy, the compiler takes these as constants.
   SumShape shape = given;
   shape.b_column = panel_vectors * lanes_of<T>;
   shape.continues = false;
-  shape.ending = How;
   for (int64_t lane = 0; lane < shape.columns * lanes_of<T>; lane += Columns * lanes_of<T>) {
     T* to = out + lane;
-    const T *factors = a, *ending = with + lane * shape.with.lane;
+    const T* factors = a;
     for (int64_t row = 0; row < shape.rows; row += rows) {
-      if constexpr (How == Ending::none) {
-        Sums::run_merged(shape, count, merges, to, factors, b + lane);
-      } else {
-        Sums::run_block(shape, count, to, factors, b + lane, ending);
-      }
+      Sums::run_merged(shape, count, merges, to, factors, b + lane);
       to += rows * shape.out_row;
       factors += rows * shape.a_row;
-      ending += rows * shape.with.row;
     }
   }
 }
@@ -49,19 +43,17 @@ HWY_INLINE bool is_small(const SumShape& shape, const Terms& terms) {
 }
 
 template <int Columns, typename T>
-HWY_INLINE bool try_patches(const SumShape& shape, const Terms& terms, T* out, const T* a,
-                            const T* b) {
+HWY_INLINE bool try_microtiles(const SumShape& shape, const Terms& terms, T* out, const T* a,
+                               const T* b) {
   if (shape.columns % Columns != 0 || shape.rows % (small_sums / Columns) != 0) return false;
   Progress done = progress_at(terms.first, shape.block);
   if (done.terms > 0) return false;
-  auto kernel = sum_block<Ending::none, Columns, T>;
-  with_ending(shape.ending, [&](auto how) { kernel = sum_block<how(), Columns, T>; });
   for (int64_t term = 0; term < terms.count; term += shape.block, ++done.blocks) {
     const int64_t count = std::min(shape.block, terms.count - term);
     const bool sum_ends = terms.are_last && term + count == terms.count;
-    kernel(shape, count, done.merges_after(count, shape.block, sum_ends),
-           out + done.level() * shape.out_level, a + term * shape.a_k, b + term * shape.b_k,
-           static_cast<const T*>(terms.with));
+    sum_block<Columns>(shape, count, done.merges_after(count, shape.block, sum_ends),
+                       out + done.level() * shape.out_level, a + term * shape.a_k,
+                       b + term * shape.b_k);
   }
   return true;
 }
@@ -72,8 +64,8 @@ template <typename T>
 bool try_small_product(const SumShape& shape, const Terms& terms, T* out, const T* a, const T* b) {
   if (!is_small<T>(shape, terms)) return false;
   // On Zen 3, 2 rows of 4 vectors come within 5% of the multipliers' peak, and 4 of 2 within 10%.
-  if (try_patches<4>(shape, terms, out, a, b)) return true;
-  return small_columns < 4 && try_patches<small_columns>(shape, terms, out, a, b);
+  if (try_microtiles<4>(shape, terms, out, a, b)) return true;
+  return small_columns < 4 && try_microtiles<small_columns>(shape, terms, out, a, b);
 }
 
 template bool try_small_product(const SumShape&, const Terms&, float*, const float*, const float*);

@@ -99,7 +99,7 @@ class Line {
   Vector<T> sums_[Columns];
 };
 
-/// Few rows at a time, whose sums stay in the nearest cache from one link to the next.
+/// Few rows at a time, whose sums stay in the L1 cache from one link to the next.
 template <typename T, int Columns>
 HWY_INLINE void add_link(const SumShape& shape, const Link link, int64_t rows,
                          const uint64_t* marks, uint64_t forced, T* top, const T* a,
@@ -139,7 +139,7 @@ void sparse_product(const SumShape& given, const Terms& terms, void* out, const 
     terms.lookahead->step();
     for (const Link* link = links.data(); link < end; ++link) {
       add_link<T, Columns>(shape, *link, std::min(sparse_rows, shape.rows - row),
-                           static_cast<const uint64_t*>(terms.with) + row, forced,
+                           static_cast<const uint64_t*>(terms.marks) + row, forced,
                            static_cast<T*>(out) + link->top + row * Columns * lanes_of<T>,
                            static_cast<const T*>(a) + row * shape.a_row, panel);
     }
@@ -148,7 +148,7 @@ void sparse_product(const SumShape& given, const Terms& terms, void* out, const 
 
 template <typename T>
 SparseKernels find_sparse_of(int64_t lanes) {
-  // With wider vectors, more than 8 would push the panel out of the first cache.
+  // With wider vectors, more than 8 would push the panel out of the L1 cache.
   if constexpr (HWY_TARGET == HWY_AVX2) {
     // A term costs about two columns more than it has.
     const auto time = [&](int64_t columns) {

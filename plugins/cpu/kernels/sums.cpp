@@ -1,4 +1,4 @@
-// Sums in the ABI's order. Their results are cut into the patches that suit their shape.
+// Sums in the ABI's order. Their results are cut into the microtiles that suit their shape.
 #include <algorithm>
 #include <utility>
 
@@ -6,33 +6,33 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/sums.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/patch-inl.h"
+#include "cpu/kernels/microkernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnrun::cpu::HWY_NAMESPACE {
 namespace {
 
-/// The rows of a patch whose chains are short. On Zen, no more than eight vectors can wait to be
-/// stored while the next patch begins.
-constexpr int short_rows = HWY_TARGET == HWY_AVX2 ? 4 : patch_rows;
+/// The rows of a microtile whose chains are short. On Zen, no more than eight vectors can wait to
+/// be stored while the next microtile begins.
+constexpr int short_rows = HWY_TARGET == HWY_AVX2 ? 4 : micro_rows;
 
 /// A sum's operands, and the rows of it that are cut into strips of one height.
 template <typename T>
 struct Strips {
   T* out;
-  const T *a, *b, *with;
+  const T *a, *b;
   Progress done;
   int64_t first_row = 0;
   int64_t end_row = 0;
 };
 
-/// All the columns from `first` on, in the widest patches that fit.
+/// All the columns from `first` on, in the widest microtiles that fit.
 template <SumKind Kind, typename T, int Rows, int Columns>
 HWY_NOINLINE void sum_strips(const SumShape& shape, const Terms& terms, const Strips<T>& strips,
                              int64_t first) {
-  using Sums = Patch<Kind, T, Rows, Columns>;
+  using Sums = Microkernel<Kind, T, Rows, Columns>;
   const int64_t end = shape.columns / Columns * Columns;
-  const auto for_each_patch = [&](const auto& run) HWY_ATTR {
+  const auto for_each_microtile = [&](const auto& run) HWY_ATTR {
     // Repeats come innermost, since they share cache lines.
     const int64_t lanes = (Kind == SumKind::product ? 1 : shape.repeats) * lanes_of<T>;
     for (int64_t row = strips.first_row; row < strips.end_row; row += Rows) {
@@ -41,27 +41,24 @@ HWY_NOINLINE void sum_strips(const SumShape& shape, const Terms& terms, const St
         for (int64_t lane = 0; lane < lanes; lane += lanes_of<T>) {
           run(strips.out + row * shape.out_row + out_offset<Kind, T>(shape, column) + lane,
               strips.a + row * shape.a_row + lane,
-              strips.b + b_offset<Kind, T>(shape, column) + lane,
-              row * shape.with.row + column * lanes_of<T> * shape.with.lane);
+              strips.b + b_offset<Kind, T>(shape, column) + lane);
         }
       }
     }
   };
   if (terms.first == 0 && terms.count <= shape.block) {
-    for_each_patch([&](T* out, const T* a, const T* b, int64_t skipped) HWY_ATTR {
-      Sums::run_block(shape, terms.count, out, a, b,
-                      strips.with != nullptr ? strips.with + skipped : nullptr);
-    });
+    for_each_microtile([&](T* out, const T* a, const T* b)
+                           HWY_ATTR { Sums::run_block(shape, terms.count, out, a, b); });
   } else {
-    for_each_patch([&](T* out, const T* a, const T* b, int64_t)
-                       HWY_ATTR { Sums::run(shape, terms, strips.done, out, a, b); });
+    for_each_microtile([&](T* out, const T* a, const T* b)
+                           HWY_ATTR { Sums::run(shape, terms, strips.done, out, a, b); });
   }
   if constexpr (Columns > 1) {
     if (end < shape.columns) sum_strips<Kind, T, Rows, Columns / 2>(shape, terms, strips, end);
   }
 }
 
-/// Skips the patches that are wider than the sum.
+/// Skips the microtiles that are wider than the sum.
 template <SumKind Kind, typename T, int Rows, int Columns>
 HWY_INLINE void sum_columns(const SumShape& shape, const Terms& terms, const Strips<T>& strips) {
   if constexpr (Columns > 1) {
@@ -78,17 +75,17 @@ HWY_INLINE void sum_rows(int64_t height, const SumShape& shape, const Terms& ter
     if (height < Rows) return sum_rows<Kind, T, Rows - 1>(height, shape, terms, strips);
   }
   // Few rows need more columns to have enough chains under way.
-  constexpr int columns = Kind == SumKind::turned ? 2
-                          : Rows == 1             ? 8
-                          : Rows == 2             ? 4
-                                                  : panel_vectors;
+  constexpr int columns = Kind == SumKind::transposed ? 2
+                          : Rows == 1                 ? 8
+                          : Rows == 2                 ? 4
+                                                      : panel_vectors;
   sum_columns<Kind, T, Rows, columns>(shape, terms, strips);
 }
 
 template <SumKind Kind, typename T, int MostRows>
 void sum(const SumShape& shape, const Terms& terms, void* out, const void* a, const void* b) {
   Strips<T> strips{static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b),
-                   static_cast<const T*>(terms.with), progress_at(terms.first, shape.block)};
+                   progress_at(terms.first, shape.block)};
   const auto take = [&](int64_t rows, int64_t height) HWY_ATTR {
     strips.first_row = std::exchange(strips.end_row, strips.end_row + rows);
     if (rows > 0) sum_rows<Kind, T, MostRows>(height, shape, terms, strips);
@@ -106,50 +103,10 @@ void sum(const SumShape& shape, const Terms& terms, void* out, const void* a, co
   take(shape.rows - strips.end_row, left / 2);
 }
 
-/// A product of one term, whose columns are adjacent. Patches would spend their time on counting.
-template <Ending How, int Columns, typename T>
-HWY_INLINE void outer_strip(const SumShape& shape, T* out, const T* a, const T* b, const T* with) {
-  Vector<T> terms[Columns];
-  NNRUN_UNROLLED
-  for (int column = 0; column < Columns; ++column) terms[column] = load(b + column * lanes_of<T>);
-  for (int64_t rows = shape.rows; rows > 0; --rows) {
-    const Vector<T> factor = splat(*a);
-    const T bias = How == Ending::bias ? *with : 0;
-    NNRUN_UNROLLED
-    for (int column = 0; column < Columns; ++column) {
-      const Vector<T> sums = fused_multiply_add(factor, terms[column], splat<T>(0));
-      store(ended<How>(sums, How == Ending::bias ? &bias : with, column * lanes_of<T>),
-            out + column * lanes_of<T>);
-    }
-    out += shape.out_row;
-    a += shape.a_row;
-    with += shape.with.row;
-  }
-}
-
-template <Ending How, typename T>
-HWY_NOINLINE void outer_product(const SumShape& given, T* out, const T* a, const T* b,
-                                const T* with) {
-  const SumShape shape = given;
-  const int64_t end = shape.columns * lanes_of<T>;
-  int64_t lane = 0;
-  for (; lane + 4 * lanes_of<T> <= end; lane += 4 * lanes_of<T>) {
-    outer_strip<How, 4>(shape, out + lane, a, b + lane, with + lane * shape.with.lane);
-  }
-  for (; lane < end; lane += lanes_of<T>) {
-    outer_strip<How, 1>(shape, out + lane, a, b + lane, with + lane * shape.with.lane);
-  }
-}
-
 template <typename T, int MostRows>
 void product(const SumShape& shape, const Terms& terms, void* out, const void* a, const void* b) {
   T* const to = static_cast<T*>(out);
   const auto *const numbers = static_cast<const T*>(a), *const vectors = static_cast<const T*>(b);
-  if (terms.count == 1 && shape.ending != Ending::none) {
-    return with_ending(shape.ending, [&](auto how) HWY_ATTR {
-      outer_product<how()>(shape, to, numbers, vectors, static_cast<const T*>(terms.with));
-    });
-  }
   // Looking at the columns here spares a time step's products a call.
   if (shape.columns % small_columns == 0 && try_small_product(shape, terms, to, numbers, vectors))
     return;
@@ -159,11 +116,11 @@ void product(const SumShape& shape, const Terms& terms, void* out, const void* a
 template <typename T>
 SumKernel find_real_sum(SumKind kind) {
   // Without vectors a chain is a series of calls, and nothing stays in registers anyway.
-  constexpr int rows = HWY_TARGET == HWY_SCALAR ? 1 : patch_rows;
+  constexpr int rows = HWY_TARGET == HWY_SCALAR ? 1 : micro_rows;
   switch (kind) {
     case SumKind::product: return product<T, rows>;
     case SumKind::lanewise: return sum<SumKind::lanewise, T, rows>;
-    case SumKind::turned: return sum<SumKind::turned, T, 1>;
+    case SumKind::transposed: return sum<SumKind::transposed, T, 1>;
     case SumKind::add: return sum<SumKind::add, T, 1>;
     default: return sum<SumKind::max, T, 1>;
   }

@@ -19,12 +19,14 @@ constexpr Target target{
             : HWY_TARGET == HWY_AVX2 ? "avx2"
             : HWY_TARGET == HWY_NEON ? "neon"
                                      : "portable",
+    .registers = HWY_TARGET == HWY_AVX3   ? 32
+                 : HWY_TARGET == HWY_AVX2 ? 16
+                                          : 0,
     .lanes_of_32_bits = lanes_of<float>,
     .lanes_of_64_bits = lanes_of<double>,
     .panel_vectors = panel_vectors,
     .small_columns = small_columns,
     .map = find_map,
-    .update = find_update,
     .copy = find_copy,
     .gather = find_gather,
     .iota = iota,
@@ -41,7 +43,7 @@ namespace {
 
 #if HWY_TARGETS & HWY_AVX3
 /// Passing over zeros loads a vector for each multiplication. With these vectors, that is known to
-/// pay only on Zen 5, whose larger first cache tells it from Zen 4.
+/// pay only on Zen 5, whose larger L1 cache tells it from Zen 4.
 Target avx512_target() {
   Target target = N_AVX3::target;
 #ifdef _SC_LEVEL1_DCACHE_SIZE

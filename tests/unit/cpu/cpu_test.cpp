@@ -5,29 +5,10 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "conformance/draft.hpp"
-#include "cpu/kernels/chains.hpp"
+#include "unit/cpu/reference_bits.hpp"
 
 namespace nnrun::conformance {
 namespace {
-
-const Plugin& cpu() {
-  static const Plugin plugin = Plugin::load(CPU_FILE);
-  return plugin;
-}
-
-void expect_reference_bits(const Trial& trial) {
-  const Outcome expected = execute(Device(Plugin::load(REFERENCE_FILE), 0), trial);
-  for (const uint32_t threads : {1, 2, 3, 16}) {
-    const auto difference =
-        first_difference(trial, expected, execute(Device(cpu(), 0, threads), trial));
-    ASSERT_FALSE(difference) << "buffer " << difference->buffer << ", element " << difference->index
-                             << ", " << threads << " threads\n"
-                             << trial.text();
-  }
-}
-
-Operand along(const Operand& vector, Axis axis) { return vector.along(Axis::n, 0).along(axis); }
 
 struct Layer {
   int64_t members, rows, block, inputs, outputs;
@@ -168,68 +149,6 @@ TEST(Cpu, LetsSumsGoAlongWithALoopOnlyWhereTheirTermsAreReady) {
   }
 }
 
-using nnrun::cpu::Chain;
-using nnrun::cpu::first_result;
-using nnrun::cpu::no_value;
-
-struct ChainUse {
-  Shape shape{1, 75};
-  uint32_t shared = 0;  ///< A bit for each input that is one number.
-  Fill fill = Fill::plain;
-  Layout layout = Layout::dense;
-  int shown_link = no_value;  ///< One whose result is wanted although the kernel wouldn't store it.
-};
-
-/// The links of a chain as maps of their own.
-void write_chain(Draft& draft, const Chain& chain, const ChainUse& use) {
-  const Extents extents = extents_of(use.shape);
-  std::array<Operand, first_result + nnrun::cpu::most_links> values;
-  for (int input = 0; input < chain.inputs; ++input) {
-    const bool is_shared = (use.shared >> input & 1) != 0;
-    values[input] = draft.input(is_shared ? Extents() : extents, use.layout, use.fill);
-  }
-  for (int place = 0; place < chain.length; ++place) {
-    const auto& [function, sources, overwrites] = chain.links[place];
-    const bool is_shown = place == chain.length - 1 || place == use.shown_link;
-    const Operand out = overwrites != no_value ? values[overwrites]
-                        : is_shown             ? draft.output(extents)
-                                               : draft.local(draft.type, extents);
-    const auto at = [&](int source) { return source == no_value ? Operand() : values[source]; };
-    draft.program().map(function, use.shape, out, {at(sources[0]), at(sources[1]), at(sources[2])});
-    values[first_result + place] = out;
-  }
-}
-
-TEST(Cpu, RunsEachChainOfMapsAsItsLinks) {
-  for (const Type type : {Type::f32, Type::f64}) {
-    for (const Chain& chain : nnrun::cpu::chains) {
-      Draft draft("chain", type);
-      write_chain(draft, chain, {.fill = Fill::any_bits});
-      for (uint32_t shared = 1; shared < 8; ++shared) write_chain(draft, chain, {.shared = shared});
-      write_chain(draft, chain, {.shown_link = 0});
-      expect_reference_bits(draft.trial);
-    }
-  }
-}
-
-TEST(Cpu, RunsEachUpdateAsItsLinks) {
-  for (const Type type : {Type::f32, Type::f64}) {
-    for (const Chain& chain : nnrun::cpu::updates) {
-      const uint32_t numbers = chain.numbers;
-      for (const ChainUse& use :
-           {ChainUse{{1, 1}, numbers}, ChainUse{{1, 2500}, numbers, Fill::any_bits},
-            ChainUse{{7, 19}, numbers}, ChainUse{{7, 19}, numbers, Fill::plain, Layout::padded},
-            ChainUse{{9, 16}, numbers, Fill::plain, Layout::transposed},
-            ChainUse{{1, 75}, numbers & (numbers - 1)},
-            ChainUse{.shared = numbers, .shown_link = 1}}) {
-        Draft draft("update", type);
-        write_chain(draft, chain, use);
-        expect_reference_bits(draft.trial);
-      }
-    }
-  }
-}
-
 /// Rows through a biased layer and back through tanh's slope, with sums that are ready at different
 /// places. `one` is the slope's constant. The layer's input has `spare` elements that it leaves
 /// alone.
@@ -266,7 +185,7 @@ Trial there_and_back(Type type, const Layer& size, double one, int64_t spare = 0
   return draft.trial;
 }
 
-TEST(Cpu, EndsProductsWithTheBiasOrSlopeThatFollows) {
+TEST(Cpu, FusesProductsWithTheBiasOrSlopeThatFollows) {
   for (const Type type : {Type::f32, Type::f64}) {
     for (const Layer& size :
          {Layer{1, 256, 32, 32, 32}, Layer{1, 100, 32, 1, 50}, Layer{1, 77, 32, 23, 1},
@@ -327,7 +246,7 @@ TEST(Cpu, OverwritesAValueOnlyElementForElement) {
   }
 }
 
-TEST(Cpu, TurnsTheTermsOfASingleResultInRegisters) {
+TEST(Cpu, TransposesTheTermsOfASingleResultInRegisters) {
   for (const Type type : {Type::f32, Type::f64}) {
     Draft draft("single results", type);
     Program& program = draft.program();
