@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -133,10 +134,21 @@ def make_parser(description: str | None, runs: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("backends", help="such as cpu, or cuda,opencl; the first sets the peers' device")
-    add("only", nargs="*", metavar="workload", help="by default all")
+    add("only", nargs="*", metavar="workload", help="a name, or a pattern such as lstm-*")
     add("--name", help="keep the results as docs/results/NAME.json, and update the docs")
     add("--json", type=Path, metavar="FILE", help="keep the results in this file")
     add("--nnrun", type=Path, default=NNRUN)
     add("--runs", type=int, default=runs, help="of nnrun; the median counts")
     add("--no-peers", action="store_true")
     return parser
+
+
+def select(
+    parser: argparse.ArgumentParser, offered: dict[str, Workload], patterns: list[str]
+) -> dict[str, Workload]:
+    """All that are offered, if there are no patterns."""
+    chosen: dict[str, Workload] = {}
+    for pattern in patterns or ["*"]:
+        matches = {name: it for name, it in offered.items() if fnmatch(name, pattern)}
+        chosen |= matches or parser.error(f"the workloads are {', '.join(offered)}")
+    return chosen

@@ -8,6 +8,7 @@ the end. With files as arguments, it only prints their tables.
 import json
 import math
 import re
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -66,6 +67,12 @@ def table(results: Any) -> str:
             else:
                 cells.append(f"{ours['peak_bytes'] / 2**20:,.0f}" if "peak_bytes" in ours else "")
         lines.append(cells)
+    if has_peers and results["kind"] != "sweep":
+        lines.append(["Geometric mean", ""])
+        for backend in backends:
+            ratios = [ratios_of(row).get(backend) for row in results["workloads"].values()]
+            mean = statistics.geometric_mean(filter(None, ratios)) if all(ratios) else None
+            lines[-1] += ["", ratio_text(mean) if mean else ""]
     hardware = ", ".join([*dict.fromkeys(results["devices"].values()), *results["peers"]])
     rows = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
     return f"{rows}\n{hardware}.\n" if hardware else rows

@@ -1,12 +1,9 @@
 #!/usr/bin/env python3
-"""Times nnrun beside PyTorch and JAX on shapes around the standard workloads, to show any cliff.
-
-A workload may be a pattern, such as "lstm-*" or "*-infer"."""
+"""Times nnrun beside PyTorch and JAX on shapes around the standard ones, to show any cliff."""
 
 from dataclasses import replace
-from fnmatch import fnmatch
 
-from contest import Contest, make_parser
+from contest import Contest, make_parser, select
 from workloads import FASHION, SMALL, Dense, Recurrent, Workload
 
 SEQUENCES, STEPS, ROWS_TO_INFER = 64, 500, 16_384
@@ -37,11 +34,7 @@ def shapes() -> dict[str, Workload]:
 def main() -> None:
     parser = make_parser(__doc__, runs=1)
     arguments = parser.parse_args()
-    workloads: dict[str, Workload] = {}
-    for pattern in arguments.only or ["*"]:
-        matches = {name: shape for name, shape in shapes().items() if fnmatch(name, pattern)}
-        workloads |= matches or parser.error(f"the shapes are {', '.join(shapes())}")
-    Contest(arguments, workloads, "sweep").run()
+    Contest(arguments, select(parser, shapes(), arguments.only), "sweep").run()
 
 
 if __name__ == "__main__":

@@ -10,12 +10,14 @@ from typing import Any
 
 import torch
 from timing import Form, Forms, serve
+from torch.linalg import cholesky_ex
 from torch.nn import functional
-from workloads import Dense, Matvec, Recurrent, Workload
+from workloads import Dense, Matvec, Recurrent, Workload, dense_data, epochs_to_time
 
 Step = Callable[[], Any]
 
 LONGEST_CAPTURED_NARX = 1000  # Each step is a dozen launches, and JAX is the faster by far.
+MU, MU_FACTOR, MU_MAX = 1e-3, 10, 1e10
 
 
 @dataclass
@@ -50,33 +52,55 @@ def dense(workload: Dense, device: str) -> Model:
     return Model(forward, loss, [tensor.requires_grad_() for tensor in weights + biases])
 
 
-def lm_iteration(workload: Dense, device: str) -> Step:
-    """With the Jacobian of a tanh network derived by hand. A layer's last row is its bias."""
+def lm_fit(workload: Dense, device: str, iterations: int) -> Step:
+    """On nnrun's data, with its default damping. The Jacobian of a tanh network is derived by hand.
+
+    A layer's last row is its bias."""
     real: dict[str, Any] = {"dtype": torch.float64, "device": device}
-    inputs, targets = (torch.randn(workload.rows, workload.sizes[end], **real) for end in (0, -1))
-    layers = [torch.randn(a + 1, b, **real) / a**0.5 for a, b in pairwise(workload.sizes)]
+    data = [torch.tensor(array, **real) for array in dense_data(workload)]
+    inputs, targets = ((array - array.mean(0)) / array.std(0) for array in data)
+    shapes = [(a + 1, b) for a, b in pairwise(workload.sizes)]
+    torch.manual_seed(0)
+    start = torch.cat([torch.randn(a * b, **real) / a**0.5 for a, b in shapes])[:, None]
 
-    def forward() -> tuple[list[Any], Any]:
-        feeds: list[Any] = []
+    def forward(weights: Any) -> tuple[list[Any], Any]:
+        """Each layer's input and weights, and the errors."""
+        layers: list[Any] = []
         values = inputs
-        for layer in layers:
-            feeds.append(functional.pad(torch.tanh(values) if feeds else values, (0, 1), value=1.0))
-            values = feeds[-1] @ layer
-        return feeds, values
+        for part, shape in zip(weights.split([a * b for a, b in shapes]), shapes, strict=True):
+            feed = functional.pad(torch.tanh(values) if layers else values, (0, 1), value=1.0)
+            layers.append((feed, part.view(shape)))
+            values = feed @ layers[-1][1]
+        return layers, targets - values
 
-    def iterate() -> float:
-        feeds, outputs = forward()
-        slopes, parts = torch.ones_like(outputs), []
-        for feed, layer in zip(reversed(feeds), reversed(layers), strict=True):
+    def jacobian_of(layers: list[Any]) -> Any:
+        slopes, parts = torch.ones_like(targets), []
+        for feed, layer in reversed(layers):
             parts.append((feed[:, :, None] * slopes[:, None, :]).flatten(1))
-            slopes = (slopes @ layer[:-1].T) * (1 - feed[:, :-1] ** 2)
-        jacobian = torch.cat(parts, 1)
-        normal = jacobian.T @ jacobian
-        normal.diagonal().add_(1.0)
-        torch.cholesky_solve(jacobian.T @ (targets - outputs), torch.linalg.cholesky(normal))
-        return functional.mse_loss(forward()[1], targets).item()
+            if len(parts) < len(layers):
+                slopes = (slopes @ layer[:-1].T) * (1 - feed[:, :-1] ** 2)
+        return torch.cat(parts[::-1], 1)
 
-    return iterate
+    def fit() -> None:
+        weights, mu = start, MU
+        layers, errors = forward(weights)
+        loss = errors.square().mean().item()
+        for _ in range(iterations):
+            jacobian = jacobian_of(layers)
+            normal, gradient = jacobian.T @ jacobian, jacobian.T @ errors
+            diagonal = normal.diagonal().clone()
+            while True:
+                torch.add(diagonal, mu * workload.rows, out=normal.diagonal())
+                trial = weights + torch.cholesky_solve(gradient, cholesky_ex(normal).L)
+                layers, errors = forward(trial)
+                if (trial_loss := errors.square().mean().item()) < loss:
+                    break
+                mu *= MU_FACTOR
+                if mu > MU_MAX:
+                    raise RuntimeError("the fit ended before its last iteration")
+            weights, loss, mu = trial, trial_loss, mu / MU_FACTOR
+
+    return fit
 
 
 def narx(workload: Recurrent, inputs: Any) -> tuple[Step, list[Any]]:
@@ -153,7 +177,8 @@ def torch_forms(workload: Workload, device: str) -> Forms:
         yield Form("PyTorch mv", as_graph(multiply) if on_gpu else multiply, workload.matrices)
         return
     if isinstance(workload, Dense) and workload.optimizer == "lm":
-        yield Form("PyTorch", lm_iteration(workload, device))
+        iterations = epochs_to_time(workload, device)
+        yield Form("PyTorch", lm_fit(workload, device, iterations), iterations)
         return
 
     def model() -> Model:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -94,14 +95,19 @@ def epochs_to_time(workload: Dense | Recurrent, device: str) -> int:
     return int(np.clip(0.5 / steps / (on_gpu + workload.products / 1e13), 5, most))
 
 
-def write_dense(workload: Dense, folder: Path) -> str:
+def dense_data(workload: Dense) -> tuple[Any, Any]:
+    """The inputs, and a class or one target for each row."""
     rng = np.random.default_rng(0)
     inputs = rng.standard_normal((workload.rows, workload.sizes[0]), dtype=np.float32)
-    np.save(folder / "x.npy", inputs)
     if workload.classifies:
-        np.save(folder / "y.npy", rng.integers(workload.sizes[-1], size=workload.rows))
-    else:
-        np.save(folder / "y.npy", np.sin(3 * inputs) + rng.normal(0, 0.1, inputs.shape))
+        return inputs, rng.integers(workload.sizes[-1], size=workload.rows)
+    signal = np.sin(3 * inputs.sum(1, keepdims=True) / workload.sizes[0] ** 0.5)
+    return inputs, signal + rng.normal(0, 0.1, signal.shape)
+
+
+def write_dense(workload: Dense, folder: Path) -> str:
+    for name, array in zip("xy", dense_data(workload), strict=True):
+        np.save(folder / f"{name}.npy", array)
     batch = 256 if workload.infers else workload.batch
     return f"""
         model.hidden = {list(workload.sizes[1:-1])}

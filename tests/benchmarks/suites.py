@@ -1,0 +1,70 @@
+"""The sets of workloads that are judged together."""
+
+import math
+import random
+from dataclasses import replace
+
+from workloads import WORKLOADS, Dense, Recurrent, Workload
+
+ROWS = 20_000
+
+
+def with_adam(sizes: tuple[int, ...], activation: str, batch: int, members: int = 1) -> Dense:
+    return Dense(sizes, activation, batch, ROWS, members)
+
+
+def with_lm(sizes: tuple[int, ...], rows: int) -> Dense:
+    return Dense(sizes, "tanh", rows, rows, optimizer="lm")
+
+
+TABLE = with_adam((54, 256, 256, 256, 1), "relu", 256)
+
+EVERYDAY: dict[str, Workload] = {
+    "table": TABLE,
+    "table-x8": replace(TABLE, members=8),
+    "table-x32": replace(TABLE, members=32),
+    "narrow-x16": with_adam((13, 64, 64, 1), "tanh", 64, 16),
+    "medium-x200": with_adam((20, 96, 96, 1), "relu", 128, 200),
+    "window": with_adam((599, 1024, 256, 1), "relu", 1000),
+    "deep": with_adam((30, *[128] * 8, 1), "tanh", 512),
+    "lm-small": with_lm((8, 20, 1), 1000),
+    "lm-large": with_lm((12, 40, 40, 1), 5000),
+    "lstm-64": Recurrent("lstm", 64, sequences=128, steps=200, inputs=12),
+    "lstm-256": Recurrent("lstm", 256, sequences=128, steps=200, inputs=12),
+    "gru-128": Recurrent("gru", 128, sequences=256, steps=300, inputs=20),
+    "gru-512": Recurrent("gru", 512, sequences=64, steps=100, inputs=32),
+    "gru-long": Recurrent("gru", 16, sequences=1, steps=20_000, inputs=1),
+}
+
+
+def drawn(seed: int) -> dict[str, Workload]:
+    """Twelve shapes in the ranges of `everyday`, three of each kind, each named by its sizes."""
+    rng = random.Random(seed)
+
+    def between(least: int, most: int) -> int:
+        """Uniform in the logarithm. Only `random` gives the same numbers in every Python."""
+        return round(least * math.pow(most / least, rng.random()))
+
+    def one_of(*choices: str) -> str:
+        return choices[int(rng.random() * len(choices))]
+
+    def dense(widest: int, members: int) -> tuple[str, Workload]:
+        sizes = (between(5, 600), *[between(32, widest)] * between(1, 5), 1)
+        shape = with_adam(sizes, one_of("relu", "tanh"), between(32, 1000), members)
+        return f"{'-'.join(map(str, sizes))}-{shape.activation}-b{shape.batch}-x{members}", shape
+
+    def lm() -> tuple[str, Workload]:
+        shape = with_lm((between(2, 20), *[between(8, 40)] * between(1, 2), 1), between(500, 8000))
+        return f"lm-{'-'.join(map(str, shape.sizes))}-b{shape.rows}", shape
+
+    def recurrent() -> tuple[str, Workload]:
+        sizes = between(16, 512), between(16, 256), between(50, 400), between(1, 40)
+        it = Recurrent(one_of("gru", "lstm"), *sizes)
+        return f"{it.cell}-{it.inputs}-{it.hidden}-b{it.sequences}-t{it.steps}", it
+
+    kinds = [lambda: dense(1024, 1), lambda: dense(256, between(4, 100)), lm, recurrent]
+    return dict(draw() for draw in kinds for _ in range(3))
+
+
+def suite(name: str, seed: int) -> dict[str, Workload]:
+    return {"standard": WORKLOADS, "everyday": EVERYDAY, "random": drawn(seed)}[name]
