@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """JAX's forms of the workloads; see timing.py."""
 
+import math
 import os
 import sys
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from timing import Form, Forms, serve
-from workloads import Dense, Matvec, Recurrent, Workload
+from workloads import Convolutional, Dense, Matvec, Recurrent, Workload
 
 Model = tuple[Callable[[Any, Any], Any], Any]  # A forward pass, and the weights that it takes first
 
@@ -85,7 +86,31 @@ def with_cell(workload: Recurrent) -> Model:
     return forward, [normal(*shape, scale=min(0.1, 0.6 * width**-0.5)) for shape in shapes]
 
 
-def adam_scan(forward: Callable[[Any, Any], Any], classifies: bool) -> Callable[[Any, Any], Any]:
+def convolutional(workload: Convolutional) -> Model:
+    axes = len(workload.extent)
+    sides = "HW"[-axes:]
+    layout = (f"N{sides}C", f"{sides}IO", f"N{sides}C")
+
+    def forward(weights: Any, values: Any) -> Any:
+        for layer, (it, (kernel, bias)) in enumerate(zip(workload.convs, weights[0], strict=True)):
+            options = (it.stride,) * axes, workload.zeros(layer), None, (it.dilation,) * axes
+            values = jax.lax.conv_general_dilated(values, kernel, *options, layout)
+            values = jax.nn.relu(values + bias)
+            if it.pool > 1:
+                block = (1, *(it.pool,) * axes, 1)
+                values = jax.lax.reduce_window(values, -np.inf, jax.lax.max, block, block, "VALID")
+        values = values if workload.is_causal else values.reshape(workload.batch, -1)
+        for layer, (weight, bias) in enumerate(weights[1]):
+            values = (jax.nn.relu(values) if layer else values) @ weight + bias
+        return values
+
+    return forward, [
+        [(normal(*it, scale=math.prod(it[:-1]) ** -0.5), normal(it[-1], scale=0)) for it in shapes]
+        for shapes in (workload.conv_shapes(), workload.dense_shapes())
+    ]
+
+
+def adam_step(forward: Callable[[Any, Any], Any], classifies: bool) -> Callable[[Any, Any], Any]:
     def loss(weights: Any, inputs: Any, targets: Any) -> Any:
         outputs = forward(weights, inputs)
         if classifies:
@@ -100,7 +125,7 @@ def adam_scan(forward: Callable[[Any, Any], Any], classifies: bool) -> Callable[
         weights = each(lambda w, m, v: w - 1e-3 * m / (jnp.sqrt(v) + 1e-8), weights, first, second)
         return (weights, first, second), None
 
-    return lambda state, batches: jax.lax.scan(step, state, batches)[0]
+    return step
 
 
 def steps_in_a_scan(workload: Dense, device: str) -> int:
@@ -118,6 +143,11 @@ def jax_forms(workload: Workload, device: str) -> Forms:
         forward, weights = dense(workload, members)
         steps = steps_in_a_scan(workload, device)
         batches = [normal(*members, steps, workload.batch, workload.sizes[end]) for end in (0, -1)]
+    elif isinstance(workload, Convolutional):
+        forward, weights = convolutional(workload)
+        steps = max(1, int(1e11 / workload.products)) if device == "cuda" else 1
+        outputs = (*(workload.extent if workload.is_causal else ()), workload.dense[-1])
+        batches = [normal(steps, workload.batch, *it) for it in ((*workload.extent, 1), outputs)]
     else:
         forward, weights = (narx if workload.cell == "narx" else with_cell)(workload)
         steps = 1
@@ -127,9 +157,19 @@ def jax_forms(workload: Workload, device: str) -> Forms:
     def infer(state: Any, batches: Any) -> Any:
         return jax.lax.map(lambda inputs: forward(state[0], inputs), batches[0])
 
-    classifies = isinstance(workload, Dense) and workload.classifies
-    scan = infer if workload.infers else adam_scan(forward, classifies)
+    classifies = isinstance(workload, Dense | Convolutional) and workload.classifies
+
+    def train(state: Any, batches: Any) -> Any:
+        return jax.lax.scan(adam_step(forward, classifies), state, batches)[0]
+
+    scan = infer if workload.infers else train
     state = (weights, each(zeros_like, weights), each(zeros_like, weights))
+    if isinstance(workload, Convolutional) and device == "cpu":
+        # Inside a loop, XLA's convolutions on a CPU can be far slower.
+        batch = [it[0] for it in batches]
+        step = jax.jit(adam_step(forward, classifies)).lower(state, batch).compile()
+        yield Form("JAX", lambda: jax.block_until_ready(step(state, batch)))
+        return
     with jax.default_matmul_precision("tensorfloat32" if workload.fast else "highest"):
         epoch = jax.jit(jax.vmap(scan) if members else scan).lower(state, batches).compile()
     name = "JAX scan, TF32" if workload.fast else "JAX scan"

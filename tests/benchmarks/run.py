@@ -10,7 +10,9 @@ from workloads import Recurrent
 
 def main() -> None:
     parser = make_parser(__doc__, runs=3)
-    parser.add_argument("--suite", choices=["standard", "everyday", "random"], default="standard")
+    parser.add_argument(
+        "--suite", choices=["standard", "everyday", "conv", "random"], default="standard"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the random suite's shapes")
     parser.add_argument("--steps", type=int, help="in every sequence, in place of the suite's")
     arguments = parser.parse_args()

@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import replace
 
-from workloads import WORKLOADS, Dense, Recurrent, Workload
+from workloads import WORKLOADS, Convolutional, Dense, Filters, Recurrent, Workload
 
 ROWS = 20_000
 
@@ -34,6 +34,18 @@ EVERYDAY: dict[str, Workload] = {
     "gru-128": Recurrent("gru", 128, sequences=256, steps=300, inputs=20),
     "gru-512": Recurrent("gru", 512, sequences=64, steps=100, inputs=32),
     "gru-long": Recurrent("gru", 16, sequences=1, steps=20_000, inputs=1),
+}
+
+SMALL_CNN = (Filters(16, 7), Filters(16, 5, stride=2), Filters(32, 5, stride=2))
+SEQ2POINT = (Filters(30, 10), Filters(30, 8), Filters(40, 6), Filters(50, 5), Filters(50, 5))
+POOLED = (Filters(32, 3, pool=2), Filters(64, 3, pool=2))
+DILATED = tuple(Filters(32, 2, dilation=2**layer) for layer in range(8))
+
+CONV: dict[str, Workload] = {
+    "small-cnn": Convolutional((99,), SMALL_CNN, (128, 1), 256, 20_480),
+    "seq2point": Convolutional((599,), SEQ2POINT, (1024, 1), 1000, 2000),
+    "fashion-cnn": Convolutional((28, 28), POOLED, (128, 10), 128, 5120),
+    "causal": Convolutional((2048,), DILATED, (1,), 32, 256, is_causal=True),
 }
 
 
@@ -67,4 +79,4 @@ def drawn(seed: int) -> dict[str, Workload]:
 
 
 def suite(name: str, seed: int) -> dict[str, Workload]:
-    return {"standard": WORKLOADS, "everyday": EVERYDAY, "random": drawn(seed)}[name]
+    return {"standard": WORKLOADS, "everyday": EVERYDAY, "conv": CONV, "random": drawn(seed)}[name]

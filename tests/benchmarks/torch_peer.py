@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """PyTorch's forms of the workloads; see timing.py."""
 
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +13,16 @@ import torch
 from timing import Form, Forms, serve
 from torch.linalg import cholesky_ex
 from torch.nn import functional
-from workloads import Dense, Matvec, Recurrent, Workload, dense_data, epochs_to_time
+from workloads import (
+    Convolutional,
+    Dense,
+    Matvec,
+    Network,
+    Recurrent,
+    Workload,
+    dense_data,
+    epochs_to_time,
+)
 
 Step = Callable[[], Any]
 
@@ -133,7 +143,53 @@ def recurrent(workload: Recurrent, device: str) -> Model:
     return Model(forward, lambda outputs: functional.mse_loss(outputs, targets), parameters)
 
 
-def step_of(workload: Dense | Recurrent, model: Model, compiled: bool = False) -> Step:
+def convolutional(workload: Convolutional, device: str, layout: Any) -> Model:
+    """A signal is an image of one line, since only images can have their channels last."""
+
+    def as_image(*shape: int) -> Any:
+        sizes = (*shape[:2], *(1,) * (4 - len(shape)), *shape[2:])
+        return torch.randn(sizes, device=device).contiguous(memory_format=layout)
+
+    def along(count: int) -> tuple[int, int]:
+        return (count if len(workload.extent) == 2 else 1, count)
+
+    shapes = workload.conv_shapes()
+    kernels = [as_image(it[-1], it[-2], *it[:-2]) / math.prod(it[:-1]) ** 0.5 for it in shapes]
+    biases = [torch.zeros(it[-1], device=device) for it in shapes]
+    layers = [torch.nn.Linear(a, b, device=device) for a, b in workload.dense_shapes()]
+    inputs = as_image(workload.batch, 1, *workload.extent)
+    steps = (1, *workload.extent) if workload.is_causal else ()
+    targets = torch.randn(workload.batch, *steps, 1, device=device)
+    labels = torch.randint(10, (workload.batch,), device=device)
+    zeros = [[(0, 0), *workload.zeros(layer)][-2:] for layer in range(len(shapes))]
+
+    def forward() -> Any:
+        values = inputs
+        for it, kernel, bias, sides in zip(workload.convs, kernels, biases, zeros, strict=True):
+            padding = tuple(before for before, _ in sides)
+            if any(before != after for before, after in sides):
+                values, padding = functional.pad(values, (*sides[1], *sides[0])), (0, 0)
+            options = along(it.stride), padding, along(it.dilation)
+            values = torch.relu(functional.conv2d(values, kernel, bias, *options))
+            if it.pool > 1:
+                values = functional.max_pool2d(values, along(it.pool))
+        if workload.is_causal or layout == torch.channels_last:
+            values = values.permute(0, 2, 3, 1)
+        values = values if workload.is_causal else values.flatten(1)
+        for index, layer in enumerate(layers):
+            values = layer(torch.relu(values) if index else values)
+        return values
+
+    def loss(outputs: Any) -> Any:
+        if workload.classifies:
+            return functional.cross_entropy(outputs, labels)
+        return functional.mse_loss(outputs, targets)
+
+    parameters = [tensor.requires_grad_() for tensor in kernels + biases]
+    return Model(forward, loss, parameters + [it for layer in layers for it in layer.parameters()])
+
+
+def step_of(workload: Network, model: Model, compiled: bool = False) -> Step:
     work = model.forward if workload.infers else lambda: model.loss(model.forward())
     if compiled:
         work = torch.compile(work, dynamic=False)
@@ -185,8 +241,13 @@ def torch_forms(workload: Workload, device: str) -> Forms:
         """Anew for each form: a graph's gradients must stay where it captured them."""
         if isinstance(workload, Dense):
             return dense(workload, device)
+        if isinstance(workload, Convolutional):
+            return convolutional(workload, device, torch.channels_last)
         return recurrent(workload, device)
 
+    if isinstance(workload, Convolutional):
+        step = step_of(workload, convolutional(workload, device, torch.contiguous_format))
+        yield Form("PyTorch, channels first", as_graph(step) if on_gpu else step)
     if not workload.fast:
         yield Form("PyTorch eager", step_of(workload, model()))
     is_narx = isinstance(workload, Recurrent) and workload.cell == "narx"
@@ -197,7 +258,7 @@ def torch_forms(workload: Workload, device: str) -> Forms:
     precision = ", TF32" if workload.fast else ""
     try:
         yield Form(f"PyTorch CUDA graph{precision}", as_graph(step_of(workload, model())))
-        if isinstance(workload, Dense):
+        if not isinstance(workload, Recurrent):
             graph = as_graph(step_of(workload, model(), compiled=True))
             yield Form(f"PyTorch compiled, CUDA graph{precision}", graph)
     finally:
@@ -206,5 +267,6 @@ def torch_forms(workload: Workload, device: str) -> Forms:
 
 if __name__ == "__main__":
     torch._dynamo.config.cache_size_limit = 256  # Or it stops compiling after eight shapes.
+    torch.backends.cudnn.benchmark = True
     wait = torch.cuda.synchronize if sys.argv[1] == "cuda" else lambda: None
     serve(f"PyTorch {torch.__version__.split('+')[0]}", torch_forms, wait)

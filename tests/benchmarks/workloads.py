@@ -1,5 +1,6 @@
 """What is timed, and the files that make nnrun train it."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -54,6 +55,62 @@ class Recurrent:
 
 
 @dataclass(frozen=True)
+class Filters:
+    size: int
+    kernel: int
+    stride: int = 1
+    dilation: int = 1
+    pool: int = 1
+
+
+@dataclass(frozen=True)
+class Convolutional:
+    """ReLU layers on one channel, with zeros for padding, and dense layers after them."""
+
+    extent: tuple[int, ...]  # Of a window of taps, an image, or with `is_causal` a sequence
+    convs: tuple[Filters, ...]
+    dense: tuple[int, ...]  # The last is the output.
+    batch: int
+    rows: int
+    is_causal: bool = False  # It has an output at each step.
+    fast = False
+    infers = False
+
+    @property
+    def classifies(self) -> bool:
+        return self.dense[-1] > 1
+
+    def extents(self) -> list[tuple[int, ...]]:
+        """Of each convolution's input, and then of the last one's output."""
+        found = [self.extent]
+        for it in self.convs:
+            found.append(tuple(-(-side // it.stride) // it.pool for side in found[-1]))
+        return found
+
+    def conv_shapes(self) -> list[tuple[int, ...]]:
+        """Of the weights: the kernel's sides, the inputs and the outputs."""
+        channels = pairwise([1, *(it.size for it in self.convs)])
+        pairs = zip(self.convs, channels, strict=True)
+        return [(it.kernel,) * len(self.extent) + sizes for it, sizes in pairs]
+
+    def dense_shapes(self) -> list[tuple[int, int]]:
+        places = 1 if self.is_causal else math.prod(self.extents()[-1])
+        return list(pairwise([places * self.convs[-1].size, *self.dense]))
+
+    def zeros(self, layer: int) -> list[tuple[int, int]]:
+        """Before and after a convolution's input, along each axis."""
+        it, reach = self.convs[layer], (self.convs[layer].kernel - 1) * self.convs[layer].dilation
+        totals = [reach - (side - 1) % it.stride for side in self.extents()[layer]]
+        return [(n, 0) if self.is_causal else (n // 2, n - n // 2) for n in totals]
+
+    @property
+    def products(self) -> int:
+        layers = zip(self.convs, self.conv_shapes(), self.extents()[1:], strict=True)
+        each = sum(math.prod(shape + out) * it.pool ** len(out) for it, shape, out in layers)
+        return 3 * self.batch * (each + sum(a * b for a, b in self.dense_shapes()))
+
+
+@dataclass(frozen=True)
 class Matvec:
     """`nnrun bench` has the same sizes. The matrices take turns, so that none is in a cache."""
 
@@ -63,7 +120,8 @@ class Matvec:
     infers = False
 
 
-Workload = Dense | Recurrent | Matvec
+Network = Dense | Recurrent | Convolutional
+Workload = Network | Matvec
 
 SMALL = Dense((1, 32, 32, 32, 1), "tanh", 256, 20_000)
 FASHION = Dense((784, 256, 128, 10), "relu", 128, 60_000)
@@ -83,7 +141,7 @@ WORKLOADS: dict[str, Workload] = {
 TRAINED = {name: it for name, it in WORKLOADS.items() if not isinstance(it, Matvec) and not it.fast}
 
 
-def epochs_to_time(workload: Dense | Recurrent, device: str) -> int:
+def epochs_to_time(workload: Network, device: str) -> int:
     """Enough for about half a second on a large GPU, or a second on a few cores."""
     if isinstance(workload, Recurrent):
         steps, on_gpu = 1, workload.steps * 1e-6
@@ -133,11 +191,39 @@ def write_recurrent(workload: Recurrent, folder: Path) -> str:
         """
 
 
-def write_job(workload: Dense | Recurrent, folder: Path) -> Path:
+def write_convolutional(workload: Convolutional, folder: Path) -> str:
+    """A window is the taps of one long signal."""
+    rng = np.random.default_rng(0)
+    is_window = len(workload.extent) == 1 and not workload.is_causal
+    shape = (workload.rows, *(() if is_window else workload.extent), 1)
+    np.save(folder / "x.npy", rng.standard_normal(shape, dtype=np.float32))
+    labels = rng.integers(workload.dense[-1], size=workload.rows)
+    np.save(folder / "y.npy", labels if workload.classifies else rng.standard_normal(shape))
+    convs = [
+        f"{{ size = {it.size}, kernel = {[it.kernel] * 2 if len(shape) == 4 else it.kernel}, "
+        f"stride = {it.stride}, dilation = {it.dilation}, pool = {it.pool} }}"
+        for it in workload.convs
+    ]
+    half = workload.extent[0] // 2
+    return f"""
+        {f'model.delays = "-{half}:{half}"' if is_window else ""}
+        model.conv = [{", ".join(convs)}]
+        model.hidden = {list(workload.dense[:-1])}
+        model.activation = "relu"
+        train.loss = "{"cross_entropy" if workload.classifies else "mse"}"
+        train.batch = {workload.batch}
+        train.optimizer = "adam"
+        """
+
+
+def write_job(workload: Network, folder: Path) -> Path:
     """Random data: zeros would run faster than real numbers do. Validation times inference."""
     folder.mkdir(exist_ok=True)
     if isinstance(workload, Dense):
         own_keys, layout = write_dense(workload, folder), "rows"
+    elif isinstance(workload, Convolutional):
+        own_keys = write_convolutional(workload, folder)
+        layout = "sequences" if workload.is_causal else "rows"
     else:
         own_keys, layout = write_recurrent(workload, folder), "sequences"
     arrays = f'{{ x = "x.npy", y = "y.npy", layout = "{layout}" }}'
