@@ -34,7 +34,8 @@ void RowValues::choose_for_plain_layers(const sdk::Group& group) {
     }
   };
   add([&](const Node& it) {
-    return 4 * it.n >= 3 * round_up(it.n, context_.target.lanes_of_32_bits) && it.n > 4;
+    const int64_t width = context_.target.lanes_of_32_bits;
+    return it.n > width && 4 * it.n >= 3 * round_up(it.n, width);
   });
   if (!row_major_.empty())
     add([](const Node& it) { return it.opcode == NNRUN_GATHER && it.n > 4; });

@@ -17,7 +17,7 @@ using sdk::Node;
 
 /// Beyond these, a product by shared weights is better off as a packed matrix product. A
 /// sequential loop raises the bar, since threads would have to meet in each of its iterations.
-constexpr double most_weights = 128 * 128;
+constexpr double most_weights = 160 * 160;
 constexpr double most_weights_in_loop = 512 * 512;
 /// A few rows leave most lanes empty. That still pays where the calls of a sequential loop would
 /// cost more than their work.

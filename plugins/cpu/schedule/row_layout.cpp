@@ -29,7 +29,9 @@ double cycles_row_major(const Node& node, int64_t rows, int64_t width) {
   const bool is_column = node.n == 1 && (!node.is_sum() || node.in[0].stride[NNRUN_AXIS_M] == 1);
   const double vectors = is_column ? real(sdk::divide_up(node.m, width))
                                    : real(node.m) * real(sdk::divide_up(node.n, width));
-  return vectors * real(rows) * cycles_per_vector(node);
+  // A load waits long for a masked store, so a partial vector costs more than a whole one.
+  const double partial = node.n > 1 && node.n % width != 0 ? 0.6 * real(node.m) : 0;
+  return (vectors + partial) * real(rows) * cycles_per_vector(node);
 }
 
 }  // namespace
