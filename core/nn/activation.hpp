@@ -16,9 +16,9 @@ struct Activation {
   std::string_view alias;  ///< MATLAB's name, if it has one
   Value (*of)(Value x);
   Start start;  ///< `he` for those like ReLU, which pass about half of their input
-  /// If it is bounded below. As an output layer, it has its targets scaled from here to 1.
+  /// The low end of the targets' range when this is the output layer; ReLU-like functions give 0.
   std::optional<double> lowest;
-  bool is_bounded = false;  ///< On both sides
+  bool is_bounded = false;  ///< On both sides, which spares the masking of padded steps
 };
 
 std::span<const Activation> all_activations();
