@@ -19,9 +19,19 @@ namespace bp = boost::process;
 
 namespace nnrun {
 
+/// Boost's own would stay open in every program that this process starts.
+static bp::pipe private_pipe() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
+  // Where a standard stream was closed, an end has its number, and the child gets it without dup2.
+  for (const int end : ends) fcntl(end, F_SETFD, end > STDOUT_FILENO ? FD_CLOEXEC : 0);
+  return bp::pipe(ends[0], ends[1]);
+}
+
 struct ChildProcess::Running {
-  bp::opstream requests;  ///< Both ends stay open here, so a dead child causes no SIGPIPE.
-  bp::ipstream replies;
+  bp::opstream requests{
+      private_pipe()};  ///< Both ends stay open, so a dead child causes no SIGPIPE.
+  bp::ipstream replies{private_pipe()};
   bp::child child;
 };
 

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "base/nearest_name.hpp"
 #include "config/comments.hpp"
 #include "config/keys.hpp"
@@ -135,6 +136,7 @@ std::string no_path(const fs::path&) { return ""; }
 
 Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file,
              const Recorded& recorded = {}) {
+  const DefaultFloatEnvironment environment;
   Job job;
   job.recorded = recorded;
   job.data.is_format1 = recorded.is_format1;

@@ -1,7 +1,5 @@
 #include "config/network_keys.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <initializer_list>
 

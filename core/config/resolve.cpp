@@ -5,6 +5,7 @@
 #include "base/division.hpp"
 #include "base/error.hpp"
 #include "base/facts.hpp"
+#include "base/float_environment.hpp"
 #include "base/named.hpp"
 #include "config/data/dataset.hpp"
 #include "config/network_choice.hpp"
@@ -114,6 +115,7 @@ Spec::Hyperparameters hyperparameters_of(const Job& job) {
 }  // namespace
 
 ResolvedJob resolve(Job job, const SourceReader& read) {
+  const DefaultFloatEnvironment environment;
   TrainSettings& train = job.train;
   std::vector<std::string> automatic;
   const auto take = [&](const OptimizerChoice& choice) {

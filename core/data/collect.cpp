@@ -4,7 +4,6 @@
 #include <cmath>
 #include <optional>
 
-#include "base/error.hpp"
 #include "data/step_reader.hpp"
 #include "data/tally.hpp"
 

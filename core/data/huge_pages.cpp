@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <memory>
-
 namespace nnrun {
 
 void prefer_huge_pages(std::span<const std::byte> memory) {

@@ -21,7 +21,6 @@ class Matrix {
  public:
   /// Fills `out`, a held matrix with a row for each of `rows`.
   using RowMaker = std::function<void(std::span<const std::int32_t> rows, Matrix& out)>;
-  using PieceVisitor = std::function<void(std::span<const std::byte> bytes, std::size_t offset)>;
 
   Matrix() = default;
   /// The elements start undefined, so that they take no memory until they are written.
@@ -43,10 +42,7 @@ class Matrix {
     return head;
   }
 
-  void copy_rows(std::size_t first, std::size_t count, std::byte* out) const;
   void gather_rows(std::span<const std::int32_t> rows, std::byte* out) const;
-  /// All the bytes in order: at once where they are held, else a few MiB at a time.
-  void for_each_piece(const PieceVisitor& visit) const;
 
   // Only for a matrix that is held:
 
@@ -59,7 +55,8 @@ class Matrix {
   }
 
   void copy_row(std::size_t row, const Matrix& from, std::size_t its_row) {
-    from.copy_rows(its_row, 1, data_.get() + row * row_size());
+    std::copy_n(from.data_.get() + its_row * row_size(), row_size(),
+                data_.get() + row * row_size());
   }
   /// Rounds `values`, one for each column, to the matrix's precision.
   void set_row(std::size_t row, std::span<const double> values) {

@@ -5,14 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "base/named.hpp"
+
 namespace nnrun {
 namespace {
-
-template <typename Parts>
-const typename Parts::value_type* find(const Parts& parts, const std::string& name) {
-  const auto part = std::ranges::find(parts, name, &Parts::value_type::name);
-  return part == parts.end() ? nullptr : &*part;
-}
 
 void check_sources(std::span<const Input> inputs, std::span<const Layer> layers) {
   std::string known;
@@ -21,8 +17,8 @@ void check_sources(std::span<const Input> inputs, std::span<const Layer> layers)
   known.resize(known.size() - 2);
   for (const Layer& layer : layers) {
     for (const auto& [source, delays] : layer.from) {
-      if (find(inputs, source) != nullptr) continue;
-      if (find(layers, source) == nullptr) {
+      if (find_named(inputs, source) != nullptr) continue;
+      if (find_named(layers, source) == nullptr) {
         throw NetworkError(layer.name,
                            fmt::format("{} reads \"{}\", which is no input or layer; there are {}",
                                        layer.name, source, known));
@@ -59,7 +55,7 @@ void check_all_used(std::span<const Input> inputs, std::span<const Layer> layers
 /// The first of `waiting` that the layer reads without a delay.
 const Layer* awaited(const Layer& layer, std::span<const Layer> waiting) {
   for (const Link& link : layer.from) {
-    const Layer* source = find(waiting, link.source);
+    const Layer* source = find_named(waiting, link.source);
     if (source != nullptr && link.delays.front() == 0) return source;
   }
   return nullptr;
@@ -100,7 +96,7 @@ std::vector<Layer> in_order_of_use(std::span<const Input> inputs, std::vector<La
   std::ranges::sort(layers, {}, &Layer::name);
   for (Layer& layer : layers) {
     std::ranges::sort(layer.from, {}, [&](const Link& link) {
-      return std::pair(find(inputs, link.source) == nullptr, link.source);
+      return std::pair(find_named(inputs, link.source) == nullptr, link.source);
     });
   }
   check_sources(inputs, layers);
@@ -120,7 +116,7 @@ int64_t longest_feedback(std::span<const Layer> layers) {
   int64_t longest = 0;
   for (const Layer& layer : layers) {
     for (const Link& link : layer.from) {
-      const Layer* source = find(layers, link.source);
+      const Layer* source = find_named(layers, link.source);
       if (source != nullptr && source->first_output)
         longest = std::max(longest, link.delays.back());
     }

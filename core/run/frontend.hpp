@@ -8,8 +8,8 @@
 
 namespace nnrun {
 
-/// What a program lends to a run. With only an observer, the run prints nothing, starts no process
-/// and leaves signals alone.
+/// What a program lends to a run. With only an observer, the run prints nothing and leaves
+/// signals alone, and the only process that it starts is the reader of a .mat source.
 struct Frontend {
   Observer& observer;
   std::stop_token stop;

@@ -53,9 +53,21 @@ void Recorder::progress(const Progress& now) {
   history_->catch_up(states_);
 }
 
+bool Recorder::wants_states() {
+  is_save_due_ = saver_->is_due();
+  frontend_wants_states_ = frontend_.observer.wants_states();
+  return is_save_due_ || frontend_wants_states_;
+}
+
 void Recorder::take_states(double seconds) {
+  if (frontend_wants_states_) frontend_.observer.take_states(seconds);
   const auto lock = watchdog_->hold();
-  saver_->save(states_, seconds);
+  if (is_save_due_) saver_->save(states_, seconds);
+}
+
+void Recorder::begin_to_stop() {
+  watchdog_->dismiss();
+  frontend_.observer.begin_to_stop();
 }
 
 void Recorder::end_training(bool has_ended) {

@@ -31,9 +31,9 @@ class Recorder : public Observer {
   void warn(std::string_view message) override { frontend_.observer.warn(message); }
   void begin_training(std::span<const MemberState> states) override;
   void progress(const Progress& now) override;
-  bool wants_states() override { return saver_->is_due(); }
+  bool wants_states() override;
   void take_states(double seconds) override;
-  void begin_to_stop() override { watchdog_->dismiss(); }
+  void begin_to_stop() override;
 
   /// Writes the last checkpoint. If the session was stopped, throws an Error that says so.
   void end_training(bool has_ended);
@@ -56,6 +56,7 @@ class Recorder : public Observer {
   const Frontend& frontend_;
   RunFolder* folder_ = nullptr;
   std::span<const MemberState> states_;
+  bool is_save_due_ = false, frontend_wants_states_ = false;
   Stopwatch since_history_;
   std::optional<HistoryFile> history_;
   std::optional<RunSaver> saver_;

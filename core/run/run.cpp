@@ -1,6 +1,7 @@
 #include "run/run.hpp"
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "io/readers/sources.hpp"
 #include "run/agreement.hpp"
 #include "run/check/startup_check.hpp"
@@ -18,7 +19,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Between the stages before training. All processes call it together, and so end together.
+void heed_stop(const Frontend& frontend) {
+  const auto all = frontend.processes.all_gather(frontend.stop.stop_requested() ? "stop" : "go");
+  if (std::ranges::count(all, "stop") > 0)
+    throw Error(ExitCode::stopped, "stopped before training");
+}
+
 RunPlan plan_aloud(Job job, const Frontend& frontend) {
+  heed_stop(frontend);
   RunPlan run_plan = plan_run(std::move(job), read_sources);
   if (!frontend.processes.is_first()) return run_plan;
   for (const std::string& warning : run_plan.warnings()) frontend.observer.warn(warning);
@@ -26,7 +35,9 @@ RunPlan plan_aloud(Job job, const Frontend& frontend) {
 }
 
 bench::BackendChoice devices_for(RunPlan& run_plan, int64_t epochs_done, const Frontend& frontend) {
+  heed_stop(frontend);
   bench::BackendChoice choice = bench::choose_backend(run_plan, epochs_done, frontend);
+  heed_stop(frontend);
   fit_plans_to(choice.devices, run_plan.plans);
   require_room(run_plan, choice.devices, epochs_done > 0, frontend.processes);
   return choice;
@@ -144,6 +155,7 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
 }  // namespace
 
 std::vector<Fact> check(Job job, const Frontend& frontend) {
+  const DefaultFloatEnvironment environment;
   RunPlan run_plan = plan_aloud(std::move(job), frontend);
   const bench::BackendChoice choice = devices_for(run_plan, 0, frontend);
   const int64_t count = frontend.processes.count();
@@ -152,6 +164,7 @@ std::vector<Fact> check(Job job, const Frontend& frontend) {
 
 std::optional<FinishedRun> train(Job job, const std::optional<Destination>& destination,
                                  const Frontend& frontend) {
+  const DefaultFloatEnvironment environment;
   const bool may_be_taken =
       destination && !destination->folder.empty() && frontend.processes.is_first();
   if (may_be_taken) require_replaceable(destination->folder, destination->overwrite);
@@ -170,6 +183,7 @@ std::optional<FinishedRun> train(Job job, const std::optional<Destination>& dest
 
 std::optional<FinishedRun> resume(const fs::path& folder, const std::vector<Override>& overrides,
                                   const Frontend& frontend) {
+  const DefaultFloatEnvironment environment;
   Observer& observer = frontend.observer;
   if (std::error_code absent; !fs::exists(file_of_latest_run(folder, run_file::job), absent)) {
     throw InputError("{}: not a run folder: it has no {}", folder.string(), run_file::job);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "base/memory.hpp"
 #include "ir/catalog.hpp"
 #include "runtime/discovery.hpp"
@@ -69,6 +70,7 @@ nnrun_free_memory free_memory_of(const Plugin& plugin, nnrun_device* device) {
 
 Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_limit,
                uint64_t sharers) {
+  const DefaultFloatEnvironment environment;
   const std::vector<DeviceInfo> devices = plugin.devices();
   if (index >= devices.size()) {
     throw SystemError("backend {}: there is no device {}; it has {}, numbered from 0",
@@ -89,8 +91,13 @@ Device::Device(Plugin plugin, uint32_t index, uint32_t threads, uint64_t memory_
   if (most != UINT64_MAX && (info.memory_bytes == 0 || most < info.memory_bytes)) {
     info.memory_bytes = most;
   }
-  state_ =
-      std::make_shared<const State>(State{std::move(plugin), info, handle, memory_limit, sharers});
+  state_ = std::make_shared<const State>(std::move(plugin), info, handle, memory_limit, sharers);
+}
+
+std::shared_ptr<void> Device::claim() const {
+  if (state_->is_claimed.exchange(true))
+    throw SystemError("backend {}: the device is in use; open it once more", plugin().name());
+  return {nullptr, [state = state_](void*) { state->is_claimed = false; }};
 }
 
 std::string Device::name() const {

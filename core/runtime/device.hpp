@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <span>
@@ -36,6 +37,9 @@ class Device {
   const Plugin& plugin() const { return state_->plugin; }
   const DeviceInfo& info() const { return state_->info; }
   nnrun_device* handle() const { return state_->handle.get(); }
+
+  /// The ABI forbids overlapping calls on a device, so this throws while an earlier result lives.
+  std::shared_ptr<void> claim() const;
 
   Memory allocate(uint64_t bytes) const;
   /// What has been allocated and not released. An executable's own memory isn't in it.
@@ -74,6 +78,7 @@ class Device {
     mutable uint64_t bytes_held = 0;
     /// An executable has run for the first time since the host last waited for the device.
     mutable bool has_new_work = false;
+    mutable std::atomic<bool> is_claimed = false;
   };
   std::shared_ptr<const State> state_;
 };

@@ -77,14 +77,17 @@ Plugin load_plugin(const std::string& name_or_path) {
                     known.empty() ? "none" : known, folders, hint_for(name_or_path));
 }
 
-SurveyedPlugin survey_plugin(const PluginFile& file) try {
-  const Plugin plugin = load_found(file);
-  const std::vector<DeviceInfo> devices = plugin.devices();
-  const auto is_usable = [](const DeviceInfo& it) { return it.unusable.empty(); };
-  if (std::ranges::any_of(devices, is_usable)) return {file, plugin.version(), devices};
-  return {file, plugin.version(), {}, devices.front().unusable};
-} catch (const std::exception& error) {
-  return {.file = file, .failure = error.what()};
+SurveyedPlugin survey_plugin(const PluginFile& file) {
+  std::string version;
+  try {
+    const Plugin plugin = load_found(file);
+    version = plugin.version();
+    const std::vector<DeviceInfo> devices = plugin.devices();
+    if (std::ranges::count(devices, "", &DeviceInfo::unusable) > 0) return {file, version, devices};
+    return {file, version, {}, devices.front().unusable};
+  } catch (const std::exception& error) {
+    return {file, version, {}, error.what()};
+  }
 }
 
 fs::path cache_folder() {

@@ -28,6 +28,7 @@ struct SurveyedPlugin {
   std::string version;
   std::vector<DeviceInfo> devices;
   std::string failure;  ///< Why it can't run; empty if it can
+  bool was_asked = true;
 
   void serialize(auto& archive) { archive(version, devices, failure); }
 };

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "runtime/discovery.hpp"
 
 namespace nnrun {
@@ -49,25 +50,20 @@ std::string fault_of(const nnrun_plugin* table) {
 
 }  // namespace
 
-EntryPoint load_entry(const std::filesystem::path& file, const char* name) {
+EntryPoint load_entry(const std::filesystem::path& file, const char* name) try {
   namespace dll = boost::dll;
+  // Merely loading a library that was built with fast math makes this thread flush subnormals.
+  const DefaultFloatEnvironment environment;
   // Never unloaded, not even at exit: TBB and GPU drivers crash at that.
-  thread_local auto* const libraries = new std::vector<dll::shared_library>;
-  try {
-    libraries->emplace_back(file, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
-  } catch (const std::system_error& error) {
-    const std::string_view text = error.what();
-    const std::string_view marker = "dlerror system message: ";
-    const size_t first = text.find(marker);
-    const size_t end = text.rfind("):");
-    const bool wrapped = first != text.npos && end != text.npos && end > first;
-    throw SystemError("{}: can't be loaded: {}", file.string(),
-                      wrapped ? text.substr(first, end - first).substr(marker.size()) : text);
-  }
-  if (!libraries->back().has(name)) {
-    throw SystemError("{}: not an nnrun plugin: it doesn't export {}", file.string(), name);
-  }
-  return libraries->back().get<std::remove_pointer_t<EntryPoint>>(name);
+  const dll::shared_library library(file, dll::load_mode::type(RTLD_NOW | RTLD_NODELETE));
+  if (library.has(name)) return library.get<std::remove_pointer_t<EntryPoint>>(name);
+  throw SystemError("{}: not an nnrun plugin: it doesn't export {}", file.string(), name);
+} catch (const std::system_error& error) {
+  const std::string_view text = error.what(), marker = "dlerror system message: ";
+  const size_t first = text.find(marker), end = text.rfind("):");
+  const bool wrapped = first != text.npos && end != text.npos && end > first;
+  throw SystemError("{}: can't be loaded: {}", file.string(),
+                    wrapped ? text.substr(first, end - first).substr(marker.size()) : text);
 }
 
 Plugin Plugin::load(const std::filesystem::path& file) {
@@ -80,6 +76,7 @@ Plugin Plugin::load(const std::filesystem::path& file) {
 }
 
 std::vector<DeviceInfo> Plugin::devices() const {
+  const DefaultFloatEnvironment environment;
   nnrun_error error{};
   uint32_t count = 0;
   check(table_->count_devices(&count, &error), error);

@@ -14,8 +14,8 @@ Matrix rounded_to_f32(const Matrix& wide) {
   Matrix narrow(Precision::f32, wide.rows(), wide.columns());
   std::vector<double> values(wide.columns());
   for (size_t row = 0; !wide.empty() && row < wide.rows(); ++row) {
-    wide.copy_rows(row, 1, reinterpret_cast<std::byte*>(values.data()));
-    for (const double value : values) {
+    for (size_t column = 0; column < values.size(); ++column) {
+      const double value = values[column] = wide.at(row, column);
       if (std::abs(value) > FLT_MAX) {
         throw InputError(
             "--precision=f32: the data has a number that scales to {}, which is too large", value);

@@ -7,6 +7,7 @@
 #include "runtime/parallel/link.hpp"
 #include "train/divergence.hpp"
 #include "train/loading.hpp"
+#include "train/state_transfer.hpp"
 
 namespace nnrun {
 
@@ -97,13 +98,12 @@ const Evaluator& EpochLoop::evaluator_for(size_t member) {
 std::vector<double> EpochLoop::weights_of(size_t member) const {
   const MemberState& state = states_[member];
   const Plan& plan = session_.plan_of(member);
+  if (state.is_lost())
+    throw DivergenceError("{} diverged {}", session_.name_of(member), state.divergence);
   if (state.history.epochs() == 0) return first_weights(session_.spec_of(member));
   const char* latest = state.steps_done > 0 ? array::last_weights : array::weights;
   const char* name = !plan.validates && state.divergence.empty() ? latest : array::best_weights;
-  const auto stored = state.arrays.find(name);
-  if (stored == state.arrays.end() || std::ssize(stored->second.values) != plan.network.flat_size())
-    throw InputError("can't resume: the checkpoint has no {} that fit this job", name);
-  return stored->second.values;
+  return stored_values(state, name, plan.type, plan.network.flat_size());
 }
 
 void EpochLoop::off_the_clock(const std::function<void()>& work) {

@@ -6,20 +6,10 @@
 
 #include "train/loading.hpp"
 #include "train/programs/descent_programs.hpp"
+#include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
-
-double count_targets(const Split& split, const Sequence& rows, size_t warmup) {
-  double count = 0;
-  for (size_t row = rows.first + warmup; row < rows.end(); ++row) {
-    if (!split.weights.empty() && split.weights.at(row, 0) == 0) continue;
-    for (size_t column = 0; column < split.targets.columns(); ++column) {
-      if (!std::isnan(split.targets.at(row, column))) ++count;
-    }
-  }
-  return count;
-}
 
 double variance_of(const Matrix& targets) {
   double squares = 0, all = 0;
@@ -37,14 +27,8 @@ double variance_of(const Matrix& targets) {
 }
 
 lm::Problem problem_of(const Spec& spec) {
-  const Split& train = spec.data->train;
-  const Network& network = *spec.network;
-  lm::Problem problem{static_cast<double>(network.parameter_count()), 0,
-                      variance_of(train.targets)};
-  for (const Sequence& rows :
-       network.takes_sequences() ? spec.data->windows : std::vector{Sequence{0, train.rows}})
-    problem.targets += count_targets(train, rows, network.timing().warmup);
-  return problem;
+  return {static_cast<double>(spec.network->parameter_count()), training_sample_weight(spec, true),
+          variance_of(spec.data->train.targets)};
 }
 
 class FullBatchTrainer : public Trainer {

@@ -16,7 +16,7 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
       scalars_(workspace[array::scalars].size()) {
-  for (int64_t index = 0; index < (plan.is_mixed ? plan.size() : 1); ++index) {
+  for (int64_t index = 0; index < plan.size(); ++index) {
     const Spec& member = plan.members[index];
     const UpdateSettings& it = member.hyperparameters.update;
     const std::array<double, hyperparameter::count> own{
@@ -41,14 +41,18 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
     }
   }
   const int64_t steps = plan_.steps, width = scalars_per_step(plan_);
-  // Members that differ only in their seeds share the first one's scalars.
-  for (int64_t index = 0; index * steps * width < std::ssize(scalars_); ++index) {
-    const Spec& member = plan_.members[index];
+  for (int64_t index = 0; index < plan_.size(); ++index) {
+    const Spec &member = plan_.members[index], &last = plan_.members[index - (index > 0 ? 1 : 0)];
+    double* const all = &scalars_[index * steps * width];
+    // For an ensemble of seeds they are computed once.
+    if (index > 0 && member.data == last.data && member.hyperparameters == last.hyperparameters) {
+      std::copy_n(all - steps * width, steps * width, all);
+      continue;
+    }
     const double rate = member.hyperparameters.schedule.rate_in(epoch);
     const int64_t examples = member.examples(), targets = std::ssize(member.data->schema.targets);
     for (int64_t step = 0; step < steps; ++step) {
-      const std::span<double> own =
-          std::span(scalars_).subspan((index * steps + step) * width, width);
+      const std::span<double> own(all + step * width, width);
       own[0] =
           1 / static_cast<double>(std::min(plan_.batch, examples - step * plan_.batch) * targets);
       plan_.optimizer->rule->compute_scalars(member.hyperparameters.update,

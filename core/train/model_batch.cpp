@@ -156,9 +156,9 @@ void ModelBatch::record(const Slot& slot, const EpochResult& result,
   if (validation_loss && !std::isfinite(*validation_loss)) {
     // Until training closes the loop, nothing has taught the network to run free.
     if (epoch > plan_.open_epochs) {
-      const auto place =
-          find_blow_up(plan_.network, plan_.members[slot.index].data->validation.sequences,
-                       evaluator_.outputs(validation_part, plan_.feedback_mode, slot.index));
+      const auto place = find_blow_up(
+          plan_.network, {evaluator_.outputs(validation_part, plan_.feedback_mode, slot.index),
+                          plan_.members[slot.index].data->validation.sequences});
       state.divergence = divergence_text(
           epoch, place ? fmt::format("at {} of the validation rows, an output is", *place)
                        : "the validation loss is");

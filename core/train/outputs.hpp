@@ -36,10 +36,5 @@ struct OutputBlock {
 /// or is larger than `most`.
 std::optional<std::string> find_blow_up(const Network& network, const OutputBlock& block,
                                         double most = std::numeric_limits<double>::max());
-inline std::optional<std::string> find_blow_up(const Network& network,
-                                               std::span<const Sequence> sequences,
-                                               std::span<const double> outputs) {
-  return find_blow_up(network, {outputs, sequences});
-}
 
 }  // namespace nnrun

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/float_environment.hpp"
 #include "train/sample_weights.hpp"
 
 namespace nnrun {
@@ -41,8 +42,6 @@ Plan::Plan(std::vector<Spec> specs)
       crowd(size()) {
   std::vector<Sequence> windows;
   for (const Spec& member : members) {
-    is_mixed |=
-        member.data != members[0].data || member.hyperparameters != members[0].hyperparameters;
     if (std::ranges::count(folds, member.data, &Fold::data) > 0) continue;
     folds.push_back(
         {member.data, rows, sequences, member.examples(), training_sample_weight(member)});
@@ -78,6 +77,7 @@ const Fold& Plan::fold_of(const Spec& member) const {
 }
 
 SessionPlan::SessionPlan(std::vector<Spec> specs) {
+  const DefaultFloatEnvironment environment;
   std::vector<std::vector<Spec>> groups;
   for (Spec& spec : specs) {
     const auto has_its_programs = [&, key = ProgramKey(spec)](const std::vector<Spec>& group) {

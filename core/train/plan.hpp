@@ -69,7 +69,6 @@ struct Plan : ProgramKey {
   int64_t rows = 0, sequences = 0;  ///< Of all folds, windows included
   int64_t examples = 0;             ///< Of the largest fold
   Padding padding;                  ///< Of the training examples
-  bool is_mixed = false;            ///< The members differ in more than their seeds
 
   // These two size the slabs and chunks, which changes no bit.
   int64_t crowd;            ///< The members that may share a device

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/facts.hpp"
+#include "base/float_environment.hpp"
 #include "train/downcast.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
@@ -53,6 +54,7 @@ EnsemblePredictions answers_to(const Ensemble& ensemble, Query& query, bool one_
   EnsemblePredictions answers{.schema = ensemble.schema,
                               .has_spreads = ensemble.members.size() > 1};
   if (ensemble.schema.sequences && query.sequences.empty()) return answers;
+  const auto claim = device.claim();
   Workspace workspace = load_workspace(ensemble, query, device);
   const Evaluator evaluator(Evaluation(ensemble, query, device.info().memory_bytes), workspace);
   MemberMean mean(answers.has_spreads);
@@ -62,7 +64,7 @@ EnsemblePredictions answers_to(const Ensemble& ensemble, Query& query, bool one_
   }
   answers.spreads = mean.spreads();
   answers.outputs = std::move(mean).means();
-  if (const auto place = find_blow_up(network, query.sequences, answers.outputs)) {
+  if (const auto place = find_blow_up(network, {answers.outputs, query.sequences})) {
     throw DivergenceError("the simulation blows up at {}: an output is no longer finite", *place);
   }
   if (ensemble.schema.sequences) {
@@ -75,6 +77,7 @@ EnsemblePredictions answers_to(const Ensemble& ensemble, Query& query, bool one_
 
 EnsemblePredictions predict(const Ensemble& ensemble, Query& query, bool one_step,
                             const Device& device, Observer& observer) {
+  const DefaultFloatEnvironment environment;
   if (one_step && !ensemble.network.has_feedback()) {
     throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
   }
@@ -84,6 +87,7 @@ EnsemblePredictions predict(const Ensemble& ensemble, Query& query, bool one_ste
 
 Prediction predict(const Model& model, const QueryLoader& load, PredictOptions options,
                    const Device& device, Observer& observer) {
+  const DefaultFloatEnvironment environment;
   const bool one_step = options.one_step;
   Prediction prediction;
   Query& query = prediction.query;

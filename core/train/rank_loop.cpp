@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <ranges>
-
 #include <tuple>
+
 #include "base/error.hpp"
 #include "base/facts.hpp"
 
@@ -108,9 +108,8 @@ void RankLoop::introduce(const Device& device) {
 }
 
 bool RankLoop::run(Observer& observer, const std::stop_token& stop) {
-  for (;;) {
-    Status own = work_a_while(stop);
-    own.wants_states = observer.wants_states();
+  // The first meeting comes before any work, so that all ranks hear of an early stop.
+  for (Status own{stop.stop_requested(), loop_.has_ended()};; own = work_a_while(observer, stop)) {
     const std::vector<Status> all = compare_notes(own);
     if (const std::optional<Progress> progress = progress_of(all)) observer.progress(*progress);
     const bool have_ended = std::ranges::all_of(all, &Status::has_ended);
@@ -132,7 +131,7 @@ bool RankLoop::run(Observer& observer, const std::stop_token& stop) {
   }
 }
 
-RankLoop::Status RankLoop::work_a_while(const std::stop_token& stop) {
+RankLoop::Status RankLoop::work_a_while(Observer& observer, const std::stop_token& stop) {
   Status status;
   const Stopwatch working;
   try {
@@ -146,6 +145,7 @@ RankLoop::Status RankLoop::work_a_while(const std::stop_token& stop) {
     if (!deals_members_ || rank_.is_first()) throw;  // Else the first finds it in the report.
   }
   status.wants_stop = stop.stop_requested();
+  status.wants_states = observer.wants_states();
   status.has_ended = loop_.has_ended();
   if (status.progress) {
     status.plan = std::ranges::find(session_.plans, status.progress->target, &Plan::target) -

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -53,7 +52,7 @@ class RankLoop {
 
   bool owns(size_t member) const;
   void introduce(const Device& device);
-  Status work_a_while(const std::stop_token& stop);
+  Status work_a_while(Observer& observer, const std::stop_token& stop);
   std::vector<Status> compare_notes(const Status& own) const;
   std::optional<Progress> progress_of(const std::vector<Status>& all) const;
   /// Brings the first rank's states up to date, their arrays only `with_arrays`.

@@ -6,47 +6,43 @@
 namespace nnrun {
 namespace {
 
-double row_sample_weight(const Split& split, size_t row) {
-  double targets = split.classes.empty() || split.classes[row] < 0 ? 0 : 1;
-  for (size_t column = 0; column < split.targets.columns(); ++column) {
-    if (!std::isnan(split.targets.at(row, column))) ++targets;
+double sample_weight_of(const Split& split, const Sequence& rows, int64_t warmup,
+                        bool counts_targets = false) {
+  double total = 0;
+  for (size_t row = rows.first + warmup; row < rows.end(); ++row) {
+    double targets = split.classes.empty() || split.classes[row] < 0 ? 0 : 1;
+    for (size_t column = 0; column < split.targets.columns(); ++column) {
+      if (!std::isnan(split.targets.at(row, column))) ++targets;
+    }
+    const double weight = split.weights.empty() ? 1 : split.weights.at(row, 0);
+    total += counts_targets && weight != 0 ? targets : targets * weight;
   }
-  return split.weights.empty() ? targets : targets * split.weights.at(row, 0);
-}
-
-double sequence_sample_weight(const Split& split, const Sequence& sequence, int64_t warmup) {
-  double sample_weight = 0;
-  for (size_t row = sequence.first + warmup; row < sequence.end(); ++row) {
-    sample_weight += row_sample_weight(split, row);
-  }
-  return sample_weight;
+  return total;
 }
 
 }  // namespace
 
-std::vector<double> example_sample_weights(const Spec& spec) {
-  const Split& train = spec.data->train;
+std::vector<double> example_sample_weights(const Spec& spec, bool counts_targets) {
   const bool are_windows = spec.network->takes_sequences();
   std::vector<double> sample_weights(spec.examples());
   for (size_t example = 0; example < sample_weights.size(); ++example) {
-    sample_weights[example] = are_windows
-                                  ? sequence_sample_weight(train, spec.data->windows[example],
-                                                           spec.network->timing().warmup)
-                                  : row_sample_weight(train, example);
+    sample_weights[example] = sample_weight_of(
+        spec.data->train, are_windows ? spec.data->windows[example] : Sequence{example, 1},
+        spec.network->timing().warmup, counts_targets);
   }
   return sample_weights;
 }
 
 double total_sample_weight(const Split& split, int64_t warmup) {
-  if (split.sequences.empty()) return sequence_sample_weight(split, {0, split.rows}, 0);
+  if (split.sequences.empty()) return sample_weight_of(split, {0, split.rows}, 0);
   double total = 0;
   for (const Sequence& sequence : split.sequences)
-    total += sequence_sample_weight(split, sequence, warmup);
+    total += sample_weight_of(split, sequence, warmup);
   return total;
 }
 
-double training_sample_weight(const Spec& spec) {
-  const std::vector<double> sample_weights = example_sample_weights(spec);
+double training_sample_weight(const Spec& spec, bool counts_targets) {
+  const std::vector<double> sample_weights = example_sample_weights(spec, counts_targets);
   return std::accumulate(sample_weights.begin(), sample_weights.end(), 0.0);
 }
 

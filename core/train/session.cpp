@@ -1,8 +1,11 @@
 #include "train/session.hpp"
 
+#include "base/float_environment.hpp"
+
 namespace nnrun {
 
 bool Session::run(Observer& observer, const std::stop_token& stop) {
+  const DefaultFloatEnvironment environment;
   bool has_ended = false;
   const auto train_as = [&](const Rank& rank) {
     auto own = std::make_unique<RankLoop>(plan_, rank, devices_[rank.local_rank()],
@@ -20,6 +23,7 @@ bool Session::run(Observer& observer, const std::stop_token& stop) {
 }
 
 Ensemble Session::model_of(size_t member) {
+  const DefaultFloatEnvironment environment;
   const Spec& spec = plan_.spec_of(member);
   return {spec.method.type, spec.data->schema, *spec.network, {loop().weights_of(member)}};
 }

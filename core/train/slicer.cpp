@@ -1,7 +1,6 @@
 #include "train/slicer.hpp"
 
 #include <algorithm>
-#include <string>
 
 #include "base/stopwatch.hpp"
 #include "runtime/parallel/link.hpp"

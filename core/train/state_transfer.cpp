@@ -7,6 +7,19 @@
 
 namespace nnrun {
 
+static void require(bool fits, std::string_view what) {
+  if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
+}
+
+const std::vector<double>& stored_values(const MemberState& state, const std::string& name,
+                                         Type type, int64_t count) {
+  const auto it = state.arrays.find(name);
+  require(
+      it != state.arrays.end() && it->second.type == type && std::ssize(it->second.values) == count,
+      name);
+  return it->second.values;
+}
+
 StateTransfer::StateTransfer(const Plan& plan, const Workspace& workspace, Trainer& trainer)
     : plan_(plan),
       workspace_(workspace),
@@ -18,14 +31,10 @@ StateTransfer::StateTransfer(const Plan& plan, const Workspace& workspace, Train
 
 void StateTransfer::load(int64_t slot, MemberState& state) {
   if (state.history.epochs() == 0 && state.steps_done == 0) return;
-  const auto require = [](bool fits, std::string_view what) {
-    if (!fits) throw InputError("can't resume: the checkpoint has no {} that fit this job", what);
-  };
   const auto restore = [&](const std::string& name, int64_t count) {
     const Array& array = workspace_[name];
-    const StoredTensor& stored = state.arrays[name];
-    require(stored.type == array.type && std::ssize(stored.values) == count, name);
-    array.write(stored.values, slot * (array.size() / workspace_.members()));
+    array.write(stored_values(state, name, array.type, count),
+                slot * (array.size() / workspace_.members()));
   };
   // Without validation rows, nnrun 0.1.0 kept none.
   has_best_[slot] =

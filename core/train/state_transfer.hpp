@@ -10,6 +10,10 @@
 
 namespace nnrun {
 
+/// One of a state's arrays. Throws InputError if it is absent, or of another type or size.
+const std::vector<double>& stored_values(const MemberState& state, const std::string& name,
+                                         Type type, int64_t count);
+
 /// Moves members' states between the host and their slots in a workspace.
 class StateTransfer {
  public:

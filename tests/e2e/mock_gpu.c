@@ -24,7 +24,7 @@ static void log_line(const char* line) {
 static nnrun_status count_two(uint32_t* count, nnrun_error* error) {
   (void)error;
   if (is("crashing")) abort();
-  *count = 2;
+  *count = is("absent") ? 0 : 2;
   return NNRUN_OK;
 }
 

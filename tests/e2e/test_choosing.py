@@ -310,3 +310,24 @@ def test_bench_sees_a_device_that_differs(machine, monkeypatch):
     assert [device["name"] for device in report["devices"]] == ["cpu", "vendor_tanh"]
     assert [plugin["name"] for plugin in report["left_out"]] == ["mock"]
     assert report["workloads"][0]["identical"] is False
+
+
+def test_auto_goes_on_without_the_survey_and_asks_again_later(machine):
+    survey = Path("lib/nnrun/survey-plugin")
+    survey.rename("aside")
+    choice(machine, **LONG)
+    forge("seconds a step", "cpu", "1 1")
+    assert re.match(r"cpu: .*mock can't run here", choice(machine, **LONG))
+    assert mock_events() == []
+    Path("aside").rename(survey)
+    assert choice(machine, **LONG).startswith("mock:0")
+
+
+def test_a_backend_without_a_device_still_has_a_version(machine, monkeypatch):
+    def listed():
+        backends = json.loads(machine("backends", "--json").stdout)["backends"]
+        return next(it for it in backends if it["name"] == "mock")
+
+    version = listed()["version"]
+    monkeypatch.setenv("MOCK_GPU", "absent")
+    assert version and listed()["version"] == version and not listed()["devices"]

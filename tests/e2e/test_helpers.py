@@ -43,7 +43,7 @@ def test_a_link_on_the_path_finds_its_installation(nnrun):
 
 
 def test_a_missing_helper_is_named(bare):
-    assert "survey-plugin could not be started" in bare("backends", status=3).stderr
+    assert "survey-plugin could not be started" in bare("backends").stdout
     assert "built without matio" in bare("check", mat_job(), status=2).stderr
     assert bare.train()["backend"] == "reference"
 

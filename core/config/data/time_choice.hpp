@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "config/job.hpp"
 #include "data/schema.hpp"
 #include "data/table.hpp"

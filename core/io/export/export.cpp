@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "base/sha256.hpp"
 #include "io/export/c/source.hpp"
 #include "io/export/onnx/model.hpp"
@@ -124,6 +125,7 @@ std::filesystem::path write_c(const Model& model, const Interface& interface,
 
 std::vector<Fact> export_model(const Model& model, const std::filesystem::path& file,
                                ExportOptions options, Observer& observer) {
+  const DefaultFloatEnvironment environment;
   const bool is_c = file.extension() == ".c";
   if (!is_c && file.extension() != ".onnx") {
     throw InputError("{}: the file's name says the format, and ends in .c or .onnx", file.string());

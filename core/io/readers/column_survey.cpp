@@ -1,7 +1,6 @@
 #include "io/readers/column_survey.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace nnrun {
 

@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "data/reader.hpp"
 #include "io/readers/record_batch.hpp"

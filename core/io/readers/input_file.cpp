@@ -21,7 +21,7 @@ constexpr std::size_t greatest_deflate_ratio = 1032;
 class InputFile::Stored {
  public:
   explicit Stored(const std::string& name)
-      : name_(name), file_(std::fopen(name.c_str(), "rb"), std::fclose) {
+      : name_(name), file_(std::fopen(name.c_str(), "rbe"), std::fclose) {
     if (!file_) refuse_with_errno();
     start_.resize(read_on(start_.data(), start_.size()));
   }

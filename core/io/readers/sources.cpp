@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/float_environment.hpp"
 #include "data/memory_table.hpp"
 #include "io/readers/archive.hpp"
 #include "io/readers/orientation.hpp"
@@ -172,6 +173,7 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 
 Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
                  const Renames& renames, TableSettings table, std::size_t measured_steps) {
+  const DefaultFloatEnvironment environment;
   Query query;
   table.missing_text.choose(schema.missing_text);
   read_query(query, schema, precision, *open_query(file, schema, renames, table, query.diagnostics),

@@ -47,16 +47,6 @@ int64_t expected_epochs(const TrainSettings& train, int64_t done) {
   return std::min(left, open + epochs_per_patience * *train.patience);
 }
 
-/// On each device. A row that is only scored, after each epoch or at the end, counts as a third.
-double expected_steps(const Plan& plan, int64_t epochs, int64_t devices) {
-  const Dataset& data = plan.data();
-  const auto train = static_cast<double>(data.train.rows);
-  const auto validation = static_cast<double>(data.validation.rows);
-  const double rows = static_cast<double>(epochs) * (train + validation / 3) +
-                      (train + validation + static_cast<double>(data.test.rows)) / 3;
-  return rows / train * static_cast<double>(plan.steps) / static_cast<double>(devices);
-}
-
 class Chooser {
  public:
   Chooser(const RunPlan& run_plan, int64_t epochs_done, const Frontend& frontend)
@@ -68,8 +58,8 @@ class Chooser {
         programs_(training_programs(plan_)),
         work_(work_of_a_step(programs_, static_cast<double>(run_plan.members()))),
         epochs_(expected_epochs(run_plan.job.train, epochs_done)),
-        steps_(expected_steps(plan_, epochs_,
-                              std::ssize(*given_.devices) * frontend.processes.count())),
+        steps_(estimate::steps(plan_, epochs_,
+                               std::ssize(*given_.devices) * frontend.processes.count())),
         cpu_at_most_(steps_ * estimate::cpu_at_most(work_)) {}
 
   BackendChoice choose() {
@@ -77,7 +67,7 @@ class Chooser {
     if (const auto cpu = std::ranges::find(files, "cpu", &PluginFile::name); cpu != files.end()) {
       enter_cpu(*cpu);
     }
-    if (!field_.empty() && cpu_at_most_ < estimate::shortest_run) return too_short();
+    if (!field_.empty() && estimate::is_short(work_, steps_)) return too_short();
     key_ = checking::key_of_programs(plan_, programs_);
     for (const PluginFile& file : files) {
       if (file.name != "cpu" && file.name != "reference") enter(file);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/devices/work.hpp"
+#include "train/plan.hpp"
 
 // Seconds, as far as they can be told without a measurement. They decide only what is worth timing.
 namespace nnrun::bench::estimate {
@@ -19,13 +20,23 @@ inline double compiling(const Work& work, double cores) {
 /// Of `cpu`, whose first steps touch their memory for the first time. A longer one was a pause.
 inline constexpr double longest_warm_up = 2;
 
-/// No accelerator ends a job sooner.
-inline constexpr double shortest_run = 0.5;
+/// On each device. A row that is only scored, after each epoch or at the end, counts as a third.
+inline double steps(const Plan& plan, int64_t epochs, int64_t devices) {
+  const Dataset& data = plan.data();
+  const auto train = static_cast<double>(data.train.rows);
+  const auto validation = static_cast<double>(data.validation.rows);
+  const double rows = static_cast<double>(epochs) * (train + validation / 3) +
+                      (train + validation + static_cast<double>(data.test.rows)) / 3;
+  return rows / train * static_cast<double>(plan.steps) / static_cast<double>(devices);
+}
 
 /// A step on one slow core.
 inline double cpu_at_most(const Work& work) {
   return 5e-6 + work.flops / 2e10 + work.elements * 3e-10 + work.stages * 2e-8;
 }
+
+/// Whether no accelerator ends the job sooner than `cpu`.
+inline bool is_short(const Work& work, double steps) { return steps * cpu_at_most(work) < 0.5; }
 
 /// A step on fast cores that only multiply.
 inline double cpu_at_least(const Work& work, Type type, double threads) {

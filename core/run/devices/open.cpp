@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cfenv>
-#include <cstdlib>
 #include <thread>
 
+#include "base/serialization.hpp"
 #include "runtime/discovery.hpp"
 
 namespace nnrun {
@@ -17,11 +16,8 @@ Device open_one(const Plugin& plugin, int64_t index, int64_t threads, double meb
                 int64_t sharers = 1) {
   constexpr double most_bytes = 0x1p62;
   const double bytes = mebibytes == 0 ? 0 : std::clamp(mebibytes * 0x1p20, 1.0, most_bytes);
-  Device device(plugin, static_cast<uint32_t>(index), static_cast<uint32_t>(threads),
-                static_cast<uint64_t>(bytes), sharers);
-  // Merely loading a library that was built with fast math makes this thread flush subnormals.
-  std::fesetenv(FE_DFL_ENV);
-  return device;
+  return {plugin, static_cast<uint32_t>(index), static_cast<uint32_t>(threads),
+          static_cast<uint64_t>(bytes), static_cast<uint64_t>(sharers)};
 }
 
 /// The cores that the launcher bound this process to, or its part of the machine's.
@@ -59,10 +55,8 @@ void fit_plans_to(std::span<const Device> devices, std::span<Plan> plans) {
 }
 
 void agree_on_memory_limit(std::span<Plan> plans, const Processes& processes) {
-  const std::string own = fmt::format("{}", plans.front().memory_limit);
-  for (const std::string& limit : processes.all_gather(own)) {
-    lower_memory_limit(plans, std::strtod(limit.c_str(), nullptr));
-  }
+  for (const std::string& limit : processes.all_gather(serialized(plans.front().memory_limit)))
+    lower_memory_limit(plans, deserialized<double>(limit));
 }
 
 int64_t threads_of_each(const BackendSettings& backend, const Processes& processes) {

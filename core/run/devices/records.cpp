@@ -49,11 +49,11 @@ Note device_note(const PluginFile& file, const DeviceInfo& device, const std::st
       file, fmt::format("{}\ndevice: {}\ndriver: {}", subject, device.name, device.driver));
 }
 
-bool is_never_timed(const Plan& plan, const std::vector<NamedProgram>& programs) {
-  const Work work = work_of_a_step(programs, static_cast<double>(plan.crowd));
-  const double steps = static_cast<double>(plan.members.front().hyperparameters.epochs) *
-                       static_cast<double>(plan.steps);
-  return steps * estimate::cpu_at_most(work) < estimate::shortest_run;
+/// `fmt` wrote them, which heeds no locale.
+std::istringstream numbers_in(const Note& note) {
+  std::istringstream numbers(note.read());
+  numbers.imbue(std::locale::classic());
+  return numbers;
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ std::optional<SurveyedPlugin> recall_devices(const PluginFile& file) {
 }
 
 void remember_devices(const SurveyedPlugin& plugin) {
-  devices_note(plugin.file).write(serialized(plugin));
+  if (plugin.was_asked) devices_note(plugin.file).write(serialized(plugin));
 }
 
 void forget_devices(const PluginFile& file) { devices_note(file).forget(); }
@@ -93,7 +93,7 @@ Records::Records(const PluginFile& file, const DeviceInfo& device, const std::st
 
 std::optional<double> Records::seconds_opening() const {
   double seconds = 0;
-  std::istringstream(opening_.read()) >> seconds;
+  numbers_in(opening_) >> seconds;
   return seconds > 0 ? std::optional(seconds) : std::nullopt;
 }
 
@@ -103,8 +103,7 @@ std::optional<Pace> Records::pace() const {
   // A device that was busy would otherwise lose, and so never be timed again.
   if (pace_.is_older_than(std::chrono::weeks(1))) return std::nullopt;
   Pace pace;
-  std::istringstream(pace_.read()) >> pace.seconds_per_step >> pace.seconds_timed >>
-      pace.seconds_warming_up;
+  numbers_in(pace_) >> pace.seconds_per_step >> pace.seconds_timed >> pace.seconds_warming_up;
   return pace.seconds_per_step > 0 && pace.seconds_timed > 0 ? std::optional(pace) : std::nullopt;
 }
 
@@ -118,7 +117,10 @@ void Experience::begin(const Plan& plan, const Device& device, int64_t threads) 
   const bool is_cpu = plugin.name() == "cpu";
   if (!is_cpu && !is_accelerator(device.info())) return;
   const std::vector<NamedProgram> programs = training_programs(plan);
-  if (is_cpu && is_never_timed(plan, programs)) return;
+  const double steps = estimate::steps(plan, plan.members.front().hyperparameters.epochs, 1);
+  if (is_cpu &&
+      estimate::is_short(work_of_a_step(programs, static_cast<double>(plan.crowd)), steps))
+    return;
   const PluginFile file{plugin.name(), plugin.file()};
   used_.emplace_back(file, device.info(), checking::key_of_programs(plan, programs), plan.crowd,
                      threads, memory_limit_);

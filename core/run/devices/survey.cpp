@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <deque>
+#include <map>
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
@@ -26,15 +26,18 @@ std::string cause_of_death(ChildProcess::Exit exit) {
 }  // namespace
 
 std::vector<SurveyedPlugin> survey_plugins(const std::vector<PluginFile>& files) {
-  std::deque<ChildProcess> children;
-  for (const PluginFile& file : files) {
-    children.emplace_back(
-        installed_folder() / "survey-plugin",
-        std::vector{file.name, file.file.string(), std::to_string(seconds_to_answer)});
-  }
   std::vector<SurveyedPlugin> plugins;
-  for (ChildProcess& child : children) {
-    SurveyedPlugin& it = plugins.emplace_back(SurveyedPlugin{files[plugins.size()]});
+  std::map<size_t, ChildProcess> children;
+  for (const PluginFile& file : files) try {
+      plugins.push_back({file});
+      children.try_emplace(
+          plugins.size() - 1, installed_folder() / "survey-plugin",
+          std::vector{file.name, file.file.string(), std::to_string(seconds_to_answer)});
+    } catch (const SystemError& error) {
+      plugins.back() = {.file = file, .failure = error.what(), .was_asked = false};
+    }
+  for (auto& [index, child] : children) {
+    SurveyedPlugin& it = plugins[index];
     if (!receive_values(child.replies(), it))
       it.failure = cause_of_death(child.wait()) + " while it was loaded or asked for its devices";
   }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "train/predict.hpp"
 

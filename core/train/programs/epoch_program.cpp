@@ -21,10 +21,8 @@ class EpochWriter {
         steps_(plan.steps),
         weights_(program.named(array::weights, type_, plan.network.flat_size())),
         keys_(program.named(array::keys, Type::i32, 2 + std::ssize(plan.network.layers()))),
-        hyperparameters_(
-            program.named(array::hyperparameters, type_, hyperparameter::count, !plan.is_mixed)),
-        scalars_(
-            program.named(array::scalars, type_, steps_ * scalars_per_step(plan), !plan.is_mixed)),
+        hyperparameters_(program.named(array::hyperparameters, type_, hyperparameter::count)),
+        scalars_(program.named(array::scalars, type_, steps_ * scalars_per_step(plan))),
         is_real_(program.named(array::is_real, type_, steps_ * batch_, !plan.has_folds())),
         step_losses_(program.named(array::step_losses, type_, steps_)),
         order_(program.local(Type::i32, steps_ * batch_)) {}

@@ -1,7 +1,5 @@
 #include "train/programs/example.hpp"
 
-#include <algorithm>
-
 namespace nnrun {
 
 void ExampleLoop::write(NamedProgram& program, const NetworkOnRows& model,

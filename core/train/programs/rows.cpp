@@ -1,7 +1,5 @@
 #include "train/programs/rows.hpp"
 
-#include <algorithm>
-
 namespace nnrun {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/memory.hpp"
 #include "base/sha256.hpp"
@@ -257,9 +258,11 @@ TEST_F(FilesTest, AMappedArrayGivesTheRowsOfOneThatIsRead) {
     ASSERT_TRUE(held.train.inputs.is_held() && !mapped.train.inputs.is_held());
     EXPECT_EQ(mapped.schema, held.schema);
     for (const auto split : {&Dataset::train, &Dataset::validation, &Dataset::test}) {
-      Sha256 pieces;
-      (mapped.*split).inputs.for_each_piece([&](auto piece, std::size_t) { pieces.add(piece); });
-      EXPECT_EQ(pieces.finish(), Sha256().add((held.*split).inputs.bytes()).finish());
+      std::vector<std::int32_t> all((held.*split).rows);
+      std::iota(all.begin(), all.end(), 0);
+      std::vector<std::byte> made((held.*split).inputs.bytes().size());
+      (mapped.*split).inputs.gather_rows(all, made.data());
+      EXPECT_TRUE(std::ranges::equal(made, (held.*split).inputs.bytes()));
     }
     const std::vector<std::int32_t> picked = {2000, 7, 8, 7, 0};
     std::vector<std::byte> got(picked.size() * held.train.inputs.row_size()), expected = got;

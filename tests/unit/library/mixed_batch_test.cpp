@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/error.hpp"
 #include "config/resolve.hpp"
 #include "io/readers/sources.hpp"
 #include "ir/listing.hpp"
@@ -112,21 +113,50 @@ INSTANTIATE_TEST_SUITE_P(
         Mixture{"scg", "train.optimizer=scg", on_folds({"", "", ""})}),
     testing::PrintToStringParamName());
 
+/// Of members on one dataset.
 std::string programs_of(const std::vector<std::string>& members) {
   std::vector<Spec> specs;
-  specs.reserve(members.size());
-  for (const std::string& own : members) specs.push_back(spec_of("train.optimizer=adamw " + own));
+  for (const std::string& own : members) {
+    specs.push_back(spec_of("train.optimizer=adamw train.batch=60 " + own));
+    specs.back().data = specs.front().data;
+  }
   std::string text;
-  for (const NamedProgram& program : training_programs(Plan(specs))) text += listing(program);
+  for (const NamedProgram& program : training_programs(Plan(specs)))
+    text += listing(program.for_members(std::ssize(members)));
   return text;
 }
 
 TEST(Hyperparameters, AreNoPartOfAProgram) {
+  const std::string of_seeds = programs_of({rates[0], rates[0] + " seed=2"});
   for (const std::string& keys : rates) {
-    EXPECT_EQ(programs_of({keys + " train.beta1=0.7 train.batch=60"}),
-              programs_of({rates[0] + " train.batch=60"}));
+    EXPECT_EQ(programs_of({rates[0], keys + " train.beta1=0.7"}), of_seeds);
+    EXPECT_EQ(programs_of({keys, keys}), of_seeds);
   }
+  EXPECT_EQ(programs_of({rates[0], rates[0] + " train.patience=77"}), of_seeds);
   EXPECT_NE(programs_of({"model.dropout=0"}), programs_of({"model.dropout=0.1"}));
+}
+
+Device reference() { return {Plugin::load(PLUGIN_FOLDER "/nnrun-reference.so"), 0}; }
+
+TEST(Session, RefusesADeviceThatIsInUse) {
+  const SessionPlan plan({spec_of("")});
+  const Device device = reference();
+  {
+    const Session first(plan, {device});
+    EXPECT_THROW(Session(plan, {device}), SystemError);
+  }
+  EXPECT_THROW(Session(plan, {device, device}), SystemError);
+  EXPECT_NO_THROW(Session(plan, {device}));
+}
+
+TEST(Session, HasNoModelOfALostMember) {
+  const std::string sgd = "train.optimizer=sgd train.batch=8 train.learning_rate=";
+  const SessionPlan plan({spec_of(sgd + "0.01"), spec_of(sgd + "1e30")});
+  Session session(plan, {reference()});
+  Observer silent;
+  ASSERT_TRUE(session.run(silent));
+  EXPECT_NO_THROW(session.model_of(0));
+  EXPECT_THROW(session.model_of(1), DivergenceError);
 }
 
 TEST(SessionPlan, GivesEachShapeItsOwnPrograms) {

@@ -1,6 +1,5 @@
 // nnrun/math.h is written in macros, for every language and vector width. This expands them as a
 // person would, so that exported C has the same functions in a form that can be read.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
