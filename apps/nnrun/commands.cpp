@@ -109,13 +109,13 @@ void run_predict(const Arguments& arguments, Console& console) {
   for (const Type type : types) checking::check_arithmetic(device, type, console);
   std::set<std::string> said;
   bool was_read = false;
-  const auto load = [&](const Schema& schema, Precision precision, size_t measured_steps) {
+  const auto load = [&](const Schema& schema, QueryOptions how) {
     if (std::exchange(was_read, true) && std::filesystem::is_other(arguments.query)) {
       throw InputError("{}: this model's targets each read the data anew, so it can't be a pipe",
                        arguments.query);
     }
-    Query query = load_query(schema, precision, arguments.query, arguments.columns,
-                             settings.data.table, measured_steps);
+    QueryRows query =
+        load_query(schema, arguments.query, how, arguments.columns, settings.data.table);
     for (const std::string& note : query.diagnostics.notes) {
       if (said.insert(note).second) console.note(note + "\n");
     }
@@ -124,9 +124,11 @@ void run_predict(const Arguments& arguments, Console& console) {
     }
     return query;
   };
-  const auto [query, answers, costs] = predict(model, load, options, device, console);
-  for (const std::string& cost : costs) console.note(cost + "\n");
-  write_predictions(query, answers, arguments.probabilities, print);
+  bool is_first = true;
+  predict(model, load, options, device, console, [&](const Prediction& piece) {
+    for (const std::string& cost : piece.costs) console.note(cost + "\n");
+    write_predictions(piece, arguments.probabilities, std::exchange(is_first, false), print);
+  });
 }
 
 void run_training(const Arguments& arguments, const Frontend& frontend, Launch& launch) {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <optional>
 
-#include "data/step_reader.hpp"
 #include "data/tally.hpp"
 
 namespace nnrun {
@@ -35,7 +34,8 @@ class FileCollector {
   void run(Diagnostics& diagnostics) {
     while (reader_.next()) {
       add_row();
-      if (roles_.weight.empty() && roles_.group.empty() && !takes_keys_) add_plain_rows();
+      if (roles_.weight.empty() && roles_.group.empty() && !takes_keys_)
+        add_plain_rows(reader_, table_.inputs, table_.targets, steps_, table_.places);
     }
     if (reader_.ends_in_totals()) table_.total_rows.push_back(table_.rows() - 1);
     if (padding_) {
@@ -72,24 +72,6 @@ class FileCollector {
     takes_keys_ = table_.rows() < rows_of_series_keys;
   }
 
-  /// Asks for more after each success, so that little is wasted where the short cut fails.
-  void add_plain_rows() {
-    constexpr std::size_t cells_in_the_cache = 2048;
-    const std::size_t most = cells_in_the_cache / reader_.columns().size() + 1;
-    for (std::size_t wanted = 1;; wanted = std::min(2 * wanted, most)) {
-      PlainRows rows = reader_.plain_rows(wanted);
-      if (rows.count > 0) rows.count = table_.targets.read(rows);
-      if (rows.count > 0) rows.count = table_.inputs.read(rows);
-      if (rows.count > 0) rows.count = steps_.add_rows(rows);
-      if (rows.count == 0) return;
-      table_.inputs.keep_rows(rows.count);
-      table_.targets.keep_rows(rows.count);
-      table_.places.add(rows.first_line, rows.count);
-      reader_.pass(rows.count);
-      if (rows.count < wanted) return;
-    }
-  }
-
   RowReader& reader_;
   const Roles& roles_;
   Dictionary& group_names_;
@@ -114,6 +96,25 @@ void check_decimals(const RowReader& reader, const Roles& roles, const DataSetti
 }
 
 }  // namespace
+
+// Asks for more after each success, so that little is wasted where the short cut fails.
+void add_plain_rows(RowReader& reader, RawColumns& inputs, RawColumns& targets, StepReader& steps,
+                    RowPlaces& places) {
+  constexpr std::size_t cells_in_the_cache = 2048;
+  const std::size_t most = cells_in_the_cache / reader.columns().size() + 1;
+  for (std::size_t wanted = 1;; wanted = std::min(2 * wanted, most)) {
+    PlainRows rows = reader.plain_rows(wanted);
+    if (rows.count > 0) rows.count = targets.read(rows);
+    if (rows.count > 0) rows.count = inputs.read(rows);
+    if (rows.count > 0) rows.count = steps.add_rows(rows);
+    if (rows.count == 0) return;
+    inputs.keep_rows(rows.count);
+    targets.keep_rows(rows.count);
+    places.add(rows.first_line, rows.count);
+    reader.pass(rows.count);
+    if (rows.count < wanted) return;
+  }
+}
 
 Table collect_rows(const SourceReader& read, const ReadOptions& options, const RoleChooser& choose,
                    Diagnostics& diagnostics) {

@@ -3,18 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <memory>
 #include <numeric>
 #include <optional>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
 #include "data/clock.hpp"
+#include "data/collect.hpp"
 #include "data/encoder.hpp"
 #include "data/missing_cells.hpp"
 #include "data/missing_codes.hpp"
 #include "data/query_columns.hpp"
 #include "data/sampling.hpp"
 #include "data/step_reader.hpp"
+#include "data/text_rows.hpp"
 
 namespace nnrun {
 namespace {
@@ -56,14 +59,27 @@ void warn_of_far_values(const Schema& schema, const RawColumns& inputs,
   }
 }
 
+NamedColumns printed_columns(const QueryColumns& columns) {
+  NamedColumns printed = columns.time;
+  printed.insert(printed.end(), columns.sequence.begin(), columns.sequence.end());
+  return printed;
+}
+
 class QueryReader {
  public:
-  QueryReader(const Schema& schema, const QueryColumns& columns, Query& query)
-      : schema_(schema),
-        columns_(columns),
-        query_(query),
-        inputs_(columns.inputs),
-        targets_(columns.targets) {}
+  QueryReader(Schema schema, QueryColumns columns, QueryOptions options, Diagnostics& diagnostics)
+      : schema_(std::move(schema)),
+        columns_(std::move(columns)),
+        options_(options),
+        diagnostics_(diagnostics),
+        inputs_(columns_.inputs),
+        targets_(columns_.targets),
+        printed_(printed_columns(columns_), options.spill) {
+    inputs_.store().spill_to(options.spill);
+    steps_.lists_records = schema_.sequences.has_value();
+  }
+
+  std::size_t rows() const { return steps_.usable.size(); }
 
   void read_rows(RowReader& reader, DateOrder date_order) {
     inputs_.locate(columns_.inputs, reader.mapped_rows());
@@ -75,27 +91,24 @@ class QueryReader {
     StepReader step_reader(reader, std::vector(has_time ? 1 : 0, columns_.time),
                            schema_.sequences ? columns_.sequence : NamedColumns(), names, steps_,
                            times);
-    NamedColumns printed = columns_.time;
-    printed.insert(printed.end(), columns_.sequence.begin(), columns_.sequence.end());
-    for (const NamedColumn& column : printed) query_.time.push_back({column.name});
     while (reader.next()) {
       add_row(reader);
       step_reader.add_row();
-      for (std::size_t i = 0; i < printed.size(); ++i)
-        query_.time[i].cells.emplace_back(reader.text(printed[i].position));
+      printed_.add(reader);
+      if (!printed_.has_columns()) add_plain_rows(reader, inputs_, targets_, step_reader, places_);
     }
+    inputs_.store().spill_last_block();
     reader.finish();
     if (has_time) settle_times(std::move(times[0]), date_order);
   }
 
   void settle_missing_cells() {
-    const std::vector<ColumnSummary> whole =
-        summarize(inputs_, std::vector(steps_.usable.size(), Part::train), false);
+    const std::vector<ColumnSummary> whole = summarize(inputs_, {}, false);
     blank_missing_codes(whole);
-    warn_of_far_values(schema_, inputs_, whole, places_, query_.diagnostics);
+    warn_of_far_values(schema_, inputs_, whole, places_, diagnostics_);
     if (schema_.sequences) find_sequences(*schema_.sequences);
     const IncompleteRows incomplete = incomplete_rows(inputs_, steps_, places_);
-    if (schema_.fills_missing()) return report_missing_inputs(incomplete, query_.diagnostics);
+    if (schema_.fills_missing()) return report_missing_inputs(incomplete, diagnostics_);
     if (!incomplete.tally) return;
     const bool refuses = schema_.missing == MissingRule::error;
     const std::string text =
@@ -103,19 +116,44 @@ class QueryReader {
                     incomplete.tally.describe("row", "with a missing input left without an answer"),
                     refuses ? "error" : "drop");
     if (refuses) throw InputError("{}", text);
-    query_.diagnostics.warnings.push_back(text +
-                                          (schema_.sequences ? "; each ends a sequence" : ""));
+    diagnostics_.warnings.push_back(text + (schema_.sequences ? "; each ends a sequence" : ""));
     for (std::size_t row = 0; row < incomplete.marks.size(); ++row)
       steps_.usable[row] = steps_.usable[row] && !incomplete.marks[row];
   }
 
-  void encode(Precision precision, std::size_t measured_steps) {
-    places_in_query_.resize(steps_.usable.size());
+  /// Scales each row once for nothing, so that all is said before the first is predicted.
+  void check_independent_rows() {
+    encoder_.emplace(schema_, inputs_, places_);
+    Matrix discarded(options_.precision, 1, schema_.input_width());
+    inputs_.store().for_each_row([&](std::size_t row, std::span<const double> values) {
+      encoder_->encode(row, values, discarded, 0);
+    });
+    encoder_->warn_of_unknown_categories(diagnostics_);
+  }
+
+  Query independent_rows(Sequence rows) {
+    Query query{.rows = rows.length,
+                .inputs = Matrix(options_.precision, rows.length, schema_.input_width()),
+                .time = printed_.take(rows)};
+    RowStore::Cursor(inputs_.store())
+        .for_each_piece(rows.first, rows.end(), [&](RowStore::Rows some) {
+          for (std::size_t i = 0, row = some.first; i < some.count; ++i, ++row) {
+            encoder_->encode(row, some[i], query.inputs, row - rows.first);
+            query.answerable.push_back(steps_.usable[row]);
+            query.output_rows.push_back(row - rows.first);
+          }
+        });
+    return query;
+  }
+
+  Query sequences() && {
+    const Precision precision = options_.precision;
+    places_in_query_.resize(rows());
     std::iota(places_in_query_.begin(), places_in_query_.end(), 0);
-    query_.rows = places_in_query_.size();
     query_.output_rows = places_in_query_;
-    query_.answerable = steps_.usable;
-    if (timeline_) arrange();
+    query_.time = std::exchange(printed_, {{}, nullptr}).take({0, rows()});
+    query_.absent_targets = columns_.absent_targets;
+    arrange();
     const std::size_t needed = query_.rows * schema_.input_width() * element_size(precision);
     require_memory(needed - std::min(needed, inputs_.store().held_bytes()));
     query_.inputs = Matrix(precision, query_.rows, schema_.input_width());
@@ -125,9 +163,9 @@ class QueryReader {
     });
     for (const std::size_t place : bridges_)
       query_.inputs.copy_row(place, query_.inputs, place - 1);
-    encoder.warn_of_unknown_categories(query_.diagnostics);
-    if (schema_.sequences && schema_.task == Task::regression)
-      encode_targets(precision, measured_steps);
+    encoder.warn_of_unknown_categories(diagnostics_);
+    if (schema_.task == Task::regression) encode_targets(precision, options_.measured_steps);
+    return std::move(query_);
   }
 
  private:
@@ -149,16 +187,16 @@ class QueryReader {
     const auto unread =
         std::ranges::count_if(column.values, [](double t) { return std::isnan(t); });
     if (column.first_fault != SIZE_MAX && 10 * unread <= std::ssize(column.values)) {
-      query_.diagnostics.warnings.push_back(
+      diagnostics_.warnings.push_back(
           fmt::format("{}: {} in column {} is not a time; such a row goes with the one above",
                       places_(column.first_fault), in_quotes(column.fault), in_quotes(name)));
       column.first_fault = SIZE_MAX;
     }
     const bool is_number = column.is_number;
     steps_.times = read_times(std::move(column), name, {date_order, true, schema_.sequences->step},
-                              places_, query_.diagnostics);
+                              places_, diagnostics_);
     if (!is_number) pass_midnight(steps_.times, steps_);
-    blank_repeated_times(steps_.times, is_number, steps_, places_, query_.diagnostics);
+    blank_repeated_times(steps_.times, is_number, steps_, places_, diagnostics_);
     if (is_number && schema_.sequences->has_compact_dates) unpack_compact_dates(steps_.times);
   }
 
@@ -175,7 +213,7 @@ class QueryReader {
     blank_codes(targets_, of_targets);
     if (!schema_.finds_codes) return;
     const ColumnCodes found = find_new_codes(inputs_, whole, ranges);
-    report_codes(inputs_, found, query_.diagnostics);
+    report_codes(inputs_, found, diagnostics_);
     blank_codes(inputs_, found);
   }
 
@@ -183,8 +221,8 @@ class QueryReader {
     Timeline& timeline = timeline_.emplace(steps_, places_);
     require_step(rule.step, timeline, places_.files(), places_, "the model's");
     timeline.cut_at_gaps(rule);
-    timeline.report_gaps(places_, query_.diagnostics);
-    bridge_holes(inputs_, timeline, rule.max_hole, places_, steps_, query_.diagnostics);
+    timeline.report_gaps(places_, diagnostics_);
+    bridge_holes(inputs_, timeline, rule.max_hole, places_, steps_, diagnostics_);
   }
 
   /// Puts the sequences first, and then the rows that lack an input.
@@ -218,7 +256,7 @@ class QueryReader {
     if (schema_.sequences->one_answer) query_.output_rows = last_rows;
     for (std::size_t& row : query_.output_rows) row = places_in_query_[row];
     if (schema_.sequences->one_answer && cut) {
-      query_.diagnostics.warnings.push_back(
+      diagnostics_.warnings.push_back(
           cut.describe("sequence", "answered only from the rows after a missing input"));
     }
   }
@@ -244,10 +282,14 @@ class QueryReader {
     });
   }
 
-  const Schema& schema_;
-  const QueryColumns& columns_;
-  Query& query_;
+  Schema schema_;
+  QueryColumns columns_;
+  QueryOptions options_;
+  Diagnostics& diagnostics_;  ///< Only until the rows are checked
   RawColumns inputs_, targets_;
+  TextRows printed_;
+  std::optional<InputEncoder> encoder_;  ///< Of independent rows
+  Query query_;                          ///< Of sequences
   RowPlaces places_;
   Steps steps_;
   std::optional<Timeline> timeline_;
@@ -264,18 +306,25 @@ void require_image(const Dims& image, const Origin& origin) {
 
 }  // namespace
 
-void read_query(Query& query, const Schema& schema, Precision precision, RowReader& rows,
-                const Renames& renames, DateOrder date_order, std::size_t measured_steps) {
+QueryRows QueryRows::whole(Query query) {
+  const auto held = std::make_shared<Query>(std::move(query));
+  return {held->rows, [held](Sequence) { return std::move(*held); }};
+}
+
+QueryRows read_query(const Schema& schema, RowReader& rows, const Renames& renames,
+                     DateOrder date_order, QueryOptions options, Diagnostics& diagnostics) {
   if (schema.image) require_image(*schema.image, rows.origin());
+  if (schema.sequences) options.spill = nullptr;
   const bool wants_targets =
-      schema.sequences && schema.task == Task::regression && measured_steps > 0;
-  const QueryColumns columns =
-      locate_query_columns(schema, rows, renames, wants_targets, query.diagnostics);
-  query.absent_targets = columns.absent_targets;
-  QueryReader reader(schema, columns, query);
-  reader.read_rows(rows, date_order);
-  reader.settle_missing_cells();
-  reader.encode(precision, measured_steps);
+      schema.sequences && schema.task == Task::regression && options.measured_steps > 0;
+  const auto reader = std::make_shared<QueryReader>(
+      schema, locate_query_columns(schema, rows, renames, wants_targets, diagnostics), options,
+      diagnostics);
+  reader->read_rows(rows, date_order);
+  reader->settle_missing_cells();
+  if (schema.sequences) return QueryRows::whole(std::move(*reader).sequences());
+  reader->check_independent_rows();
+  return {reader->rows(), std::bind_front(&QueryReader::independent_rows, reader), true};
 }
 
 }  // namespace nnrun

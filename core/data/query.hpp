@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@
 
 namespace nnrun {
 
-/// The rows that a model is asked about: one for each row of the file. For a sequential model
+/// Some rows that a model is asked about: one for each row of the file. For a sequential model
 /// every member holds them sequence after sequence, with the steps that bridge short gaps,
 /// and then the rows that lack an input.
 struct Query {
@@ -29,12 +30,29 @@ struct Query {
   /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last
   /// with inputs of each sequence.
   std::vector<std::size_t> output_rows;
-  Diagnostics diagnostics;
 };
 
-/// Reads a table for a trained model. Columns are found by name, in any order. Only the targets of
-/// each sequence's first `measured_steps` matter; later cells may hold anything.
-void read_query(Query& query, const Schema& schema, Precision precision, RowReader& rows,
-                const Renames& renames, DateOrder date_order, std::size_t measured_steps);
+/// All the rows that a model is asked about. They have been checked, so taking them refuses none.
+struct QueryRows {
+  std::size_t count = 0;
+  std::function<Query(Sequence rows)> take;
+  /// If not, as with sequences, `take` serves once and gives them all.
+  bool is_divisible = false;
+  Diagnostics diagnostics;
+
+  static QueryRows whole(Query query);
+  Query all() const { return take({0, count}); }
+};
+
+struct QueryOptions {
+  Precision precision = Precision::f64;
+  /// Only the targets of so many steps of each sequence matter; later cells may hold anything.
+  std::size_t measured_steps = SIZE_MAX;
+  SpillFile* spill = nullptr;  ///< For many independent rows, which it outlives
+};
+
+/// Reads a table for a trained model. Columns are found by name, in any order.
+QueryRows read_query(const Schema& schema, RowReader& rows, const Renames& renames,
+                     DateOrder date_order, QueryOptions options, Diagnostics& diagnostics);
 
 }  // namespace nnrun

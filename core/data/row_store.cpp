@@ -120,12 +120,20 @@ bool RowStore::Block::take_cell_by_cell(std::span<const double> values) {
   return true;
 }
 
+void RowStore::spill_last_block() {
+  if (spill_ == nullptr || blocks_.empty()) return;
+  Block& block = blocks_.back();
+  block.spilled_at = spill_->put({block.row<std::byte>(0), block.rows * block.row_size});
+  if (block.spilled_at) block.memory.reset();
+}
+
 void RowStore::add_block(Form form, std::size_t elements_in_row) {
+  spill_last_block();
   const std::size_t element_size = form == Form::bytes ? 1 : form == Form::f64 ? 8 : 4;
   const std::size_t row_size = elements_in_row * element_size;
   const std::size_t size = std::max(block_size, row_size);
   // Each row also has entries in lists elsewhere, which grow by doubling.
-  constexpr std::size_t listed_bytes_for_a_row = 16;
+  const std::size_t listed_bytes_for_a_row = spill_ == nullptr ? 16 : 1;
   if (rows_ > 0) require_memory(2 * size + listed_bytes_for_a_row * rows_);
   // malloc would keep what is freed from the middle of its heap.
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -211,28 +219,38 @@ RowStore::Rows RowStore::Cursor::read_piece(std::size_t first, std::size_t end) 
   return {first, rows.count, width, edited_.data()};
 }
 
+const void* RowStore::Cursor::fetch(std::size_t index, std::size_t count) {
+  const std::size_t size = block_->row_size;
+  if (!block_->spilled_at) return block_->row<std::byte>(index);
+  fetched_.resize(count * size / sizeof(double) + 1);
+  store_.spill_->get(*block_->spilled_at + index * size,
+                     std::as_writable_bytes(std::span(fetched_)).first(count * size));
+  return fetched_.data();
+}
+
 RowStore::Rows RowStore::Cursor::read_unedited(std::size_t first, std::size_t end) {
   if (!block_ || first - block_->first_row >= block_->rows) move_to(first);
   const std::size_t index = first - block_->first_row, width = store_.width_;
   const std::size_t count =
       std::min({end - first, block_->rows - index, values_in_a_piece / (width + 1) + 1});
-  if (block_->form == Form::f64) return {first, count, width, block_->row<double>(index)};
+  const void* stored = fetch(index, count);
+  if (block_->form == Form::f64) return {first, count, width, static_cast<const double*>(stored)};
   values_.resize(count * width);
   double* out = values_.data();
   if (block_->mapped) {
-    for (std::size_t row = index; row < index + count; ++row) {
-      in_file_(*block_->row<std::uint32_t>(row), file_row_.data());
+    for (const std::uint32_t row : std::span(static_cast<const std::uint32_t*>(stored), count)) {
+      in_file_(row, file_row_.data());
       for (const std::size_t position : block_->mapped->positions)
         *out++ = file_row_[position] + 0.0;
     }
   } else if (block_->form == Form::decimals) {
-    const std::int32_t* digits = block_->row<std::int32_t>(index);
+    const auto* digits = static_cast<const std::int32_t*>(stored);
     if (powers_.size() < values_.size()) repeat(block_->powers, count, powers_);
     for (std::size_t i = 0; i < values_.size(); ++i) out[i] = from_digits(digits[i], powers_[i]);
   } else if (block_->form == Form::f32) {
-    std::copy_n(block_->row<float>(index), count * width, out);
+    std::copy_n(static_cast<const float*>(stored), count * width, out);
   } else {
-    std::copy_n(block_->row<std::uint8_t>(index), count * width, out);
+    std::copy_n(static_cast<const std::uint8_t*>(stored), count * width, out);
   }
   return {first, count, width, values_.data()};
 }

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "base/spill_file.hpp"
 #include "data/reader.hpp"
 
 namespace nnrun {
@@ -18,7 +20,7 @@ struct MappedColumns {
 };
 
 /// Rows of f64 values, held as bytes, f32 or decimals of 32 bits for as long as that loses nothing,
-/// or left in a mapped file. -0 becomes 0.
+/// or left in a mapped file, or spilled to a temporary one. -0 becomes 0.
 class RowStore {
   struct Block;
 
@@ -38,6 +40,11 @@ class RowStore {
   std::size_t rows() const { return rows_; }
   bool has_mapped_rows() const;
   std::size_t held_bytes() const;
+
+  /// From now on, each full block of rows is offered to `file`, which outlives this.
+  void spill_to(SpillFile* file) { spill_ = file; }
+  /// Offers the last block too. No row can be added afterwards.
+  void spill_last_block();
 
   void append(std::span<const double> values);
   void append(const double* values, std::size_t rows);
@@ -75,13 +82,15 @@ class RowStore {
     /// At least row `first`, and none from `end` on.
     Rows read_piece(std::size_t first, std::size_t end);
     Rows read_unedited(std::size_t first, std::size_t end);
+    /// The bytes of some of the block's rows.
+    const void* fetch(std::size_t index, std::size_t count);
     void move_to(std::size_t row);
 
     const RowStore& store_;
     const Block* block_ = nullptr;
     const BorrowedRows* borrowed_ = nullptr;
     BorrowedRows::Cursor in_file_;
-    std::vector<double> values_, file_row_, edited_;
+    std::vector<double> values_, file_row_, edited_, fetched_;
     std::vector<double> powers_;  ///< The block's, for each of `values_`
   };
 
@@ -102,6 +111,7 @@ class RowStore {
     std::vector<double> powers;
     /// With these, the memory holds each row's number in the file.
     std::shared_ptr<const MappedColumns> mapped;
+    std::optional<std::uint64_t> spilled_at;  ///< Then it has no memory
 
     bool has_room_for(std::size_t more) const {
       return (rows + more) * row_size <= memory.get_deleter().size;
@@ -130,6 +140,7 @@ class RowStore {
   };
 
   std::size_t width_, rows_ = 0;
+  SpillFile* spill_ = nullptr;
   std::vector<Edit> edits_;
   std::vector<Block> blocks_;
   std::vector<double> repeated_powers_;

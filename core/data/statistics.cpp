@@ -25,7 +25,7 @@ void for_training_rows(const RowStore& store, std::span<const Part> parts,
     std::size_t count = 0;
     for (std::size_t i = 0; i < rows.count; ++i) {
       chosen[count] = rows[i].data();
-      count += parts[rows.first + i] == Part::train;
+      count += parts.empty() || parts[rows.first + i] == Part::train;
     }
     visit(ChosenRows(chosen).first(count));
   });

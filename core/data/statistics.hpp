@@ -19,7 +19,7 @@ struct ColumnSummary {
   std::vector<std::string> words;  ///< Of a text column, sorted bytewise
 };
 
-/// `limits`, if there are any, clip each column's values first.
+/// Without `parts`, all rows count. `limits`, if there are any, clip each column's values first.
 std::vector<ColumnSummary> summarize(const RawColumns& columns, std::span<const Part> parts,
                                      bool with_deviation, std::span<const Limits> limits = {});
 

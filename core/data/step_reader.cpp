@@ -81,7 +81,8 @@ std::size_t StepReader::add_rows(const PlainRows& rows) {
 
 void StepReader::add_record(std::size_t record_in_file) {
   const std::size_t record = first_record_ + record_in_file;
-  append_on_huge_pages(steps_.records, static_cast<std::uint32_t>(record));
+  if (steps_.lists_records)
+    append_on_huge_pages(steps_.records, static_cast<std::uint32_t>(record));
   if (record < steps_.record_count) return;
   steps_.record_count = record + 1;
   if (sequence_.empty()) return;

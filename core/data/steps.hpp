@@ -16,6 +16,7 @@ struct Steps {
   /// sequences. Records are numbered from 0 as they appear.
   std::vector<std::uint32_t> records;
   std::size_t record_count = 0;
+  bool lists_records = true;  ///< Independent rows can do without
   /// With a sequence column, each record's value there, numbered across files.
   std::vector<std::uint32_t> record_names;
   std::vector<double> times;  ///< Empty without a time column; NaN where a row has none

@@ -49,6 +49,7 @@ class Workspace {
   const Array& operator[](const std::string& name) const { return arrays_.at(name); }
   /// These tables stay on the host, and routines fetch their rows when they need them.
   void stream(std::shared_ptr<StreamedData> data) { streamed_ = std::move(data); }
+  bool is_streamed() const { return streamed_ != nullptr; }
 
   /// Binds each name to the array that has it, or else to a new one of zeros. This brings a
   /// streamed table onto the device.

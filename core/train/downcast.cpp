@@ -26,22 +26,6 @@ Matrix rounded_to_f32(const Matrix& wide) {
   return narrow;
 }
 
-class Changes {
- public:
-  void add(double change) {
-    if (!std::isnan(largest_) && !(std::abs(change) <= largest_)) largest_ = std::abs(change);
-    squares_ += change * change;
-    ++count_;
-  }
-
-  std::string text() const {
-    return fmt::format("by at most {:.2g} (rms {:.2g})", largest_, std::sqrt(squares_ / count_));
-  }
-
- private:
-  double largest_ = 0, squares_ = 0, count_ = 0;
-};
-
 }  // namespace
 
 Ensemble downcast(Ensemble ensemble) {
@@ -64,33 +48,44 @@ Query downcast(Query query) {
   return query;
 }
 
-std::vector<std::string> downcast_costs(const Query& query, const EnsemblePredictions& in_f64,
-                                        const EnsemblePredictions& in_f32) {
+void DowncastCosts::Changes::add(double change) {
+  if (!std::isnan(largest) && !(std::abs(change) <= largest)) largest = std::abs(change);
+  squares += change * change;
+  ++count;
+}
+
+void DowncastCosts::add(const Query& query, const EnsemblePredictions& in_f64,
+                        const EnsemblePredictions& in_f32) {
   const Schema& schema = in_f64.schema;
   const bool has_classes = schema.task == Task::classification;
   const size_t width = schema.output_width();
-  std::vector<Changes> changes(schema.targets.size());
-  int64_t answers = 0, other_classes = 0;
+  changes_.resize(schema.targets.size());
   for (size_t row = 0; row < query.rows; ++row) {
     if (!query.answerable[row]) continue;
-    ++answers;
+    ++answers_;
     for (size_t output = 0; output < width; ++output) {
-      changes[has_classes ? 0 : output].add(in_f32.answer(row, output) -
-                                            in_f64.answer(row, output));
+      changes_[has_classes ? 0 : output].add(in_f32.answer(row, output) -
+                                             in_f64.answer(row, output));
     }
     const auto class_in = [&](const EnsemblePredictions& all) {
       return likeliest_class(std::span(all.outputs).subspan(row * width, width));
     };
-    if (has_classes && class_in(in_f32) != class_in(in_f64)) ++other_classes;
+    if (has_classes && class_in(in_f32) != class_in(in_f64)) ++other_classes_;
   }
+}
+
+std::vector<std::string> DowncastCosts::lines(const Schema& schema) const {
   std::vector<std::string> lines;
-  for (size_t target = 0; answers > 0 && target < changes.size(); ++target) {
-    const std::string &name = schema.targets[target].name, text = changes[target].text();
+  for (size_t target = 0; answers_ > 0 && target < changes_.size(); ++target) {
+    const auto [largest, squares, count] = changes_[target];
+    const std::string& name = schema.targets[target].name;
+    const std::string text =
+        fmt::format("by at most {:.2g} (rms {:.2g})", largest, std::sqrt(squares / count));
     lines.push_back(
-        has_classes
+        schema.task == Task::classification
             ? fmt::format("f32 changes \"{}\" in {} of {}, and its probabilities {}", name,
-                          other_classes, counted(answers, "answer"), text)
-            : fmt::format("f32 changes \"{}\" {} in {}", name, text, counted(answers, "answer")));
+                          other_classes_, counted(answers_, "answer"), text)
+            : fmt::format("f32 changes \"{}\" {} in {}", name, text, counted(answers_, "answer")));
   }
   return lines;
 }

@@ -15,8 +15,23 @@ Ensemble downcast(Ensemble ensemble);
 /// large.
 Query downcast(Query query);
 
-/// How far the answers in f32 lie from those in f64: a line for each target.
-std::vector<std::string> downcast_costs(const Query& query, const EnsemblePredictions& in_f64,
-                                        const EnsemblePredictions& in_f32);
+/// How far an ensemble's answers in f32 lie from those in f64.
+class DowncastCosts {
+ public:
+  void add(const Query& query, const EnsemblePredictions& in_f64,
+           const EnsemblePredictions& in_f32);
+  /// One for each target.
+  std::vector<std::string> lines(const Schema& schema) const;
+
+ private:
+  struct Changes {
+    double largest = 0, squares = 0, count = 0;
+
+    void add(double change);
+  };
+
+  std::vector<Changes> changes_;  ///< By target
+  int64_t answers_ = 0, other_classes_ = 0;
+};
 
 }  // namespace nnrun

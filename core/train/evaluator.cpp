@@ -22,12 +22,6 @@ constexpr const char* is_open_name = "evaluation.is_open";
 constexpr int64_t row_block = 32;
 constexpr int64_t most_examples = 1 << 14;
 
-int64_t layer_values(const Network& network) {
-  int64_t values = 0;
-  for (const Layer& layer : network.layers()) values += layer.size * layer.positions();
-  return values;
-}
-
 /// Of rows.
 struct Chunks {
   int64_t rows;    ///< That they should fit evenly
@@ -138,6 +132,12 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
 }
 
 }  // namespace
+
+int64_t layer_values(const Network& network) {
+  int64_t values = 0;
+  for (const Layer& layer : network.layers()) values += layer.size * layer.positions();
+  return values;
+}
 
 // Chunks of rows fit the validation rows, which run every epoch.
 Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {

@@ -13,6 +13,9 @@
 
 namespace nnrun {
 
+/// How many numbers all layers give for one row or step.
+int64_t layer_values(const Network& network);
+
 /// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
 struct Evaluation {
   /// The parts are `splits_of` the plan's data, and the programs sum their losses too.

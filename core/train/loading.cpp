@@ -161,4 +161,8 @@ Workspace load_workspace(const Ensemble& model, const Query& query, Device devic
   return workspace;
 }
 
+void replace_inputs(const Workspace& workspace, const Query& query) {
+  workspace[array::inputs].memory.write_bytes(query.inputs.bytes());
+}
+
 }  // namespace nnrun

@@ -20,4 +20,7 @@ void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epo
 /// The device with the rows that an ensemble is asked about, and room for one member's weights.
 Workspace load_workspace(const Ensemble& model, const Query& query, Device device);
 
+/// For a workspace that holds at least as many independent rows, and streams none.
+void replace_inputs(const Workspace& workspace, const Query& query);
+
 }  // namespace nnrun

@@ -25,15 +25,11 @@ struct EnsemblePredictions {
   }
 };
 
-/// Rows without an answer, such as those of a warm-up, cease to be `answerable`. Feedback runs free
-/// after the warm-up, unless `one_step`. Throws DivergenceError where a simulation blows up.
-EnsemblePredictions predict(const Ensemble& ensemble, Query& query, bool one_step,
-                            const Device& device, Observer& observer);
-
+/// Of a piece of the rows.
 struct Prediction {
-  Query query;
+  Query query;  ///< Rows without an answer, such as those of a warm-up, are not `answerable`
   std::vector<EnsemblePredictions> answers;  ///< One for each ensemble
-  std::vector<std::string> costs;            ///< The `downcast_costs` of those that were narrowed
+  std::vector<std::string> costs;            ///< With the last piece, the `DowncastCosts` of all
 };
 
 struct PredictOptions {
@@ -41,11 +37,15 @@ struct PredictOptions {
   bool narrow = false;  ///< Answer in f32. An f64 ensemble runs in both, to tell the difference
 };
 
-/// Reads the data for these columns, and takes the targets of each sequence's first steps.
-using QueryLoader = std::function<Query(const Schema&, Precision, size_t measured_steps)>;
+/// Reads the data for these columns.
+using QueryLoader = std::function<QueryRows(const Schema&, QueryOptions)>;
 
-/// It loads the data again only for an ensemble that scales its inputs otherwise than the last.
-Prediction predict(const Model& model, const QueryLoader& load, PredictOptions options,
-                   const Device& device, Observer& observer);
+/// Shows `visit` one piece of the rows after another, and at least one. Bad input is refused before
+/// the first. It loads the data again only for an ensemble that scales its inputs otherwise than
+/// the last. Feedback runs free after the warm-up, unless `one_step`. Throws DivergenceError where
+/// a simulation blows up.
+void predict(const Model& model, const QueryLoader& load, PredictOptions options,
+             const Device& device, Observer& observer,
+             const std::function<void(Prediction)>& visit);
 
 }  // namespace nnrun

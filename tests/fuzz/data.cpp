@@ -71,7 +71,8 @@ void fuzz(std::string_view bytes) {
     const Dataset data = PreparedData(job, read_sources).encode(job);
     for (const Split* split : {&data.train, &data.validation, &data.test})
       require_finite(split->inputs);
-    require_finite(load_query(data.schema, *job.precision, file, {}, job.data.table).inputs);
+    require_finite(
+        load_query(data.schema, file, {*job.precision}, {}, job.data.table).all().inputs);
   });
 }
 

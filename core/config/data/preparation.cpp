@@ -120,9 +120,8 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
     job.data.max_gap.rule_out("there is no data.time to find gaps in");
   job.data.max_gap.used &= timeline || job.data.max_gap.given();
 
-  const std::vector<Part> all(table.rows(), Part::train);
-  auto whole_inputs = std::async([&] { return summarize(table.inputs, all, false); });
-  if (!table.has_classes()) prepared.whole_targets = summarize(table.targets, all, false);
+  auto whole_inputs = std::async([&] { return summarize(table.inputs, {}, false); });
+  if (!table.has_classes()) prepared.whole_targets = summarize(table.targets, {}, false);
   if (parts.empty())
     parts = partition_rows(table, timeline ? &*timeline : nullptr, job, diagnostics);
   prepared.whole_inputs = whole_inputs.get();

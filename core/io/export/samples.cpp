@@ -47,12 +47,12 @@ Samples::Samples(const Model& model, const Interface& interface, size_t distinct
 
 Prediction predict_samples(const Model& model, const Interface& interface, const Samples& samples,
                            bool narrow, const Device& device, Observer& observer) {
-  const auto load = [&](const Schema& schema, Precision precision, size_t /*measured_steps*/) {
+  const auto load = [&](const Schema& schema, QueryOptions options) {
     const size_t rows = samples.sequences * samples.length;
     Query query{.rows = rows,
-                .inputs = Matrix(precision, rows, schema.input_width()),
+                .inputs = Matrix(options.precision, rows, schema.input_width()),
                 .answerable = std::vector(rows, true),
-                .targets = Matrix(precision, rows, samples.measured.size())};
+                .targets = Matrix(options.precision, rows, samples.measured.size())};
     std::vector<double> targets = samples.measured;
     for (size_t column = 0; column < targets.size(); ++column) {
       targets[column] = schema.targets[column].scaling.apply(targets[column]);
@@ -65,9 +65,12 @@ Prediction predict_samples(const Model& model, const Interface& interface, const
         query.sequences.push_back({row, samples.length});
       }
     }
-    return query;
+    return QueryRows::whole(std::move(query));
   };
-  return predict(model, load, {.narrow = narrow}, device, observer);
+  Prediction all;
+  predict(model, load, {.narrow = narrow}, device, observer,
+          [&](Prediction piece) { all = std::move(piece); });
+  return all;
 }
 
 std::vector<std::vector<double>> last_answers(const Prediction& prediction,

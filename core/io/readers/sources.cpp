@@ -171,14 +171,15 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
   }
 }
 
-Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames, TableSettings table, std::size_t measured_steps) {
+QueryRows load_query(const Schema& schema, const std::filesystem::path& file, QueryOptions options,
+                     const Renames& renames, TableSettings table) {
   const DefaultFloatEnvironment environment;
-  Query query;
+  Diagnostics diagnostics;
   table.missing_text.choose(schema.missing_text);
-  read_query(query, schema, precision, *open_query(file, schema, renames, table, query.diagnostics),
-             renames, *table.date_order, measured_steps);
-  return query;
+  QueryRows rows = read_query(schema, *open_query(file, schema, renames, table, diagnostics),
+                              renames, *table.date_order, options, diagnostics);
+  rows.diagnostics = std::move(diagnostics);
+  return rows;
 }
 
 }  // namespace nnrun

@@ -18,9 +18,9 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 
 /// `read_query` for a file. "d.mat:X" names a variable, and "d.mat:X:columns" also says how its
 /// samples lie.
-Query load_query(const Schema& schema, Precision precision, const std::filesystem::path& file,
-                 const Renames& renames = {}, TableSettings table = {},
-                 std::size_t measured_steps = SIZE_MAX);
+QueryRows load_query(const Schema& schema, const std::filesystem::path& file,
+                     QueryOptions options = {}, const Renames& renames = {},
+                     TableSettings table = {});
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,

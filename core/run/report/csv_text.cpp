@@ -1,11 +1,10 @@
 #include "run/report/csv_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 
 namespace nnrun {
 namespace {
@@ -58,7 +57,8 @@ void CsvText::add_text(std::string_view cell) {
 
 void CsvText::add_number(double value) {
   if (std::isnan(value)) return add_text("nan");
-  fmt::format_to(std::back_inserter(text_), "{},", value);
+  char digits[32];
+  text_.append(digits, fmt::format_to(digits, FMT_COMPILE("{},"), value));
 }
 
 void CsvText::end_row() {

@@ -59,14 +59,17 @@ std::vector<AnswerColumn> answer_columns(std::span<const EnsemblePredictions> al
 
 }  // namespace
 
-void write_predictions(const Query& query, std::span<const EnsemblePredictions> answers,
-                       bool probabilities, const std::function<void(std::string_view)>& write) {
+void write_predictions(const Prediction& piece, bool probabilities, bool with_header,
+                       const std::function<void(std::string_view)>& write) {
+  const Query& query = piece.query;
   constexpr size_t piece_size = 1 << 16;
-  const std::vector<AnswerColumn> columns = answer_columns(answers, probabilities);
+  const std::vector<AnswerColumn> columns = answer_columns(piece.answers, probabilities);
   CsvText csv;
-  for (const TextColumn& column : query.time) csv.add_text(column.name);
-  for (const AnswerColumn& column : columns) csv.add_text(column.name);
-  csv.end_row();
+  if (with_header) {
+    for (const TextColumn& column : query.time) csv.add_text(column.name);
+    for (const AnswerColumn& column : columns) csv.add_text(column.name);
+    csv.end_row();
+  }
   for (const size_t row : query.output_rows) {
     for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
     for (const AnswerColumn& column : columns) {

@@ -80,9 +80,16 @@ inline Numbers scored(const Split& split) {
   return values;
 }
 
-inline Query ask(const Schema& schema, std::string_view text, const Renames& renames = {}) {
+/// All the rows of a query, and what was said of them.
+struct Asked : Query {
+  explicit Asked(const QueryRows& loaded) : Query(loaded.all()), diagnostics(loaded.diagnostics) {}
+
+  Diagnostics diagnostics;
+};
+
+inline Asked ask(const Schema& schema, std::string_view text, const Renames& renames = {}) {
   std::ofstream("q") << text;
-  return load_query(schema, Precision::f64, "q", renames);
+  return Asked(load_query(schema, "q", {}, renames));
 }
 
 inline testing::AssertionResult notes(const Diagnostics& diagnostics, std::string_view part) {

@@ -171,7 +171,7 @@ TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
   EXPECT_EQ(elements(ask(data.schema, "0.1,u\n0.7,v\n").inputs), trained);
   EXPECT_TRUE(refuses([&] { ask(data.schema, "a,y\n1,1\n"); }, "q has no column \"k\""));
 
-  const Query query = ask(data.schema, "t,a,k\n1.0,NA,u\n02,50,w\n");
+  const Asked query = ask(data.schema, "t,a,k\n1.0,NA,u\n02,50,w\n");
   EXPECT_EQ(query.answerable, (std::vector{false, true}));
   EXPECT_EQ(query.time.at(0).cells, (Strings{"1.0", "02"}));
   EXPECT_EQ(query.inputs.at(1, 1) + query.inputs.at(1, 2), 0);

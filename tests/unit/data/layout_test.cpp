@@ -13,11 +13,11 @@ class LayoutTest : public DataTest {
     return text;
   }
 
-  static Query ask(const Schema& schema, std::string_view text, Strings options = {}) {
+  static Asked ask(const Schema& schema, std::string_view text, Strings options = {}) {
     write("q", text);
     options.emplace_back("data.train=q");
     const Job job = make_job(overrides(options));
-    return load_query(schema, Precision::f64, "q", {}, job.data.table, 0);
+    return Asked(load_query(schema, "q", {.measured_steps = 0}, {}, job.data.table));
   }
 };
 

@@ -32,7 +32,7 @@ TEST_F(MissingTest, AnEmptyCellCostsNoRowAndNoColumn) {
       load_column([](int row) { return row < 590 ? "" : std::to_string(row % 2); });
   EXPECT_EQ(data.train.rows, 600U);
   EXPECT_EQ(data.schema.input_width(), 3U);
-  const Query query = ask(data.schema, "a,b\n,0\n1,\n");
+  const Asked query = ask(data.schema, "a,b\n,0\n1,\n");
   EXPECT_EQ(query.answerable, (std::vector{true, true}));
   EXPECT_EQ(query.inputs.at(0, 0), 0);
   EXPECT_EQ(query.inputs.at(0, 1), 1);

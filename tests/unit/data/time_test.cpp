@@ -129,7 +129,7 @@ TEST_F(TimeTest, ShortHolesAreBridgedWithTheLastValue) {
   const Dataset rows = load_taps(without(2));
   EXPECT_EQ(elements(rows.train.inputs), (Numbers{0, 1, 2, 3, 4, 4, 4, 5, 6, 7, 8, 9}));
   EXPECT_EQ(scored(rows.train).size(), 10U);
-  const Query query = ask(rows.schema, without(2));
+  const Asked query = ask(rows.schema, without(2));
   EXPECT_EQ(elements(query.inputs), elements(rows.train.inputs));
   EXPECT_EQ(query.output_rows.at(5), 7U);
 

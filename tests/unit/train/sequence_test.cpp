@@ -38,7 +38,7 @@ class Sequences : public testing::Test {
   }
 
   Query query_of(const Plan& plan) const {
-    return load_query(plan.data().schema, Precision::f64, folder_ / "rows.csv");
+    return load_query(plan.data().schema, folder_ / "rows.csv").all();
   }
 
   std::string complaint_about(const std::string& keys) const {
@@ -183,11 +183,18 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
   for (int step = 0; step < 12; ++step) table += "2,1,0\n";
   const Plan plan = plan_of(table, linear_loop);
   const Ensemble model{Type::f64, plan.data().schema, plan.network, {loop_weights(1, 0, 1e100)}};
-  Query query = query_of(plan);
-  Observer nobody;
-  EXPECT_EQ(predict(model, query, true, reference_device(), nobody).outputs, std::vector(13, 1.0));
+  const auto outputs = [&](bool one_step) {
+    Observer nobody;
+    std::vector<double> all;
+    predict(
+        {{model}}, [&](const Schema&, QueryOptions) { return QueryRows::whole(query_of(plan)); },
+        {one_step}, reference_device(), nobody,
+        [&](const Prediction& it) { all = it.answers[0].outputs; });
+    return all;
+  };
+  EXPECT_EQ(outputs(true), std::vector(13, 1.0));
   try {
-    predict(model, query, false, reference_device(), nobody);
+    outputs(false);
     FAIL();
   } catch (const DivergenceError& error) {
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "at step 9 of sequence 2", error.what());
