@@ -26,7 +26,7 @@ namespace nnrun {
 struct Split {
   std::size_t rows = 0;
   std::size_t own_rows = 0;  ///< Without those steps
-  Matrix inputs;             ///< Scaled, rows x `Schema::input_width()`
+  Matrix inputs;             ///< Scaled, rows x `Schema::stored_width()`
   /// They cover each row once, in order. Empty unless the job is sequential.
   std::vector<Sequence> sequences;
 
@@ -52,8 +52,8 @@ struct Dataset {
   /// What training steps through: `train.sequences`, cut up where `train.window` is given. Windows
   /// lie over the same rows and may overlap; metrics take the whole sequences.
   std::vector<Sequence> windows;
-  /// A custom network's columns. For each of `Job::inputs`, its part of `Split::inputs`; for each
-  /// of `Job::layers`, its part of the `Schema::output_width()` outputs, of width 0 without
+  /// A custom network's columns. For each of `Job::inputs`, its part of the network's inputs; for
+  /// each of `Job::layers`, its part of the `Schema::output_width()` outputs, of width 0 without
   /// targets.
   std::vector<ColumnRange> input_ranges, output_ranges;
   std::vector<std::string> unseen_labels;  ///< Of held-out rows alone, so always mistaken

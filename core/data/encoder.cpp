@@ -44,8 +44,8 @@ InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const Ro
     if (column.limits != Limits{}) clipped_.push_back(i);
   }
   if (std::ranges::any_of(schema.inputs, &InputColumn::is_text) ||
-      schema.input_width() > scaled_.size())
-    expanded_.resize(schema.input_width());
+      schema.stored_width() > scaled_.size())
+    expanded_.resize(schema.stored_width());
 }
 
 void InputEncoder::encode(std::size_t row, std::span<const double> values, Matrix& out,
@@ -71,18 +71,22 @@ void InputEncoder::encode(std::size_t row, std::span<const double> values, Matri
 
 void InputEncoder::expand(std::size_t row, std::span<const double> values) {
   std::ranges::fill(expanded_, 0.0);
-  for (std::size_t i = 0, first = 0; i < scaled_.size(); first += schema_.inputs[i++].width()) {
+  for (std::size_t i = 0, first = 0; i < scaled_.size();
+       first += schema_.inputs[i++].stored_width()) {
     if (!schema_.inputs[i].is_text()) {
       expanded_[first] = scaled_[i];
       if (schema_.inputs[i].has_flag && std::isnan(values[i])) expanded_[first + 1] = 1;
       continue;
     }
     const auto word = static_cast<std::size_t>(scaled_[i]);
-    if (const auto category = categories_[i][word]) {
+    const std::optional<std::size_t> category = categories_[i][word];
+    if (schema_.inputs[i].is_ranked()) {
+      expanded_[first] = category ? static_cast<double>(*category) : -1;
+    } else if (category) {
       expanded_[first + *category] = 1;
-    } else {
-      unknown_[i].add([&] { return in_quotes(raw_.words(i)[word]) + " at " + places_(row); });
     }
+    if (!category)
+      unknown_[i].add([&] { return in_quotes(raw_.words(i)[word]) + " at " + places_(row); });
   }
 }
 

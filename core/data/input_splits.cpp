@@ -38,7 +38,7 @@ void scale_on_demand(Table& data, const Arrangement& arrangement, Precision prec
       std::make_shared<UnscaledInputs>(UnscaledInputs{schema, std::move(data.inputs), data.places});
   for (std::size_t i = 0; i < tables.size(); ++i) {
     unscaled->raw_rows[i] = arrangement.rows_of(static_cast<Part>(i));
-    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width(),
+    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.stored_width(),
                         std::bind_front(&UnscaledInputs::scale, unscaled, i));
   }
 }
@@ -60,17 +60,17 @@ void fill_inputs(Table& data, const Arrangement& arrangement, Precision precisio
   InputEncoder encoder(schema, data.inputs, data.places);
   if (store.has_mapped_rows()) {
     // A row that can't be scaled is to be refused now, not in the middle of training.
-    Matrix discarded(precision, 1, schema.input_width());
+    Matrix discarded(precision, 1, schema.stored_width());
     store.for_each_row([&](std::size_t row, std::span<const double> values) {
       if (arrangement.parts[row] != Part::none) encoder.encode(row, values, discarded, 0);
     });
     encoder.warn_of_unknown_categories(dataset.diagnostics);
     return scale_on_demand(data, arrangement, precision, schema, tables);
   }
-  const std::size_t needed = arrangement.size() * schema.input_width() * element_size(precision);
+  const std::size_t needed = arrangement.size() * schema.stored_width() * element_size(precision);
   require_memory(needed - std::min(needed, store.held_bytes()));
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.input_width());
+    *tables[i] = Matrix(precision, arrangement.sizes[i], schema.stored_width());
     prefer_huge_pages(tables[i]->bytes());
   }
   const std::size_t shares = threads_for(store.held_bytes());

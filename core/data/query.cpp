@@ -124,7 +124,7 @@ class QueryReader {
   /// Scales each row once for nothing, so that all is said before the first is predicted.
   void check_independent_rows() {
     encoder_.emplace(schema_, inputs_, places_);
-    Matrix discarded(options_.precision, 1, schema_.input_width());
+    Matrix discarded(options_.precision, 1, schema_.stored_width());
     inputs_.store().for_each_row([&](std::size_t row, std::span<const double> values) {
       encoder_->encode(row, values, discarded, 0);
     });
@@ -133,7 +133,7 @@ class QueryReader {
 
   Query independent_rows(Sequence rows) {
     Query query{.rows = rows.length,
-                .inputs = Matrix(options_.precision, rows.length, schema_.input_width()),
+                .inputs = Matrix(options_.precision, rows.length, schema_.stored_width()),
                 .time = printed_.take(rows)};
     RowStore::Cursor(inputs_.store())
         .for_each_piece(rows.first, rows.end(), [&](RowStore::Rows some) {
@@ -154,9 +154,9 @@ class QueryReader {
     query_.time = std::exchange(printed_, {{}, nullptr}).take({0, rows()});
     query_.absent_targets = columns_.absent_targets;
     arrange();
-    const std::size_t needed = query_.rows * schema_.input_width() * element_size(precision);
+    const std::size_t needed = query_.rows * schema_.stored_width() * element_size(precision);
     require_memory(needed - std::min(needed, inputs_.store().held_bytes()));
-    query_.inputs = Matrix(precision, query_.rows, schema_.input_width());
+    query_.inputs = Matrix(precision, query_.rows, schema_.stored_width());
     InputEncoder encoder(schema_, inputs_, places_);
     inputs_.store().drain([&](std::size_t row, std::span<const double> values) {
       encoder.encode(row, values, query_.inputs, places_in_query_[row]);

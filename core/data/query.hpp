@@ -19,7 +19,7 @@ namespace nnrun {
 /// and then the rows that lack an input.
 struct Query {
   std::size_t rows = 0;
-  Matrix inputs;                    ///< Scaled, rows x `Schema::input_width()`
+  Matrix inputs;                    ///< Scaled, rows x `Schema::stored_width()`
   std::vector<bool> answerable;     ///< False for a row that lacks an input; its inputs are finite
   std::vector<TextColumn> time;     ///< The schema's time and sequence columns that the file has
   std::vector<Sequence> sequences;  ///< They cover the answerable rows. Only for a sequential model

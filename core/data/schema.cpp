@@ -154,6 +154,21 @@ std::size_t Schema::input_width() const {
   return width;
 }
 
+std::size_t Schema::stored_width() const {
+  std::size_t width = 0;
+  for (const InputColumn& column : inputs) width += column.stored_width();
+  return width;
+}
+
+std::vector<std::int64_t> Schema::stored_categories() const {
+  std::vector<std::int64_t> counts;
+  if (std::ranges::none_of(inputs, &InputColumn::is_ranked)) return counts;
+  for (const InputColumn& column : inputs)
+    counts.insert(counts.end(), column.stored_width(),
+                  column.is_ranked() ? std::ssize(column.categories) : 0);
+  return counts;
+}
+
 bool Schema::fits_format1() const {
   const auto is_old = [](const InputColumn& input) { return input.is_text() || input.is_plain(); };
   const auto has_codes = [](const TargetColumn& target) { return !target.missing_codes.empty(); };

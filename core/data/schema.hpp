@@ -45,6 +45,10 @@ struct InputColumn {
 
   bool is_text() const { return !categories.empty(); }
   std::size_t width() const { return is_text() ? categories.size() : has_flag ? 2 : 1; }
+  /// Whether a row stores the category's rank, or -1 for none, and leaves the ones and zeros to
+  /// the device. A few of those are cheaper to store than to compute.
+  bool is_ranked() const { return categories.size() > 32; }
+  std::size_t stored_width() const { return is_ranked() ? 1 : width(); }
   /// Whether it is a number that only `scaling` changes.
   bool is_plain() const {
     return !is_text() && !has_flag && missing_codes.empty() && limits == Limits{};
@@ -84,6 +88,10 @@ struct Schema {
   bool fits_format1() const;
   std::vector<std::string> column_names() const;
   std::size_t input_width() const;
+  /// The numbers that a row of inputs is stored in.
+  std::size_t stored_width() const;
+  /// For each of those, the categories that it ranks, or 0. Empty if no input `is_ranked`.
+  std::vector<std::int64_t> stored_categories() const;
   std::size_t output_width() const {
     return task == Task::classification ? labels.size() : targets.size();
   }

@@ -69,13 +69,18 @@ Value Graph::parameter(const Operand& first, int64_t rows, int64_t columns) {
               .learns = true});
 }
 
-Value Graph::gather(const Operand& table, int64_t rows, int64_t columns, Value indices) {
+Value Graph::gather(const Operand& table, int64_t rows, int64_t columns, Value indices,
+                    std::span<const int64_t> categories) {
+  int64_t width = columns;
+  for (const int64_t count : categories) width += std::max<int64_t>(count - 1, 0);
+  if (width == columns) categories = {};
   return add({.kind = Kind::gather,
               .type = table.element_type(),
-              .width = indices.width() * columns,
+              .width = indices.width() * width,
               .inputs = {indices.id(), Node::none, Node::none},
               .source = table.along(Axis::k, std::max(columns, table.stride[NNRUN_AXIS_K])),
-              .rows = rows});
+              .rows = rows,
+              .categories = {categories.begin(), categories.end()}});
 }
 
 Value Graph::iota(int64_t width, int64_t first, int64_t per_step) {

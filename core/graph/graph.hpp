@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,7 @@ struct Node {
   bool transposed = false;  ///< Of a matmul
   bool learns = false;      ///< It has a derivative by some parameter
   Size2d grid;              ///< The positions that share its width
+  std::vector<int64_t> categories;  ///< Of a gather, unless all are 0
   const Operator* op = nullptr;
   Geometry geometry;      ///< Of an operation
   Derivative derivative;  ///< Of a custom node, which stands for inputs[0]: that by inputs[1]
@@ -109,8 +111,10 @@ class Graph {
   /// A row-major tensor to differentiate by: a matrix for `matmul`, or with one row a vector.
   Value parameter(const Operand& first, int64_t rows, int64_t columns);
   /// For each of `indices`, side by side, `columns` elements of that row of a table. The table's
-  /// stride along k is the length of its rows, if they are longer.
-  Value gather(const Operand& table, int64_t rows, int64_t columns, Value indices);
+  /// stride along k is the length of its rows, if they are longer. A column with a number of
+  /// `categories` holds the rank of one, and becomes so many elements, one-hot.
+  Value gather(const Operand& table, int64_t rows, int64_t columns, Value indices,
+               std::span<const int64_t> categories = {});
   /// `first`, `first + 1`... as i32. With `per_step` they go up by that from step to step.
   Value iota(int64_t width, int64_t first = 0, int64_t per_step = 0);
 

@@ -1,5 +1,7 @@
 #include "graph/node_writer.hpp"
 
+#include <algorithm>
+
 #include "graph/operator.hpp"
 
 namespace nnrun {
@@ -55,14 +57,39 @@ void NodeWriter::copy(int id, const Operand& to) {
 void NodeWriter::write_gather(const Node& node, const Operand& out, int64_t steps) {
   const int index = node.inputs[0];
   const int64_t count = nodes_[index].width, columns = node.width / count;
-  const Operand table = node.source.along(Axis::n);
-  if (count == 1) {
-    program_.gather({steps, columns}, out, table, node.rows, operand(index));
-  } else if (columns == 1) {
-    program_.gather({steps, count}, out, node.source, node.rows, operand(index));
-  } else {  // The taps of one row, which has no steps: they can take m.
-    program_.gather({count, columns}, out.along(Axis::m, columns), table, node.rows,
-                    operand(index, Axis::m));
+  if (count > 1 && columns == 1)
+    return program_.gather({steps, count}, out, node.source, node.rows, operand(index));
+  // The taps of one row have no steps, so they can take m.
+  const int64_t rows = count == 1 ? steps : count;
+  const Operand to = count == 1 ? out : out.along(Axis::m, columns);
+  const auto gather = [&](const Operand& place, int64_t width) {
+    program_.gather({rows, width}, place, node.source.along(Axis::n), node.rows,
+                    operand(index, count == 1 ? Axis::n : Axis::m));
+  };
+  if (node.categories.empty()) return gather(to, columns);
+  const int64_t width = std::ssize(node.categories);
+  const Operand stored =
+      program_.local(node.type, rows * width).along(Axis::m, rows > 1 ? width : 0);
+  gather(stored.along(Axis::n), width);
+  write_one_hot(node, rows, stored, to);
+}
+
+void NodeWriter::write_one_hot(const Node& node, int64_t rows, Operand stored, Operand out) {
+  for (std::span<const int64_t> rest = node.categories; !rest.empty();) {
+    const int64_t numbers = std::ranges::find_if(rest, std::identity()) - rest.begin();
+    const int64_t taken = std::max<int64_t>(numbers, 1), width = numbers > 0 ? numbers : rest[0];
+    if (numbers > 0) {
+      program_.map(NNRUN_COPY, {rows, width}, out, {stored.along(Axis::n)});
+    } else {
+      const Operand places = program_.local(Type::i32, width).along(Axis::n);
+      const Operand ranks = program_.local(node.type, width).along(Axis::n);
+      program_.iota({1, width}, places, Operand().along(Axis::n));
+      program_.map(NNRUN_CONVERT, {1, width}, ranks, {places});
+      program_.map(NNRUN_EQUAL, {rows, width}, out, {ranks, stored});
+    }
+    rest = rest.subspan(taken);
+    stored = stored.at(taken);
+    out = out.at(width);
   }
 }
 

@@ -35,6 +35,8 @@ class NodeWriter {
 
  private:
   void write_gather(const Node& node, const Operand& out, int64_t steps);
+  /// Copies each run of numbers in the gathered rows, and spreads each rank.
+  void write_one_hot(const Node& node, int64_t rows, Operand stored, Operand out);
   void write_operation(const Node& node, const Operand& out);
   void write_matmul(const Node& node, const Operand& out, int64_t steps);
 

@@ -41,7 +41,7 @@ StreamedData tables_of(const Plan& plan) {
   };
   StreamedData data;
   data.tables[array::inputs] = of_all_splits([&](const Split& split) {
-    return table_of(split.inputs, plan.type, plan.network.input_width());
+    return table_of(split.inputs, plan.type, network_on_rows(plan).stored_width());
   });
   data.tables[array::targets] = of_all_splits([&](const Split& split) {
     return plan.loss->for_classes ? table_of(split.classes)
@@ -148,7 +148,8 @@ Workspace load_workspace(const Ensemble& model, const Query& query, Device devic
   Workspace workspace(std::move(device));
   workspace.allocate(array::weights, model.type, model.network.flat_size());
   StreamedData data;
-  data.tables[array::inputs] = table_of(query.inputs, model.type, model.network.input_width());
+  data.tables[array::inputs] =
+      table_of(query.inputs, model.type, network_on_rows(model, query).stored_width());
   if (model.network.has_feedback()) {
     data.tables[array::targets] = table_of(query.targets, model.type, model.network.output_width());
   }

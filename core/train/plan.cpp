@@ -27,6 +27,7 @@ ProgramKey::ProgramKey(const Spec& spec)
       block(std::max<int64_t>(spec.network->takes_sequences() ? 1 : 32,
                               divide_up(spec.batch, shards))),
       task(spec.data->schema.task),
+      stored_categories(spec.data->schema.stored_categories()),
       validates(spec.data->validation.rows > 0),
       has_row_weights(!spec.data->train.weights.empty()),
       has_missing_targets(std::ranges::any_of(

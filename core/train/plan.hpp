@@ -31,6 +31,7 @@ struct ProgramKey : Spec::Method {
   /// The block length of a step's sum over its examples. It is part of the arithmetic version.
   int64_t block;
   Task task;
+  std::vector<int64_t> stored_categories;  ///< The schema's
   bool validates, has_row_weights, has_missing_targets;
   /// What a batch's mean divides by then depends on which rows it has, and is left to the device.
   bool sample_weights_vary;

@@ -101,7 +101,7 @@ int64_t rows_in_a_piece(const Model& model) {
   constexpr int64_t for_a_row = 16, for_an_output = 8;
   int64_t on_host = for_a_row, in_layers = 1;
   for (const Ensemble& ensemble : model.ensembles) {
-    on_host += static_cast<int64_t>(ensemble.schema.input_width()) +
+    on_host += static_cast<int64_t>(ensemble.schema.stored_width()) +
                for_an_output * ensemble.network.output_width();
     in_layers += layer_values(ensemble.network);
   }

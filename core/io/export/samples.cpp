@@ -1,5 +1,6 @@
 #include "io/export/samples.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "nnrun/math.h"
@@ -21,8 +22,12 @@ std::vector<double> scaled_row(const Schema& schema, const Interface& interface,
     const InputColumn& input = schema.inputs[column];
     if (!input.is_text()) scaled.push_back(input.scaling.apply(input.limits.clip(row[column])));
     if (input.has_flag) scaled.push_back(0);
-    for (const double index : category_indices(input, interface.inputs[column])) {
-      scaled.push_back(index == row[column] ? 1 : 0);
+    const std::vector<double> indices = category_indices(input, interface.inputs[column]);
+    if (input.is_ranked()) {
+      const auto own = std::ranges::find(indices, row[column]);
+      scaled.push_back(own == indices.end() ? -1 : static_cast<double>(own - indices.begin()));
+    } else {
+      for (const double index : indices) scaled.push_back(index == row[column] ? 1 : 0);
     }
   }
   return scaled;
@@ -50,7 +55,7 @@ Prediction predict_samples(const Model& model, const Interface& interface, const
   const auto load = [&](const Schema& schema, QueryOptions options) {
     const size_t rows = samples.sequences * samples.length;
     Query query{.rows = rows,
-                .inputs = Matrix(options.precision, rows, schema.input_width()),
+                .inputs = Matrix(options.precision, rows, schema.stored_width()),
                 .answerable = std::vector(rows, true),
                 .targets = Matrix(options.precision, rows, samples.measured.size())};
     std::vector<double> targets = samples.measured;

@@ -1,5 +1,7 @@
 #include "train/programs/rows.hpp"
 
+#include <algorithm>
+
 namespace nnrun {
 namespace {
 
@@ -17,20 +19,30 @@ struct Columns {
   int64_t row_width = 1;
   FoldSize start = first_row;
 
-  Value gather(NamedProgram& program, Value indices, int64_t first = 0, int64_t count = 1) const {
+  Value gather(NamedProgram& program, Value indices, int64_t first = 0, int64_t count = 1,
+               std::span<const int64_t> categories = {}) const {
     const int64_t rows = start == first_row ? model.rows : model.sequences;
     const Operand all = program.common(table, type, rows * row_width).along(Axis::k, row_width);
     indices.graph().set_label(table);
     if (model.has_folds) indices = indices + indices.graph().view(fold_size(program, start));
-    return indices.graph().gather(all.at(first), rows, count, indices);
+    return indices.graph().gather(all.at(first), rows, count, indices, categories);
   }
 };
 
 }  // namespace
 
 Value NetworkOnRows::input(NamedProgram& program, const Input& input, Value indices) const {
-  return Columns{*this, array::inputs, type, network.input_width()}.gather(
-      program, indices, input.first, input.width);
+  const Columns table{*this, array::inputs, type, stored_width()};
+  if (stored_categories.empty()) return table.gather(program, indices, input.first, input.width);
+  const auto stored_before = [&](int64_t place) {
+    int64_t stored = 0;
+    while (place > 0) place -= std::max<int64_t>(stored_categories[stored++], 1);
+    return stored;
+  };
+  const int64_t first = stored_before(input.first);
+  const int64_t count = stored_before(input.first + input.width) - first;
+  return table.gather(program, indices, first, count,
+                      std::span(stored_categories).subspan(first, count));
 }
 
 std::vector<Value> NetworkOnRows::targets(NamedProgram& program, Value row) const {
@@ -67,12 +79,18 @@ Operand sample_weight(NamedProgram& program, const Plan& plan, bool inverted) {
 }
 
 NetworkOnRows network_on_rows(const Plan& plan) {
-  return {plan.type, plan.task, plan.network, plan.rows, plan.sequences, plan.has_folds()};
+  return {plan.type,      plan.task,        plan.network,          plan.rows,
+          plan.sequences, plan.has_folds(), plan.stored_categories};
 }
 
 NetworkOnRows network_on_rows(const Ensemble& model, const Query& query) {
-  return {model.type, model.schema.task, model.network, static_cast<int64_t>(query.rows),
-          std::ssize(query.sequences)};
+  return {model.type,
+          model.schema.task,
+          model.network,
+          static_cast<int64_t>(query.rows),
+          std::ssize(query.sequences),
+          false,
+          model.schema.stored_categories()};
 }
 
 RowTargets gather_targets(NamedProgram& program, const Plan& plan, Value row) {

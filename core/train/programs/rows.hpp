@@ -29,7 +29,12 @@ struct NetworkOnRows {
   int64_t rows;
   int64_t sequences;
   bool has_folds = false;
+  std::vector<int64_t> stored_categories;  ///< The schema's
 
+  /// Of the table of inputs.
+  int64_t stored_width() const {
+    return stored_categories.empty() ? network.input_width() : std::ssize(stored_categories);
+  }
   /// One input's columns in each of these rows.
   Value input(NamedProgram& program, const Input& input, Value indices) const;
   /// For each of the network's outputs: reals, or a class.
