@@ -1,6 +1,7 @@
 #include "config/job.hpp"
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -50,25 +51,34 @@ std::string table_of(const std::string& key) {
       fmt::format("unknown key; the nearest known key is {}", nearest_name(value.key, names)));
 }
 
+/// The names of a job's keys and of their tables. A custom network may have thousands.
+struct KnownNames {
+  explicit KnownNames(const Keys& all) : keys(all) {
+    for (const JobKey& key : all) {
+      of_keys.insert(key.name);
+      if (const std::string table = table_of(key.name);
+          !table.empty() && of_tables.insert(table).second)
+        tables.push_back(table);
+    }
+  }
+
+  const Keys& keys;
+  std::vector<std::string> tables{"inputs", "layers"};  ///< In the order of the keys
+  std::set<std::string> of_keys, of_tables{tables.begin(), tables.end()};
+};
+
 /// Files `value`, or the members of a table such as [train], under their keys.
-void collect(const JobValue& value, const Keys& keys, GivenValues& given) {
-  if (std::ranges::find(keys, value.key, &JobKey::name) != keys.end()) {
-    given[value.key] = value;
-    return;
-  }
-  std::vector<std::string> tables = {"inputs", "layers"};
-  for (const JobKey& key : keys) {
-    const std::string table = table_of(key.name);
-    if (!table.empty() && std::ranges::count(tables, table) == 0) tables.push_back(table);
-  }
+void collect(const JobValue& value, const KnownNames& known, GivenValues& given) {
   const bool is_table = value.kind == JobValue::Kind::table;
-  if (std::ranges::find(tables, value.key) != tables.end()) {
+  if (known.of_keys.contains(value.key)) {
+    given[value.key] = value;
+  } else if (known.of_tables.contains(value.key)) {
     if (!is_table) value.expected(fmt::format("the table [{}]", value.key));
-    for (const JobValue& member : value.items) collect(member, keys, given);
+    for (const JobValue& member : value.items) collect(member, known, given);
   } else if (is_table && table_of(value.key).empty()) {
-    value.refuse("unknown table; " + suggest_name(value.key, tables));
+    value.refuse("unknown table; " + suggest_name(value.key, known.tables));
   } else {
-    refuse_unknown(value, keys);
+    refuse_unknown(value, known.keys);
   }
 }
 
@@ -97,13 +107,13 @@ JobValue value_of(const Override& option) {
   return value;
 }
 
-void apply(const JobValue& value, const Keys& keys, GivenValues& given) {
-  for (const JobKey& key : keys) {
+void apply(const JobValue& value, const KnownNames& known, GivenValues& given) {
+  for (const JobKey& key : known.keys) {
     if (!value.key.starts_with(key.name + ".")) continue;
     const JobValue empty_table{.key = key.name, .where = value.where};
     return set_part(given.try_emplace(key.name, empty_table).first->second, value);
   }
-  collect(value, keys, given);
+  collect(value, known, given);
 }
 
 /// What no single value shows.
@@ -144,9 +154,10 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
   for (const Override& option : overrides) declare_network(value_of(option), job);
   const Keys keys = keys_of(job);
   keep_table_comments(document, job);
+  const KnownNames known(keys);
   GivenValues given;
-  for (const JobValue& value : document.items) collect(value, keys, given);
-  for (const Override& option : overrides) apply(value_of(option), keys, given);
+  for (const JobValue& value : document.items) collect(value, known, given);
+  for (const Override& option : overrides) apply(value_of(option), known, given);
   for (const JobKey& key : keys) {
     key.setting->key = key.name;
     if (const auto value = given.find(key.name); value != given.end()) {

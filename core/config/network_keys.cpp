@@ -38,7 +38,7 @@ void check_layer(LayerSettings& layer, const Job& job) {
   }
   if (!layer.size.is_set()) table.refuse("the layer needs a size");
   if (!layer.from.is_set()) table.refuse("the layer needs sources, such as from = { p1 = [0] }");
-  if (std::ranges::count(job.inputs, layer.name, &NamedInput::name) > 0) {
+  if (std::ranges::binary_search(job.inputs, layer.name, {}, &NamedInput::name)) {
     table.refuse("an input has the same name");
   }
   if (!layer.targets->empty()) layer.activation.choose("linear");
@@ -111,7 +111,7 @@ void settle_sequence_keys(Job& job) {
 
 bool Job::has_state() const {
   const auto is_layer = [&](const std::string& source) {
-    return std::ranges::count(layers, source, &LayerSettings::name) > 0;
+    return std::ranges::binary_search(layers, source, {}, &LayerSettings::name);
   };
   return convolves_steps() || *model.cell != "dense" || !model.feedback->empty() ||
          has_delay_from(*this, is_layer) ||

@@ -19,6 +19,10 @@ struct Diagnostics {
     notes.push_back(text);
     repairs.push_back(text);
   }
+  void append(const Diagnostics& more) {
+    for (const auto list : {&Diagnostics::notes, &Diagnostics::warnings, &Diagnostics::repairs})
+      (this->*list).insert((this->*list).end(), (more.*list).begin(), (more.*list).end());
+  }
 };
 
 /// Stops at data that can be read in two ways. `question` names the key that settles it. A run of

@@ -1,7 +1,8 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <optional>
 #include <stdexcept>
 
 namespace nnrun {
@@ -9,15 +10,13 @@ namespace {
 
 using Kind = Node::Kind;
 
-bool same_result(const Node& a, const Node& b) {
-  if (a.kind != b.kind || a.type != b.type) return false;
-  if (a.kind == Kind::map || a.kind == Kind::reduce) {
-    return a.function == b.function && a.inputs == b.inputs;
-  }
-  if (a.kind == Kind::delayed) return a.link == b.link && a.delay == b.delay && a.rows == b.rows;
-  return a.source.buffer == NNRUN_CONSTANT && b.source.buffer == NNRUN_CONSTANT &&
-         a.width == b.width && a.source.constant == b.source.constant &&
-         std::signbit(a.source.constant) == std::signbit(b.source.constant);
+/// With its kind and type, this tells its result. None for a node that is never shared.
+std::optional<std::array<int64_t, 4>> recipe_of(const Node& it) {
+  if (it.kind == Kind::map || it.kind == Kind::reduce)
+    return {{it.function, it.inputs[0], it.inputs[1], it.inputs[2]}};
+  if (it.kind == Kind::delayed) return {{it.link, it.delay, it.rows}};
+  if (it.source.buffer != NNRUN_CONSTANT) return std::nullopt;
+  return {{it.width, std::bit_cast<int64_t>(it.source.constant)}};
 }
 
 Value reduce(uint32_t function, Value a) {
@@ -38,13 +37,13 @@ int64_t Value::width() const { return node().width; }
 Dims Value::dims() const { return node().dims(); }
 
 Value Graph::add(Node node) {
-  const auto twin =
-      std::ranges::find_if(nodes_, [&](const Node& earlier) { return same_result(earlier, node); });
-  const auto id = static_cast<int>(twin - nodes_.begin());
-  if (twin == nodes_.end()) {
-    node.label = label_;
-    nodes_.push_back(std::move(node));
+  const auto id = static_cast<int>(nodes_.size());
+  if (const auto recipe = recipe_of(node)) {
+    const auto [twin, is_new] = twins_.try_emplace({node.kind, node.type, *recipe}, id);
+    if (!is_new) return value(twin->second);
   }
+  node.label = label_;
+  nodes_.push_back(std::move(node));
   return value(id);
 }
 

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "graph/window.hpp"
@@ -95,7 +97,7 @@ struct TapRun {
   int64_t oldest = 0;
   int64_t count = 1;
 
-  bool operator==(const TapRun&) const = default;
+  auto operator<=>(const TapRun&) const = default;
 };
 
 /// What one row, or one step of a sequence, computes, in single assignment. Nodes follow their
@@ -136,6 +138,8 @@ class Graph {
 
  private:
   std::vector<Node> nodes_;
+  /// By what they compute, the nodes that `add` may return again.
+  std::map<std::tuple<Node::Kind, Type, std::array<int64_t, 4>>, int> twins_;
   std::vector<int> states_;
   std::string label_;
 };

@@ -1,6 +1,5 @@
 #include "nn/forward.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "nn/layer_gates.hpp"
@@ -14,8 +13,9 @@ class ForwardPass {
       : network_(network),
         weights_(weights),
         feed_(feed),
-        graph_((feed.taps.empty() ? feed.measured.at(0).targets : feed.taps.front()).graph()),
-        input_taps_(network.input_taps()) {
+        graph_((feed.taps.empty() ? feed.measured.at(0).targets : feed.taps.front()).graph()) {
+    for (const InputTaps& taps : network.input_taps())
+      input_taps_.emplace(taps, input_taps_.size());
     for (const Layer& layer : network.layers()) {
       if (network.longest_delay_of(layer) == 0) continue;
       pasts_.emplace(layer.name, graph_.add_state(weights.element_type(), layer.size));
@@ -91,8 +91,7 @@ class ForwardPass {
     std::vector<Value> runs;
     for (const TapRun run : runs_of(link, input == nullptr)) {
       if (input != nullptr) {
-        const auto taps = std::ranges::find(input_taps_, InputTaps{input, run});
-        runs.push_back(feed_.taps[taps - input_taps_.begin()]);
+        runs.push_back(feed_.taps[input_taps_.at({input, run})]);
       } else {
         runs.push_back(run.oldest == 0 ? values_.at(link.source)
                                        : graph_.delayed(pasts_.at(link.source), run));
@@ -115,7 +114,7 @@ class ForwardPass {
   Operand weights_;
   const Feed& feed_;
   Graph& graph_;
-  std::vector<InputTaps> input_taps_;
+  std::map<InputTaps, size_t> input_taps_;  ///< Their places in the feed
   std::map<std::string, Value> values_;
   std::map<std::string, State> pasts_;  ///< Of the layers that are read with a delay
 };

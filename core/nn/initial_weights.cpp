@@ -15,17 +15,16 @@ constexpr size_t draws_worth_a_thread = 1 << 16;
 
 double inputs_of(const Network& network, size_t layer) {
   int64_t rows = 0;
-  for (const Parameter& parameter : network.parameters()) {
-    if (parameter.layer == layer && !parameter.is_bias()) rows += parameter.rows;
+  for (const Parameter& parameter : network.parameters_of(layer)) {
+    if (!parameter.is_bias()) rows += parameter.rows;
   }
   return static_cast<double>(rows);
 }
 
-double bound_of(const Network& network, const Parameter& parameter) {
+double bound_of(const Network& network, const Parameter& parameter, double inputs) {
   const Layer& layer = network.layers()[parameter.layer];
   const auto size = static_cast<double>(layer.size);
   if (layer.cell->is_recurrent) return 1 / std::sqrt(size);
-  const double inputs = inputs_of(network, parameter.layer);
   // Without biases, every unit of a layer with few inputs would bend at the same place.
   if (parameter.is_bias()) return layer.first_output ? 0 : 1 / std::sqrt(inputs);
   const double taps = layer.conv ? static_cast<double>(layer.conv->window.kernel.area()) : 1;
@@ -40,8 +39,7 @@ double bound_of(const Network& network, const Parameter& parameter) {
 void spread_units(const Network& network, size_t layer, std::vector<double>& weights) {
   const int64_t units = network.layers()[layer].size;
   const auto for_each_weight = [&](const auto& visit) {
-    for (const Parameter& parameter : network.parameters()) {
-      if (parameter.layer != layer) continue;
+    for (const Parameter& parameter : network.parameters_of(layer)) {
       for (int64_t index = 0; index < parameter.count(); ++index) {
         visit(parameter, index % units, weights[parameter.offset + index]);
       }
@@ -69,10 +67,10 @@ void spread_units(const Network& network, size_t layer, std::vector<double>& wei
 /// would be flat, and rows there would look alike for ever.
 void fit_to_spans(const Network& network, size_t layer, std::span<const InputSpan> spans,
                   std::vector<double>& weights) {
-  const auto is_own_bias = [&](const Parameter& it) { return it.layer == layer && it.is_bias(); };
-  const int64_t biases = std::ranges::find_if(network.parameters(), is_own_bias)->offset;
-  for (const Parameter& parameter : network.parameters()) {
-    if (parameter.layer != layer || parameter.is_bias()) continue;
+  const std::span<const Parameter> own = network.parameters_of(layer);
+  const int64_t biases = std::ranges::find_if(own, &Parameter::is_bias)->offset;
+  for (const Parameter& parameter : own) {
+    if (parameter.is_bias()) continue;
     const Input* input = network.find_input(network.layers()[layer].from[parameter.link].source);
     for (int64_t index = 0; input != nullptr && index < parameter.count(); ++index) {
       const auto [low, high] = spans[input->first + index / parameter.columns % input->width];
@@ -87,13 +85,16 @@ void fit_to_spans(const Network& network, size_t layer, std::span<const InputSpa
 
 std::vector<double> initial_weights(const Network& network, uint64_t seed) {
   std::vector<double> weights(network.flat_size());
+  std::vector<double> inputs;
+  while (inputs.size() < network.layers().size())
+    inputs.push_back(inputs_of(network, inputs.size()));
   for (size_t tensor = 0; const Parameter& parameter : network.parameters()) {
     const int32_t key = random_key(seed, RandomUse::initial_weights, 0, tensor++);
     if (parameter.start) {
       std::fill_n(&weights[parameter.offset], parameter.count(), *parameter.start);
       continue;
     }
-    const double bound = bound_of(network, parameter);
+    const double bound = bound_of(network, parameter, inputs[parameter.layer]);
     if (bound == 0) continue;
     in_pieces(parameter.count(), draws_worth_a_thread, [&](size_t first, size_t count) {
       for (size_t index = first; index < first + count; ++index) {

@@ -49,9 +49,14 @@ Value LayerGates::finish(Value y) const {
 }
 
 Value LayerGates::tensor(size_t gate, Role role, size_t link, int64_t first, int64_t rows) {
-  const Parameter& whole = *std::ranges::find_if(network_.parameters(), [&](const Parameter& it) {
-    return it.layer == index_ && it.gate == gate && it.role == role && it.link == link;
-  });
+  // A gate's weights follow each other by link, so a layer of many needs no search for each.
+  const auto is_first_of_role = [&](const Parameter& it) {
+    return it.gate == gate && it.role == role;
+  };
+  const std::span<const Parameter> own = network_.parameters_of(index_);
+  const size_t first_of_gate = gate * (layer_.from.size() + (layer_.has_bias ? 1 : 0));
+  const Parameter& whole =
+      (&*std::ranges::find_if(own.subspan(first_of_gate), is_first_of_role))[link];
   return scope_.rows(whole, first, rows);
 }
 

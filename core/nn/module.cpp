@@ -16,7 +16,7 @@ std::span<const Module> all_modules() {
 }
 
 const Parameter& LayerScope::find(std::string_view name) const {
-  return *std::ranges::find(network_.parameters(), layer().name + "." + std::string(name),
+  return *std::ranges::find(network_.parameters_of(index_), layer().name + "." + std::string(name),
                             &Parameter::name);
 }
 

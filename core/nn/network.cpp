@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
-#include "base/named.hpp"
 #include "nn/module.hpp"
 #include "nn/wiring.hpp"
 
@@ -15,6 +15,7 @@ Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing ti
       layers_(in_order_of_use(inputs_, std::move(layers))),
       timing_(timing),
       convolutions_(stack_convolutions(inputs_, layers_)) {
+  survey_links();
   check_timing();
   for (size_t layer = 0; layer < layers_.size(); ++layer) {
     const size_t gates = layers_[layer].conv ? 0 : layers_[layer].cell->gates.size();
@@ -25,6 +26,22 @@ Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing ti
 
 Network::Network(int64_t input_width, std::vector<Layer> layers)
     : Network({{chain_input, 0, input_width}}, chain(std::move(layers))) {}
+
+void Network::survey_links() {
+  for (size_t place = 0; const Input& input : inputs_) {
+    input_places_.emplace(input.name, place++);
+    input_width_ = std::max(input_width_, input.first + input.width);
+  }
+  for (size_t place = 0; const Layer& layer : layers_) {
+    layer_places_.emplace(layer.name, place++);
+    for (const auto& [source, delays] : layer.from)
+      longest_delays_[source] = std::max(longest_delays_[source], delays.back());
+  }
+  has_state_ =
+      convolutions_.is_along_steps() || std::ranges::any_of(layers_, [&](const Layer& layer) {
+        return layer.cell->is_recurrent || longest_delay_of(layer) > 0;
+      });
+}
 
 void Network::check_timing() const {
   const StepGrid& steps = convolutions_.steps;
@@ -90,17 +107,13 @@ void Network::add_parameter(Parameter parameter) {
 }
 
 const Input* Network::find_input(const std::string& name) const {
-  return find_named(std::span(inputs_), name);
+  const auto place = input_places_.find(name);
+  return place == input_places_.end() ? nullptr : &inputs_[place->second];
 }
 
 const Layer* Network::find_layer(const std::string& name) const {
-  return find_named(std::span(layers_), name);
-}
-
-int64_t Network::input_width() const {
-  int64_t width = 0;
-  for (const Input& input : inputs_) width = std::max(width, input.first + input.width);
-  return width;
+  const auto place = layer_places_.find(name);
+  return place == layer_places_.end() ? nullptr : &layers_[place->second];
 }
 
 int64_t Network::output_width() const {
@@ -119,12 +132,13 @@ std::vector<const Layer*> Network::outputs() const {
 
 std::vector<InputTaps> Network::input_taps() const {
   std::vector<InputTaps> taps;
+  std::set<InputTaps> seen;
   for (const Layer& layer : layers_) {
     for (const Link& link : layer.from) {
       const Input* input = find_input(link.source);
       if (input == nullptr) continue;
       for (const TapRun run : runs_of(link, false)) {
-        if (std::ranges::count(taps, InputTaps{input, run}) == 0) taps.push_back({input, run});
+        if (seen.insert({input, run}).second) taps.push_back({input, run});
       }
     }
   }
@@ -132,23 +146,12 @@ std::vector<InputTaps> Network::input_taps() const {
 }
 
 int64_t Network::longest_delay_of(const Layer& layer) const {
-  int64_t longest = 0;
-  for (const Layer& reader : layers_) {
-    for (const Link& link : reader.from) {
-      if (link.source == layer.name) longest = std::max(longest, link.delays.back());
-    }
-  }
-  return longest;
+  const auto longest = longest_delays_.find(layer.name);
+  return longest == longest_delays_.end() ? 0 : longest->second;
 }
 
 bool Network::has_modules() const {
   return std::ranges::any_of(layers_, [](const Layer& layer) { return !layer.modules.empty(); });
-}
-
-bool Network::has_state() const {
-  return convolutions_.is_along_steps() || std::ranges::any_of(layers_, [&](const Layer& layer) {
-           return layer.cell->is_recurrent || longest_delay_of(layer) > 0;
-         });
 }
 
 bool Network::has_feedback() const { return longest_feedback(layers_) > 0; }
@@ -156,6 +159,10 @@ bool Network::has_feedback() const { return longest_feedback(layers_) > 0; }
 bool Network::has_taps() const {
   return std::ranges::any_of(input_taps(),
                              [](const InputTaps& taps) { return taps.run != TapRun{}; });
+}
+
+std::span<const Parameter> Network::parameters_of(size_t layer) const {
+  return std::ranges::equal_range(parameters_, layer, {}, &Parameter::layer);
 }
 
 int64_t Network::parameter_count() const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,7 +46,7 @@ struct InputTaps {
   const Input* input;
   TapRun run;
 
-  bool operator==(const InputTaps&) const = default;
+  auto operator<=>(const InputTaps&) const = default;
 };
 
 /// Layers that read inputs and each other, now or some steps ago. Its weights lie in one flat
@@ -70,7 +72,7 @@ class Network {
 
   /// Of an input or a layer.
   int64_t width_of(const std::string& source) const;
-  int64_t input_width() const;
+  int64_t input_width() const { return input_width_; }
   int64_t output_width() const;
   /// The layers with targets.
   std::vector<const Layer*> outputs() const;
@@ -82,7 +84,7 @@ class Network {
   /// Whether any layer has one of `all_modules`.
   bool has_modules() const;
   /// Whether a step needs what was computed at another.
-  bool has_state() const;
+  bool has_state() const { return has_state_; }
   bool has_feedback() const;
   /// Whether it takes a sequence at a time. Otherwise rows are independent, even with taps.
   bool takes_sequences() const { return has_state() || timing_.readout != Readout::step; }
@@ -90,6 +92,8 @@ class Network {
   bool has_taps() const;
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
+  /// A layer's: those of each gate, in the order of roles and links, and then its modules'.
+  std::span<const Parameter> parameters_of(size_t layer) const;
   int64_t parameter_count() const;
   /// About how many products a row or a step takes: filters count at each position.
   int64_t product_count() const;
@@ -101,6 +105,7 @@ class Network {
   }
 
  private:
+  void survey_links();
   void check_timing() const;
   void add_modules(size_t layer);
   void add_gate(size_t layer, size_t gate);
@@ -111,7 +116,10 @@ class Network {
   Timing timing_;
   ConvStack convolutions_;
   std::vector<Parameter> parameters_;
-  int64_t flat_size_ = 0;
+  std::map<std::string, size_t> input_places_, layer_places_;
+  std::map<std::string, int64_t> longest_delays_;  ///< By source
+  int64_t flat_size_ = 0, input_width_ = 0;
+  bool has_state_ = false;
 };
 
 /// A link's delays as runs, the oldest first. A layer's present value isn't stored beside its past

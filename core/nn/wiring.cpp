@@ -3,22 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
-
-#include "base/named.hpp"
 
 namespace nnrun {
 namespace {
 
+/// The index of each part, by its name.
+using Places = std::map<std::string, size_t>;
+
+Places places_of(const auto& parts) {
+  Places places;
+  for (size_t place = 0; const auto& part : parts) places.emplace(part.name, place++);
+  return places;
+}
+
 void check_sources(std::span<const Input> inputs, std::span<const Layer> layers) {
+  const Places of_inputs = places_of(inputs), of_layers = places_of(layers);
   std::string known;
   for (const Input& input : inputs) known += input.name + ", ";
   for (const Layer& layer : layers) known += layer.name + ", ";
   known.resize(known.size() - 2);
   for (const Layer& layer : layers) {
     for (const auto& [source, delays] : layer.from) {
-      if (find_named(inputs, source) != nullptr) continue;
-      if (find_named(layers, source) == nullptr) {
+      if (of_inputs.contains(source)) continue;
+      if (!of_layers.contains(source)) {
         throw NetworkError(layer.name,
                            fmt::format("{} reads \"{}\", which is no input or layer; there are {}",
                                        layer.name, source, known));
@@ -34,14 +43,17 @@ void check_sources(std::span<const Input> inputs, std::span<const Layer> layers)
 }
 
 void check_all_used(std::span<const Input> inputs, std::span<const Layer> layers) {
+  const Places places = places_of(layers);
   std::set<std::string> used;
-  for (size_t before = 1; before != used.size();) {
-    before = used.size();
-    for (const Layer& layer : layers) {
-      if (!layer.first_output && !used.contains(layer.name)) continue;
-      used.insert(layer.name);
-      for (const Link& link : layer.from) used.insert(link.source);
-    }
+  std::vector<std::string> reached;
+  for (const Layer& layer : layers) {
+    if (layer.first_output) reached.push_back(layer.name);
+  }
+  while (!reached.empty()) {
+    const auto [name, is_new] = used.insert(reached.back());
+    reached.pop_back();
+    if (!is_new || !places.contains(*name)) continue;
+    for (const Link& link : layers[places.at(*name)].from) reached.push_back(link.source);
   }
   const auto require_used = [&](const char* kind, const std::string& name) {
     if (used.contains(name)) return;
@@ -55,8 +67,8 @@ void check_all_used(std::span<const Input> inputs, std::span<const Layer> layers
 /// The first of `waiting` that the layer reads without a delay.
 const Layer* awaited(const Layer& layer, std::span<const Layer> waiting) {
   for (const Link& link : layer.from) {
-    const Layer* source = find_named(waiting, link.source);
-    if (source != nullptr && link.delays.front() == 0) return source;
+    const auto source = std::ranges::find(waiting, link.source, &Layer::name);
+    if (source != waiting.end() && link.delays.front() == 0) return &*source;
   }
   return nullptr;
 }
@@ -71,6 +83,35 @@ const Layer* awaited(const Layer& layer, std::span<const Layer> waiting) {
     cycle += ", which reads " + next->name;
   }
   throw NetworkError(start->name, "a cycle needs a delay: at delay 0, " + cycle);
+}
+
+/// Each time the first layer whose sources at delay 0 have all been taken.
+std::vector<Layer> sources_first(std::vector<Layer> layers) {
+  const Places places = places_of(layers);
+  std::vector<std::vector<size_t>> readers(layers.size());
+  std::vector<size_t> awaits(layers.size());
+  std::set<size_t> ready;
+  for (size_t layer = 0; layer < layers.size(); ++layer) {
+    for (const auto& [source, delays] : layers[layer].from) {
+      if (!places.contains(source) || delays.front() != 0) continue;
+      readers[places.at(source)].push_back(layer);
+      ++awaits[layer];
+    }
+    if (awaits[layer] == 0) ready.insert(layer);
+  }
+  std::vector<Layer> ordered, waiting;
+  while (!ready.empty()) {
+    const size_t layer = ready.extract(ready.begin()).value();
+    ordered.push_back(std::move(layers[layer]));
+    for (const size_t reader : readers[layer]) {
+      if (--awaits[reader] == 0) ready.insert(reader);
+    }
+  }
+  for (size_t layer = 0; layer < layers.size(); ++layer) {
+    if (awaits[layer] > 0) waiting.push_back(std::move(layers[layer]));
+  }
+  if (!waiting.empty()) refuse_cycle(waiting);
+  return ordered;
 }
 
 }  // namespace
@@ -94,31 +135,27 @@ std::vector<Layer> chain(std::vector<Layer> layers, std::vector<int64_t> delays,
 
 std::vector<Layer> in_order_of_use(std::span<const Input> inputs, std::vector<Layer> layers) {
   std::ranges::sort(layers, {}, &Layer::name);
+  const Places of_inputs = places_of(inputs);
   for (Layer& layer : layers) {
     std::ranges::sort(layer.from, {}, [&](const Link& link) {
-      return std::pair(find_named(inputs, link.source) == nullptr, link.source);
+      return std::pair(!of_inputs.contains(link.source), link.source);
     });
   }
   check_sources(inputs, layers);
-  std::vector<Layer> ordered;
-  while (!layers.empty()) {
-    const auto ready = std::ranges::find_if(
-        layers, [&](const Layer& layer) { return awaited(layer, layers) == nullptr; });
-    if (ready == layers.end()) refuse_cycle(layers);
-    ordered.push_back(std::move(*ready));
-    layers.erase(ready);
-  }
+  std::vector<Layer> ordered = sources_first(std::move(layers));
   check_all_used(inputs, ordered);
   return ordered;
 }
 
 int64_t longest_feedback(std::span<const Layer> layers) {
+  std::set<std::string_view> outputs;
+  for (const Layer& layer : layers) {
+    if (layer.first_output) outputs.insert(layer.name);
+  }
   int64_t longest = 0;
   for (const Layer& layer : layers) {
-    for (const Link& link : layer.from) {
-      const Layer* source = find_named(layers, link.source);
-      if (source != nullptr && source->first_output)
-        longest = std::max(longest, link.delays.back());
+    for (const auto& [source, delays] : layer.from) {
+      if (outputs.contains(source)) longest = std::max(longest, delays.back());
     }
   }
   return longest;

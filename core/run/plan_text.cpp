@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include "ir/catalog.hpp"
 #include "run/report/network_text.hpp"
 #include "run/report/summary.hpp"
@@ -161,14 +163,17 @@ std::vector<Fact> facts_of_plans(const RunPlan& run_plan, const Device& device, 
     targets += (targets.empty() ? "" : ", ") + plan.data().schema.targets.front().name;
   }
   if (each.size() == 1) return each.front();
+  std::map<std::pair<std::string, std::string>, std::set<size_t>> plans_with;
+  for (size_t plan = 0; plan < each.size(); ++plan) {
+    for (const Fact& fact : each[plan]) plans_with[{fact.topic, fact.text}].insert(plan);
+  }
   std::vector<Fact> facts;
   for (size_t plan = 0; plan < each.size(); ++plan) {
     const std::string& target = run_plan.plans[plan].data().schema.targets.front().name;
     for (const Fact& fact : each[plan]) {
-      const auto has_it = [&](const auto& other) { return std::ranges::count(other, fact) > 0; };
       if (fact.topic == "targets") {
         if (plan == 0) facts.push_back({fact.topic, targets + " (regression)"});
-      } else if (!std::ranges::all_of(each, has_it)) {
+      } else if (plans_with[{fact.topic, fact.text}].size() < each.size()) {
         add_fact(facts, fact.topic, {fact.topic, fmt::format("{}: {}", target, fact.text)});
       } else if (plan == 0) {
         facts.push_back(fact);

@@ -28,7 +28,7 @@ void heed_stop(const Frontend& frontend) {
 
 RunPlan plan_aloud(Job job, const Frontend& frontend) {
   heed_stop(frontend);
-  RunPlan run_plan = plan_run(std::move(job), read_sources);
+  RunPlan run_plan = plan_run(std::move(job), reader_for_one_job());
   if (!frontend.processes.is_first()) return run_plan;
   for (const std::string& warning : run_plan.warnings()) frontend.observer.warn(warning);
   return run_plan;

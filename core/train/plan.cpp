@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/float_environment.hpp"
 #include "train/sample_weights.hpp"
@@ -80,11 +81,16 @@ const Fold& Plan::fold_of(const Spec& member) const {
 SessionPlan::SessionPlan(std::vector<Spec> specs) {
   const DefaultFloatEnvironment environment;
   std::vector<std::vector<Spec>> groups;
+  std::map<std::string, std::vector<size_t>> groups_of_target;
   for (Spec& spec : specs) {
-    const auto has_its_programs = [&, key = ProgramKey(spec)](const std::vector<Spec>& group) {
-      return key == ProgramKey(group.front()) && *spec.network == *group.front().network;
+    const ProgramKey key(spec);
+    std::vector<size_t>& rivals = groups_of_target[spec.target];
+    const auto has_its_programs = [&](size_t group) {
+      const Spec& first = groups[group].front();
+      return key == ProgramKey(first) && *spec.network == *first.network;
     };
-    const size_t group = std::ranges::find_if(groups, has_its_programs) - groups.begin();
+    const auto found = std::ranges::find_if(rivals, has_its_programs);
+    const size_t group = found != rivals.end() ? *found : rivals.emplace_back(groups.size());
     groups.resize(std::max(groups.size(), group + 1));
     members_of.resize(groups.size());
     members_of[group].push_back(places.size());

@@ -258,3 +258,20 @@ def test_keys_without_a_use_are_refused(nnrun):
         '[layers.out]\nsize = 2\nfrom = { p = [0] }\ntargets = ["b", "y"]'
     )
     assert "job.toml:6: ensemble.per_target" in nnrun("job.toml", status=2).stderr
+
+
+def test_a_table_that_is_kept_for_many_targets_reads_as_it_does_for_each(nnrun):
+    """Only the last targets have decimal commas, far below the rows that set the layout."""
+    names = [f"t{target}" for target in range(6)]
+    lines = [";".join(["a", *names]), "# a remark"]
+    for row in range(12_000):
+        cells = [str((row * (column + 3)) % 101) for column in range(7)]
+        if row > 11_000:
+            cells[5:] = [cell + ",5" for cell in cells[5:]]
+        lines.append(";".join(cells))
+    Path("data.csv").write_text("\n".join(lines) + "\n")
+    keys = {"backend__name": "cpu", "data__inputs": "a", "train__epochs": 1, "train__batch": 500}
+    together = nnrun.train(data__targets=",".join(names), ensemble__per_target="true", **keys)
+    for target in [2, 4, 5]:
+        alone = nnrun.train(data__targets=names[target], **keys)
+        assert together["members"][target]["fingerprint"] == alone["fingerprint"]

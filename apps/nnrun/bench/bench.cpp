@@ -226,7 +226,8 @@ Report bench_workloads(const std::vector<std::string>& names, std::span<const Ov
 
 Report bench_job(const std::string& name, Job job, Observer& observer) {
   Bench bench(job.backend, observer);
-  bench.add_training({name}, [&] { return plan_run(std::move(job), read_sources); }, true, true);
+  bench.add_training(
+      {name}, [&] { return plan_run(std::move(job), reader_for_one_job()); }, true, true);
   return std::move(bench).report();
 }
 

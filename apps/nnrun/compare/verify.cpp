@@ -177,7 +177,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
     record = load_checkpoint(folder / run_file::checkpoint).record;
   record = migrated_record(std::move(record), folder / run_file::job);
   RunPlan run_plan =
-      plan_run(job_to_repeat(folder / run_file::job, overrides, record), read_sources);
+      plan_run(job_to_repeat(folder / run_file::job, overrides, record), reader_for_one_job());
   found.changed_files = changed_files(stored.files, run_plan.files());
   found.changed_rules = corrections_to(run_plan).texts;
   const bool is_split_alike = has_same_rows(run_plan, record);

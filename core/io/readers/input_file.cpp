@@ -68,7 +68,7 @@ InputFile::InputFile(const std::filesystem::path& path)
 InputFile::InputFile(std::string name, ByteSource content, std::size_t size, DataFile archive)
     : name_(std::move(name)),
       most_size_(size),
-      archive_(std::move(archive)),
+      stored_as_(std::move(archive)),
       content_(std::move(content)) {}
 
 InputFile::~InputFile() = default;
@@ -116,7 +116,9 @@ std::size_t InputFile::skip(std::size_t size) {
 
 DataFile InputFile::finish() {
   skip(SIZE_MAX);
-  return stored_ ? DataFile{.path = name_, .sha256 = stored_->sha256()} : archive_;
+  if (stored_ && stored_as_.sha256.empty())
+    stored_as_ = {.path = name_, .sha256 = stored_->sha256()};
+  return stored_as_;
 }
 
 }  // namespace nnrun

@@ -38,7 +38,7 @@ class InputFile {
   /// Passes over `size` bytes, or fewer at the end, and returns how many.
   std::size_t skip(std::size_t size);
 
-  /// Reads what is left, and tells which stored file it was. Call it once.
+  /// Reads what is left, and tells which stored file it was.
   DataFile finish();
 
  private:
@@ -51,7 +51,7 @@ class InputFile {
   std::size_t position_ = 0, taken_ = 0, most_size_ = SIZE_MAX;
   bool is_plain_ = false;
   std::unique_ptr<Stored> stored_;
-  DataFile archive_;
+  DataFile stored_as_;
   ByteSource content_;
   std::future<std::string> ahead_ =
       std::async(std::launch::deferred, &InputFile::produce, this, "");

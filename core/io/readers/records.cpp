@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "base/error.hpp"
@@ -70,6 +71,22 @@ std::vector<Record> RecordReader::sample(char delimiter, std::size_t most) {
 void RecordReader::start(Punctuation punctuation) {
   punctuation_ = punctuation;
   batch_ = {};
+  first_line_ = line_;
+}
+
+void RecordReader::rewind() {
+  is_kept_ = true;
+  passed_.push_back(std::move(batch_));
+  std::ranges::move(passed_ | std::views::reverse, std::front_inserter(to_repeat_));
+  passed_.clear();
+  repeat_batch();
+  line_ = first_line_;
+  taken_ = 0;
+}
+
+void RecordReader::repeat_batch() {
+  batch_ = std::move(to_repeat_.front());
+  to_repeat_.pop_front();
 }
 
 void RecordReader::take_batch() {
@@ -78,6 +95,8 @@ void RecordReader::take_batch() {
   std::string joined(batch_.rest());
   if (joined.size() > longest_record)
     throw InputError("{}:{}: the row is longer than 64 MiB; is a quote left open?", name_, line_);
+  if (is_kept_) passed_.push_back(std::exchange(batch_, {}));
+  if (!to_repeat_.empty()) return repeat_batch();
   await_batch(joined);
   if (joined.empty()) return;
   // Doubling keeps the time for a long record linear.

@@ -29,7 +29,12 @@ class RecordReader {
   /// Ends the use of the two above, and begins that of `next`.
   void start(Punctuation punctuation);
   /// Text that is already split keeps the earlier mark.
-  void set_decimal(char decimal) { punctuation_.decimal = decimal; }
+  void set_decimal(char decimal) {
+    if (!is_kept_) punctuation_.decimal = decimal;  // Else another reading would inherit it.
+  }
+  /// Goes back to the first record. From the first call, which comes before any `next`, all records
+  /// stay in memory.
+  void rewind();
   bool next(Record& record) {
     while (taken_ == batch_.size()) {
       if (batch_.is_last()) return false;
@@ -49,6 +54,7 @@ class RecordReader {
 
  private:
   void take_batch();
+  void repeat_batch();
   /// `open_record` is the text between `line_` and the batch.
   void await_batch(std::string_view open_record);
   void split_ahead();
@@ -61,7 +67,9 @@ class RecordReader {
   RecordBatch batch_, spare_;
   std::size_t line_ = 1, taken_ = 0;  ///< The batch's first line, and its records that were read
   std::deque<std::future<RecordBatch>> ahead_;
-  bool has_more_text_ = true;
+  std::deque<RecordBatch> passed_, to_repeat_;  ///< Where they are kept
+  std::size_t first_line_ = 1;
+  bool is_kept_ = false, has_more_text_ = true;
   std::exception_ptr failure_;  ///< Of reading ahead. It waits for the rows above it.
 };
 

@@ -1,7 +1,10 @@
 #include <algorithm>
 
+#include <map>
+
 #include "base/error.hpp"
 #include "base/float_environment.hpp"
+#include "base/memory.hpp"
 #include "data/memory_table.hpp"
 #include "io/readers/archive.hpp"
 #include "io/readers/orientation.hpp"
@@ -46,6 +49,14 @@ class OpenedFile {
       for (std::string& name : *names) name = renames.contains(name) ? renames.at(name) : name;
     }
     return open_table(std::move(file_), settings, wanted, diagnostics);
+  }
+
+  /// Empty unless it is a table whose cells take little of the memory that is left.
+  KeptTable kept(const ReadOptions& options) {
+    constexpr size_t most_growth = 16, share_of_memory = 4;
+    if (!is_table() || file_->most_left() > memory_left() / share_of_memory / most_growth)
+      return {};
+    return keep_table(std::move(file_), options.settings.table, options.wanted);
   }
 
   FileArray array(const std::string& variable) {
@@ -162,14 +173,46 @@ std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const S
   return open_arrays(std::move(arrays), schema.array_layout, false);
 }
 
+class JobReader {
+ public:
+  void operator()(std::span<const Source> sources, const SettingBase& key,
+                  const ReadOptions& options, Diagnostics& diagnostics,
+                  const TableVisitor& visit) const {
+    for (const Source& source : expand_globs(sources, key, options.settings)) {
+      if (!visit(*open(source, key, options, diagnostics), source.columns)) return;
+    }
+  }
+
+ private:
+  struct File {
+    int readings = 0;
+    KeptTable table;
+  };
+
+  std::unique_ptr<RowReader> open(const Source& source, const SettingBase& key,
+                                  const ReadOptions& options, Diagnostics& diagnostics) const {
+    constexpr int first_kept_reading = 4;
+    // Each target has its own renames, and those help to find the header.
+    if (!source.file.empty() && source.columns.empty() && source.samples != Samples::columns) {
+      File& file = (*files_)[{key.key, source.file}];
+      if (++file.readings == first_kept_reading) file.table = OpenedFile(source.file).kept(options);
+      if (file.table) return file.table(diagnostics);
+    }
+    return open_source(source, options, diagnostics);
+  }
+
+  using Files = std::map<std::pair<std::string, std::filesystem::path>, File>;
+  std::shared_ptr<Files> files_ = std::make_shared<Files>();
+};
+
 }  // namespace
 
 void read_sources(std::span<const Source> sources, const SettingBase& key,
                   const ReadOptions& options, Diagnostics& diagnostics, const TableVisitor& visit) {
-  for (const Source& source : expand_globs(sources, key, options.settings)) {
-    if (!visit(*open_source(source, options, diagnostics), source.columns)) return;
-  }
+  JobReader()(sources, key, options, diagnostics, visit);
 }
+
+SourceReader reader_for_one_job() { return JobReader(); }
 
 QueryRows load_query(const Schema& schema, const std::filesystem::path& file, QueryOptions options,
                      const Renames& renames, TableSettings table) {

@@ -16,6 +16,10 @@ std::vector<Source> expand_globs(std::span<const Source> sources, const SettingB
 void read_sources(std::span<const Source> sources, const SettingBase& key,
                   const ReadOptions& options, Diagnostics& diagnostics, const TableVisitor& visit);
 
+/// `read_sources` for one job, which with `per_target` reads its data for each target. After a few
+/// readings a text table stays in memory, split and parsed, if there is ample room.
+SourceReader reader_for_one_job();
+
 /// `read_query` for a file. "d.mat:X" names a variable, and "d.mat:X:columns" also says how its
 /// samples lie.
 QueryRows load_query(const Schema& schema, const std::filesystem::path& file,
@@ -25,6 +29,11 @@ QueryRows load_query(const Schema& schema, const std::filesystem::path& file,
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,
                                       Diagnostics& diagnostics);
+
+/// Gives one reader after another, each as `open_table` would.
+using KeptTable = std::function<std::unique_ptr<RowReader>(Diagnostics&)>;
+KeptTable keep_table(std::unique_ptr<InputFile> file, const TableSettings& settings,
+                     const WantedColumns& wanted);
 
 /// The inputs, and perhaps the targets. Where sequences have `one_prediction`, targets of two axes
 /// have no steps.

@@ -27,9 +27,9 @@ class TableReader : public RowReader {
   TableReader(std::unique_ptr<InputFile> file, const TableSettings& settings,
               const WantedColumns& wanted, Diagnostics& diagnostics)
       : file_(std::move(file)),
-        records_(*file_, *settings.encoding),
-        layout_(find_layout(records_, settings, wanted, file_->name(), diagnostics)),
-        diagnostics_(diagnostics),
+        records_(std::make_shared<RecordReader>(*file_, *settings.encoding)),
+        layout_(find_layout(*records_, settings, wanted, file_->name(), diagnostics)),
+        diagnostics_(&diagnostics),
         must_be_utf8_(*settings.encoding == Encoding::utf8),
         has_comments_(*settings.comments),
         missing_text_(*settings.missing_text) {
@@ -45,7 +45,7 @@ class TableReader : public RowReader {
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
-    records_.start({layout_.delimiter, layout_.decimal});
+    records_->start({layout_.delimiter, layout_.decimal});
     if (!has_header_) {
       constexpr const char* text =
           "there is no header, so the columns are column1, column2 and so on";
@@ -54,6 +54,15 @@ class TableReader : public RowReader {
       is_plain ? note(text) : repair(text);
     }
     note_decimal_comma();
+  }
+
+  /// A new reading of a table that this one hasn't begun to read. It ends the reading before.
+  std::unique_ptr<RowReader> again(Diagnostics& diagnostics) const {
+    auto reader = std::make_unique<TableReader>(*this);
+    records_->rewind();
+    reader->diagnostics_ = &diagnostics;
+    diagnostics.append(*diagnostics_);
+    return reader;
   }
 
   bool next() override {
@@ -86,7 +95,7 @@ class TableReader : public RowReader {
 
   PlainRows plain_rows(std::size_t most) const override {
     if (after_gap_ || !swallowed_.empty()) return {};
-    PlainRows rows = records_.plain_rows(most, columns_.size());
+    PlainRows rows = records_->plain_rows(most, columns_.size());
     const auto is_word = [&](std::size_t row, std::size_t column) {
       return !std::isfinite(rows.number(row, column));
     };
@@ -100,14 +109,14 @@ class TableReader : public RowReader {
   }
 
   void pass(std::size_t plain_rows) override {
-    records_.pass(plain_rows);
+    records_->pass(plain_rows);
     is_total_ = false;
   }
 
   std::vector<DataFile> finish() override {
     if (comments_) note("passed over " + comments_.describe("comment line"));
     if (comments_like_rows_) {
-      diagnostics_.warnings.push_back(fmt::format(
+      diagnostics_->warnings.push_back(fmt::format(
           "{}: passed over {}; data.comments says whether a line that starts with # is a comment",
           origin_.file, comments_like_rows_.describe("comment line", "in the shape of a row")));
     }
@@ -123,11 +132,11 @@ class TableReader : public RowReader {
 
  private:
   void note(std::string_view text) {
-    diagnostics_.notes.push_back(fmt::format("{}: {}", origin_.file, text));
+    diagnostics_->notes.push_back(fmt::format("{}: {}", origin_.file, text));
   }
 
   void repair(std::string_view text) {
-    diagnostics_.repair(fmt::format("{}: {}", origin_.file, text));
+    diagnostics_->repair(fmt::format("{}: {}", origin_.file, text));
   }
 
   bool is_missing_text(std::string_view cell) const {
@@ -136,7 +145,7 @@ class TableReader : public RowReader {
 
   bool next_record() {
     if (swallowed_.next(record_)) return true;
-    if (!records_.next(record_)) return false;
+    if (!records_->next(record_)) return false;
     if (record_.has_quotes && swallowed_.take_from(record_, layout_.delimiter, columns_)) {
       stray_quotes_.add([&] { return fmt::format("line {}", record_.line); });
       swallowed_.next(record_);
@@ -155,10 +164,10 @@ class TableReader : public RowReader {
       return true;
     }
     const auto is_empty_line = [&] { return record_.is_blank() && !record_.has_quotes; };
-    if (!records_.next(record_)) return false;
+    if (!records_->next(record_)) return false;
     const std::size_t first_line = record_.line;
     while (is_empty_line()) {
-      if (!records_.next(record_)) return false;
+      if (!records_->next(record_)) return false;
     }
     if (record_.line == first_line) return true;
     static constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
@@ -261,7 +270,7 @@ class TableReader : public RowReader {
     poll.add(cell, line());
     layout_.decimal = poll.result(origin_.file);
     if (!layout_.decimal && cell.find('.') != cell.npos) layout_.decimal = '.';
-    records_.set_decimal(layout_.decimal);
+    records_->set_decimal(layout_.decimal);
     note_decimal_comma();
   }
 
@@ -277,10 +286,10 @@ class TableReader : public RowReader {
            "data.categorical columns to be read as text";
   }
 
-  std::unique_ptr<InputFile> file_;
-  RecordReader records_;
+  std::shared_ptr<InputFile> file_;
+  std::shared_ptr<RecordReader> records_;
   Layout layout_;
-  Diagnostics& diagnostics_;
+  Diagnostics* diagnostics_;
   bool must_be_utf8_;
   Presence has_comments_;
   std::vector<std::string> missing_text_;
@@ -304,6 +313,13 @@ std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,
                                       Diagnostics& diagnostics) {
   return std::make_unique<TableReader>(std::move(file), settings, wanted, diagnostics);
+}
+
+KeptTable keep_table(std::unique_ptr<InputFile> file, const TableSettings& settings,
+                     const WantedColumns& wanted) {
+  const auto remarks = std::make_shared<Diagnostics>();
+  const auto unread = std::make_shared<TableReader>(std::move(file), settings, wanted, *remarks);
+  return [unread, remarks](Diagnostics& diagnostics) { return unread->again(diagnostics); };
 }
 
 }  // namespace nnrun

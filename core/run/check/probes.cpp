@@ -43,16 +43,20 @@ std::vector<size_t> group_starts(const Instructions& all, Grain grain) {
   return starts;
 }
 
-bool leaves_group(const Program& program, const std::vector<size_t>& starts, size_t index) {
-  const Instructions& all = program.instructions();
-  const int32_t buffer = all[index].out.buffer;
-  if (program.buffers()[buffer].storage == NNRUN_BOUND) return true;
-  for (size_t reader = 0; reader < all.size(); ++reader) {
-    const bool reads = std::ranges::count(all[reader].in, buffer, &nnrun_operand::buffer) > 0;
-    // A reader that stands earlier takes the value in the next iteration.
-    if (reads && (starts[reader] != starts[index] || reader <= index)) return true;
+/// The first and the last instruction that read a buffer.
+struct Readers {
+  size_t first = SIZE_MAX, last = 0;
+};
+
+std::vector<Readers> readers_by_buffer(const Program& program) {
+  std::vector<Readers> readers(program.buffers().size());
+  for (size_t index = 0; const nnrun_instruction& it : program.instructions()) {
+    for (const nnrun_operand& in : it.in) {
+      if (in.buffer >= 0) readers[in.buffer] = {std::min(readers[in.buffer].first, index), index};
+    }
+    ++index;
   }
-  return false;
+  return readers;
 }
 
 nnrun_instruction copy_for(const nnrun_instruction& watched, const Operand& out) {
@@ -105,9 +109,17 @@ std::vector<int64_t> Probe::moment(int64_t element) const {
 std::vector<Probe> probes_of(const Program& program, Grain grain) {
   const Instructions& all = program.instructions();
   const std::vector<size_t> starts = group_starts(all, grain);
+  const std::vector<Readers> readers = readers_by_buffer(program);
+  const auto leaves_group = [&](size_t index) {
+    const int32_t buffer = all[index].out.buffer;
+    const auto [first, last] = readers[buffer];
+    // A reader that stands earlier takes the value in the next iteration.
+    return program.buffers()[buffer].storage == NNRUN_BOUND || first <= index ||
+           starts[last] > starts[index];
+  };
   std::vector<Probe> probes;
   for_each_instruction(all, [&](size_t index, const OpenLoops& loops) {
-    if (all[index].opcode == NNRUN_LOOP || !leaves_group(program, starts, index)) return;
+    if (all[index].opcode == NNRUN_LOOP || !leaves_group(index)) return;
     Probe probe{index, starts[index], axes_of(all, index, loops)};
     if (probe.count() > 0) probes.push_back(std::move(probe));
   });

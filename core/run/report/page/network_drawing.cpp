@@ -44,8 +44,7 @@ Block input_block(const Input& input, const Schema& schema) {
 Block layer_block(const Group& group, size_t index) {
   const Layer& layer = group.network.layers()[index];
   int64_t parameters = 0;
-  for (const Parameter& it : group.network.parameters())
-    parameters += it.layer == index ? it.count() : 0;
+  for (const Parameter& it : group.network.parameters_of(index)) parameters += it.count();
   const bool gives_classes = layer.first_output && group.schema.task == Task::classification;
   Block block{.style = layer.first_output ? "output" : "layer",
               .title = escaped(layer.name, longest_title),
