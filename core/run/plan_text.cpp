@@ -86,8 +86,10 @@ std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
 std::string batch_text(const Plan& plan, const TrainSettings& train) {
   const int64_t batch = plan.members.front().batch;
   if (!plan.network.takes_sequences()) return std::to_string(batch);
-  return fmt::format("{} of {}{} rows", counted(batch, *train.window > 0 ? "window" : "sequence"),
-                     plan.padding.is_needed ? "up to " : "", plan.padding.steps);
+  return fmt::format("{} of {}{} rows{}", counted(batch, *train.window > 0 ? "window" : "sequence"),
+                     plan.padding.is_needed ? "up to " : "",
+                     plan.has_long_sequences() ? plan.buckets.front() : plan.padding.steps,
+                     plan.has_long_sequences() ? ", and longer ones alone" : "");
 }
 
 std::string training_text(const Plan& plan, const TrainSettings& train) {

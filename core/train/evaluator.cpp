@@ -10,6 +10,7 @@ namespace nnrun {
 namespace {
 
 using Pass = Evaluation::Pass;
+using Bucket = Evaluation::Bucket;
 using Part = Evaluation::Part;
 using Rows = Evaluation::Rows;
 
@@ -69,6 +70,27 @@ size_t first_row_of(const Rows& part, int64_t example) {
   return part.sequences.empty() ? example : part.sequences[example].first;
 }
 
+/// Gives a bucket with at most this many examples its chunks of the latest pass.
+void add_bucket(std::vector<Pass>& passes, Part& part, Bucket bucket, int64_t examples) {
+  Pass& pass = passes.back();
+  bucket.pass = passes.size() - 1;
+  pass.prefix = "evaluation" + std::to_string(bucket.pass) + ".";
+  bucket.first_chunk = pass.chunks;
+  bucket.end_chunk = pass.chunks += divide_up(examples, pass.chunk_size);
+  part.buckets.push_back(std::move(bucket));
+}
+
+Bucket sequences_in(const Part& part, const LengthBuckets& lengths, size_t index) {
+  Bucket bucket;
+  for (const Rows& rows : part.rows) {
+    std::vector<int64_t>& own = bucket.examples.emplace_back();
+    for (int64_t example = 0; example < rows.examples; ++example) {
+      if (bucket_of(lengths, rows.sequences[example]) == index) own.push_back(example);
+    }
+  }
+  return bucket;
+}
+
 /// A chunk has at most `room` values.
 void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
   const Network& network = evaluation.model.network;
@@ -81,19 +103,40 @@ void add_part(Evaluation& evaluation, Part part, Chunks wanted, int64_t room) {
     examples = std::max(examples, rows.examples);
     std::ranges::copy(rows.sequences, std::back_inserter(sequences));
   }
-  if (!sequences.empty()) {
-    const Padding padding(sequences);
-    passes.push_back({.chunk_size = chunk_of_sequences(network, examples, padding.steps, room),
-                      .padding = padding});
-  } else if (passes.empty()) {
-    passes.push_back(pass_over_rows(network, wanted, room));
+  if (sequences.empty()) {
+    if (passes.empty()) passes.push_back(pass_over_rows(network, wanted, room));
+    add_bucket(passes, part, {}, examples);
   }
-  Pass& pass = passes.back();
-  part.pass = passes.size() - 1;
-  pass.prefix = "evaluation" + std::to_string(part.pass) + ".";
-  part.first_chunk = pass.chunks;
-  part.end_chunk = pass.chunks += divide_up(examples, pass.chunk_size);
-  evaluation.parts.push_back(part);
+  const LengthBuckets lengths = buckets_for_evaluation(sequences);
+  for (size_t index = 0; index < lengths.size(); ++index) {
+    const bool is_alone = lengths.size() == 1;
+    Bucket bucket = is_alone ? Bucket{} : sequences_in(part, lengths, index);
+    if (!is_alone) examples = std::ssize(std::ranges::max(bucket.examples, {}, std::ranges::size));
+    passes.push_back({.chunk_size = chunk_of_sequences(network, examples, lengths[index], room),
+                      .padding = is_alone ? Padding(sequences) : Padding(lengths[index])});
+    add_bucket(passes, part, std::move(bucket), examples);
+  }
+  evaluation.parts.push_back(std::move(part));
+}
+
+/// Tells the device which example each place of a bucket takes.
+void write_order(const Workspace& workspace, const Pass& pass, const Part& part,
+                 const Bucket& bucket) {
+  std::vector<int32_t> order((bucket.end_chunk - bucket.first_chunk) * pass.chunk_size);
+  for (int64_t member = 0; member < std::ssize(part.rows); ++member) {
+    const Rows& rows = part.rows[member];
+    const int64_t first_place = (member * pass.chunks + bucket.first_chunk) * pass.chunk_size;
+    const int64_t count = bucket.places_before(rows.examples, member);
+    if (count == 0) continue;
+    for (int64_t place = 0; place < std::ssize(order); ++place) {
+      order[place] = static_cast<int32_t>(rows.first_example +
+                                          bucket.example_at(std::min(place, count - 1), member));
+    }
+    workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
+                                                           first_place * sizeof(int32_t));
+    if (pass.program.names().contains(pass.prefix + is_real_name))
+      workspace[pass.prefix + is_real_name].write(std::vector(count, 1.0), first_place);
+  }
 }
 
 /// Without a plan there are no losses.
@@ -162,7 +205,7 @@ Evaluation::Evaluation(const Ensemble& trained, const Query& query, uint64_t mem
     : model(network_on_rows(trained, query)) {
   add_part(*this, {{{model.rows, query.sequences}}}, {model.rows, true},
            room_in(static_cast<double>(memory_bytes)));
-  write_program(passes.front(), model, nullptr);
+  for (Pass& pass : passes) write_program(pass, model, nullptr);
 }
 
 int64_t Evaluation::block_size(const Pass& pass, int64_t members) const {
@@ -177,21 +220,8 @@ Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
     : evaluation_(std::move(evaluation)), workspace_(workspace) {
   for (Pass& pass : evaluation_.passes) executables_.push_back(workspace.prepare(pass.program));
   for (const Part& part : evaluation_.parts) {
-    const Pass& pass = evaluation_.passes[part.pass];
-    std::vector<int32_t> order((part.end_chunk - part.first_chunk) * pass.chunk_size);
-    for (int64_t member = 0; const Rows& rows : part.rows) {
-      const int64_t first_place = (member++ * pass.chunks + part.first_chunk) * pass.chunk_size;
-      if (rows.examples == 0) continue;
-      for (int64_t place = 0; place < std::ssize(order); ++place) {
-        order[place] =
-            static_cast<int32_t>(rows.first_example + std::min(place, rows.examples - 1));
-      }
-      workspace[pass.prefix + order_name].memory.write_bytes(std::as_bytes(std::span(order)),
-                                                             first_place * sizeof(int32_t));
-      if (pass.program.names().contains(pass.prefix + is_real_name)) {
-        workspace[pass.prefix + is_real_name].write(std::vector(rows.examples, 1.0), first_place);
-      }
-    }
+    for (const Bucket& bucket : part.buckets)
+      write_order(workspace, evaluation_.passes[bucket.pass], part, bucket);
   }
 }
 
@@ -200,54 +230,80 @@ void Evaluator::set_mode(FeedbackMode mode) const {
   workspace_[is_open_name].memory.write(std::vector<int32_t>{mode == FeedbackMode::open ? 1 : 0});
 }
 
-std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
-  const Part& it = evaluation_.parts[part];
-  set_mode(mode);
+std::vector<std::vector<double>> Evaluator::losses_in(const Bucket& bucket) const {
   const auto [rank, ranks] = workspace_.share();
-  const int64_t count = it.end_chunk - it.first_chunk;
-  const int64_t first = it.first_chunk + count * rank / ranks;
-  const int64_t end = it.first_chunk + count * (rank + 1) / ranks;
-  if (first < end) executables_[it.pass].run(first, end);
-  const Pass& pass = evaluation_.passes[it.pass];
+  const int64_t count = bucket.end_chunk - bucket.first_chunk;
+  const int64_t first = bucket.first_chunk + count * rank / ranks;
+  const int64_t end = bucket.first_chunk + count * (rank + 1) / ranks;
+  if (first < end) executables_[bucket.pass].run(first, end);
+  const Pass& pass = evaluation_.passes[bucket.pass];
   const int64_t groups = pass.chunk_size / pass.group;
   const std::vector<double> all = workspace_[pass.prefix + losses_name].read();
   std::vector<std::vector<double>> by_rank(1);
   for (auto own = all.begin(); own != all.end(); own += pass.chunks * groups)
     by_rank[0].insert(by_rank[0].end(), own + first * groups, own + end * groups);
   if (ranks > 1) by_rank = workspace_.link()->rank().all_gather(std::move(by_rank[0]));
-  std::vector<double> sums(workspace_.members());
+  std::vector<std::vector<double>> by_member(workspace_.members());
   for (const std::vector<double>& terms : by_rank) {
-    const std::ptrdiff_t each = std::ssize(terms) / std::ssize(sums);
-    for (auto term = terms.begin(); double& sum : sums) {
-      sum = std::accumulate(term, term + each, sum);
+    const std::ptrdiff_t each = std::ssize(terms) / std::ssize(by_member);
+    for (auto term = terms.begin(); std::vector<double> & own : by_member) {
+      own.insert(own.end(), term, term + each);
       term += each;
     }
   }
+  return by_member;
+}
+
+std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
+  const Part& it = evaluation_.parts[part];
+  set_mode(mode);
+  std::vector<std::vector<double>> terms(workspace_.members());
+  for (const Bucket& bucket : it.buckets) {
+    for (int64_t member = 0; std::vector<double> & own : losses_in(bucket)) {
+      if (bucket.examples.empty()) {
+        terms[member] = std::move(own);
+      } else {
+        terms[member].resize(it.of(member).examples);
+        for (size_t place = 0; const int64_t example : bucket.of(member))
+          terms[member][example] = own[place++];
+      }
+      ++member;
+    }
+  }
+  std::vector<double> sums;
+  sums.reserve(terms.size());
+  for (const std::vector<double>& own : terms)
+    sums.push_back(std::accumulate(own.begin(), own.end(), 0.0));
   return sums;
 }
 
 std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int64_t end,
-                                            int64_t member, int64_t& chunk_on_device) const {
-  const Pass& pass = evaluation_.passes[part.pass];
+                                            int64_t member,
+                                            std::map<size_t, int64_t>& chunks_on_device) const {
   const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
-  const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
-  const auto each = static_cast<int64_t>(answers * width);
   const Rows& all = part.of(member);
   const size_t first_row = first_row_of(all, first);
   std::vector<double> outputs((first_row_of(all, end) - first_row) * width);
-  for (int64_t example = first; example < end;) {
-    const int64_t chunk = part.first_chunk + example / pass.chunk_size;
-    const int64_t place = example % pass.chunk_size;
-    const int64_t count = std::min(end - example, pass.chunk_size - place);
-    if (std::exchange(chunk_on_device, chunk) != chunk)
-      executables_[part.pass].run(chunk, chunk + 1);
-    const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
-        (member * pass.chunk_size + place) * each, count * each);
-    for (auto own = values.begin(); own != values.end(); own += each, ++example) {
-      const Sequence rows = all.sequences.empty() ? Sequence{static_cast<size_t>(example), 1}
-                                                  : all.sequences[example];
-      const size_t given = std::min(answers, rows.length);
-      std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
+  for (const Bucket& bucket : part.buckets) {
+    const Pass& pass = evaluation_.passes[bucket.pass];
+    const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
+    const auto each = static_cast<int64_t>(answers * width);
+    const int64_t end_place = bucket.places_before(end, member);
+    for (int64_t place = bucket.places_before(first, member); place < end_place;) {
+      const int64_t chunk = bucket.first_chunk + place / pass.chunk_size;
+      const int64_t in_chunk = place % pass.chunk_size;
+      const int64_t count = std::min(end_place - place, pass.chunk_size - in_chunk);
+      if (std::exchange(chunks_on_device.try_emplace(bucket.pass, -1).first->second, chunk) !=
+          chunk)
+        executables_[bucket.pass].run(chunk, chunk + 1);
+      const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
+          (member * pass.chunk_size + in_chunk) * each, count * each);
+      for (auto own = values.begin(); own != values.end(); own += each) {
+        const auto example = static_cast<size_t>(bucket.example_at(place++, member));
+        const Sequence rows = all.sequences.empty() ? Sequence{example, 1} : all.sequences[example];
+        const size_t given = std::min(answers, rows.length);
+        std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
+      }
     }
   }
   return outputs;
@@ -255,9 +311,9 @@ std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int
 
 std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
   set_mode(mode);
-  int64_t chunk_on_device = -1;
+  std::map<size_t, int64_t> chunks_on_device;
   const Part& it = evaluation_.parts[part];
-  return read_outputs(it, 0, it.of(member).examples, member, chunk_on_device);
+  return read_outputs(it, 0, it.of(member).examples, member, chunks_on_device);
 }
 
 void Evaluator::for_each_block(std::span<const std::vector<double>> members, size_t part,
@@ -265,12 +321,16 @@ void Evaluator::for_each_block(std::span<const std::vector<double>> members, siz
                                const std::function<void(size_t, const OutputBlock&)>& visit_member,
                                const std::function<void(const OutputBlock&)>& visit_mean) const {
   const Part& it = evaluation_.parts[part];
-  const int64_t size = evaluation_.block_size(evaluation_.passes[it.pass], std::ssize(members));
+  const Pass& shortest = evaluation_.passes[it.buckets.front().pass];
+  const int64_t size = evaluation_.block_size(shortest, std::ssize(members));
+  const auto most_rows = static_cast<size_t>(size * shortest.padding.steps);
   set_mode(mode);
-  int64_t chunk_on_device = -1;
+  std::map<size_t, int64_t> chunks_on_device;
   const Rows& rows = it.of(0);
-  for (int64_t first = 0; first < rows.examples; first += size) {
-    const int64_t end = std::min(first + size, rows.examples);
+  for (int64_t first = 0, end = 0; first < rows.examples; first = end) {
+    end = std::min(first + size, rows.examples);
+    while (end > first + 1 && first_row_of(rows, end) - first_row_of(rows, first) > most_rows)
+      --end;
     const auto block_of = [&](std::span<const double> values) {
       return OutputBlock{
           values,
@@ -281,9 +341,9 @@ void Evaluator::for_each_block(std::span<const std::vector<double>> members, siz
     for (size_t member = 0; member < members.size(); ++member) {
       if (first == 0 || members.size() > 1) {
         workspace_[array::weights].write(members[member]);
-        chunk_on_device = -1;
+        chunks_on_device.clear();
       }
-      std::vector<double> outputs = read_outputs(it, first, end, 0, chunk_on_device);
+      std::vector<double> outputs = read_outputs(it, first, end, 0, chunks_on_device);
       visit_member(member, block_of(outputs));
       mean.add(std::move(outputs));
     }

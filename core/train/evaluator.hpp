@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,7 +26,7 @@ struct Evaluation {
   Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes = 0);
 
   /// One program. Rows need only one, since each costs a GPU a compilation. Sequences have one for
-  /// each part, so that none is padded to another's length.
+  /// each part and each of its `LengthBuckets`, so that few are padded to another's length.
   struct Pass {
     int64_t chunk_size = 0;  ///< In examples
     /// The device adds the losses of this many examples, and the host adds those sums in order. So
@@ -44,11 +46,30 @@ struct Evaluation {
     int64_t first_example = 0;  ///< Among its fold's
   };
 
-  struct Part {
-    std::vector<Rows> rows;  ///< For each member, or without folds one for all
+  /// Examples of a part that one pass takes.
+  struct Bucket {
     size_t pass = 0;
     int64_t first_chunk = 0;
     int64_t end_chunk = 0;
+    /// For each of the part's `rows`, ascending. Empty where the part has no other bucket.
+    std::vector<std::vector<int64_t>> examples;
+
+    std::span<const int64_t> of(int64_t member) const {
+      return examples[examples.size() > 1 ? member : 0];
+    }
+    int64_t example_at(int64_t place, int64_t member) const {
+      return examples.empty() ? place : of(member)[place];
+    }
+    /// How many of its examples come before this one of the part's.
+    int64_t places_before(int64_t example, int64_t member) const {
+      return examples.empty() ? example
+                              : std::ranges::lower_bound(of(member), example) - of(member).begin();
+    }
+  };
+
+  struct Part {
+    std::vector<Rows> rows;       ///< For each member, or without folds one for all
+    std::vector<Bucket> buckets;  ///< The shortest first
 
     const Rows& of(int64_t member) const { return rows[rows.size() > 1 ? member : 0]; }
   };
@@ -81,9 +102,13 @@ class Evaluator {
 
  private:
   void set_mode(FeedbackMode mode) const;
-  /// For the rows of a part's examples [first, end). `chunk_on_device` spares running one again.
+  /// For each member, the loss of each group of a bucket's places.
+  std::vector<std::vector<double>> losses_in(const Evaluation::Bucket& bucket) const;
+  /// For the rows of a part's examples [first, end). `chunks_on_device`, by pass, spare running one
+  /// again.
   std::vector<double> read_outputs(const Evaluation::Part& part, int64_t first, int64_t end,
-                                   int64_t member, int64_t& chunk_on_device) const;
+                                   int64_t member,
+                                   std::map<size_t, int64_t>& chunks_on_device) const;
 
   Evaluation evaluation_;
   Workspace& workspace_;

@@ -59,11 +59,14 @@ MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint6
                                    plotted.rows * data.schema.targets.size() * sizeof(double) +
                                    data.test.rows * bytes_of_an_origin};
   for (const Evaluation::Part& part : evaluation.parts) {
-    const Evaluation::Pass& pass = evaluation.passes[part.pass];
-    const int64_t examples = std::min(part.of(0).examples, evaluation.block_size(pass, plan.crowd));
-    const uint64_t values = examples * pass.padding.steps * plan.network.output_width();
-    // As they are read, decoded, laid out in rows and summed.
-    host.scoring = std::max<uint64_t>(host.scoring, values * (real + 3 * sizeof(double)));
+    for (const Evaluation::Bucket& bucket : part.buckets) {
+      const Evaluation::Pass& pass = evaluation.passes[bucket.pass];
+      const int64_t examples = std::min(bucket.places_before(part.of(0).examples, 0),
+                                        evaluation.block_size(pass, plan.crowd));
+      const uint64_t values = examples * pass.padding.steps * plan.network.output_width();
+      // As they are read, decoded, laid out in rows and summed.
+      host.scoring = std::max<uint64_t>(host.scoring, values * (real + 3 * sizeof(double)));
+    }
   }
   return host;
 }

@@ -16,6 +16,7 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
       scalars_(workspace[array::scalars].size()) {
+  if (plan.has_long_sequences()) long_sequences_.emplace(plan, workspace);
   for (int64_t index = 0; index < plan.size(); ++index) {
     const Spec& member = plan.members[index];
     const UpdateSettings& it = member.hyperparameters.update;
@@ -67,6 +68,7 @@ void MinibatchTrainer::begin_epoch(int64_t epoch) {
   workspace_[array::keys].memory.write(keys_);
   workspace_[array::scalars].write(scalars_);
   set_feedback_mode(plan_, workspace_, epoch);
+  if (long_sequences_) long_sequences_->begin_epoch(epoch);
   begun_epoch_ = epoch;
 }
 

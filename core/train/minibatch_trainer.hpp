@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/workspace.hpp"
+#include "train/long_sequences.hpp"
 #include "train/plan.hpp"
 #include "train/trainer.hpp"
 
@@ -32,7 +33,11 @@ class MinibatchTrainer : public Trainer {
   /// Sends the epoch's keys and scalars.
   void begin_epoch(int64_t epoch);
   /// Steps [first, end) of the epoch that has begun. May return before they are done.
-  void run_steps(int64_t first, int64_t end) const { executable_.run(first, end); }
+  void run_steps(int64_t first, int64_t end) const { run_steps(executable_, first, end); }
+  /// The same with a variant of the program.
+  void run_steps(const Routine& epoch, int64_t first, int64_t end) const {
+    long_sequences_ ? long_sequences_->run_steps(epoch, first, end) : epoch.run(first, end);
+  }
   /// Waits for the device. The digest is always current, the loss once the last step has run.
   std::vector<EpochResult> results() const;
 
@@ -43,6 +48,7 @@ class MinibatchTrainer : public Trainer {
   Workspace& workspace_;
   NamedProgram program_;
   Routine executable_;
+  std::optional<LongSequences> long_sequences_;
 
   int64_t begun_epoch_ = -1, tables_epoch_ = -1;
   std::vector<int32_t> keys_;

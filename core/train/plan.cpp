@@ -55,7 +55,9 @@ Plan::Plan(std::vector<Spec> specs)
       sequences += std::ssize(split->sequences);
     }
   }
-  if (network.takes_sequences()) padding = Padding(windows);
+  if (!network.takes_sequences() || windows.empty()) return;
+  padding = Padding(windows);
+  if (batch > 0) buckets = buckets_for_training(windows, batch, crowd);
 }
 
 Plan Plan::only(std::span<const size_t> indices) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/division.hpp"
+#include "train/length_buckets.hpp"
 #include "train/spec.hpp"
 
 namespace nnrun {
@@ -17,6 +18,8 @@ struct Padding {
 
   Padding() = default;
   explicit Padding(std::span<const Sequence> sequences);
+  /// Of one of several buckets.
+  explicit Padding(int64_t longest) : steps(longest), is_needed(true) {}
 };
 
 /// Members train in one program if they have equal networks and equal keys. They may then differ in
@@ -60,6 +63,8 @@ struct Plan : ProgramKey {
   int64_t size() const { return std::ssize(members); }
   /// Whether the members differ in their data.
   bool has_folds() const { return folds.size() > 1; }
+  /// Whether a batch leaves its longest sequences to run alone.
+  bool has_long_sequences() const { return buckets.size() > 1; }
   const Fold& fold_of(const Spec& member) const;
   /// The first member's.
   const Dataset& data() const { return *members.front().data; }
@@ -70,6 +75,7 @@ struct Plan : ProgramKey {
   int64_t rows = 0, sequences = 0;  ///< Of all folds, windows included
   int64_t examples = 0;             ///< Of the largest fold
   Padding padding;                  ///< Of the training examples
+  LengthBuckets buckets;            ///< Of those, if they are sequences in batches
 
   // These two size the slabs and chunks, which changes no bit.
   int64_t crowd;            ///< The members that may share a device

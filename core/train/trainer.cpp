@@ -14,7 +14,11 @@ std::unique_ptr<Trainer> make_trainer(const Plan& plan, Workspace& workspace) {
 }
 
 std::vector<NamedProgram> training_programs(const Plan& plan, Share share) {
-  if (plan.optimizer->rule != nullptr) return {epoch_program(plan, share)};
+  if (plan.optimizer->rule != nullptr) {
+    std::vector<NamedProgram> programs = programs_for_long_sequences(plan);
+    programs.push_back(epoch_program(plan, share));
+    return programs;
+  }
   if (plan.optimizer->descent != nullptr)
     return {descent::trial_program(plan, share), descent::concluding_program(plan, share)};
   return {lm::linearizing_program(plan, share), lm::trial_program(plan, share),

@@ -107,7 +107,7 @@ void Replay::run_until(int64_t steps) {
     const int64_t end = std::min(steps_per_epoch(), first + steps - steps_run_);
     if (first == 0 && trainer_) trainer_->begin_epoch(steps_run_ / steps_per_epoch());
     if (prepared_anew_) {
-      prepared_anew_->run(first, end);
+      trainer_ ? trainer_->run_steps(*prepared_anew_, first, end) : prepared_anew_->run(first, end);
     } else {
       trainer_ ? trainer_->run_steps(first, end) : followed_.at(program_).run();
     }

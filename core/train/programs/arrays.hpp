@@ -38,6 +38,14 @@ inline constexpr const char* sample_weights = "sample_weights";
 /// i32, each epoch, with feedback: 1 while the loop is open.
 inline constexpr const char* is_open = "is_open";
 
+// Where a plan `has_long_sequences`.
+/// i32, each epoch, for each place in each batch: its example.
+inline constexpr const char* order = "epoch.order";
+/// i32, each epoch, for each such place: the slot of its long sequence, or -1.
+inline constexpr const char* long_slots = "long.slots";
+/// i32, each step, for each slot: its example, and the step.
+inline constexpr const char* long_picks = "long.picks";
+
 // Between a full-batch method's programs and its `StepSearch`.
 inline constexpr const char* controls = "search.controls";
 inline constexpr const char* readings = "search.readings";

@@ -6,6 +6,7 @@
 #include "optim/clipping.hpp"
 #include "train/programs/epoch_result.hpp"
 #include "train/programs/example.hpp"
+#include "train/programs/gradient_slots.hpp"
 
 namespace nnrun {
 namespace {
@@ -25,16 +26,23 @@ class EpochWriter {
         scalars_(program.named(array::scalars, type_, steps_ * scalars_per_step(plan))),
         is_real_(program.named(array::is_real, type_, steps_ * batch_, !plan.has_folds())),
         step_losses_(program.named(array::step_losses, type_, steps_)),
-        order_(program.local(Type::i32, steps_ * batch_)) {}
+        order_(for_the_epoch(array::order, Type::i32, steps_ * batch_)),
+        shares_(plan.sample_weights_vary ? for_the_epoch("epoch.shares", type_, steps_)
+                                         : Operand()) {}
 
-  void write() {
-    write_order();
-    const std::optional<Operand> shares =
-        plan_.sample_weights_vary ? std::optional(write_shares()) : std::nullopt;
+  void write_batches() {
+    if (!plan_.has_long_sequences()) write_order();
+    if (plan_.sample_weights_vary) write_shares();
+  }
+
+  void write_epoch() {
+    if (!plan_.has_long_sequences()) write_batches();
     program_.set_label("steps");
     program_.loop(steps_, NNRUN_RANGED, [&](Axis step) {
       const Operand scalars = scalars_.along(step, scalars_per_step(plan_));
-      write_updates(write_gradients(step, shares ? shares->along(step) : scalars), scalars.at(1));
+      write_updates(
+          write_gradients(step, plan_.sample_weights_vary ? shares_.along(step) : scalars),
+          scalars.at(1));
     });
     program_.set_label("epoch loss");
     const Operand loss = program_.local(type_, 1);
@@ -42,7 +50,28 @@ class EpochWriter {
     write_epoch_result(program_, loss, weights_, plan_.network.flat_size());
   }
 
+  void write_long_sequence(int64_t length) {
+    program_.set_label("long sequences");
+    program_.loop(batch_, NNRUN_RANGED, [&](Axis slot) {
+      const Operand pick = program_.named(array::long_picks, Type::i32, 2 * batch_).along(slot, 2);
+      const Operand share = program_.local(type_, 1);
+      program_.gather({}, share, shares_.along(Axis::k), steps_, pick.at(1));
+      const auto write_example = [&](const Example& example, Axis) {
+        GradientSlots(program_, plan_)
+            .store(own_gradients(program_, plan_, example, share, dropout()), slot);
+      };
+      ExampleLoop{1, Padding(length)}.write(
+          program_, network_on_rows(plan_), [&](Axis) { return Pick{pick, constant(type_, 1)}; },
+          write_example);
+    });
+  }
+
  private:
+  Operand for_the_epoch(const char* name, Type type, int64_t count) {
+    return plan_.has_long_sequences() ? program_.named(name, type, count)
+                                      : program_.local(type, count);
+  }
+
   /// The row at each place. The shuffle clamps, so those that pad the last batch repeat its last
   /// row.
   void write_order() {
@@ -54,7 +83,7 @@ class EpochWriter {
   }
 
   /// For each step, 1 over its rows' sample weight; 0 for a batch without any.
-  Operand write_shares() {
+  void write_shares() {
     program_.set_label("batch sample weights");
     const Shape places{1, steps_ * batch_};
     const Operand zero = constant(type_, 0);
@@ -67,13 +96,11 @@ class EpochWriter {
 
     const Shape steps{1, steps_};
     const Operand totals = program_.local(type_, steps_).along(Axis::n);
-    const Operand shares = program_.local(type_, steps_);
-    const Operand share = shares.along(Axis::n);
+    const Operand share = shares_.along(Axis::n);
     program_.reduce(NNRUN_ADD, steps, {batch_, sum_block}, totals,
                     sample_weights.along(Axis::n, batch_).along(Axis::k));
     program_.map(NNRUN_DIVIDE, steps, share, {constant(type_, 1), totals});
     program_.map(NNRUN_SELECT, steps, share, {totals, share, zero});
-    return shares;
   }
 
   /// Writes the step's loss, and returns each parameter's gradient over the batch.
@@ -86,20 +113,26 @@ class EpochWriter {
       const TensorView loss{is_alone ? step_losses_.along(step) : program_.local(type_, 1)};
       const Terms rows{.count = count, .block = block_, .across = true};
       BatchSums sums(rows);
-      const auto pick = [&](Axis place) {
-        const auto own = [&](const Operand& all) {
-          return all.at(first).along(step, batch_).along(place);
-        };
-        return Pick{own(order_), own(is_real_)};
+      const auto own = [&](const Operand& all, Axis place) {
+        return all.at(first).along(step, batch_).along(place);
       };
-      const auto write_example = [&](const Example& example, Axis) {
-        Trained trained = train_example(program_, plan_, {example, share, sums, dropout()});
+      const auto pick = [&](Axis place) { return Pick{own(order_, place), own(is_real_, place)}; };
+      const auto write_example = [&](const Example& example, Axis place) {
+        TrainingExample training{example, share, sums, dropout()};
+        if (plan_.has_long_sequences()) {
+          training.amend = [&](Trained& trained) {
+            const Operand slots = program_.named(array::long_slots, Type::i32, steps_ * batch_);
+            GradientSlots(program_, plan_).replace(trained, own(slots, place));
+          };
+        }
+        Trained trained = train_example(program_, plan_, training);
         program_.set_label("step loss");
         program_.reduce(NNRUN_ADD, {}, rows, loss.first, trained.loss);
         gradients = std::move(trained.gradients);
       };
-      ExampleLoop{count, plan_.padding}.write(program_, network_on_rows(plan_), pick,
-                                              write_example);
+      ExampleLoop{count,
+                  plan_.has_long_sequences() ? Padding(plan_.buckets.front()) : plan_.padding}
+          .write(program_, network_on_rows(plan_), pick, write_example);
       std::vector<TensorView> all = sums.places();
       all.push_back(loss);
       return all;
@@ -149,15 +182,24 @@ class EpochWriter {
   const Plan& plan_;
   Type type_;
   int64_t batch_, block_, steps_;
-  Operand weights_, keys_, hyperparameters_, scalars_, is_real_, step_losses_, order_;
+  Operand weights_, keys_, hyperparameters_, scalars_, is_real_, step_losses_, order_, shares_;
 };
 
 }  // namespace
 
 NamedProgram epoch_program(const Plan& plan, Share share) {
   NamedProgram program(plan.is_fast, share);
-  EpochWriter(program, plan).write();
+  EpochWriter(program, plan).write_epoch();
   return program;
+}
+
+std::vector<NamedProgram> programs_for_long_sequences(const Plan& plan) {
+  std::vector<NamedProgram> programs;
+  for (size_t bucket = 0; plan.has_long_sequences() && bucket < plan.buckets.size(); ++bucket) {
+    EpochWriter writer(programs.emplace_back(plan.is_fast), plan);
+    bucket == 0 ? writer.write_batches() : writer.write_long_sequence(plan.buckets[bucket]);
+  }
+  return programs;
 }
 
 }  // namespace nnrun

@@ -37,10 +37,14 @@ struct ExampleLoop {
              const std::function<void(const Example&, Axis)>& write_example) const;
 };
 
+struct Trained;
+
 struct TrainingExample : Example {
   Operand share;                   ///< 1 over the batch's sample weight
   BatchSums& sums;                 ///< They take the gradients
   std::optional<Dropout> dropout;  ///< Without its row
+  std::function<void(Trained&)>
+      amend;  ///< If set, it sees a sequence's gradients before the sums do
 };
 
 /// A batch's gradient by some rows of one tensor.
@@ -59,6 +63,9 @@ struct Trained {
 Trained train_example(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample& example);
 Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example);
+/// What the last of them gives to the sums.
+Trained own_gradients(NamedProgram& program, const Plan& plan, const Example& sequence,
+                      const Operand& share, const std::optional<Dropout>& dropout);
 
 class SequenceData;
 

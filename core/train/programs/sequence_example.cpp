@@ -134,11 +134,16 @@ Trained sequence_gradients(NamedProgram& program, const Plan& plan, const Operan
   return trained;
 }
 
-Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
+Trained own_gradients(NamedProgram& program, const Plan& plan, const Example& sequence,
+                      const Operand& share, const std::optional<Dropout>& dropout) {
   const NetworkOnRows model = network_on_rows(plan);
-  const SequenceData data(program, model, &plan, example);
-  Trained trained = sequence_gradients(program, plan, example.weights, data,
-                                       {loss_of(plan), example.share, example.dropout});
+  const SequenceData data(program, model, &plan, sequence);
+  return sequence_gradients(program, plan, sequence.weights, data, {loss_of(plan), share, dropout});
+}
+
+Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingExample& example) {
+  Trained trained = own_gradients(program, plan, example, example.share, example.dropout);
+  if (example.amend) example.amend(trained);
   for (Gradient& gradient : trained.gradients) {
     program.set_label(gradient.name + " gradient");
     gradient.values = example.sums.add(program, gradient.values.shape, gradient.values.elements());
