@@ -72,7 +72,7 @@ def assert_resumes_to_unbroken_run(nnrun, **keys):
     [
         ([], {"model__dropout": 0.1}),
         (["--set=backend.memory_limit=0.8"], {}),
-        (["--devices=0,0"], {"data__validation": 0}),
+        (["--devices=0,0"], {"data__validation": 0, "model__hidden": "192,192"}),
         (["--devices=0,0"], {"ensemble__members": 3}),
     ],
     ids=["alone", "streamed", "shared rows", "dealt members"],
