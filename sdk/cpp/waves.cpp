@@ -14,7 +14,27 @@ Extents with_shape(Extents extents, const Node& node) {
   return extents;
 }
 
+/// The lowest and the highest element that it may name.
+std::pair<int64_t, int64_t> hull_of(const Access& access) {
+  int64_t low = access.operand.offset, high = low;
+  for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) {
+    const int64_t reach = access.operand.stride[axis] * (access.scope.extents[axis] - 1);
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
+}
+
 }  // namespace
+
+void WaveBuilder::add_accesses(size_t entry, const std::vector<Access>& accesses) {
+  for (const Access& access : accesses) {
+    const auto [low, high] = hull_of(access);
+    Uses& uses = uses_[{access.operand.buffer, access.writes}];
+    uses.by_lowest.insert({low, {entry, entries_[entry].accesses.size()}});
+    uses.widest = std::max(uses.widest, high - low);
+    entries_[entry].accesses.push_back(access);
+  }
+}
 
 WaveBuilder::Dependencies WaveBuilder::dependencies_of(const std::vector<Access>& accesses,
                                                        int depth) const {
@@ -22,11 +42,17 @@ WaveBuilder::Dependencies WaveBuilder::dependencies_of(const std::vector<Access>
   // independent one never meet. That leaves out only the loops inside row groups.
   const int shared_axes = NNRUN_AXIS_LOOP + depth;
   Dependencies dependencies;
-  for (size_t index = 0; index < entries_.size(); ++index) {
-    for (const Access& earlier : entries_[index].accesses) {
-      for (const Access& later : accesses) {
-        if (!(earlier.writes || later.writes) || !may_overlap(earlier, later, shared_axes))
-          continue;
+  for (const Access& later : accesses) {
+    const auto [low, high] = hull_of(later);
+    for (const bool writes : {true, false}) {
+      const auto uses = uses_.find({later.operand.buffer, writes});
+      if (uses == uses_.end() || !(writes || later.writes)) continue;
+      const auto& [by_lowest, widest] = uses->second;
+      const auto end = by_lowest.upper_bound(high);
+      for (auto use = by_lowest.lower_bound(low - widest); use != end; ++use) {
+        const auto [index, place] = use->second;
+        const Access& earlier = entries_[index].accesses[place];
+        if (!may_overlap(earlier, later, shared_axes)) continue;
         dependencies.try_emplace(index, true).first->second &=
             !earlier.is_term && !later.is_term && same_view(earlier.operand, later.operand);
       }
@@ -50,7 +76,7 @@ bool WaveBuilder::join(size_t target, const Node& node, const std::vector<Access
   }
   entry.wave = wave;
   entry.group.nodes.push_back(node);
-  entry.accesses.insert(entry.accesses.end(), accesses.begin(), accesses.end());
+  add_accesses(target, accesses);
   latest_ = target;
   return true;
 }
@@ -95,13 +121,15 @@ void WaveBuilder::add_rows(std::vector<Node> nodes, const Scope& scope, const Ex
 
 void WaveBuilder::add_group(Group group, const Scope& scope) {
   Entry entry{std::move(group)};
-  for (const Node& node : entry.group.nodes) collect_accesses(node, scope, entry.accesses);
-  for (const auto& dependency : dependencies_of(entry.accesses, entry.group.nodes.front().depth)) {
+  std::vector<Access> accesses;
+  for (const Node& node : entry.group.nodes) collect_accesses(node, scope, accesses);
+  for (const auto& dependency : dependencies_of(accesses, entry.group.nodes.front().depth)) {
     entries_[dependency.first].has_dependents = true;
     entry.wave = std::max(entry.wave, entries_[dependency.first].wave + 1);
   }
   latest_ = entries_.size();
   entries_.push_back(std::move(entry));
+  add_accesses(latest_, accesses);
 }
 
 void WaveBuilder::flush(std::vector<Stage>& stages) {
@@ -109,6 +137,7 @@ void WaveBuilder::flush(std::vector<Stage>& stages) {
   for (Entry& entry : entries_) waves[entry.wave].groups.push_back(std::move(entry.group));
   for (auto& wave : waves) stages.push_back(std::move(wave.second));
   entries_.clear();
+  uses_.clear();
 }
 
 }  // namespace nnrun::sdk

@@ -30,12 +30,21 @@ class WaveBuilder {
   /// The groups that must come first, each with whether all it shares stays at its point.
   using Dependencies = std::map<size_t, bool>;
 
+  /// The reads or the writes of one buffer.
+  struct Uses {
+    /// Each one's entry and its place there, by the lowest element that it may name.
+    std::multimap<int64_t, std::pair<size_t, size_t>> by_lowest;
+    int64_t widest = 0;
+  };
+
+  void add_accesses(size_t entry, const std::vector<Access>& accesses);
   Dependencies dependencies_of(const std::vector<Access>& accesses, int depth) const;
   bool join(size_t target, const Node& node, const std::vector<Access>& accesses,
             const Dependencies& dependencies);
   void add_group(Group group, const Scope& scope);
 
   std::vector<Entry> entries_;
+  std::map<std::pair<int32_t, bool>, Uses> uses_;  ///< By buffer, and whether they write
   size_t latest_ = 0;
 };
 
