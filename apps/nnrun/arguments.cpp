@@ -54,8 +54,8 @@ class Parser {
     add_settings(resume);
     add_json(resume);
 
-    add_predict_options(
-        add_command(Command::predict, "predict", "Print a model's answers as CSV", help::predict));
+    add_predict_options(add_command(Command::predict, "predict",
+                                    "Print a model's predictions as CSV", help::predict));
     add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX",
                                    help::export_model));
     add_compare_options(add_command(Command::compare, "compare",
@@ -208,7 +208,7 @@ class Parser {
   void add_precision(CLI::App& command) {
     command
         .add_option("--precision", parsed_.precision,
-                    "f32 narrows an f64 model, and reports the cost")
+                    "f32 downcasts an f64 model, and reports the cost")
         ->check(CLI::IsMember({"f32", "f64"}));
   }
 

@@ -104,7 +104,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   const Device device = open_device(settings.backend);
   const PredictOptions options{arguments.one_step, asks_to_downcast(arguments, model)};
   std::set<Type> types;
-  if (options.narrow) types.insert(Type::f32);
+  if (options.downcasts) types.insert(Type::f32);
   for (const Ensemble& ensemble : model.ensembles) types.insert(ensemble.type);
   for (const Type type : types) checking::check_arithmetic(device, type, console);
   std::set<std::string> said;

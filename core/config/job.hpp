@@ -144,7 +144,7 @@ struct Job {
   bool convolves_steps() const;
   /// What such convolutions leave of a sequence.
   StepGrid convolved_steps() const;
-  /// Whether the order of rows matters: state, taps, or one answer for a sequence.
+  /// Whether the order of rows matters: state, taps, or one prediction for a sequence.
   bool is_sequential() const;
 };
 

@@ -171,7 +171,7 @@ void settle_timing(Job& job, int64_t feedback) {
     job.train.feedback_mode.rule_out("the network has no feedback");
     job.train.open_epochs.rule_out("the network has no feedback");
   } else if (*job.model.readout != Readout::step) {
-    refuse_feedback(job, "model.readout gives one answer for a sequence");
+    refuse_feedback(job, "model.readout gives one prediction for a sequence");
   }
   if (!job.has_state()) job.model.warmup.rule_out("the network has no state to set");
   if (*job.model.readout == Readout::last) {

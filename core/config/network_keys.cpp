@@ -77,7 +77,7 @@ RowNeeds needs_of(const Job& job) {
 void settle_sequence_keys(Job& job) {
   DataSettings& data = job.data;
   TrainSettings& train = job.train;
-  const bool one_answer = *job.model.readout != Readout::step;
+  const bool one_prediction = *job.model.readout != Readout::step;
   if (!job.is_sequential()) {
     rule_out({&data.score_from, &data.max_hole, &job.model.warmup},
              "the network has neither taps nor state");
@@ -100,9 +100,9 @@ void settle_sequence_keys(Job& job) {
   if (*train.feedback_mode == FeedbackMode::open) {
     train.open_epochs.rule_out("with feedback_mode = \"open\" every epoch is open");
   }
-  if (one_answer) {
+  if (one_prediction) {
     rule_out({&data.score_from, &train.window},
-             "model.readout gives one answer for a whole sequence");
+             "model.readout gives one prediction for a whole sequence");
   }
   if (*train.window == 0) train.stride.rule_out("there is no train.window to move");
 }

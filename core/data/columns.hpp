@@ -13,7 +13,7 @@ namespace nnrun {
 /// Finds the job's columns in one file. An exact name wins over one that is equal when folded.
 class ColumnFinder {
  public:
-  /// No column answers to two of the `wanted` names: an exact one keeps it, and else it is an
+  /// No column predictions to two of the `wanted` names: an exact one keeps it, and else it is an
   /// error.
   ColumnFinder(const RowReader& reader, const Renames& renames,
                std::span<const std::string> wanted = {});

@@ -18,8 +18,8 @@ namespace nnrun {
 /// The training, validation or test rows: in the order of their files, or for a sequential job
 /// sequence after sequence, each in the order of time.
 ///
-/// A sequential job keeps rows without a target. Where a sequence has one answer, its target and
-/// its weight stand in its last row, and its other rows have no target.
+/// A sequential job keeps rows without a target. Where a sequence has one prediction, its target
+/// and its weight stand in its last row, and its other rows have no target.
 ///
 /// Sequences also hold steps that only feed taps and state: those that bridge a short gap, and the
 /// context of held-out rows. They have no `measured` value and no class.

@@ -5,9 +5,9 @@
 #include <future>
 
 #include "base/error.hpp"
+#include "data/outliers.hpp"
 #include "data/statistics.hpp"
 #include "data/tally.hpp"
-#include "data/wild_cells.hpp"
 
 namespace nnrun {
 namespace {
@@ -55,7 +55,7 @@ class SchemaFitter {
     auto targets = std::async([&] { return summarize_targets(); });
     inputs_ = summarize_inputs();
     targets_ = targets.get();
-    clipping = find_wild_cells(table, parts_, inputs_, targets_, settings, diagnostics);
+    clipping = find_outliers(table, parts_, inputs_, targets_, settings, diagnostics);
     if (!clipping.inputs.empty()) inputs_ = summarize_inputs();
     if (!clipping.targets.empty()) targets_ = summarize_targets();
     if (prepared.image) share_within_channels(inputs_, prepared.image->channels);
@@ -131,13 +131,13 @@ class SchemaFitter {
     return words;
   }
 
-  std::vector<std::size_t> wild_rows() const {
+  std::vector<std::size_t> outlier_rows() const {
     std::vector<std::size_t> rows;
     if (settings_.scale->inputs.kind == Kind::robust)
-      rows = wild_validation_rows(table_.inputs, parts_, inputs_, prepared_.whole_inputs);
+      rows = outlying_validation_rows(table_.inputs, parts_, inputs_, prepared_.whole_inputs);
     if (settings_.scale->targets.kind == Kind::robust && !table_.has_classes()) {
       std::ranges::copy(
-          wild_validation_rows(table_.targets, parts_, targets_, prepared_.whole_targets),
+          outlying_validation_rows(table_.targets, parts_, targets_, prepared_.whole_targets),
           std::back_inserter(rows));
     }
     return rows;
@@ -219,7 +219,7 @@ FittedSchema fit_schema(const Table& table, const Preparation& prepared,
   }
   for (const NamedColumn& column : table.roles.time) schema.time_columns.push_back(column.name);
   if (!table.roles.sequence.empty()) schema.sequence_column = table.roles.sequence[0].name;
-  return {std::move(schema), fitter.clipping.targets, fitter.wild_rows()};
+  return {std::move(schema), fitter.clipping.targets, fitter.outlier_rows()};
 }
 
 }  // namespace nnrun

@@ -17,8 +17,8 @@ struct Preparation {
 
 struct FittedSchema {
   Schema schema;
-  std::vector<Limits> target_limits;   ///< What the training targets are clipped to, if anything
-  std::vector<std::size_t> wild_rows;  ///< Of validation: they are scored, but choose no epoch
+  std::vector<Limits> target_limits;      ///< What the training targets are clipped to, if anything
+  std::vector<std::size_t> outlier_rows;  ///< Of validation: they are scored, but choose no epoch
 };
 
 /// Categories, labels and scaling, from the training rows alone.

@@ -111,10 +111,10 @@ class QueryReader {
     if (schema_.fills_missing()) return report_missing_inputs(incomplete, diagnostics_);
     if (!incomplete.tally) return;
     const bool refuses = schema_.missing == MissingRule::error;
-    const std::string text =
-        fmt::format("{}, since the model was trained with data.missing = \"{}\"",
-                    incomplete.tally.describe("row", "with a missing input left without an answer"),
-                    refuses ? "error" : "drop");
+    const std::string text = fmt::format(
+        "{}, since the model was trained with data.missing = \"{}\"",
+        incomplete.tally.describe("row", "with a missing input left without a prediction"),
+        refuses ? "error" : "drop");
     if (refuses) throw InputError("{}", text);
     diagnostics_.warnings.push_back(text + (schema_.sequences ? "; each ends a sequence" : ""));
     for (std::size_t row = 0; row < incomplete.marks.size(); ++row)
@@ -139,7 +139,7 @@ class QueryReader {
         .for_each_piece(rows.first, rows.end(), [&](RowStore::Rows some) {
           for (std::size_t i = 0, row = some.first; i < some.count; ++i, ++row) {
             encoder_->encode(row, some[i], query.inputs, row - rows.first);
-            query.answerable.push_back(steps_.usable[row]);
+            query.is_predicted.push_back(steps_.usable[row]);
             query.output_rows.push_back(row - rows.first);
           }
         });
@@ -243,21 +243,21 @@ class QueryReader {
       if (runs.size() > 1)
         cut.add([&] { return places_(timeline_->rows_of(runs.back()).front()); });
     }
-    query_.answerable.assign(next, true);
+    query_.is_predicted.assign(next, true);
     for (const std::uint32_t row : timeline_->order()) {
       if (!steps_.usable[row]) places_in_query_[row] = next++;
     }
-    query_.answerable.resize(query_.rows = next);
+    query_.is_predicted.resize(query_.rows = next);
     for (TextColumn& column : query_.time) {
       std::vector<std::string> given = std::exchange(column.cells, std::vector<std::string>(next));
       for (std::size_t row = 0; row < given.size(); ++row)
         column.cells[places_in_query_[row]] = std::move(given[row]);
     }
-    if (schema_.sequences->one_answer) query_.output_rows = last_rows;
+    if (schema_.sequences->one_prediction) query_.output_rows = last_rows;
     for (std::size_t& row : query_.output_rows) row = places_in_query_[row];
-    if (schema_.sequences->one_answer && cut) {
+    if (schema_.sequences->one_prediction && cut) {
       diagnostics_.warnings.push_back(
-          cut.describe("sequence", "answered only from the rows after a missing input"));
+          cut.describe("sequence", "predicted only from the rows after a missing input"));
     }
   }
 

@@ -19,15 +19,16 @@ namespace nnrun {
 /// and then the rows that lack an input.
 struct Query {
   std::size_t rows = 0;
-  Matrix inputs;                    ///< Scaled, rows x `Schema::stored_width()`
-  std::vector<bool> answerable;     ///< False for a row that lacks an input; its inputs are finite
-  std::vector<TextColumn> time;     ///< The schema's time and sequence columns that the file has
-  std::vector<Sequence> sequences;  ///< They cover the answerable rows. Only for a sequential model
+  Matrix inputs;                   ///< Scaled, rows x `Schema::stored_width()`
+  std::vector<bool> is_predicted;  ///< False for a row that lacks an input; its inputs are finite
+  std::vector<TextColumn> time;    ///< The schema's time and sequence columns that the file has
+  std::vector<Sequence>
+      sequences;  ///< They cover the rows with a prediction. Only for a sequential model
   /// The measured targets of a sequential regression: scaled, rows x targets. NaN marks an empty
   /// cell, and fills the columns that the file lacks and the steps that aren't measured.
   Matrix targets;
   std::vector<std::string> absent_targets;  ///< The names of those columns
-  /// The rows to print: all, in the file's order, or with `SequenceRule::one_answer` the last
+  /// The rows to print: all, in the file's order, or with `SequenceRule::one_prediction` the last
   /// with inputs of each sequence.
   std::vector<std::size_t> output_rows;
 };

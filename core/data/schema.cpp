@@ -174,7 +174,7 @@ bool Schema::fits_format1() const {
   const auto has_codes = [](const TargetColumn& target) { return !target.missing_codes.empty(); };
   return missing != MissingRule::flag && !finds_codes && missing_text.empty() &&
          std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, has_codes) &&
-         (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_answer});
+         (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_prediction});
 }
 
 Names Schema::column_names() const {
@@ -210,7 +210,8 @@ json schema_to_json(const Schema& schema) {
   if (const auto& it = schema.image)
     root["image"] = {it->grid.height, it->grid.width, it->channels};
   if (const auto& rule = schema.sequences) {
-    json& own = root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_answer}};
+    json& own =
+        root["sequences"] = {{"max_gap", rule->max_gap}, {"one_answer", rule->one_prediction}};
     add_unless_empty(own, "step", rule->step);
     add_unless_empty(own, "max_hole", rule->max_hole);
     add_unless_empty(own, "bridges_gaps", rule->bridges_gaps);

@@ -17,7 +17,7 @@ struct Sequence {
 /// How rows become sequences. It is part of the stored model.
 struct SequenceRule {
   double max_gap = 0;              ///< A longer step in time ends a sequence; 0 for none
-  bool one_answer = false;         ///< For each sequence, not for each step
+  bool one_prediction = false;     ///< For each sequence, not for each step
   double step = 0;                 ///< The time between rows; 0 where it varies or isn't known
   std::size_t max_hole = 0;        ///< The most steps over which an input's last value is held
   bool bridges_gaps = false;       ///< Up to `max_hole` absent rows are such steps too, and no gap

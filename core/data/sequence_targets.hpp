@@ -5,9 +5,9 @@
 
 namespace nnrun {
 
-/// For one answer a sequence: moves the target that any of a stretch's rows give, and its weight,
-/// to the last row of each usable run. Rows that disagree are an error, and a stretch without a
-/// target becomes unusable.
+/// For one prediction a sequence: moves the target that any of a stretch's rows give, and its
+/// weight, to the last row of each usable run. Rows that disagree are an error, and a stretch
+/// without a target becomes unusable.
 void gather_sequence_targets(Table& data, const Timeline& timeline, Diagnostics& diagnostics);
 
 }  // namespace nnrun

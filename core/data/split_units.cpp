@@ -113,16 +113,16 @@ Groups groups_of(const Table& table, const Timeline* timeline, const DataSetting
 
 /// Whether the groups are separate cases, such as patients or experiments. If not, they are a few
 /// series side by side or the pieces of one record, and what is to be predicted is their future.
-bool are_cases(const Groups& groups, bool has_one_answer) {
+bool are_cases(const Groups& groups, bool has_one_prediction) {
   const bool has_time = !groups.spans.empty();
   switch (groups.kind) {
     case Groups::Kind::none: return false;
     case Groups::Kind::groups: return true;
     case Groups::Kind::sequences:
-      return has_one_answer || (has_time ? groups.are_many() : groups.count >= 3);
+      return has_one_prediction || (has_time ? groups.are_many() : groups.count >= 3);
     case Groups::Kind::files: break;
   }
-  return has_one_answer || (groups.are_many() && !groups.follow_each_other());
+  return has_one_prediction || (groups.are_many() && !groups.follow_each_other());
 }
 
 /// Each row's unit, numbered in the order of time. Rows of one time share theirs.
@@ -194,13 +194,13 @@ SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSet
                      const std::function<std::span<const std::uint32_t>()>& originals) {
   const std::vector<double> times = filled_times(table);
   Groups groups = groups_of(table, timeline, settings, times);
-  const bool has_one_answer = settings.needs.has_one_prediction;
-  const bool must_stay_whole = has_one_answer || groups.kind == Groups::Kind::groups;
-  const bool has_cases = are_cases(groups, has_one_answer);
+  const bool has_one_prediction = settings.needs.has_one_prediction;
+  const bool must_stay_whole = has_one_prediction || groups.kind == Groups::Kind::groups;
+  const bool has_cases = are_cases(groups, has_one_prediction);
   // Files without a time may well be one record, so the last are held out.
   const bool cases_have_order =
-      has_cases &&
-      (times.empty() ? groups.kind == Groups::Kind::files && !has_one_answer : groups.are_brief());
+      has_cases && (times.empty() ? groups.kind == Groups::Kind::files && !has_one_prediction
+                                  : groups.are_brief());
 
   SplitPlan plan{*settings.split};
   if (plan.rule == SplitRule::automatic && has_cases) {

@@ -75,8 +75,8 @@ class TargetFiller {
   }
 
   /// Those of `data.sample_weight`, and 0 where a target is there but must not count in a loss.
-  void fill_weights(const DataSettings& settings, std::span<const std::size_t> wild_rows) {
-    for (const std::size_t row : wild_rows)
+  void fill_weights(const DataSettings& settings, std::span<const std::size_t> outlier_rows) {
+    for (const std::size_t row : outlier_rows)
       unweighed_.emplace_back(&split_of(row), arrangement_.places[row]);
     if (table_.weights.empty() && unweighed_.empty()) return;
     allocate(&Split::weights, 1);
@@ -161,7 +161,7 @@ void fill_targets(Table& table, const Arrangement& arrangement, const FittedSche
                   const DataSettings& settings, Precision precision, Dataset& dataset) {
   TargetFiller filler(table, arrangement, precision, dataset);
   table.has_classes() ? filler.fill_classes() : filler.fill_numbers(fitted.target_limits);
-  filler.fill_weights(settings, fitted.wild_rows);
+  filler.fill_weights(settings, fitted.outlier_rows);
 }
 
 }  // namespace nnrun

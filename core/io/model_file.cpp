@@ -70,7 +70,7 @@ Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_
   return {type, schema, network, std::move(all_weights)};
 }
 
-/// All that decides which rows of a file get an answer, and in what order they are read.
+/// All that decides which rows of a file get a prediction, and in what order they are read.
 auto view_of_rows(const Ensemble& ensemble) {
   Schema schema = ensemble.schema;
   schema.targets.clear();

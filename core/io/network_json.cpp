@@ -140,14 +140,14 @@ bool fits(const Network& network, const Schema& schema) {
     if (layer->first_output != next) return false;
     next += layer->size;
   }
-  const bool one_answer = network.timing().readout != Readout::step;
+  const bool one_prediction = network.timing().readout != Readout::step;
   const bool has_classes = schema.task == Task::classification;
   return std::cmp_equal(network.input_width(), schema.input_width()) &&
          std::cmp_equal(network.output_width(), schema.output_width()) &&
          schema.sequences.has_value() == (network.takes_sequences() || network.has_taps()) &&
-         one_answer == (schema.sequences && schema.sequences->one_answer) &&
+         one_prediction == (schema.sequences && schema.sequences->one_prediction) &&
          !(has_classes && outputs.size() > 1) &&
-         !(network.has_feedback() && (has_classes || one_answer));
+         !(network.has_feedback() && (has_classes || one_prediction));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Parameter {
   int64_t count() const { return rows * columns; }
 };
 
-/// Which steps of a sequence give its answers.
+/// Which steps of a sequence give its predictions.
 struct Timing {
   Readout readout = Readout::step;
   int64_t warmup = 0;  ///< The leading steps that only set the state

@@ -106,7 +106,8 @@ std::string training_text(const Plan& plan, const TrainSettings& train) {
 std::string memory_text(const Plan& plan, const Device& device, bool is_alone) {
   const MemoryNeed need = memory_need(plan);
   const uint64_t streamed = streamed_bytes(plan, device);
-  const int64_t members = plan.crowd, at_once = model_batch_size(plan, device, members);
+  const int64_t members = plan.members_per_device,
+                at_once = model_batch_size(plan, device, members);
   const std::optional<uint64_t> measured =
       is_alone ? measured_working_bytes(plan, need, device) : std::nullopt;
   const uint64_t on_device =

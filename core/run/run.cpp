@@ -26,7 +26,7 @@ void heed_stop(const Frontend& frontend) {
     throw Error(ExitCode::stopped, "stopped before training");
 }
 
-RunPlan plan_aloud(Job job, const Frontend& frontend) {
+RunPlan plan_and_warn(Job job, const Frontend& frontend) {
   heed_stop(frontend);
   RunPlan run_plan = plan_run(std::move(job), reader_for_one_job());
   if (!frontend.processes.is_first()) return run_plan;
@@ -122,11 +122,11 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
     frontend.observer.note(
         facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
   }
-  bench::Experience experience(*backend.memory_limit);
+  bench::TimingCache timings(*backend.memory_limit);
   for (const Device& device : choice.devices) {
     for (const Plan& plan : run_plan.plans) {
       checking::check_for_training(plan, device, *backend.threads, frontend.observer);
-      experience.begin(plan, device, threads_of_each(backend, processes));
+      timings.begin(plan, device, threads_of_each(backend, processes));
     }
   }
 
@@ -135,7 +135,7 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
   if (open_folder && processes.is_first()) recorder.emplace(run_plan, facts, open_folder, frontend);
   try {
     auto finished = train_and_select(run_plan, session, recorder ? &*recorder : nullptr, frontend);
-    if (finished) experience.end(finished->summary);
+    if (finished) timings.end(finished->summary);
     return finished;
   } catch (const DivergenceError& error) {
     if (recorder) recorder->note_divergence(error.what());
@@ -156,7 +156,7 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
 
 std::vector<Fact> check(Job job, const Frontend& frontend) {
   const DefaultFloatEnvironment environment;
-  RunPlan run_plan = plan_aloud(std::move(job), frontend);
+  RunPlan run_plan = plan_and_warn(std::move(job), frontend);
   const bench::BackendChoice choice = devices_for(run_plan, 0, frontend);
   const int64_t count = frontend.processes.count();
   return facts_of_run(run_plan, choice, std::ssize(choice.devices) * count, count);
@@ -168,7 +168,7 @@ std::optional<FinishedRun> train(Job job, const std::optional<Destination>& dest
   const bool may_be_taken =
       destination && !destination->folder.empty() && frontend.processes.is_first();
   if (may_be_taken) require_replaceable(destination->folder, destination->overwrite);
-  RunPlan run_plan = plan_aloud(std::move(job), frontend);
+  RunPlan run_plan = plan_and_warn(std::move(job), frontend);
   std::optional<RunFolder> folder;
   const auto open_folder = [&]() -> RunFolder& {
     folder.emplace(destination->folder);
@@ -196,7 +196,7 @@ std::optional<FinishedRun> resume(const fs::path& folder, const std::vector<Over
   }
   const fs::path job_file = file_of_latest_run(folder, run_file::job);
   const RunRecord record = migrated_record(checkpoint ? checkpoint->record : RunRecord(), job_file);
-  RunPlan run_plan = plan_aloud(job_to_resume(job_file, overrides, record), frontend);
+  RunPlan run_plan = plan_and_warn(job_to_resume(job_file, overrides, record), frontend);
   if (checkpoint) require_resumable(run_plan, *checkpoint);
   const bool restarts =
       checkpoint && !record.contains(record_key::split) && starts_over(run_plan, frontend);

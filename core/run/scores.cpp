@@ -32,7 +32,7 @@ std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from) {
   for (const Split* split : splits_of(plan.data())) {
     const int64_t from_step = split == &plan.data().test ? score_from : 1;
     scorings.push_back({split_names[scorings.size()], plan.data().schema, *split,
-                        answered_rows(plan.network, split->rows, split->sequences, from_step),
+                        predicted_rows(plan.network, split->rows, split->sequences, from_step),
                         [&plan](size_t index) { return label_of(plan, index); }});
   }
   return scorings;

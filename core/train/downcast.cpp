@@ -61,11 +61,11 @@ void DowncastCosts::add(const Query& query, const EnsemblePredictions& in_f64,
   const size_t width = schema.output_width();
   changes_.resize(schema.targets.size());
   for (size_t row = 0; row < query.rows; ++row) {
-    if (!query.answerable[row]) continue;
-    ++answers_;
+    if (!query.is_predicted[row]) continue;
+    ++predictions_;
     for (size_t output = 0; output < width; ++output) {
-      changes_[has_classes ? 0 : output].add(in_f32.answer(row, output) -
-                                             in_f64.answer(row, output));
+      changes_[has_classes ? 0 : output].add(in_f32.prediction(row, output) -
+                                             in_f64.prediction(row, output));
     }
     const auto class_in = [&](const EnsemblePredictions& all) {
       return likeliest_class(std::span(all.outputs).subspan(row * width, width));
@@ -76,16 +76,17 @@ void DowncastCosts::add(const Query& query, const EnsemblePredictions& in_f64,
 
 std::vector<std::string> DowncastCosts::lines(const Schema& schema) const {
   std::vector<std::string> lines;
-  for (size_t target = 0; answers_ > 0 && target < changes_.size(); ++target) {
+  for (size_t target = 0; predictions_ > 0 && target < changes_.size(); ++target) {
     const auto [largest, squares, count] = changes_[target];
     const std::string& name = schema.targets[target].name;
     const std::string text =
         fmt::format("by at most {:.2g} (rms {:.2g})", largest, std::sqrt(squares / count));
-    lines.push_back(
-        schema.task == Task::classification
-            ? fmt::format("f32 changes \"{}\" in {} of {}, and its probabilities {}", name,
-                          other_classes_, counted(answers_, "answer"), text)
-            : fmt::format("f32 changes \"{}\" {} in {}", name, text, counted(answers_, "answer")));
+    lines.push_back(schema.task == Task::classification
+                        ? fmt::format("f32 changes \"{}\" in {} of {}, and its probabilities {}",
+                                      name, other_classes_, counted(predictions_, "prediction"),
+                                      text)
+                        : fmt::format("f32 changes \"{}\" {} in {}", name, text,
+                                      counted(predictions_, "prediction")));
   }
   return lines;
 }

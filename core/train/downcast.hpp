@@ -15,7 +15,7 @@ Ensemble downcast(Ensemble ensemble);
 /// large.
 Query downcast(Query query);
 
-/// How far an ensemble's answers in f32 lie from those in f64.
+/// How far an ensemble's predictions in f32 lie from those in f64.
 class DowncastCosts {
  public:
   void add(const Query& query, const EnsemblePredictions& in_f64,
@@ -31,7 +31,7 @@ class DowncastCosts {
   };
 
   std::vector<Changes> changes_;  ///< By target
-  int64_t answers_ = 0, other_classes_ = 0;
+  int64_t predictions_ = 0, other_classes_ = 0;
 };
 
 }  // namespace nnrun

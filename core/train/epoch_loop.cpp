@@ -144,7 +144,7 @@ void EpochLoop::form_model_batch(std::span<const size_t> members) {
 // A smaller model batch is worth its start once idle slots have cost as much as this one's start
 // did.
 bool EpochLoop::is_wasteful(size_t in_training) const {
-  if (link_) return false;  // Each rank's clock would give another answer.
+  if (link_) return false;  // Each rank's clock would give another prediction.
   // A GPU may have had this model batch's kernels in its cache, and must compile those of the next.
   const double least_cost = device_.info().kind == NNRUN_DEVICE_GPU ? 2 : 0;
   return clock_.to_start && clock_.wasted > std::max(*clock_.to_start, least_cost) &&
@@ -184,7 +184,7 @@ Progress EpochLoop::progress_of(const ModelBatch::Slice& last) const {
   Progress now{.epoch = last.epoch,
                .is_last = model_batch_->has_ended(),
                .training = std::ssize(last.members),
-               .members = model_batch_->plan().crowd};
+               .members = model_batch_->plan().members_per_device};
   const auto count = static_cast<double>(now.training);
   for (const size_t member : last.members) {
     const EpochRecord& record = states_[member].history.records().back();

@@ -59,7 +59,7 @@ int64_t chunk_of_sequences(const Network& network, int64_t count, int64_t steps,
                      std::clamp<int64_t>(most_values / step_values / steps, 1, most_examples));
 }
 
-int64_t answers_of(const Network& network, const Pass& pass) {
+int64_t predictions_per_example(const Network& network, const Pass& pass) {
   return network.timing().readout == Readout::step ? pass.padding.steps : 1;
 }
 
@@ -143,7 +143,7 @@ void write_order(const Workspace& workspace, const Pass& pass, const Part& part,
 void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
   NamedProgram& program = pass.program = NamedProgram(plan != nullptr && plan->is_fast);
   const int64_t size = pass.chunk_size;
-  const int64_t width = answers_of(model.network, pass) * model.network.output_width();
+  const int64_t width = predictions_per_example(model.network, pass) * model.network.output_width();
   const Operand losses = plan != nullptr ? program.local(model.type, size) : Operand();
   const auto pick = [&](Axis chunk, Axis place) {
     const auto own = [&](const char* name, Type type) {
@@ -155,9 +155,9 @@ void write_program(Pass& pass, const NetworkOnRows& model, const Plan* plan) {
                 plan != nullptr ? own(is_real_name, model.type) : Operand()};
   };
   const auto write_example = [&](const Example& example, Axis place) {
-    const Operand answers = program.named(pass.prefix + outputs_name, model.type, size * width);
+    const Operand predictions = program.named(pass.prefix + outputs_name, model.type, size * width);
     const Operand loss =
-        evaluate_example(program, model, plan, example, answers.along(place, width));
+        evaluate_example(program, model, plan, example, predictions.along(place, width));
     if (plan == nullptr) return;
     program.set_label("losses");
     program.map(NNRUN_COPY, {}, losses.along(place), {loss});
@@ -187,7 +187,7 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   const Dataset& data = *plan.folds.front().data;
   // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
   const Chunks wanted{static_cast<int64_t>((plan.validates ? data.validation : data.train).rows),
-                      plan.optimizer->rule != nullptr && plan.crowd == 1};
+                      plan.optimizer->rule != nullptr && plan.members_per_device == 1};
   for (size_t index = 0; index < splits_of(data).size(); ++index) {
     Part part;
     for (const Spec& member : std::span(plan.members).first(plan.has_folds() ? plan.size() : 1)) {
@@ -286,8 +286,9 @@ std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int
   std::vector<double> outputs((first_row_of(all, end) - first_row) * width);
   for (const Bucket& bucket : part.buckets) {
     const Pass& pass = evaluation_.passes[bucket.pass];
-    const auto answers = static_cast<size_t>(answers_of(evaluation_.model.network, pass));
-    const auto each = static_cast<int64_t>(answers * width);
+    const auto predictions =
+        static_cast<size_t>(predictions_per_example(evaluation_.model.network, pass));
+    const auto each = static_cast<int64_t>(predictions * width);
     const int64_t end_place = bucket.places_before(end, member);
     for (int64_t place = bucket.places_before(first, member); place < end_place;) {
       const int64_t chunk = bucket.first_chunk + place / pass.chunk_size;
@@ -301,7 +302,7 @@ std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int
       for (auto own = values.begin(); own != values.end(); own += each) {
         const auto example = static_cast<size_t>(bucket.example_at(place++, member));
         const Sequence rows = all.sequences.empty() ? Sequence{example, 1} : all.sequences[example];
-        const size_t given = std::min(answers, rows.length);
+        const size_t given = std::min(predictions, rows.length);
         std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
       }
     }

@@ -91,7 +91,7 @@ class Evaluator {
   /// For each member, the sum of a part's weighted losses. Devices that share rows share this.
   std::vector<double> losses(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
   /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
-  /// answer stands in its last row.
+  /// prediction stands in its last row.
   std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
                               int64_t member = 0) const;
   /// For one block of rows after another, shows the outputs of each of an ensemble's members and

@@ -46,7 +46,7 @@ std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation)
 /// `state_bytes` are one member's on the device. The host holds each real as a double.
 MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint64_t state_bytes) {
   const Dataset& data = plan.data();
-  const uint64_t members = plan.crowd, real = size_of(plan.type);
+  const uint64_t members = plan.members_per_device, real = size_of(plan.type);
   const uint64_t weights = plan.network.flat_size();
   const uint64_t checkpoint = state_bytes + weights * real;
   const uint64_t model = weights * (2 * sizeof(double) + real);
@@ -62,7 +62,7 @@ MemoryNeed::Host host_need(const Plan& plan, const Evaluation& evaluation, uint6
     for (const Evaluation::Bucket& bucket : part.buckets) {
       const Evaluation::Pass& pass = evaluation.passes[bucket.pass];
       const int64_t examples = std::min(bucket.places_before(part.of(0).examples, 0),
-                                        evaluation.block_size(pass, plan.crowd));
+                                        evaluation.block_size(pass, plan.members_per_device));
       const uint64_t values = examples * pass.padding.steps * plan.network.output_width();
       // As they are read, decoded, laid out in rows and summed.
       host.scoring = std::max<uint64_t>(host.scoring, values * (real + 3 * sizeof(double)));

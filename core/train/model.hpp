@@ -8,7 +8,7 @@
 
 namespace nnrun {
 
-/// One or more networks of one shape on the same columns. Its answer is their `MemberMean`.
+/// One or more networks of one shape on the same columns. Its prediction is their `MemberMean`.
 struct Ensemble {
   Type type;
   Schema schema;

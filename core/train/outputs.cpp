@@ -8,22 +8,22 @@
 namespace nnrun {
 namespace {
 
-size_t first_answer(const Timing& timing, const Sequence& sequence) {
+size_t first_prediction(const Timing& timing, const Sequence& sequence) {
   const size_t warm = sequence.first + timing.warmup;
   return timing.readout == Readout::step ? warm : std::max(warm, sequence.last());
 }
 
 }  // namespace
 
-std::vector<bool> answered_rows(const Network& network, size_t rows,
-                                std::span<const Sequence> sequences, int64_t from_step) {
-  std::vector<bool> answered(rows, sequences.empty());
+std::vector<bool> predicted_rows(const Network& network, size_t rows,
+                                 std::span<const Sequence> sequences, int64_t from_step) {
+  std::vector<bool> predicted(rows, sequences.empty());
   for (const Sequence& sequence : sequences) {
     const size_t first =
-        std::max(first_answer(network.timing(), sequence), sequence.first + from_step - 1);
-    for (size_t row = first; row < sequence.end(); ++row) answered[row] = true;
+        std::max(first_prediction(network.timing(), sequence), sequence.first + from_step - 1);
+    for (size_t row = first; row < sequence.end(); ++row) predicted[row] = true;
   }
-  return answered;
+  return predicted;
 }
 
 size_t likeliest_class(std::span<const double> probabilities) {
@@ -50,7 +50,7 @@ std::optional<std::string> find_blow_up(const Network& network, const OutputBloc
   const auto is_sound = [&](double output) { return std::abs(output) <= most; };
   const size_t width = network.output_width();
   for (size_t number = block.sequences_before + 1; const Sequence& sequence : block.sequences) {
-    for (size_t row = first_answer(network.timing(), sequence); row < sequence.end(); ++row) {
+    for (size_t row = first_prediction(network.timing(), sequence); row < sequence.end(); ++row) {
       const auto outputs = block.values.subspan((row - block.rows_before) * width, width);
       if (std::ranges::all_of(outputs, is_sound)) continue;
       return fmt::format("{}step {} of sequence {}",

@@ -41,7 +41,7 @@ Plan::Plan(std::vector<Spec> specs)
     : ProgramKey(specs.front()),
       members(std::move(specs)),
       network(*members.front().network),
-      crowd(size()) {
+      members_per_device(size()) {
   std::vector<Sequence> windows;
   for (const Spec& member : members) {
     if (std::ranges::count(folds, member.data, &Fold::data) > 0) continue;
@@ -57,7 +57,7 @@ Plan::Plan(std::vector<Spec> specs)
   }
   if (!network.takes_sequences() || windows.empty()) return;
   padding = Padding(windows);
-  if (batch > 0) buckets = buckets_for_training(windows, batch, crowd);
+  if (batch > 0) buckets = buckets_for_training(windows, batch, members_per_device);
 }
 
 Plan Plan::only(std::span<const size_t> indices) const {

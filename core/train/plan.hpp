@@ -78,8 +78,8 @@ struct Plan : ProgramKey {
   LengthBuckets buckets;            ///< Of those, if they are sequences in batches
 
   // These two size the slabs and chunks, which changes no bit.
-  int64_t crowd;            ///< The members that may share a device
-  double memory_limit = 0;  ///< In MiB; 0 is none
+  int64_t members_per_device;  ///< The members that may share a device
+  double memory_limit = 0;     ///< In MiB; 0 is none
 };
 
 /// All the members of a session, grouped by their programs.

@@ -55,16 +55,16 @@ class Predictor {
   Predictor(const Ensemble& ensemble, Device device, bool one_step)
       : ensemble_(ensemble), device_(std::move(device)), one_step_(one_step) {}
 
-  EnsemblePredictions answers_to(Query& query, bool is_last) {
+  EnsemblePredictions predictions_for(Query& query, bool is_last) {
     const Network& network = ensemble_.network;
-    EnsemblePredictions answers{.schema = ensemble_.schema,
-                                .has_spreads = ensemble_.members.size() > 1};
-    if (ensemble_.schema.sequences && query.sequences.empty()) return answers;
+    EnsemblePredictions predictions{.schema = ensemble_.schema,
+                                    .has_spreads = ensemble_.members.size() > 1};
+    if (ensemble_.schema.sequences && query.sequences.empty()) return predictions;
     const bool is_new = !evaluator_;
     is_new ? prepare(query) : replace_inputs(*workspace_, query);
-    MemberMean mean(answers.has_spreads);
+    MemberMean mean(predictions.has_spreads);
     for (const std::vector<double>& weights : ensemble_.members) {
-      if (is_new || answers.has_spreads) (*workspace_)[array::weights].write(weights);
+      if (is_new || predictions.has_spreads) (*workspace_)[array::weights].write(weights);
       mean.add(evaluator_->outputs(0, one_step_ ? FeedbackMode::open : FeedbackMode::closed));
     }
     // Other targets' ensembles may need the room.
@@ -72,15 +72,15 @@ class Predictor {
       evaluator_.reset();
       workspace_.reset();
     }
-    answers.spreads = mean.spreads();
-    answers.outputs = std::move(mean).means();
-    answers.outputs.resize(query.rows * network.output_width());
-    if (const auto place = find_blow_up(network, {answers.outputs, query.sequences})) {
+    predictions.spreads = mean.spreads();
+    predictions.outputs = std::move(mean).means();
+    predictions.outputs.resize(query.rows * network.output_width());
+    if (const auto place = find_blow_up(network, {predictions.outputs, query.sequences})) {
       throw DivergenceError("the simulation blows up at {}: an output is no longer finite", *place);
     }
     if (ensemble_.schema.sequences)
-      query.answerable = answered_rows(network, query.rows, query.sequences);
-    return answers;
+      query.is_predicted = predicted_rows(network, query.rows, query.sequences);
+    return predictions;
   }
 
  private:
@@ -173,8 +173,8 @@ class PieceLoop {
     if (options_.one_step && !ensemble.network.has_feedback())
       throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
     if (!query.sequences.empty()) check_measured(ensemble, query, options_.one_step, observer_);
-    piece.answers.push_back(stage.predictor->answers_to(query, is_last));
-    if (!options_.narrow || ensemble.type == Type::f32) return;
+    piece.predictions.push_back(stage.predictor->predictions_for(query, is_last));
+    if (!options_.downcasts || ensemble.type == Type::f32) return;
 
     Query narrow = downcast(query);
     if (first_ == 0) {
@@ -183,11 +183,11 @@ class PieceLoop {
         downcast(stage.rows->take(piece_at(first)));
       stage.in_f32.emplace(stage.narrowed.emplace(downcast(ensemble)), device_, options_.one_step);
     }
-    EnsemblePredictions answers = stage.in_f32->answers_to(narrow, is_last);
-    stage.costs.add(query, piece.answers.back(), answers);
+    EnsemblePredictions predictions = stage.in_f32->predictions_for(narrow, is_last);
+    stage.costs.add(query, piece.predictions.back(), predictions);
     if (is_last)
       std::ranges::move(stage.costs.lines(ensemble.schema), std::back_inserter(piece.costs));
-    piece.answers.back() = std::move(answers);
+    piece.predictions.back() = std::move(predictions);
   }
 
   const Model& model_;

@@ -19,7 +19,7 @@ struct EnsemblePredictions {
   std::vector<double> spreads;  ///< The members' standard deviation in each
 
   /// A target in the user's units, or a class's probability.
-  double answer(size_t row, size_t output) const {
+  double prediction(size_t row, size_t output) const {
     const double scaled = outputs[row * schema.output_width() + output];
     return schema.task == Task::regression ? schema.targets[output].scaling.undo(scaled) : scaled;
   }
@@ -27,14 +27,14 @@ struct EnsemblePredictions {
 
 /// Of a piece of the rows.
 struct Prediction {
-  Query query;  ///< Rows without an answer, such as those of a warm-up, are not `answerable`
-  std::vector<EnsemblePredictions> answers;  ///< One for each ensemble
-  std::vector<std::string> costs;            ///< With the last piece, the `DowncastCosts` of all
+  Query query;  ///< Rows without a prediction, such as those of a warm-up, are not `is_predicted`
+  std::vector<EnsemblePredictions> predictions;  ///< One for each ensemble
+  std::vector<std::string> costs;  ///< With the last piece, the `DowncastCosts` of all
 };
 
 struct PredictOptions {
   bool one_step = false;
-  bool narrow = false;  ///< Answer in f32. An f64 ensemble runs in both, to tell the difference
+  bool downcasts = false;  ///< Predict in f32. An f64 ensemble runs in both, to tell the difference
 };
 
 /// Reads the data for these columns.

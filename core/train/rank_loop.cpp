@@ -110,13 +110,13 @@ void RankLoop::introduce(const Device& device) {
 bool RankLoop::run(Observer& observer, const std::stop_token& stop) {
   // The first meeting comes before any work, so that all ranks hear of an early stop.
   for (Status own{stop.stop_requested(), loop_.has_ended()};; own = work_a_while(observer, stop)) {
-    const std::vector<Status> all = compare_notes(own);
+    const std::vector<Status> all = exchange_status(own);
     if (const std::optional<Progress> progress = progress_of(all)) observer.progress(*progress);
     const bool have_ended = std::ranges::all_of(all, &Status::has_ended);
     if (have_ended || std::ranges::any_of(all, &Status::wants_stop)) {
       if (!have_ended) observer.begin_to_stop();
       report(true);
-      take_stock();
+      gather_statistics();
       return have_ended;
     }
     if (!all.front().wants_states) {
@@ -158,7 +158,7 @@ RankLoop::Status RankLoop::work_a_while(Observer& observer, const std::stop_toke
   return status;
 }
 
-std::vector<RankLoop::Status> RankLoop::compare_notes(const Status& own) const {
+std::vector<RankLoop::Status> RankLoop::exchange_status(const Status& own) const {
   std::vector<Status> all = rank_.all_gather(own);
   for (int64_t rank = 0; const Status& status : all) {
     if (status.digest != all.front().digest) {
@@ -218,7 +218,7 @@ void RankLoop::report(bool with_arrays) {
   });
 }
 
-void RankLoop::take_stock() {
+void RankLoop::gather_statistics() {
   Figures own{loop_.seconds_per_step(), loop_.has_streamed()};
   if (link_ && loop_.steps_run() > 0) own.bytes_per_step = link_->bytes_sent() / loop_.steps_run();
   if (own.seconds_per_step) {

@@ -53,11 +53,11 @@ class RankLoop {
   bool owns(size_t member) const;
   void introduce(const Device& device);
   Status work_a_while(Observer& observer, const std::stop_token& stop);
-  std::vector<Status> compare_notes(const Status& own) const;
+  std::vector<Status> exchange_status(const Status& own) const;
   std::optional<Progress> progress_of(const std::vector<Status>& all) const;
   /// Brings the first rank's states up to date, their arrays only `with_arrays`.
   void report(bool with_arrays);
-  void take_stock();
+  void gather_statistics();
 
   const SessionPlan& session_;
   Rank rank_;

@@ -20,9 +20,9 @@ std::vector<NamedProgram> training_programs(const Plan& plan, Share share) {
     return programs;
   }
   if (plan.optimizer->descent != nullptr)
-    return {descent::trial_program(plan, share), descent::concluding_program(plan, share)};
+    return {descent::trial_program(plan, share), descent::accepting_program(plan, share)};
   return {lm::linearizing_program(plan, share), lm::trial_program(plan, share),
-          lm::concluding_program(plan, share)};
+          lm::accepting_program(plan, share)};
 }
 
 }  // namespace nnrun

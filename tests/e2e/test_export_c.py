@@ -70,7 +70,7 @@ class Net:
                 self.call("warm", state, given, self.array([row.get(n, 0) for n in self.outputs]))
         while self.call("flush", state, out):
             answers.append(list(out))
-        return answers[-1:] if "one answer" in self.header else answers
+        return answers[-1:] if "one prediction" in self.header else answers
 
     def all_answers(self, case, one_step=False):
         return [answer for rows in case.sequences for answer in self.answers(rows, one_step)]

@@ -41,7 +41,9 @@ def test_pieces_give_the_answers_of_few_rows(nnrun, keys, words):
     assert many.stdout.splitlines() == [header, *lines * REPEATS]
     assert f"{REPEATS} rows with a missing input" in many.stderr
     if words == ["--precision=f32"]:
-        costs = few.stderr.splitlines()[-1].replace("100 answers", f"{100 * REPEATS} answers")
+        costs = few.stderr.splitlines()[-1].replace(
+            "100 predictions", f"{100 * REPEATS} predictions"
+        )
         assert many.stderr.splitlines()[-1] == costs
 
 

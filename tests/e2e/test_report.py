@@ -152,7 +152,7 @@ def test_confusion_matrix(nnrun, classes):
         assert number(recall) == pytest.approx(100 * right, abs=0.06)
     shares = [summary["metrics"]["train"]["accuracy"], truth.count("c000") / 900]
     assert [number(it) / 100 for it in page.rows("scores")[0][2:4]] == near(shares, 6e-4)
-    assert "always answers c000" in page.text
+    assert "always predicts c000" in page.text
     assert ("20 of 300 classes" in page.text) == (classes == 300)
 
 

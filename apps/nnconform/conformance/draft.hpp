@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "conformance/dice.hpp"
+#include "conformance/rng.hpp"
 #include "run/check/trial.hpp"
 
 namespace nnrun::conformance {

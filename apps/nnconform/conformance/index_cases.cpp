@@ -42,6 +42,20 @@ void add_shuffles(Suite& suite) {
                           {key, position, draft.number(static_cast<double>(size))});
     });
   }
+  // As an epoch draws each member's order. The last batch's padding lies beyond the size.
+  for (const auto& [size, places] : {std::pair{5, 8}, {21, 24}, {37, 40}, {131, 144}}) {
+    suite.add(fmt::format("shuffle-{}-in-place", size), [size = size,
+                                                         places = places](Draft& draft) {
+      Program& program = draft.program();
+      program.loop(2, NNRUN_INDEPENDENT, [&](Axis member) {
+        const Operand key = draft.bound(Type::i32, {{member, 2}}, Fill::any_bits, Layout::dense);
+        const Operand order =
+            draft.bound(Type::i32, {{member, 2}, {Axis::n, places}}, Fill::poisoned, Layout::dense);
+        program.iota({1, places}, order, Operand().along(Axis::n));
+        program.map(NNRUN_SHUFFLE, {1, places}, order, {key, order, constant(Type::i32, size)});
+      });
+    });
+  }
   // A size of 1 with a whole vector of positions, which "shuffle-1" lacks.
   suite.add("shuffle-1-many-times", [](Draft& draft) {
     const Shape shape{1, 67};

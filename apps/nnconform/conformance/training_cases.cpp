@@ -59,6 +59,11 @@ constexpr std::array jobs{
     TrainingJob{"ensemble", Type::f32, Level::standard, 200,
                 "data.targets=y model.hidden=17,9 model.dropout=0.1 ensemble.members=3 "
                 "train.optimizer=adam train.batch=64 train.epochs=6"},
+    TrainingJob{
+        "convolution", Type::f32, Level::standard, 200,
+        "data.targets=y model.delays=0:19 model.hidden=9 model.activation=relu model.norm=layer "
+        "model.conv=[{size=18,kernel=5,pool=2},{size=32,kernel=3,stride=2}] "
+        "train.optimizer=adam train.batch=50 train.epochs=2"},
     TrainingJob{"thousands", Type::f32, Level::thorough, 2000,
                 "data.targets=y model.hidden=32,32,32 train.batch=64 train.epochs=200"},
 };

@@ -32,7 +32,7 @@ struct Quota {
 class Format1Split {
  public:
   Format1Split(const Table& table, const Job& job)
-      : settings_(job.data), has_one_answer_(*job.model.readout != Readout::step) {
+      : settings_(job.data), has_one_prediction_(*job.model.readout != Readout::step) {
     keep_rows(table, job);
     if (job.is_sequential() || *settings_.split == SplitRule::sequences) {
       timeline_.emplace(steps_, table.places);
@@ -41,7 +41,7 @@ class Format1Split {
       timeline_->cut_at_gaps(
           {.max_gap = settings_.max_gap.given() ? *settings_.max_gap : usual_gap});
     }
-    if (has_one_answer_) move_answers_to_the_ends();
+    if (has_one_prediction_) move_predictions_for_the_ends();
     parts_.assign(rows_.size(), Part::train);
   }
 
@@ -84,17 +84,17 @@ class Format1Split {
     table.targets.store().for_each_row(keep, table.train_end);
   }
 
-  void move_answers_to_the_ends() {
+  void move_predictions_for_the_ends() {
     for (const Sequence stretch : timeline_->stretches()) {
       const auto rows = timeline_->rows_of(stretch);
-      const auto answer =
+      const auto prediction =
           std::ranges::find_if(rows, [&](std::uint32_t row) { return has_target_[row]; });
-      const bool is_answered = answer != rows.end();
-      const std::uint32_t label = is_answered ? classes_[*answer] : 0;
+      const bool is_predicted = prediction != rows.end();
+      const std::uint32_t label = is_predicted ? classes_[*prediction] : 0;
       for (const std::uint32_t row : rows) {
         has_target_[row] = false;
         classes_[row] = label;
-        steps_.usable[row] = steps_.usable[row] && is_answered;
+        steps_.usable[row] = steps_.usable[row] && is_predicted;
       }
       for (const Sequence run : timeline_->usable_runs(stretch))
         has_target_[timeline_->rows_of(run).back()] = true;
@@ -153,7 +153,7 @@ class Format1Split {
     Part part = quota.next();
     for (const std::uint32_t row : order)
       parts_[row] = part = has_target_[row] ? quota.take() : part;
-    if (!has_one_answer_) return;
+    if (!has_one_prediction_) return;
     for (const Sequence stretch : timeline_->stretches()) {
       const std::vector<Sequence> runs = timeline_->usable_runs(stretch);
       if (runs.empty()) continue;
@@ -179,7 +179,7 @@ class Format1Split {
       const auto scored = std::ranges::find_if(rows, [&](auto row) { return is_scored(row); });
       if (scored == rows.end()) continue;
       scored_units.push_back(unit);
-      classes.push_back(has_one_answer_ ? classes_[*scored] : 0);
+      classes.push_back(has_one_prediction_ ? classes_[*scored] : 0);
     }
     const std::vector<Part> drawn = draw(classes);
     for (std::size_t i = 0; i < drawn.size(); ++i) {
@@ -188,7 +188,7 @@ class Format1Split {
   }
 
   const DataSettings& settings_;
-  bool has_one_answer_;
+  bool has_one_prediction_;
   std::vector<std::size_t> rows_;  ///< In the table
   std::vector<bool> has_target_;
   std::vector<std::uint32_t> classes_;

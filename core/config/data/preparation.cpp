@@ -113,7 +113,7 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
   if (needs_timeline(table, job.data)) {
     const SequenceRule rule =
         settle_gaps(table, timeline.emplace(table.steps, table.places), job, diagnostics);
-    if (rule.one_answer) gather_sequence_targets(table, *timeline, diagnostics);
+    if (rule.one_prediction) gather_sequence_targets(table, *timeline, diagnostics);
     if (job.is_sequential()) prepared.sequences = rule;
   }
   if (table.steps.times.empty() && job.data.max_gap.used)

@@ -200,7 +200,7 @@ bool find_time(Table& table, Job& job, Diagnostics& diagnostics) {
 SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job,
                          Diagnostics& diagnostics) {
   DataSettings& data = job.data;
-  SequenceRule rule{.one_answer = *job.model.readout != Readout::step,
+  SequenceRule rule{.one_prediction = *job.model.readout != Readout::step,
                     .max_hole = data.max_hole.used ? static_cast<std::size_t>(*data.max_hole) : 0,
                     .has_compact_dates = table.steps.has_compact_dates};
   if (table.steps.times.empty()) return rule;
@@ -209,7 +209,7 @@ SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job,
 
   const Sampling sampling = sampling_of(timeline, table.train_end);
   const bool is_regular = sampling.kind == Sampling::Kind::regular;
-  const bool has_gaps = !rule.one_answer || (is_regular && table.roles.sequence.empty());
+  const bool has_gaps = !rule.one_prediction || (is_regular && table.roles.sequence.empty());
   if (!data.max_gap.given() && !(is_regular && has_gaps) && sampling.step > 0) {
     const std::string text = describe_spacing(sampling, has_gaps);
     // Format 1 took every record as regular.
@@ -224,7 +224,8 @@ SequenceRule settle_gaps(const Table& table, Timeline& timeline, Job& job,
   rule.max_gap = *data.max_gap;
 
   if (sampling.kind != Sampling::Kind::uneven && !job.data.is_format1) rule.step = sampling.step;
-  rule.bridges_gaps = is_regular && !rule.one_answer && !data.max_gap.given() && rule.max_hole > 0;
+  rule.bridges_gaps =
+      is_regular && !rule.one_prediction && !data.max_gap.given() && rule.max_hole > 0;
   if (job.is_sequential() && !data.max_gap.given())
     require_step(rule.step, timeline, table.places.files(), table.places, "most training rows");
   timeline.cut_at_gaps(rule);

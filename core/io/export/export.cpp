@@ -116,7 +116,7 @@ std::filesystem::path write_c(const Model& model, const Interface& interface,
   const Prediction known =
       predict_samples(model, interface, samples, false, host_device(), observer);
   const auto [header, source] = exporting::c_files(model, interface, file.stem().string(), samples,
-                                                   last_answers(known, samples));
+                                                   last_predictions(known, samples));
   replace_files({{file, source}, {header_file, header}});
   return header_file;
 }
@@ -133,7 +133,7 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   if (std::error_code absent; file.has_parent_path() && !is_directory(file.parent_path(), absent)) {
     throw InputError("{}: no such folder", file.parent_path().string());
   }
-  const bool narrows = options.narrow && model.has_type(Type::f64);
+  const bool narrows = options.downcasts && model.has_type(Type::f64);
   Model written = model;
   for (Ensemble& ensemble : written.ensembles) {
     if (narrows) ensemble = downcast(ensemble);

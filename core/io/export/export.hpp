@@ -10,7 +10,7 @@
 namespace nnrun {
 
 struct ExportOptions {
-  bool narrow = false;     ///< Round f64 networks to f32, and say what that costs
+  bool downcasts = false;  ///< Round f64 networks to f32, and say what that costs
   bool in_double = false;  ///< Take and give f64, even for f32 networks
 };
 

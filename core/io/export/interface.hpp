@@ -20,7 +20,7 @@ struct Interface {
   bool has_classes;
   bool has_feedback;
   Timing timing;
-  bool takes_steps;     ///< Whether an answer depends on other rows
+  bool takes_steps;     ///< Whether a prediction depends on other rows
   size_t max_hole = 0;  ///< The most steps over which a missing number takes the last one
   int64_t latency = 0;  ///< How far the taps look ahead
 };

@@ -56,7 +56,7 @@ Prediction predict_samples(const Model& model, const Interface& interface, const
     const size_t rows = samples.sequences * samples.length;
     Query query{.rows = rows,
                 .inputs = Matrix(options.precision, rows, schema.stored_width()),
-                .answerable = std::vector(rows, true),
+                .is_predicted = std::vector(rows, true),
                 .targets = Matrix(options.precision, rows, samples.measured.size())};
     std::vector<double> targets = samples.measured;
     for (size_t column = 0; column < targets.size(); ++column) {
@@ -73,19 +73,19 @@ Prediction predict_samples(const Model& model, const Interface& interface, const
     return QueryRows::whole(std::move(query));
   };
   Prediction all;
-  predict(model, load, {.narrow = narrow}, device, observer,
+  predict(model, load, {.downcasts = narrow}, device, observer,
           [&](Prediction piece) { all = std::move(piece); });
   return all;
 }
 
-std::vector<std::vector<double>> last_answers(const Prediction& prediction,
-                                              const Samples& samples) {
+std::vector<std::vector<double>> last_predictions(const Prediction& prediction,
+                                                  const Samples& samples) {
   std::vector<std::vector<double>> all(samples.sequences);
   for (size_t sequence = 0; sequence < all.size(); ++sequence) {
     const size_t row = (sequence + 1) * samples.length - 1;
-    for (const EnsemblePredictions& answers : prediction.answers) {
-      for (size_t output = 0; output < answers.schema.output_width(); ++output) {
-        all[sequence].push_back(answers.answer(row, output));
+    for (const EnsemblePredictions& predictions : prediction.predictions) {
+      for (size_t output = 0; output < predictions.schema.output_width(); ++output) {
+        all[sequence].push_back(predictions.prediction(row, output));
       }
     }
   }

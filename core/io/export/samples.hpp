@@ -20,11 +20,12 @@ struct Samples {
   size_t length = 1;
 };
 
-/// Runs `predict` on them. `narrow` is that function's.
+/// Runs `predict` on them. With `narrow` it downcasts to f32.
 Prediction predict_samples(const Model& model, const Interface& interface, const Samples& samples,
                            bool narrow, const Device& device, Observer& observer);
 
-/// The answers at each sequence's last step, in the user's units.
-std::vector<std::vector<double>> last_answers(const Prediction& prediction, const Samples& samples);
+/// The predictions at each sequence's last step, in the user's units.
+std::vector<std::vector<double>> last_predictions(const Prediction& prediction,
+                                                  const Samples& samples);
 
 }  // namespace nnrun::exporting

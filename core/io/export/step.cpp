@@ -76,31 +76,33 @@ Value running_mean(Value output, const Feed& feed) {
 
 }  // namespace
 
-void Step::add_answers(const Ensemble& ensemble, Part part, Graph& graph) {
+void Step::add_predictions(const Ensemble& ensemble, Part part, Graph& graph) {
   if (part == Part::convolutions) {
     const int output = convolutions_of(ensemble, graph).id();
-    return answers_.push_back({origin_of(graph.nodes(), output), 0});
+    return predictions_.push_back({origin_of(graph.nodes(), output), 0});
   }
   const Feed feed = feed_of(ensemble, part, graph);
   const std::vector<Value> outputs =
       forward(network_, source_operand(weights, ensemble.type), feed);
   for (size_t output = 0; const Layer* layer : network_.outputs()) {
-    Value answer = outputs[output++];
+    Value prediction = outputs[output++];
     if (network_.timing().readout == Readout::mean) {
-      answer = running_mean(answer, feed);
+      prediction = running_mean(prediction, feed);
     } else if (!feed.has_position.empty()) {
-      answer = latest(answer, feed.has_position.back());
+      prediction = latest(prediction, feed.has_position.back());
     }
     graph.set_label("softmax");
-    if (ensemble.schema.task == Task::classification) answer = softmax(answer).probabilities;
-    answers_.push_back({origin_of(graph.nodes(), answer.id()), layer->first_output.value_or(0)});
+    if (ensemble.schema.task == Task::classification)
+      prediction = softmax(prediction).probabilities;
+    predictions_.push_back(
+        {origin_of(graph.nodes(), prediction.id()), layer->first_output.value_or(0)});
   }
-  std::ranges::sort(answers_, {}, &Answer::first);
+  std::ranges::sort(predictions_, {}, &Prediction::first);
 }
 
 Step::Step(const Ensemble& ensemble, Part part) : network_(ensemble.network) {
   Graph graph;
-  add_answers(ensemble, part, graph);
+  add_predictions(ensemble, part, graph);
   nodes_ = graph.nodes();
   for (Node& node : nodes_) {
     node.derivative = nullptr;  // It points into the graph.
@@ -125,7 +127,7 @@ void Step::find_memories(const std::vector<int>& states) {
 
 void Step::count_uses() {
   uses_.resize(nodes_.size());
-  for (const Answer& answer : answers_) ++uses_[answer.node];
+  for (const Prediction& prediction : predictions_) ++uses_[prediction.node];
   for (const Memory& memory : memories_) ++uses_[memory.node];
   for (size_t id = nodes_.size(); id-- > 0;) {
     for (const int input : nodes_[id].inputs) {

@@ -8,7 +8,7 @@
 namespace nnrun::exporting {
 
 /// What one member computes for a row, or at a step of a sequence: the graph that `predict` runs,
-/// up to its scaled targets or probabilities. A sequence's one answer is that of its last step.
+/// up to its scaled targets or probabilities. A sequence's one prediction is that of its last step.
 class Step {
  public:
   /// What the graph's views read, as their `buffer`.
@@ -22,10 +22,10 @@ class Step {
   };
 
   /// Convolutions along the steps can take a whole sequence, and leave the `rest` to a step. The
-  /// graph of those `convolutions` has one answer, and is right for any length.
+  /// graph of those `convolutions` has one prediction, and is right for any length.
   enum class Part { all, convolutions, rest };
 
-  struct Answer {
+  struct Prediction {
     int node;
     int64_t first;  ///< Among the network's outputs
   };
@@ -43,10 +43,10 @@ class Step {
 
   /// Their inputs name no custom node, but the node that it stands for.
   const std::vector<Node>& nodes() const { return nodes_; }
-  /// How many nodes, answers and memories need this node.
+  /// How many nodes, predictions and memories need this node.
   int uses(int id) const { return uses_[id]; }
   /// In the order of the outputs.
-  const std::vector<Answer>& answers() const { return answers_; }
+  const std::vector<Prediction>& predictions() const { return predictions_; }
   const std::vector<Memory>& memories() const { return memories_; }
   /// Where a delayed node starts in the memory that its `link` names.
   int64_t offset_of(const Node& delayed) const;
@@ -54,13 +54,13 @@ class Step {
   const Parameter& tensor_of(const Node& parameter) const;
 
  private:
-  void add_answers(const Ensemble& ensemble, Part part, Graph& graph);
+  void add_predictions(const Ensemble& ensemble, Part part, Graph& graph);
   void find_memories(const std::vector<int>& states);
   void count_uses();
 
   const Network& network_;
   std::vector<Node> nodes_;
-  std::vector<Answer> answers_;
+  std::vector<Prediction> predictions_;
   std::vector<Memory> memories_;
   std::vector<int> uses_;
 };

@@ -56,7 +56,7 @@ class DescentSearch : public StepSearch {
 
   void go_on() {
     const std::optional<double> next = rule_.next_step(iteration_);
-    if (!next) return end(rule_.conclude(iteration_));
+    if (!next) return end(rule_.accept(iteration_));
     step_ = *next;
   }
 

@@ -49,8 +49,8 @@ enum class Outcome {
 };
 
 /// The program that ends an iteration. Its weights and gradient are already the new ones, and its
-/// scalars are the memory as `conclude` or `forget` left it.
-struct Turn : TensorUpdate {
+/// scalars are the memory as `accept` or `forget` left it.
+struct DirectionUpdate : TensorUpdate {
   NamedProgram& names;
   Operand direction;  ///< To be overwritten with the next
   Operand change;     ///< Of the gradient, to the last trial
@@ -73,8 +73,8 @@ class Descent {
   /// What to try next; nothing once the trials suffice.
   virtual std::optional<double> next_step(const Iteration& iteration) const = 0;
   /// Also updates the memory.
-  virtual Outcome conclude(const Iteration& iteration) const = 0;
-  virtual void write_direction(const Turn& turn) const = 0;
+  virtual Outcome accept(const Iteration& iteration) const = 0;
+  virtual void write_direction(const DirectionUpdate& turn) const = 0;
 };
 
 namespace descent {

@@ -24,7 +24,7 @@ class Lbfgs : public Descent {
     return search_line(it.start, first, it.trials);
   }
 
-  Outcome conclude(const Iteration& it) const override {
+  Outcome accept(const Iteration& it) const override {
     const std::span<double> memory = it.memory;
     memory[has_new_pair] = 0;
     if (it.trials.empty() || !lowers_enough(it.start, it.trials.back())) {
@@ -44,7 +44,7 @@ class Lbfgs : public Descent {
     return Outcome::moves;
   }
 
-  void write_direction(const Turn& turn) const override {
+  void write_direction(const DirectionUpdate& turn) const override {
     const Operand moves =
         push(turn, moves_name, turn.map(NNRUN_MULTIPLY, {turn.step, turn.direction}));
     const Operand changes = push(turn, changes_name, turn.change);
@@ -93,7 +93,7 @@ class Lbfgs : public Descent {
   static bool remembers(const Iteration& it) { return it.memory[pairs - 1] != 0; }
 
   /// With a new pair, drops an array's oldest vector for `newest`. Returns the oldest that is left.
-  static Operand push(const Turn& turn, const char* name, const Operand& newest) {
+  static Operand push(const DirectionUpdate& turn, const char* name, const Operand& newest) {
     const int64_t size = turn.shape.n;
     const Type type = newest.element_type();
     const TensorView kept{turn.names.named(name, type, pairs * size), {pairs, size}};

@@ -13,9 +13,9 @@ class Rprop : public Descent {
     return iteration.trials.empty() ? std::optional(1.0) : std::nullopt;
   }
 
-  Outcome conclude(const Iteration& /*iteration*/) const override { return Outcome::moves; }
+  Outcome accept(const Iteration& /*iteration*/) const override { return Outcome::moves; }
 
-  void write_direction(const Turn& turn) const override {
+  void write_direction(const DirectionUpdate& turn) const override {
     const auto number = [&](double value) { return turn.number(value); };
     const auto is_less = [&](const Operand& a, const Operand& b) {
       return turn.map(NNRUN_LESS, {a, b});

@@ -23,7 +23,7 @@ class Scg : public Descent {
     return -it.start.slope / model_of(it).delta;
   }
 
-  Outcome conclude(const Iteration& it) const override {
+  Outcome accept(const Iteration& it) const override {
     if (!has_direction(it)) return Outcome::is_stuck;
     const Model model = model_of(it);
     const Trial& trial = it.trials.back();
@@ -46,7 +46,7 @@ class Scg : public Descent {
     return Outcome::moves;
   }
 
-  void write_direction(const Turn& turn) const override {
+  void write_direction(const DirectionUpdate& turn) const override {
     const Operand downhill = turn.map(NNRUN_NEGATE, {turn.gradient});
     const Operand next = turn.map(NNRUN_FMA, {turn.scalars.at(beta), turn.direction, downhill});
     turn.store(turn.direction, NNRUN_SELECT, {turn.moves, next, turn.direction});

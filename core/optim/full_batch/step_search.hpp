@@ -19,7 +19,7 @@ struct Goals {
 };
 
 /// The host's decisions for one member of a full-batch method. In an iteration the device tries
-/// steps until the search is over, and then concludes. The host writes a few `controls` before each
+/// steps until the search is over, and then accepts. The host writes a few `controls` before each
 /// run, and reads a few `readings` after it.
 class StepSearch {
  public:

@@ -7,7 +7,7 @@
 #include "ir/listing.hpp"
 #include "run/check/known_answers.hpp"
 #include "run/check/search.hpp"
-#include "run/devices/note.hpp"
+#include "run/devices/cache_entry.hpp"
 #include "run/devices/open.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
@@ -42,7 +42,7 @@ std::string crash_notice(const Device& device) {
 }
 
 /// The memory of a check that this device has passed with this driver.
-Note pass_of(const Device& device, std::string_view check) {
+CacheEntry pass_of(const Device& device, std::string_view check) {
   const DeviceInfo& info = device.info();
   return {"start-up", device.plugin().file(),
           fmt::format("passed: {}\ndevice {}: {}\ndriver: {}", check, info.index, info.name,
@@ -76,7 +76,7 @@ std::optional<Device> find_witness(const Plan& plan, std::span<const NamedProgra
                                    const Device& device, int64_t threads, Observer& observer) {
   const std::string backend = device.plugin().name();
   if (backend == reference.backend) return std::nullopt;
-  const int64_t members = plan.crowd;
+  const int64_t members = plan.members_per_device;
   const double operations = operations_in_a_step(plan, programs) * static_cast<double>(members);
   const MemoryNeed need = memory_need(plan);
   const uint64_t bytes = need.common + (need.arrays - need.common + need.rows) * members;
@@ -140,11 +140,11 @@ std::string key_of_programs(const Plan& plan, std::span<const NamedProgram> prog
   Sha256 text;
   for (const Program& program : programs) text.add(listing(program));
   return fmt::format("programs {} with flags {}, {} times", text.finish(), programs.front().flags(),
-                     plan.crowd);
+                     plan.members_per_device);
 }
 
 void check_arithmetic(const Device& device, Type type, Observer& observer) {
-  const Note pass = pass_of(device, "known answers in " + conformance::name_of(type));
+  const CacheEntry pass = pass_of(device, "known answers in " + conformance::name_of(type));
   if (!pass.read().empty()) return;
   const auto notice = observer.expect_crash(crash_notice(device));
   std::string evidence;
@@ -159,7 +159,7 @@ void check_for_training(const Plan& plan, const Device& device, int64_t threads,
                         Observer& observer) {
   if (!plan.is_fast) check_arithmetic(device, plan.type, observer);
   const std::vector<NamedProgram> programs = training_programs(plan);
-  const Note pass = pass_of(device, "the first step of " + key_of_programs(plan, programs));
+  const CacheEntry pass = pass_of(device, "the first step of " + key_of_programs(plan, programs));
   if (!pass.read().empty()) return;
   const std::optional<Device> witness = find_witness(plan, programs, device, threads, observer);
   if (!witness) return;

@@ -35,22 +35,23 @@ std::string drivers_variables() {
 }
 
 /// It holds for this machine, and for the variables that drivers read.
-Note machine_note(const PluginFile& file, const std::string& subject) {
+CacheEntry machine_note(const PluginFile& file, const std::string& subject) {
   utsname machine{};
   uname(&machine);
   return {"auto", file.file,
           fmt::format("{}\nmachine: {}{}", subject, machine.nodename, drivers_variables())};
 }
 
-Note devices_note(const PluginFile& file) { return machine_note(file, "devices"); }
+CacheEntry devices_note(const PluginFile& file) { return machine_note(file, "devices"); }
 
-Note device_note(const PluginFile& file, const DeviceInfo& device, const std::string& subject) {
+CacheEntry device_note(const PluginFile& file, const DeviceInfo& device,
+                       const std::string& subject) {
   return machine_note(
       file, fmt::format("{}\ndevice: {}\ndriver: {}", subject, device.name, device.driver));
 }
 
 /// `fmt` wrote them, which heeds no locale.
-std::istringstream numbers_in(const Note& note) {
+std::istringstream numbers_in(const CacheEntry& note) {
   std::istringstream numbers(note.read());
   numbers.imbue(std::locale::classic());
   return numbers;
@@ -59,7 +60,7 @@ std::istringstream numbers_in(const Note& note) {
 }  // namespace
 
 std::optional<SurveyedPlugin> recall_devices(const PluginFile& file) {
-  const Note note = devices_note(file);
+  const CacheEntry note = devices_note(file);
   SurveyedPlugin plugin;
   try {
     plugin = deserialized<SurveyedPlugin>(note.read());
@@ -112,24 +113,24 @@ void Records::remember_pace(Pace pace) const {
       fmt::format("{} {} {}", pace.seconds_per_step, pace.seconds_timed, pace.seconds_warming_up));
 }
 
-void Experience::begin(const Plan& plan, const Device& device, int64_t threads) {
+void TimingCache::begin(const Plan& plan, const Device& device, int64_t threads) {
   const Plugin& plugin = device.plugin();
   const bool is_cpu = plugin.name() == "cpu";
   if (!is_cpu && !is_accelerator(device.info())) return;
   const std::vector<NamedProgram> programs = training_programs(plan);
   const double steps = estimate::steps(plan, plan.members.front().hyperparameters.epochs, 1);
-  if (is_cpu &&
-      estimate::is_short(work_of_a_step(programs, static_cast<double>(plan.crowd)), steps))
+  if (is_cpu && estimate::is_short(
+                    work_of_a_step(programs, static_cast<double>(plan.members_per_device)), steps))
     return;
   const PluginFile file{plugin.name(), plugin.file()};
-  used_.emplace_back(file, device.info(), checking::key_of_programs(plan, programs), plan.crowd,
-                     threads, memory_limit_);
+  used_.emplace_back(file, device.info(), checking::key_of_programs(plan, programs),
+                     plan.members_per_device, threads, memory_limit_);
   if (is_cpu) return;
   remember_devices({file, plugin.version(), plugin.devices()});
   used_.back().remember_kernels();
 }
 
-void Experience::end(const Summary& summary) const {
+void TimingCache::end(const Summary& summary) const {
   if (used_.size() != 1 || summary.devices.size() > 1 || !summary.usual_pace) return;
   used_.front().remember_pace(*summary.usual_pace);
 }

@@ -6,7 +6,7 @@
 
 #include "base/pace.hpp"
 #include "config/run_plan.hpp"
-#include "run/devices/note.hpp"
+#include "run/devices/cache_entry.hpp"
 #include "run/devices/survey.hpp"
 #include "run/report/summary.hpp"
 #include "runtime/device.hpp"
@@ -38,14 +38,14 @@ class Records {
   void remember_pace(Pace pace) const;
 
  private:
-  Note opening_, kernels_, pace_;
+  CacheEntry opening_, kernels_, pace_;
 };
 
 /// Lets a later choice know what a run has shown of `cpu` or an accelerator.
-class Experience {
+class TimingCache {
  public:
   /// The limit is the job's.
-  explicit Experience(double memory_limit) : memory_limit_(memory_limit) {}
+  explicit TimingCache(double memory_limit) : memory_limit_(memory_limit) {}
 
   /// The device has compiled this plan.
   void begin(const Plan& plan, const Device& device, int64_t threads);

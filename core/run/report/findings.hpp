@@ -9,8 +9,8 @@
 
 namespace nnrun {
 
-/// What report.html shows of a model's answers, beyond their metrics. It is gathered while those
-/// are computed, since the answers aren't kept.
+/// What report.html shows of a model's predictions, beyond their metrics. It is gathered while
+/// those are computed, since the predictions aren't kept.
 struct Findings {
   static constexpr size_t most_fits = 8;
 

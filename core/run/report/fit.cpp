@@ -206,7 +206,7 @@ Fit fit_of(const Scoring& scoring, std::span<const double> predictions, size_t t
   if (fit.count == 0) return fit;
   bin_rows(rows, found, fit);
   const std::optional<SequenceRule>& rule = scoring.schema.sequences;
-  if (rule && !rule->one_answer) fit.response = response_of(rows, found);
+  if (rule && !rule->one_prediction) fit.response = response_of(rows, found);
   return fit;
 }
 

@@ -10,7 +10,7 @@ namespace nnrun {
 namespace {
 
 /// A column after the time columns.
-struct AnswerColumn {
+struct PredictionColumn {
   std::string name;
   std::function<void(CsvText&, size_t row)> add_cell;
 };
@@ -21,32 +21,33 @@ std::string output_name(const Schema& schema, size_t output) {
                                          : "p_" + schema.labels[output];
 }
 
-AnswerColumn label_column(const EnsemblePredictions& answers) {
-  return {answers.schema.targets.front().name, [&](CsvText& csv, size_t row) {
-            const std::vector<std::string>& labels = answers.schema.labels;
-            const auto own = std::span(answers.outputs).subspan(row * labels.size(), labels.size());
+PredictionColumn label_column(const EnsemblePredictions& predictions) {
+  return {predictions.schema.targets.front().name, [&](CsvText& csv, size_t row) {
+            const std::vector<std::string>& labels = predictions.schema.labels;
+            const auto own =
+                std::span(predictions.outputs).subspan(row * labels.size(), labels.size());
             csv.add_text(std::isnan(own[0]) ? "" : labels[likeliest_class(own)]);
           }};
 }
 
-std::vector<AnswerColumn> answer_columns(std::span<const EnsemblePredictions> all,
-                                         bool probabilities) {
-  std::vector<AnswerColumn> columns, spreads;
-  for (const EnsemblePredictions& answers : all) {
-    const Schema& schema = answers.schema;
+std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredictions> all,
+                                                 bool probabilities) {
+  std::vector<PredictionColumn> columns, spreads;
+  for (const EnsemblePredictions& predictions : all) {
+    const Schema& schema = predictions.schema;
     const bool has_classes = schema.task == Task::classification;
-    if (has_classes) columns.push_back(label_column(answers));
+    if (has_classes) columns.push_back(label_column(predictions));
     const size_t width = has_classes && !probabilities ? 0 : schema.output_width();
     for (size_t output = 0; output < width; ++output) {
       const Scaling scaling = has_classes ? Scaling{} : schema.targets[output].scaling;
-      const auto add_output = [=, &answers](CsvText& csv, size_t row) {
-        csv.add_number(answers.answer(row, output));
+      const auto add_output = [=, &predictions](CsvText& csv, size_t row) {
+        csv.add_number(predictions.prediction(row, output));
       };
-      const auto add_spread = [=, &answers](CsvText& csv, size_t row) {
-        csv.add_number(answers.spreads[row * width + output] * scaling.divisor);
+      const auto add_spread = [=, &predictions](CsvText& csv, size_t row) {
+        csv.add_number(predictions.spreads[row * width + output] * scaling.divisor);
       };
       columns.push_back({output_name(schema, output), add_output});
-      if (answers.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
+      if (predictions.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
   }
   for (auto& spread : spreads) {
@@ -63,17 +64,18 @@ void write_predictions(const Prediction& piece, bool probabilities, bool with_he
                        const std::function<void(std::string_view)>& write) {
   const Query& query = piece.query;
   constexpr size_t piece_size = 1 << 16;
-  const std::vector<AnswerColumn> columns = answer_columns(piece.answers, probabilities);
+  const std::vector<PredictionColumn> columns =
+      prediction_columns(piece.predictions, probabilities);
   CsvText csv;
   if (with_header) {
     for (const TextColumn& column : query.time) csv.add_text(column.name);
-    for (const AnswerColumn& column : columns) csv.add_text(column.name);
+    for (const PredictionColumn& column : columns) csv.add_text(column.name);
     csv.end_row();
   }
   for (const size_t row : query.output_rows) {
     for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
-    for (const AnswerColumn& column : columns) {
-      query.answerable[row] ? column.add_cell(csv, row) : csv.add_text("");
+    for (const PredictionColumn& column : columns) {
+      query.is_predicted[row] ? column.add_cell(csv, row) : csv.add_text("");
     }
     csv.end_row();
     if (csv.size() >= piece_size) write(csv.take());

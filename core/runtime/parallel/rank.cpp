@@ -7,9 +7,9 @@
 namespace nnrun {
 
 /// The ranks of this process.
-class Crew : public std::enable_shared_from_this<Crew> {
+class RankGroup : public std::enable_shared_from_this<RankGroup> {
  public:
-  Crew(int64_t local_ranks, const Processes& all) : processes_(all), brought_(local_ranks) {
+  RankGroup(int64_t local_ranks, const Processes& all) : processes_(all), brought_(local_ranks) {
     for (int64_t process = 0;
          const auto& count : processes().all_gather(std::to_string(local_ranks))) {
       if (process == processes().index()) first_rank_ = std::ssize(process_of_);
@@ -51,7 +51,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
     std::vector<std::jthread> threads;
     try {
       while (threads.size() < brought_.size()) {
-        threads.emplace_back(&Crew::serve, this, std::ssize(threads), std::cref(work));
+        threads.emplace_back(&RankGroup::serve, this, std::ssize(threads), std::cref(work));
       }
     } catch (const std::system_error&) {
       record(std::current_exception());
@@ -105,14 +105,14 @@ class Crew : public std::enable_shared_from_this<Crew> {
   std::exception_ptr failure_;
 };
 
-const Processes& Rank::processes() const { return crew_->processes(); }
+const Processes& Rank::processes() const { return group_->processes(); }
 
-Share Rank::share() const { return crew_->share(local_rank_); }
+Share Rank::share() const { return group_->share(local_rank_); }
 
-int64_t Rank::process_of(int64_t rank) const { return crew_->process_of(rank); }
+int64_t Rank::process_of(int64_t rank) const { return group_->process_of(rank); }
 
 void Rank::meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const {
-  crew_->meet(local_rank_, own, act);
+  group_->meet(local_rank_, own, act);
 }
 
 std::vector<std::string> Rank::collect_bytes(std::string own, bool for_all) const {
@@ -135,8 +135,8 @@ std::vector<std::string> Rank::collect_bytes(std::string own, bool for_all) cons
 
 void run_ranks(int64_t local_ranks, const std::function<void(const Rank&)>& work,
                const Processes& processes) {
-  const auto crew = std::make_shared<Crew>(local_ranks, processes);
-  local_ranks == 1 ? crew->work_as(0, work) : crew->run(work);
+  const auto group = std::make_shared<RankGroup>(local_ranks, processes);
+  local_ranks == 1 ? group->work_as(0, work) : group->run(work);
 }
 
 }  // namespace nnrun

@@ -12,14 +12,14 @@
 
 namespace nnrun {
 
-class Crew;
+class RankGroup;
 
 /// A thread that drives one device of a run. Ranks are numbered through the processes in order.
 /// All of them make the same calls to `meet` and the gathers, in the same order.
 class Rank {
  public:
-  Rank(std::shared_ptr<Crew> crew, int64_t local_rank)
-      : crew_(std::move(crew)), local_rank_(local_rank) {}
+  Rank(std::shared_ptr<RankGroup> group, int64_t local_rank)
+      : group_(std::move(group)), local_rank_(local_rank) {}
 
   const Processes& processes() const;
   Share share() const;
@@ -61,7 +61,7 @@ class Rank {
   std::vector<std::string> collect_bytes(std::string own, bool for_all) const;
   void meet_with(void* own, const std::function<void(std::span<void* const>)>& act) const;
 
-  std::shared_ptr<Crew> crew_;
+  std::shared_ptr<RankGroup> group_;
   int64_t local_rank_;
 };
 

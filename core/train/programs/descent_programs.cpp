@@ -64,17 +64,17 @@ NamedProgram trial_program(const Plan& plan, Share share) {
   return std::move(program);
 }
 
-NamedProgram concluding_program(const Plan& plan, Share share) {
+NamedProgram accepting_program(const Plan& plan, Share share) {
   Draft draft(plan, share);
   NamedProgram& program = draft.program;
   program.set_label("move");
-  const Turn it{draft.each,
-                program,
-                draft.vector(direction),
-                draft.gradient_change(),
-                draft.controls.at(control::step),
-                draft.controls.at(control::moves),
-                draft.controls.at(control::is_start)};
+  const DirectionUpdate it{draft.each,
+                           program,
+                           draft.vector(direction),
+                           draft.gradient_change(),
+                           draft.controls.at(control::step),
+                           draft.controls.at(control::moves),
+                           draft.controls.at(control::is_start)};
   it.store(it.weights, NNRUN_SELECT, {it.moves, draft.trial_weights, it.weights});
   it.store(it.gradient, NNRUN_SELECT, {it.moves, draft.trial_gradient, it.gradient});
   program.set_label("next direction");

@@ -14,6 +14,6 @@ inline constexpr const char* direction = "direction";
 NamedProgram trial_program(const Plan& plan, Share share);
 
 /// Moves there if so told, measures the next direction, and writes the epoch's result.
-NamedProgram concluding_program(const Plan& plan, Share share);
+NamedProgram accepting_program(const Plan& plan, Share share);
 
 }  // namespace nnrun::descent

@@ -20,19 +20,19 @@ Trained train_example(NamedProgram& program, const Plan& plan, const TrainingExa
 }
 
 Operand evaluate_example(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                         const Example& example, const Operand& answers) {
+                         const Example& example, const Operand& predictions) {
   const auto evaluate = model.network.takes_sequences() ? evaluate_sequence : evaluate_row;
-  return evaluate(program, model, plan, example, answers);
+  return evaluate(program, model, plan, example, predictions);
 }
 
-Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
-                      std::span<const Value> outputs, const std::optional<Value>& loss,
-                      int64_t steps, const Operand& answers) {
+Operand write_predictions(NamedProgram& program, const NetworkOnRows& model,
+                          std::span<const Value> outputs, const std::optional<Value>& loss,
+                          int64_t steps, const Operand& predictions) {
   std::vector<Value> results(outputs.begin(), outputs.end());
   if (model.task == Task::classification) results[0] = softmax(outputs[0]).probabilities;
   if (loss) results.push_back(*loss);
   const Lowering lowered(program, results, {}, steps);
-  const Operand all = answers.along(Axis::m, steps == 1 ? 0 : model.network.output_width());
+  const Operand all = predictions.along(Axis::m, steps == 1 ? 0 : model.network.output_width());
   program.set_label("outputs");
   for (size_t output = 0; const Layer* layer : model.network.outputs()) {
     program.map(NNRUN_COPY, {steps, layer->size},

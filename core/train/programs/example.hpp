@@ -81,19 +81,19 @@ struct SequenceObjective {
 Trained sequence_gradients(NamedProgram& program, const Plan& plan, const Operand& weights,
                            const SequenceData& data, const SequenceObjective& objective);
 
-/// These write the example's answers to `answers`, a row of outputs to a step, and with a plan
-/// return its loss.
+/// These write the example's predictions to `predictions`, a row of outputs to a step, and with a
+/// plan return its loss.
 Operand evaluate_example(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                         const Example& example, const Operand& answers);
+                         const Example& example, const Operand& predictions);
 Operand evaluate_row(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                     const Example& example, const Operand& answers);
+                     const Example& example, const Operand& predictions);
 Operand evaluate_sequence(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                          const Example& example, const Operand& answers);
+                          const Example& example, const Operand& predictions);
 
 /// What the last two share: turns `outputs` into scaled targets or probabilities, and writes them.
-Operand write_answers(NamedProgram& program, const NetworkOnRows& model,
-                      std::span<const Value> outputs, const std::optional<Value>& loss,
-                      int64_t steps, const Operand& answers);
+Operand write_predictions(NamedProgram& program, const NetworkOnRows& model,
+                          std::span<const Value> outputs, const std::optional<Value>& loss,
+                          int64_t steps, const Operand& predictions);
 
 /// For each of `Network::input_taps`. Taps that would leave the row's sequence repeat its nearest
 /// row.

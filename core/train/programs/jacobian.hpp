@@ -2,7 +2,7 @@
 
 #include "train/programs/slabs.hpp"
 
-// The Jacobian has a row for each target of each answer, and a column for each weight. One more
+// The Jacobian has a row for each target of each prediction, and a column for each weight. One more
 // column holds the row's error, output minus target. A row is scaled by the square root of its
 // sample weight, and is zero where it doesn't count.
 namespace nnrun {
@@ -26,9 +26,9 @@ class JacobianColumns {
 /// Within the loop over examples: writes the row of one `output`, an i32, to `rows`.
 void write_row_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
                         const Operand& output, const Operand& rows);
-/// The same for all outputs of each answer. Stretches come one sequence at a time, and in order.
+/// The same for all outputs of each prediction. Segments come one sequence at a time, and in order.
 void write_sequence_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
-                             const Stretch& stretch, const Operand& rows);
+                             const Segment& segment, const Operand& rows);
 
 /// Whether sensitivities can't be carried forward from step to step, since convolutions look ahead
 /// or skip steps. Each row then takes a backward pass through the whole sequence.

@@ -66,7 +66,7 @@ class IterationWriter {
     return std::move(program_);
   }
 
-  NamedProgram conclude() {
+  NamedProgram accept() {
     const Operand all = weights().along(Axis::n);
     program_.set_label("accepted step");
     program_.map(NNRUN_SELECT, {1, flat_size_}, all,
@@ -157,8 +157,8 @@ NamedProgram trial_program(const Plan& plan, Share share) {
   return IterationWriter(plan, share).try_step();
 }
 
-NamedProgram concluding_program(const Plan& plan, Share share) {
-  return IterationWriter(plan, share).conclude();
+NamedProgram accepting_program(const Plan& plan, Share share) {
+  return IterationWriter(plan, share).accept();
 }
 
 }  // namespace nnrun::lm

@@ -12,6 +12,6 @@ NamedProgram linearizing_program(const Plan& plan, Share share);
 /// Solves them for a step and tries it, which gives the other readings. It may run many times.
 NamedProgram trial_program(const Plan& plan, Share share);
 /// Takes the last step if it was accepted, and writes an EpochResult.
-NamedProgram concluding_program(const Plan& plan, Share share);
+NamedProgram accepting_program(const Plan& plan, Share share);
 
 }  // namespace nnrun::lm

@@ -10,7 +10,7 @@ namespace {
 /// In reals. Each slab costs a pass over a triangle, so it is at least as large as one.
 int64_t usual_slab(const Plan& plan) {
   const JacobianColumns columns(plan.network);
-  const int64_t sharing = std::clamp<int64_t>(plan.crowd / 8, 1, 8);
+  const int64_t sharing = std::clamp<int64_t>(plan.members_per_device / 8, 1, 8);
   const int64_t wanted =
       std::max((int64_t{4} << 20) / sharing, columns.count() * columns.stride() / 2);
   constexpr double reals_of_each_mebibyte = 1 << 13;  // A sixteenth of the limit, in f64.
@@ -52,7 +52,7 @@ void write_slab(NamedProgram& program, const Plan& plan, const Slab& slab, Opera
                     [&](const Example& example, Axis place) {
                       const Operand own = first.along(place, each * columns.stride());
                       network.takes_sequences()
-                          ? write_sequence_jacobian(program, plan, example, slab.stretch, own)
+                          ? write_sequence_jacobian(program, plan, example, slab.segment, own)
                           : write_row_jacobian(program, plan, example, output, own);
                     });
   };

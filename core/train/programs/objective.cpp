@@ -15,7 +15,8 @@ using ExampleSums = std::function<void(NamedProgram&, const TrainingExample&)>;
 int64_t usual_budget(const Plan& plan) {
   double mebibytes = plan.network.takes_sequences() ? 1024 : 64;
   if (plan.memory_limit > 0) mebibytes = std::min(mebibytes, plan.memory_limit / 8);
-  return static_cast<int64_t>(mebibytes * (1 << 20)) / std::clamp<int64_t>(plan.crowd / 4, 1, 16);
+  return static_cast<int64_t>(mebibytes * (1 << 20)) /
+         std::clamp<int64_t>(plan.members_per_device / 4, 1, 16);
 }
 
 std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& plan,
@@ -65,9 +66,10 @@ Operand mean_of(NamedProgram& program, const Plan& plan, const TensorView& total
 
 Operand mean_loss(NamedProgram& program, const Plan& plan, const char* weights) {
   const auto write = [&](NamedProgram& into, const TrainingExample& example) {
-    const Operand answers =
+    const Operand predictions =
         into.local(plan.type, example.padding.steps * plan.network.output_width());
-    add_loss(into, example, evaluate_example(into, network_on_rows(plan), &plan, example, answers));
+    add_loss(into, example,
+             evaluate_example(into, network_on_rows(plan), &plan, example, predictions));
   };
   return mean_of(program, plan, sum_over_examples(program, plan, weights, write, 0).front());
 }

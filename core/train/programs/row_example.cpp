@@ -37,7 +37,7 @@ Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample
 }
 
 Operand evaluate_row(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                     const Example& example, const Operand& answers) {
+                     const Example& example, const Operand& predictions) {
   Graph graph;
   const Value row = graph.view(example.index);
   const Feed feed{gather_taps(program, model, row)};
@@ -45,7 +45,7 @@ Operand evaluate_row(NamedProgram& program, const NetworkOnRows& model, const Pl
   const std::vector<Value> outputs = forward(model.network, example.weights, feed);
   std::optional<Value> loss;
   if (plan != nullptr) loss = row_loss(*plan, outputs, targets, graph.view(example.is_real));
-  return write_answers(program, model, outputs, loss, 1, answers);
+  return write_predictions(program, model, outputs, loss, 1, predictions);
 }
 
 }  // namespace nnrun

@@ -12,7 +12,7 @@ namespace nnrun {
 class SequenceData {
  public:
   /// Without a plan there is no loss. With `first_step`, an i32, the example's steps are a
-  /// stretch of its sequence that starts there.
+  /// segment of its sequence that starts there.
   SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                const Example& example, const Operand& first_step = {});
 
@@ -26,12 +26,12 @@ class SequenceData {
   Feed feed(Graph& step) const;
   /// Each step's row in the data.
   Value row(Graph& graph) const { return rows_.in(graph); }
-  /// At each step, or with one answer those of the last.
+  /// At each step, or with one prediction those of the last.
   RowTargets targets(Graph& graph) const;
-  /// Whether a step's loss counts, or with one answer the sequence's.
+  /// Whether a step's loss counts, or with one prediction the sequence's.
   Value counts(Graph& graph) const;
 
-  /// With one answer: whether it takes in a step's outputs, and of how many it is the mean.
+  /// With one prediction: whether it takes in a step's outputs, and of how many it is the mean.
   Value is_read(Graph& graph) const { return is_read_.in(graph); }
   Value read_count(Graph& graph) const { return read_count_.in(graph); }
 

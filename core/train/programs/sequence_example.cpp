@@ -13,11 +13,11 @@ Operand sum_of_steps(Program& program, const Operand& each, int64_t width, int64
   return total;
 }
 
-/// Between the outputs at each step and the answers: those, or one row for the whole sequence.
-class Answers {
+/// Between the outputs at each step and the predictions: those, or one row for the whole sequence.
+class Predictions {
  public:
-  Answers(NamedProgram& program, const Network& network, const SequenceData& data, int64_t steps,
-          const TimeLoops& loops, std::span<const Value> outputs)
+  Predictions(NamedProgram& program, const Network& network, const SequenceData& data,
+              int64_t steps, const TimeLoops& loops, std::span<const Value> outputs)
       : program_(program), data_(data), readout_(network.timing().readout), steps_(steps) {
     for (const Value& output : outputs) {
       const Operand& history = loops.history(output);
@@ -86,17 +86,17 @@ std::optional<Value> steps_to_cut(NamedProgram& program, const Plan& plan, int64
 auto loss_of(const Plan& plan) { return std::bind_front(row_loss, std::cref(plan)); }
 
 /// Writes the loss and the backward loop, and returns the loss.
-Operand write_backward(NamedProgram& program, const SequenceObjective& objective, Answers& answers,
-                       TimeLoops& loops) {
-  const Value loss = answers.loss(objective.loss);
+Operand write_backward(NamedProgram& program, const SequenceObjective& objective,
+                       Predictions& predictions, TimeLoops& loops) {
+  const Value loss = predictions.loss(objective.loss);
   const std::vector<RowGradient> by_outputs =
-      differentiate(loss, answers.graph().view(objective.seed));
-  const Lowering lowered(program, {&loss, 1}, by_outputs, answers.count());
-  const Operand total = answers.total_loss(lowered.operand(loss));
+      differentiate(loss, predictions.graph().view(objective.seed));
+  const Lowering lowered(program, {&loss, 1}, by_outputs, predictions.count());
+  const Operand total = predictions.total_loss(lowered.operand(loss));
   std::vector<Operand> deltas;
   deltas.reserve(by_outputs.size());
   for (const RowGradient& output : by_outputs) {
-    deltas.push_back(answers.spread(lowered.operand(output.delta), output.delta.width()));
+    deltas.push_back(predictions.spread(lowered.operand(output.delta), output.delta.width()));
   }
   loops.write_backward(deltas);
   return total;
@@ -120,8 +120,8 @@ Trained sequence_gradients(NamedProgram& program, const Plan& plan, const Operan
       differentiate_through_time(outputs, steps_to_cut(program, plan, steps, step));
 
   TimeLoops loops(program, steps, outputs, &derivatives);
-  Answers answers(program, plan.network, data, steps, loops, outputs);
-  Trained trained{.loss = write_backward(program, objective, answers, loops)};
+  Predictions predictions(program, plan.network, data, steps, loops, outputs);
+  Trained trained{.loss = write_backward(program, objective, predictions, loops)};
   for (const RowGradient& gradient : derivatives.gradients) {
     if (front && gradient.parameter.id() == feed.features->id()) {
       for (const auto& [own, values] : front->write_backward(loops.history(gradient.delta))) {
@@ -152,7 +152,7 @@ Trained train_sequence(NamedProgram& program, const Plan& plan, const TrainingEx
 }
 
 Operand evaluate_sequence(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
-                          const Example& example, const Operand& answers) {
+                          const Example& example, const Operand& predictions) {
   const SequenceData data(program, model, plan, example);
   Graph whole, step;
   Feed feed = data.feed(step);
@@ -161,9 +161,10 @@ Operand evaluate_sequence(NamedProgram& program, const NetworkOnRows& model, con
   }
   const std::vector<Value> outputs = forward(model.network, example.weights, feed);
   const TimeLoops loops(program, data.steps(), outputs);
-  Answers own(program, model.network, data, data.steps(), loops, outputs);
+  Predictions own(program, model.network, data, data.steps(), loops, outputs);
   const auto loss = plan != nullptr ? std::optional(own.loss(loss_of(*plan))) : std::nullopt;
-  const Operand each = write_answers(program, model, own.values(), loss, own.count(), answers);
+  const Operand each =
+      write_predictions(program, model, own.values(), loss, own.count(), predictions);
   return loss ? own.total_loss(each) : each;
 }
 

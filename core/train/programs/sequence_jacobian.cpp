@@ -6,8 +6,9 @@
 namespace nnrun {
 namespace {
 
-/// With one answer for a sequence, the readout is a state like any other: the answer so far.
-Value answer_so_far(Value output, const SequenceData& data, Readout readout) {
+/// With one prediction for a sequence, the readout is a state like any other: the prediction so
+/// far.
+Value prediction_so_far(Value output, const SequenceData& data, Readout readout) {
   if (readout == Readout::step) return output;
   Graph& graph = output.graph();
   graph.set_label("readout");
@@ -21,22 +22,22 @@ Value answer_so_far(Value output, const SequenceData& data, Readout readout) {
 class SequenceJacobian {
  public:
   SequenceJacobian(NamedProgram& program, const Plan& plan, const Example& example,
-                   const Stretch& stretch)
+                   const Segment& segment)
       : program_(program),
         plan_(plan),
         model_(network_on_rows(plan)),
         weights_(example.weights),
-        stretch_(stretch),
+        segment_(segment),
         columns_(plan.network),
         steps_(example.padding.steps),
         readout_(plan.network.timing().readout),
-        data_(program, model_, &plan, example, stretch.first_step) {}
+        data_(program, model_, &plan, example, segment.first_step) {}
 
   void write(const Operand& rows) {
     const std::vector<Value> errors = add_errors();
     ForwardMode forward_mode(errors);
     const Operand goes_on = write_goes_on();
-    const int64_t carried = stretch_.is_set() ? carried_values(step_) : 0;
+    const int64_t carried = segment_.is_set() ? carried_values(step_) : 0;
     const int64_t weights = columns_.error();
     const auto handover = [&](const char* name, int64_t count) {
       if (carried == 0) return Handover{};
@@ -63,39 +64,39 @@ class SequenceJacobian {
     const std::vector<Value> outputs = forward(plan_.network, weights_, data_.feed(step_));
     const RowTargets targets = data_.targets(step_);
     Value counts = data_.counts(step_);
-    if (readout_ != Readout::step && stretch_.is_set()) {
+    if (readout_ != Readout::step && segment_.is_set()) {
       const Value is_last =
-          equal(step_.view(stretch_.first_step), static_cast<double>(stretch_.last_first_step));
+          equal(step_.view(segment_.first_step), static_cast<double>(segment_.last_first_step));
       counts = counts * convert(is_last, plan_.type);
     }
     std::vector<Value> errors;
     errors.reserve(outputs.size());
     for (const Value& output : outputs) {
-      errors.push_back(scaled_error(answer_so_far(output, data_, readout_),
+      errors.push_back(scaled_error(prediction_so_far(output, data_, readout_),
                                     targets.values[errors.size()], targets.weight, counts));
     }
     return errors;
   }
 
   Operand write_goes_on() {
-    if (!stretch_.is_set()) return {};
+    if (!segment_.is_set()) return {};
     const Operand goes_on = program_.local(plan_.type, 1);
     program_.set_label("stretch");
-    program_.map(NNRUN_CONVERT, {}, goes_on, {stretch_.first_step});
+    program_.map(NNRUN_CONVERT, {}, goes_on, {segment_.first_step});
     return goes_on;
   }
 
   /// From the history of a value for each output layer.
   void write_column(const TimeLoops& loops, std::span<const Value> values, const Operand& column) {
-    const int64_t answers = readout_ == Readout::step ? steps_ : 1, stride = columns_.stride();
+    const int64_t predictions = readout_ == Readout::step ? steps_ : 1, stride = columns_.stride();
     const Operand all =
         column.along(Axis::m, plan_.network.output_width() * stride).along(Axis::n, stride);
     program_.set_label("Jacobian");
     for (size_t index = 0; const Layer* layer : plan_.network.outputs()) {
       const Operand& history = loops.history(values[index++]);
-      program_.map(NNRUN_COPY, {answers, layer->size},
+      program_.map(NNRUN_COPY, {predictions, layer->size},
                    all.at(layer->first_output.value_or(0) * stride),
-                   {history.at((steps_ - answers) * step_stride(history)).along(Axis::n)});
+                   {history.at((steps_ - predictions) * step_stride(history)).along(Axis::n)});
     }
   }
 
@@ -103,7 +104,7 @@ class SequenceJacobian {
   const Plan& plan_;
   NetworkOnRows model_;
   Operand weights_;
-  const Stretch& stretch_;
+  const Segment& segment_;
   JacobianColumns columns_;
   int64_t steps_;
   Readout readout_;
@@ -114,11 +115,11 @@ class SequenceJacobian {
 }  // namespace
 
 void write_sequence_jacobian(NamedProgram& program, const Plan& plan, const Example& example,
-                             const Stretch& stretch, const Operand& rows) {
+                             const Segment& segment, const Operand& rows) {
   if (needs_reverse_jacobian(plan.network)) {
     return write_reverse_jacobian(program, plan, example, rows);
   }
-  SequenceJacobian(program, plan, example, stretch).write(rows);
+  SequenceJacobian(program, plan, example, segment).write(rows);
 }
 
 }  // namespace nnrun

@@ -32,13 +32,13 @@ struct Tiling {
   int64_t groups = 1, radix = 1;
   bool is_side_by_side = false;  ///< The units advance together; then there is one group
   int64_t slabs = 1, size = 1;   ///< In a unit, and the examples of each
-  int64_t stretches = 1;         ///< To a sequence
-  Padding padding;               ///< Of a stretch
+  int64_t segments = 1;          ///< To a sequence
+  Padding padding;               ///< Of a segment
 
   Tiling(const Plan& plan, int64_t all, const SlabLimits& limits) : padding(plan.padding) {
     int64_t room = std::max<int64_t>(limits.examples, 1);
     if (const int64_t steps = padding.steps; steps > limits.steps) {
-      stretches = divide_up(steps, limits.steps);
+      segments = divide_up(steps, limits.steps);
       padding.steps = equal_share(steps, limits.steps);
       padding.is_needed = padding.is_needed || steps % padding.steps != 0;
     }
@@ -137,13 +137,13 @@ class SlabWriter {
   /// Of `together` units. The loop over slabs never lies in an independent one, so the host can
   /// stream rows to it.
   void write_chains(const Part& first, int64_t together) const {
-    const Shape slabs{tiling_.slabs, tiling_.stretches};
-    const auto write_step = [&](const Operand& offset, const Stretch& stretch) {
+    const Shape slabs{tiling_.slabs, tiling_.segments};
+    const auto write_step = [&](const Operand& offset, const Segment& segment) {
       for_each_part(together, NNRUN_INDEPENDENT, first, span_, [&](const Part& unit) {
         const int64_t size = std::min(tiling_.size, end_ - first_);
         write_({{size, tiling_.padding},
                 [&](Axis place) { return pick(unit.start, place, offset); },
-                stretch,
+                segment,
                 unit.sums,
                 slabs.m * slabs.n > 1});
       });
@@ -155,15 +155,15 @@ class SlabWriter {
                            sum.shape.lower ? sum.shape : Shape{1, together * sum.size()}};
       program_.map(NNRUN_COPY, extent_of(all.shape), all.elements(), {constant(plan_.type, 0)});
     }
-    // Slabs and stretches share one loop, since there is no level of nesting to spare.
+    // Slabs and segments share one loop, since there is no level of nesting to spare.
     program_.set_label("slabs");
     const Operand offsets = numbers(slabs, Operand().along(Axis::m, tiling_.size));
-    Stretch stretch{.last_first_step = (slabs.n - 1) * tiling_.padding.steps};
+    Segment segment{.last_first_step = (slabs.n - 1) * tiling_.padding.steps};
     if (slabs.n > 1)
-      stretch.first_step = numbers(slabs, Operand().along(Axis::n, tiling_.padding.steps));
+      segment.first_step = numbers(slabs, Operand().along(Axis::n, tiling_.padding.steps));
     program_.loop(slabs.m * slabs.n, 0, [&](Axis slab) {
-      if (stretch.is_set()) stretch.first_step = stretch.first_step.along(slab);
-      write_step(offsets.along(slab), stretch);
+      if (segment.is_set()) segment.first_step = segment.first_step.along(slab);
+      write_step(offsets.along(slab), segment);
     });
   }
 

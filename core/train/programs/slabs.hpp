@@ -7,8 +7,8 @@
 
 namespace nnrun {
 
-/// A stretch of a sequence that is too long to be held at once.
-struct Stretch {
+/// A segment of a sequence that is too long to be held at once.
+struct Segment {
   Operand first_step;  ///< i32; unused where sequences are whole
   int64_t last_first_step = 0;
 
@@ -22,7 +22,7 @@ struct SlabLimits {
   int64_t blocks = INT64_MAX;  ///< Each has a copy of the results while it is in work
   /// Whether all blocks may advance together, a part of each at a time.
   bool allows_side_by_side = false;
-  int64_t steps = INT64_MAX;  ///< A longer sequence is cut into stretches
+  int64_t steps = INT64_MAX;  ///< A longer sequence is cut into segments
   /// Whether the loops of an example leave only one level of nesting for the tree of blocks.
   bool nests_deeply = false;
 };
@@ -31,7 +31,7 @@ struct SlabLimits {
 struct Slab {
   ExampleLoop loop;
   std::function<Pick(Axis)> pick;
-  Stretch stretch;
+  Segment segment;
   std::vector<TensorView> sums;
   bool continues = false;  ///< Their chains go on from what `sums` hold
 };

@@ -218,7 +218,7 @@ TEST_F(JobTest, NetworkKeysThatCanNotBeUsedAreRefused) {
        ":7: train.truncate: the network has no state"},
       {"[model]\ncell = 'gru'\n[train]\nopen_epochs = 9", "the network has no feedback"},
       {"[model]\ncell = 'gru'\n[train]\nstride = 9", "there is no train.window"},
-      {"[model]\ncell = 'gru'\nreadout = 'last'\n[train]\nwindow = 9", "one answer"},
+      {"[model]\ncell = 'gru'\nreadout = 'last'\n[train]\nwindow = 9", "one prediction"},
       {"test = { file = 'a.npy', layout = 'sequences' }", "only arrays"},
       {"[inputs]\np = 'a'", ":5: inputs.p: [inputs] needs [layers.NAME]"}};
   for (const auto& mistake : of_short_form) {

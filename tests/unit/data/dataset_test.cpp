@@ -172,15 +172,15 @@ TEST_F(DatasetTest, QueriesGetTheTrainingEncoding) {
   EXPECT_TRUE(refuses([&] { ask(data.schema, "a,y\n1,1\n"); }, "q has no column \"k\""));
 
   const Asked query = ask(data.schema, "t,a,k\n1.0,NA,u\n02,50,w\n");
-  EXPECT_EQ(query.answerable, (std::vector{false, true}));
+  EXPECT_EQ(query.is_predicted, (std::vector{false, true}));
   EXPECT_EQ(query.time.at(0).cells, (Strings{"1.0", "02"}));
   EXPECT_EQ(query.inputs.at(1, 1) + query.inputs.at(1, 2), 0);
   EXPECT_TRUE(warns(query.diagnostics, "far outside the training range, 0.1 to 0.7 (50 at q:3)"));
   EXPECT_TRUE(warns(query.diagnostics, "(\"w\" at q:3)"));
 
   const Schema single = load_plain("a,y\n1,1\n2,2\n", {"data.missing=drop"}).schema;
-  EXPECT_EQ(ask(single, "a\n1,5\n\n2\n\n").answerable, (std::vector{true, false, true}));
-  EXPECT_EQ(ask(single, "a\n1\n\"\"\n").answerable, (std::vector{true, false}));  // pandas
+  EXPECT_EQ(ask(single, "a\n1,5\n\n2\n\n").is_predicted, (std::vector{true, false, true}));
+  EXPECT_EQ(ask(single, "a\n1\n\"\"\n").is_predicted, (std::vector{true, false}));  // pandas
   EXPECT_EQ(elements(ask(single, "1.5\n2\n").inputs), (Numbers{1.5, 2}));
 }
 

@@ -33,7 +33,7 @@ TEST_F(MissingTest, AnEmptyCellCostsNoRowAndNoColumn) {
   EXPECT_EQ(data.train.rows, 600U);
   EXPECT_EQ(data.schema.input_width(), 3U);
   const Asked query = ask(data.schema, "a,b\n,0\n1,\n");
-  EXPECT_EQ(query.answerable, (std::vector{true, true}));
+  EXPECT_EQ(query.is_predicted, (std::vector{true, true}));
   EXPECT_EQ(query.inputs.at(0, 0), 0);
   EXPECT_EQ(query.inputs.at(0, 1), 1);
   EXPECT_EQ(query.inputs.at(1, 1), 0);
@@ -109,7 +109,7 @@ TEST_F(MissingTest, AWordAmongMeasurementsIsAskedAbout) {
   }
 }
 
-TEST_F(MissingTest, OneWildCellDoesNotRuinTheScaling) {
+TEST_F(MissingTest, OneOutlierDoesNotRuinTheScaling) {
   const auto wild = [](int row) { return row == 77 ? -14294 : noise(row); };
   const Dataset input = load_column(wild);
   EXPECT_EQ(input.train.rows, 600U);
@@ -141,7 +141,7 @@ TEST_F(MissingTest, RealSpikesAndLongTailsAreLeftAsTheyAre) {
   EXPECT_TRUE(is_as_standard(tail, plain_target));
 }
 
-TEST_F(MissingTest, AWildValidationRowIsScoredButChoosesNoEpoch) {
+TEST_F(MissingTest, AnOutlyingValidationRowIsScoredButChoosesNoEpoch) {
   const Dataset data =
       load(csv("t,a,y", 200,
                [](int row) {

@@ -97,7 +97,7 @@ TEST_F(SequencesTest, ADroppedRowEndsOneAndAMissingTargetStays) {
   EXPECT_EQ(classes.train.classes, (std::vector{1, -1, 0}));
 }
 
-TEST_F(SequencesTest, OneAnswerStandsInTheLastRow) {
+TEST_F(SequencesTest, OnePredictionStandsInTheLastRow) {
   const Strings last = {"data.sequence=s", "model.readout=last", "data.scale=minmax",
                         "data.missing=drop"};
   const Dataset data = load_steps("s,a,y\n1,1,4\n1,2,4\n2,3,\n2,NA,\n2,5,\n2,6,8\n3,7,\n", last);
@@ -186,7 +186,7 @@ TEST_F(SequencesTest, QueriesKnowTheWayBack) {
   EXPECT_EQ(query.sequences, (Sequences{{0, 2}, {2, 1}, {3, 1}}));
   EXPECT_EQ(with_gaps_as_minus_one(elements(query.targets)), (Numbers{7, -1, 9, 8, -1}));
   EXPECT_EQ(query.output_rows, (Rows{0, 3, 1, 4, 2}));
-  EXPECT_EQ(query.answerable, (std::vector{true, true, true, true, false}));
+  EXPECT_EQ(query.is_predicted, (std::vector{true, true, true, true, false}));
   EXPECT_EQ(query.time.at(1).cells, (Strings{"u", "u", "u", "v", "w"}));
 
   schema.sequences = {1.5, true};

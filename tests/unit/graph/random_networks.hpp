@@ -29,14 +29,14 @@ class Draws {
 };
 
 /// Sequences of these lengths, with some empty targets; all but the last where `keys` want one
-/// answer.
+/// prediction.
 inline std::string random_table(Draws& draws, std::initializer_list<int> lengths,
                                 const std::string& keys = "") {
-  const bool has_one_answer = keys.find("readout") != keys.npos;
+  const bool has_one_prediction = keys.find("readout") != keys.npos;
   std::string text = "run,a,b,c,w,t,u,v,label\n";
   for (int run = 0; const int length : lengths) {
     for (int step = 0; step < length; ++step) {
-      const bool is_empty = step + 1 < length && (has_one_answer || draws.below(5) == 0);
+      const bool is_empty = step + 1 < length && (has_one_prediction || draws.below(5) == 0);
       text +=
           fmt::format("{},{},{},{},{},", run, draws.real(), draws.real(), draws.real(), run + 1);
       for (int column = 0; column < 3; ++column)
@@ -51,10 +51,10 @@ inline std::string random_table(Draws& draws, std::initializer_list<int> lengths
 /// Up to three hidden layers and two outputs, linked in every way that has no cycle at delay 0.
 inline std::string random_network(Draws& draws, bool for_least_squares = false) {
   const bool has_classes = !for_least_squares && draws.below(4) == 0;
-  const bool has_one_answer = draws.below(3) == 0;
+  const bool has_one_prediction = draws.below(3) == 0;
   const bool has_state = draws.below(5) != 0;
   const int hidden = 1 + draws.below(3), count = hidden + (has_classes ? 1 : 1 + draws.below(2));
-  const int delayable = !has_state ? 0 : has_classes || has_one_answer ? hidden : count;
+  const int delayable = !has_state ? 0 : has_classes || has_one_prediction ? hidden : count;
   bool has_feedback = false;
   std::string text = "inputs = { p = ['a'], q = ['b', 'c'] }\n";
   for (int layer = 0; layer < count; ++layer) {
@@ -81,8 +81,8 @@ inline std::string random_network(Draws& draws, bool for_least_squares = false) 
             : layer == hidden ? ", size = 2, targets = ['t', 'u'] }\n"
                               : ", size = 1, targets = ['v'] }\n";
   }
-  const std::string readout = has_one_answer ? draws.one_of({"last", "mean"}) : "step";
-  if (has_one_answer) text += fmt::format("model.readout = '{}'\n", readout);
+  const std::string readout = has_one_prediction ? draws.one_of({"last", "mean"}) : "step";
+  if (has_one_prediction) text += fmt::format("model.readout = '{}'\n", readout);
   if (!for_least_squares) text += fmt::format("model.dropout = {}\n", draws.below(2) * 0.2);
   if (has_state && readout != "last") text += fmt::format("model.warmup = {}\n", draws.below(4));
   if (has_feedback && draws.below(3) == 0) text += "train.feedback_mode = 'open'\n";

@@ -64,7 +64,7 @@ std::vector<Reals> normal_matrix(const Plan& plan, const Reals& weights, int64_t
   return rows;
 }
 
-/// The columns of J by central differences of the evaluator's answers, and last the errors.
+/// The columns of J by central differences of the evaluator's predictions, and last the errors.
 std::vector<Reals> differenced_jacobian(const Plan& plan, const Reals& weights) {
   constexpr double step = 1e-6;
   Workspace workspace = load_workspace(plan, reference_device());

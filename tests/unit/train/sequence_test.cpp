@@ -189,7 +189,7 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
     predict(
         {{model}}, [&](const Schema&, QueryOptions) { return QueryRows::whole(query_of(plan)); },
         {one_step}, reference_device(), nobody,
-        [&](const Prediction& it) { all = it.answers[0].outputs; });
+        [&](const Prediction& it) { all = it.predictions[0].outputs; });
     return all;
   };
   EXPECT_EQ(outputs(true), std::vector(13, 1.0));

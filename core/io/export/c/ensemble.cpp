@@ -40,7 +40,7 @@ class EnsembleWriter {
       }
     }
     write_forward();
-    write_answer();
+    write_prediction();
     return std::move(code_);
   }
 
@@ -240,7 +240,7 @@ class EnsembleWriter {
     code_.functions += forward_statements(ensemble_, step_, places_) + "}\n";
   }
 
-  void write_answer() {
+  void write_prediction() {
     const int64_t width = network_.output_width();
     add("\nstatic void answer$n($source, $io *out) {\n  $real y[$outputs];\n");
     blanks_["mean"] = "(double)y[i]";

@@ -11,7 +11,7 @@ namespace nnrun::exporting {
 ///   scale(in, x)                 the network's inputs, from a caller's
 ///   take(state, in, measured)    with steps: adds a row to the state
 ///   forward(member, x, y)        one member's outputs; with steps `x` is the state
-///   answer(x, out)               the ensemble's targets or probabilities
+///   prediction(x, out)               the ensemble's targets or probabilities
 struct EnsembleCode {
   std::string fields;  ///< Of the state
   std::string tables;

@@ -86,18 +86,19 @@ class ForwardWriter {
         if (is_read_whole || nodes_[input].width != node.width) is_stored[input] = true;
       }
     }
-    for (const Step::Answer& answer : step_.answers()) is_stored[answer.node] = true;
+    for (const Step::Prediction& prediction : step_.predictions())
+      is_stored[prediction.node] = true;
     for (const Step::Memory& memory : step_.memories()) is_stored[memory.node] = true;
     return is_stored;
   }
 
   void store(int id) {
     const Node& node = nodes_[id];
-    const auto answer = std::ranges::find(step_.answers(), id, &Step::Answer::node);
+    const auto prediction = std::ranges::find(step_.predictions(), id, &Step::Prediction::node);
     stem_ = node.label;
     const std::string value = element(id).text;
-    if (answer != step_.answers().end()) {
-      stored_[id] = {"y", answer->first};
+    if (prediction != step_.predictions().end()) {
+      stored_[id] = {"y", prediction->first};
     } else {
       stored_[id] = {names_.add(stem_, fmt::format("_{}", stored_.size() + 1))};
       code_ +=

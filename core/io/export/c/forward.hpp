@@ -21,7 +21,7 @@ struct StepPlaces {
   std::vector<std::string> memories;
 };
 
-/// The statements that write a step's answers to `y`, and then move its memories on.
+/// The statements that write a step's predictions to `y`, and then move its memories on.
 std::string forward_statements(const Ensemble& ensemble, const Step& step,
                                const StepPlaces& places);
 

@@ -158,7 +158,7 @@ std::string c_header(const Interface& interface, const std::string& state_fields
                            : "This network has no feedback, so `measured` may be NULL.";
   blanks["readout"] = interface.timing.readout == Readout::step
                           ? ""
-                          : " The sequence's one answer is the last that is written.";
+                          : " The sequence's one prediction is the last that is written.";
   blanks["indices"] = indices_of(interface, blanks);
   blanks["functions"] = fill(interface.takes_steps ? step_declarations : row_declarations, blanks) +
                         (interface.has_classes ? fill(class_declaration, blanks) : "");

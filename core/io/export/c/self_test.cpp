@@ -73,7 +73,7 @@ std::string table_of_rows(std::string_view name, const std::vector<std::vector<d
 }  // namespace
 
 std::string self_test_code(const Model& model, const Interface& interface, const Samples& samples,
-                           const std::vector<std::vector<double>>& answers, Blanks blanks) {
+                           const std::vector<std::vector<double>>& predictions, Blanks blanks) {
   std::string code;
   for (const Type type : {Type::f32, Type::f64}) {
     if (!model.has_type(type)) continue;
@@ -89,7 +89,7 @@ std::string self_test_code(const Model& model, const Interface& interface, const
   if (has_inputs) code += table_of_rows("known_rows", samples.rows, interface.type);
   if (interface.has_feedback)
     code += "\n" + real_table("known_measured", samples.measured, interface.type);
-  code += table_of_rows("known_answers", answers, interface.type);
+  code += table_of_rows("known_answers", predictions, interface.type);
   blanks["trials"] = std::to_string(samples.sequences);
   blanks["length"] = std::to_string(samples.length);
   blanks["measured"] = interface.has_feedback ? "known_measured" : "NULL";

@@ -8,8 +8,8 @@
 
 namespace nnrun::exporting {
 
-/// The function that probes the compiler's arithmetic, and holds the network to `answers`.
+/// The function that probes the compiler's arithmetic, and holds the network to `predictions`.
 std::string self_test_code(const Model& model, const Interface& interface, const Samples& samples,
-                           const std::vector<std::vector<double>>& answers, Blanks blanks);
+                           const std::vector<std::vector<double>>& predictions, Blanks blanks);
 
 }  // namespace nnrun::exporting

@@ -148,7 +148,7 @@ std::string section(std::string_view title, const std::string& code) {
 }  // namespace
 
 CFiles c_files(const Model& model, const Interface& interface, const std::string& stem,
-               const Samples& samples, const std::vector<std::vector<double>>& answers) {
+               const Samples& samples, const std::vector<std::vector<double>>& predictions) {
   const std::string prefix = prefix_of(stem);
   const Blanks blanks{{"stem", stem},
                       {"net", prefix},
@@ -181,7 +181,7 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
               section("Names, weights and scaling", name_tables(interface, blanks) + all.tables) +
               section("Arithmetic", library_for(all.functions)) +
               section("The network", all.functions + functions) +
-              section("Self-test", self_test_code(model, interface, samples, answers, blanks))};
+              section("Self-test", self_test_code(model, interface, samples, predictions, blanks))};
 }
 
 }  // namespace nnrun::exporting

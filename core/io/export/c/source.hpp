@@ -15,8 +15,8 @@ struct CFiles {
   std::string header, source;
 };
 
-/// STEM.h and STEM.c. Their self-test expects `answers`, the `last_answers` to `samples`.
+/// STEM.h and STEM.c. Their self-test expects `predictions`, the `last_predictions` to `samples`.
 CFiles c_files(const Model& model, const Interface& interface, const std::string& stem,
-               const Samples& samples, const std::vector<std::vector<double>>& answers);
+               const Samples& samples, const std::vector<std::vector<double>>& predictions);
 
 }  // namespace nnrun::exporting

@@ -204,9 +204,9 @@ class EnsembleNodes {
       inner.sources[source] = pass_in(tensor);
       step_axes.push_back(source == Step::features && is_ensemble() ? 2 : 1);
     }
-    const std::string answers = add_step(*body, ensemble_, step_, inner, 2);
+    const std::string predictions = add_step(*body, ensemble_, step_, inner, 2);
     for (const std::string& memory : inner.memories) pass_out(memory);
-    pass_out(answers);
+    pass_out(predictions);
     loop.attributes = {{"body", std::move(body)},
                        {"num_scan_inputs", std::ssize(inner.sources)},
                        {"scan_input_axes", step_axes},

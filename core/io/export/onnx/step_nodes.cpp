@@ -173,9 +173,10 @@ std::string add_step(OnnxGraph& graph, const Ensemble& ensemble, const Step& ste
                      : graph.joined({graph.columns(past, memory.size(), memory.width, kept),
                                      names[memory.node]});
   }
-  std::vector<std::string> answers;
-  for (const Step::Answer& answer : step.answers()) answers.push_back(names[answer.node]);
-  return graph.joined(std::move(answers));
+  std::vector<std::string> predictions;
+  for (const Step::Prediction& prediction : step.predictions())
+    predictions.push_back(names[prediction.node]);
+  return graph.joined(std::move(predictions));
 }
 
 }  // namespace nnrun::exporting

@@ -55,7 +55,7 @@ std::string confusion_matrix(const Confusion& confusion) {
     remark += fmt::format(" Shown are the {} of {} classes with the most mistakes.", rows.size(),
                           grouped(confusion.classes));
   }
-  if (has_others) remark += " <em>Other</em> is a class that isn’t shown, or no answer.";
+  if (has_others) remark += " <em>Other</em> is a class that isn’t shown, or no prediction.";
   return element("figure",
                  figure_caption({"Confusion matrix", split_word(confusion.split) + " rows"}) +
                      table(head, element("tbody", body) + element("tfoot", foot),

@@ -89,9 +89,10 @@ std::string score_table(const Summary& summary, const Findings& findings) {
   std::string remark =
       has_classes
           ? fmt::format(
-                "The baseline always answers {}, the most common class of the training rows.",
+                "The baseline always predicts {}, the most common class of the training rows.",
                 element("q", quoted_name(summary.baseline.label)))
-          : "In the targets’ own units. The baseline always answers the mean of the training rows.";
+          : "In the targets’ own units. The baseline always predicts the mean of the training "
+            "rows.";
   std::vector<ScoreGroup> groups = target_groups(summary);
   std::string body;
   if (groups.size() > 1) {

@@ -1,4 +1,4 @@
-#include "run/devices/note.hpp"
+#include "run/devices/cache_entry.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ constexpr std::string_view ending = "\nend\n";
 
 }  // namespace
 
-Note::Note(const char* folder, const fs::path& plugin, const std::string& subject) {
+CacheEntry::CacheEntry(const char* folder, const fs::path& plugin, const std::string& subject) {
   std::error_code unreadable;
   const auto changed = fs::last_write_time(plugin, unreadable).time_since_epoch().count();
   const auto size = fs::file_size(plugin, unreadable);
@@ -27,7 +27,7 @@ Note::Note(const char* folder, const fs::path& plugin, const std::string& subjec
   if (!unreadable && !cache.empty()) file_ = cache / folder / Sha256().add(heading_).finish();
 }
 
-std::string Note::read() const {
+std::string CacheEntry::read() const {
   std::ostringstream stream;
   stream << std::ifstream(file_, std::ios::binary).rdbuf();
   const std::string all = std::move(stream).str();
@@ -36,12 +36,12 @@ std::string Note::read() const {
   return rest.ends_with(ending) ? rest.substr(0, rest.size() - ending.size()) : "";
 }
 
-bool Note::is_older_than(std::chrono::hours age) const {
+bool CacheEntry::is_older_than(std::chrono::hours age) const {
   std::error_code absent;
   return fs::last_write_time(file_, absent) < fs::file_time_type::clock::now() - age;
 }
 
-void Note::write(const std::string& text) const {
+void CacheEntry::write(const std::string& text) const {
   if (file_.empty()) return;
   std::error_code harmless;
   fs::create_directories(file_.parent_path(), harmless);
@@ -49,7 +49,7 @@ void Note::write(const std::string& text) const {
   std::ofstream(file_, std::ios::binary) << heading_ << text << ending;
 }
 
-void Note::forget() const {
+void CacheEntry::forget() const {
   std::error_code harmless;
   fs::remove(file_, harmless);
 }

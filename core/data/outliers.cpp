@@ -1,4 +1,4 @@
-#include "data/wild_cells.hpp"
+#include "data/outliers.hpp"
 
 #include <fmt/format.h>
 
@@ -12,18 +12,18 @@ namespace nnrun {
 namespace {
 
 /// From the others, in widths of their range.
-constexpr double wild_distance = 5;
-constexpr std::size_t most_wild = 5, fewest_values = 20;
+constexpr double outlier_distance = 5;
+constexpr std::size_t most_outliers = 5, fewest_values = 20;
 
-std::size_t most_wild_among(std::size_t values) {
-  return values < fewest_values ? 0 : std::clamp<std::size_t>(values / 300, 1, most_wild);
+std::size_t most_outliers_among(std::size_t values) {
+  return values < fewest_values ? 0 : std::clamp<std::size_t>(values / 300, 1, most_outliers);
 }
 
-/// Spares most columns a closer look: a wild cell lies 11 or more of the others' standard
+/// Spares most columns a closer look: an outlier lies 11 or more of the others' standard
 /// deviations from their mean, and the few of them raise the deviation only so much.
-bool may_have_wild_cells(const ColumnSummary& column) {
+bool may_have_outliers(const ColumnSummary& column) {
   const auto share =
-      static_cast<double>(most_wild_among(column.count)) / static_cast<double>(column.count);
+      static_cast<double>(most_outliers_among(column.count)) / static_cast<double>(column.count);
   return share > 0 && column.words.empty() &&
          std::max(column.high - column.mean, column.mean - column.low) >
              8 * column.deviation / std::sqrt(1 + 100 * share);
@@ -35,7 +35,7 @@ struct Tail {
     double value = -HUGE_VAL;
     std::size_t row = 0;
   };
-  std::array<Cell, most_wild + 1> cells;
+  std::array<Cell, most_outliers + 1> cells;
 
   void add(double value, std::size_t row) {
     for (std::size_t i = cells.size(); i > 0 && value > cells[i - 1].value; --i) {
@@ -67,18 +67,18 @@ struct Tails {
   }
 };
 
-struct Wild {
+struct Outliers {
   std::set<std::size_t> rows;
   Limits rest;
   bool is_high = false, is_low = false;
 };
 
-Wild wild_of(const Tails& tails, std::size_t most) {
+Outliers outliers_of(const Tails& tails, std::size_t most) {
   for (std::size_t count = most; count > 0; --count) {
     for (std::size_t highest = 0; highest <= count; ++highest) {
       const std::size_t lowest = count - highest;
       const Limits rest{-tails.low.cells[lowest].value, tails.high.cells[highest].value};
-      const double far = wild_distance * (rest.high - rest.low);
+      const double far = outlier_distance * (rest.high - rest.low);
       if (far > 0 && (highest == 0 || tails.high.gap_after(highest) > far) &&
           (lowest == 0 || tails.low.gap_after(lowest) > far))
         return {tails.rows(highest, lowest), rest, highest > 0, lowest > 0};
@@ -90,7 +90,7 @@ Wild wild_of(const Tails& tails, std::size_t most) {
 /// The inputs or the targets.
 struct Side {
   Side(const RawColumns& all, std::span<const Part> parts, std::span<const ColumnSummary> summaries)
-      : columns(all), tails(summaries.size()), wild(summaries.size()) {
+      : columns(all), tails(summaries.size()), outliers(summaries.size()) {
     all.store().for_each_row([&](std::size_t row, std::span<const double> values) {
       if (parts[row] != Part::train) return;
       for (std::size_t i = 0; i < values.size(); ++i) {
@@ -100,17 +100,17 @@ struct Side {
     });
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       if (summaries[i].words.empty())
-        wild[i] = wild_of(tails[i], most_wild_among(summaries[i].count));
+        outliers[i] = outliers_of(tails[i], most_outliers_among(summaries[i].count));
     }
   }
 
-  bool has_wild_cells() const {
-    return std::ranges::any_of(wild, [](const Wild& it) { return !it.rows.empty(); });
+  bool has_outliers() const {
+    return std::ranges::any_of(outliers, [](const Outliers& it) { return !it.rows.empty(); });
   }
 
   const RawColumns& columns;
   std::vector<Tails> tails;
-  std::vector<Wild> wild;
+  std::vector<Outliers> outliers;
 };
 
 /// `margin` is how far beyond the others a clipped cell stays, in widths of their range.
@@ -119,11 +119,11 @@ std::vector<Limits> limits_of(const Side& side, const Side& other, double margin
   std::vector<Limits> limits;
   std::vector<std::string> names;
   std::size_t first_row = 0;
-  for (std::size_t i = 0; i < side.wild.size(); ++i) {
-    const auto& [rows, rest, is_high, is_low] = side.wild[i];
+  for (std::size_t i = 0; i < side.outliers.size(); ++i) {
+    const auto& [rows, rest, is_high, is_low] = side.outliers[i];
     const auto explains = [&, &own = rows](const Tails& tails) { return tails.are(own); };
     if (rows.empty() || std::ranges::any_of(other.tails, explains)) continue;
-    limits.resize(side.wild.size());
+    limits.resize(side.outliers.size());
     if (is_high) limits[i].high = rest.high + margin * (rest.high - rest.low);
     if (is_low) limits[i].low = rest.low - margin * (rest.high - rest.low);
     if (names.empty()) first_row = *rows.begin();
@@ -139,33 +139,33 @@ std::vector<Limits> limits_of(const Side& side, const Side& other, double margin
 
 }  // namespace
 
-Clipping find_wild_cells(const Table& table, std::span<const Part> parts,
-                         std::span<const ColumnSummary> inputs,
-                         std::span<const ColumnSummary> targets, const DataSettings& settings,
-                         Diagnostics& diagnostics) {
+Clipping find_outliers(const Table& table, std::span<const Part> parts,
+                       std::span<const ColumnSummary> inputs,
+                       std::span<const ColumnSummary> targets, const DataSettings& settings,
+                       Diagnostics& diagnostics) {
   const auto is_robust = [](ScaleRule rule) { return rule.kind == ScaleRule::Kind::robust; };
   const bool of_inputs =
-      is_robust(settings.scale->inputs) && std::ranges::any_of(inputs, may_have_wild_cells);
+      is_robust(settings.scale->inputs) && std::ranges::any_of(inputs, may_have_outliers);
   const bool of_targets =
-      is_robust(settings.scale->targets) && std::ranges::any_of(targets, may_have_wild_cells);
+      is_robust(settings.scale->targets) && std::ranges::any_of(targets, may_have_outliers);
   if (!of_inputs && !of_targets) return {};
   auto of_y = std::async([&] { return Side(table.targets, parts, targets); });
   const Side x(table.inputs, parts, inputs), y = of_y.get();
   Clipping clipping;
-  if (settings.needs.is_sequential && x.has_wild_cells() && y.has_wild_cells()) return clipping;
+  if (settings.needs.is_sequential && x.has_outliers() && y.has_outliers()) return clipping;
   // A clipped input can still be told from the others. A target would only pull the fit.
   if (of_inputs) clipping.inputs = limits_of(x, y, 1, table.places, diagnostics);
   if (of_targets) clipping.targets = limits_of(y, x, 0, table.places, diagnostics);
   return clipping;
 }
 
-std::vector<std::size_t> wild_validation_rows(const RawColumns& columns,
-                                              std::span<const Part> parts,
-                                              std::span<const ColumnSummary> training,
-                                              std::span<const ColumnSummary> whole) {
+std::vector<std::size_t> outlying_validation_rows(const RawColumns& columns,
+                                                  std::span<const Part> parts,
+                                                  std::span<const ColumnSummary> training,
+                                                  std::span<const ColumnSummary> whole) {
   std::vector<std::pair<std::size_t, Limits>> suspects;
   for (std::size_t i = 0; i < training.size(); ++i) {
-    const double far = wild_distance * (training[i].high - training[i].low);
+    const double far = outlier_distance * (training[i].high - training[i].low);
     const Limits tame{training[i].low - far, training[i].high + far};
     if (far > 0 && training[i].words.empty() &&
         (whole[i].low < tame.low || whole[i].high > tame.high))
@@ -174,14 +174,14 @@ std::vector<std::size_t> wild_validation_rows(const RawColumns& columns,
   std::vector<std::size_t> rows;
   if (suspects.empty()) return rows;
   columns.store().for_each_row([&](std::size_t row, std::span<const double> values) {
-    const auto is_wild = [&](const auto& it) {
+    const auto is_outlier = [&](const auto& it) {
       return values[it.first] < it.second.low || values[it.first] > it.second.high;
     };
-    if (parts[row] == Part::validation && std::ranges::any_of(suspects, is_wild))
+    if (parts[row] == Part::validation && std::ranges::any_of(suspects, is_outlier))
       rows.push_back(row);
   });
   const auto all = static_cast<std::size_t>(std::ranges::count(parts, Part::validation));
-  if (rows.size() > std::min(most_wild, all / 10)) rows.clear();
+  if (rows.size() > std::min(most_outliers, all / 10)) rows.clear();
   return rows;
 }
 

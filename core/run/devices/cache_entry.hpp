@@ -8,10 +8,10 @@ namespace nnrun {
 
 /// Something remembered about this machine's devices: a file in the cache folder. One that is
 /// absent, damaged or can't be written only costs a measurement or a check.
-class Note {
+class CacheEntry {
  public:
   /// It holds for this version of nnrun and this build of the plugin.
-  Note(const char* folder, const std::filesystem::path& plugin, const std::string& subject);
+  CacheEntry(const char* folder, const std::filesystem::path& plugin, const std::string& subject);
 
   /// Empty if there is none.
   std::string read() const;
