@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cuda/nvrtc.hpp"
-#include "gpu/kernel_cache.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
 #include "gpu/target.hpp"
 
 namespace nnrun::cuda {

@@ -38,7 +38,7 @@ Cublas::Cublas(Device& device)
   handle_.reset(handle, NNRUN_CUBLAS(cublasLtDestroy));
 }
 
-CublasProduct::CublasProduct(const Cublas& cublas, const gpu::LibraryProduct& product)
+CublasGemm::CublasGemm(const Cublas& cublas, const gpu::LibraryGemm& product)
     : cublas_(cublas), library_(cublas.library_) {
   cublasLtMatmulDesc_t operation = nullptr;
   NNRUN_CALL_CUBLAS(cublasLtMatmulDescCreate, &operation, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F);
@@ -79,7 +79,7 @@ CublasProduct::CublasProduct(const Cublas& cublas, const gpu::LibraryProduct& pr
   algorithm_ = best.algo;
 }
 
-void CublasProduct::launch(const std::array<CUdeviceptr, 3>& addresses) const {
+void CublasGemm::launch(const std::array<CUdeviceptr, 3>& addresses) const {
   constexpr float one = 1, zero = 0;
   const auto [left, right, result] = std::bit_cast<std::array<void*, 3>>(addresses);
   NNRUN_CALL_CUBLAS(

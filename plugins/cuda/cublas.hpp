@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "cuda/device.hpp"
-#include "gpu/library_products.hpp"
+#include "gpu/runtime/module.hpp"
 
 // Products in TF32. The library takes long to load, so that waits for the first program that has
 // one. Its descriptors differ in size from version to version, so it allocates them itself.
@@ -19,16 +19,16 @@ class Cublas {
   explicit Cublas(Device& device);
 
  private:
-  friend class CublasProduct;
+  friend class CublasGemm;
   void* library_;
   CUstream stream_;
   std::shared_ptr<cublasLtContext> handle_;
   Memory workspace_;
 };
 
-class CublasProduct {
+class CublasGemm {
  public:
-  CublasProduct(const Cublas& cublas, const gpu::LibraryProduct& product);
+  CublasGemm(const Cublas& cublas, const gpu::LibraryGemm& product);
   /// The addresses of the left factor, the right one and the result.
   void launch(const std::array<CUdeviceptr, 3>& addresses) const;
 

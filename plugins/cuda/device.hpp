@@ -3,7 +3,7 @@
 #include "cuda/driver.hpp"
 #include "cuda/lane.hpp"
 #include "cuda/nvrtc.hpp"
-#include "gpu/kernel_cache.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
 #include "gpu/target.hpp"
 #include "sdk/monitor.hpp"
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "cuda/cublas.hpp"
-#include "gpu/module.hpp"
+#include "gpu/lower.hpp"
 
 namespace nnrun::cuda {
 namespace {
@@ -44,14 +44,14 @@ bool tensor_cores_keep_order(Device& device) {
 
 gpu::Module generate_for(Device& device, const nnrun_program& program) {
   gpu::Target target = device.target();
-  gpu::Module module = gpu::generate(program, target);
+  gpu::Module module = gpu::lower(program, target);
   if (!module.uses_tensor_cores || tensor_cores_keep_order(device)) return module;
   std::fputs(
       "warning: cuda: this GPU's f64 tensor cores add in another order, so its slower plain units "
       "are used\n",
       stderr);
   target.has_f64_tensor_cores = false;
-  return gpu::generate(program, target);
+  return gpu::lower(program, target);
 }
 
 class Executable final : public sdk::Executable {
@@ -94,9 +94,9 @@ class Executable final : public sdk::Executable {
       codes_.push_back(load_code(image));
     }
     for (const gpu::Kernel& kernel : module_.kernels) {
-      if (kernel.product) {
+      if (kernel.gemm) {
         if (!cublas_) cublas_ = std::make_unique<Cublas>(device_);
-        products_.try_emplace(functions_.size(), *cublas_, *kernel.product);
+        products_.try_emplace(functions_.size(), *cublas_, *kernel.gemm);
         functions_.emplace_back();
         continue;
       }
@@ -132,7 +132,7 @@ class Executable final : public sdk::Executable {
     const gpu::Kernel* previous = nullptr;
     module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
       const gpu::Kernel& kernel = module_.kernels[index];
-      if (const auto& product = kernel.product) {
+      if (const auto& product = kernel.gemm) {
         products_.at(index).launch({address_of(product->left.first, iterations),
                                     address_of(product->right.first, iterations),
                                     address_of(product->result.first, iterations)});
@@ -177,7 +177,7 @@ class Executable final : public sdk::Executable {
   std::vector<Code> codes_;
   std::vector<CUfunction> functions_;
   std::unique_ptr<Cublas> cublas_;
-  std::map<size_t, CublasProduct> products_;
+  std::map<size_t, CublasGemm> products_;
   Owned<CUgraphExec, &Driver::cuGraphExecDestroy> graph_;
 };
 

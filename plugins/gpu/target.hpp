@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-namespace nnrun::gpu {
+#include "gpu/codegen/dialect.hpp"
 
-enum class Dialect { opencl, cuda };
+namespace nnrun::gpu {
 
 /// What the generator may assume of a device. None of it can change a result.
 struct Target {
-  Dialect dialect = Dialect::opencl;
+  Dialect dialect = opencl_dialect;
   int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
   int64_t shared_bytes = 32 << 10;  ///< For one work-group.
   /// These two, if larger, are for a work-group that has its compute unit alone.
@@ -26,9 +26,9 @@ struct Target {
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
   bool copies_in_background = false;  ///< From global to shared memory (Ampere on).
-  /// Whether it has kernels/dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
+  /// Whether it has dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
-  /// Whether its driver takes a LibraryProduct. Only programs with fast math have any.
+  /// Whether its driver takes a LibraryGemm. Only programs with fast math have any.
   bool has_library = false;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/kernel_cache.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
 #include "opencl/hardware.hpp"
 
 namespace nnrun::opencl {

@@ -7,7 +7,7 @@
 #include <deque>
 #include <utility>
 
-#include "gpu/module.hpp"
+#include "gpu/lower.hpp"
 #include "opencl/compiler.hpp"
 
 namespace nnrun::opencl {
@@ -130,7 +130,7 @@ class Executable final : public sdk::Executable {
   /// only once it is compiled. Then this lowers `target`, and returns false.
   bool build(const nnrun_program& program, const gpu::KernelCache& cache, gpu::Target& target) {
     const Hardware& hardware = connection_.hardware();
-    module_ = gpu::generate(program, target);
+    module_ = gpu::lower(program, target);
     kernels_.clear();
     if (module_.kernels.empty()) return true;
     program_ = compile(connection_.context(), hardware, cache, module_.sources.front());

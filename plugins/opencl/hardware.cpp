@@ -62,7 +62,7 @@ gpu::Target target_of(cl_device_id id) {
   const std::string extensions = query_text(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
   const bool is_cpu =
       (query<cl_device_type>(id, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
-  return {.dialect = gpu::Dialect::opencl,
+  return {.dialect = gpu::opencl_dialect,
           .threads = static_cast<int>(std::bit_floor(std::min<size_t>(threads, 256))),
           .shared_bytes = static_cast<int64_t>(std::min<cl_ulong>(shared_bytes, 48 << 10)),
           .unit_threads = is_cpu ? 0 : static_cast<int>(std::bit_floor(threads)),

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "conformance/suite.hpp"
-#include "gpu/kernel_cache.hpp"
-#include "gpu/module.hpp"
-#include "gpu/tiling.hpp"
+#include "gpu/lower.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
+#include "gpu/schedule/tiling.hpp"
 #include "ir/program.hpp"
 
 namespace nnrun {
@@ -17,7 +17,7 @@ namespace {
 constexpr Type f32 = Type::f32;
 
 gpu::Module generate(Program& program) {
-  return gpu::generate(program.view(), {.shared_bytes = 48 << 10, .compute_units = 100});
+  return gpu::lower(program.view(), {.shared_bytes = 48 << 10, .compute_units = 100});
 }
 
 uint64_t scratch_of(const gpu::Module& module) {
@@ -99,7 +99,7 @@ TEST(Generator, IndicesWidenForHugeBuffers) {
 
 TEST(Generator, EachKernelStandsInOneOfSeveralSources) {
   Program program = steps_of(1024, 5);
-  const gpu::Module module = gpu::generate(program.view(), {.most_sources = 4});
+  const gpu::Module module = gpu::lower(program.view(), {.most_sources = 4});
   ASSERT_EQ(module.sources.size(), 4);
   for (const gpu::Kernel& kernel : module.kernels) {
     for (size_t source = 0; source < module.sources.size(); ++source) {
@@ -119,7 +119,7 @@ TEST(Generator, ConformanceReachesEveryTileOnHopper) {
     if (!it.name.starts_with("large/")) continue;
     conformance::Trial trial = it.trial();
     for (const gpu::Target& target : {cuda, opencl}) {
-      text += gpu::generate(trial.program.view(), target).sources.front();
+      text += gpu::lower(trial.program.view(), target).sources.front();
     }
   }
   for (const gpu::Tile& tile : gpu::all_tiles()) {
@@ -135,8 +135,8 @@ TEST(Generator, OnlyALargeMatrixTimesAVectorIsStaged) {
     program.matmul({size, 1}, {size, 256}, program.bound(f32, size).along(Axis::m),
                    program.bound(f32, size * size).along(Axis::m, size).along(Axis::k),
                    program.bound(f32, size).along(Axis::k));
-    const gpu::Module module = gpu::generate(
-        program.view(), {.unit_shared_bytes = 200 << 10, .copies_in_background = true});
+    const gpu::Module module =
+        gpu::lower(program.view(), {.unit_shared_bytes = 200 << 10, .copies_in_background = true});
     EXPECT_EQ(module.sources.front().find("staged sum") != std::string::npos, size > 64);
   }
 }

@@ -1,7 +1,7 @@
 // A backend that compiles each program's CUDA kernels with NVRTC, for Hopper, Turing or Pascal,
 // and then runs the program as `reference` does. It needs no GPU.
 #include "cuda/compiler.hpp"
-#include "gpu/module.hpp"
+#include "gpu/lower.hpp"
 #include "reference/executable.hpp"
 #include "sdk/host_memory.hpp"
 
@@ -23,13 +23,13 @@ class Device final : public sdk::Device {
 
   std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
                                            std::span<sdk::Memory* const> bindings) override {
-    const gpu::Module module = gpu::generate(program, cuda::target_for(architecture_, 132));
+    const gpu::Module module = gpu::lower(program, cuda::target_for(architecture_, 132));
     const auto compile = [&](const std::vector<std::string>& sources) {
       return cuda::compile(nvrtc_, sources, architecture_, "", gpu::KernelCache(nullptr));
     };
     const std::vector<std::string> images = compile(module.sources);
     for (const gpu::Kernel& kernel : module.kernels) {
-      if (kernel.product || images[kernel.source].find(kernel.name) != std::string::npos) continue;
+      if (kernel.gemm || images[kernel.source].find(kernel.name) != std::string::npos) continue;
       throw sdk::Failure(NNRUN_FAILED, "NVRTC gave no code for " + kernel.name);
     }
     if (module.uses_tensor_cores) compile({gpu::tensor_probe_source()});

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "gpu/runtime/module.hpp"
+#include "gpu/target.hpp"
+#include "sdk/plan.hpp"
+
+namespace nnrun::gpu {
+
+/// The part of a kernel that runs one group of a plan, in any dialect. It may use the variables
+/// `thread` and `group`, which count from 0, and the shared array `pool`.
+struct Fragment {
+  std::string code;
+  std::string description;  ///< How it works, for a reader of the source.
+  int64_t work_groups = 1;
+  int threads = 1;
+  int64_t shared_bytes = 0;
+  int resident = 0;     ///< If set, the most work-groups that a unit has registers for.
+  double duration = 0;  ///< Of one work-group; only for comparing fragments.
+  int64_t passes = 0;   ///< If set, it is launched so often, as a loop at `pass_depth`.
+  bool uses_tensor_cores = false;
+  std::optional<LibraryGemm> gemm;  ///< In place of code.
+  std::set<int> buffers;            ///< Those that it needs in global memory.
+};
+
+/// These work on a group of the kind in their name.
+Fragment write_elements(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Fragment write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Fragment write_matrix(const sdk::Group& group, const Target& target);
+
+/// Of a factorization or a solve.
+int pivots_in_pass(const sdk::Node& node, const Target& target);
+
+}  // namespace nnrun::gpu

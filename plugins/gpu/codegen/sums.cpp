@@ -1,0 +1,76 @@
+#include "gpu/codegen/sums.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <limits>
+
+namespace nnrun::gpu {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+bool is_max(const Node& sum) { return sum.opcode == NNRUN_REDUCE && sum.function == NNRUN_MAX; }
+
+std::string combiner(const Node& sum) {
+  return is_max(sum) ? "GREATEST" : sum.out.type == NNRUN_I32 ? "WRAPPING_ADD" : "ADD";
+}
+
+std::string fma_name(const Node& sum) {
+  return sum.out.type == NNRUN_F64 ? "nnrun_fma_f64" : "nnrun_fma_f32";
+}
+
+}  // namespace
+
+int64_t blocks_in_slice(const Node& sum, int slices) {
+  const auto blocks = static_cast<uint64_t>(sdk::divide_up(sum.blocks(), slices));
+  return static_cast<int64_t>(slices == 1 ? blocks : std::bit_ceil(blocks));
+}
+
+Fillings describe_sum(const Node& sum, int slices) {
+  const int64_t blocks = blocks_in_slice(sum, slices);
+  return {{"TYPE", type_name(sum.out.type)},
+          {"TERMS", sum.k},
+          {"BLOCK", sum.block},
+          {"BLOCKS", blocks},
+          {"LEVELS", std::bit_width(static_cast<uint64_t>(blocks - 1) | 1)},
+          {"SLICES", slices},
+          {"COMBINE", combiner(sum)},
+          {"FMA", fma_name(sum)},
+          {"NOTHING", literal(sum.out.type, is_max(sum) ? -infinity : -0.0)}};
+}
+
+std::string chain_start(const Node& sum, const std::string& continued) {
+  const double zero = sum.has(joins_split_k) ? -0.0 : 0.0;
+  if (!sum.has(NNRUN_CONTINUE)) return literal(sum.out.type, is_max(sum) ? -infinity : zero);
+  return sum.in[2].buffer == NNRUN_CONSTANT ? literal(sum.out.type, sum.in[2].constant) : continued;
+}
+
+std::string chain_step(const Node& sum, const SliceSum& slice) {
+  return sum.opcode == NNRUN_MATMUL
+             ? fmt::format("{}({}, {}, {})", fma_name(sum), slice.a, slice.b, slice.result)
+             : fmt::format("{}({}, {})", combiner(sum), slice.result, slice.a);
+}
+
+std::string sum_slice(const Node& sum, const SliceSum& slice) {
+  Fillings fillings = describe_sum(sum, slice.slices);
+  const int64_t blocks = blocks_in_slice(sum, slice.slices);
+  fillings.insert({{"SUM", slice.result},
+                   {"FIRST", slice.slices == 1 ? "0" : "slice * " + fillings.at("BLOCKS").text},
+                   {"START", chain_start(sum, slice.c)},
+                   {"STEP", chain_step(sum, slice)},
+                   {"BLOCK_UNROLL", blocks * sum.block <= slice.unroll ? blocks : 1},
+                   {"RUN", slice.run},
+                   {"READ_RUN", slice.read_run}});
+  const auto terms = [&](int64_t count, int64_t unroll) {
+    Fillings own = fillings;
+    own.insert(
+        {{"COUNT", count}, {"UNROLL", std::max<int64_t>(std::min(unroll, count) / slice.run, 1)}});
+    return fill("sum_terms.cl", own);
+  };
+  fillings.insert({{"WHOLE_BLOCK", terms(std::min(sum.block, sum.k), slice.unroll)},
+                   {"LAST_BLOCK", terms(sum.k % sum.block, std::min<int64_t>(slice.unroll, 4))}});
+  return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,39 @@
+// What all kernels share, in either dialect. The other templates are fragments of a kernel's body,
+// in which the generator replaces each $NAME.
+//
+// An index that leaves its array only where a guard skips the load is written GUARDED(index, last).
+#include "nnrun/math.h"
+
+#define INT_LIMIT 0x7fffffff
+#define LEAST(a, b) ((b) < (a) ? (b) : (a))
+#define GREATEST(a, b) ((a) < (b) ? (b) : (a))
+#define ADD(a, b) ((a) + (b))
+#define DIVIDE(a, b) ((a) / (b))
+#define WRAPPING_ADD(a, b) ((int)((nnrun_uint32)(a) + (nnrun_uint32)(b)))
+
+// These move 1, 2 or 4 aligned elements between memory and registers in one instruction.
+#define LOAD1(space, type, registers, address) (registers)[0] = *(address)
+#define LOAD2(space, type, registers, address)             \
+  do {                                                     \
+    const type##2 pair = *(const space type##2*)(address); \
+    (registers)[0] = pair.x;                               \
+    (registers)[1] = pair.y;                               \
+  } while (0)
+#define LOAD4(space, type, registers, address)                     \
+  do {                                                             \
+    const type##_quad quad = *(const space type##_quad*)(address); \
+    (registers)[0] = quad.x;                                       \
+    (registers)[1] = quad.y;                                       \
+    (registers)[2] = quad.z;                                       \
+    (registers)[3] = quad.w;                                       \
+  } while (0)
+#define STORE1(space, type, address, registers) *(address) = (registers)[0]
+#define STORE4(space, type, address, registers) \
+  do {                                          \
+    type##_quad quad;                           \
+    quad.x = (registers)[0];                    \
+    quad.y = (registers)[1];                    \
+    quad.z = (registers)[2];                    \
+    quad.w = (registers)[3];                    \
+    *(space type##_quad*)(address) = quad;      \
+  } while (0)

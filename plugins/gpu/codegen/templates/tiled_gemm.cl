@@ -1,0 +1,161 @@
+// A matmul whose work-group computes one ROWS x COLUMNS tile of the result, DEPTH terms a step,
+// through stages in shared memory, which each hold a tile of both operands. The group's threads form $SLICES
+// slices, which take equal subtrees of the blocks. In a slice, each worker keeps OWN_ROWS x
+// OWN_COLUMNS chains in registers, in runs of adjacent rows and columns.
+enum {
+  ROWS = $ROWS,
+  COLUMNS = $COLUMNS,
+  DEPTH = $DEPTH,
+  OWN_ROWS = $OWN_ROWS,
+  OWN_COLUMNS = $OWN_COLUMNS,
+  ROW_RUN = $ROW_RUN,
+  COLUMN_RUN = $COLUMN_RUN,
+  DOWN = ROWS / OWN_ROWS,
+  ACROSS = COLUMNS / OWN_COLUMNS,
+  WORKERS = DOWN * ACROSS,
+  A_LINE = ROWS + 4,
+  B_LINE = COLUMNS + 4,
+  STAGE = DEPTH * (A_LINE + B_LINE),
+  STEPS_IN_BLOCK = ($BLOCK + DEPTH - 1) / DEPTH,
+  // Neighbouring threads cover a patch this wide, so that they share reads of both operands.
+  PATCH = $PATCH,
+  // Chains and b's terms both lie in aligned runs of registers. With neighbouring columns swapped, an
+  // fma finds the two in different banks.
+  SWAP = $SWAPS,
+  PASS = DOWN * ROW_RUN * COLUMNS
+};
+const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
+const int worker = $SLICES == 1 ? thread : thread % WORKERS;
+// Shared memory serves a quad to two threads at once if they lie in one square of four.
+const int slot = $SQUARES ? (worker & ~14) | (worker & 2) << 2 | (worker & 12) >> 1 : worker;
+const int own_row = slot / PATCH % DOWN * ROW_RUN;
+const int own_column = (slot / PATCH / DOWN * PATCH + slot % PATCH) * COLUMN_RUN;
+#if $LOWER
+index_t first_column = group % $TILES * COLUMNS;
+index_t first_row = 0;
+// A row of tiles ends at the diagonal.
+while (first_column >= LEAST(first_row + ROWS, $COLUMN_TILES * COLUMNS)) {
+  first_column -= LEAST((first_row + ROWS + COLUMNS - 1) / COLUMNS, $COLUMN_TILES) * COLUMNS;
+  first_row += ROWS;
+}
+#else
+const index_t first_column = group % $COLUMN_TILES * COLUMNS;
+const index_t first_row = group % $TILES / $COLUMN_TILES * ROWS;
+#endif
+index_t point = group / $TILES;
+$LOCATE
+
+SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * $STAGES * STAGE;
+$TYPE chains[OWN_ROWS * OWN_COLUMNS];
+$TYPE pending[$LEVELS][OWN_ROWS * OWN_COLUMNS];
+const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
+int stage = 0;
+#if $COPIES
+#pragma unroll 1
+for (int fetch_step = 0; fetch_step < $STAGES - 1; ++fetch_step) {
+  const int fetch_stage = fetch_step;
+  if (fetch_step < $STEPS) {
+    $FETCH
+  }
+  END_BATCH_OF_COPIES();
+}
+#else
+$TYPE a_fetched[ROWS * DEPTH / WORKERS];
+$TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
+#pragma unroll
+for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
+  $FETCH
+  if (fetch_step == 0) {
+    $DEPOSIT
+  }
+}
+BARRIER();
+#endif
+
+int step = 0;
+#pragma unroll 1
+for (int block = 0; block < $BLOCKS; ++block) {
+  const bool block_exists = $SLICES == 1 || slice_start + (index_t)block * $BLOCK < $TERMS;
+#pragma unroll
+  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+    const int row = chain / OWN_COLUMNS;
+    const int column = chain % OWN_COLUMNS ^ SWAP;
+    index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
+    index_t $COLUMN =
+        first_column + column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN;
+    const bool inside = $INSIDE;
+    $CLAMP
+    chains[chain] = !block_exists ? $NOTHING : $START;
+  }
+
+  const int block_end = LEAST((block + 1) * STEPS_IN_BLOCK, $STEPS);
+#pragma unroll 1
+  for (; step < block_end; ++step) {
+    const SHARED $TYPE* const a_tile = tiles + stage * STAGE + own_row;
+    const SHARED $TYPE* const b_tile = tiles + stage * STAGE + DEPTH * A_LINE + own_column;
+#if $COPIES
+    AWAIT_BATCHES_BUT($STAGES - 2);
+    BARRIER();
+    const int fetch_step = step + $STAGES - 1;
+    const int fetch_stage = stage == 0 ? $STAGES - 1 : stage - 1;
+    if (fetch_step < $STEPS) {
+      $FETCH
+    }
+    END_BATCH_OF_COPIES();
+    $PRODUCT
+    stage = stage == $STAGES - 1 ? 0 : stage + 1;
+#else
+    $PRODUCT
+    stage ^= 1;
+    if (step + 1 < $STEPS) {
+      $DEPOSIT
+    }
+    // In front of the barrier, where no compiler can put it off until the values are needed.
+    const int fetch_step = step + 2;
+    if (fetch_step < $STEPS) {
+      $FETCH
+    }
+    BARRIER();
+#endif
+  }
+
+  // The tree over blocks, as in sum_blocks.cl.
+  int level = 0;
+  for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
+    if (!(carry & 1)) continue;
+#pragma unroll
+    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+      chains[chain] = pending[level][chain] + chains[chain];
+    }
+  }
+  if (block < $BLOCKS - 1) {
+#pragma unroll
+    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) pending[level][chain] = chains[chain];
+  }
+}
+
+// The results pass through shared memory, a run of rows at a time, so that the fused instructions
+// stand in the code once and neighbouring threads touch neighbouring elements.
+#if $COPIES
+BARRIER();
+#endif
+SHARED $TYPE* const results = (SHARED $TYPE*)pool;
+#pragma unroll 1
+for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
+#pragma unroll
+  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+    const int row = chain / OWN_COLUMNS;
+    const int column = chain % OWN_COLUMNS;
+    if (row / ROW_RUN != pass) continue;
+    results[slice * PASS + (own_row + row % ROW_RUN) * COLUMNS +
+            column / COLUMN_RUN * ACROSS * COLUMN_RUN + own_column + column % COLUMN_RUN] =
+        chains[chain];
+  }
+  // A continued sum's result may overwrite the start that another thread read.
+  FULL_BARRIER($THREADS);
+#pragma unroll 1
+  for (int first_place = thread; first_place < PASS; first_place += $THREADS * $TOGETHER) {
+    $FINISH_PLACES
+  }
+  BARRIER();
+}

@@ -1,6 +1,0 @@
-// Finds the point of one place in a pass of tiled_matmul.cl.
-const int place = first_place + $NUMBER * $THREADS;
-index_t $ROW = first_row + pass * DOWN * ROW_RUN + place / COLUMNS;
-index_t $COLUMN = first_column + (place % COLUMNS ^ SWAP);
-const bool finishes = $INSIDE;
-$CLAMP

@@ -1,0 +1,14 @@
+#include "gpu/passes/passes.hpp"
+#include "gpu/schedule/cost_model.hpp"
+
+namespace nnrun::gpu {
+
+void fuse(Lowering& lowering) {
+  if (lowering.plan) return;
+  const auto is_light = [&](const sdk::Node& node, int64_t rows, bool in_loop) {
+    return cost::suits_row_kernel(node, rows, in_loop, lowering.target);
+  };
+  lowering.plan = sdk::make_plan(std::move(lowering.tree), {.is_light = is_light});
+}
+
+}  // namespace nnrun::gpu

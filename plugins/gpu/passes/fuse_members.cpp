@@ -1,0 +1,135 @@
+// Rewrites an ensemble's step so that it needs no barrier but those between its waves.
+#include <algorithm>
+
+#include "gpu/codegen/members/step.hpp"
+#include "gpu/codegen/rows/values.hpp"
+#include "gpu/passes/passes.hpp"
+#include "gpu/passes/plan_edits.hpp"
+#include "gpu/passes/split_k.hpp"
+#include "gpu/schedule/cost_model.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+bool is_flat(const Node& node) {
+  return !node.is_loop() && !node.is_matrix() && cost::suits_member_step(node);
+}
+
+bool is_row_loop(const Node& node) {
+  return node.is_loop() && node.has(NNRUN_INDEPENDENT) &&
+         std::ranges::all_of(node.children, is_flat);
+}
+
+/// The one loop of a member, if it is one over steps that have rows.
+Node* steps_of(sdk::Tree& tree, const Target& target) {
+  if (tree.nodes.size() != 1) return nullptr;
+  Node& members = tree.nodes.front();
+  if (!members.has(NNRUN_INDEPENDENT) || !cost::fills_device(members.count, target) ||
+      std::ranges::count_if(members.children, &Node::is_loop) != 1) {
+    return nullptr;
+  }
+  Node& steps = *std::ranges::find_if(members.children, &Node::is_loop);
+  const auto fits = [](const Node& node) { return is_flat(node) || is_row_loop(node); };
+  const bool suits = !steps.has(NNRUN_INDEPENDENT) && std::ranges::all_of(steps.children, fits) &&
+                     std::ranges::any_of(steps.children, is_row_loop);
+  return suits ? &steps : nullptr;
+}
+
+class StepRewriter {
+ public:
+  explicit StepRewriter(sdk::Tree& tree) : buffers_(tree.buffers) {
+    members_[member_axis] = tree.nodes.front().count;
+  }
+
+  std::vector<Node> rewrite(std::vector<Node> nodes) {
+    for (Node& node : nodes)
+      node.is_loop() ? add_rows(std::move(node)) : body_.push_back(std::move(node));
+    return std::move(body_);
+  }
+
+ private:
+  void add_rows(Node rows) {
+    const std::set<int> written = buffers_written(rows.children);
+    std::vector<Node> sums;
+    for (Node& node : rows.children) {
+      if (node.has(NNRUN_ACROSS)) {
+        sums.emplace_back(sdk::lift_out_of_loop(node)).flags |= is_over_rows;
+      } else if (node.opcode == NNRUN_MATMUL && node.k > 0 && node.in[1].stride[inner_axis] == 0 &&
+                 !written.contains(node.in[1].buffer)) {
+        copy_weights(node);
+      }
+    }
+    std::erase_if(rows.children, [](const Node& node) { return node.has(NNRUN_ACROSS); });
+    body_.push_back(rows);
+    for (Node& sum : sums) add_sum(std::move(sum), rows);
+  }
+
+  /// A copy is in shared memory, lies as the product wants it, and lets the update come early.
+  void copy_weights(Node& product) {
+    Operand& weights = product.in[1];
+    const int64_t line = padded_line(product.n);
+    Operand copied =
+        add_local(buffers_, weights.type, product.k * line, product.depth - 1, members_);
+    copied.stride[NNRUN_AXIS_N] = product.n > 1 ? 1 : 0;
+    copied.stride[NNRUN_AXIS_K] = product.k > 1 ? line : 0;
+
+    Node copy = product;
+    static_cast<nnrun_instruction&>(copy) = {.opcode = NNRUN_MAP,
+                                             .function = NNRUN_COPY,
+                                             .m = product.k,
+                                             .n = product.n,
+                                             .k = 1,
+                                             .out = copied,
+                                             .in = {weights, {NNRUN_UNUSED}, {NNRUN_UNUSED}},
+                                             .label = ""};
+    --copy.depth;
+    const bool turns =
+        std::abs(weights.stride[NNRUN_AXIS_K]) < std::abs(weights.stride[NNRUN_AXIS_N]);
+    for (Operand* operand : {&copy.out, &copy.in[0]}) {
+      std::swap(operand->stride[NNRUN_AXIS_M], operand->stride[NNRUN_AXIS_K]);
+      if (turns) std::swap(operand->stride[NNRUN_AXIS_M], operand->stride[NNRUN_AXIS_N]);
+    }
+    if (turns) std::swap(copy.m, copy.n);
+    body_.push_back(std::move(copy));
+    weights = copied;
+  }
+
+  /// The blocks run side by side in `loop`, and their tree is a sum of its own.
+  void add_sum(Node sum, Node loop) {
+    if (sum.blocks() == 1) return body_.push_back(std::move(sum));
+    const SplitK split = split_sum(sum, members_, buffers_);
+    loop.index = -2 - split.tree.in[0].buffer;  // Of no loop in the program
+    loop.count = split.whole_count;
+    loop.children = {split.whole_blocks};
+    body_.push_back(std::move(loop));
+    if (split.short_block) body_.push_back(*split.short_block);
+    body_.push_back(split.tree);
+  }
+
+  std::vector<sdk::Buffer>& buffers_;
+  sdk::Extents members_ = sdk::unit_extents;
+  std::vector<Node> body_;
+};
+
+}  // namespace
+
+void fuse_members(Lowering& lowering) {
+  const Target& target = lowering.target;
+  sdk::Tree tree = lowering.tree;
+  Node* steps = steps_of(tree, target);
+  if (steps == nullptr) return;
+  const int64_t members = tree.nodes.front().count;
+  steps->children = StepRewriter(tree).rewrite(std::move(steps->children));
+  sdk::Plan plan = sdk::make_plan(std::move(tree),
+                                  {.is_light = [](const Node&, int64_t, bool) { return false; }});
+  const sdk::Stage& loop = *std::ranges::find_if(plan.stages, &sdk::Stage::is_loop);
+  plan.buffers.push_back({.type = NNRUN_I32, .is_local = true});
+  plan.is_private.push_back(false);
+  const int64_t overflow_bytes = write_member_step(loop, plan, target).overflow_bytes;
+  if (overflow_bytes > cost::most_overflow_bytes(members, target)) return;
+  plan.buffers.back().total_count = members * overflow_bytes / 4;
+  lowering.plan = std::move(plan);
+  lowering.is_by_member = true;
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "gpu/codegen/fragment.hpp"
+
+// The passes, in the order in which lower.cpp runs them. None can change a result.
+namespace nnrun::gpu {
+
+/// Fragments that share a kernel, each with its own run of work-groups.
+struct Launch {
+  std::vector<Fragment> fragments;
+  std::set<int> buffers;
+  std::vector<int> loops;
+  bool is_closed = false;
+};
+
+/// Where a buffer starts.
+struct Address {
+  int memory = 0;
+  uint64_t offset = 0;
+
+  bool operator==(const Address&) const = default;
+};
+
+/// A program on its way to kernels. Each part is made from those above it.
+struct Lowering {
+  const nnrun_program& program;
+  Target target;
+  sdk::Tree tree;
+  std::optional<sdk::Plan> plan;
+  bool is_by_member = false;  ///< The plan's one loop is a launch for each step.
+  std::vector<Launch> launches;
+  std::vector<Address> addresses;  ///< Of each buffer
+  Module module;
+};
+
+/// Makes the plan of an ensemble whose members can each take a whole step in one work-group.
+void fuse_members(Lowering& lowering);
+/// Makes the plan of any other program: groups of nodes, in waves.
+void fuse(Lowering& lowering);
+/// Gives groups the buffers that their kernels work in.
+void add_scratch(Lowering& lowering);
+/// Moves each GEMM that a library will take into a wave in front of its epilogue.
+void separate_library_gemms(Lowering& lowering);
+/// Splits the sums that gain more by it than another launch costs.
+void split_long_sums(Lowering& lowering);
+
+/// Writes each group as a fragment, and bundles a wave's fragments into launches.
+void schedule_launches(Lowering& lowering);
+std::string list_launches(const Lowering& lowering);
+
+/// Finds room for the local buffers.
+void place_buffers(Lowering& lowering);
+std::string list_memory(const Lowering& lowering);
+
+/// Writes each launch as a kernel, and divides the kernels among source files.
+void emit_kernels(Lowering& lowering);
+std::string list_kernels(const Lowering& lowering);
+
+}  // namespace nnrun::gpu

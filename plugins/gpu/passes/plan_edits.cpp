@@ -1,0 +1,34 @@
+#include "gpu/passes/plan_edits.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+void edit_stages(std::vector<sdk::Stage>& stages, const GroupEdit& edit) {
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    edit_stages(stage->body, edit);
+    sdk::Stage front;
+    for (sdk::Group& group : stage->groups) edit(group, front.groups);
+    if (!front.groups.empty()) stage = stages.insert(stage, std::move(front)) + 1;
+  }
+}
+
+}  // namespace
+
+void edit_groups(sdk::Plan& plan, const GroupEdit& edit) {
+  edit_stages(plan.stages, edit);
+  plan.is_private.resize(plan.buffers.size());
+}
+
+sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,
+                       const sdk::Extents& lockstep) {
+  sdk::Operand first{.buffer = static_cast<int32_t>(buffers.size()), .type = type};
+  int64_t total = count;
+  for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) {
+    if (lockstep[axis] > 1) first.stride[axis] = total;
+    total *= lockstep[axis];
+  }
+  buffers.push_back({type, true, depth, count, total});
+  return first;
+}
+
+}  // namespace nnrun::gpu

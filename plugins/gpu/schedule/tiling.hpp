@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "gpu/schedule/cost_model.hpp"
+
+// Picks how a group that starts with a sum is spread over threads.
+namespace nnrun::gpu {
+
+/// The shape of a work-group's part in tiled_gemm.cl.
+struct Tile {
+  int rows, columns, depth;
+  int own_rows, own_columns;
+  bool on_tensor_cores = false;
+  bool is_unsliced = false;  ///< Its work-group has only its workers.
+
+  int workers() const { return rows / own_rows * (columns / own_columns); }
+  int patch() const { return std::min(columns / own_columns, on_tensor_cores ? 4 : 8); }
+  int row_run() const { return std::min(own_rows, on_tensor_cores ? 2 : 4); }
+  int column_run() const { return std::min(own_columns, 4); }
+  /// The results that pass through shared memory at once.
+  int pass() const { return rows / own_rows * row_run() * columns; }
+};
+
+std::span<const Tile> all_tiles();
+
+struct Tiling {
+  std::optional<Tile> tile;  ///< Without one, it is direct_sum.cl.
+  int row_axis = 0;          ///< With a tile: a steps along it, and b doesn't.
+  int column_axis = 0;       ///< And the other way round.
+  bool lower = false;        ///< With a tile: those above the diagonal are left out.
+  int64_t tiles = 1;         ///< With a tile: in one matrix of results.
+  /// Without a tile: the input, if any, that goes through staged_chain.cu.
+  std::optional<int> staged_input;
+  /// With a tile or a staged input. Two are filled through registers, and more by copies in the
+  /// background.
+  int stages = 2;
+  int threads = 0;
+  int slices = 1;
+  int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
+  int64_t work_groups = 1;
+  int64_t shared_bytes = 0;
+  int resident = 1;
+  cost::Time time;
+
+  bool is_copied() const { return stages > 2; }
+};
+
+/// Whether a sum can take this input four terms at a time.
+bool reads_in_quads(const sdk::Node& sum, int input);
+
+Tiling choose_tiling(const sdk::Group& group, const Target& target);
+
+}  // namespace nnrun::gpu
