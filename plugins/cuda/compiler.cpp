@@ -67,6 +67,7 @@ gpu::Target target_for(int architecture, int multiprocessors) {
           .most_arguments = 512,
           .most_sources = 12,
           .overlaps_launches = architecture >= 90,
+          .syncs_work_groups = true,
           .copies_in_background = architecture >= 80,
           .has_f64_tensor_cores = architecture == 90 || architecture == 100,
           .has_library = true};

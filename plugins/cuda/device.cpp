@@ -86,6 +86,8 @@ Device::Device(uint32_t index, const char* cache_folder)
   nnrun_device_info info{};
   describe_device(index, info);
   memory_bytes_ = info.memory_bytes;
+  target_.spare_bytes = static_cast<int64_t>(memory_bytes_ / 8);
+  target_.syncs_work_groups = attribute(device_, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
   identity_ = fmt::format("{}\n{}", info.name, info.driver);
   unsigned flags = 0;
   int is_in_use = 0;

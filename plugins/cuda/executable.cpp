@@ -117,9 +117,9 @@ class Executable final : public sdk::Executable {
 
   /// A unit can't take shared memory from its cache while it runs a kernel, so one that needs much
   /// would get too few work-groups on it by starting early.
-  bool may_overlap(const gpu::Kernel* previous, const gpu::Kernel& next) const {
+  static bool may_overlap(const gpu::Kernel* previous, const gpu::Kernel& next) {
     constexpr int64_t much = 40 << 10;
-    return device_.target().overlaps_launches && previous != nullptr &&
+    return next.starts_early && previous != nullptr &&
            (next.shared_bytes < much || previous == &next);
   }
 
@@ -127,7 +127,9 @@ class Executable final : public sdk::Executable {
     // The next kernel may start while this one runs; the kernels themselves wait for results.
     CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
     overlap.value.programmaticStreamSerializationAllowed = 1;
-    CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), &overlap, 0};
+    CUlaunchAttribute cooperate{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+    cooperate.value.cooperative = 1;
+    CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), nullptr, 0};
     std::vector<void*> arguments;
     const gpu::Kernel* previous = nullptr;
     module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
@@ -142,13 +144,14 @@ class Executable final : public sdk::Executable {
       arguments.clear();
       for (const int memory : kernel.memories) arguments.push_back(&addresses_[memory]);
       for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
-      config.numAttrs = may_overlap(previous, kernel) ? 1 : 0;
+      config.attrs = kernel.is_cooperative ? &cooperate : &overlap;
+      config.numAttrs = kernel.is_cooperative || may_overlap(previous, kernel) ? 1 : 0;
       config.gridDimX = static_cast<unsigned>(kernel.work_groups);
       config.blockDimX = kernel.threads;
       config.sharedMemBytes = static_cast<unsigned>(kernel.shared_bytes);
       check(driver().cuLaunchKernelEx(&config, functions_[index], arguments.data(), nullptr),
             "launching a kernel");
-      previous = &kernel;
+      previous = kernel.is_cooperative ? nullptr : &kernel;
     });
   }
 

@@ -14,14 +14,19 @@ add_custom_command(
 
 add_library(nnrun_gpu STATIC
   lower.cpp
-  passes/add_scratch.cpp passes/fuse.cpp passes/fuse_members.cpp passes/library_gemms.cpp
-  passes/plan_edits.cpp passes/split_k.cpp
-  schedule/cost_model.cpp schedule/launches.cpp schedule/memory.cpp schedule/tiling.cpp
+  passes/add_scratch.cpp passes/dependences.cpp passes/distribute_loops.cpp passes/fuse.cpp
+  passes/fuse_members.cpp passes/library_gemms.cpp passes/merge_twins.cpp
+  passes/plan_edits.cpp passes/split_k.cpp passes/tile_rows.cpp
+  schedule/cost_model.cpp schedule/launches.cpp schedule/memory.cpp schedule/row_tile_plan.cpp
+  schedule/row_tiling.cpp schedule/scan_tiling.cpp
+  schedule/tiling.cpp
   codegen/elements.cpp codegen/emit.cpp codegen/epilogue.cpp codegen/expressions.cpp
-  codegen/matrices.cpp codegen/sums.cpp codegen/templates.cpp
+  codegen/matrices.cpp codegen/row_tiles.cpp codegen/shared_layout.cpp codegen/sums.cpp
+  codegen/templates.cpp
   codegen/members/group.cpp codegen/members/step.cpp
   codegen/rows/loops.cpp codegen/rows/memory.cpp codegen/rows/rows.cpp codegen/rows/terms.cpp
   codegen/rows/values.cpp
+  codegen/scans/scans.cpp codegen/scans/values.cpp
   runtime/kernel_cache.cpp runtime/module.cpp
   embedded_files.inc)
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)

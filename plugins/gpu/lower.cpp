@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
 #include "gpu/passes/passes.hpp"
-#include "sdk/backend.hpp"
 #include "sdk/listing.hpp"
 
 namespace nnrun::gpu {
@@ -25,12 +23,15 @@ struct Pass {
 
 constexpr auto pipeline = std::to_array<Pass>({
     {"parse", [](Lowering& it) { it.tree = sdk::parse(it.program); }},
+    {"distribute-loops", distribute_loops},
     {"fuse-members", fuse_members},
+    {"tile-rows", tile_rows},
     {"fuse", fuse},
     {"add-scratch", add_scratch},
     {"library-gemms", separate_library_gemms},
     {"split-k", split_long_sums},
     {"launches", schedule_launches, list_launches},
+    {"merge-twins", merge_twins, list_launches},
     {"memory", place_buffers, list_memory},
     {"emit", emit_kernels, list_kernels},
 });
@@ -50,11 +51,6 @@ Module lower(const nnrun_program& program, const Target& target, const PassObser
 Module lower(const nnrun_program& program, const Target& target) {
   const char* variable = std::getenv("NNRUN_PRINT_PLAN");
   const std::string_view wanted = variable == nullptr ? "" : variable;
-  if (!wanted.empty() && wanted != "all" && std::ranges::count(pipeline, wanted, &Pass::name) == 0) {
-    std::string names;
-    for (const Pass& pass : pipeline) names += fmt::format("{}, ", pass.name);
-    throw sdk::Failure(NNRUN_INVALID, "NNRUN_PRINT_PLAN takes one of " + names + "or all");
-  }
   return lower(program, target, [&](std::string_view pass, const auto& print) {
     if (wanted != pass && wanted != "all") return;
     std::fputs(fmt::format("---- after {}\n{}", pass, print()).c_str(), stderr);

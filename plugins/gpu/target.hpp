@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "gpu/codegen/dialect.hpp"
@@ -15,8 +16,9 @@ struct Target {
   int unit_threads = 0;
   int64_t unit_shared_bytes = 0;
   int compute_units = 1;
-  int most_arguments = 128;  ///< Of a kernel.
-  int most_sources = 1;      ///< Of a module, for a compiler that works on several at once.
+  int64_t spare_bytes = 1 << 28;  ///< Of global memory, for what a pass stores to save time.
+  int most_arguments = 128;       ///< Of a kernel.
+  int most_sources = 1;           ///< Of a module, for a compiler that works on several at once.
   bool has_f64 = true;
   bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
   bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.
@@ -25,11 +27,16 @@ struct Target {
   bool takes_branched_barriers = true;
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
+  /// Whether a work-group on each compute unit can wait for the others: a cooperative launch.
+  bool syncs_work_groups = false;
   bool copies_in_background = false;  ///< From global to shared memory (Ampere on).
   /// Whether it has dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
   /// Whether its driver takes a LibraryGemm. Only programs with fast math have any.
   bool has_library = false;
+
+  int most_threads() const { return std::max(threads, unit_threads); }
+  int64_t most_shared_bytes() const { return std::max(shared_bytes, unit_shared_bytes); }
 };
 
 }  // namespace nnrun::gpu

@@ -143,13 +143,12 @@ class Executable final : public sdk::Executable {
             "loading kernels");
       if (std::cmp_less_equal(kernel.threads, most)) continue;
       const auto threads = static_cast<int>(std::bit_floor(most));
-      if (threads == 0 || threads >= std::max(target.threads, target.unit_threads)) {
+      if (threads == 0 || threads >= target.threads) {
         throw sdk::Failure(NNRUN_UNSUPPORTED,
                            fmt::format("a kernel needs work-groups of {} threads, and {} allows {}",
                                        kernel.threads, hardware.info.name, most));
       }
-      target.threads = std::min(target.threads, threads);
-      target.unit_threads = std::min(target.unit_threads, threads);
+      target.threads = threads;
       return false;
     }
     return true;

@@ -55,23 +55,24 @@ gpu::Target target_of(cl_device_id id) {
                         sides.data(), nullptr),
         asking);
   const size_t threads =
-      std::min({size_t{512}, sides.at(0), query<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
+      std::min({size_t{256}, sides.at(0), query<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
   // Some drivers take a little shared memory for themselves.
   const cl_ulong shared_bytes = query<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE) - 64;
   const auto single = query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
   const std::string extensions = query_text(clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS);
   const bool is_cpu =
       (query<cl_device_type>(id, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
-  return {.dialect = gpu::opencl_dialect,
-          .threads = static_cast<int>(std::bit_floor(std::min<size_t>(threads, 256))),
-          .shared_bytes = static_cast<int64_t>(std::min<cl_ulong>(shared_bytes, 48 << 10)),
-          .unit_threads = is_cpu ? 0 : static_cast<int>(std::bit_floor(threads)),
-          .compute_units = static_cast<int>(query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
-          .most_arguments = static_cast<int>(query<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE) / 8),
-          .has_f64 = extensions.find("cl_khr_fp64") != std::string::npos,
-          .divides_exactly = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-          .unrolls = !is_cpu,
-          .takes_branched_barriers = !is_cpu};
+  return {
+      .dialect = gpu::opencl_dialect,
+      .threads = static_cast<int>(std::bit_floor(threads)),
+      .shared_bytes = static_cast<int64_t>(std::min<cl_ulong>(shared_bytes, 48 << 10)),
+      .compute_units = static_cast<int>(query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),
+      .spare_bytes = static_cast<int64_t>(query<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 2),
+      .most_arguments = static_cast<int>(query<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE) / 8),
+      .has_f64 = extensions.find("cl_khr_fp64") != std::string::npos,
+      .divides_exactly = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .unrolls = !is_cpu,
+      .takes_branched_barriers = !is_cpu};
 }
 
 Hardware describe(cl_platform_id platform, cl_device_id id) {

@@ -33,8 +33,13 @@ class Planner {
   }
 
  private:
+  bool stands_alone(const Node& node) const {
+    return policy_.stands_alone && policy_.stands_alone(node);
+  }
+
   bool is_light(const Node& node, const Place& place, bool in_loop) const {
-    if (!place.in_rows || node.has(NNRUN_RANGED) || node.is_matrix()) return false;
+    if (!place.in_rows || node.has(NNRUN_RANGED) || node.is_matrix() || stands_alone(node))
+      return false;
     if (!node.is_loop()) return policy_.is_light(node, volume(place.lockstep), in_loop);
     return std::ranges::all_of(node.children,
                                [&](const Node& child) { return is_light(child, place, true); });
@@ -51,6 +56,10 @@ class Planner {
       } else if (light(node)) {
         taken = std::ranges::find_if_not(nodes, light) - nodes.begin();
         add_light(nodes.first(taken), place);
+        follows_heavy = false;
+      } else if (stands_alone(node)) {
+        node.is_loop() ? waves_.add_rows({node}, place.scope, place.lockstep)
+                       : waves_.add_alone(node, place.scope, place.lockstep);
         follows_heavy = false;
       } else if (node.is_matrix()) {
         waves_.add_matrix(node, place.scope, place.lockstep);

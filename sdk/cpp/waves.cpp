@@ -64,6 +64,7 @@ WaveBuilder::Dependencies WaveBuilder::dependencies_of(const std::vector<Access>
 bool WaveBuilder::join(size_t target, const Node& node, const std::vector<Access>& accesses,
                        const Dependencies& dependencies) {
   Entry& entry = entries_[target];
+  if (entry.is_closed) return false;
   int wave = entry.wave;
   for (const auto& [index, stays_at_point] : dependencies) {
     if (index == target && !stays_at_point) return false;
@@ -107,8 +108,14 @@ bool WaveBuilder::try_join(const Node& node, const Scope& scope, const Extents& 
 
 void WaveBuilder::add_elements(const Node& node, const Scope& scope, const Extents& lockstep) {
   if (try_join(node, scope, lockstep)) return;
+  add_alone(node, scope, lockstep);
+  entries_.back().is_closed = false;
+}
+
+void WaveBuilder::add_alone(const Node& node, const Scope& scope, const Extents& lockstep) {
   add_group({Group::Kind::elements, with_shape(lockstep, node), {node}, node.has(NNRUN_LOWER)},
             scope);
+  entries_.back().is_closed = true;
 }
 
 void WaveBuilder::add_matrix(const Node& node, const Scope& scope, const Extents& lockstep) {

@@ -39,6 +39,9 @@ endif()
 if(TARGET nnrun_cuda AND nvrtc_12)
   gpu_test(nvrtc_pascal ${CMAKE_COMMAND} -E env NNRUN_NVRTC=${nvrtc_12} $<TARGET_FILE:nnconform>
            $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --devices 2 --exclude abi/)
+  # A scan whose work-groups wait for each other, which no quick case has.
+  gpu_test(nvrtc_pascal_scan ${CMAKE_COMMAND} -E env NNRUN_NVRTC=${nvrtc_12} $<TARGET_FILE:nnconform>
+           $<TARGET_FILE:nnrun_nvrtc> --devices 0,2 --case recurrence/f32/1x21x9-of-3x301)
 else()
   skipped_gpu_test(nvrtc_pascal "the CUDA Toolkit or NVRTC 12 was not found, which ./dev drivers installs")
 endif()

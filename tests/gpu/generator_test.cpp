@@ -1,8 +1,9 @@
-// What makes kernels fast but can't show in their results: fusion, and the use of memory.
+// What makes kernels fast but can't show in their results: the plan, and the use of memory.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <map>
 #include <numeric>
 
 #include "conformance/suite.hpp"
@@ -15,6 +16,40 @@ namespace nnrun {
 namespace {
 
 constexpr Type f32 = Type::f32;
+
+/// A large GPU through OpenCL, and an H100 through CUDA.
+const gpu::Target plain{.shared_bytes = 48 << 10, .compute_units = 132};
+const gpu::Target hopper{.shared_bytes = 48 << 10,
+                         .unit_threads = 512,
+                         .unit_shared_bytes = 227 << 10,
+                         .compute_units = 132,
+                         .spare_bytes = int64_t{10} << 30,
+                         .syncs_work_groups = true,
+                         .copies_in_background = true,
+                         .has_f64_tensor_cores = true};
+
+std::string plan_after(std::string_view wanted, Program& program, const gpu::Target& target) {
+  std::string text;
+  gpu::lower(program.view(), target, [&](std::string_view pass, const auto& print) {
+    if (pass == wanted) text = print();
+  });
+  return text;
+}
+
+/// The launches of the conformance cases whose names start so, packed as nnconform runs them.
+std::string launches_of_cases(std::string_view prefix, const gpu::Target& target) {
+  std::map<std::string, conformance::Trial> packs;
+  for (const conformance::Case& it : conformance::all_cases(conformance::Level::standard, 1)) {
+    if (it.name.starts_with(prefix)) packs[it.pack].absorb(it.trial());
+  }
+  std::string text;
+  for (auto& entry : packs) text += plan_after("launches", entry.second.program, target);
+  return text;
+}
+
+void expect_phrases(const std::string& text, std::initializer_list<const char*> phrases) {
+  for (const char* phrase : phrases) EXPECT_PRED_FORMAT2(testing::IsSubstring, phrase, text);
+}
 
 gpu::Module generate(Program& program) {
   return gpu::lower(program.view(), {.shared_bytes = 48 << 10, .compute_units = 100});
@@ -67,24 +102,86 @@ TEST(Generator, AWideLayerIsOneLaunchAndLayersShareTwoBuffers) {
   EXPECT_EQ(scratch_of(module), 2 * 256 * 1024 * sizeof(float));
 }
 
-double launches_of_time_loop(int64_t width) {
-  Program program;
-  const Operand states = program.bound(f32, width * 8 * 101);
-  const Operand weights = program.bound(f32, width * width);
-  program.loop(8, NNRUN_INDEPENDENT, [&](Axis row) {
-    program.loop(100, 0, [&](Axis step) {
-      const Operand state = states.along(row, 101 * width).along(step, width);
-      const Operand next = add_layer(program, state, weights, width);
-      program.map(NNRUN_COPY, {1, width}, state.at(width).along(Axis::n), {next.along(Axis::n)});
-    });
-  });
-  return generate(program).launches();
+TEST(Generator, LayersOfMiddlingWidthShareOneKernel) {
+  Program program = steps_of(200, 5);
+  EXPECT_EQ(gpu::lower(program.view(), hopper).launches(), 10 * 2);
+  expect_phrases(plan_after("launches", program, hopper), {"tiles of "});
 }
 
-TEST(Generator, ATimeLoopIsOneKernelUnlessItsLayerIsHuge) {
-  EXPECT_EQ(launches_of_time_loop(32), 1);
-  EXPECT_EQ(launches_of_time_loop(512), 1);
-  EXPECT_EQ(launches_of_time_loop(2048), 100);
+/// Sequences of 100 steps through tanh(x U + h W), and an output at each step.
+Program recurrent_layer(int64_t width) {
+  constexpr int64_t rows = 64, steps = 100, inputs = 40;
+  Program program;
+  const Operand states = program.bound(f32, rows * (steps + 1) * width).along(Axis::n);
+  const Operand x = program.bound(f32, rows * steps * inputs).along(Axis::k);
+  const Operand y = program.bound(f32, rows * steps);
+  const Operand weights = program.bound(f32, width * width).along(Axis::k, width).along(Axis::n);
+  program.loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    program.loop(steps, 0, [&](Axis step) {
+      const Operand state = states.along(row, (steps + 1) * width).along(step, width);
+      const Operand terms = state.along(Axis::n, 0).along(Axis::k);
+      const Operand drive = program.local(f32, width).along(Axis::n);
+      const Operand sum = program.local(f32, width).along(Axis::n);
+      program.matmul({1, width}, {inputs, 256}, drive,
+                     x.along(row, steps * inputs).along(step, inputs), weights);
+      program.matmul({1, width}, {width, width, false, drive}, sum, terms, weights);
+      program.map(NNRUN_TANH, {1, width}, state.at(width), {sum});
+      program.reduce(NNRUN_ADD, {1, 1}, {width, 256}, y.along(row, steps).along(step),
+                     terms.at(width));
+    });
+  });
+  return program;
+}
+
+TEST(Generator, OnlyTheRecurrenceStaysInATimeLoop) {
+  Program program = recurrent_layer(100);
+  EXPECT_EQ(plan_after("distribute-loops", program, hopper), R"(independent loop i0<64
+  matmul 100x100 k=40/40 b4[0+100m+1n+10000i0] <- b1[0+40m+1k+4000i0] b3[0+1n+100k]
+  loop i1<100
+    matmul 1x100 k=100/100 b5[0+1n+100i0] <- b0[0+1k+10100i0+100i1] b3[0+1n+100k] b4[0+1n+10000i0+100i1]
+    tanh 1x100 b0[100+1n+10100i0+100i1] <- b5[0+1n+100i0]
+  reduce 100x1 k=100/100 b2[0+1m+100i0] <- b0[100+100m+1k+10100i0]
+)");
+}
+
+TEST(Generator, ATimeLoopStaysWholeWithoutMemoryToSpare) {
+  Program program = recurrent_layer(100);
+  gpu::Target full = hopper;
+  full.spare_bytes = 0;
+  EXPECT_EQ(plan_after("distribute-loops", program, full), plan_after("parse", program, full));
+}
+
+TEST(Generator, AWideRecurrenceIsOneKernelWhereWorkGroupsCanWaitForEachOther) {
+  Program program = recurrent_layer(800);
+  const gpu::Module module = gpu::lower(program.view(), hopper);
+  EXPECT_LT(module.launches(), 10);
+  const auto scan = std::ranges::find_if(module.kernels, &gpu::Kernel::is_cooperative);
+  ASSERT_NE(scan, module.kernels.end());
+  EXPECT_LE(scan->work_groups, hopper.compute_units);
+  EXPECT_GE(gpu::lower(program.view(), plain).launches(), 100);
+}
+
+TEST(Generator, ConformanceReachesEveryWayToRunLayersAndRecurrences) {
+  expect_phrases(
+      launches_of_cases("recurrence/", hopper),
+      {"scan in 1 parts", "weights in registers", "weights in shared memory", "in rounds"});
+  expect_phrases(launches_of_cases("recurrence/", plain), {"scan in 1 parts", "loop i2"});
+  expect_phrases(launches_of_cases("layers/", hopper),
+                 {"aligned", "swizzled", "shifted", "by element"});
+  expect_phrases(launches_of_cases("layers/", plain), {"tiles of "});
+  expect_phrases(launches_of_cases("members/", hopper), {"a member's step"});
+}
+
+TEST(Generator, EqualWorkOnOtherOperandsIsCompiledOnce) {
+  Program program;
+  for (const int64_t count : {1000, 1000, 999, 1000}) {
+    const Operand all = program.bound(f32, 2000).at(count).along(Axis::n);
+    program.reduce(NNRUN_ADD, {1, count}, {1, 1}, program.bound(f32, count).along(Axis::n), all);
+  }
+  EXPECT_EQ(plan_after("merge-twins", program, plain), R"(kernel 0
+  12 x 256 threads: instruction 0 on (): direct sum in 1 slices, and 2 more like it
+  4 x 256 threads: instruction 2 on (): direct sum in 1 slices
+)");
 }
 
 TEST(Generator, IndicesWidenForHugeBuffers) {
@@ -110,17 +207,9 @@ TEST(Generator, EachKernelStandsInOneOfSeveralSources) {
 }
 
 TEST(Generator, ConformanceReachesEveryTileOnHopper) {
-  const gpu::Target opencl{.shared_bytes = 48 << 10, .compute_units = 132};
-  gpu::Target cuda = opencl;
-  cuda.unit_shared_bytes = 227 << 10;
-  cuda.copies_in_background = cuda.has_f64_tensor_cores = true;
   std::string text;
-  for (const conformance::Case& it : conformance::all_cases(conformance::Level::standard, 1)) {
-    if (!it.name.starts_with("large/")) continue;
-    conformance::Trial trial = it.trial();
-    for (const gpu::Target& target : {cuda, opencl}) {
-      text += gpu::lower(trial.program.view(), target).sources.front();
-    }
+  for (const char* prefix : {"large", "matmul", "skinny"}) {
+    text += launches_of_cases(prefix, hopper) + launches_of_cases(prefix, plain);
   }
   for (const gpu::Tile& tile : gpu::all_tiles()) {
     const std::string name = fmt::format("tile {}x{}x{}, {}x{}", tile.rows, tile.columns,

@@ -7,8 +7,8 @@ add_library(
   nnrun_conformance STATIC
   abi_cases.cpp abi_program_cases.cpp accuracy.cpp collective_cases.cpp diagnosis.cpp draft.cpp examiner.cpp
   index_cases.cpp known_answer_cases.cpp loop_cases.cpp map_cases.cpp matrix_cases.cpp
-  lookalike_cases.cpp member_cases.cpp fast_math_cases.cpp
-  random_cases.cpp random_moves.cpp report.cpp report_json.cpp rules.cpp scope.cpp
+  layer_cases.cpp lookalike_cases.cpp member_cases.cpp fast_math_cases.cpp
+  random_cases.cpp random_moves.cpp recurrence_cases.cpp report.cpp report_json.cpp rules.cpp scope.cpp
   shrink.cpp suite.cpp sum_cases.cpp supervisor.cpp training_cases.cpp)
 nnrun_share_headers(nnrun_conformance)
 target_include_directories(nnrun_conformance SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})

@@ -80,9 +80,9 @@ void add_member_cases(Suite& suite) {
   };
   add(Type::f32, {3, 26, 8, 2, 7});
   if (!suite.reaches(Level::standard)) return;
-  add(Type::f32, {48, 128, 32, 1, 32});
-  add(Type::f32, {50, 101, 32, 5, 22});
-  add(Type::f64, {66, 128, 32, 4, 41});
+  add(Type::f32, {96, 128, 32, 1, 32});
+  add(Type::f32, {100, 101, 32, 5, 22});
+  add(Type::f64, {90, 128, 32, 4, 41});
 }
 
 }  // namespace nnrun::conformance

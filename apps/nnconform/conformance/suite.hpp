@@ -113,6 +113,8 @@ void add_index_cases(Suite& suite);
 void add_sum_cases(Suite& suite);
 void add_matrix_cases(Suite& suite);
 void add_loop_cases(Suite& suite);
+void add_layer_cases(Suite& suite);
+void add_recurrence_cases(Suite& suite);
 void add_member_cases(Suite& suite);
 void add_fast_math_cases(Suite& suite);
 void add_random_cases(Suite& suite);

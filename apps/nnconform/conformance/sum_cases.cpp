@@ -181,7 +181,11 @@ void add_large_products(Suite& suite, Type type) {
   // A factor that outgrows a processor's caches.
   add({1031, 79, 523, 523, dense, dense, dense, Start::in_place});
   add({1021, 79, 518, 37});
-  // Many short blocks make many tiles, so a GPU takes its largest ones at little cost in time.
+  // Among the others of the pack, these are large enough for a GPU's largest tiles.
+  add({250, 500, 126, 126});
+  add({250, 500, 120, 120, transposed});
+  add({250, 380, 150, 150, transposed});
+  // Many short blocks, for split-k.
   add({301, 250, 601, 16});
   add({1010, 19, 601, 16, transposed});
   add({131, 35, 601, 16});

@@ -230,6 +230,9 @@ class ElementWriter {
         {"FETCH", fill(fetch, a) + fill(fetch, b)},
         {"DEPOSIT", fill("tile_deposit.cl", a) + fill("tile_deposit.cl", b)},
         {"TOGETHER", together},
+        {"TREE_UNROLL", tiling_.holds_tree ? 32 : 1},
+        {"PREFETCHES", target_.unrolls},
+        {"HINTS", write_epilogue(group_, plan_, fragment_.buffers).hints},
         {"FINISH_PLACES", finish_places(tile, together)},
     });
     fillings.emplace(

@@ -82,6 +82,7 @@ class Emitter {
     Kernel kernel{.name = fmt::format("kernel_{}_", module_.kernels.size()),
                   .work_groups = 0,
                   .threads = launch.fragments.front().threads,
+                  .is_cooperative = launch.fragments.front().is_cooperative,
                   .loops = launch.loops};
     std::string parameters;
     std::string pointers;
@@ -114,6 +115,8 @@ class Emitter {
         resident = fragment.resident;
     }
     kernel.shared_bytes = shared_bytes;
+    kernel.starts_early =
+        target_.overlaps_launches && cost::suits_early_start(launch.fragments.front().duration);
     if (kernel.work_groups > INT32_MAX ||
         std::ssize(kernel.memories) + std::ssize(kernel.loops) > target_.most_arguments) {
       throw sdk::Failure(NNRUN_UNSUPPORTED, launch.fragments.front().description +

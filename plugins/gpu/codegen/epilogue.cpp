@@ -15,6 +15,7 @@ class EpilogueWriter {
       : plan_(plan), buffers_(buffers), suffix_(std::move(suffix)) {}
 
   Epilogue fuse(const sdk::Group& group) {
+    axes_ = moving_axes(group.extents);
     for (const Node& node : group.nodes) {
       std::array<std::string, 3> inputs;
       for (int input = 0; input < 3; ++input) {
@@ -49,6 +50,10 @@ class EpilogueWriter {
         held_, [&](const Held& it) { return sdk::same_view(it.operand, operand); });
   }
 
+  bool is_own_to_point(const Operand& operand) const {
+    return std::ranges::all_of(axes_, [&](int axis) { return operand.stride[axis] != 0; });
+  }
+
   std::string new_name() { return fmt::format("v{}{}", names_++, suffix_); }
 
   std::string read(const Operand& operand) {
@@ -58,6 +63,7 @@ class EpilogueWriter {
     buffers_.insert(operand.buffer);
     code_.declarations += fmt::format("{} {} = 0;\n", type_name(operand.type), name);
     code_.loads += fmt::format("{} = {};\n", name, element(operand));
+    if (is_own_to_point(operand)) code_.hints += fmt::format("PREFETCH(&{});\n", element(operand));
     held_.push_back({operand, name, false});
     return name;
   }
@@ -73,6 +79,7 @@ class EpilogueWriter {
   const sdk::Plan& plan_;
   std::set<int>& buffers_;
   std::string suffix_;
+  std::vector<int> axes_;
   std::vector<Held> held_;
   Epilogue code_;
   int names_ = 0;

@@ -14,6 +14,7 @@ struct Epilogue {
   std::string declarations;
   /// All reads that can be made before any work.
   std::string loads;
+  std::string hints;  ///< Prefetches for those reads that no two points share
   std::string finish;
   std::string stores;
 };

@@ -79,7 +79,7 @@ std::string literal(uint32_t type, double value) {
                      std::bit_cast<uint32_t>(static_cast<float>(value)));
 }
 
-std::string element(const Operand& operand, const Point& point) {
+std::string element_number(const Operand& operand, const Point& point) {
   std::string number = std::to_string(operand.offset);
   // Outermost first, so that the compiler can keep the start of the sum out of inner loops.
   for (int turn = 0; turn < NNRUN_AXIS_COUNT; ++turn) {
@@ -87,7 +87,16 @@ std::string element(const Operand& operand, const Point& point) {
     if (operand.stride[axis] == 0) continue;
     number += fmt::format(" + (index_t){} * {}", coordinate(axis, point), operand.stride[axis]);
   }
-  return fmt::format("b{}[{}]", operand.buffer, number);
+  return number;
+}
+
+std::string element(const Operand& operand, const Point& point) {
+  return fmt::format("b{}[{}]", operand.buffer, element_number(operand, point));
+}
+
+std::string shared_pointer(int buffer, uint32_t type, int64_t offset) {
+  return fmt::format("SHARED {0}* const b{1} = (SHARED {0}*)(pool + {2});\n", type_name(type),
+                     buffer, offset / 4);
 }
 
 std::string result_of(const Node& node, const std::array<std::string, 3>& inputs,
@@ -118,6 +127,13 @@ std::vector<int> moving_axes(const sdk::Extents& extents) {
   for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) axes.push_back(axis);
   std::erase_if(axes, [&](int axis) { return extents[axis] == 1; });
   return axes;
+}
+
+std::string further_on(const Node& loop, int ahead, const std::string& code) {
+  return fmt::format(
+      "{{\nconst index_t later = LEAST({0} + {1}, {2});\n{{\nconst index_t {0} = "
+      "later;\n{3}}}\n}}\n",
+      axis_name(loop.axis()), ahead, loop.count - 1, code);
 }
 
 bool loads_in_quads(const Operand& operand, int axis) {

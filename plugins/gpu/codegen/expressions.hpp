@@ -25,8 +25,12 @@ std::string axis_name(int axis);
 /// Bit-exact, whatever the value.
 std::string literal(uint32_t type, double value);
 
+std::string element_number(const Operand& operand, const Point& point = {});
 /// The operand's element in its buffer, as an lvalue.
 std::string element(const Operand& operand, const Point& point = {});
+
+/// Declares a buffer that lies `offset` bytes into shared memory.
+std::string shared_pointer(int buffer, uint32_t type, int64_t offset);
 
 /// The result of a node that is no sum, given the values of those inputs that are no terms.
 std::string result_of(const Node& node, const std::array<std::string, 3>& inputs,
@@ -36,6 +40,15 @@ std::string result_of(const Node& node, const std::array<std::string, 3>& inputs
 std::string locate(const std::vector<int>& axes, const sdk::Extents& extents);
 /// The axes whose extent isn't 1, in the order n, m, and the loops from the inside out.
 std::vector<int> moving_axes(const sdk::Extents& extents);
+
+/// `code` with the loop's variable `ahead` iterations on, or at the last one.
+std::string further_on(const Node& loop, int ahead, const std::string& code);
+
+/// A line of a matrix in shared memory: whole quads, and an odd number of them, so that
+/// neighbouring lines start in different banks.
+inline int64_t padded_line(int64_t count) {
+  return count == 1 ? 1 : (sdk::divide_up(count, 4) | 1) * 4;
+}
 
 /// Whether four elements along `axis`, from any multiple of four, are one aligned load.
 bool loads_in_quads(const Operand& operand, int axis);

@@ -9,6 +9,8 @@
 
 namespace nnrun::gpu {
 
+struct RowTiling;
+
 /// The part of a kernel that runs one group of a plan, in any dialect. It may use the variables
 /// `thread` and `group`, which count from 0, and the shared array `pool`.
 struct Fragment {
@@ -17,9 +19,10 @@ struct Fragment {
   int64_t work_groups = 1;
   int threads = 1;
   int64_t shared_bytes = 0;
-  int resident = 0;     ///< If set, the most work-groups that a unit has registers for.
-  double duration = 0;  ///< Of one work-group; only for comparing fragments.
-  int64_t passes = 0;   ///< If set, it is launched so often, as a loop at `pass_depth`.
+  int resident = 0;             ///< If set, the most work-groups that a unit has registers for.
+  double duration = 0;          ///< Of one work-group in the cost model, where that knows it
+  int64_t passes = 0;           ///< If set, it is launched so often, as a loop at `pass_depth`.
+  bool is_cooperative = false;  ///< Its work-groups wait for each other.
   bool uses_tensor_cores = false;
   std::optional<LibraryGemm> gemm;  ///< In place of code.
   std::set<int> buffers;            ///< Those that it needs in global memory.
@@ -28,6 +31,8 @@ struct Fragment {
 /// These work on a group of the kind in their name.
 Fragment write_elements(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
 Fragment write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Fragment write_scan(const sdk::Group& group, const sdk::Plan& plan, const Target& target);
+Fragment write_row_tile(const sdk::Group& group, const RowTiling& tiling, const Target& target);
 Fragment write_matrix(const sdk::Group& group, const Target& target);
 
 /// Of a factorization or a solve.

@@ -29,7 +29,7 @@ void write_cholesky(Fragment& fragment, const Node& node, int side, Fillings fil
       {"THREADS", fragment.threads},
       {"TILES", tiles},
       {"SWEEPERS", sweepers},
-      {"TURNS_TOGETHER", target.unrolls ? side + 2 : 1},
+      {"TURNS_TOGETHER", target.unrolls ? 2 : 1},
       {"GIVEN", element(node.in[0])},
       {"ROOT", node.out.type == NNRUN_F64 ? "square_root_f64" : "square_root_f32"},
       {"NOT_A_NUMBER", literal(node.out.type, std::numeric_limits<double>::quiet_NaN())},

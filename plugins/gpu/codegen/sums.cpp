@@ -73,4 +73,11 @@ std::string sum_slice(const Node& sum, const SliceSum& slice) {
   return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
 }
 
+std::string sum_at_point(const Node& node, int64_t unroll) {
+  if (!node.is_sum()) return "";
+  return type_name(node.out.type) + " sum;\n" +
+         sum_slice(node, {"sum", element(node.in[0]), element(node.in[1]), element(node.in[2]), 1,
+                          unroll});
+}
+
 }  // namespace nnrun::gpu

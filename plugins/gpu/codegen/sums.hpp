@@ -2,12 +2,9 @@
 
 #include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/templates.hpp"
+#include "gpu/flags.hpp"
 
 namespace nnrun::gpu {
-
-/// A flag of a sum that only adds the results of another's blocks. Its chains start at -0, since +0
-/// would change a result of -0.
-inline constexpr uint32_t joins_split_k = 1U << 31;
 
 /// What the templates need to know of a sum that is cut into `slices` equal subtrees, a power of
 /// two: $TYPE, $TERMS, $BLOCK, $BLOCKS (of a slice), $LEVELS, $SLICES, $COMBINE, $FMA, $NOTHING.
@@ -32,5 +29,8 @@ struct SliceSum {
 /// What `result` becomes with the terms at k.
 std::string chain_step(const Node& sum, const SliceSum& slice);
 std::string sum_slice(const Node& sum, const SliceSum& slice);
+
+/// If the node is a sum, declares `sum` as its result at the point, read straight from its buffers.
+std::string sum_at_point(const Node& node, int64_t unroll);
 
 }  // namespace nnrun::gpu

@@ -6,7 +6,8 @@
 
 namespace nnrun::gpu {
 
-/// An m x n value of a row kernel, in the one form that all views of the same elements share.
+/// An m x n value of a row or scan kernel, in the one form that all views of the same elements
+/// share.
 struct View {
   sdk::Operand operand;
   int64_t m, n;

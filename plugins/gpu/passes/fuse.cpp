@@ -6,9 +6,11 @@ namespace nnrun::gpu {
 void fuse(Lowering& lowering) {
   if (lowering.plan) return;
   const auto is_light = [&](const sdk::Node& node, int64_t rows, bool in_loop) {
-    return cost::suits_row_kernel(node, rows, in_loop, lowering.target);
+    return node.has(is_in_row_tile) || cost::suits_row_kernel(node, rows, in_loop, lowering.target);
   };
-  lowering.plan = sdk::make_plan(std::move(lowering.tree), {.is_light = is_light});
+  const auto stands_alone = [](const sdk::Node& node) { return node.has(is_scan | is_launched); };
+  lowering.plan = sdk::make_plan(std::move(lowering.tree),
+                                 {.is_light = is_light, .stands_alone = stands_alone});
 }
 
 }  // namespace nnrun::gpu

@@ -73,15 +73,7 @@ class StepRewriter {
     copied.stride[NNRUN_AXIS_N] = product.n > 1 ? 1 : 0;
     copied.stride[NNRUN_AXIS_K] = product.k > 1 ? line : 0;
 
-    Node copy = product;
-    static_cast<nnrun_instruction&>(copy) = {.opcode = NNRUN_MAP,
-                                             .function = NNRUN_COPY,
-                                             .m = product.k,
-                                             .n = product.n,
-                                             .k = 1,
-                                             .out = copied,
-                                             .in = {weights, {NNRUN_UNUSED}, {NNRUN_UNUSED}},
-                                             .label = ""};
+    Node copy = copy_node(product, product.k, product.n, copied, weights);
     --copy.depth;
     const bool turns =
         std::abs(weights.stride[NNRUN_AXIS_K]) < std::abs(weights.stride[NNRUN_AXIS_N]);
@@ -118,16 +110,11 @@ void fuse_members(Lowering& lowering) {
   sdk::Tree tree = lowering.tree;
   Node* steps = steps_of(tree, target);
   if (steps == nullptr) return;
-  const int64_t members = tree.nodes.front().count;
   steps->children = StepRewriter(tree).rewrite(std::move(steps->children));
   sdk::Plan plan = sdk::make_plan(std::move(tree),
                                   {.is_light = [](const Node&, int64_t, bool) { return false; }});
   const sdk::Stage& loop = *std::ranges::find_if(plan.stages, &sdk::Stage::is_loop);
-  plan.buffers.push_back({.type = NNRUN_I32, .is_local = true});
-  plan.is_private.push_back(false);
-  const int64_t overflow_bytes = write_member_step(loop, plan, target).overflow_bytes;
-  if (overflow_bytes > cost::most_overflow_bytes(members, target)) return;
-  plan.buffers.back().total_count = members * overflow_bytes / 4;
+  if (write_member_step(loop, plan, target).shared_bytes > target.most_shared_bytes()) return;
   lowering.plan = std::move(plan);
   lowering.is_by_member = true;
 }

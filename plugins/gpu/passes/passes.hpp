@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "gpu/codegen/fragment.hpp"
+#include "gpu/flags.hpp"
+#include "gpu/schedule/row_tiling.hpp"
 
 // The passes, in the order in which lower.cpp runs them. None can change a result.
 namespace nnrun::gpu {
@@ -29,14 +32,19 @@ struct Lowering {
   Target target;
   sdk::Tree tree;
   std::optional<sdk::Plan> plan;
-  bool is_by_member = false;  ///< The plan's one loop is a launch for each step.
+  std::map<int, RowTiling> row_tilings;  ///< By the place of their first nodes in the program
+  bool is_by_member = false;             ///< The plan's one loop is a launch for each step.
   std::vector<Launch> launches;
   std::vector<Address> addresses;  ///< Of each buffer
   Module module;
 };
 
+/// Cuts time loops down to their recurrences, and chooses how each of those runs.
+void distribute_loops(Lowering& lowering);
 /// Makes the plan of an ensemble whose members can each take a whole step in one work-group.
 void fuse_members(Lowering& lowering);
+/// Finds the loops over rows that are fastest as one kernel over tiles of rows.
+void tile_rows(Lowering& lowering);
 /// Makes the plan of any other program: groups of nodes, in waves.
 void fuse(Lowering& lowering);
 /// Gives groups the buffers that their kernels work in.
@@ -48,6 +56,8 @@ void split_long_sums(Lowering& lowering);
 
 /// Writes each group as a fragment, and bundles a wave's fragments into launches.
 void schedule_launches(Lowering& lowering);
+/// Joins the fragments of a launch that differ only in their operands.
+void merge_twins(Lowering& lowering);
 std::string list_launches(const Lowering& lowering);
 
 /// Finds room for the local buffers.

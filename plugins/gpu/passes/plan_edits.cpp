@@ -19,6 +19,33 @@ void edit_groups(sdk::Plan& plan, const GroupEdit& edit) {
   plan.is_private.resize(plan.buffers.size());
 }
 
+void for_each_independent_loop(std::vector<sdk::Node>& nodes,
+                               const std::function<void(sdk::Node&, const sdk::Extents&)>& edit,
+                               const sdk::Extents& lockstep) {
+  for (sdk::Node& node : nodes) {
+    if (!node.is_loop()) continue;
+    sdk::Extents inner = lockstep;
+    if (node.has(NNRUN_INDEPENDENT)) inner[node.axis()] = node.count;
+    for_each_independent_loop(node.children, edit, inner);
+    if (node.has(NNRUN_INDEPENDENT)) edit(node, inner);
+  }
+}
+
+sdk::Node copy_node(const sdk::Node& model, int64_t m, int64_t n, const sdk::Operand& out,
+                    const sdk::Operand& in) {
+  return {{.opcode = NNRUN_MAP,
+           .function = NNRUN_COPY,
+           .m = m,
+           .n = n,
+           .k = 1,
+           .out = out,
+           .in = {in, {NNRUN_UNUSED}, {NNRUN_UNUSED}},
+           .label = ""},
+          model.index,
+          model.depth,
+          model.name};
+}
+
 sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,
                        const sdk::Extents& lockstep) {
   sdk::Operand first{.buffer = static_cast<int32_t>(buffers.size()), .type = type};

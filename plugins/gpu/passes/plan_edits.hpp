@@ -13,6 +13,21 @@ using GroupEdit = std::function<void(sdk::Group&, std::vector<sdk::Group>& front
 /// add buffers.
 void edit_groups(sdk::Plan& plan, const GroupEdit& edit);
 
+/// Lets `edit` change each independent loop, inner ones first. It also gets the counts of that loop
+/// and of the independent ones around it.
+void for_each_independent_loop(std::vector<sdk::Node>& nodes,
+                               const std::function<void(sdk::Node&, const sdk::Extents&)>& edit,
+                               const sdk::Extents& lockstep = sdk::unit_extents);
+
+/// A node that copies m x n elements, and goes by the index and name of `model`.
+sdk::Node copy_node(const sdk::Node& model, int64_t m, int64_t n, const sdk::Operand& out,
+                    const sdk::Operand& in);
+
+template <typename Visit>
+void for_each_operand(sdk::Node& node, const Visit& visit) {
+  for (sdk::Operand* operand : {&node.out, &node.in[0], &node.in[1], &node.in[2]}) visit(*operand);
+}
+
 /// A new local buffer inside `depth` loops, with `count` elements for each point of those in
 /// `lockstep`.
 sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,

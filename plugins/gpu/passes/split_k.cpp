@@ -22,7 +22,7 @@ void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front,
   blocks.extents[sum.axis()] = split.whole_count;
   const sdk::Group tree{group.kind, group.extents, {split.tree}, group.lower};
   if (choose_tiling(blocks, target).time.of_kernel + choose_tiling(tree, target).time.of_kernel +
-          cost::launch >=
+          cost::launch + cost::traffic_time(static_cast<double>(buffers.back().bytes()), target) >=
       whole.time.of_kernel) {
     buffers.pop_back();
     return;
@@ -34,6 +34,17 @@ void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front,
 }
 
 }  // namespace
+
+Node join_blocks(Node sum, const Operand& blocks) {
+  if (sum.opcode == NNRUN_MATMUL) sum.function = NNRUN_ADD;
+  sum.opcode = NNRUN_REDUCE;
+  sum.flags = joins_split_k;
+  sum.k = sum.blocks();
+  sum.block = 1;
+  sum.in[0] = blocks;
+  sum.in[1] = sum.in[2] = {NNRUN_UNUSED};
+  return sum;
+}
 
 SplitK split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sdk::Buffer>& buffers) {
   const int64_t size = sum.m * sum.n;
@@ -57,23 +68,21 @@ SplitK split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sdk:
   ++whole.depth;
   if (last.k > 0) split.short_block = last;
 
-  Node& tree = split.tree;
-  if (sum.opcode == NNRUN_MATMUL) tree.function = NNRUN_ADD;
-  tree.opcode = NNRUN_REDUCE;
-  tree.flags = joins_split_k;
-  tree.k = sum.blocks();
-  tree.block = 1;
   parts.stride[NNRUN_AXIS_K] = size;
-  tree.in[0] = parts;
-  tree.in[1] = {NNRUN_UNUSED};
+  split.tree = join_blocks(sum, parts);
   return split;
 }
 
 void split_long_sums(Lowering& lowering) {
   if (lowering.is_by_member) return;
+  std::map<const sdk::Group*, Target> shares;
+  sdk::for_each_wave(lowering.plan->stages, [&](const sdk::Stage& wave) {
+    for (const sdk::Group& it : wave.groups)
+      shares[&it] = cost::share_of(it, wave, lowering.target);
+  });
   edit_groups(*lowering.plan, [&](sdk::Group& group, std::vector<sdk::Group>& front) {
     if (as_library_gemm(group, lowering.target)) return;
-    split_if_faster(group, front, lowering.plan->buffers, lowering.target);
+    split_if_faster(group, front, lowering.plan->buffers, shares.at(&group));
   });
 }
 

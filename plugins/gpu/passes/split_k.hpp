@@ -14,6 +14,9 @@ struct SplitK {
   sdk::Node tree;
 };
 
+/// What takes the place of `sum`, given its blocks' results along the k of `blocks`.
+sdk::Node join_blocks(sdk::Node sum, const sdk::Operand& blocks);
+
 /// `sum` has several blocks and lies in the independent loops of `lockstep`. It adds a buffer for
 /// the blocks' results.
 SplitK split_sum(const sdk::Node& sum, const sdk::Extents& lockstep,

@@ -28,6 +28,8 @@ struct Kernel {
   int64_t work_groups = 1;
   int threads = 1;
   int64_t shared_bytes = 0;
+  bool starts_early = false;    ///< It may be set up while the kernel in front runs.
+  bool is_cooperative = false;  ///< All its work-groups must run at once.
   /// Its first arguments are these memories: a buffer's index stands for its binding, and the
   /// numbers after the buffers for the module's scratch blocks.
   std::vector<int> memories;

@@ -2,15 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "gpu/codegen/expressions.hpp"
 
 namespace nnrun::gpu::cost {
 
-Time time_of(int64_t work_groups, int resident, double busy, double latency, const Target& target) {
-  const auto on_a_unit = static_cast<double>(sdk::divide_up(work_groups, target.compute_units));
-  const double rounds = std::ceil(on_a_unit / std::max(resident, 2));
-  return {busy + latency, std::hypot(on_a_unit * busy, rounds * latency)};
+Time time_of(const Work& work, int64_t work_groups, int resident, const Target& target) {
+  const int64_t on_a_unit = sdk::divide_up(work_groups, target.compute_units);
+  const auto later_rounds = static_cast<double>(sdk::divide_up(on_a_unit, resident) - 1);
+  const double exposed = work.latency / (work.latency + (resident - 1) * work.busy);
+  return {work.busy + work.latency,
+          static_cast<double>(on_a_unit) * work.busy + work.latency * (1 + later_rounds * exposed)};
+}
+
+Work epilogue_work(int64_t points, int64_t nodes, int threads) {
+  const auto rounds = static_cast<double>(sdk::divide_up(points, int64_t{4} * threads));
+  return {200 + static_cast<double>(points * (10 + 5 * nodes)) / (4 * warp),
+          rounds * (nodes > 1 ? memory_latency + 40 * static_cast<double>(nodes) : 100)};
+}
+
+Target share_of(const sdk::Group& group, const sdk::Stage& wave, Target target) {
+  const auto work_of = [](const sdk::Group& it) {
+    const Node& first = it.nodes.front();
+    if (it.kind != sdk::Group::Kind::elements || !first.is_sum()) return 0.0;
+    return static_cast<double>(sdk::volume(it.extents)) * static_cast<double>(first.k + 10);
+  };
+  double all = 0;
+  for (const sdk::Group& it : wave.groups) all += work_of(it);
+  if (work_of(group) == 0) return target;
+  // A small group may still spread out: it is over before the large ones fill the device.
+  const double share = std::max(work_of(group) / all, 1.0 / 16);
+  target.compute_units = std::max(static_cast<int>(std::lround(share * target.compute_units)), 1);
+  return target;
 }
 
 double lines_touched(const Operand& term, const sdk::Extents& extents) {
@@ -26,6 +50,110 @@ double lines_touched(const Operand& term, const sdk::Extents& extents) {
   return lines;
 }
 
+double traffic_time(double bytes, const Target& target) {
+  constexpr double bytes_in_cycle = 10;
+  return bytes / bytes_in_cycle / target.compute_units;
+}
+
+double launched_time(const Node& node, int64_t rows, const Target& target) {
+  constexpr double products_in_cycle = 50;
+  const double terms = node.is_sum() ? static_cast<double>(node.k) : 1;
+  const double products = static_cast<double>(rows * node.m * node.n) * terms;
+  return (node.is_sum() ? launch / 2 : 0) + products / products_in_cycle / target.compute_units;
+}
+
+double launched_loop_time(const Node& loop, int64_t rows, const Target& target) {
+  // Maps, products and maps again, as kernels that are too short to hide anything.
+  double step = 8 * launch, longest_chain = 0;
+  for (const Node& node : loop.children) {
+    step += launched_time(node, rows, target);
+    if (node.is_sum()) longest_chain = std::max(longest_chain, static_cast<double>(node.block));
+  }
+  return static_cast<double>(loop.count) * (step + 25 * longest_chain);
+}
+
+double row_loop_time(const Node& loop, int64_t rows, const Target& target) {
+  int64_t threads = warp, terms = 0, weight_bytes = 0;
+  for (const Node& node : loop.children) {
+    if (!suits_row_kernel(node, rows, true, target)) return std::numeric_limits<double>::infinity();
+    threads = std::max(threads, std::min<int64_t>(node.n, target.threads));
+    if (!node.is_sum()) continue;
+    terms += node.k * sdk::divide_up(node.n, target.threads);
+    weight_bytes += node.k * node.n * static_cast<int64_t>(nnrun_type_size(node.out.type));
+  }
+  const int64_t in_registers = 4 * threads * spare_registers(static_cast<int>(threads));
+  const int64_t in_shared = target.most_shared_bytes();
+  const int64_t step =
+      250 + 11 * terms / 2 + std::max<int64_t>(weight_bytes - in_registers - in_shared, 0) / 10;
+  const int64_t resident =
+      weight_bytes > in_registers ? 1 : target.threads / std::min<int64_t>(threads, target.threads);
+  return static_cast<double>(sdk::divide_up(rows, resident * target.compute_units)) *
+         static_cast<double>(loop.count) * static_cast<double>(step);
+}
+
+double chains_time(int64_t workers, int64_t terms, int chains, int quads, int further_loads,
+                   int64_t element_bytes) {
+  const int64_t warps = sdk::divide_up(workers, warp), words = element_bytes / 4;
+  const auto loads = static_cast<double>(warps * quads * 2);
+  const auto issues =
+      static_cast<double>(sdk::divide_up(warps, 4) * (4 * chains + quads + further_loads));
+  constexpr double four_fma_in_a_row = 18;
+  // A lone warp on a scheduler can't hide all of its loads.
+  const double four_terms =
+      std::max({loads, issues, four_fma_in_a_row}) + std::min(loads, issues) / 4;
+  return four_terms * static_cast<double>(words * sdk::divide_up(terms, 4));
+}
+
+double maps_time(int64_t points, int64_t maps) {
+  return static_cast<double>(200 + maps * (10 + 6 * sdk::divide_up(points, int64_t{4} * warp)));
+}
+
+double streaming_time(int64_t bytes, int64_t work_groups, const Target& target) {
+  constexpr double of_a_unit = 50, of_each_when_all_read = 22;  // Bytes in a cycle
+  const double share = std::min(static_cast<double>(work_groups) / target.compute_units, 1.0);
+  return static_cast<double>(bytes) / std::min(of_a_unit, of_each_when_all_read / share);
+}
+
+double pipeline_time(double work, const Stream& stream, int64_t work_groups, const Target& target) {
+  const int64_t bytes = stream.bytes * (stream.is_by_element ? 6 : 1);
+  const auto turns = static_cast<double>(stream.turns);
+  const double stores = static_cast<double>(bytes) / (stream.has_padded_lines ? 40 : 100);
+  const double busy = work + stores + turns * 160;
+  const double fetching =
+      streaming_time(bytes, work_groups, target) + (stream.stages > 2 ? 0 : turns * memory_latency);
+  return std::max(busy, fetching) + std::min(busy, fetching) / 4;
+}
+
+double points_time(int64_t points, int threads, int64_t maps, int64_t terms, bool reads_global) {
+  const int64_t rounds = sdk::divide_up(points, threads);
+  const double wait = reads_global ? memory_latency : 100;
+  return 100 + static_cast<double>(sdk::divide_up(rounds, points_in_flight)) * wait +
+         static_cast<double>(rounds * (10 + 5 * maps + terms * (points > 64 ? 16 : 5)));
+}
+
+double row_kernel_time(const std::vector<Node>& nodes, int64_t rows, const Target& target) {
+  int64_t terms = 0, weight_bytes = 0, threads = warp;
+  for (const Node& node : nodes) {
+    threads = std::max(threads, std::min<int64_t>(node.n, target.threads));
+    if (!node.is_sum()) continue;
+    terms += node.k + 10;
+    weight_bytes += node.k * node.n * static_cast<int64_t>(nnrun_type_size(node.out.type));
+  }
+  const int64_t on_a_unit = sdk::divide_up(rows, target.compute_units);
+  const int64_t rounds = sdk::divide_up(on_a_unit * threads, 512);
+  const bool holds_weights =
+      weight_bytes <= 4 * threads * spare_registers(static_cast<int>(threads));
+  return 2 * memory_latency + static_cast<double>(rounds * terms * 6) +
+         streaming_time(weight_bytes * sdk::divide_up(on_a_unit, holds_weights ? rounds : 1), rows,
+                        target);
+}
+
+double exchange_time(int64_t bytes) { return 2 * memory_latency + static_cast<double>(bytes) / 30; }
+
+int64_t spare_registers(int threads) {
+  return std::min(176, 512 / static_cast<int>(sdk::divide_up(threads, 4 * warp)) / 8 * 8 - 40);
+}
+
 bool suits_row_kernel(const Node& node, int64_t rows, bool in_loop, const Target& target) {
   if (node.m * node.n > int64_t{most_slots} * target.threads) return false;
   // Threads for an outer product, or for all steps at once, would idle through the rest of the row.
@@ -39,21 +167,25 @@ bool suits_row_kernel(const Node& node, int64_t rows, bool in_loop, const Target
   return node.k <= 1024 && products <= (rows <= 1024 ? 1 << 14 : 1 << 12);
 }
 
+bool suits_streaming(const Node& product) { return product.n >= 8 && product.k >= 4; }
+
+bool suits_preloading(int64_t count) { return count <= 4096; }
+
 bool fills_device(int64_t members, const Target& target) {
-  return members * 6 >= target.compute_units;
+  return 3 * members >= int64_t{2} * target.compute_units;
 }
 
 bool suits_member_step(const Node& node) { return node.m * node.n <= 1 << 15; }
-
-int64_t most_overflow_bytes(int64_t members, const Target& target) {
-  // A step that overflows is slow on one unit, so it only pays if most units have a member.
-  return 2 * members < target.compute_units ? 0 : 256 << 10;
-}
 
 bool suits_library(double products) { return products >= 1 << 27; }
 
 bool suits_staging(const Node& sum, int64_t bytes, const Target& target) {
   return sum.block >= 64 && bytes >= int64_t{64 << 10} * target.compute_units;
+}
+
+bool suits_early_start(double duration) {
+  // It saves part of a launch, but work-groups crowd onto the units that are free first.
+  return duration < 2 * launch;
 }
 
 int points_of_thread(int64_t points, const Target& target) {

@@ -38,7 +38,9 @@ class LaunchScheduler {
         continue;
       }
       const size_t first = launches_.size();
-      for (const sdk::Group& group : stage.groups) add_to_wave(group, first, loops);
+      for (const sdk::Group& group : stage.groups) {
+        add_to_wave(write_fragment(group, stage), group, first, loops);
+      };
       for (size_t kernel = first; kernel < launches_.size(); ++kernel) {
         const Step launch{.kernel = static_cast<int>(kernel)};
         const int64_t passes = launches_[kernel].fragments.front().passes;
@@ -50,27 +52,31 @@ class LaunchScheduler {
 
  private:
   std::vector<Step> schedule_members(const sdk::Stage& loop, const std::vector<int>& loops) {
-    const Fragment fragment = write_member_step(loop, plan_, target_).fragment;
+    const Fragment fragment = write_member_step(loop, plan_, target_);
     launches_.push_back({{fragment}, fragment.buffers, loops, true});
     return {{.kernel = static_cast<int>(launches_.size()) - 1}};
   }
 
-  Fragment write_fragment(const sdk::Group& group) const {
+  Fragment write_fragment(const sdk::Group& group, const sdk::Stage& wave) const {
     if (const std::optional<LibraryGemm> gemm = as_library_gemm(group, target_)) {
       return {.description = "library GEMM",
               .gemm = gemm,
               .buffers = {gemm->left.first.buffer, gemm->right.first.buffer,
                           gemm->result.first.buffer}};
     }
+    if (const sdk::Node& first = group.nodes.front(); first.has(is_in_row_tile)) {
+      return write_row_tile(group, lowering_.row_tilings.at(first.index), target_);
+    }
     switch (group.kind) {
-      case sdk::Group::Kind::rows: return write_rows(group, plan_, target_);
+      case sdk::Group::Kind::rows:
+        return (group.nodes.front().has(is_scan) ? write_scan : write_rows)(group, plan_, target_);
       case sdk::Group::Kind::matrix: return write_matrix(group, target_);
-      default: return write_elements(group, plan_, target_);
+      default: return write_elements(group, plan_, cost::share_of(group, wave, target_));
     }
   }
 
-  void add_to_wave(const sdk::Group& group, size_t first, std::vector<int> loops) {
-    Fragment fragment = write_fragment(group);
+  void add_to_wave(Fragment fragment, const sdk::Group& group, size_t first,
+                   std::vector<int> loops) {
     if (fragment.passes > 0) loops.push_back(pass_depth);
     lowering_.module.uses_tensor_cores |= fragment.uses_tensor_cores;
     fragment.description = fmt::format("{}: {}", summary_of(group), fragment.description);

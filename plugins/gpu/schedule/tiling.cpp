@@ -19,11 +19,11 @@ constexpr auto tile_shapes = std::to_array<Tile>({
     {128, 128, 8, 8, 8},
     {128, 64, 16, 8, 4},
     {64, 64, 16, 4, 4},
+    {64, 32, 16, 4, 4},
     {64, 64, 8, 4, 4},
     {64, 32, 32, 4, 2},
     {32, 32, 32, 2, 2},
     {32, 32, 16, 4, 4},
-    {64, 16, 32, 4, 1},
     {32, 16, 16, 4, 2},
     {16, 32, 16, 2, 4},
     {16, 16, 32, 2, 2},
@@ -79,10 +79,13 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
   const int64_t terms = blocks_in_slice(sum, tiling.slices) * sum.block;
   const double lines =
       cost::lines_touched(sum.in[0], group.extents) + cost::lines_touched(sum.in[1], group.extents);
-  tiling.time = cost::time_of(
-      tiling.work_groups, tiling.resident,
-      static_cast<double>(terms) * lines * 2 * target.threads / cost::warp,
-      static_cast<double>(divide_up(terms, direct_loads_in_flight)) * cost::memory_latency, target);
+  const cost::Work epilogue =
+      cost::epilogue_work(target.threads / tiling.slices, std::ssize(group.nodes), target.threads);
+  const cost::Work work{
+      static_cast<double>(terms) * lines * 2 * target.threads / cost::warp + epilogue.busy,
+      static_cast<double>(divide_up(terms, direct_loads_in_flight)) * cost::memory_latency +
+          epilogue.latency};
+  tiling.time = cost::time_of(work, tiling.work_groups, 4, target);
   stage_lines(tiling, group, target);
   return tiling;
 }
@@ -97,27 +100,60 @@ int longest_axis_without(const Operand& operand, const sdk::Extents& extents, in
   return longest;
 }
 
+/// Fills in the stages and the shared memory, and says whether there is room.
+bool add_stages(Tiling& tiling, const Node& sum, const Target& target) {
+  const Tile& tile = *tiling.tile;
+  const auto size = static_cast<int64_t>(nnrun_type_size(sum.out.type));
+  const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
+  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
+  // A copy can't turn an operand, but element by element. That only pays for large tiles.
+  const bool is_large = tile.columns >= 64 && (tile.rows == 128 || tile.on_tensor_cores);
+  const bool needs_no_turning =
+      sum.in[0].stride[tiling.row_axis] == 1 && sum.in[1].stride[tiling.column_axis] == 1 &&
+      std::min(tile.rows, tile.columns) * tile.depth >= 4 * tile.workers();
+  if (target.copies_in_background && (is_large || needs_no_turning)) {
+    tiling.stages =
+        static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
+  }
+  tiling.shared_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());
+  return tiling.shared_bytes <= room;
+}
+
+cost::Work work_of(const Tiling& tiling, const sdk::Group& group) {
+  const Tile& tile = *tiling.tile;
+  const Node& sum = group.nodes.front();
+  const double words = static_cast<double>(nnrun_type_size(sum.out.type)) / 4;
+  const double warps = static_cast<double>(tiling.threads) / cost::warp;
+  const double chains = tile.own_rows * tile.own_columns * words;
+  const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers() * words;
+  // Tensor cores share each operand among threads, and are twice as fast.
+  const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
+  const double loads = (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * 2;
+  const double step = tile.depth * warps * std::max((chains / speed + loads) / 4, loads) + 40;
+  const double tree = static_cast<double>(blocks_in_slice(sum, tiling.slices) - 1) * chains *
+                      warps * (tiling.holds_tree ? 0.5 : 3);
+  const cost::Work epilogue = cost::epilogue_work(int64_t{tile.rows} * tile.columns,
+                                                  std::ssize(group.nodes), tiling.threads);
+  constexpr double through_shared = 500;  // The first tiles on their way in, and the results out
+  const double lead = tiling.stages - 1;
+  const double wait = std::max(cost::memory_latency / lead - step, 0.0) + 60;
+  const auto steps = static_cast<double>(tiling.steps);
+  return {steps * step + tree + epilogue.busy,
+          cost::memory_latency + through_shared + steps * wait + epilogue.latency};
+}
+
 std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& group,
                             const Target& target) {
   const Node& sum = group.nodes.front();
-  const auto size = static_cast<int64_t>(nnrun_type_size(sum.out.type));
-  const int64_t chain_bytes = size * tile.own_rows * tile.own_columns;
+  const auto chain_bytes =
+      static_cast<int64_t>(nnrun_type_size(sum.out.type)) * tile.own_rows * tile.own_columns;
   if (tile.on_tensor_cores && !(target.has_f64_tensor_cores && sum.out.type == NNRUN_F64)) {
     return std::nullopt;
   }
   tiling.tile = tile;
   tiling.threads = tile.is_unsliced ? std::min(tile.workers(), target.threads) : target.threads;
   tiling.slices = tiling.threads / tile.workers();
-  const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
-  if (tiling.slices == 0) return std::nullopt;
-  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
-  if (target.copies_in_background && tile.columns >= 64 &&
-      (tile.rows == 128 || tile.on_tensor_cores)) {
-    tiling.stages =
-        static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
-  }
-  tiling.shared_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());
-  if (tiling.shared_bytes > room) return std::nullopt;
+  if (tiling.slices == 0 || !add_stages(tiling, sum, target)) return std::nullopt;
 
   const int64_t steps_in_block = divide_up(sum.block, tile.depth);
   const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
@@ -133,6 +169,11 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
   }
   tiling.work_groups = sdk::volume(group.extents) / rows / columns * tiling.tiles;
   tiling.resident = chain_bytes > 256 ? 1 : tile.on_tensor_cores && chain_bytes <= 128 ? 3 : 2;
+  const auto blocks = static_cast<uint64_t>(blocks_in_slice(sum, tiling.slices));
+  const int64_t tree_bytes = chain_bytes * static_cast<int64_t>(1 + std::bit_width(blocks - 1));
+  if (tree_bytes <= 128 && chain_bytes <= 64) tiling.resident = 3;
+  const int other_registers = 16 + 2 * tile.own_rows;
+  tiling.holds_tree = tree_bytes / 4 + other_registers <= 256 / tiling.resident;
   if (tile.is_unsliced) {
     // It takes three such work-groups to keep a unit busy, and leaves no registers for a tree.
     tiling.resident = 3;
@@ -140,19 +181,7 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
       return std::nullopt;
     }
   }
-
-  const double words = static_cast<double>(size) / 4;
-  const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers();
-  // Tensor cores share each operand among threads, and are twice as fast.
-  const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
-  const double loads = (tile.own_rows + tile.own_columns) * words / 2 / sharing +
-                       fetches * words * (tile.on_tensor_cores ? 1 : 2);
-  const double issues = (tile.own_rows * tile.own_columns * words / speed + loads) / 4;
-  const auto steps = static_cast<double>(tiling.steps);
-  tiling.time =
-      cost::time_of(tiling.work_groups, tiling.resident,
-                    steps * tile.depth * std::max(issues, loads) * tiling.threads / cost::warp,
-                    (steps + 1) * cost::memory_latency, target);
+  tiling.time = cost::time_of(work_of(tiling, group), tiling.work_groups, tiling.resident, target);
   return tiling;
 }
 

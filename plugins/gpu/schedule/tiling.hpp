@@ -37,6 +37,7 @@ struct Tiling {
   /// With a tile or a staged input. Two are filled through registers, and more by copies in the
   /// background.
   int stages = 2;
+  bool holds_tree = false;  ///< With a tile: the blocks' pending results stay in registers.
   int threads = 0;
   int slices = 1;
   int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.

@@ -58,6 +58,8 @@ struct Policy {
   /// Whether an independent loop whose other nodes are all light keeps its NNRUN_ACROSS sums in its
   /// one group. Otherwise, and if this is unset, they are lifted out as `elements`.
   std::function<bool(const Node& loop)> keeps_sums;
+  /// If set, whether a sum or a sequential loop is a group of its own, whatever it weighs.
+  std::function<bool(const Node& node)> stands_alone;
 };
 
 Plan make_plan(Tree tree, const Policy& policy);

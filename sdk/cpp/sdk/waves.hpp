@@ -14,6 +14,8 @@ class WaveBuilder {
   /// `lockstep` holds the counts of the independent loops in `scope`.
   bool try_join(const Node& node, const Scope& scope, const Extents& lockstep);
   void add_elements(const Node& node, const Scope& scope, const Extents& lockstep);
+  /// As a group of elements that nothing joins.
+  void add_alone(const Node& node, const Scope& scope, const Extents& lockstep);
   void add_matrix(const Node& node, const Scope& scope, const Extents& lockstep);
   void add_rows(std::vector<Node> nodes, const Scope& scope, const Extents& lockstep);
 
@@ -26,6 +28,7 @@ class WaveBuilder {
     std::vector<Access> accesses;
     int wave = 0;
     bool has_dependents = false;
+    bool is_closed = false;
   };
   /// The groups that must come first, each with whether all it shares stays at its point.
   using Dependencies = std::map<size_t, bool>;

@@ -33,7 +33,6 @@ struct MicrotileAxis {
     const bool clamps = extent % microtile_side != 0 && !in_quads(axis);
     return {{"TYPE", type_name(operand.type)},
             {"VALUES", values},
-            {"BUFFER", operand.buffer},
             {"AXIS", axis_name(axis)},
             {"PLACE", clamps ? fmt::format("LEAST({}, {})", wanted, extent - 1) : wanted},
             {"ELEMENT", element(operand)},
@@ -79,13 +78,8 @@ class GroupWriter {
 
   std::string points() {
     const Epilogue epilogue = write_epilogue(group_, plan_, fragment_.buffers);
-    std::string text = locate(axes_, group_.extents) + epilogue.declarations + epilogue.loads;
-    if (sum_.is_sum()) {
-      text += type_name(sum_.out.type) + " sum;\n";
-      text += sum_slice(sum_, {"sum", element(sum_.in[0]), element(sum_.in[1]), element(sum_.in[2]),
-                               1, target_.unrolls ? 32 : 1});
-    }
-    return text + epilogue.finish + epilogue.stores;
+    return locate(axes_, group_.extents) + epilogue.declarations + epilogue.loads +
+           sum_at_point(sum_, target_.unrolls ? 32 : 1) + epilogue.finish + epilogue.stores;
   }
 
   MicrotileAxis microtile_axis(int axis, const Operand& operand) const {

@@ -6,7 +6,7 @@
 
 #include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/members/step.hpp"
-#include "sdk/slots.hpp"
+#include "gpu/codegen/shared_layout.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -51,49 +51,25 @@ sdk::Plan shared_plan(const sdk::Stage& loop, const sdk::Plan& plan, int64_t mem
   return step;
 }
 
-/// Gives the step's own buffers their places: the smallest in shared memory, the others in
-/// `overflow`.
-std::string declare_buffers(const sdk::Plan& step, const Target& target, MemberStep& member) {
-  constexpr int64_t alignment = 128;
-  Fragment& fragment = member.fragment;
+/// Gives the step's own buffers their places in shared memory.
+std::string declare_buffers(const sdk::Plan& step, Fragment& fragment) {
   std::vector<bool> is_own(step.buffers.size());
   for (const int buffer : fragment.buffers) is_own[buffer] = lives_in_a_step(step.buffers[buffer]);
   std::erase_if(fragment.buffers, [&](int buffer) { return is_own[buffer]; });
-  const sdk::Slots slots = sdk::assign_slots(step, is_own);
-  std::vector<std::pair<bool, int64_t>> places(slots.bytes.size());
-  for (size_t slot = places.size(); slot-- > 0;) {
-    const int64_t bytes =
-        sdk::divide_up(static_cast<int64_t>(slots.bytes[slot]), alignment) * alignment;
-    const bool fits =
-        fragment.shared_bytes + bytes <= std::max(target.shared_bytes, target.unit_shared_bytes);
-    int64_t& taken = fits ? fragment.shared_bytes : member.overflow_bytes;
-    places[slot] = {fits, std::exchange(taken, taken + bytes)};
-  }
-  const auto overflow = static_cast<int>(step.buffers.size()) - 1;
-  if (member.overflow_bytes > 0) fragment.buffers.insert(overflow);
-  const std::string own_overflow =
-      fmt::format("b{} + group * {}", overflow, member.overflow_bytes / 4);
-  std::string text;
-  for (size_t buffer = 0; buffer < is_own.size(); ++buffer) {
-    if (!is_own[buffer]) continue;
-    const auto [is_shared, offset] = places[slots.of_buffer[buffer]];
-    text += fmt::format("#define SPACE_OF_{1} {3}\n{3} {0}* const b{1} = ({3} {0}*)({4} + {2});\n",
-                        type_name(step.buffers[buffer].type), buffer, offset / 4,
-                        is_shared ? "SHARED" : "GLOBAL", is_shared ? "pool" : own_overflow);
-  }
-  return text;
+  const SharedLayout layout = lay_out_shared(step, is_own);
+  fragment.shared_bytes = layout.bytes;
+  return declare_shared(layout, step);
 }
 
 }  // namespace
 
-MemberStep write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target) {
+Fragment write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target) {
   const int64_t members = loop.body.front().groups.front().extents[member_axis];
   sdk::Plan step = shared_plan(loop, plan, members);
-  MemberStep member{{.description = "a member's step",
-                     .work_groups = members,
-                     .threads = std::max(target.threads, target.unit_threads),
-                     .resident = 1}};
-  Fragment& fragment = member.fragment;
+  Fragment fragment{.description = "a member's step",
+                    .work_groups = members,
+                    .threads = target.most_threads(),
+                    .resident = 1};
   std::string waves;
   for (sdk::Stage& wave : step.stages) {
     if (!waves.empty()) waves += fmt::format("FULL_BARRIER({});\n", fragment.threads);
@@ -105,8 +81,8 @@ MemberStep write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, cons
       waves += write_member_group(group, step, target, fragment, first_thread);
   }
   fragment.code = fmt::format("const index_t {} = group;\n{}{}", axis_name(member_axis),
-                              declare_buffers(step, target, member), waves);
-  return member;
+                              declare_buffers(step, fragment), waves);
+  return fragment;
 }
 
 }  // namespace nnrun::gpu

@@ -9,17 +9,7 @@
 namespace nnrun::gpu {
 namespace {
 
-/// How many iterations ahead a line is called into the cache.
-constexpr int cache_lead = 12;
 constexpr size_t most_views_in_flight = 32;
-
-/// `code` with the loop's variable `ahead` iterations on, or at the last one.
-std::string further_on(const Node& loop, int ahead, const std::string& code) {
-  return fmt::format(
-      "{{\nconst index_t later = LEAST({0} + {1}, {2});\n{{\nconst index_t {0} = "
-      "later;\n{3}}}\n}}\n",
-      axis_name(loop.axis()), ahead, loop.count - 1, code);
-}
 
 }  // namespace
 
@@ -44,7 +34,7 @@ void RowValues::read_next(const View& view, const Node& loop, const Slots& into)
   code_.body += memory_.before_read(placed.buffer);
   code_.body += further_on(loop, 1, reads);
   if (memory_.home(placed.buffer) == RowMemory::Home::global) {
-    code_.body += further_on(loop, cache_lead, hints);
+    code_.body += further_on(loop, cost::prefetch_distance, hints);
   }
 }
 

@@ -102,8 +102,7 @@ std::string RowMemory::declare_shared(int64_t& shared_bytes) const {
   std::string text;
   shared_bytes = 0;
   for (const auto& [index, buffer] : shared_) {
-    text += fmt::format("SHARED {0}* const b{1} = (SHARED {0}*)(pool + {2});\n",
-                        type_name(buffer.type), index, shared_bytes / 4);
+    text += shared_pointer(index, buffer.type, shared_bytes);
     shared_bytes += padded_bytes(buffer.type, buffer.count);
   }
   return text;

@@ -138,8 +138,7 @@ Fragment write_rows(const sdk::Group& group, const sdk::Plan& plan, const Target
   const auto draft = [&] { return RowWriter(group, plan, target, analysis); };
   analysis.loop_plans = draft().loop_plans();
   analysis.read_back = draft().buffers_read();
-  analysis.spare_shared_bytes =
-      std::max(target.shared_bytes, target.unit_shared_bytes) - draft().finish().shared_bytes;
+  analysis.spare_shared_bytes = target.most_shared_bytes() - draft().finish().shared_bytes;
   return draft().finish();
 }
 

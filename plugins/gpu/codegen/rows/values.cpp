@@ -39,7 +39,7 @@ RowValues::RowValues(const sdk::Group& group, const Target& target, int threads,
       code_(code),
       loop_plans_(loop_plans),
       written_(buffers_written(group.nodes)),
-      spare_registers_(cost::registers_for_hoisting) {}
+      spare_registers_(cost::spare_registers(threads)) {}
 
 int RowValues::slots_of(int64_t m, int64_t n) const {
   return static_cast<int>(sdk::divide_up(m * n, threads_));

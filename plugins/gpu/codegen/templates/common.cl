@@ -1,7 +1,8 @@
 // What all kernels share, in either dialect. The other templates are fragments of a kernel's body,
 // in which the generator replaces each $NAME.
 //
-// An index that leaves its array only where a guard skips the load is written GUARDED(index, last).
+// An index that leaves its array only where a guard skips the load is written GUARDED(index, last),
+// or GUARDED_BY(condition, index).
 #include "nnrun/math.h"
 
 #define INT_LIMIT 0x7fffffff
@@ -10,6 +11,13 @@
 #define ADD(a, b) ((a) + (b))
 #define DIVIDE(a, b) ((a) / (b))
 #define WRAPPING_ADD(a, b) ((int)((nnrun_uint32)(a) + (nnrun_uint32)(b)))
+
+// Where copies can't go on in the background, each is done at once.
+#ifndef COPY_TO_SHARED
+#define COPY_TO_SHARED(type, place, source) *(SHARED type*)(place) = *(const GLOBAL type*)(source)
+#define END_BATCH_OF_COPIES()
+#define AWAIT_BATCHES_BUT(latest)
+#endif
 
 // These move 1, 2 or 4 aligned elements between memory and registers in one instruction.
 #define LOAD1(space, type, registers, address) (registers)[0] = *(address)

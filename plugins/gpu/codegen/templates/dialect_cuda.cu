@@ -3,19 +3,44 @@
 #define GLOBAL
 #define SHARED
 // The launch gives the size, which may then pass 48 KiB.
-#define SHARED_ARRAY(type, name, count) extern __shared__ __align__(32) type name[]
+#define SHARED_ARRAY(type, name, count) extern __shared__ __align__(128) type name[]
 #define THREAD_ID threadIdx.x
 #define GROUP_ID blockIdx.x
 #define BARRIER() __syncthreads()
 // For threads that also meet in global memory. It takes the size of the work-group.
 #define FULL_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
 #define GUARDED(index, last) (index)
+#define GUARDED_BY(condition, index) (index)
 #define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 
 // Waits until the kernel in front has ended and its results can be seen. Then lets the one behind
 // be set up, so that it is waiting here when this one ends.
 #define AWAIT_EARLIER_KERNEL() \
   asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")
+
+// For scan_exchange.cu, between work-groups that run at once.
+__device__ __forceinline__ void make_empty(volatile float* place) { *(volatile int*)place = -1; }
+__device__ __forceinline__ void make_empty(volatile double* place) { *(volatile long long*)place = -1; }
+template <typename Real>
+__device__ __forceinline__ bool has_empty_place(int4 it) {
+  return it.y == -1 || it.w == -1 || (sizeof(Real) == 4 && (it.x == -1 || it.z == -1));
+}
+// A NaN's sign doesn't matter, so one that looks empty loses it.
+__device__ __forceinline__ void send(volatile float* place, float value) {
+  const int bits = __float_as_int(value);
+  *(volatile int*)place = bits == -1 ? 0x7fffffff : bits;
+}
+__device__ __forceinline__ void send(volatile double* place, double value) {
+  const long long bits = __double_as_longlong(value);
+  *(volatile long long*)place = bits >> 32 == -1 ? bits & ~(1ull << 63) : bits;
+}
+__device__ __forceinline__ int4 read_afresh(const volatile void* address) {
+  int4 it;
+  asm volatile("ld.volatile.global.v4.s32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(it.x), "=r"(it.y), "=r"(it.z), "=r"(it.w)
+               : "l"(address));
+  return it;
+}
 
 // A warp's 16 x 8 sums of f64 each go on by 8 products. Hopper on.
 #define TENSOR_FMA(a, b0, b1, c0, c1, c2, c3)                                                \
@@ -36,8 +61,11 @@ __device__ __forceinline__ void copy_to_shared(void* place, const void* source, 
                  "n"(Bytes), "r"(bytes_read));
   }
 }
+#if __CUDA_ARCH__ >= 800
+#define COPY_TO_SHARED(type, place, source) copy_to_shared<sizeof(type)>(place, source, sizeof(type))
 #define END_BATCH_OF_COPIES() asm volatile("cp.async.commit_group;" ::: "memory")
 #define AWAIT_BATCHES_BUT(latest) asm volatile("cp.async.wait_group %0;" ::"n"(latest) : "memory")
+#endif
 
 // The compiler's own reciprocal, without the branch for extreme values that keeps neighbouring calls
 // from overlapping.

@@ -17,6 +17,7 @@
 #define FULL_BARRIER(threads) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 // Intel's vectorizer performs a load whose address its lanes share, though none has passed the guard.
 #define GUARDED(index, last) LEAST(index, last)
+#define GUARDED_BY(condition, index) ((condition) ? (index) : 0)
 #define PREFETCH(address) prefetch(address, 1)
 
 typedef long int64;

@@ -5,7 +5,7 @@ for (int own = 0; own < ($QUADS_ACROSS ? 1 : 4); ++own) {
 #if $QUADS_ALONG_K
   const index_t k = first_term;
   $TYPE quad_along_k[4];
-  LOAD4(SPACE_OF_$BUFFER, $TYPE, quad_along_k, &$ELEMENT);
+  LOAD4(SHARED, $TYPE, quad_along_k, &$ELEMENT);
 #pragma unroll
   for (int term = 0; term < 4; ++term) $VALUES[term][own] = quad_along_k[term];
 #else
@@ -14,7 +14,7 @@ for (int own = 0; own < ($QUADS_ACROSS ? 1 : 4); ++own) {
     const index_t k = first_term + term;
     if (term >= terms) break;
 #if $QUADS_ACROSS
-    LOAD4(SPACE_OF_$BUFFER, $TYPE, $VALUES[term], &$ELEMENT);
+    LOAD4(SHARED, $TYPE, $VALUES[term], &$ELEMENT);
 #else
     $VALUES[term][own] = $ELEMENT;
 #endif

@@ -72,6 +72,19 @@ for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
 BARRIER();
 #endif
 
+#if $PREFETCHES
+// What the epilogue reads is called into the L2 cache now, a sector at a time.
+for (int first_place = thread * 8; first_place < ROWS * COLUMNS; first_place += $THREADS * 8) {
+  index_t $ROW = first_row + first_place / COLUMNS;
+  index_t $COLUMN = first_column + first_place % COLUMNS;
+  const bool inside = $INSIDE;
+  $CLAMP
+  if (inside) {
+    $HINTS
+  }
+}
+#endif
+
 int step = 0;
 #pragma unroll 1
 for (int block = 0; block < $BLOCKS; ++block) {
@@ -119,18 +132,21 @@ for (int block = 0; block < $BLOCKS; ++block) {
 #endif
   }
 
-  // The tree over blocks, as in sum_blocks.cl.
-  int level = 0;
-  for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
-    if (!(carry & 1)) continue;
+  // The tree over blocks, as in sum_blocks.cl. Unrolled, it keeps all levels in registers.
+  bool is_pending = false;
+#pragma unroll $TREE_UNROLL
+  for (int level = 0; level < $LEVELS; ++level) {
+    if ($BLOCKS == 1 || is_pending) break;
+    if (block >> level & 1) {
 #pragma unroll
-    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-      chains[chain] = pending[level][chain] + chains[chain];
+      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+        chains[chain] = pending[level][chain] + chains[chain];
+      }
+    } else if (block < $BLOCKS - 1) {
+#pragma unroll
+      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) pending[level][chain] = chains[chain];
+      is_pending = true;
     }
-  }
-  if (block < $BLOCKS - 1) {
-#pragma unroll
-    for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) pending[level][chain] = chains[chain];
   }
 }
 
