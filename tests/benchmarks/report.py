@@ -68,9 +68,10 @@ def table(results: Any) -> str:
                 cells.append(f"{ours['peak_bytes'] / 2**20:,.0f}" if "peak_bytes" in ours else "")
         lines.append(cells)
     if has_peers and results["kind"] != "sweep":
-        lines.append(["Geometric mean", ""])
+        exact = [row for name, row in results["workloads"].items() if not name.endswith("-fast")]
+        lines.append(["Geometric mean, exact math", ""])
         for backend in backends:
-            ratios = [ratios_of(row).get(backend) for row in results["workloads"].values()]
+            ratios = [ratios_of(row).get(backend) for row in exact]
             mean = statistics.geometric_mean(filter(None, ratios)) if all(ratios) else None
             lines[-1] += ["", ratio_text(mean) if mean else ""]
     hardware = ", ".join([*dict.fromkeys(results["devices"].values()), *results["peers"]])

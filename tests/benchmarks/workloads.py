@@ -232,6 +232,7 @@ def write_job(workload: Network, folder: Path) -> Path:
         math = "{"fast" if workload.fast else "exact"}"
         data.train = {arrays}
         data.validation = {arrays if workload.infers else 0}
+        data.replicates = {"true" if workload.infers else '"auto"'}
         data.test = 0
         """)
     return job
