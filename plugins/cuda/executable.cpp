@@ -5,7 +5,7 @@
 #include <map>
 
 #include "cuda/cublas.hpp"
-#include "gpu/module.hpp"
+#include "gpu/lower.hpp"
 
 namespace nnrun::cuda {
 namespace {
@@ -44,14 +44,14 @@ bool tensor_cores_keep_order(Device& device) {
 
 gpu::Module generate_for(Device& device, const nnrun_program& program) {
   gpu::Target target = device.target();
-  gpu::Module module = gpu::generate(program, target);
+  gpu::Module module = gpu::lower(program, target);
   if (!module.uses_tensor_cores || tensor_cores_keep_order(device)) return module;
   std::fputs(
       "warning: cuda: this GPU's f64 tensor cores add in another order, so its slower plain units "
       "are used\n",
       stderr);
   target.has_f64_tensor_cores = false;
-  return gpu::generate(program, target);
+  return gpu::lower(program, target);
 }
 
 class Executable final : public sdk::Executable {
@@ -94,9 +94,9 @@ class Executable final : public sdk::Executable {
       codes_.push_back(load_code(image));
     }
     for (const gpu::Kernel& kernel : module_.kernels) {
-      if (kernel.product) {
+      if (kernel.gemm) {
         if (!cublas_) cublas_ = std::make_unique<Cublas>(device_);
-        products_.try_emplace(functions_.size(), *cublas_, *kernel.product);
+        products_.try_emplace(functions_.size(), *cublas_, *kernel.gemm);
         functions_.emplace_back();
         continue;
       }
@@ -117,9 +117,9 @@ class Executable final : public sdk::Executable {
 
   /// A unit can't take shared memory from its cache while it runs a kernel, so one that needs much
   /// would get too few work-groups on it by starting early.
-  bool may_overlap(const gpu::Kernel* previous, const gpu::Kernel& next) const {
+  static bool may_overlap(const gpu::Kernel* previous, const gpu::Kernel& next) {
     constexpr int64_t much = 40 << 10;
-    return device_.target().overlaps_launches && previous != nullptr &&
+    return next.starts_early && previous != nullptr &&
            (next.shared_bytes < much || previous == &next);
   }
 
@@ -127,12 +127,14 @@ class Executable final : public sdk::Executable {
     // The next kernel may start while this one runs; the kernels themselves wait for results.
     CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
     overlap.value.programmaticStreamSerializationAllowed = 1;
-    CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), &overlap, 0};
+    CUlaunchAttribute cooperate{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+    cooperate.value.cooperative = 1;
+    CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, device_.stream(), nullptr, 0};
     std::vector<void*> arguments;
     const gpu::Kernel* previous = nullptr;
     module_.for_each_launch(first, end, [&](int index, gpu::Iterations iterations) {
       const gpu::Kernel& kernel = module_.kernels[index];
-      if (const auto& product = kernel.product) {
+      if (const auto& product = kernel.gemm) {
         products_.at(index).launch({address_of(product->left.first, iterations),
                                     address_of(product->right.first, iterations),
                                     address_of(product->result.first, iterations)});
@@ -142,13 +144,14 @@ class Executable final : public sdk::Executable {
       arguments.clear();
       for (const int memory : kernel.memories) arguments.push_back(&addresses_[memory]);
       for (const int depth : kernel.loops) arguments.push_back(&iterations[depth]);
-      config.numAttrs = may_overlap(previous, kernel) ? 1 : 0;
+      config.attrs = kernel.is_cooperative ? &cooperate : &overlap;
+      config.numAttrs = kernel.is_cooperative || may_overlap(previous, kernel) ? 1 : 0;
       config.gridDimX = static_cast<unsigned>(kernel.work_groups);
       config.blockDimX = kernel.threads;
       config.sharedMemBytes = static_cast<unsigned>(kernel.shared_bytes);
       check(driver().cuLaunchKernelEx(&config, functions_[index], arguments.data(), nullptr),
             "launching a kernel");
-      previous = &kernel;
+      previous = kernel.is_cooperative ? nullptr : &kernel;
     });
   }
 
@@ -177,7 +180,7 @@ class Executable final : public sdk::Executable {
   std::vector<Code> codes_;
   std::vector<CUfunction> functions_;
   std::unique_ptr<Cublas> cublas_;
-  std::map<size_t, CublasProduct> products_;
+  std::map<size_t, CublasGemm> products_;
   Owned<CUgraphExec, &Driver::cuGraphExecDestroy> graph_;
 };
 

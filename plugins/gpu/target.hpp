@@ -1,22 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+
+#include "gpu/codegen/dialect.hpp"
 
 namespace nnrun::gpu {
 
-enum class Dialect { opencl, cuda };
-
 /// What the generator may assume of a device. None of it can change a result.
 struct Target {
-  Dialect dialect = Dialect::opencl;
+  Dialect dialect = opencl_dialect;
   int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
   int64_t shared_bytes = 32 << 10;  ///< For one work-group.
   /// These two, if larger, are for a work-group that has its compute unit alone.
   int unit_threads = 0;
   int64_t unit_shared_bytes = 0;
   int compute_units = 1;
-  int most_arguments = 128;  ///< Of a kernel.
-  int most_sources = 1;      ///< Of a module, for a compiler that works on several at once.
+  int64_t spare_bytes = 1 << 28;  ///< Of global memory, for what a pass stores to save time.
+  int most_arguments = 128;       ///< Of a kernel.
+  int most_sources = 1;           ///< Of a module, for a compiler that works on several at once.
   bool has_f64 = true;
   bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
   bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.
@@ -25,11 +27,16 @@ struct Target {
   bool takes_branched_barriers = true;
   /// Whether the driver starts a kernel before the one in front has ended (Hopper on).
   bool overlaps_launches = false;
+  /// Whether a work-group on each compute unit can wait for the others: a cooperative launch.
+  bool syncs_work_groups = false;
   bool copies_in_background = false;  ///< From global to shared memory (Ampere on).
-  /// Whether it has kernels/dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
+  /// Whether it has dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
-  /// Whether its driver takes a LibraryProduct. Only programs with fast math have any.
+  /// Whether its driver takes a LibraryGemm. Only programs with fast math have any.
   bool has_library = false;
+
+  int most_threads() const { return std::max(threads, unit_threads); }
+  int64_t most_shared_bytes() const { return std::max(shared_bytes, unit_shared_bytes); }
 };
 
 }  // namespace nnrun::gpu

@@ -7,7 +7,7 @@
 #include <deque>
 #include <utility>
 
-#include "gpu/module.hpp"
+#include "gpu/lower.hpp"
 #include "opencl/compiler.hpp"
 
 namespace nnrun::opencl {
@@ -130,7 +130,7 @@ class Executable final : public sdk::Executable {
   /// only once it is compiled. Then this lowers `target`, and returns false.
   bool build(const nnrun_program& program, const gpu::KernelCache& cache, gpu::Target& target) {
     const Hardware& hardware = connection_.hardware();
-    module_ = gpu::generate(program, target);
+    module_ = gpu::lower(program, target);
     kernels_.clear();
     if (module_.kernels.empty()) return true;
     program_ = compile(connection_.context(), hardware, cache, module_.sources.front());
@@ -143,13 +143,12 @@ class Executable final : public sdk::Executable {
             "loading kernels");
       if (std::cmp_less_equal(kernel.threads, most)) continue;
       const auto threads = static_cast<int>(std::bit_floor(most));
-      if (threads == 0 || threads >= std::max(target.threads, target.unit_threads)) {
+      if (threads == 0 || threads >= target.threads) {
         throw sdk::Failure(NNRUN_UNSUPPORTED,
                            fmt::format("a kernel needs work-groups of {} threads, and {} allows {}",
                                        kernel.threads, hardware.info.name, most));
       }
-      target.threads = std::min(target.threads, threads);
-      target.unit_threads = std::min(target.unit_threads, threads);
+      target.threads = threads;
       return false;
     }
     return true;

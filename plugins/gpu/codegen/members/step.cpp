@@ -1,0 +1,88 @@
+// Lays a member's step out in shared memory, and strings its waves together.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/codegen/expressions.hpp"
+#include "gpu/codegen/members/step.hpp"
+#include "gpu/codegen/shared_layout.hpp"
+
+namespace nnrun::gpu {
+namespace {
+
+bool lives_in_a_row(const sdk::Buffer& buffer) {
+  return NNRUN_AXIS_LOOP + buffer.depth > inner_axis;
+}
+
+/// Makes an operand name one member's copy of its buffer, whose rows are padded lines.
+void move_to_shared(Operand& operand, const sdk::Plan& plan, bool is_across_rows) {
+  if (operand.buffer < 0 || !lives_in_a_step(plan.buffers[operand.buffer])) return;
+  const sdk::Buffer& buffer = plan.buffers[operand.buffer];
+  operand.stride[member_axis] = 0;
+  if (!lives_in_a_row(buffer) || buffer.own_count == 0) return;
+  const int64_t line = padded_line(buffer.own_count);
+  const auto widen = [&](int64_t& place) {
+    place += place / buffer.own_count * (line - buffer.own_count);
+  };
+  widen(operand.offset);
+  widen(operand.stride[inner_axis]);
+  if (is_across_rows) widen(operand.stride[NNRUN_AXIS_K]);
+}
+
+/// The step alone, with the sizes and strides that its buffers have in shared memory.
+sdk::Plan shared_plan(const sdk::Stage& loop, const sdk::Plan& plan, int64_t members) {
+  sdk::Plan step{plan.buffers, plan.is_private, loop.body};
+  for (sdk::Stage& wave : step.stages) {
+    for (sdk::Group& group : wave.groups) {
+      group.extents[member_axis] = 1;
+      for (Node& node : group.nodes) {
+        move_to_shared(node.out, plan, false);
+        for (Operand& input : node.in) move_to_shared(input, plan, node.has(is_over_rows));
+      }
+    }
+  }
+  for (sdk::Buffer& buffer : step.buffers) {
+    buffer.total_count /= members;
+    if (lives_in_a_row(buffer) && buffer.own_count > 0) {
+      buffer.total_count = buffer.total_count / buffer.own_count * padded_line(buffer.own_count);
+    }
+  }
+  return step;
+}
+
+/// Gives the step's own buffers their places in shared memory.
+std::string declare_buffers(const sdk::Plan& step, Fragment& fragment) {
+  std::vector<bool> is_own(step.buffers.size());
+  for (const int buffer : fragment.buffers) is_own[buffer] = lives_in_a_step(step.buffers[buffer]);
+  std::erase_if(fragment.buffers, [&](int buffer) { return is_own[buffer]; });
+  const SharedLayout layout = lay_out_shared(step, is_own);
+  fragment.shared_bytes = layout.bytes;
+  return declare_shared(layout, step);
+}
+
+}  // namespace
+
+Fragment write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target) {
+  const int64_t members = loop.body.front().groups.front().extents[member_axis];
+  sdk::Plan step = shared_plan(loop, plan, members);
+  Fragment fragment{.description = "a member's step",
+                    .work_groups = members,
+                    .threads = target.most_threads(),
+                    .resident = 1};
+  std::string waves;
+  for (sdk::Stage& wave : step.stages) {
+    if (!waves.empty()) waves += fmt::format("FULL_BARRIER({});\n", fragment.threads);
+    // The small groups mostly wait for memory, which the large ones then hide.
+    std::ranges::stable_sort(wave.groups, {},
+                             [](const sdk::Group& group) { return sdk::volume(group.extents); });
+    int first_thread = 0;
+    for (const sdk::Group& group : wave.groups)
+      waves += write_member_group(group, step, target, fragment, first_thread);
+  }
+  fragment.code = fmt::format("const index_t {} = group;\n{}{}", axis_name(member_axis),
+                              declare_buffers(step, fragment), waves);
+  return fragment;
+}
+
+}  // namespace nnrun::gpu

@@ -1,0 +1,87 @@
+// What the kernels need, as CUDA spells it.
+#define KERNEL(threads, resident) extern "C" __global__ void __launch_bounds__(threads, resident)
+#define GLOBAL
+#define SHARED
+// The launch gives the size, which may then pass 48 KiB.
+#define SHARED_ARRAY(type, name, count) extern __shared__ __align__(128) type name[]
+#define THREAD_ID threadIdx.x
+#define GROUP_ID blockIdx.x
+#define BARRIER() __syncthreads()
+// For threads that also meet in global memory. It takes the size of the work-group.
+#define FULL_BARRIER(threads) (threads <= 32 ? __syncwarp() : __syncthreads())
+#define GUARDED(index, last) (index)
+#define GUARDED_BY(condition, index) (index)
+#define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
+
+// Waits until the kernel in front has ended and its results can be seen. Then lets the one behind
+// be set up, so that it is waiting here when this one ends.
+#define AWAIT_EARLIER_KERNEL() \
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory")
+
+// For scan_exchange.cu, between work-groups that run at once.
+__device__ __forceinline__ void make_empty(volatile float* place) { *(volatile int*)place = -1; }
+__device__ __forceinline__ void make_empty(volatile double* place) { *(volatile long long*)place = -1; }
+template <typename Real>
+__device__ __forceinline__ bool has_empty_place(int4 it) {
+  return it.y == -1 || it.w == -1 || (sizeof(Real) == 4 && (it.x == -1 || it.z == -1));
+}
+// A NaN's sign doesn't matter, so one that looks empty loses it.
+__device__ __forceinline__ void send(volatile float* place, float value) {
+  const int bits = __float_as_int(value);
+  *(volatile int*)place = bits == -1 ? 0x7fffffff : bits;
+}
+__device__ __forceinline__ void send(volatile double* place, double value) {
+  const long long bits = __double_as_longlong(value);
+  *(volatile long long*)place = bits >> 32 == -1 ? bits & ~(1ull << 63) : bits;
+}
+__device__ __forceinline__ int4 read_afresh(const volatile void* address) {
+  int4 it;
+  asm volatile("ld.volatile.global.v4.s32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(it.x), "=r"(it.y), "=r"(it.z), "=r"(it.w)
+               : "l"(address));
+  return it;
+}
+
+// A warp's 16 x 8 sums of f64 each go on by 8 products. Hopper on.
+#define TENSOR_FMA(a, b0, b1, c0, c1, c2, c3)                                                \
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}," \
+      " {%8, %9}, {%0, %1, %2, %3};"                                                         \
+      : "+d"(c0), "+d"(c1), "+d"(c2), "+d"(c3)                                               \
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b0), "d"(b1))
+
+// Copies that go on behind the thread's other work, filled up with zeros. Ampere on.
+template <int Bytes>
+__device__ __forceinline__ void copy_to_shared(void* place, const void* source, int bytes_read) {
+  const unsigned address = __cvta_generic_to_shared(place);
+  if (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
+                 "r"(bytes_read));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(source),
+                 "n"(Bytes), "r"(bytes_read));
+  }
+}
+#if __CUDA_ARCH__ >= 800
+#define COPY_TO_SHARED(type, place, source) copy_to_shared<sizeof(type)>(place, source, sizeof(type))
+#define END_BATCH_OF_COPIES() asm volatile("cp.async.commit_group;" ::: "memory")
+#define AWAIT_BATCHES_BUT(latest) asm volatile("cp.async.wait_group %0;" ::"n"(latest) : "memory")
+#endif
+
+// The compiler's own reciprocal, without the branch for extreme values that keeps neighbouring calls
+// from overlapping.
+__device__ __forceinline__ float invert_f32(float b) {
+  float guess;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(b));
+  return __fmaf_rn(guess, __fmaf_rn(-b, guess, 1.0f), guess);
+}
+#define NNRUN_INVERT_F32 invert_f32
+
+typedef long long int64;
+#define square_root_f32 __fsqrt_rn
+#define square_root_f64 __dsqrt_rn
+
+// CUDA 12 and 13 disagree on the alignment of double4.
+struct __align__(16) double_quad {
+  double x, y, z, w;
+};
+typedef float4 float_quad;
