@@ -11,4 +11,5 @@
 {"training/f64/lm", "9d6dac24775a4ec888531ecb49b039ee"},
 {"training/f32/lbfgs", "2485923c704be19082e867e8a9d8914e"},
 {"training/f32/ensemble", "630ea93ffb4d012a52fdc95ff3ba1aad"},
+{"training/f32/convolution", "ed44f0d4ee9ebfc0171335d014474640"},
 {"training/f32/thousands", "69700b94b376452ad164525cec60d2c9"},
