@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/reals.hpp"
 #include "nn/forward.hpp"
 #include "nn/random_key.hpp"
 #include "train/loading.hpp"
@@ -15,7 +16,7 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
       workspace_(workspace),
       program_(epoch_program(plan, workspace.share())),
       executable_(workspace.prepare(program_)),
-      scalars_(workspace[array::scalars].size()) {
+      scalars_(workspace[array::scalars].memory.bytes()) {
   if (plan.has_long_sequences()) long_sequences_.emplace(plan, workspace);
   for (int64_t index = 0; index < plan.size(); ++index) {
     const Spec& member = plan.members[index];
@@ -42,23 +43,26 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
     }
   }
   const int64_t steps = plan_.steps, width = scalars_per_step(plan_);
+  const size_t bytes = scalars_.size() / plan_.size();
+  std::vector<double> all(steps * width);
   for (int64_t index = 0; index < plan_.size(); ++index) {
     const Spec &member = plan_.members[index], &last = plan_.members[index - (index > 0 ? 1 : 0)];
-    double* const all = &scalars_[index * steps * width];
+    std::byte* const out = &scalars_[index * bytes];
     // For an ensemble of seeds they are computed once.
     if (index > 0 && member.data == last.data && member.hyperparameters == last.hyperparameters) {
-      std::copy_n(all - steps * width, steps * width, all);
+      std::copy_n(out - bytes, bytes, out);
       continue;
     }
     const double rate = member.hyperparameters.schedule.rate_in(epoch);
     const int64_t examples = member.examples(), targets = std::ssize(member.data->schema.targets);
     for (int64_t step = 0; step < steps; ++step) {
-      const std::span<double> own(all + step * width, width);
+      const std::span<double> own(all.data() + step * width, width);
       own[0] =
           1 / static_cast<double>(std::min(plan_.batch, examples - step * plan_.batch) * targets);
       plan_.optimizer->rule->compute_scalars(member.hyperparameters.update,
                                              epoch * steps + step + 1, rate, own.subspan(1));
     }
+    encode_reals(plan_.type, all, out);
   }
   tables_epoch_ = epoch;
 }
@@ -66,7 +70,7 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
 void MinibatchTrainer::begin_epoch(int64_t epoch) {
   if (tables_epoch_ != epoch) compute_tables(epoch);
   workspace_[array::keys].memory.write(keys_);
-  workspace_[array::scalars].write(scalars_);
+  workspace_[array::scalars].memory.write_bytes(scalars_);
   set_feedback_mode(plan_, workspace_, epoch);
   if (long_sequences_) long_sequences_->begin_epoch(epoch);
   begun_epoch_ = epoch;

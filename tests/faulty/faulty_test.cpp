@@ -80,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(Nnconform, GoesOnAfterACrashWithTheRestOfThePack) {
   expect_output(nnconform(faulty("crash") + "--level quick --filter index/ --jobs 2"), 1,
-                {"FAILED: 5 of 22 cases", "index                16       5        0        0"});
+                {"FAILED: 5 of 26 cases", "index                20       5        0        0"});
 }
 
 TEST(Nnconform, ShrinksARandomProgramToOneElement) {

@@ -156,7 +156,7 @@ void add_map_cases(Suite& suite) {
     add_functions(suite, type);
     if (type != Type::i32) add_temptations(suite);
     if (type != Type::f32 && !suite.reaches(Level::standard)) continue;
-    suite.begin_pack("map", type);
+    suite.begin_group("map");
     add_shapes(suite, type);
     add_layouts(suite);
     if (type != Type::i32 && suite.reaches(Level::standard)) add_lookalike_cases(suite);

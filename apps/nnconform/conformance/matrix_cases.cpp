@@ -224,7 +224,7 @@ void add_matrix_cases(Suite& suite) {
     suite.begin_pack("matrix", type);
     add_small_matrices(suite);
     if (!suite.reaches(Level::standard)) continue;
-    suite.begin_pack("large-matrix", type);
+    suite.begin_group("large-matrix");
     add_large_matrices(suite);
   }
 }

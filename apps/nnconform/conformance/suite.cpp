@@ -9,12 +9,15 @@ Trial Case::trial() const {
 }
 
 void Suite::begin_pack(const std::string& group, Type type) {
-  pack_ = group + "/" + name_of(type);
   type_ = type;
+  begin_group(group);
+  pack_ = group_;
 }
 
+void Suite::begin_group(const std::string& group) { group_ = group + "/" + name_of(type_); }
+
 void Suite::add(const std::string& name, std::function<void(Draft&)> write) {
-  cases.push_back({pack_ + "/" + name, pack_, type_, std::move(write)});
+  cases.push_back({group_ + "/" + name, pack_, type_, std::move(write)});
 }
 
 void Suite::add_check(const std::string& name, Type type,

@@ -91,6 +91,8 @@ class Suite {
 
   /// The programs added next are named "<group>/<type>/<name>", and packed together.
   void begin_pack(const std::string& group, Type type);
+  /// Changes their names, and keeps the pack.
+  void begin_group(const std::string& group);
   void add(const std::string& name, std::function<void(Draft&)> write);
   void add_check(const std::string& name, Type type, std::function<Result(const Bench&)> check);
 
@@ -99,7 +101,7 @@ class Suite {
  private:
   Level level_;
   uint64_t seed_;
-  std::string pack_;
+  std::string pack_, group_;
   Type type_ = Type::f32;
 };
 
