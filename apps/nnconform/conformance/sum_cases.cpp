@@ -242,7 +242,8 @@ void add_sum_cases(Suite& suite) {
       if (type == Type::f64 && !in_depth && across) continue;
       for (const Kind kind : {Kind::add, Kind::max, Kind::matmul}) {
         const std::string group = kind == Kind::matmul ? "matmul" : "reduce";
-        suite.begin_pack(across ? group + "-across" : group, type);
+        const std::string name = across ? group + "-across" : group;
+        kind == Kind::add ? suite.begin_pack(name, type) : suite.begin_group(name);
         const Adder add(suite, kind, across);
         if (kind != Kind::max || in_depth) add_basics(add);
         if (kind != Kind::max && in_depth) add_orders(add);
