@@ -13,7 +13,8 @@ namespace nnrun {
 class Watchdog {
  public:
   /// `give_up` ends the process.
-  Watchdog(std::stop_token request, std::chrono::milliseconds grace, std::function<void()> give_up)
+  Watchdog(const std::stop_token& request, std::chrono::milliseconds grace,
+           const std::function<void()>& give_up)
       : thread_([=, this](const std::stop_token& dismissal) {
           const std::stop_callback wake(request, [&] { hold(), sleep_.notify_all(); });
           auto lock = hold();

@@ -229,7 +229,8 @@ class TableReader : public RowReader {
       cell = unquoted_;
     }
     if (is_ascii(cell)) return trimmed(cell);
-    if (!make_utf8(converted_ = cell) || (must_be_utf8_ && converted_ != cell))
+    converted_ = cell;
+    if (!make_utf8(converted_) || (must_be_utf8_ && converted_ != cell))
       throw InputError("{}: the text is not UTF-8; data.encoding names the encoding", place());
     if (converted_ == cell) return trimmed(converted_ = composed(cell));
     if (!std::exchange(has_windows_text_, true))

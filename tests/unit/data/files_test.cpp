@@ -30,7 +30,7 @@ TEST_F(FilesTest, ACellThatIsNotUtf8IsWindows1252) {
   // UTF-8.
   const Cases names = {{"K\xFChl \x80", "Kühl €"}, {"\xC0\xA9", "À©"}, {"\xED\xB0\xB0", "í°°"}};
   for (const auto& [bytes, name] : names) {
-    const std::string text = "Größe," + bytes + rows;
+    const std::string text = fmt::format("Größe,{}{}", bytes, rows);
     EXPECT_EQ(load_plain(text).schema.column_names(), (Strings{"Größe", name, "y"}));
     EXPECT_TRUE(refuses([&] { load_plain(text, {"data.encoding=utf-8"}); }, "not UTF-8"));
   }
