@@ -50,3 +50,19 @@ def test_onnx_agrees_with_predict(nnrun, name, precision, members):
         if len(x) > session.warmup
     ]
     np.testing.assert_allclose(np.concatenate(answers), job.predictions(nnrun), rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("readout", ["last", "mean"])
+def test_onnx_gives_nan_for_a_sequence_too_short_to_convolve(nnrun, readout):
+    runtime = pytest.importorskip("onnxruntime")
+    conv = '[{size=3,kernel=3,stride=2,padding="valid"},{size=2,kernel=2,pool=2}]'
+    rows = [[*row, index // 10 if index > 1 else -1] for index, row in enumerate(nnrun.rows)]
+    nnrun.write_table("data.csv", ["a", "b", "y", "run"], [[a, b, s, s] for a, b, _, s in rows])
+    keys = {"model__conv": conv, "model__readout": readout, "data__sequence": "run"}
+    done = nnrun("job.toml", "--out=run", data__validation=0, data__test=0, **keys)
+    assert "1 training sequence shorter than the 5 steps that model.conv takes" in done.stderr
+    nnrun("export", "run", "net.onnx")
+    session = runtime.InferenceSession("net.onnx")
+    for steps in range(1, 7):
+        (outputs,) = session.run(None, {"inputs": np.ones((2, steps, 2), np.float32)})
+        assert np.isnan(outputs).tolist() == [[steps < 5]] * 2

@@ -10,7 +10,7 @@ std::optional<Dims> find_image(const Table& table, const Job& job) {
   const SettingBase& key = job.model.conv;
   if (image && job.convolves_steps() && job.data.train->front().layout == ArrayLayout::automatic) {
     key.refuse(fmt::format(
-        "{} holds images, which take a kernel such as [3, 3]. To slide along its rows instead, "
+        "{} holds images, which take a kernel such as [3, 3]. To treat them as steps instead, "
         "give it layout = \"rows\"",
         first.file));
   }

@@ -79,9 +79,13 @@ void require_scored_steps(Dataset& dataset, const Job& job) {
     const auto too_short = std::ranges::count_if(
         split.sequences, [&](Sequence sequence) { return sequence.length <= warmup; });
     if (too_short == 0) return;
+    const std::string which = counted(too_short, std::string(name) + " sequence");
     dataset.diagnostics.warnings.push_back(
-        fmt::format("{} no longer than the warm-up of {}, so not scored",
-                    counted(too_short, std::string(name) + " sequence"), counted(warmup, "step")));
+        job.convolved_steps().first > 0
+            ? fmt::format("{} shorter than the {} steps that model.conv takes, so left out", which,
+                          warmup + 1)
+            : fmt::format("{} no longer than the warm-up of {}, so not scored", which,
+                          counted(warmup, "step")));
   };
   check(dataset.train, job.data.train, "training");
   check(dataset.validation, job.data.validation, "validation");

@@ -27,7 +27,7 @@ inline constexpr Module layer_norm{
     .name = "layer norm",
     .stage = Module::Stage::before_activation,
     .fits = [](const Network&, const Layer& layer) { return layer.size > 1; },
-    .needs = "a hidden layer of two units or more, since one number has no spread",
+    .needs = "a hidden or convolutional layer of two units or more, since one number has no spread",
     .apply = apply_layer_norm,
     .parameters = layer_norm_parameters};
 

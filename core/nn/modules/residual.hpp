@@ -20,7 +20,9 @@ inline constexpr Module residual{
     .name = "residual",
     .stage = Module::Stage::after_activation,
     .fits = keeps_shape,
-    .needs = "a hidden layer with the shape of its input; repeat a size, as in [64, 64]",
+    .needs =
+        "a hidden or convolutional layer with the shape of its input; repeat a size, as in [64, "
+        "64]",
     .apply = [](const LayerScope& scope, Value y) { return y + scope.input(); }};
 
 }  // namespace nnrun::modules

@@ -40,6 +40,9 @@ class EnsembleNodes {
     if (is_ensemble()) y = graph_.add("ReduceMean", {y}, {{"axes", Integers{0}}, {"keepdims", 0}});
     if (interface_.timing.readout != Readout::step) {
       y = graph_.add("Gather", {y, scalar(-1)}, {{"axis", 1}});
+      const std::string is_long =
+          graph_.add("Greater", {size_at(scalar(1)), scalar(interface_.timing.warmup)});
+      y = graph_.add("Where", {is_long, y, graph_.real(interface_.type, NAN)});
     }
     if (interface_.has_classes) return y;
     const auto [offsets, divisors] = scalings(ensemble_.schema.targets);
@@ -68,7 +71,17 @@ class EnsembleNodes {
   }
 
   /// Several members each have their own, along a first axis.
-  std::string convolved(const std::string& x) {
+  std::string convolved(std::string x) {
+    if (interface_.timing.readout != Readout::step) {
+      // A sequence that would leave no position repeats its last step, since runtimes crash on
+      // none.
+      const std::string steps = size_at(scalar(1));
+      const std::string enough = graph_.add("Max", {steps, scalar(interface_.timing.warmup + 1)});
+      const std::string rows =
+          graph_.add("Min", {graph_.add("Range", {scalar(0), enough, scalar(1)}),
+                             graph_.add("Sub", {steps, scalar(1)})});
+      x = graph_.add("Gather", {x, rows}, {{"axis", 1}});
+    }
     const std::string height = graph_.integers({-3});
     StepTensors whole{{{Step::first_tap, graph_.add("Unsqueeze", {x, height})}}, {}, true};
     const Step convolutions(ensemble_, Step::Part::convolutions);
