@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/division.hpp"
 #include "base/error.hpp"
 #include "base/facts.hpp"
 #include "base/float_environment.hpp"
@@ -10,6 +9,7 @@
 #include "config/data/dataset.hpp"
 #include "config/network_choice.hpp"
 #include "config/optimizer_keys.hpp"
+#include "config/training_defaults.hpp"
 #include "nn/initial_weights.hpp"
 #include "train/sample_weights.hpp"
 
@@ -69,34 +69,6 @@ void warn_of_loop_left_open(const TrainSettings& train, Diagnostics& diagnostics
   diagnostics.warnings.push_back(fmt::format(
       "no epoch trains in closed loop: train.open_epochs ({}) counts among train.epochs ({})",
       *train.open_epochs, *train.epochs));
-}
-
-/// The usual batch and epochs would give little data too few steps to learn from.
-void allow_enough_steps(TrainSettings& train, int64_t examples, bool validates) {
-  constexpr int64_t usual_epochs = 100, fewest_steps = 1600, smallest_batch = 16;
-  if (train.epochs.is_set() || train.batch.is_set()) return;
-  const int64_t wanted_batch = divide_up(examples, fewest_steps / usual_epochs);
-  train.batch.value.rows = std::clamp(wanted_batch, smallest_batch, train.batch->rows);
-  const int64_t epochs =
-      std::max(usual_epochs, divide_up(fewest_steps, divide_up(examples, train.batch->rows)));
-  train.epochs.choose(epochs);
-  train.schedule_epochs.choose(epochs);
-  if (validates) train.patience.choose(epochs / 10);
-}
-
-/// Returns the size of a batch.
-int64_t settle_length(TrainSettings& train, const Spec& spec, const Optimizer& optimizer) {
-  const bool validates = spec.data->validation.rows > 0;
-  if (train.batch->kind == BatchSize::Kind::automatic) {
-    train.batch.value = {BatchSize::Kind::rows, spec.network->takes_sequences() ? 16 : 256};
-  }
-  if (!validates) {
-    train.patience.choose(0);
-    if (*train.patience != 0) train.patience.refuse("there are no validation rows to watch");
-  }
-  if (optimizer.rule != nullptr) allow_enough_steps(train, spec.examples(), validates);
-  if (train.batch->kind == BatchSize::Kind::full) return spec.examples();
-  return std::min(train.batch->rows, spec.examples());
 }
 
 Spec::Hyperparameters hyperparameters_of(const Job& job) {
