@@ -1,0 +1,92 @@
+#include "config/per_target.hpp"
+
+#include <algorithm>
+
+#include "config/data/role_choice.hpp"
+
+namespace nnrun {
+namespace {
+
+void refuse_pipes(const Job& job) {
+  const DataSettings& data = job.data;
+  for (const auto* sources : {&*data.train, &data.validation->sources, &data.test->sources}) {
+    for (const Source& source : *sources) {
+      for (const std::filesystem::path& path : {source.file, source.x, source.y}) {
+        if (std::error_code absent; !is_other(path, absent)) continue;
+        job.ensemble.per_target.refuse("the data is read once for each target, and " +
+                                       path.string() + " is a pipe; save it to a file first");
+      }
+    }
+  }
+}
+
+NamedColumns target_columns(const Job& job, const SourceReader& read) {
+  Diagnostics said_again_later;
+  NamedColumns targets;
+  read(*job.data.train, job.data.train, read_options(job), said_again_later,
+       [&](RowReader& first, const Renames& renames) {
+         targets = assign_roles(job, first, renames, said_again_later).targets;
+         return false;
+       });
+  return targets;
+}
+
+void leave_out(DataSettings& data, const NamedColumn& target) {
+  data.ignore.value.push_back({target.name});
+  for (auto* sources :
+       {&data.train.value, &data.validation.value.sources, &data.test.value.sources}) {
+    for (Source& source : *sources) source.columns.erase(target.name);
+  }
+}
+
+}  // namespace
+
+std::vector<Job> jobs_for_each_target(const Job& job, const SourceReader& read) {
+  refuse_pipes(job);
+  const NamedColumns targets = target_columns(job, read);
+  std::vector<Job> jobs;
+  for (const NamedColumn& target : targets) {
+    DataSettings& data = jobs.emplace_back(job).data;
+    data.targets.value = {{target.name}};
+    if (!data.targets.given()) data.targets.where = job.ensemble.per_target.where;
+    for (const NamedColumn& other : targets) {
+      if (&other != &target) leave_out(data, other);
+    }
+  }
+  return jobs;
+}
+
+Job whole_job(const Job& given, Job settled) {
+  const auto restore = [](auto& setting, const auto& original) {
+    if (original.given()) setting = original;
+  };
+  settled.data.targets = given.data.targets;
+  settled.data.ignore = given.data.ignore;
+  restore(settled.data.train, given.data.train);
+  restore(settled.data.validation, given.data.validation);
+  restore(settled.data.test, given.data.test);
+  restore(settled.data.split, given.data.split);
+  restore(settled.train.optimizer, given.train.optimizer);
+  restore(settled.train.batch, given.train.batch);
+  return settled;
+}
+
+void require_same_files(const ResolvedJob& first, const ResolvedJob& later) {
+  const auto hash = &DataFile::sha256;
+  if (std::ranges::equal(first.spec.data->files, later.spec.data->files, {}, hash, hash)) return;
+  first.job.data.train.refuse("the data changed while it was read for each target");
+}
+
+std::shared_ptr<const Dataset> sharing_inputs(const Dataset& first, Dataset later) {
+  for (const auto split : {&Dataset::train, &Dataset::validation, &Dataset::test}) {
+    const Matrix& kept = (first.*split).inputs;
+    Matrix& own = (later.*split).inputs;
+    if (kept.is_held() && own.is_held() && kept.precision() == own.precision() &&
+        kept.rows() == own.rows() && std::ranges::equal(kept.bytes(), own.bytes())) {
+      own = kept;
+    }
+  }
+  return std::make_shared<const Dataset>(std::move(later));
+}
+
+}  // namespace nnrun
