@@ -11,6 +11,7 @@ add_library(nnrun_sdk_cpp STATIC cpp/access.cpp cpp/backend.cpp cpp/host_memory.
                                  cpp/plan.cpp cpp/slots.cpp cpp/tree.cpp cpp/waves.cpp)
 add_library(nnrun::sdk_cpp ALIAS nnrun_sdk_cpp)
 target_include_directories(nnrun_sdk_cpp PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cpp>
+                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/core/base/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/nnrun/internal>)
 target_link_libraries(nnrun_sdk_cpp PUBLIC nnrun_sdk)
 target_compile_features(nnrun_sdk_cpp PUBLIC cxx_std_20)
@@ -36,4 +37,6 @@ install(FILES cmake/nnrun-plugin.cmake cmake/plugin.map
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nnrun-sdk.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(DIRECTORY ../core/abi/nnrun ../core/math/nnrun c/nnrun TYPE INCLUDE)
 install(DIRECTORY cpp/sdk DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnrun/internal)
+install(FILES ../core/base/float_environment.hpp
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnrun/internal/base)
 install(DIRECTORY example DESTINATION ${CMAKE_INSTALL_DATADIR}/nnrun)

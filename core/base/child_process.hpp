@@ -35,4 +35,9 @@ class ChildProcess {
 /// The child's first call. Returns where its replies go; what it prints then goes to stderr.
 std::ostream& connect_to_parent();
 
+/// For a child that may hang: it dies of a signal once that much time has passed.
+void die_after(unsigned seconds);
+/// Likewise for the processor time that it has used. No crash then leaves a core file.
+void limit_cpu_time(unsigned seconds);
+
 }  // namespace nnrun

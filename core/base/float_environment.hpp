@@ -5,7 +5,8 @@
 namespace nnrun {
 
 /// While it lives, this thread and those that it starts round to nearest and keep subnormals. Then
-/// the caller's environment is back. Each entry point of the library holds one.
+/// the caller's environment is back. Any library built with fast math may have changed it, so each
+/// entry point of the core and of a plugin holds one.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {

@@ -5,10 +5,9 @@
 #include <utility>
 #include <vector>
 
-namespace nnrun {
+#include "base/pages.hpp"
 
-/// For memory that is about to be filled: faults on small pages can cost more than the filling.
-void prefer_huge_pages(std::span<const std::byte> memory);
+namespace nnrun {
 
 template <typename Element>
 void reserve_huge_pages(std::vector<Element>& list, std::size_t capacity) {

@@ -1,7 +1,5 @@
 #include "data/row_store.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -11,7 +9,6 @@
 #include <type_traits>
 
 #include "base/memory.hpp"
-#include "data/huge_pages.hpp"
 
 namespace nnrun {
 namespace {
@@ -66,8 +63,6 @@ void repeat(const std::vector<double>& row, std::size_t times, std::vector<doubl
 }
 
 }  // namespace
-
-void RowStore::Unmap::operator()(void* memory) const { munmap(memory, size); }
 
 bool RowStore::has_mapped_rows() const {
   return std::ranges::any_of(blocks_, [](const Block& block) { return block.mapped != nullptr; });
@@ -135,11 +130,10 @@ void RowStore::add_block(Form form, std::size_t elements_in_row) {
   // Each row also has entries in lists elsewhere, which grow by doubling.
   const std::size_t listed_bytes_for_a_row = spill_ == nullptr ? 16 : 1;
   if (rows_ > 0) require_memory(2 * size + listed_bytes_for_a_row * rows_);
-  // malloc would keep what is freed from the middle of its heap.
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  if (rows_ * row_size > block_size) prefer_huge_pages({static_cast<std::byte*>(memory), size});
-  blocks_.push_back({{memory, Unmap{size}}, form, row_size, rows_});
+  Pages memory = allocate_pages(size);
+  if (rows_ * row_size > block_size)
+    prefer_huge_pages({static_cast<std::byte*>(memory.get()), size});
+  blocks_.push_back({std::move(memory), form, row_size, rows_});
   if (form == Form::decimals) blocks_.back().powers.assign(width_, 1);
 }
 

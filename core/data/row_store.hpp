@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "base/pages.hpp"
 #include "base/spill_file.hpp"
 #include "data/reader.hpp"
 
@@ -98,13 +99,8 @@ class RowStore {
   /// In the order in which they are tried.
   enum class Form { bytes, f32, decimals, f64 };
 
-  struct Unmap {
-    std::size_t size;
-    void operator()(void* memory) const;
-  };
-
   struct Block {
-    std::unique_ptr<void, Unmap> memory;
+    Pages memory;
     Form form;
     std::size_t row_size, first_row, rows = 0;
     /// Of decimals: the power of ten that divides each column's digits.

@@ -1,6 +1,5 @@
 #include "io/history_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -13,7 +12,7 @@ HistoryFile::HistoryFile(std::filesystem::path path, std::span<const MemberState
 }
 
 void HistoryFile::catch_up(std::span<const MemberState> members) {
-  if (!file_) file_.emplace(path_, O_WRONLY | O_APPEND);
+  if (!file_) file_.emplace(path_, OpenFile::Mode::append);
   file_->append(take_new_rows(members));
 }
 

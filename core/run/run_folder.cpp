@@ -1,7 +1,5 @@
 #include "run/run_folder.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <charconv>
 #include <fstream>
@@ -113,7 +111,7 @@ fs::path make_run_folder(const fs::path& path) {
 }  // namespace
 
 RunFolder::RunFolder(const fs::path& path)
-    : path_(make_run_folder(path)), lock_(path_, O_RDONLY | O_DIRECTORY) {
+    : path_(make_run_folder(path)), lock_(path_, OpenFile::Mode::folder) {
   if (!lock_.try_lock()) throw InputError("{}: another run is using this folder", path_.string());
 }
 

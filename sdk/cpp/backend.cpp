@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/float_environment.hpp"
 #include "nnrun/support.h"
-#include "sdk/float_state.hpp"
 #include "sdk/monitor.hpp"
 #include "sdk/transfers.hpp"
 
@@ -19,7 +19,7 @@ Executable& unwrap(nnrun_executable* it) { return *reinterpret_cast<Executable*>
 
 template <typename Work>
 nnrun_status guarded(nnrun_error* error, Work work) noexcept {
-  const DefaultFloatState float_state;
+  const DefaultFloatEnvironment environment;
   try {
     work();
     return NNRUN_OK;
@@ -194,7 +194,7 @@ const void* extension(const char* name) {
 
 template <typename Handle>
 void destroy(nnrun_device* /*device*/, Handle* handle) {
-  const DefaultFloatState float_state;
+  const DefaultFloatEnvironment environment;
   delete &unwrap(handle);
 }
 

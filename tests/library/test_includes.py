@@ -46,3 +46,9 @@ def test_no_include_goes_around_the_rule():
         text = path.read_text()
         assert '#include "..' not in text, path
         assert "<toml++" not in text or ROOT / "core/config" in path.parents, path
+
+
+def test_only_one_folder_includes_system_headers():
+    system = re.compile(r"#include <(sys/\w+|unistd|fcntl|dlfcn|glob|link|poll|pthread|sched)\.h>")
+    users = {it.parent for it in (ROOT / "core").rglob("*.[ch]pp") if system.search(it.read_text())}
+    assert users == {ROOT / "core/base/posix"}

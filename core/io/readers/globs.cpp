@@ -1,28 +1,13 @@
-#include <glob.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/file_system.hpp"
 #include "io/readers/sources.hpp"
 
 namespace nnrun {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Folders that exist are taken literally, even with a bracket in their name.
-std::string glob_pattern(const fs::path& path) {
-  std::error_code ignored;
-  if (path.has_relative_path() && !fs::exists(path, ignored)) {
-    return (fs::path(glob_pattern(path.parent_path())) / path.filename()).string();
-  }
-  std::string escaped;
-  for (const char c : path.string()) {
-    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
 
 /// So that day10 sorts after day9.
 std::string with_padded_numbers(std::string_view name) {
@@ -39,10 +24,7 @@ std::string with_padded_numbers(std::string_view name) {
 
 std::vector<std::string> matching_files(const fs::path& path, const SettingBase& setting,
                                         bool is_bytewise) {
-  glob_t found{};
-  glob(glob_pattern(path).c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
+  std::vector<std::string> files = paths_matching(path);
   if (files.empty()) {
     const bool is_glob = path.string().find_first_of("*?[") != std::string::npos;
     setting.refuse(

@@ -1,7 +1,6 @@
 // read-mat CPU_SECONDS FILE [VARIABLE]: the calls into matio. They are a program of their own since
 // it and HDF5 can crash or loop on a damaged file. Nothing is freed.
 #include <matio.h>
-#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
@@ -108,9 +107,7 @@ std::string_view elements(mat_t* file, const std::string& name) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): the parent reports a crash
   if (argc < 3 || !std::freopen("/dev/null", "w", stderr)) return 2;
   parent = &nnrun::connect_to_parent();
-  const rlimit no_core{0, 0}, cpu{std::stoul(argv[1]), std::stoul(argv[1])};
-  setrlimit(RLIMIT_CORE, &no_core);
-  setrlimit(RLIMIT_CPU, &cpu);
+  nnrun::limit_cpu_time(std::stoul(argv[1]));
   Mat_LogInitFunc("nnrun", [](int level, auto* message) {  // It is const in newer versions.
     if (level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL)) complaint = message;
   });

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/mapped_file.hpp"
 #include "data/reader.hpp"
 #include "io/readers/array_header.hpp"
 #include "io/readers/elements.hpp"
-#include "io/readers/mapped_file.hpp"
 
 namespace nnrun {
 

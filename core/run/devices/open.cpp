@@ -1,11 +1,10 @@
 #include "run/devices/open.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <bit>
 #include <thread>
 
+#include "base/host.hpp"
 #include "base/serialization.hpp"
 #include "runtime/discovery.hpp"
 
@@ -23,9 +22,7 @@ Device open_one(const Plugin& plugin, int64_t index, int64_t threads, double meb
 /// The cores that the launcher bound this process to, or its part of the machine's.
 int64_t own_cores(const Processes& processes) {
   const int64_t part = std::thread::hardware_concurrency() / processes.local_count();
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return part;
-  return std::min<int64_t>(part, CPU_COUNT(&allowed));
+  return std::min(part, allowed_cores());
 }
 
 Plugin plugin_of(const BackendSettings& backend) {

@@ -1,13 +1,12 @@
 #include "run/devices/records.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
 #include <sstream>
 
+#include "base/host.hpp"
 #include "base/serialization.hpp"
 #include "run/check/startup_check.hpp"
 #include "run/devices/estimates.hpp"
@@ -22,8 +21,7 @@ std::string drivers_variables() {
       "OCL_ICD_",  "OPENCL_",     "POCL_DEVICES", "CUDA_DEVICE_",    "CUDA_HOME",
       "CUDA_PATH", "GPU_DEVICE_", "RUSTICL_",     "LD_LIBRARY_PATH", "NNRUN_CPU_"};
   std::set<std::string_view> found;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
+  for (const std::string_view text : environment_variables()) {
     if (text.find("_VISIBLE_DEVICES=") != text.npos ||
         std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); })) {
       found.insert(text);
@@ -36,10 +34,8 @@ std::string drivers_variables() {
 
 /// It holds for this machine, and for the variables that drivers read.
 CacheEntry machine_note(const PluginFile& file, const std::string& subject) {
-  utsname machine{};
-  uname(&machine);
   return {"auto", file.file,
-          fmt::format("{}\nmachine: {}{}", subject, machine.nodename, drivers_variables())};
+          fmt::format("{}\nmachine: {}{}", subject, host_name(), drivers_variables())};
 }
 
 CacheEntry devices_note(const PluginFile& file) { return machine_note(file, "devices"); }

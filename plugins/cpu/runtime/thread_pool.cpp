@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "sdk/float_state.hpp"
+#include "base/float_environment.hpp"
 
 namespace nnrun::cpu {
 namespace {
@@ -92,7 +92,7 @@ class ThreadPool::State {
   }
 
   void visit(int worker) {
-    const sdk::DefaultFloatState float_state;
+    const DefaultFloatEnvironment environment;
     using Clock = std::chrono::steady_clock;
     Clock::time_point idle_since;
     for (int64_t attempts = 0; !closing_.load(std::memory_order_relaxed);) {

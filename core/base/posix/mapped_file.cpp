@@ -1,4 +1,4 @@
-#include "io/readers/mapped_file.hpp"
+#include "base/mapped_file.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -73,6 +75,14 @@ std::ostream& connect_to_parent() {
   static bp::opstream parent(bp::pipe(-1, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)));
   dup2(STDERR_FILENO, STDOUT_FILENO);
   return parent;
+}
+
+void die_after(unsigned seconds) { alarm(seconds); }
+
+void limit_cpu_time(unsigned seconds) {
+  const rlimit no_core{0, 0}, cpu{seconds, seconds};
+  setrlimit(RLIMIT_CORE, &no_core);
+  setrlimit(RLIMIT_CPU, &cpu);
 }
 
 }  // namespace nnrun
