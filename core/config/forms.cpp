@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/view_forms.hpp"
 #include "data/memory_table.hpp"
 
 namespace nnrun::form {
@@ -49,10 +50,21 @@ std::filesystem::path read_path(const JobValue& value) {
   return value.folder / path;
 }
 
+Source read_join(const JobValue& value, const JobValue& files) {
+  value.allow_only({"join", "rows", "from", "to"});
+  Source source{.selection = Selection::read(value), .join = Sources::read(files)};
+  for (const Source& part : source.join) {
+    if (!part.join.empty()) files.refuse("a join lists files, and no other join");
+  }
+  return source;
+}
+
 Source read_source(const JobValue& value) {
   if (value.memory) return {.memory = value.memory};
   if (value.kind != Kind::table) return {.file = read_path(value)};
-  value.allow_only({"file", "x", "y", "columns", "layout", "samples"});
+  if (const JobValue* files = value.find("join")) return read_join(value, *files);
+  value.allow_only(
+      {"file", "x", "y", "columns", "layout", "samples", "rows", "from", "to", "join"});
   const JobValue *file = value.find("file"), *x = value.find("x"), *y = value.find("y");
   if (!x != !y || (!file && !x)) value.refuse("a source has a file, or both x and y, or all three");
   Source source;
@@ -65,6 +77,7 @@ Source read_source(const JobValue& value) {
     source.x_variable = Name::read(*x);
     source.y_variable = Name::read(*y);
   }
+  source.selection = Selection::read(value);
   if (const JobValue* samples = value.find("samples")) source.samples = sample_axes.read(*samples);
   if (const JobValue* layout = value.find("layout")) {
     if (source.x.empty()) layout->refuse("only arrays, given as x and y, have a layout");
@@ -80,8 +93,12 @@ Source read_source(const JobValue& value) {
 std::string write_source(const Source& source, const PathSpelling& spell) {
   const auto path = [&](const std::filesystem::path& file) { return toml_string(spell(file)); };
   if (source.memory) return path(source.memory->name);
+  const std::string selection = Selection::write(source.selection);
+  if (!source.join.empty())
+    return fmt::format("{{ join = {}{} }}", Sources{spell}.write(source.join), selection);
   const bool has_samples = source.samples != Samples::automatic;
-  if (source.x.empty() && source.columns.empty() && !has_samples) return path(source.file);
+  if (source.x.empty() && source.columns.empty() && !has_samples && selection.empty())
+    return path(source.file);
   std::string text =
       source.x.empty() ? "file = " + path(source.file)
       : source.x_variable.empty()
@@ -96,7 +113,7 @@ std::string write_source(const Source& source, const PathSpelling& spell) {
                            toml_string(theirs));
   }
   if (!columns.empty()) text += ", columns = { " + columns + " }";
-  return "{ " + text + " }";
+  return "{ " + text + selection + " }";
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "config/conv_keys.hpp"
 #include "config/tap_forms.hpp"
+#include "config/view_forms.hpp"
 
 namespace nnrun {
 namespace {
@@ -36,6 +37,7 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.ignore", data.ignore, columns, nullptr);
   key("data.categorical", data.categorical, columns, nullptr);
   key("data.time", data.time, columns, "[]");
+  key("data.resample", data.resample, Resample{}, nullptr);
   key("data.max_gap", data.max_gap, positive, "1");
   key("data.max_hole", data.max_hole, Whole{0, longest_hole}, "5");
   key("data.sequence", data.sequence, Column{}, nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/data/job_reader.hpp"
 #include "config/data/role_choice.hpp"
 
 namespace nnrun {
@@ -23,16 +24,17 @@ void refuse_pipes(const Job& job) {
 NamedColumns target_columns(const Job& job, const SourceReader& read) {
   Diagnostics said_again_later;
   NamedColumns targets;
-  read(*job.data.train, job.data.train, read_options(job), said_again_later,
-       [&](RowReader& first, const Renames& renames) {
-         targets = assign_roles(job, first, renames, said_again_later).targets;
-         return false;
-       });
+  reader_for(job, read)(*job.data.train, job.data.train, read_options(job), said_again_later,
+                        [&](RowReader& first, const Renames& renames) {
+                          targets = assign_roles(job, first, renames, said_again_later).targets;
+                          return false;
+                        });
   return targets;
 }
 
 void leave_out(DataSettings& data, const NamedColumn& target) {
   data.ignore.value.push_back({target.name});
+  data.other_targets.push_back(target.name);
   for (auto* sources :
        {&data.train.value, &data.validation.value.sources, &data.test.value.sources}) {
     for (Source& source : *sources) source.columns.erase(target.name);
@@ -62,6 +64,7 @@ Job whole_job(const Job& given, Job settled) {
   };
   settled.data.targets = given.data.targets;
   settled.data.ignore = given.data.ignore;
+  settled.data.other_targets.clear();
   restore(settled.data.train, given.data.train);
   restore(settled.data.validation, given.data.validation);
   restore(settled.data.test, given.data.test);

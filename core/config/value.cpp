@@ -67,6 +67,9 @@ JobValue convert(const toml::node& node, const std::string& key, const Origin& o
     value.text = boolean->get() ? "true" : "false";
   } else {
     value.kind = Kind::date;
+    std::ostringstream written;
+    node.visit([&](const auto& it) { written << it; });
+    value.text = written.str();
   }
   return value;
 }

@@ -53,7 +53,7 @@ class FileCollector {
     steps_.add_row();
     table_.inputs.keep_row(reader_);
     table_.targets.keep_row(reader_);
-    table_.places.add(reader_.line());
+    table_.places.add(reader_);
     for (const NamedColumn& column : roles_.weight)
       reader_.numbers({&column.position, 1}, &table_.weights.emplace_back());
     for (const NamedColumn& column : roles_.group) {

@@ -219,6 +219,12 @@ FittedSchema fit_schema(const Table& table, const Preparation& prepared,
   }
   for (const NamedColumn& column : table.roles.time) schema.time_columns.push_back(column.name);
   if (!table.roles.sequence.empty()) schema.sequence_column = table.roles.sequence[0].name;
+  if (*settings.resample) {
+    schema.resampling = *settings.resample;
+    if (settings.group.given()) schema.resampling.group = table.roles.group[0].name;
+    for (const ColumnRef& column : *settings.ignore)
+      schema.resampling.ignored.push_back(column.name);
+  }
   return {std::move(schema), fitter.clipping.targets, fitter.outlier_rows()};
 }
 

@@ -18,6 +18,7 @@
 #include "data/sampling.hpp"
 #include "data/step_reader.hpp"
 #include "data/text_rows.hpp"
+#include "data/views/source_views.hpp"
 
 namespace nnrun {
 namespace {
@@ -311,8 +312,10 @@ QueryRows QueryRows::whole(Query query) {
   return {held->rows, [held](Sequence) { return std::move(*held); }};
 }
 
-QueryRows read_query(const Schema& schema, RowReader& rows, const Renames& renames,
+QueryRows read_query(const Schema& schema, RowReader& given, const Renames& renames,
                      DateOrder date_order, QueryOptions options, Diagnostics& diagnostics) {
+  const auto resampled = resampled_for(schema, given, renames, date_order, diagnostics);
+  RowReader& rows = resampled ? *resampled : given;
   if (schema.image) require_image(*schema.image, rows.origin());
   if (schema.sequences) options.spill = nullptr;
   const bool wants_targets =

@@ -53,7 +53,7 @@ struct QueryOptions {
 };
 
 /// Reads a table for a trained model. Columns are found by name, in any order.
-QueryRows read_query(const Schema& schema, RowReader& rows, const Renames& renames,
+QueryRows read_query(const Schema& schema, RowReader& given, const Renames& renames,
                      DateOrder date_order, QueryOptions options, Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -162,10 +162,17 @@ void RawColumns::blank(std::vector<std::pair<std::size_t, double>> values) {
 
 void RowPlaces::add(std::size_t line, std::size_t count) {
   const bool continues = !runs_.empty() && runs_.back().origin + 1 == origins_.size() &&
-                         line - runs_.back().first_line == rows_ - runs_.back().first_row;
-  if (!continues) runs_.push_back({rows_, origins_.size() - 1, line});
+                         line - runs_.back().first_line == rows_ - runs_.back().first_row &&
+                         next_number_ - runs_.back().first_number == rows_ - runs_.back().first_row;
+  if (!continues) runs_.push_back({rows_, origins_.size() - 1, line, next_number_});
   rows_ += count;
+  next_number_ += count;
   files_.back().length += count;
+}
+
+void RowPlaces::add(const RowReader& reader) {
+  if (const std::size_t number = reader.number(); number > 0) next_number_ = number;
+  add(reader.line());
 }
 
 const RowPlaces::Run& RowPlaces::run_of(std::size_t row) const {
@@ -173,8 +180,7 @@ const RowPlaces::Run& RowPlaces::run_of(std::size_t row) const {
 }
 
 std::string RowPlaces::operator()(std::size_t row) const {
-  const Run& run = run_of(row);
-  return origins_[run.origin].place(run.first_line + row - run.first_row);
+  return origin_of(row).place(line_of(row));
 }
 
 }  // namespace nnrun

@@ -103,21 +103,27 @@ class RowPlaces {
   void start_file(const Origin& origin) {
     origins_.push_back(origin);
     files_.push_back({rows_, 0});
+    next_number_ = 1;
   }
   /// Rows from consecutive lines.
   void add(std::size_t line, std::size_t count = 1);
+  /// The reader's current row.
+  void add(const RowReader& reader);
+  std::size_t line_of(std::size_t row) const {
+    return run_of(row).first_line + row - run_of(row).first_row;
+  }
   std::string operator()(std::size_t row) const;
   /// The rows of each file.
   const std::vector<Sequence>& files() const { return files_; }
   const Origin& origin_of(std::size_t row) const { return origins_[run_of(row).origin]; }
   /// Among its file's rows of data, from 1.
   std::size_t number_in_file(std::size_t row) const {
-    return row - files_[run_of(row).origin].first + 1;
+    return run_of(row).first_number + row - run_of(row).first_row;
   }
 
  private:
   struct Run {
-    std::size_t first_row, origin, first_line;
+    std::size_t first_row, origin, first_line, first_number;
   };
 
   const Run& run_of(std::size_t row) const;
@@ -125,7 +131,7 @@ class RowPlaces {
   std::vector<Origin> origins_;
   std::vector<Sequence> files_;
   std::vector<Run> runs_;
-  std::size_t rows_ = 0;
+  std::size_t rows_ = 0, next_number_ = 1;
 };
 
 }  // namespace nnrun

@@ -58,6 +58,7 @@ struct FileColumn {
   bool is_target = false;       ///< It comes from a source's `y`
   bool shows_decimal = false;   ///< It can be read with only one decimal mark
   std::optional<DecimalDoubt> doubt;
+  bool is_time = false;  ///< The rows were chosen, joined or resampled by it
 };
 
 /// Counts a column's first cells. The column is what most of them are.
@@ -110,6 +111,8 @@ class RowReader {
   virtual bool next() = 0;
   /// The current row's line, or its number from 1.
   virtual std::size_t line() const = 0;
+  /// Where rows are passed over, the current one's number among its file's rows of data; else 0.
+  virtual std::size_t number() const { return 0; }
   /// Whether the current row only fills up an array's shorter sequence.
   virtual bool is_padding() const { return false; }
   /// Finite numbers, and NaN for missing cells. True if none is missing.

@@ -19,6 +19,7 @@ struct NamedColumn {
   bool is_declared_text = false;
   bool starts_empty = false;  ///< The first rows don't show its kind
   bool may_be_index = false;  ///< It is the first, and has no name
+  bool is_time = false;       ///< As `FileColumn::is_time`
 };
 using NamedColumns = std::vector<NamedColumn>;
 

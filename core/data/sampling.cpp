@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "data/statistics.hpp"
@@ -30,18 +32,34 @@ bool skips_weekdays(std::span<const double> times, double step) {
 }  // namespace
 
 Sampling sampling_of(const Timeline& timeline, std::size_t rows) {
-  std::vector<double> steps = timeline.step_lengths({0, rows});
+  return sampling_of(timeline.step_lengths({0, rows}), timeline.times().first(rows));
+}
+
+Sampling sampling_of(std::vector<double> steps, std::span<const double> times) {
   if (steps.empty()) return {};
   const auto bounded = [](double gap) { return std::min(gap, std::numeric_limits<double>::max()); };
   const double step = quantile(steps, 0.5);
   // A week, so that holidays beside a weekend are no gap either.
-  if (skips_weekdays(timeline.times().first(rows), step))
-    return {Sampling::Kind::working_days, step, 7.5 * step};
+  if (skips_weekdays(times, step)) return {Sampling::Kind::working_days, step, 7.5 * step};
   const auto usual = std::ranges::count_if(
       steps, [&](double length) { return std::abs(length - step) <= 0.25 * step; });
   if (5 * usual >= 3 * std::ssize(steps))
     return {Sampling::Kind::regular, step, bounded(1.5 * step)};
   return {Sampling::Kind::uneven, step, bounded(4 * quantile(steps, 0.9))};
+}
+
+bool tells_series_apart(const TextColumn& key, std::span<const double> times) {
+  std::set<std::pair<double, std::string_view>> seen;
+  std::set<std::string_view> values;
+  std::map<double, std::size_t> rows_at;
+  std::size_t most_at_once = 0;
+  for (std::size_t row = 0; row < key.cells.size(); ++row) {
+    if (std::isnan(times[row])) continue;
+    if (!seen.emplace(times[row], key.cells[row]).second) return false;
+    values.insert(key.cells[row]);
+    most_at_once = std::max(most_at_once, ++rows_at[times[row]]);
+  }
+  return most_at_once > 1 && values.size() <= 2 * most_at_once && 2 * values.size() <= seen.size();
 }
 
 void require_step(double step, const Timeline& timeline, std::span<const Sequence> files,

@@ -16,6 +16,11 @@ struct Sampling {
 
 /// Of the first `rows`.
 Sampling sampling_of(const Timeline& timeline, std::size_t rows);
+/// From the steps between neighbouring `times`.
+Sampling sampling_of(std::vector<double> steps, std::span<const double> times);
+
+/// Whether the column has a few values that recur, each at most once at a time.
+bool tells_series_apart(const TextColumn& key, std::span<const double> times);
 
 /// Refuses the first of `files` whose rows aren't about `step` apart, since a tap or a state would
 /// span another time there. `whose` step it is ends the message.

@@ -105,6 +105,20 @@ struct SchemaReader {
     return read;
   }
 
+  Resampling resampling(const json& rule) const {
+    Resampling read{.every = number(rule, "every"),
+                    .unit = choice<Resampling::Unit>(rule, "unit", Resampling::unit_names),
+                    .group = rule.value("group", ""),
+                    .ignored = rule.value("ignored", Names())};
+    require(read.every > 0, "the period of resampling is not positive");
+    require(read.unit != Resampling::Unit::months || read.every <= Resampling::most_months,
+            "the period of resampling is too long");
+    const json& aggregates = rule.at("aggregates");
+    for (const auto& [name, ignored] : aggregates.get<std::map<std::string, std::string>>())
+      read.aggregates[name] = choice<Aggregate>(aggregates, name.c_str(), aggregate_names);
+    return read;
+  }
+
   Schema schema(const json& root) const {
     Schema read{.task = choice<Task>(root, "task", task_names),
                 .missing = choice<MissingRule>(root, "missing", missing_names),
@@ -124,6 +138,7 @@ struct SchemaReader {
     }
     read_sequences(root, read);
     if (root.contains("image")) read.image = image(root["image"], read.input_width());
+    if (root.contains("resampling")) read.resampling = resampling(root["resampling"]);
     std::set<std::string> seen;
     for (const std::string& name : read.column_names()) {
       require(!name.empty() && seen.insert(name).second, "a column's name is empty or repeated");
@@ -172,7 +187,7 @@ std::vector<std::int64_t> Schema::stored_categories() const {
 bool Schema::fits_format1() const {
   const auto is_old = [](const InputColumn& input) { return input.is_text() || input.is_plain(); };
   const auto has_codes = [](const TargetColumn& target) { return !target.missing_codes.empty(); };
-  return missing != MissingRule::flag && !finds_codes && missing_text.empty() &&
+  return missing != MissingRule::flag && !finds_codes && missing_text.empty() && !resampling &&
          std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, has_codes) &&
          (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_prediction});
 }
@@ -216,6 +231,16 @@ json schema_to_json(const Schema& schema) {
     add_unless_empty(own, "max_hole", rule->max_hole);
     add_unless_empty(own, "bridges_gaps", rule->bridges_gaps);
     add_unless_empty(own, "compact_dates", rule->has_compact_dates);
+  }
+  if (const Resampling& rule = schema.resampling) {
+    json& own =
+        root["resampling"] = {{"every", rule.every},
+                              {"unit", Resampling::unit_names[static_cast<std::size_t>(rule.unit)]},
+                              {"aggregates", json::object()}};
+    for (const auto& [name, aggregate] : rule.aggregates)
+      own["aggregates"][name] = aggregate_names[static_cast<std::size_t>(aggregate)];
+    add_unless_empty(own, "group", rule.group);
+    add_unless_empty(own, "ignored", rule.ignored);
   }
   add_unless_empty(root, "finds_codes", schema.finds_codes);
   add_unless_empty(root, "missing_text", schema.missing_text);

@@ -80,6 +80,7 @@ struct Schema {
   std::optional<SequenceRule> sequences;
   ArrayLayout array_layout = ArrayLayout::rows;  ///< How a query of three axes is read
   std::optional<Dims> image;                     ///< Where the inputs are its pixels
+  Resampling resampling;                         ///< New data is resampled alike
 
   bool fills_missing() const {
     return missing == MissingRule::mean || missing == MissingRule::flag;

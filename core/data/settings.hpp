@@ -9,6 +9,7 @@
 
 #include "base/encoding.hpp"
 #include "base/setting.hpp"
+#include "data/view_settings.hpp"
 
 // Where data comes from, and how it is to be read, cleaned and split.
 
@@ -31,7 +32,7 @@ using Renames = std::map<std::string, std::string>;
 struct MemoryTable;
 
 /// A table or a glob of tables in `file`, or else arrays of inputs `x` and targets `y`.
-/// The paths open from the current folder. Or, with no file at all, `memory`.
+/// The paths open from the current folder. Or, with no file at all, `memory` or a `join`.
 struct Source {
   std::filesystem::path file, x, y;
   Renames columns;
@@ -40,6 +41,8 @@ struct Source {
   std::string x_variable, y_variable;
   Samples samples = Samples::automatic;
   std::shared_ptr<const MemoryTable> memory;
+  RowSelection selection;
+  std::vector<Source> join;  ///< Tables that stand side by side, by time
 };
 
 /// Validation or test rows: those of `sources`, or without any a fraction of the training rows.
@@ -108,8 +111,11 @@ struct DataSettings {
   Setting<MissingCodes> missing_codes;
   Setting<bool> merge_spellings;
   Setting<Presence> replicates;  ///< Whether equal rows are measurements of their own
+  Setting<Resampling> resample;
   TableSettings table;
 
+  /// In the job for one of several targets, the names of the others.
+  std::vector<std::string> other_targets;
   RowNeeds needs;
   /// A run of format 1 keeps that format's split and its reading of doubtful data.
   bool is_format1 = false;

@@ -113,7 +113,9 @@ std::string encode_model(const Model& model) {
   const auto is_old = [](const Ensemble& it) { return it.schema.fits_format1(); };
   if (std::ranges::all_of(model.ensembles, is_old)) file.metadata["format_version"] = "1";
   // A reader of format 2 would pass over a residual connection, and predict without it.
-  const auto is_new = [](const Ensemble& it) { return it.network.has_modules(); };
+  const auto is_new = [](const Ensemble& it) {
+    return it.network.has_modules() || static_cast<bool>(it.schema.resampling);
+  };
   if (std::ranges::any_of(model.ensembles, is_new)) file.metadata["format_version"] = "3";
   return encode_safetensors(file, model_kind);
 }

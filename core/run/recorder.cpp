@@ -11,6 +11,7 @@ bool has_several_test_files(const DataSettings& keys, std::span<const DataFile> 
   const auto& sources = keys.test->sources.empty() ? *keys.train : keys.test->sources;
   const auto files = std::ranges::count(
       all, keys.test->sources.empty() ? "data.train" : "data.test", &DataFile::key);
+  if (sources.size() == 1 && !sources[0].join.empty()) return false;
   // The inputs and the targets of one source may have a file each.
   return files > (sources.size() == 1 && sources[0].x != sources[0].y ? 2 : 1);
 }

@@ -67,6 +67,11 @@ def write_data(folder):
     table("tanks.csv", "a,b,c,d,e,f,g,t1,t2,t3,t4,y,uVal,yVal")
     table("power.csv", "total,kettle,heater,fridge")
     table("june.csv meter.csv", "Aggregate,Kettle")
+    channels = "house/mains house/kettle house/fridge house/channel_10 flat/mains flat/fridge"
+    for name in ["mains", "y", *channels.split()]:
+        readings = np.c_[1409520000 + 30 * np.arange(600), draw.uniform(size=600)]
+        (folder / name).parent.mkdir(exist_ok=True)
+        np.savetxt(folder / f"{name}.dat", readings, "%d %.3f")
     np.savetxt(folder / "concrete.txt", draw.uniform(size=(60, 9)))
     (folder / "states.csv").write_text("mains,state\n" + "1,off\n9,on\n" * 20)
     np.save(folder / "x.npy", draw.uniform(size=(20, 5, 2)))

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/sha256.hpp"
+#include "config/data/job_reader.hpp"
 #include "config/data/preparation.hpp"
 #include "config/data/role_choice.hpp"
 #include "config/data/windows.hpp"
@@ -16,11 +17,12 @@
 namespace nnrun {
 namespace {
 
-/// Such rows stay in one split, but count twice. With other columns or arrays a file rightly serves
-/// twice.
+/// Such rows stay in one split, but count twice. With other columns, rows or arrays a file rightly
+/// serves twice.
 void warn_of_repeated_files(Dataset& dataset, const DataSettings& settings) {
   const auto is_a_view = [](const Source& source) {
-    return !source.columns.empty() || !source.x.empty();
+    return !source.columns.empty() || !source.x.empty() || !source.join.empty() ||
+           !source.selection.is_all();
   };
   if (std::ranges::any_of(*settings.train, is_a_view)) return;
   std::map<std::string, const DataFile*> seen;
@@ -75,7 +77,7 @@ void outline_splits(const Arrangement& arrangement, Dataset& dataset) {
 
 PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRanges& target_ranges)
     : table_(collect_rows(
-          read, read_options(job),
+          reader_for(job, read), read_options(job),
           [&](const RowReader& first, const Renames& renames) {
             return assign_roles(job, first, renames, dataset_.diagnostics);
           },

@@ -110,9 +110,10 @@ class RoleAssigner {
         times.back().push_back(optional_column(++i));
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].is_named && is_free(i, CellKind::number) && names_a_time(all[i].name))
-        times.push_back({optional_column(i)});
+      const bool may_be_time = all[i].is_time || (all[i].is_named && names_a_time(all[i].name));
+      if (may_be_time && is_free(i, CellKind::number)) times.push_back({optional_column(i)});
     }
+    std::ranges::stable_partition(times, [](const NamedColumns& it) { return it[0].is_time; });
     times.resize(std::min(times.size(), most));
     return times;
   }
@@ -166,7 +167,8 @@ class RoleAssigner {
             .position = position,
             .is_text = in_file.kind == CellKind::text,
             .starts_empty = in_file.kind == CellKind::missing,
-            .may_be_index = position == 0 && reader_.has_header() && !in_file.is_named};
+            .may_be_index = position == 0 && reader_.has_header() && !in_file.is_named,
+            .is_time = in_file.is_time};
   }
 
   NamedColumn optional_column(std::size_t position) const {
@@ -278,6 +280,8 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
                     reader.origin().file));
   }
 
+  for (const auto& entry : data.resample->aggregates)
+    assigner.resolve({entry.first}, data.resample);
   mark_categorical(data, assigner, roles);
   roles.task =
       choose_task(job, roles.targets, assigner.owner_of(roles.targets.back(), data.targets));

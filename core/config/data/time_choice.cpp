@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
 
 #include "base/error.hpp"
 #include "data/clock.hpp"
@@ -64,21 +62,6 @@ Order order_of(std::span<const double> times, const Steps& steps, bool is_date) 
           all.falls > all.rises, all.rises + all.falls > all.ties};
 }
 
-/// Whether the column has a few values that recur, each at most once at a time.
-bool tells_series_apart(const TextColumn& key, std::span<const double> times) {
-  std::set<std::pair<double, std::string_view>> seen;
-  std::set<std::string_view> values;
-  std::map<double, std::size_t> rows_at;
-  std::size_t most_at_once = 0;
-  for (std::size_t row = 0; row < key.cells.size(); ++row) {
-    if (std::isnan(times[row])) continue;
-    if (!seen.emplace(times[row], key.cells[row]).second) return false;
-    values.insert(key.cells[row]);
-    most_at_once = std::max(most_at_once, ++rows_at[times[row]]);
-  }
-  return most_at_once > 1 && values.size() <= 2 * most_at_once && 2 * values.size() <= seen.size();
-}
-
 /// Why taps and state can't take these rows as they stand; empty if they can.
 std::string obstacle_in(const Table& table, std::span<const double> times, const Order& order) {
   for (const TextColumn& key : table.series_keys) {
@@ -129,7 +112,8 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
   const bool is_input = input != table.inputs.columns().end();
   const bool is_needed =
       is_input && table.inputs.columns().size() == 1 && job.model.feedback->empty();
-  if (is_needed || (is_number && !are_serial_dates(name, training))) return false;
+  if (is_needed || (is_number && !columns[0].is_time && !are_serial_dates(name, training)))
+    return false;
 
   if (!is_number) pass_midnight(times, table.steps);
   if (job.is_sequential()) blank_repeated_times(times, is_number, table.steps, table.places, own);

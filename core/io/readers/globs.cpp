@@ -48,6 +48,10 @@ std::vector<Source> expand_globs(std::span<const Source> sources, const SettingB
       expanded.push_back(source);
       continue;
     }
+    if (!source.join.empty()) {
+      expanded.emplace_back(source).join = expand_globs(source.join, key, settings);
+      continue;
+    }
     if (!source.file.empty()) {
       for (const std::string& file : files_of(source.file)) {
         expanded.emplace_back(source).file = file;

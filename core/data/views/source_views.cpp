@@ -1,0 +1,199 @@
+#include "data/views/source_views.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/error.hpp"
+#include "data/columns.hpp"
+#include "data/views/join.hpp"
+#include "data/views/resample.hpp"
+#include "data/views/row_range_reader.hpp"
+
+namespace nnrun {
+namespace {
+
+class WithEmptyColumns : public ForwardingReader {
+ public:
+  WithEmptyColumns(RowReader& inner, std::span<const std::string> names) : ForwardingReader(inner) {
+    for (const std::string& name : names) columns_.push_back({.name = name, .is_named = true});
+  }
+
+  bool numbers(std::span<const std::size_t> columns, double* out) override {
+    if (std::ranges::all_of(columns, [&](std::size_t it) { return is_real(it); }))
+      return inner_.numbers(columns, out);
+    for (const std::size_t& column : columns) {
+      *out = NAN;
+      if (is_real(column)) inner_.numbers({&column, 1}, out);
+      ++out;
+    }
+    return false;
+  }
+  std::string_view text(std::size_t column) override {
+    return is_real(column) ? inner_.text(column) : "";
+  }
+  PlainRows plain_rows(std::size_t /*most*/) const override { return {}; }
+
+ private:
+  bool is_real(std::size_t column) const { return column < inner_.columns().size(); }
+};
+
+/// One call of a `SourceReader`.
+struct ViewedReading {
+  const SourceReader& read;
+  const FrameRequest& request;
+  std::span<const std::string> targets;
+  const SettingBase& key;
+  const ReadOptions& options;
+  Diagnostics& diagnostics;
+  const TableVisitor& visit;
+
+  bool is_wanted = true;
+  bool is_first = true;
+  /// Why each target that no table has had so far wasn't found.
+  std::map<std::string, std::string> absences;
+
+  bool show(RowReader& reader, const Renames& renames) {
+    const ColumnFinder finder(reader, renames, targets);
+    std::vector<std::string> absent;
+    for (const std::string& name : targets) {
+      if (finder.find(name)) {
+        absences.erase(name);
+        continue;
+      }
+      absent.push_back(name);
+      if (is_first) absences[name] = finder.explain_absence(name);
+    }
+    is_first = false;
+    if (absent.empty() || absent.size() == targets.size() || !reader.has_header()) {
+      absences.clear();
+      return is_wanted = visit(reader, renames);
+    }
+    diagnostics.warnings.push_back(
+        fmt::format("{} lacks the {}, so only its other targets are learned and scored",
+                    reader.origin().file, listed_columns(absent)));
+    WithEmptyColumns filled(reader, absent);
+    return is_wanted = visit(filled, renames);
+  }
+
+  /// Calls `take(reader, renames)` for each file, while it returns true.
+  void for_each_file(const Source& source, RowRange rows, const TableVisitor& take) const {
+    read({&source, 1}, key, options, diagnostics, [&](RowReader& file, const Renames& renames) {
+      if (rows.is_all()) return take(file, renames);
+      RowRangeReader some(file, rows, key);
+      return take(some, renames);
+    });
+  }
+
+  Frame joined(const Source& source) const {
+    std::optional<Frame> all;
+    for (const Source& part : source.join) {
+      const bool has_own_rows = all || !part.selection.rows.is_all();
+      const auto add = [&](RowReader& reader, const Renames& renames) {
+        Frame frame =
+            read_frame_to_join(reader, renames, all ? &*all : nullptr, request, diagnostics);
+        select_by_time(frame, part.selection);
+        // A reading just outside may be the nearest, but belongs in no mean.
+        if (!all || request.resampling) select_by_time(frame, source.selection);
+        if (request.resampling) resample(frame, request, diagnostics);
+        all ? join(*all, std::move(frame), diagnostics) : void(all = std::move(frame));
+        return true;
+      };
+      for_each_file(part, (has_own_rows ? part : source).selection.rows, add);
+    }
+    return std::move(*all);
+  }
+
+  void read_source(const Source& source) {
+    bool has_rows = false;
+    const auto show_frame = [&](Frame frame, const Renames& renames) {
+      if (frame.rows() == 0) return true;
+      has_rows = true;
+      return show(*open_frame(std::move(frame)), renames);
+    };
+    const auto show_file = [&](RowReader& reader, const Renames& renames) {
+      if (!source.selection.is_by_time() && !request.resampling) {
+        has_rows = true;
+        return show(reader, renames);
+      }
+      Frame frame = read_frame(reader, renames, find_time_columns(reader, renames, request),
+                               request, diagnostics);
+      select_by_time(frame, source.selection);
+      if (request.resampling) resample(frame, request, diagnostics);
+      return show_frame(std::move(frame), renames);
+    };
+    source.join.empty() ? for_each_file(source, source.selection.rows, show_file)
+                        : void(show_frame(joined(source), {}));
+    if (has_rows) return;
+    const auto& [rows, from, to] = source.selection;
+    key.refuse(fmt::format("{} has no row with a time{}{}",
+                           (source.join.empty() ? source : source.join[0]).file.string(),
+                           from ? " from " + from->text : "", to ? " to " + to->text : ""));
+  }
+
+  void run(std::span<const Source> sources) {
+    const DataSettings& data = options.settings;
+    const bool is_training = key.key == data.train.key;
+    // A misspelt target needn't wait for the end of a lone file.
+    if (is_training && sources.size() == 1 &&
+        sources[0].file.string().find_first_of("*?[") == std::string::npos)
+      targets = {};
+    const auto is_plain = [](const Source& it) { return it.selection.is_all() && it.join.empty(); };
+    if (!request.resampling && std::ranges::all_of(sources, is_plain)) {
+      read(sources, key, options, diagnostics, std::bind_front(&ViewedReading::show, this));
+    } else {
+      for (std::size_t i = 0; i < sources.size() && is_wanted; ++i) read_source(sources[i]);
+    }
+    if (is_wanted && is_training && !absences.empty())
+      (data.targets.given() ? static_cast<const SettingBase&>(data.targets) : key)
+          .refuse(absences.begin()->second);
+  }
+};
+
+}  // namespace
+
+SourceReader with_views(SourceReader read, FrameRequest request, std::vector<std::string> targets) {
+  return [read = std::move(read), request = std::move(request), targets = std::move(targets)](
+             std::span<const Source> sources, const SettingBase& key, const ReadOptions& options,
+             Diagnostics& diagnostics, const TableVisitor& visit) {
+    ViewedReading{read, request, targets, key, options, diagnostics, visit}.run(sources);
+  };
+}
+
+FrameRequest request_of(const Schema& schema, DateOrder date_order) {
+  FrameRequest request{
+      .date_order = date_order, .resampling = schema.resampling, .finds_codes = schema.finds_codes};
+  for (const std::string& name : schema.column_names()) request.used.push_back({name});
+  for (const std::string& name : schema.time_columns) request.time.push_back({name});
+  for (const std::string& name : {schema.resampling.group, schema.sequence_column}) {
+    if (!name.empty()) request.series = {{name}};
+  }
+  for (const std::string& name : schema.resampling.ignored) request.ignored.push_back({name});
+  for (const InputColumn& input : schema.inputs) {
+    if (input.is_text()) request.text.push_back({input.name});
+    request.missing_codes[input.name] = input.missing_codes;
+  }
+  for (const TargetColumn& target : schema.targets) {
+    if (schema.task == Task::classification) request.text.push_back({target.name});
+    request.missing_codes[target.name] = target.missing_codes;
+  }
+  return request;
+}
+
+std::unique_ptr<RowReader> resampled_for(const Schema& schema, RowReader& rows,
+                                         const Renames& renames, DateOrder date_order,
+                                         Diagnostics& diagnostics) {
+  if (!schema.resampling) return nullptr;
+  const FrameRequest request = request_of(schema, date_order);
+  const std::vector<std::size_t> time_columns = find_time_columns(rows, renames, request);
+  if (time_columns.empty()) {
+    diagnostics.warnings.push_back(rows.origin().file +
+                                   " has no time, so its rows are taken to be resampled already");
+    return nullptr;
+  }
+  Frame frame = read_frame(rows, renames, time_columns, request, diagnostics);
+  resample(frame, request, diagnostics);
+  return open_frame(std::move(frame));
+}
+
+}  // namespace nnrun
