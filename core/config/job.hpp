@@ -21,6 +21,9 @@ enum class Combine { mean, best };
 /// Steps back in time: ascending and distinct. A negative one looks ahead.
 using Delays = std::vector<std::int64_t>;
 
+/// By target; "" is every target. One that isn't listed gets those that its values suggest.
+using TargetBounds = std::map<std::string, Limits>;
+
 struct BatchSize {
   enum class Kind { automatic, full, rows };
   Kind kind = Kind::automatic;
@@ -56,6 +59,7 @@ struct ModelSettings {
   /// Its default is the trainer's to `choose` before the data is loaded: windows overlap by it.
   Setting<std::int64_t> warmup;
   Setting<Readout> readout;
+  Setting<TargetBounds> bounds;
 };
 
 /// A key of [inputs].

@@ -2,6 +2,7 @@
 
 #include "config/conv_keys.hpp"
 #include "config/tap_forms.hpp"
+#include "config/target_forms.hpp"
 #include "config/view_forms.hpp"
 
 namespace nnrun {
@@ -46,6 +47,7 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
   key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");
+  key("data.class_weight", data.class_weight, WeightsOfClasses{}, nullptr);
   key("data.scale", data.scale, Scale{}, "robust");
   key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean", "flag"}}, "flag");
   key("data.missing_codes", data.missing_codes, Codes{}, "auto");
@@ -66,6 +68,7 @@ void add_model_keys(KeyList& key, ModelSettings& model) {
   key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");
   key("model.output_activation", model.output_activation, Name{}, "linear");
+  key("model.bounds", model.bounds, Bounds{}, "auto");
   key("model.norm", model.norm, Name{}, nullptr);
   key("model.residual", model.residual, Flag{}, nullptr);
   key("model.dropout", model.dropout, fraction, "0");

@@ -4,6 +4,7 @@
 
 #include "config/data/job_reader.hpp"
 #include "config/data/role_choice.hpp"
+#include "data/cells.hpp"
 
 namespace nnrun {
 namespace {
@@ -21,15 +22,15 @@ void refuse_pipes(const Job& job) {
   }
 }
 
-NamedColumns target_columns(const Job& job, const SourceReader& read) {
+Roles roles_of_whole_job(const Job& job, const SourceReader& read) {
   Diagnostics said_again_later;
-  NamedColumns targets;
+  Roles roles;
   reader_for(job, read)(*job.data.train, job.data.train, read_options(job), said_again_later,
                         [&](RowReader& first, const Renames& renames) {
-                          targets = assign_roles(job, first, renames, said_again_later).targets;
+                          roles = assign_roles(job, first, renames, said_again_later);
                           return false;
                         });
-  return targets;
+  return roles;
 }
 
 void leave_out(DataSettings& data, const NamedColumn& target) {
@@ -45,12 +46,15 @@ void leave_out(DataSettings& data, const NamedColumn& target) {
 
 std::vector<Job> jobs_for_each_target(const Job& job, const SourceReader& read) {
   refuse_pipes(job);
-  const NamedColumns targets = target_columns(job, read);
+  const Roles roles = roles_of_whole_job(job, read);
+  const NamedColumns& targets = roles.targets;
   std::vector<Job> jobs;
   for (const NamedColumn& target : targets) {
     DataSettings& data = jobs.emplace_back(job).data;
     data.targets.value = {{target.name}};
-    if (!data.targets.given()) data.targets.where = job.ensemble.per_target.where;
+    if (!data.targets.given()) data.targets.where = data.train.where;
+    // Among numbers, zeros and ones are numbers too.
+    data.task.is_recorded |= roles.task != Task::classification && targets.size() > 1;
     for (const NamedColumn& other : targets) {
       if (&other != &target) leave_out(data, other);
     }
@@ -74,10 +78,28 @@ Job whole_job(const Job& given, Job settled) {
   return settled;
 }
 
-void require_same_files(const ResolvedJob& first, const ResolvedJob& later) {
+void require_same_files_and_task(const ResolvedJob& first, const ResolvedJob& later) {
+  const Schema &one = first.spec.data->schema, &other = later.spec.data->schema;
+  if (one.task != other.task) {
+    const bool has_labels_first = one.task == Task::classification;
+    first.job.data.targets.refuse(fmt::format(
+        "{} holds labels and {} numbers, and a job predicts one kind. If those are labels too, "
+        "set data.task = \"classification\"; else train a job for each",
+        in_quotes((has_labels_first ? one : other).targets.front().name),
+        in_quotes((has_labels_first ? other : one).targets.front().name)));
+  }
   const auto hash = &DataFile::sha256;
   if (std::ranges::equal(first.spec.data->files, later.spec.data->files, {}, hash, hash)) return;
   first.job.data.train.refuse("the data changed while it was read for each target");
+}
+
+void require_target(const std::string& name, const SettingBase& key, const DataSettings& settings,
+                    const Schema& schema) {
+  const bool is_own = std::ranges::count(schema.targets, name, &TargetColumn::name) > 0;
+  if (name.empty() || is_own || settings.is_other_target(name)) return;
+  std::vector<std::string> names = settings.other_targets;
+  for (const TargetColumn& target : schema.targets) names.push_back(target.name);
+  key.refuse_name(name, names);
 }
 
 std::shared_ptr<const Dataset> sharing_inputs(const Dataset& first, Dataset later) {

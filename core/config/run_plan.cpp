@@ -4,6 +4,7 @@
 
 #include <vector>
 #include "base/error.hpp"
+#include "config/data/role_choice.hpp"
 #include "config/job.hpp"
 #include "config/per_target.hpp"
 #include "data/reader.hpp"
@@ -25,25 +26,13 @@ void settle_ensemble(Job& job) {
   }
 }
 
-}  // namespace
-
-std::vector<std::string> RunPlan::warnings() const {
-  std::vector<std::string> all;
-  for (const Plan& plan : plans) {
-    for (const std::string& warning : plan.data().diagnostics.warnings) {
-      if (std::ranges::count(all, warning) == 0) all.push_back(warning);
-    }
-  }
-  return all;
-}
-
-RunPlan plan_run(Job job, const SourceReader& read) {
+RunPlan plan_targets(Job job, const SourceReader& read) {
   settle_ensemble(job);
   std::vector<ResolvedJob> all;
   for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job, read) : std::vector{job}) {
     take_recorded(own, target_prefix(all.size()));
     Spec& spec = all.emplace_back(resolve(std::move(own), read)).spec;
-    require_same_files(all.front(), all.back());
+    require_same_files_and_task(all.front(), all.back());
     if (all.size() > 1) spec.data = sharing_inputs(*all.front().spec.data, *spec.data);
   }
   std::vector<Spec> members;
@@ -58,6 +47,27 @@ RunPlan plan_run(Job job, const SourceReader& read) {
   RunPlan run_plan{SessionPlan(std::move(members)), std::move(job), std::move(all)};
   for (Plan& plan : run_plan.plans) plan.memory_limit = *run_plan.job.backend.memory_limit;
   return run_plan;
+}
+
+}  // namespace
+
+std::vector<std::string> RunPlan::warnings() const {
+  std::vector<std::string> all;
+  for (const Plan& plan : plans) {
+    for (const std::string& warning : plan.data().diagnostics.warnings) {
+      if (std::ranges::count(all, warning) == 0) all.push_back(warning);
+    }
+  }
+  return all;
+}
+
+RunPlan plan_run(Job job, const SourceReader& read) {
+  try {
+    return plan_targets(job, read);
+  } catch (const SeveralLabelColumns&) {
+    job.ensemble.per_target.value = true;
+    return plan_targets(std::move(job), read);
+  }
 }
 
 }  // namespace nnrun

@@ -56,6 +56,8 @@ struct Dataset {
   /// each of `Job::layers`, its part of the `Schema::output_width()` outputs, of width 0 without
   /// targets.
   std::vector<ColumnRange> input_ranges, output_ranges;
+  /// For each of `Schema::labels`, or empty. The training and validation rows' weights have them.
+  std::vector<double> class_weights;
   std::vector<std::string> unseen_labels;  ///< Of held-out rows alone, so always mistaken
   std::vector<std::uint32_t> test_rows;    ///< For each row of `test`, its number in `places`
   RowPlaces places;

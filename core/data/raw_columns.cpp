@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/error.hpp"
 
@@ -147,6 +148,23 @@ void RawColumns::respell(std::size_t column, const std::vector<std::string>& spe
     numbers[i] = static_cast<double>(dictionaries_[column].number_of(spellings[i]));
   const auto renumber = [column, numbers](std::size_t, double* values) {
     values[column] = numbers[static_cast<std::size_t>(values[column])];
+  };
+  store_.edit(renumber, store_.width());
+}
+
+void RawColumns::turn_to_text(std::size_t column) {
+  const auto key_of = [](double value) { return std::isnan(value) ? HUGE_VAL : value; };
+  std::map<double, double> numbers;
+  store_.for_each_row([&](std::size_t, std::span<const double> values) {
+    const double value = values[column];
+    const auto [entry, is_new] = numbers.try_emplace(key_of(value));
+    if (!is_new) return;
+    const std::string word = std::isnan(value) ? "" : fmt::format("{}", value + 0.0);
+    entry->second = static_cast<double>(dictionaries_[column].number_of(word));
+  });
+  columns_[column].is_text = true;
+  const auto renumber = [column, numbers, key_of](std::size_t, double* values) {
+    values[column] = numbers.at(key_of(values[column]));
   };
   store_.edit(renumber, store_.width());
 }

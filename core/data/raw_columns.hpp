@@ -63,10 +63,12 @@ class RawColumns {
   /// After the last row.
   void finish();
 
-  /// These three change how the rows read from now on.
+  /// These four change how the rows read from now on.
   void remove(const std::vector<std::size_t>& columns);
   /// Each of a column's words becomes the one at its place in `spellings`.
   void respell(std::size_t column, const std::vector<std::string>& spellings);
+  /// A column's numbers become words, as if it had been read as text.
+  void turn_to_text(std::size_t column);
   /// A column's cells with that value become missing.
   void blank(std::vector<std::pair<std::size_t, double>> values);
 

@@ -62,6 +62,14 @@ struct SchemaReader {
     return column.value("missing_codes", std::vector<double>());
   }
 
+  Limits limits(const json& column) const {
+    Limits read;
+    if (column.contains("floor")) read.low = number(column, "floor");
+    if (column.contains("ceiling")) read.high = number(column, "ceiling");
+    require(read.low <= read.high, "a floor is above its ceiling");
+    return read;
+  }
+
   InputColumn input(const json& column) const {
     const auto name = column.at("name").get<std::string>();
     if (column.contains("categories")) return {name, sorted_words(column, "categories")};
@@ -72,9 +80,7 @@ struct SchemaReader {
                      number(column, "high"),
                      number(column, "mean")};
     require(read.low <= read.mean && read.mean <= read.high, "a mean is outside its range");
-    if (column.contains("floor")) read.limits.low = number(column, "floor");
-    if (column.contains("ceiling")) read.limits.high = number(column, "ceiling");
-    require(read.limits.low <= read.limits.high, "a floor is above its ceiling");
+    read.limits = limits(column);
     read.missing_codes = codes(column);
     read.has_flag = column.value("flag", false);
     return read;
@@ -129,7 +135,7 @@ struct SchemaReader {
     for (const json& column : root["inputs"]) read.inputs.push_back(input(column));
     for (const json& column : list(root, "targets")) {
       read.targets.push_back(
-          {column.at("name").get<std::string>(), scaling(column), codes(column)});
+          {column.at("name").get<std::string>(), scaling(column), codes(column), limits(column)});
     }
     if (read.task == Task::classification) {
       read.labels = sorted_words(root, "labels");
@@ -153,11 +159,13 @@ void add_unless_empty(json& object, const char* key, const Value& value) {
   if (value != Value{}) object[key] = value;
 }
 
-json scaled_column(const auto& column) {
+json scaled_column(const auto& column, Limits limits) {
   json written{{"name", column.name},
                {"offset", column.scaling.offset},
                {"divisor", column.scaling.divisor}};
   add_unless_empty(written, "missing_codes", column.missing_codes);
+  if (std::isfinite(limits.low)) written["floor"] = limits.low;
+  if (std::isfinite(limits.high)) written["ceiling"] = limits.high;
   return written;
 }
 
@@ -186,9 +194,11 @@ std::vector<std::int64_t> Schema::stored_categories() const {
 
 bool Schema::fits_format1() const {
   const auto is_old = [](const InputColumn& input) { return input.is_text() || input.is_plain(); };
-  const auto has_codes = [](const TargetColumn& target) { return !target.missing_codes.empty(); };
+  const auto is_new = [](const TargetColumn& target) {
+    return !target.missing_codes.empty() || target.bounds != Limits{};
+  };
   return missing != MissingRule::flag && !finds_codes && missing_text.empty() && !resampling &&
-         std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, has_codes) &&
+         std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, is_new) &&
          (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_prediction});
 }
 
@@ -209,15 +219,13 @@ json schema_to_json(const Schema& schema) {
     if (input.is_text()) {
       root["inputs"].push_back({{"name", input.name}, {"categories", input.categories}});
     } else {
-      json& column = root["inputs"].emplace_back(scaled_column(input));
+      json& column = root["inputs"].emplace_back(scaled_column(input, input.limits));
       column.update({{"low", input.low}, {"high", input.high}, {"mean", input.mean}});
-      if (std::isfinite(input.limits.low)) column["floor"] = input.limits.low;
-      if (std::isfinite(input.limits.high)) column["ceiling"] = input.limits.high;
       add_unless_empty(column, "flag", input.has_flag);
     }
   }
   for (const TargetColumn& target : schema.targets) {
-    root["targets"].push_back(scaled_column(target));
+    root["targets"].push_back(scaled_column(target, target.bounds));
   }
   if (schema.task == Task::classification) root["labels"] = schema.labels;
   if (!schema.sequence_column.empty()) root["sequence_column"] = schema.sequence_column;

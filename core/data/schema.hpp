@@ -24,14 +24,6 @@ struct Scaling {
   bool operator==(const Scaling&) const = default;
 };
 
-struct Limits {
-  double low = -HUGE_VAL, high = HUGE_VAL;
-
-  /// NaN stays.
-  double clip(double value) const { return value < low ? low : value > high ? high : value; }
-  bool operator==(const Limits&) const = default;
-};
-
 struct InputColumn {
   std::string name;
   /// Of a text column, sorted bytewise: each is one network input, 0 or 1. "" is the missing cell.
@@ -58,9 +50,12 @@ struct InputColumn {
 
 struct TargetColumn {
   std::string name;
-  Scaling scaling;  ///< `scaling.undo` turns a network's output into the user's units
+  Scaling scaling;
   std::vector<double> missing_codes;
+  Limits bounds;  ///< Of its predictions. Losses and feedback see the network's output as it is
 
+  /// For a network's output, in the user's units.
+  double prediction(double output) const { return bounds.clip(scaling.undo(output)); }
   bool operator==(const TargetColumn&) const = default;
 };
 
@@ -95,6 +90,11 @@ struct Schema {
   std::vector<std::int64_t> stored_categories() const;
   std::size_t output_width() const {
     return task == Task::classification ? labels.size() : targets.size();
+  }
+  /// A target's name or a class's label, which may have its column's name in front.
+  std::string output_name(std::size_t output, bool names_column) const {
+    if (task != Task::classification) return targets[output].name;
+    return (names_column ? targets.front().name + "_" : "") + labels[output];
   }
   bool operator==(const Schema&) const = default;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -72,6 +74,20 @@ struct ScaleRules {
 /// are found from the data.
 using MissingCodes = std::map<std::string, std::vector<double>>;
 
+struct Limits {
+  double low = -HUGE_VAL, high = HUGE_VAL;
+
+  /// NaN stays.
+  double clip(double value) const { return value < low ? low : value > high ? high : value; }
+  bool operator==(const Limits&) const = default;
+};
+
+struct ClassWeights {
+  bool is_balanced = false;
+  /// By column and then by label; "" is every column.
+  std::map<std::string, std::map<std::string, double>> listed;
+};
+
 /// How a table is written. What isn't given is found from the file.
 struct TableSettings {
   Setting<char> delimiter;  ///< ' ' stands for any run of blanks
@@ -106,6 +122,7 @@ struct DataSettings {
   Setting<std::int64_t> max_hole;    ///< The most steps over which an input's last value is held
   Setting<std::int64_t> score_from;  ///< The first step of a test sequence that is scored, from 1
   Setting<Task> task;
+  Setting<ClassWeights> class_weight;
   Setting<ScaleRules> scale;
   Setting<MissingRule> missing;
   Setting<MissingCodes> missing_codes;
@@ -119,6 +136,10 @@ struct DataSettings {
   RowNeeds needs;
   /// A run of format 1 keeps that format's split and its reading of doubtful data.
   bool is_format1 = false;
+
+  bool is_other_target(const std::string& name) const {
+    return std::ranges::count(other_targets, name) > 0;
+  }
 };
 
 struct DataFile {

@@ -167,10 +167,12 @@ void join_copies(const Table& table, std::span<const std::uint32_t> originals, N
   for (std::uint32_t& unit : units) unit = joined[unit];
 }
 
-/// Units are strata by their class only if each has one.
-std::vector<SplitUnit> describe_units(const Table& table, const Numbering& unit_of_row) {
+/// Units are strata by their class only if each has one. Several columns of labels have no strata,
+/// so that all hold out the same rows.
+std::vector<SplitUnit> describe_units(const Table& table, const DataSettings& settings,
+                                      const Numbering& unit_of_row) {
   auto units = zeros_on_huge_pages<SplitUnit>(std::ranges::max(unit_of_row) + 1);
-  bool are_pure = table.has_classes();
+  bool are_pure = table.has_classes() && settings.other_targets.empty();
   const auto add = [&](std::size_t row, std::span<const double> targets) {
     if (!table.is_scored(row)) return;
     SplitUnit& unit = units[unit_of_row[row]];
@@ -220,7 +222,7 @@ SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSet
     plan.unit_of_row = keeps_whole ? std::move(groups.of_row) : counting_to(table.train_end);
   }
   if (keeps_whole || !is_by_time) join_copies(table, originals(), plan.unit_of_row);
-  plan.units = describe_units(table, plan.unit_of_row);
+  plan.units = describe_units(table, settings, plan.unit_of_row);
   return plan;
 }
 

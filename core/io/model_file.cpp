@@ -74,6 +74,7 @@ Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_
 auto view_of_rows(const Ensemble& ensemble) {
   Schema schema = ensemble.schema;
   schema.targets.clear();
+  schema.labels.clear();
   for (InputColumn& input : schema.inputs) input = {input.name};
   return std::tuple(schema, ensemble.network.timing().readout, ensemble.network.timing().warmup,
                     ensemble.network.has_feedback());
@@ -83,8 +84,7 @@ void require_one_for_each_target(const std::vector<Ensemble>& ensembles) {
   std::set<std::string> targets;
   for (const Ensemble& ensemble : ensembles) {
     const Schema& schema = ensemble.schema;
-    if (schema.task != Task::regression || schema.targets.size() != 1 ||
-        !targets.insert(schema.targets.front().name).second ||
+    if (schema.targets.size() != 1 || !targets.insert(schema.targets.front().name).second ||
         view_of_rows(ensemble) != view_of_rows(ensembles.front())) {
       throw std::runtime_error("its targets' networks don't belong together");
     }

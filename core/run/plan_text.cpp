@@ -174,7 +174,9 @@ std::vector<Fact> facts_of_plans(const RunPlan& run_plan, const Device& device, 
   for (size_t plan = 0; plan < each.size(); ++plan) {
     const std::string& target = run_plan.plans[plan].data().schema.targets.front().name;
     for (const Fact& fact : each[plan]) {
-      if (fact.topic == "targets") {
+      if (fact.topic == "targets" && run_plan.plans[plan].loss->for_classes) {
+        add_fact(facts, fact.topic, fact);
+      } else if (fact.topic == "targets") {
         if (plan == 0) facts.push_back({fact.topic, targets + " (regression)"});
       } else if (plans_with[{fact.topic, fact.text}].size() < each.size()) {
         add_fact(facts, fact.topic, {fact.topic, fmt::format("{}: {}", target, fact.text)});

@@ -29,7 +29,8 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
     workspace[array::is_real].write(std::vector(member.examples(), 1.0),
                                     index * plan.steps * plan.batch);
     if (plan.sample_weights_vary)
-      workspace[array::sample_weights].write(example_sample_weights(member), index * plan.examples);
+      workspace[array::sample_weights].write(minibatch_sample_weights(member),
+                                             index * plan.examples);
   }
 }
 

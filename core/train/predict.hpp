@@ -21,7 +21,7 @@ struct EnsemblePredictions {
   /// A target in the user's units, or a class's probability.
   double prediction(size_t row, size_t output) const {
     const double scaled = outputs[row * schema.output_width() + output];
-    return schema.task == Task::regression ? schema.targets[output].scaling.undo(scaled) : scaled;
+    return schema.task == Task::regression ? schema.targets[output].prediction(scaled) : scaled;
   }
 };
 

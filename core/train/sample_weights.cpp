@@ -33,6 +33,12 @@ std::vector<double> example_sample_weights(const Spec& spec, bool counts_targets
   return sample_weights;
 }
 
+std::vector<double> minibatch_sample_weights(const Spec& spec) {
+  if (spec.data->class_weights.empty()) return example_sample_weights(spec);
+  const double mean = training_sample_weight(spec) / static_cast<double>(spec.examples());
+  return std::vector(spec.examples(), mean);
+}
+
 double total_sample_weight(const Split& split, int64_t warmup) {
   if (split.sequences.empty()) return sample_weight_of(split, {0, split.rows}, 0);
   double total = 0;

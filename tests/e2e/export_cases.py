@@ -9,6 +9,7 @@ import struct
 import pytest
 
 HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many", "sparse", "coded", "wild"]
+HEADER += ["side"]
 LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
 KINDS = ["oak", "pine", "yew"]
 ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
@@ -66,6 +67,8 @@ CASES = {
     + THREE
     + "per_target = true\n",
     "classifier": CLASSES + SHORT + THREE,
+    "bounds": NUMBERS + SHORT + "bounds = { y = [-0.1, 0.3], z = [-inf, 130] }\n",
+    "label_columns": 'inputs = ["u", "v"]\ntargets = ["label", "side"]\n' + SHORT + THREE,
     "many_classes": 'inputs = ["u", "v"]\ntargets = ["many"]\n' + SHORT,
     "look_ahead": NUMBERS + STEPS + SHORT + 'delays = "-3:2"\n' + THREE,
     "narx": NUMBERS + STEPS + SHORT + NARX,
@@ -98,6 +101,7 @@ def sequences_of(seed):
             numbers["coded"] = -9999 if 3 <= step % 16 <= 10 else v
             numbers["wild"] = 5e4 if (run, step) == (1, 7) else u * v / 100
             texts = {"run": f"r{run:02}", "kind": draw.choice(KINDS), "label": "abc"[run % 3]}
+            texts["side"] = "left" if u < 0 else "right"
             texts["many"] = f"c{(sum(LENGTHS[:run]) + step) % 300}"
             numbers["sparse"] = math.nan if texts["kind"] == "oak" else u
             rows.append({key: to_f32(value) for key, value in numbers.items()} | texts)
@@ -114,7 +118,7 @@ class Case:
     def __init__(self, nnrun, name):
         self.nnrun, self.sequences = nnrun, sequences_of(2)
         self.is_f64 = name.endswith("f64")
-        self.has_classes = any(f'["{key}"]' in CASES[name] for key in ["label", "many"])
+        self.has_classes = any(f'["{key}"' in CASES[name] for key in ["label", "many"])
         self.sequences[0][3]["kind"] = "unknown"
         self.sequences[1][0]["y"] = math.nan
         write_rows(nnrun, "data.csv", sequences_of(1))
@@ -127,14 +131,16 @@ class Case:
         nnrun.train("--out=run")
 
     def expected(self, outputs, *options):
-        """For each row of predict that has an answer: its numbers, and for classes its label."""
+        """For each row of predict that has an answer: its numbers, and for classes its labels."""
         if self.has_classes:
             options, outputs = (*options, "--probabilities"), [f"p_{name}" for name in outputs]
         text = self.nnrun("predict", "run", "query.csv", *options).stdout
         rows = [row for row in csv.DictReader(io.StringIO(text)) if row[outputs[0]]]
         assert rows
         numbers = [[float(row[name]) for name in outputs] for row in rows]
-        return numbers, [row.get("label", row.get("many")) for row in rows]
+        if "side" in rows[0]:
+            return numbers, [[f"{key}_{row[key]}" for key in ["label", "side"]] for row in rows]
+        return numbers, [[row.get("label", row.get("many"))] for row in rows]
 
 
 def cells(row, names):

@@ -72,6 +72,10 @@ class Net:
             answers.append(list(out))
         return answers[-1:] if "one prediction" in self.header else answers
 
+    def labels(self, answer):
+        columns = [[0], [1]] if "int target" in self.header else [[]]
+        return [self.outputs[self.call("class", self.array(answer), *it)] for it in columns]
+
     def all_answers(self, case, one_step=False):
         return [answer for rows in case.sequences for answer in self.answers(rows, one_step)]
 
@@ -92,7 +96,7 @@ def test_gives_the_bits_of_predict(nnrun, name, compiler):
     answers = net.all_answers(case)
     assert answers == same(numbers)
     if case.has_classes:
-        assert [net.outputs[net.call("class", net.array(row))] for row in answers] == labels
+        assert [net.labels(row) for row in answers] == labels
     if "feedback" in CASES[name]:
         assert net.all_answers(case, True) == same(case.expected(net.outputs, "--one-step")[0])
 

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "base/sha256.hpp"
+#include "config/data/bounds.hpp"
+#include "config/data/class_weights.hpp"
 #include "config/data/job_reader.hpp"
 #include "config/data/preparation.hpp"
 #include "config/data/role_choice.hpp"
@@ -103,6 +105,8 @@ Dataset PreparedData::encode(Job& job) && {
       [&] { fill_targets(table, arrangement, fitted_, job.data, *job.precision, dataset); });
   fill_inputs(table, arrangement, *job.precision, dataset);
   targets.get();
+  settle_bounds(job, dataset);
+  weigh_classes(job.data, *job.precision, dataset);
   if (!dataset.unseen_labels.empty()) {
     dataset.diagnostics.warnings.push_back(fmt::format(
         "no training row has {}, such as {}, so their held-out rows count as mistakes",

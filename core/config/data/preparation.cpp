@@ -4,6 +4,7 @@
 #include <future>
 
 #include "base/error.hpp"
+#include "config/data/binary_target.hpp"
 #include "config/data/format1.hpp"
 #include "config/data/identifiers.hpp"
 #include "config/data/images.hpp"
@@ -50,12 +51,14 @@ void require_rows(const Table& table, const DataSettings& settings) {
   require(table.validation_end, table.rows(), settings.test);
 }
 
-void check_code_names(const Table& table, const Setting<MissingCodes>& listed) {
+void check_code_names(const Table& table, const DataSettings& settings) {
+  const Setting<MissingCodes>& listed = settings.missing_codes;
   for (const auto& entry : *listed) {
     const auto has_it = [&](const RawColumns& columns) {
       return std::ranges::count(columns.columns(), entry.first, &NamedColumn::name) > 0;
     };
-    if (!entry.first.empty() && !has_it(table.inputs) && !has_it(table.targets))
+    if (!entry.first.empty() && !has_it(table.inputs) && !has_it(table.targets) &&
+        !settings.is_other_target(entry.first))
       listed.refuse(in_quotes(entry.first) + " is neither an input nor a target");
   }
 }
@@ -82,7 +85,7 @@ void find_missing_codes(Table& table, std::span<const Part> parts, const Job& jo
 /// All that needs no split.
 void clean(Table& table, Job& job, Preparation& prepared, Diagnostics& diagnostics) {
   leave_out_totals(table, diagnostics);
-  check_code_names(table, job.data.missing_codes);
+  check_code_names(table, job.data);
   ask_about_words_among_numbers(table, job.data, diagnostics);
   remove_identifiers(table, job, diagnostics);
   settle_categories(table, job.data, diagnostics);
@@ -90,6 +93,7 @@ void clean(Table& table, Job& job, Preparation& prepared, Diagnostics& diagnosti
   prepared.target_codes = listed_codes(table.targets, *job.data.missing_codes);
   blank_codes(table.inputs, prepared.input_codes);
   blank_codes(table.targets, prepared.target_codes);
+  find_binary_target(table, job, diagnostics);
   table.has_target = rows_with_targets(table, is_empty_label);
   drop_incomplete_rows(table, job.data, diagnostics);
   require_rows(table, job.data);

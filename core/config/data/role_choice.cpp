@@ -194,8 +194,13 @@ class RoleAssigner {
 Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase& listed_in) {
   const DataSettings& data = job.data;
   const auto text = std::ranges::find_if(targets, &NamedColumn::is_text);
-  const bool has_text = text != targets.end(), by_loss = *job.train.loss == "cross_entropy";
-  const Task task = data.task.is_set()    ? *data.task
+  const bool has_text = text != targets.end();
+  const bool by_loss =
+      *job.train.loss == "cross_entropy" && (job.train.loss.given() || data.is_format1);
+  // Zeros and ones that a run found to be classes are read as numbers again, for the same labels.
+  const bool is_told = data.task.is_set() &&
+                       (data.task.given() || data.is_format1 || *data.task != Task::classification);
+  const Task task = is_told               ? *data.task
                     : has_text || by_loss ? Task::classification
                                           : Task::regression;
   if (task == Task::regression && has_text) {
@@ -203,12 +208,15 @@ Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase&
   }
   if (task == Task::regression && by_loss)
     job.train.loss.refuse("cross_entropy is for classification");
-  if (task == Task::classification && targets.size() > 1) {
-    listed_in.refuse(fmt::format("classification takes one column of labels, not {}{}",
-                                 targets.size(),
-                                 has_text ? "; " + in_quotes(text->name) + " holds text" : ""));
+  if (task != Task::classification || targets.size() == 1 || *job.ensemble.per_target) return task;
+  if (job.is_custom()) {
+    listed_in.refuse(fmt::format(
+        "a custom network takes one column of labels, not {}; under [model] each gets a network{}",
+        targets.size(), has_text ? ". " + in_quotes(text->name) + " holds text" : ""));
   }
-  return task;
+  if (job.ensemble.per_target.given())
+    job.ensemble.per_target.refuse("each column of labels gets networks of its own");
+  throw SeveralLabelColumns();
 }
 
 void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Roles& roles) {
@@ -219,7 +227,7 @@ void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Ro
       const auto column = std::ranges::find(*columns, listed.position, &NamedColumn::position);
       if (column != columns->end()) found = column->is_text = column->is_declared_text = true;
     }
-    if (!found)
+    if (!found && !data.is_other_target(listed.name))
       data.categorical.refuse(in_quotes(listed.name) + " is neither an input nor a target");
   }
 }

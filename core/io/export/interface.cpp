@@ -12,18 +12,17 @@ namespace nnrun::exporting {
 Interface::Interface(const Model& model, std::string fingerprint_of_file, bool in_double)
     : fingerprint(std::move(fingerprint_of_file)),
       inputs(model.ensembles.front().schema.inputs),
-      outputs(model.ensembles.front().schema.labels),
+      outputs(model.output_names()),
       has_classes(model.ensembles.front().schema.task == Task::classification),
       has_feedback(model.ensembles.front().network.has_feedback()),
       timing(model.ensembles.front().network.timing()),
       takes_steps(timing.warmup > 0) {
-  for (const TargetColumn& target : model.targets()) {
-    if (!has_classes) outputs.push_back(target.name);
-  }
   if (const auto& rule = model.ensembles.front().schema.sequences; rule && !inputs.empty())
     max_hole = rule->max_hole;
   for (const Ensemble& ensemble : model.ensembles) {
     const Network& network = ensemble.network;
+    if (has_classes && model.ensembles.size() > 1)
+      label_columns.push_back({ensemble.schema.targets.front().name, ensemble.schema.labels});
     if (in_double || ensemble.type == Type::f64) type = Type::f64;
     takes_steps = takes_steps || network.takes_sequences() || network.has_taps();
     for (const auto& [input, run] : network.input_taps()) {
@@ -62,6 +61,18 @@ std::vector<double> category_indices(const InputColumn& own, const InputColumn& 
     indices.push_back(static_cast<double>(std::ranges::lower_bound(all, category) - all.begin()));
   }
   return indices;
+}
+
+Bounds bounds_of(std::span<const TargetColumn> targets) {
+  Bounds all;
+  for (const TargetColumn& target : targets) {
+    all.lows.push_back(target.bounds.low);
+    all.highs.push_back(target.bounds.high);
+  }
+  for (std::vector<double>* side : {&all.lows, &all.highs}) {
+    if (std::ranges::all_of(*side, [](double it) { return std::isinf(it); })) side->clear();
+  }
+  return all;
 }
 
 std::vector<double> means_of(std::span<const InputColumn> inputs) {

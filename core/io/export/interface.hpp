@@ -8,6 +8,11 @@
 
 namespace nnrun::exporting {
 
+struct LabelColumn {
+  std::string name;
+  std::vector<std::string> labels;
+};
+
 /// What the caller of an exported model sees, whatever the format and however many ensembles.
 struct Interface {
   /// With `in_double` it takes and gives f64 even if all networks are f32.
@@ -16,7 +21,8 @@ struct Interface {
   std::string fingerprint;
   Type type = Type::f32;  ///< Of inputs and outputs
   std::vector<InputColumn> inputs;
-  std::vector<std::string> outputs;  ///< The targets' names, or the classes' labels
+  std::vector<std::string> outputs;        ///< `Model::output_names`
+  std::vector<LabelColumn> label_columns;  ///< Only where there are several
   bool has_classes;
   bool has_feedback;
   Timing timing;
@@ -51,6 +57,13 @@ Scalings scalings(const auto& columns) {
   }
   return all;
 }
+
+/// For each target. A side on which none has a bound is empty.
+struct Bounds {
+  std::vector<double> lows, highs;
+};
+
+Bounds bounds_of(std::span<const TargetColumn> targets);
 
 std::vector<double> means_of(std::span<const InputColumn> inputs);
 

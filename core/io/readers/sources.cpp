@@ -76,7 +76,9 @@ WantedColumns wanted_by(const Schema& schema) {
   for (const InputColumn& input : schema.inputs) {
     if (input.is_text()) wanted.text_names.push_back(input.name);
   }
-  if (schema.task == Task::classification) wanted.text_names.push_back(schema.targets[0].name);
+  for (const TargetColumn& target : schema.targets) {
+    if (schema.task == Task::classification) wanted.text_names.push_back(target.name);
+  }
   return wanted;
 }
 

@@ -27,7 +27,8 @@ Confusion confusion_of(const Scoring& scoring, std::span<const double> predictio
     mistakes.resize(std::max(mistakes.size(), actual + 1), -1);
     if (actual != predicted) mistakes[actual] = std::max(mistakes[actual], 0.0) + 1;
   });
-  Confusion confusion{scoring.name, mistakes.size() - std::ranges::count(mistakes, -1)};
+  Confusion confusion{scoring.schema.targets.front().name, scoring.name,
+                      mistakes.size() - std::ranges::count(mistakes, -1)};
   const std::vector<size_t> shown = worst_of(mistakes, std::min(most_classes, confusion.classes));
   std::vector<size_t> places(mistakes.size(), shown.size());
   for (const size_t label : shown) {

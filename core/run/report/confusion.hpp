@@ -17,7 +17,7 @@ struct Confusion {
     std::vector<int64_t> taken_for;     ///< Each of `rows`, and last any other class or none
   };
 
-  std::string split;
+  std::string target, split;
   size_t classes = 0;     ///< With those that only these rows have
   std::vector<Row> rows;  ///< Of many classes, those with the most mistakes
 };

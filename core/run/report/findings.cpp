@@ -7,7 +7,7 @@ namespace nnrun {
 void Findings::add_plots(const Scoring& scoring, std::span<const double> predictions,
                          const Metrics& metrics, const Metrics& baseline) {
   if (scoring.schema.task == Task::classification) {
-    confusion = confusion_of(scoring, predictions);
+    if (confusions.size() < most_fits) confusions.push_back(confusion_of(scoring, predictions));
     return;
   }
   std::vector<double> shares = std::exchange(error_shares, {});

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,8 +15,8 @@ struct Findings {
 
   /// Of many targets, those whose RMSE is the largest share of the baseline's.
   std::vector<Fit> fits;
-  std::vector<double> error_shares;  ///< That share, for each of `fits`
-  std::optional<Confusion> confusion;
+  std::vector<double> error_shares;   ///< That share, for each of `fits`
+  std::vector<Confusion> confusions;  ///< Of the first `most_fits` columns of labels
 
   /// Adds one ensemble's plots, given its metrics and its baseline's on the same split.
   void add_plots(const Scoring& scoring, std::span<const double> predictions,

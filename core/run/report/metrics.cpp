@@ -34,7 +34,7 @@ std::vector<double> predictions_of(const Schema& schema, std::span<const double>
       continue;
     }
     for (size_t target = 0; target < width; ++target) {
-      predictions.push_back(schema.targets[target].scaling.undo(outputs[target]));
+      predictions.push_back(schema.targets[target].prediction(outputs[target]));
     }
   }
   return predictions;

@@ -15,12 +15,6 @@ struct PredictionColumn {
   std::function<void(CsvText&, size_t row)> add_cell;
 };
 
-/// Of numbers, or of the classes' probabilities.
-std::string output_name(const Schema& schema, size_t output) {
-  return schema.task == Task::regression ? schema.targets[output].name
-                                         : "p_" + schema.labels[output];
-}
-
 PredictionColumn label_column(const EnsemblePredictions& predictions) {
   return {predictions.schema.targets.front().name, [&](CsvText& csv, size_t row) {
             const std::vector<std::string>& labels = predictions.schema.labels;
@@ -46,7 +40,8 @@ std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredict
       const auto add_spread = [=, &predictions](CsvText& csv, size_t row) {
         csv.add_number(predictions.spreads[row * width + output] * scaling.divisor);
       };
-      columns.push_back({output_name(schema, output), add_output});
+      columns.push_back(
+          {(has_classes ? "p_" : "") + schema.output_name(output, all.size() > 1), add_output});
       if (predictions.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
   }

@@ -92,8 +92,9 @@ std::vector<Fact> score_facts(const Summary& summary) {
     const size_t targets = model.per_target.size();
     for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
       const auto& [name, scores] = model.per_target[target];
-      facts.push_back({"", fmt::format("{}: {} (baseline rmse {:.5g})", name, scores_text(scores),
-                                       main_score(trivial.per_target[target].second))});
+      facts.push_back(
+          {"", fmt::format("{}: {} (baseline {} {:.5g})", name, scores_text(scores),
+                           scores.front().first, main_score(trivial.per_target[target].second))});
     }
     facts.push_back(
         {"baseline",

@@ -162,7 +162,7 @@ TEST_F(SplitsTest, CopiesStayTogetherButReplicatesPart) {
   // Idle rows are a third of this table, and of each split.
   const Dataset idle = load(csv("a,b,c,y", 900, [](int row) {
     return row % 3 == 0 ? "0,0,0,0"
-                        : fmt::format("{},{},{},1", noise(row), noise(row, 1), noise(row, 2));
+                        : fmt::format("{},{},{},2", noise(row), noise(row, 1), noise(row, 2));
   }));
   EXPECT_NEAR(std::ranges::count(idle.test.measured, 0), 45, 15);
 }
@@ -219,7 +219,7 @@ TEST_F(SplitsTest, ATruthTableHoldsNothingOut) {
     EXPECT_EQ(data.train.rows, 1U << bits);
     EXPECT_TRUE(warns(data.diagnostics, "too small to spare"));
   }
-  EXPECT_EQ(load(parity(2), {"data.test=0.25"}).test.rows, 1U);
+  EXPECT_EQ(load(parity(2), {"data.test=0.25", "data.task=regression"}).test.rows, 1U);
   EXPECT_GT(load(csv("a,y", 32, [](int row) { return fmt::format("{0},{0}", row); })).test.rows,
             3U);
 }

@@ -40,6 +40,7 @@ class EnsembleWriter {
       }
     }
     write_forward();
+    write_bounds();
     write_prediction();
     return std::move(code_);
   }
@@ -254,17 +255,40 @@ class EnsembleWriter {
       add("  }\n");
       blanks_["mean"] = filled("(sum[i] / $members.0)");
     }
-    add_loop(2, width,
-             interface_.has_classes
-                 ? "out[$output] = ($io)$mean;"
-                 : "out[$output] = ($io)($mean * output_divisor$n[i] + output_offset$n[i]);");
-    add("}\n");
+    blanks_["value"] = filled("$mean * output_divisor$n[i] + output_offset$n[i]");
+    add("  for (size_t i = 0; i < $outputs; ++i) {\n");
+    if (interface_.has_classes) {
+      add("    out[$output] = ($io)$mean;\n");
+    } else {
+      add("    const double value = " + bounded("$value") + ";\n    out[$output] = ($io)value;\n");
+    }
+    add("  }\n}\n");
+  }
+
+  std::string bounded(const std::string& value) const {
+    return bounds_.lows.empty() && bounds_.highs.empty() ? value : "bounded$n(i, " + value + ")";
+  }
+
+  void write_bounds() {
+    const auto& [lows, highs] = bounds_;
+    if (lows.empty() && highs.empty()) return;
+    add("\nstatic double bounded$n(size_t target, double value) {\n");
+    if (!lows.empty()) {
+      add_table("output_floor$n", lows);
+      add("  value = value < output_floor$n[target] ? output_floor$n[target] : value;\n");
+    }
+    if (!highs.empty()) {
+      add_table("output_ceiling$n", highs);
+      add("  value = value > output_ceiling$n[target] ? output_ceiling$n[target] : value;\n");
+    }
+    add("  return value;\n}\n");
   }
 
   const Ensemble& ensemble_;
   const Network& network_;
   const Schema& schema_;
   const Interface& interface_;
+  Bounds bounds_ = bounds_of(schema_.targets);
   Step step_;
   Blanks blanks_;
   Identifiers& fields_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace nnrun::exporting {
 namespace {
 
@@ -77,6 +79,11 @@ constexpr std::string_view class_declaration = R"(
 int $net_class(const $io *out);
 )";
 
+constexpr std::string_view column_class_declaration = R"(
+// The index in `out` of a target's first class with the highest probability, or -1 if they are NaN.
+int $net_class(const $io *out, int target);
+)";
+
 std::vector<std::string> input_names(const Interface& interface) {
   std::vector<std::string> names;
   names.reserve(interface.inputs.size());
@@ -140,6 +147,9 @@ std::string indices_of(const Interface& interface, const Blanks& blanks) {
                                     : "Indices into `out`, whose numbers are in the data's units.",
               "out", interface.outputs);
   indices.declare(outputs_noun(interface), "OUTPUTS");
+  std::vector<std::string> targets;
+  std::ranges::transform(interface.label_columns, std::back_inserter(targets), &LabelColumn::name);
+  if (!targets.empty()) indices.add("The columns of labels.", "target", targets);
   return indices.text;
 }
 
@@ -160,8 +170,11 @@ std::string c_header(const Interface& interface, const std::string& state_fields
                           ? ""
                           : " The sequence's one prediction is the last that is written.";
   blanks["indices"] = indices_of(interface, blanks);
-  blanks["functions"] = fill(interface.takes_steps ? step_declarations : row_declarations, blanks) +
-                        (interface.has_classes ? fill(class_declaration, blanks) : "");
+  blanks["functions"] = fill(interface.takes_steps ? step_declarations : row_declarations, blanks);
+  if (interface.has_classes) {
+    blanks["functions"] += fill(
+        interface.label_columns.empty() ? class_declaration : column_class_declaration, blanks);
+  }
   return fill(header_frame, blanks);
 }
 

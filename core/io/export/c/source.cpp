@@ -110,6 +110,28 @@ int $net_class(const $io *out) {
 }
 )";
 
+constexpr std::string_view column_class_function = R"(
+int $net_class(const $io *out, int target) {
+  static const int starts[] = {$starts};
+  int best = starts[target];
+  for (int i = best + 1; i < starts[target + 1]; ++i) {
+    if (out[i] > out[best]) {
+      best = i;
+    }
+  }
+  return isnan(out[starts[target]]) ? -1 : best;
+}
+)";
+
+std::string class_function_of(const Interface& interface, Blanks blanks) {
+  if (!interface.has_classes) return "";
+  if (interface.label_columns.empty()) return fill(class_function, blanks);
+  std::string& starts = blanks["starts"] = "0";
+  for (size_t end = 0; const LabelColumn& column : interface.label_columns)
+    starts += fmt::format(", {}", end += column.labels.size());
+  return fill(column_class_function, blanks);
+}
+
 std::string prefix_of(std::string stem) {
   const std::string given = stem;
   std::ranges::replace_if(stem, [](char letter) { return letter == '-' || letter == '.'; }, '_');
@@ -158,10 +180,11 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
   EnsembleCode all;
   Identifiers fields;
   Blanks calls = blanks;
-  for (int64_t index = 0; const Ensemble& ensemble : model.ensembles) {
+  for (int64_t index = 0, first_output = 0; const Ensemble& ensemble : model.ensembles) {
     Blanks own = blanks;
-    own["n"] = model.ensembles.size() > 1 ? fmt::format("_{}", index + 1) : "";
-    own["output"] = plus("i", index++);
+    own["n"] = model.ensembles.size() > 1 ? fmt::format("_{}", ++index) : "";
+    own["output"] = plus("i", first_output);
+    first_output += ensemble.network.output_width();
     const EnsembleCode code = ensemble_code(ensemble, interface, own, fields);
     all.fields += code.fields;
     all.tables += code.tables;
@@ -175,7 +198,7 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
   calls["bridges"] = add_bridging(interface, blanks, all);
   const std::string functions =
       fill(interface.takes_steps ? step_functions : row_functions, calls) +
-      (interface.has_classes ? fill(class_function, blanks) : "");
+      class_function_of(interface, blanks);
   return {c_header(interface, all.fields, blanks),
           fill(source_start, blanks) +
               section("Names, weights and scaling", name_tables(interface, blanks) + all.tables) +

@@ -57,6 +57,7 @@ Blanks blanks_of(Type type) {
 }
 
 std::string real_literal(double value, Type type) {
+  if (std::isinf(value)) return fmt::format("{}({})INFINITY", value < 0 ? "-" : "", c_type(type));
   value = finite_in(type, value);
   const char* suffix = type == Type::f32 ? "f" : "";
   const bool is_short = std::abs(value) < 0x1p16 && std::trunc(value * 2) == value * 2;

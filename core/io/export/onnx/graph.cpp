@@ -21,7 +21,7 @@ std::string OnnxGraph::add(const std::string& op, std::vector<std::string> opera
 
 std::string OnnxGraph::reals(Type type, Integers shape, std::span<const double> values) {
   for (const double value : values) {
-    if (!std::isnan(value)) finite_in(type, value);
+    if (std::isfinite(value)) finite_in(type, value);
   }
   std::string bytes(values.size() * size_of(type), '\0');
   encode_reals(type, values, reinterpret_cast<std::byte*>(bytes.data()));

@@ -46,7 +46,8 @@ class EnsembleNodes {
     }
     if (interface_.has_classes) return y;
     const auto [offsets, divisors] = scalings(ensemble_.schema.targets);
-    return graph_.add("Add", {graph_.add("Mul", {y, vector(divisors)}), vector(offsets)});
+    y = graph_.add("Add", {graph_.add("Mul", {y, vector(divisors)}), vector(offsets)});
+    return clipped(y, bounds_of(ensemble_.schema.targets));
   }
 
  private:
@@ -99,8 +100,19 @@ class EnsembleNodes {
     return graph_.add("Div", {x, vector(all.divisors)});
   }
 
-  /// With its missing codes as NaN, and within its limits. Runtimes differ in what Clip does to
-  /// NaN.
+  /// Runtimes differ in what Clip does to NaN.
+  std::string clipped(std::string x, Bounds bounds) {
+    for (const auto& [test, side] : {std::pair("Less", &bounds.lows), {"Greater", &bounds.highs}}) {
+      if (side->empty()) continue;
+      for (double& bound : *side)
+        bound = std::isinf(bound) ? bound : code_in(interface_.type, bound);
+      const std::string limit = vector(*side);
+      x = graph_.add("Where", {graph_.add(test, {x, limit}), limit, x});
+    }
+    return x;
+  }
+
+  /// With its missing codes as NaN, and within its limits.
   std::string guarded(std::string x, const InputColumn& input) {
     const auto replace = [&](const char* test, double operand, double value) {
       x = graph_.add("Where", {graph_.add(test, {x, graph_.real(interface_.type, operand)}),
@@ -259,11 +271,15 @@ std::map<std::string, std::string> metadata_of(const Interface& interface) {
     inputs.push_back(input.name);
     if (input.is_text()) categories[input.name] = input.categories;
   }
-  return {{"fingerprint", interface.fingerprint},
-          {"inputs", inputs.dump()},
-          {"categories", categories.dump()},
-          {"outputs", nlohmann::json(interface.outputs).dump()},
-          {"warmup", std::to_string(interface.timing.warmup)}};
+  std::map<std::string, std::string> metadata{{"fingerprint", interface.fingerprint},
+                                              {"inputs", inputs.dump()},
+                                              {"categories", categories.dump()},
+                                              {"outputs", nlohmann::json(interface.outputs).dump()},
+                                              {"warmup", std::to_string(interface.timing.warmup)}};
+  nlohmann::ordered_json labels;
+  for (const LabelColumn& column : interface.label_columns) labels[column.name] = column.labels;
+  if (!labels.empty()) metadata["labels"] = labels.dump();
+  return metadata;
 }
 
 }  // namespace

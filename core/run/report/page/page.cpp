@@ -43,8 +43,9 @@ std::string heading(const Subject& subject) {
   std::vector<std::string_view> inputs;
   inputs.reserve(schema.inputs.size());
   for (const InputColumn& input : schema.inputs) inputs.push_back(input.name);
-  const std::string task = schema.task == Task::regression
-                               ? "Regression"
+  const std::string task = schema.task == Task::regression ? "Regression"
+                           : subject.groups.size() > 1
+                               ? "A class for each,"
                                : fmt::format("One of {} classes,", grouped(schema.labels.size()));
   return element("p", "nnrun report", "brand") +
          element("h1", name_list(target_names(subject), quoted_name)) +
@@ -64,15 +65,16 @@ std::string step_time(const Summary& summary) {
   return text.ends_with("us") ? text.replace(text.size() - 2, 1, "µ") : text;
 }
 
-std::string tiles(const Summary& summary, const Findings& findings) {
+std::string tiles(const Summary& summary) {
   const Metrics& metrics = summary.held_out();
+  const bool has_classes = summary.baseline.task == Task::classification;
   const auto score = [&](const Metrics& it) {
-    return findings.confusion ? percent(main_score(it.overall)) : figure(main_score(it.overall));
+    return has_classes ? percent(main_score(it.overall)) : figure(main_score(it.overall));
   };
   const bool is_lone = summary.members.size() == 1;
   return element(
       "div",
-      tile(split_word(metrics.split) + (findings.confusion ? " accuracy" : " RMSE"), score(metrics),
+      tile(split_word(metrics.split) + (has_classes ? " accuracy" : " RMSE"), score(metrics),
            "baseline " + score(summary.baseline.metrics[summary.baseline.held_out()])) +
           tile("epochs", grouped(summary.epochs_run),
                is_lone ? "the model is from epoch " + grouped(summary.best_epoch)
@@ -121,8 +123,21 @@ std::string section(std::string_view title, std::string_view content) {
   return element("section", element("h2", title) += content) + "\n";
 }
 
+std::string class_predictions(size_t targets, std::span<const Confusion> confusions) {
+  std::string markup;
+  if (confusions.size() < targets)
+    markup = note(
+        fmt::format("Drawn are the first {} of {} targets.", confusions.size(), grouped(targets)));
+  for (const Confusion& confusion : confusions) {
+    const std::string title = targets > 1 ? element("h3", quoted_name(confusion.target)) : "";
+    markup += element("article", title + confusion_matrix(confusion));
+  }
+  return markup;
+}
+
 std::string predictions(const Subject& subject, const Findings& findings) {
-  if (findings.confusion) return element("article", confusion_matrix(*findings.confusion));
+  if (!findings.confusions.empty())
+    return class_predictions(subject.groups.size(), findings.confusions);
   std::string markup;
   if (const size_t targets = target_names(subject).size(); findings.fits.size() < targets) {
     markup = note(fmt::format("Drawn are the {} of {} targets that gain least over the baseline.",
@@ -177,8 +192,8 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
   std::vector warnings{summary.baseline.shortfall(summary.held_out())};
   std::erase(warnings, "");
   warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());
-  return document(subject, tiles(summary, findings) + fingerprint + warning_list(warnings),
-                  section("Scores", element("article", score_table(summary, findings))) +
+  return document(subject, tiles(summary) + fingerprint + warning_list(warnings),
+                  section("Scores", element("article", score_table(summary))) +
                       section("Training", element("article", training)) +
                       section("Predictions", predictions(subject, findings)));
 }

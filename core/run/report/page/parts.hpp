@@ -5,7 +5,7 @@
 // The parts of the page, each as markup.
 namespace nnrun::page {
 
-std::string score_table(const Summary& summary, const Findings& findings);
+std::string score_table(const Summary& summary);
 std::string loss_plots(const Subject& subject);
 std::string member_table(std::span<const MemberSummary> members);
 /// With `has_feedback`, the predictions are those of a free run.

@@ -83,17 +83,18 @@ std::vector<ScoreGroup> target_groups(const Summary& summary) {
 
 }  // namespace
 
-std::string score_table(const Summary& summary, const Findings& findings) {
+std::string score_table(const Summary& summary) {
   constexpr size_t most_in_full = 8, most_targets = 100;
-  const bool has_classes = findings.confusion.has_value();
+  const bool has_classes = summary.baseline.task == Task::classification;
+  std::vector<ScoreGroup> groups = target_groups(summary);
   std::string remark =
       has_classes
           ? fmt::format(
                 "The baseline always predicts {}, the most common class of the training rows.",
-                element("q", quoted_name(summary.baseline.label)))
+                groups.size() > 1 ? "for each target one label"
+                                  : element("q", quoted_name(summary.baseline.label)))
           : "In the targets’ own units. The baseline always predicts the mean of the training "
             "rows.";
-  std::vector<ScoreGroup> groups = target_groups(summary);
   std::string body;
   if (groups.size() > 1) {
     ScoreGroup all{"<em>All targets</em>"};
