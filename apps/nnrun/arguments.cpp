@@ -186,12 +186,18 @@ class Parser {
 
   void add_predict_options(CLI::App& command) {
     command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
-    command.add_option("DATA", parsed_.query, "A table or an array")->required();
+    command.add_option("DATA", parsed_.data, "Tables or arrays, or - for a live stream")
+        ->required();
     add_repeatable(command, "--column", "MODEL=DATA", "A column's other name in DATA; repeatable",
                    [this](const std::string& text) { add_rename(text); });
     command.add_flag("--one-step", parsed_.one_step,
                      "Feed back the measured outputs, not the predicted");
     command.add_flag("--probabilities", parsed_.probabilities, "Add each class's probability");
+    command.add_flag("--jacobian", parsed_.jacobian, "Add the derivatives by each input");
+    command.add_option("--keep", parsed_.keep, "Columns of DATA to copy in front")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     add_precision(command);
     add_settings(command);
   }

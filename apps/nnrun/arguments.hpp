@@ -22,9 +22,10 @@ enum class Command {
 
 struct Arguments {
   Command command = Command::train;
-  std::string text;   ///< To print: the help or the version
-  std::string file;   ///< A job, a table, a run folder or a model
-  std::string query;  ///< The data to predict from
+  std::string text;               ///< To print: the help or the version
+  std::string file;               ///< A job, a table, a run folder or a model
+  std::vector<std::string> data;  ///< To predict from
+  std::vector<std::string> keep;
   std::vector<Override> overrides;
   std::vector<std::string> backends;   ///< To compare
   std::vector<std::string> workloads;  ///< To time
@@ -34,6 +35,7 @@ struct Arguments {
   bool overwrite = false;
   bool one_step = false;
   bool probabilities = false;
+  bool jacobian = false;
   bool in_double = false;
   bool json = false;
   bool quiet = false;

@@ -1,11 +1,11 @@
 #include "commands.hpp"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <set>
 #include <system_error>
 #include <utility>
 
@@ -19,13 +19,10 @@
 #include "console.hpp"
 #include "io/export/export.hpp"
 #include "io/model_file.hpp"
-#include "io/readers/sources.hpp"
 #include "process/signals.hpp"
-#include "run/check/startup_check.hpp"
-#include "run/devices/open.hpp"
 #include "run/report/predictions.hpp"
 #include "run/run.hpp"
-#include "train/predict.hpp"
+#include "run/serving.hpp"
 
 namespace nnrun {
 namespace {
@@ -85,50 +82,53 @@ Job prediction_settings(const Arguments& arguments) {
   constexpr std::string_view table_keys[] = {
       "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",    "data.skip_rows",
       "data.date_order", "data.comments", "data.unit_rows", "data.missing_text"};
-  Job job = job_for_table(arguments.query, arguments.overrides);
+  Job job = job_for_table(arguments.data.front(), arguments.overrides);
   for (const Override& option : arguments.overrides) {
     if (!option.key.starts_with("backend.") && std::ranges::count(table_keys, option.key) == 0) {
       throw InputError("--set {}: predict has no use for this key", option.key);
     }
   }
-  if (job.backend.devices->size() > 1) job.backend.devices.refuse("predict uses only one device");
   return job;
+}
+
+/// Waits only for the first byte.
+size_t read_standard_input(char* out, size_t size) {
+  ssize_t count = 0;
+  while ((count = read(STDIN_FILENO, out, size)) < 0) {
+    if (errno != EINTR)
+      throw InputError("standard input: {}", std::generic_category().message(errno));
+  }
+  return static_cast<size_t>(count);
 }
 
 void run_predict(const Arguments& arguments, Console& console) {
   const Job settings = prediction_settings(arguments);
   const Model model = load_model(arguments.file);
-  if (arguments.probabilities && model.ensembles.front().schema.task != Task::classification) {
+  const bool has_classes = model.ensembles.front().schema.task == Task::classification;
+  if (arguments.probabilities && !has_classes)
     throw InputError("--probabilities: the model predicts numbers, not classes");
-  }
-  const Device device = open_device(settings.backend);
-  const PredictOptions options{arguments.one_step, asks_to_downcast(arguments, model)};
-  std::set<Type> types;
-  if (options.downcasts) types.insert(Type::f32);
-  for (const Ensemble& ensemble : model.ensembles) types.insert(ensemble.type);
-  for (const Type type : types) checking::check_arithmetic(device, type, console);
-  std::set<std::string> said;
-  bool was_read = false;
-  const auto load = [&](const Schema& schema, QueryOptions how) {
-    if (std::exchange(was_read, true) && std::filesystem::is_other(arguments.query)) {
-      throw InputError("{}: this model's targets each read the data anew, so it can't be a pipe",
-                       arguments.query);
-    }
-    QueryRows query =
-        load_query(schema, arguments.query, how, arguments.columns, settings.data.table);
-    for (const std::string& note : query.diagnostics.notes) {
-      if (said.insert(note).second) console.note(note + "\n");
-    }
-    for (const std::string& warning : query.diagnostics.warnings) {
-      if (said.insert(warning).second) console.warn(warning);
-    }
-    return query;
-  };
+  const bool is_live = std::ranges::count(arguments.data, "-") > 0;
+  if (is_live && arguments.data.size() > 1)
+    throw InputError("-: standard input can't stand beside files");
+  const PredictOptions options{.one_step = arguments.one_step,
+                               .downcasts = asks_to_downcast(arguments, model),
+                               .jacobian = arguments.jacobian,
+                               .keep = arguments.keep};
+  const Device device = open_device_for(model, settings.backend, options.downcasts, console);
+  // A class has no derivative, but its probability does.
+  const bool probabilities = arguments.probabilities || (has_classes && arguments.jacobian);
   bool is_first = true;
-  predict(model, load, options, device, console, [&](const Prediction& piece) {
+  const auto write = [&](const Prediction& piece) {
     for (const std::string& cost : piece.costs) console.note(cost + "\n");
-    write_predictions(piece, arguments.probabilities, std::exchange(is_first, false), print);
-  });
+    write_predictions(piece, probabilities, std::exchange(is_first, false), print);
+  };
+  if (!is_live) {
+    return predict_sources(model, query_sources(arguments.data, arguments.columns),
+                           settings.data.table, options, device, console, write);
+  }
+  Stream stream(model, options, device, console);
+  serve(stream, "standard input", read_standard_input, arguments.columns, settings.data.table,
+        console, write);
 }
 
 void run_training(const Arguments& arguments, const Frontend& frontend, Launch& launch) {

@@ -41,7 +41,9 @@ inline constexpr const char* resume = R"(Examples:
 
 inline constexpr const char* predict = R"(Examples:
   nnrun predict runs/001 new.csv > answers.csv
-  nnrun predict model.safetensors meter.csv --column mains=Aggregate)";
+  nnrun predict model.safetensors meter.csv --column mains=Aggregate
+  nnrun predict runs/001 new.csv july.csv --keep a,y --jacobian
+  cat new.csv | nnrun predict runs/001 -        # each row as it arrives)";
 
 inline constexpr const char* export_model = R"(Examples:
   nnrun export runs/001 net.c                   # and net.h

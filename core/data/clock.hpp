@@ -9,6 +9,17 @@
 // What a logger's clock does to times that are otherwise in order.
 namespace nnrun {
 
+inline constexpr double seconds_in_a_day = 86400;
+
+/// Whether they count seconds since 1970: dates as text, or numbers that are Unix times from 1989.
+bool are_dates(std::span<const double> times, bool is_number);
+
+/// Whether a time that lies `fall` before the last is the same again, or follows the clocks' going
+/// back in autumn.
+inline bool repeats_a_time(double fall, bool is_number) {
+  return fall == 0 || (!is_number && fall > 0 && fall < 3600);
+}
+
 /// Makes times of day go on past midnight, where that is the only way in which they fall.
 void pass_midnight(std::span<double> times, const Steps& steps);
 

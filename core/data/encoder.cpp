@@ -33,19 +33,32 @@ InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const Ro
       raw_(raw),
       places_(places),
       scaled_(schema.inputs.size()),
+      categories_(schema.inputs.size()),
       unknown_(schema.inputs.size()) {
+  learn_new_words();
   for (std::size_t i = 0; i < schema.inputs.size(); ++i) {
     const InputColumn& column = schema.inputs[i];
     const Scaling scaling = column.is_text() ? Scaling{} : column.scaling;
     offsets_.push_back(scaling.offset);
     divisors_.push_back(scaling.divisor);
     means_.push_back(column.mean);
-    categories_.push_back(match_categories(raw.words(i), column.categories));
     if (column.limits != Limits{}) clipped_.push_back(i);
   }
   if (std::ranges::any_of(schema.inputs, &InputColumn::is_text) ||
       schema.stored_width() > scaled_.size())
     expanded_.resize(schema.stored_width());
+}
+
+bool InputEncoder::learn_new_words() {
+  bool has_learned = false;
+  for (std::size_t i = 0; i < categories_.size(); ++i) {
+    const auto words = std::span(raw_.words(i)).subspan(categories_[i].size());
+    if (words.empty()) continue;
+    std::ranges::copy(match_categories(words, schema_.inputs[i].categories),
+                      std::back_inserter(categories_[i]));
+    has_learned = true;
+  }
+  return has_learned;
 }
 
 void InputEncoder::encode(std::size_t row, std::span<const double> values, Matrix& out,

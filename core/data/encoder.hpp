@@ -39,6 +39,8 @@ class InputEncoder {
 
   /// Writes raw row `row` as row `out_row` of `out`. A missing number becomes the training mean.
   void encode(std::size_t row, std::span<const double> values, Matrix& out, std::size_t out_row);
+  /// For the words that the raw columns have met since. False if there are none.
+  bool learn_new_words();
   /// Counts what an encoder of later rows has met.
   void append(const InputEncoder& later);
   void warn_of_unknown_categories(Diagnostics& diagnostics) const;

@@ -157,6 +157,10 @@ FoundCodes find_codes(const RawColumns& columns, std::span<const Part> parts,
   return found;
 }
 
+bool is_new_code(double value, Limits range) {
+  return looks_like_a_code(value) && lies_apart(value, range, true);
+}
+
 ColumnCodes find_new_codes(const RawColumns& columns, std::span<const ColumnSummary> whole,
                            std::span<const Limits> ranges) {
   std::vector<std::size_t> suspects;
@@ -172,8 +176,8 @@ ColumnCodes find_new_codes(const RawColumns& columns, std::span<const ColumnSumm
     for (const std::size_t i : suspects) {
       negatives[i] += values[i] < 0;
       lowest[i] += values[i] == whole[i].low;
-      if (looks_like_a_code(values[i]) && lies_apart(values[i], ranges[i], true) &&
-          codes[i].size() < most_codes && std::ranges::count(codes[i], values[i]) == 0)
+      if (is_new_code(values[i], ranges[i]) && codes[i].size() < most_codes &&
+          std::ranges::count(codes[i], values[i]) == 0)
         codes[i].push_back(values[i]);
     }
   });

@@ -28,6 +28,9 @@ FoundCodes find_codes(const RawColumns& columns, std::span<const Part> parts,
 ColumnCodes find_new_codes(const RawColumns& columns, std::span<const ColumnSummary> whole,
                            std::span<const Limits> ranges);
 
+/// Whether one value alone shows that it is such a code.
+bool is_new_code(double value, Limits range);
+
 /// Makes those cells missing. False if there are no codes.
 bool blank_codes(RawColumns& columns, const ColumnCodes& codes);
 

@@ -15,7 +15,9 @@
 #include "data/missing_cells.hpp"
 #include "data/missing_codes.hpp"
 #include "data/query_columns.hpp"
+#include "data/query_remarks.hpp"
 #include "data/sampling.hpp"
+#include "data/sequence_layout.hpp"
 #include "data/step_reader.hpp"
 #include "data/text_rows.hpp"
 #include "data/views/source_views.hpp"
@@ -23,36 +25,28 @@
 namespace nnrun {
 namespace {
 
-/// Of values that lie further outside the training range than that range is wide.
 void warn_of_far_values(const Schema& schema, const RawColumns& inputs,
                         std::span<const ColumnSummary> whole, const RowPlaces& places,
                         Diagnostics& diagnostics) {
   constexpr std::size_t most_named = 5;
-  const auto is_far = [&](std::size_t column, double value) {
-    const InputColumn& input = schema.inputs[column];
-    return std::max(input.low - value, value - input.high) > input.high - input.low;
-  };
   std::map<std::size_t, Tally> outside;
   for (std::size_t i = 0; i < whole.size(); ++i) {
-    if (!schema.inputs[i].is_text() && (is_far(i, whole[i].low) || is_far(i, whole[i].high)))
+    const InputColumn& input = schema.inputs[i];
+    if (!input.is_text() && (is_far(input, whole[i].low) || is_far(input, whole[i].high)))
       outside[i];
   }
   if (outside.empty()) return;
   inputs.store().for_each_row([&](std::size_t row, std::span<const double> values) {
     for (auto& [column, tally] : outside) {
       const double value = values[column];
-      if (is_far(column, value))
+      if (is_far(schema.inputs[column], value))
         tally.add([&] { return fmt::format("{} at {}", value, places(row)); });
     }
   });
   std::size_t columns = 0;
   for (const auto& [column, tally] : outside) {
     if (!tally || ++columns > most_named) continue;
-    const InputColumn& input = schema.inputs[column];
-    const std::string what =
-        fmt::format("far outside the training range, {} to {}", input.low, input.high);
-    diagnostics.warnings.push_back(
-        fmt::format("column {}: {}", in_quotes(input.name), tally.describe("value", what)));
+    diagnostics.warnings.push_back(describe_far_values(schema.inputs[column], tally));
   }
   if (columns > most_named) {
     diagnostics.warnings.push_back(counted(columns - most_named, "more column") +
@@ -60,10 +54,21 @@ void warn_of_far_values(const Schema& schema, const RawColumns& inputs,
   }
 }
 
-NamedColumns printed_columns(const QueryColumns& columns) {
-  NamedColumns printed = columns.time;
-  printed.insert(printed.end(), columns.sequence.begin(), columns.sequence.end());
-  return printed;
+/// Calls `visit(place, row, values)` for each of `rows`, whose `places` are in the file's order.
+void for_each_listed(const RawColumns& columns, std::span<const std::uint32_t> rows,
+                     std::span<const std::uint32_t> places, const auto& visit) {
+  RowStore::Cursor cursor(columns.store());
+  while (!places.empty()) {
+    const std::size_t first = rows[places.front()];
+    std::size_t end = first + 1;
+    for (auto next = places.begin(); next != places.end() && rows[*next] <= end; ++next)
+      end = rows[*next] + 1;
+    cursor.for_each_piece(first, end, [&](RowStore::Rows some) {
+      for (; !places.empty() && rows[places[0]] < some.first + some.count;
+           places = places.subspan(1))
+        visit(places[0], rows[places[0]], some[rows[places[0]] - some.first]);
+    });
+  }
 }
 
 class QueryReader {
@@ -71,12 +76,13 @@ class QueryReader {
   QueryReader(Schema schema, QueryColumns columns, QueryOptions options, Diagnostics& diagnostics)
       : schema_(std::move(schema)),
         columns_(std::move(columns)),
-        options_(options),
+        options_(std::move(options)),
         diagnostics_(diagnostics),
         inputs_(columns_.inputs),
         targets_(columns_.targets),
-        printed_(printed_columns(columns_), options.spill) {
-    inputs_.store().spill_to(options.spill);
+        printed_(columns_.printed(), options_.spill) {
+    inputs_.store().spill_to(options_.spill);
+    targets_.store().spill_to(options_.spill);
     steps_.lists_records = schema_.sequences.has_value();
   }
 
@@ -85,8 +91,7 @@ class QueryReader {
   void read_rows(RowReader& reader, DateOrder date_order) {
     inputs_.locate(columns_.inputs, reader.mapped_rows());
     places_.start_file(reader.origin());
-    const bool has_time = schema_.sequences && !columns_.time.empty() &&
-                          columns_.time.size() == schema_.time_columns.size();
+    const bool has_time = (schema_.sequences || options_.scores) && columns_.has_time(schema_);
     Dictionary names;
     std::vector<TimeColumn> times;
     StepReader step_reader(reader, std::vector(has_time ? 1 : 0, columns_.time),
@@ -100,7 +105,15 @@ class QueryReader {
     }
     inputs_.store().spill_last_block();
     reader.finish();
-    if (has_time) settle_times(std::move(times[0]), date_order);
+    if (!has_time) return;
+    const bool is_number = times[0].is_number;
+    if (schema_.sequences) {
+      settle_times(std::move(times[0]), date_order);
+    } else {
+      steps_.times = read_times(std::move(times[0]), columns_.time[0].name, {date_order, false},
+                                places_, diagnostics_);
+    }
+    has_dates_ = options_.scores && are_dates(steps_.times, is_number);
   }
 
   void settle_missing_cells() {
@@ -109,64 +122,80 @@ class QueryReader {
     warn_of_far_values(schema_, inputs_, whole, places_, diagnostics_);
     if (schema_.sequences) find_sequences(*schema_.sequences);
     const IncompleteRows incomplete = incomplete_rows(inputs_, steps_, places_);
-    if (schema_.fills_missing()) return report_missing_inputs(incomplete, diagnostics_);
-    if (!incomplete.tally) return;
-    const bool refuses = schema_.missing == MissingRule::error;
-    const std::string text = fmt::format(
-        "{}, since the model was trained with data.missing = \"{}\"",
-        incomplete.tally.describe("row", "with a missing input left without a prediction"),
-        refuses ? "error" : "drop");
-    if (refuses) throw InputError("{}", text);
-    diagnostics_.warnings.push_back(text + (schema_.sequences ? "; each ends a sequence" : ""));
+    report_incomplete_rows(schema_, incomplete.tally, diagnostics_);
+    if (schema_.fills_missing()) return;
     for (std::size_t row = 0; row < incomplete.marks.size(); ++row)
       steps_.usable[row] = steps_.usable[row] && !incomplete.marks[row];
   }
 
+  void arrange_sequences() {
+    layout_.emplace(*timeline_, steps_, schema_.sequences->one_prediction, places_, diagnostics_);
+    timeline_.reset();
+    steps_.records = std::vector<std::uint32_t>();
+    if (!has_dates_) steps_.times = std::vector<double>();
+    Tally too_short;
+    for (const Sequence sequence : layout_->sequences()) {
+      if (sequence.length <= options_.warmup)
+        too_short.add([&] { return places_(layout_->row_at(sequence.first)); });
+    }
+    if (too_short)
+      diagnostics_.warnings.push_back(describe_short_sequences(too_short, options_.warmup));
+  }
+
   /// Scales each row once for nothing, so that all is said before the first is predicted.
-  void check_independent_rows() {
+  void check_rows() {
     encoder_.emplace(schema_, inputs_, places_);
     Matrix discarded(options_.precision, 1, schema_.stored_width());
     inputs_.store().for_each_row([&](std::size_t row, std::span<const double> values) {
       encoder_->encode(row, values, discarded, 0);
     });
     encoder_->warn_of_unknown_categories(diagnostics_);
-  }
-
-  Query independent_rows(Sequence rows) {
-    Query query{.rows = rows.length,
-                .inputs = Matrix(options_.precision, rows.length, schema_.stored_width()),
-                .time = printed_.take(rows)};
-    RowStore::Cursor(inputs_.store())
-        .for_each_piece(rows.first, rows.end(), [&](RowStore::Rows some) {
-          for (std::size_t i = 0, row = some.first; i < some.count; ++i, ++row) {
-            encoder_->encode(row, some[i], query.inputs, row - rows.first);
-            query.is_predicted.push_back(steps_.usable[row]);
-            query.output_rows.push_back(row - rows.first);
-          }
-        });
-    return query;
-  }
-
-  Query sequences() && {
-    const Precision precision = options_.precision;
-    places_in_query_.resize(rows());
-    std::iota(places_in_query_.begin(), places_in_query_.end(), 0);
-    query_.output_rows = places_in_query_;
-    query_.time = std::exchange(printed_, {{}, nullptr}).take({0, rows()});
-    query_.absent_targets = columns_.absent_targets;
-    arrange();
-    const std::size_t needed = query_.rows * schema_.stored_width() * element_size(precision);
-    require_memory(needed - std::min(needed, inputs_.store().held_bytes()));
-    query_.inputs = Matrix(precision, query_.rows, schema_.stored_width());
-    InputEncoder encoder(schema_, inputs_, places_);
-    inputs_.store().drain([&](std::size_t row, std::span<const double> values) {
-      encoder.encode(row, values, query_.inputs, places_in_query_[row]);
+    for (const auto& [row, cause] : unreadable_targets_) {
+      if (options_.scores || is_fed_back(row)) throw InputError("{}", cause);
+    }
+    if (!options_.feeds_back(schema_)) return;
+    discarded = Matrix(options_.precision, 1, schema_.targets.size());
+    TargetEncoder encoder(schema_, places_);
+    targets_.store().for_each_row([&](std::size_t row, std::span<const double> values) {
+      if (is_fed_back(row)) encoder.encode(row, all_targets(values), discarded, 0);
     });
-    for (const std::size_t place : bridges_)
-      query_.inputs.copy_row(place, query_.inputs, place - 1);
-    encoder.warn_of_unknown_categories(diagnostics_);
-    if (schema_.task == Task::regression) encode_targets(precision, options_.measured_steps);
-    return std::move(query_);
+  }
+
+  void list_labels() {
+    std::vector<std::vector<std::string>> labels(schema_.targets.size());
+    for (std::size_t i = 0; i < columns_.targets.size(); ++i)
+      labels[columns_.targets[i].group] = targets_.words(i);
+    labels_ = std::make_shared<decltype(labels)>(std::move(labels));
+  }
+
+  bool is_divisible() const { return !layout_ || (options_.reach && layout_->is_divisible()); }
+
+  Query take(Sequence rows) {
+    SequenceLayout::Piece piece =
+        layout_ ? layout_->piece(rows, options_.reach.value_or(Reach())) : independent_rows(rows);
+    Query& query = piece.query;
+    std::vector<std::uint32_t> places(query.rows);
+    std::iota(places.begin(), places.end(), 0);
+    if (!std::ranges::is_sorted(piece.rows))
+      std::ranges::sort(places, {}, [&](std::uint32_t place) { return piece.rows[place]; });
+
+    require_memory(query.rows * schema_.stored_width() * element_size(options_.precision));
+    query.inputs = Matrix(options_.precision, query.rows, schema_.stored_width());
+    for_each_listed(inputs_, piece.rows, places,
+                    [&](std::size_t place, std::size_t row, std::span<const double> values) {
+                      encoder_->encode(row, values, query.inputs, place);
+                    });
+    if (options_.wants_targets(schema_)) add_targets(piece, places);
+    query.time = printed_.take(rows);
+    for (TextColumn& column : std::span(query.time).first(layout_ ? query.time.size() : 0)) {
+      std::vector<std::string> given =
+          std::exchange(column.cells, std::vector<std::string>(query.rows));
+      for (const std::size_t place : query.output_rows)
+        column.cells[place] = std::move(given[piece.rows[place] - rows.first]);
+    }
+    for (std::size_t place = 0; has_dates_ && place < query.rows; ++place)
+      query.dates.push_back(steps_.times[piece.rows[place]]);
+    return std::move(query);
   }
 
  private:
@@ -226,61 +255,45 @@ class QueryReader {
     bridge_holes(inputs_, timeline, rule.max_hole, places_, steps_, diagnostics_);
   }
 
-  /// Puts the sequences first, and then the rows that lack an input.
-  void arrange() {
-    std::size_t next = 0;
-    std::vector<std::size_t> last_rows;
-    Tally cut;
-    for (const Sequence stretch : timeline_->stretches()) {
-      const std::vector<Sequence> runs = timeline_->usable_runs(stretch);
-      for (const Sequence run : runs) {
-        const std::size_t first = next;
-        timeline_->for_each_step(run, [&](std::uint32_t row, bool is_bridge) {
-          (is_bridge ? bridges_.emplace_back() : places_in_query_[row]) = next++;
-        });
-        query_.sequences.push_back({first, next - first});
-      }
-      last_rows.push_back(timeline_->rows_of(runs.empty() ? stretch : runs.back()).back());
-      if (runs.size() > 1)
-        cut.add([&] { return places_(timeline_->rows_of(runs.back()).front()); });
+  SequenceLayout::Piece independent_rows(Sequence rows) const {
+    SequenceLayout::Piece piece{.query = {.rows = rows.length}};
+    piece.is_bridge.resize(rows.length);
+    for (std::size_t row = rows.first; row < rows.end(); ++row) {
+      piece.rows.push_back(static_cast<std::uint32_t>(row));
+      piece.query.is_predicted.push_back(steps_.usable[row]);
+      piece.query.output_rows.push_back(row - rows.first);
     }
-    query_.is_predicted.assign(next, true);
-    for (const std::uint32_t row : timeline_->order()) {
-      if (!steps_.usable[row]) places_in_query_[row] = next++;
-    }
-    query_.is_predicted.resize(query_.rows = next);
-    for (TextColumn& column : query_.time) {
-      std::vector<std::string> given = std::exchange(column.cells, std::vector<std::string>(next));
-      for (std::size_t row = 0; row < given.size(); ++row)
-        column.cells[places_in_query_[row]] = std::move(given[row]);
-    }
-    if (schema_.sequences->one_prediction) query_.output_rows = last_rows;
-    for (std::size_t& row : query_.output_rows) row = places_in_query_[row];
-    if (schema_.sequences->one_prediction && cut) {
-      diagnostics_.warnings.push_back(
-          cut.describe("sequence", "predicted only from the rows after a missing input"));
-    }
+    return piece;
   }
 
-  void encode_targets(Precision precision, std::size_t measured_steps) {
-    query_.targets = Matrix(precision, query_.rows, schema_.targets.size());
+  bool is_fed_back(std::size_t row) const {
+    return options_.feeds_back(schema_) && layout_->step_of(row) < options_.measured_steps;
+  }
+
+  /// From those that the file has. It lasts until the next call.
+  std::span<const double> all_targets(std::span<const double> values) {
+    all_targets_.assign(schema_.targets.size(), NAN);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      all_targets_[columns_.targets[i].group] = values[i];
+    return all_targets_;
+  }
+
+  void add_targets(SequenceLayout::Piece& piece, std::span<const std::uint32_t> places) {
+    Query& query = piece.query;
+    const std::size_t width = schema_.targets.size();
+    const bool feeds_back = options_.feeds_back(schema_);
+    const std::vector<double> none(width, NAN);
     TargetEncoder encoder(schema_, places_);
-    std::vector<double> all(schema_.targets.size(), NAN);
-    for (const std::size_t place : bridges_) query_.targets.set_row(place, all);
-    std::vector<bool> is_measured(query_.rows);
-    for (const Sequence sequence : query_.sequences) {
-      for (std::size_t step = 0; step < std::min(measured_steps, sequence.length); ++step)
-        is_measured[sequence.first + step] = true;
-    }
-    for (const auto& [row, cause] : unreadable_targets_) {
-      if (is_measured[places_in_query_[row]]) throw InputError("{}", cause);
-    }
-    targets_.store().drain([&](std::size_t row, std::span<const double> values) {
-      const std::size_t place = places_in_query_[row];
-      for (std::size_t i = 0; i < values.size(); ++i)
-        all[columns_.targets[i].group] = is_measured[place] ? values[i] : NAN;
-      encoder.encode(row, all, query_.targets, place);
-    });
+    query.absent_targets = columns_.absent_targets;
+    query.labels = labels_;
+    if (feeds_back) query.targets = Matrix(options_.precision, query.rows, width);
+    if (options_.scores) query.measured.resize(query.rows * width);
+    const auto add = [&](std::size_t place, std::size_t row, std::span<const double> values) {
+      values = piece.is_bridge[place] ? none : all_targets(values);
+      if (options_.scores) std::ranges::copy(values, &query.measured[place * width]);
+      if (feeds_back) encoder.encode(row, is_fed_back(row) ? values : none, query.targets, place);
+    };
+    for_each_listed(targets_, piece.rows, places, add);
   }
 
   Schema schema_;
@@ -289,21 +302,16 @@ class QueryReader {
   Diagnostics& diagnostics_;  ///< Only until the rows are checked
   RawColumns inputs_, targets_;
   TextRows printed_;
-  std::optional<InputEncoder> encoder_;  ///< Of independent rows
-  Query query_;                          ///< Of sequences
+  std::optional<InputEncoder> encoder_;
   RowPlaces places_;
   Steps steps_;
   std::optional<Timeline> timeline_;
-  std::vector<std::size_t> places_in_query_, bridges_;
+  std::optional<SequenceLayout> layout_;
+  bool has_dates_ = false;
+  decltype(Query::labels) labels_;
+  std::vector<double> all_targets_;
   std::map<std::size_t, std::string> unreadable_targets_;  ///< Errors, should the rows be needed
 };
-
-/// Flat rows are taken as they come. Those with axes must have the model's.
-void require_image(const Dims& image, const Origin& origin) {
-  if (origin.row_shape.size() < 2 || origin.image() == image) return;
-  throw InputError("{}: its rows aren't the model's images of {}, with the channels last",
-                   origin.file, image_text(image));
-}
 
 }  // namespace
 
@@ -313,21 +321,18 @@ QueryRows QueryRows::whole(Query query) {
 }
 
 QueryRows read_query(const Schema& schema, RowReader& given, const Renames& renames,
-                     DateOrder date_order, QueryOptions options, Diagnostics& diagnostics) {
+                     DateOrder date_order, const QueryOptions& options, Diagnostics& diagnostics) {
   const auto resampled = resampled_for(schema, given, renames, date_order, diagnostics);
   RowReader& rows = resampled ? *resampled : given;
-  if (schema.image) require_image(*schema.image, rows.origin());
-  if (schema.sequences) options.spill = nullptr;
-  const bool wants_targets =
-      schema.sequences && schema.task == Task::regression && options.measured_steps > 0;
   const auto reader = std::make_shared<QueryReader>(
-      schema, locate_query_columns(schema, rows, renames, wants_targets, diagnostics), options,
+      schema, locate_query_columns(schema, rows, renames, options, diagnostics), options,
       diagnostics);
   reader->read_rows(rows, date_order);
   reader->settle_missing_cells();
-  if (schema.sequences) return QueryRows::whole(std::move(*reader).sequences());
-  reader->check_independent_rows();
-  return {reader->rows(), std::bind_front(&QueryReader::independent_rows, reader), true};
+  if (schema.sequences) reader->arrange_sequences();
+  if (options.scores) reader->list_labels();
+  reader->check_rows();
+  return {reader->rows(), std::bind_front(&QueryReader::take, reader), reader->is_divisible()};
 }
 
 }  // namespace nnrun

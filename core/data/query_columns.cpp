@@ -68,7 +68,7 @@ void locate_targets(const Schema& schema, const RowReader& reader, const ColumnF
     const std::string& name = schema.targets[i].name;
     const std::size_t position = finder.find(name).value_or(by_position ? inputs + i : width);
     if (position < width && width > inputs) {
-      found.targets.push_back({.name = name, .position = position, .group = i});
+      found.targets.push_back({name, position, schema.task == Task::classification, i});
     } else {
       found.absent_targets.push_back(name);
     }
@@ -105,11 +105,44 @@ NamedColumns locate_labels(const std::vector<std::string>& names, const Schema& 
   return columns;
 }
 
+NamedColumns locate_kept(const std::vector<std::string>& names, const Schema& schema,
+                         const ColumnFinder& finder) {
+  NamedColumns columns;
+  for (const std::string& name : names) {
+    const std::optional<std::size_t> position = finder.find(name);
+    if (!position) throw InputError("--keep: {}", finder.explain_absence(name));
+    const auto target = std::ranges::find(
+        schema.targets, position, [&](const TargetColumn& it) { return finder.find(it.name); });
+    columns.push_back(
+        {target == schema.targets.end() ? name : target->name + "_measured", *position});
+  }
+  return columns;
+}
+
+/// Flat rows are taken as they come. Those with axes must have the model's.
+void require_image(const Dims& image, const Origin& origin) {
+  if (origin.row_shape.size() < 2 || origin.image() == image) return;
+  throw InputError("{}: its rows aren't the model's images of {}, with the channels last",
+                   origin.file, image_text(image));
+}
+
 }  // namespace
 
+NamedColumns QueryColumns::printed() const {
+  NamedColumns all;
+  for (const NamedColumns* columns : {&kept, &time, &sequence}) {
+    for (const NamedColumn& column : *columns) {
+      if (std::ranges::count(all, column.position, &NamedColumn::position) == 0)
+        all.push_back(column);
+    }
+  }
+  return all;
+}
+
 QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
-                                  const Renames& renames, bool wants_targets,
+                                  const Renames& renames, const QueryOptions& options,
                                   Diagnostics& diagnostics) {
+  if (schema.image) require_image(*schema.image, reader.origin());
   const std::vector<std::string> names = schema.column_names();
   const ColumnFinder finder(reader, renames, names);
   finder.check_renames(names);
@@ -117,7 +150,13 @@ QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
                      .time = locate_labels(schema.time_columns, schema, reader, finder)};
   if (!schema.sequence_column.empty())
     found.sequence = locate_labels({schema.sequence_column}, schema, reader, finder);
-  if (wants_targets) locate_targets(schema, reader, finder, found);
+  found.kept = locate_kept(options.keep, schema, finder);
+  if (options.scores || (options.feeds_back(schema) && options.measured_steps > 0))
+    locate_targets(schema, reader, finder, found);
+  if (options.scores && found.targets.empty()) {
+    throw InputError("{}. Scores need the measured targets",
+                     finder.explain_absence(schema.targets.front().name));
+  }
   ask_about_mixed_records(found, reader, renames);
   check_decimals(schema, found.inputs, reader);
   if (!schema.sequences || !reader.origin().has_lines) return found;

@@ -48,6 +48,11 @@ class RawColumns {
   void locate(const NamedColumns& columns, std::shared_ptr<const BorrowedRows> mapped = nullptr);
   /// Reads the reader's current row, for `keep_row`.
   void read(RowReader& reader);
+  std::span<const double> row() const { return row_; }
+  /// What that row would hold for this word of a text column.
+  std::size_t number_of(std::size_t column, std::string_view word) {
+    return dictionaries_[column].number_of(word);
+  }
   void keep_row(const RowReader& reader) {
     mapped_ ? store_.append_mapped(mapped_, reader.line() - 1) : store_.append(row_);
   }
@@ -114,6 +119,8 @@ class RowPlaces {
   std::size_t line_of(std::size_t row) const {
     return run_of(row).first_line + row - run_of(row).first_row;
   }
+  /// Only the latest row's place can then be told.
+  void forget_earlier_rows() { runs_.erase(runs_.begin(), runs_.end() - 1); }
   std::string operator()(std::size_t row) const;
   /// The rows of each file.
   const std::vector<Sequence>& files() const { return files_; }

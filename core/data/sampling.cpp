@@ -64,16 +64,21 @@ bool tells_series_apart(const TextColumn& key, std::span<const double> times) {
 
 void require_step(double step, const Timeline& timeline, std::span<const Sequence> files,
                   const RowPlaces& places, std::string_view whose) {
-  constexpr double slack = 1.12;  // From February to March
   for (const Sequence file : files) {
-    std::vector<double> steps = timeline.step_lengths(file);
-    if (step == 0 || steps.size() < 3) continue;
-    if (quantile(steps, 0.25) <= step * slack && step <= quantile(steps, 0.75) * slack) continue;
-    throw InputError(
-        "{}: its rows are {:.6g} apart in time, and {} are {:.6g} apart (seconds, for dates). Taps "
-        "and state count rows, so resample it to that rate",
-        places.origin_of(file.first).file, quantile(steps, 0.5), whose, step);
+    if (file.length > 0)
+      require_step(step, timeline.step_lengths(file), places.origin_of(file.first).file, whose);
   }
+}
+
+void require_step(double step, std::vector<double> lengths, std::string_view file,
+                  std::string_view whose) {
+  constexpr double slack = 1.12;  // From February to March
+  if (step == 0 || lengths.size() < 3) return;
+  if (quantile(lengths, 0.25) <= step * slack && step <= quantile(lengths, 0.75) * slack) return;
+  throw InputError(
+      "{}: its rows are {:.6g} apart in time, and {} are {:.6g} apart (seconds, for dates). Taps "
+      "and state count rows, so resample it to that rate",
+      file, quantile(lengths, 0.5), whose, step);
 }
 
 }  // namespace nnrun

@@ -26,5 +26,8 @@ bool tells_series_apart(const TextColumn& key, std::span<const double> times);
 /// span another time there. `whose` step it is ends the message.
 void require_step(double step, const Timeline& timeline, std::span<const Sequence> files,
                   const RowPlaces& places, std::string_view whose);
+/// The same for the times between the rows of one file.
+void require_step(double step, std::vector<double> lengths, std::string_view file,
+                  std::string_view whose);
 
 }  // namespace nnrun

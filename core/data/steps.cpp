@@ -9,6 +9,18 @@
 
 namespace nnrun {
 
+std::optional<std::size_t> absent_steps(const SequenceRule& rule, double earlier, double later,
+                                        double rows) {
+  // 0.4 - 0.3 is a little more than 0.1 in binary, and is no gap for max_gap = 0.1.
+  const double longest =
+      rule.max_gap * rows + std::abs(earlier) * 0x1p-52 + std::abs(later) * 0x1p-52;
+  if (rule.max_gap == 0 || later - earlier <= longest) return 0;
+  const double absent =
+      rule.bridges_gaps ? std::round((later - earlier) / rule.step) - rows : HUGE_VAL;
+  if (!(absent <= static_cast<double>(rule.max_hole))) return std::nullopt;
+  return static_cast<std::size_t>(std::max(absent, 0.0));
+}
+
 void Timeline::for_each_pair(Sequence stretch, const auto& visit) const {
   if (steps_.times.empty()) return;
   for (std::size_t earlier = stretch.first, later = earlier + 1; later < stretch.end(); ++later) {
@@ -72,18 +84,15 @@ std::vector<double> Timeline::step_lengths(Sequence rows) const {
 
 void Timeline::cut_at_gaps(const SequenceRule& rule) {
   if (rule.max_gap == 0) return;
-  // 0.4 - 0.3 is a little more than 0.1 in binary, and is no gap for max_gap = 0.1.
-  const auto rounding = [&](std::size_t place) { return std::abs(time_at(place)) * 0x1p-52; };
   for (const Sequence stretch : std::exchange(stretches_, {})) {
     std::size_t first = stretch.first;
     for_each_pair(stretch, [&](std::size_t earlier, std::size_t later) {
-      const auto rows = static_cast<double>(later - earlier);
-      const double length = time_at(later) - time_at(earlier);
-      if (length <= rule.max_gap * rows + rounding(earlier) + rounding(later)) return;
-      const double absent = rule.bridges_gaps ? std::round(length / rule.step) - rows : HUGE_VAL;
-      if (absent <= static_cast<double>(rule.max_hole)) {
+      const auto absent = absent_steps(rule, time_at(earlier), time_at(later),
+                                       static_cast<double>(later - earlier));
+      if (absent == 0) return;
+      if (absent) {
         missing_before_.resize(order_.size());
-        missing_before_[later] = static_cast<std::uint16_t>(std::max(absent, 0.0));
+        missing_before_[later] = static_cast<std::uint16_t>(*absent);
         return;
       }
       stretches_.push_back({first, later - first});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct Steps {
   bool has_compact_dates = false;
   std::vector<bool> usable;  ///< False for a row that is dropped
 };
+
+/// How many steps must be bridged between two times that are so many `rows` apart. None for a gap.
+std::optional<std::size_t> absent_steps(const SequenceRule& rule, double earlier, double later,
+                                        double rows);
 
 /// Rows put into sequences. Training and prediction share it, so they can't differ.
 class Timeline {

@@ -44,6 +44,12 @@ double far_beyond(const Matrix& targets) {
   return std::min(100 * largest, std::numeric_limits<double>::max());
 }
 
+std::string step_text(const Network& network, size_t step, size_t sequence) {
+  return fmt::format("{}step {} of sequence {}",
+                     network.timing().readout == Readout::step ? "" : "or before ", step + 1,
+                     sequence);
+}
+
 std::optional<std::string> find_blow_up(const Network& network, const OutputBlock& block,
                                         double most) {
   if (!network.takes_sequences()) return std::nullopt;
@@ -53,9 +59,7 @@ std::optional<std::string> find_blow_up(const Network& network, const OutputBloc
     for (size_t row = first_prediction(network.timing(), sequence); row < sequence.end(); ++row) {
       const auto outputs = block.values.subspan((row - block.rows_before) * width, width);
       if (std::ranges::all_of(outputs, is_sound)) continue;
-      return fmt::format("{}step {} of sequence {}",
-                         network.timing().readout == Readout::step ? "" : "or before ",
-                         row - sequence.first + 1, number);
+      return step_text(network, row - sequence.first, number);
     }
     ++number;
   }

@@ -32,7 +32,10 @@ struct OutputBlock {
   size_t rows_before = 0, sequences_before = 0;
 };
 
-/// "step 12 of sequence 3" for a network that takes sequences: the first prediction that isn't
+/// "step 12 of sequence 3", for the prediction at a step that counts from 0.
+std::string step_text(const Network& network, size_t step, size_t sequence);
+
+/// The `step_text`, for a network that takes sequences, of the first prediction that isn't
 /// finite, or is larger than `most`.
 std::optional<std::string> find_blow_up(const Network& network, const OutputBlock& block,
                                         double most = std::numeric_limits<double>::max());

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "data/query.hpp"
 #include "runtime/device.hpp"
+#include "train/jacobian.hpp"
 #include "train/model.hpp"
 #include "train/observer.hpp"
 
@@ -17,6 +19,7 @@ struct EnsemblePredictions {
   std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
   bool has_spreads = false;
   std::vector<double> spreads;  ///< The members' standard deviation in each
+  Jacobian jacobian;            ///< If it was asked for
 
   /// A target in the user's units, or a class's probability.
   double prediction(size_t row, size_t output) const {
@@ -35,16 +38,30 @@ struct Prediction {
 struct PredictOptions {
   bool one_step = false;
   bool downcasts = false;  ///< Predict in f32. An f64 ensemble runs in both, to tell the difference
+  bool jacobian = false;
+  bool scores = false;            ///< As in `QueryOptions`
+  std::vector<std::string> keep;  ///< Likewise
+};
+
+/// Tells an observer what there is to say of the data, and nothing twice.
+class Remarks {
+ public:
+  explicit Remarks(Observer& observer) : observer_(observer) {}
+  void pass_on(const Diagnostics& diagnostics);
+
+ private:
+  Observer& observer_;
+  std::set<std::string> said_;
 };
 
 /// Reads the data for these columns.
-using QueryLoader = std::function<QueryRows(const Schema&, QueryOptions)>;
+using QueryLoader = std::function<QueryRows(const Schema&, const QueryOptions&)>;
 
 /// Shows `visit` one piece of the rows after another, and at least one. Bad input is refused before
 /// the first. It loads the data again only for an ensemble that scales its inputs otherwise than
 /// the last. Feedback runs free after the warm-up, unless `one_step`. Throws DivergenceError where
 /// a simulation blows up.
-void predict(const Model& model, const QueryLoader& load, PredictOptions options,
+void predict(const Model& model, const QueryLoader& load, const PredictOptions& options,
              const Device& device, Observer& observer,
              const std::function<void(Prediction)>& visit);
 

@@ -52,7 +52,7 @@ Samples::Samples(const Model& model, const Interface& interface, size_t distinct
 
 Prediction predict_samples(const Model& model, const Interface& interface, const Samples& samples,
                            bool narrow, const Device& device, Observer& observer) {
-  const auto load = [&](const Schema& schema, QueryOptions options) {
+  const auto load = [&](const Schema& schema, const QueryOptions& options) {
     const size_t rows = samples.sequences * samples.length;
     Query query{.rows = rows,
                 .inputs = Matrix(options.precision, rows, schema.stored_width()),

@@ -8,6 +8,7 @@
 #include "ir/catalog.hpp"
 #include "nn/convolved_sequence.hpp"
 #include "nn/module.hpp"
+#include "train/step_predictions.hpp"
 
 namespace nnrun::exporting {
 namespace {
@@ -51,29 +52,6 @@ Value convolutions_of(const Ensemble& ensemble, Graph& graph) {
                            reshape(inputs, dims));
 }
 
-/// The output at the latest step that had a position.
-Value latest(Value output, Value has_position) {
-  Graph& graph = output.graph();
-  graph.set_label("readout");
-  const State state = graph.add_state(output.node().type, output.width());
-  const Value held = select(has_position, output, graph.delayed(state));
-  graph.define(state, held);
-  return held;
-}
-
-Value running_mean(Value output, const Feed& feed) {
-  Graph& graph = output.graph();
-  const Type type = output.node().type;
-  graph.set_label("readout");
-  const Value count = graph.view(source_operand(Step::read_count, type));
-  const State state = graph.add_state(type, output.width());
-  const Value before = graph.delayed(state);
-  const Value total =
-      before + select(feed.has_position.empty() ? count : feed.has_position.back(), output, 0);
-  graph.define(state, total);
-  return total / at_least(count, 1);
-}
-
 }  // namespace
 
 void Step::add_predictions(const Ensemble& ensemble, Part part, Graph& graph) {
@@ -81,21 +59,12 @@ void Step::add_predictions(const Ensemble& ensemble, Part part, Graph& graph) {
     const int output = convolutions_of(ensemble, graph).id();
     return predictions_.push_back({origin_of(graph.nodes(), output), 0});
   }
-  const Feed feed = feed_of(ensemble, part, graph);
   const std::vector<Value> outputs =
-      forward(network_, source_operand(weights, ensemble.type), feed);
+      step_predictions(ensemble, source_operand(weights, ensemble.type),
+                       feed_of(ensemble, part, graph), source_operand(read_count, ensemble.type));
   for (size_t output = 0; const Layer* layer : network_.outputs()) {
-    Value prediction = outputs[output++];
-    if (network_.timing().readout == Readout::mean) {
-      prediction = running_mean(prediction, feed);
-    } else if (!feed.has_position.empty()) {
-      prediction = latest(prediction, feed.has_position.back());
-    }
-    graph.set_label("softmax");
-    if (ensemble.schema.task == Task::classification)
-      prediction = softmax(prediction).probabilities;
     predictions_.push_back(
-        {origin_of(graph.nodes(), prediction.id()), layer->first_output.value_or(0)});
+        {origin_of(graph.nodes(), outputs[output++].id()), layer->first_output.value_or(0)});
   }
   std::ranges::sort(predictions_, {}, &Prediction::first);
 }

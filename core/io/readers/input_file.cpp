@@ -71,14 +71,18 @@ InputFile::InputFile(std::string name, ByteSource content, std::size_t size, Dat
       stored_as_(std::move(archive)),
       content_(std::move(content)) {}
 
+InputFile::InputFile(std::string name, ByteSource content)
+    : name_(std::move(name)), most_size_(1 << 16), is_live_(true), content_(std::move(content)) {}
+
 InputFile::~InputFile() = default;
 
-/// Fills `piece`, whose memory is used again. Only the last piece is short.
+/// Fills `piece`, whose memory is used again. Only the last piece is short, unless it is live.
 std::string InputFile::produce(std::string piece) const {
   // Clearing a whole piece would be most of the work for a small file.
   piece.resize(std::min(most_size_, piece_size - 1) + 1);
   piece.resize(content_(piece.data(), piece.size()));
-  if (piece.size() > most_size_) throw InputError("{}: it holds more than its stated size", name_);
+  if (piece.size() > most_size_ && !is_live_)
+    throw InputError("{}: it holds more than its stated size", name_);
   return piece;
 }
 
@@ -86,7 +90,9 @@ std::string_view InputFile::peek() {
   if (position_ == piece_.size() && ahead_.valid()) {
     std::string spent = std::exchange(piece_, ahead_.get());
     position_ = 0;
-    if (piece_.size() == piece_size)
+    if (is_live_ && !piece_.empty())
+      ahead_ = std::async(std::launch::deferred, &InputFile::produce, this, std::move(spent));
+    else if (piece_.size() == piece_size)
       ahead_ = std::async(&InputFile::produce, this, std::move(spent));
   }
   return std::string_view(piece_).substr(position_);

@@ -20,11 +20,14 @@ class InputFile {
   explicit InputFile(const std::filesystem::path& path);
   /// A part of `archive`, of at most `size` bytes.
   InputFile(std::string name, ByteSource content, std::size_t size, DataFile archive);
+  /// A stream, whose `content` gives what has arrived. It is asked only when nothing else is left.
+  InputFile(std::string name, ByteSource content);
   ~InputFile();
 
   const std::string& name() const { return name_; }
   /// Whether the content is that of a regular file, so that it can be opened again or mapped.
   bool is_plain() const { return is_plain_; }
+  bool is_live() const { return is_live_; }
   /// The number of bytes taken.
   std::size_t position() const { return taken_; }
   /// A bound on the bytes still to come, which is exact for a plain file.
@@ -49,7 +52,7 @@ class InputFile {
 
   std::string name_, piece_, joined_;
   std::size_t position_ = 0, taken_ = 0, most_size_ = SIZE_MAX;
-  bool is_plain_ = false;
+  bool is_plain_ = false, is_live_ = false;
   std::unique_ptr<Stored> stored_;
   DataFile stored_as_;
   ByteSource content_;

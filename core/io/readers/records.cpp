@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/cells.hpp"
 
 namespace nnrun {
 namespace {
@@ -23,6 +24,26 @@ bool is_enough_to_sample(std::string_view text) {
     if (end == text.npos) return text.size() > longest_record / 2;
   }
   return true;
+}
+
+/// A stream can't wait for more than its first row: a line with a number in it, or else the third.
+bool reaches_a_row(std::string_view text) {
+  for (int lines = 0; !text.empty();) {
+    std::string_view line = text.substr(0, text.find_first_of(line_ends));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.empty() || line.starts_with('#')) continue;
+    if (++lines == 3) return true;
+    // Names and titles may have numbers in them, but aren't numbers throughout.
+    bool has_number = false, has_word = false;
+    while (!line.empty()) {
+      const std::string_view cell = line.substr(0, line.find_first_of(",;\t |"));
+      line.remove_prefix(std::min(cell.size() + 1, line.size()));
+      has_number |= is_value(kind_of(cell));
+      has_word |= kind_of(cell) == CellKind::text;
+    }
+    if (has_number && (lines > 1 || !has_word)) return true;
+  }
+  return false;
 }
 
 /// Where the line ends that has a CR or an LF at `position`.
@@ -55,7 +76,8 @@ void RecordReader::skip_to_line(std::size_t line) {
 }
 
 std::vector<Record> RecordReader::sample(char delimiter, std::size_t most) {
-  while (!is_enough_to_sample(text_.at_hand()) && text_.read_on()) continue;
+  const auto is_enough = text_.is_live() ? reaches_a_row : is_enough_to_sample;
+  while (!is_enough(text_.at_hand()) && text_.read_on()) continue;
   if (text_.is_damaged()) refuse_bytes_after(text_.at_hand());
   batch_.assign(text_.at_hand(), text_.is_whole());
   batch_.split(delimiter, most);
@@ -100,7 +122,7 @@ void RecordReader::take_batch() {
   await_batch(joined);
   if (joined.empty()) return;
   // Doubling keeps the time for a long record linear.
-  const std::size_t wanted = std::min(2 * joined.size(), longest_record + 1);
+  const std::size_t wanted = text_.is_live() ? 0 : std::min(2 * joined.size(), longest_record + 1);
   while ((joined += batch_.text()).size() < wanted && !batch_.is_last()) await_batch(joined);
   batch_.assign(joined, batch_.is_last());
   batch_.parse(punctuation_);
@@ -109,7 +131,8 @@ void RecordReader::take_batch() {
 void RecordReader::await_batch(std::string_view open_record) {
   spare_ = std::exchange(batch_, {});
   try {
-    while (has_more_text_ && ahead_.size() < most_batches_ahead) split_ahead();
+    while (has_more_text_ && ahead_.size() < (text_.is_live() ? 1 : most_batches_ahead))
+      split_ahead();
   } catch (const Error&) {
     failure_ = std::current_exception();
     has_more_text_ = false;
@@ -120,7 +143,7 @@ void RecordReader::await_batch(std::string_view open_record) {
 }
 
 void RecordReader::split_ahead() {
-  while (text_.at_hand().size() <= batch_size_ && text_.read_on()) continue;
+  while (text_.at_hand().size() <= (text_.is_live() ? 0 : batch_size_) && text_.read_on()) continue;
   std::string_view text = text_.at_hand();
   if (text.size() > batch_size_) text = first_lines(text, batch_size_);
   const bool is_all = text.size() == text_.at_hand().size();
@@ -129,8 +152,9 @@ void RecordReader::split_ahead() {
   text_.pass(text.size());
   has_more_text_ = !is_all || !(text_.is_whole() || text_.is_damaged());
   // A small file needs no thread, and one that can't be started is done without.
-  const auto policy =
-      has_more_text_ ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  const auto policy = has_more_text_ && !text_.is_live()
+                          ? std::launch::async | std::launch::deferred
+                          : std::launch::deferred;
   ahead_.push_back(std::async(policy, [batch, punctuation = punctuation_] {
     batch->parse(punctuation);
     return std::move(*batch);

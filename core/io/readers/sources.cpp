@@ -29,6 +29,13 @@ void refuse_other_formats(InputFile& file) {
   }
 }
 
+WantedColumns renamed(WantedColumns wanted, const Renames& renames) {
+  for (auto* names : {&wanted.names, &wanted.text_names}) {
+    for (std::string& name : *names) name = renames.contains(name) ? renames.at(name) : name;
+  }
+  return wanted;
+}
+
 /// A file of any format: an archive of arrays, or else one table or array.
 class OpenedFile {
  public:
@@ -45,10 +52,7 @@ class OpenedFile {
 
   std::unique_ptr<RowReader> table(const TableSettings& settings, WantedColumns wanted,
                                    const Renames& renames, Diagnostics& diagnostics) {
-    for (auto* names : {&wanted.names, &wanted.text_names}) {
-      for (std::string& name : *names) name = renames.contains(name) ? renames.at(name) : name;
-    }
-    return open_table(std::move(file_), settings, wanted, diagnostics);
+    return open_table(std::move(file_), settings, renamed(std::move(wanted), renames), diagnostics);
   }
 
   /// Empty unless it is a table whose cells take little of the memory that is left.
@@ -153,9 +157,9 @@ std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& 
   return open_arrays(std::move(arrays), layout, settings.needs.has_one_prediction);
 }
 
-std::unique_ptr<RowReader> open_query(const std::filesystem::path& path, const Schema& schema,
-                                      const Renames& renames, const TableSettings& settings,
-                                      Diagnostics& diagnostics) {
+std::unique_ptr<RowReader> open_query_file(const std::filesystem::path& path, const Schema& schema,
+                                           const Renames& renames, const TableSettings& settings,
+                                           Diagnostics& diagnostics) {
   Source source = split_query_path(path);
   OpenedFile file(source.file);
   if (source.file == path && file.is_table())
@@ -216,13 +220,30 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 
 SourceReader reader_for_one_job() { return JobReader(); }
 
-QueryRows load_query(const Schema& schema, const std::filesystem::path& file, QueryOptions options,
-                     const Renames& renames, TableSettings table) {
+std::unique_ptr<RowReader> open_query(const Source& source, const Schema& schema,
+                                      TableSettings table, Diagnostics& diagnostics) {
+  table.missing_text.choose(schema.missing_text);
+  if (source.memory) return open_memory(*source.memory, {DataSettings{.table = table}});
+  return open_query_file(source.file, schema, source.columns, table, diagnostics);
+}
+
+std::unique_ptr<RowReader> open_live_query(const std::string& name, ByteSource content,
+                                           const Schema& schema, const Renames& renames,
+                                           TableSettings table, Diagnostics& diagnostics) {
+  table.missing_text.choose(schema.missing_text);
+  auto file = std::make_unique<InputFile>(name, std::move(content));
+  refuse_other_formats(*file);
+  if (is_array(file->peek()) || file->peek().starts_with("\x1F\x8B"))
+    throw InputError("{}: a stream is a text table, neither packed nor an array", name);
+  return open_table(std::move(file), table, renamed(wanted_by(schema), renames), diagnostics);
+}
+
+QueryRows load_query(const Schema& schema, const Source& source, const QueryOptions& options,
+                     const TableSettings& table) {
   const DefaultFloatEnvironment environment;
   Diagnostics diagnostics;
-  table.missing_text.choose(schema.missing_text);
-  QueryRows rows = read_query(schema, *open_query(file, schema, renames, table, diagnostics),
-                              renames, *table.date_order, options, diagnostics);
+  QueryRows rows = read_query(schema, *open_query(source, schema, table, diagnostics),
+                              source.columns, *table.date_order, options, diagnostics);
   rows.diagnostics = std::move(diagnostics);
   return rows;
 }

@@ -20,11 +20,17 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 /// readings a text table stays in memory, split and parsed, if there is ample room.
 SourceReader reader_for_one_job();
 
-/// `read_query` for a file. "d.mat:X" names a variable, and "d.mat:X:columns" also says how its
-/// samples lie.
-QueryRows load_query(const Schema& schema, const std::filesystem::path& file,
-                     QueryOptions options = {}, const Renames& renames = {},
-                     TableSettings table = {});
+/// The rows that a model is asked about: a table in memory, or a file. "d.mat:X" names a variable,
+/// and "d.mat:X:columns" also says how its samples lie.
+std::unique_ptr<RowReader> open_query(const Source& source, const Schema& schema,
+                                      TableSettings table, Diagnostics& diagnostics);
+/// The same for a text table that is still being written. Its first row shows its layout.
+std::unique_ptr<RowReader> open_live_query(const std::string& name, ByteSource content,
+                                           const Schema& schema, const Renames& renames,
+                                           TableSettings table, Diagnostics& diagnostics);
+/// `read_query` for those rows.
+QueryRows load_query(const Schema& schema, const Source& source, const QueryOptions& options = {},
+                     const TableSettings& table = {});
 
 std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,

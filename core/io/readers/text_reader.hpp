@@ -14,12 +14,14 @@ class TextReader {
  public:
   TextReader(InputFile& file, Encoding encoding);
 
-  /// What has been read and not passed. It never ends between a CR and its LF.
+  /// What has been read and not passed. It never ends between a CR and its LF, nor
+  /// within a line of a live file.
   std::string_view at_hand() const;
   void pass(std::size_t size) { position_ += size; }
   /// Adds to the text at hand. False if there is no more.
   bool read_on();
 
+  bool is_live() const { return file_.is_live(); }
   /// Whether the text at hand ends where the file does.
   bool is_whole() const { return state_ == State::whole; }
   /// Whether it ends at bytes that are no character.

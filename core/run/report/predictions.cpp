@@ -24,9 +24,26 @@ PredictionColumn label_column(const EnsemblePredictions& predictions) {
           }};
 }
 
+void add_derivatives(const EnsemblePredictions& predictions, size_t output, const std::string& name,
+                     std::vector<PredictionColumn>& columns) {
+  const auto& [delays, is_read, values] = predictions.jacobian;
+  const bool has_taps = delays != std::vector<int64_t>{0};
+  for (size_t cell = 0; cell < is_read.size(); ++cell) {
+    if (!is_read[cell]) continue;
+    const std::string tap = has_taps ? "@" + std::to_string(delays[cell % delays.size()]) : "";
+    const size_t first = output * is_read.size() + cell;
+    const size_t stride = predictions.schema.output_width() * is_read.size();
+    columns.push_back(
+        {"d_" + name + "/d_" + predictions.schema.inputs[cell / delays.size()].name + tap,
+         [=, &predictions](CsvText& csv, size_t row) {
+           csv.add_number(predictions.jacobian.values[row * stride + first]);
+         }});
+  }
+}
+
 std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredictions> all,
                                                  bool probabilities) {
-  std::vector<PredictionColumn> columns, spreads;
+  std::vector<PredictionColumn> columns, spreads, derivatives;
   for (const EnsemblePredictions& predictions : all) {
     const Schema& schema = predictions.schema;
     const bool has_classes = schema.task == Task::classification;
@@ -42,6 +59,7 @@ std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredict
       };
       columns.push_back(
           {(has_classes ? "p_" : "") + schema.output_name(output, all.size() > 1), add_output});
+      add_derivatives(predictions, output, columns.back().name, derivatives);
       if (predictions.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
   }
@@ -50,6 +68,7 @@ std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredict
     while (std::ranges::any_of(columns, has_its_name)) spread.name += "_";
     columns.push_back(std::move(spread));
   }
+  std::ranges::move(derivatives, std::back_inserter(columns));
   return columns;
 }
 

@@ -98,6 +98,9 @@ Operand write_predictions(NamedProgram& program, const NetworkOnRows& model,
 /// For each of `Network::input_taps`. Taps that would leave the row's sequence repeat its nearest
 /// row.
 std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row);
+/// The same where the sequence is known; it is needed only with taps.
+std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row,
+                               const std::optional<Extent>& extent);
 Gradient gradient_of(const RowGradient& gradient, const TensorView& values);
 std::optional<Dropout> dropout_of(std::optional<Dropout> dropout, Value row);
 

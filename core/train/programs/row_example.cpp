@@ -5,6 +5,11 @@ namespace nnrun {
 std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row) {
   std::optional<Extent> extent;
   if (model.network.has_taps()) extent = model.extent(program, model.sequence_of(program, row));
+  return gather_taps(program, model, row, extent);
+}
+
+std::vector<Value> gather_taps(NamedProgram& program, const NetworkOnRows& model, Value row,
+                               const std::optional<Extent>& extent) {
   std::vector<Value> taps;
   for (const auto& [input, run] : model.network.input_taps()) {
     Value rows = row;

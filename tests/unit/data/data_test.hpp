@@ -89,7 +89,7 @@ struct Asked : Query {
 
 inline Asked ask(const Schema& schema, std::string_view text, const Renames& renames = {}) {
   std::ofstream("q") << text;
-  return Asked(load_query(schema, "q", {}, renames));
+  return Asked(load_query(schema, {.file = "q", .columns = renames}));
 }
 
 inline testing::AssertionResult notes(const Diagnostics& diagnostics, std::string_view part) {

@@ -17,7 +17,7 @@ class LayoutTest : public DataTest {
     write("q", text);
     options.emplace_back("data.train=q");
     const Job job = make_job(overrides(options));
-    return Asked(load_query(schema, "q", {.measured_steps = 0}, {}, job.data.table));
+    return Asked(load_query(schema, {"q"}, {.measured_steps = 0}, job.data.table));
   }
 };
 

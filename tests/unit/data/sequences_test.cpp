@@ -182,7 +182,7 @@ TEST_F(SequencesTest, QueriesKnowTheWayBack) {
                       .schema;
   EXPECT_EQ(schema_from_json(schema_to_json(schema), "model"), schema);
   write("q", "y,a,t,s\n7,1,1,u\n8,2,1,v\n,3,2,u\n,NA,1,w\n9,5,5,u\n");
-  const Asked query(load_query(schema, "q"));
+  const Asked query(load_query(schema, {"q"}));
   EXPECT_EQ(query.sequences, (Sequences{{0, 2}, {2, 1}, {3, 1}}));
   EXPECT_EQ(with_gaps_as_minus_one(elements(query.targets)), (Numbers{7, -1, 9, 8, -1}));
   EXPECT_EQ(query.output_rows, (Rows{0, 3, 1, 4, 2}));
@@ -190,10 +190,10 @@ TEST_F(SequencesTest, QueriesKnowTheWayBack) {
   EXPECT_EQ(query.time.at(1).cells, (Strings{"u", "u", "u", "v", "w"}));
 
   schema.sequences = {1.5, true};
-  EXPECT_EQ(load_query(schema, "q").all().output_rows, (Rows{1, 2, 3, 4}));
+  EXPECT_EQ(load_query(schema, {"q"}).all().output_rows, (Rows{1, 2, 3, 4}));
   EXPECT_TRUE(refuses([&] { ask(schema, "a,unit\n1,u\n"); }, "q has no column \"s\""));
   write("q", "a,s\n1,u\n2,u\n");
-  const Asked bare(load_query(schema, "q"));
+  const Asked bare(load_query(schema, {"q"}));
   EXPECT_EQ(bare.sequences, (Sequences{{0, 2}}));
   EXPECT_EQ(bare.absent_targets, Strings{"y"});
   EXPECT_TRUE(warns(bare.diagnostics, "q lacks the time"));

@@ -38,7 +38,7 @@ class Sequences : public testing::Test {
   }
 
   Query query_of(const Plan& plan) const {
-    return load_query(plan.data().schema, folder_ / "rows.csv").all();
+    return load_query(plan.data().schema, {folder_ / "rows.csv"}).all();
   }
 
   std::string complaint_about(const std::string& keys) const {
@@ -187,7 +187,8 @@ TEST_F(Sequences, ASimulationThatBlowsUpNamesTheStep) {
     Observer nobody;
     std::vector<double> all;
     predict(
-        {{model}}, [&](const Schema&, QueryOptions) { return QueryRows::whole(query_of(plan)); },
+        {{model}},
+        [&](const Schema&, const QueryOptions&) { return QueryRows::whole(query_of(plan)); },
         {one_step}, reference_device(), nobody,
         [&](const Prediction& it) { all = it.predictions[0].outputs; });
     return all;

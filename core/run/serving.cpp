@@ -1,0 +1,120 @@
+#include "run/serving.hpp"
+
+#include "base/error.hpp"
+#include "base/float_environment.hpp"
+#include "io/readers/sources.hpp"
+#include "run/check/startup_check.hpp"
+#include "run/devices/open.hpp"
+
+namespace nnrun {
+namespace {
+
+/// Its name has a `_` at its end if that of another column is the same.
+void add_file_column(const Model& model, const std::string& file, Query& query) {
+  const std::vector<TargetColumn> targets = model.targets();
+  std::string name = "file";
+  while (std::ranges::count(query.time, name, &TextColumn::name) > 0 ||
+         std::ranges::count(targets, name, &TargetColumn::name) > 0)
+    name += '_';
+  query.time.push_back({name, std::vector(query.rows, file)});
+}
+
+}  // namespace
+
+Device open_device_for(const Model& model, const BackendSettings& backend, bool downcasts,
+                       Observer& observer) {
+  if (backend.devices->size() > 1) backend.devices.refuse("predict uses only one device");
+  Device device = open_device(backend);
+  for (const Type type : {Type::f32, Type::f64}) {
+    if (model.has_type(type) || (downcasts && type == Type::f32))
+      checking::check_arithmetic(device, type, observer);
+  }
+  return device;
+}
+
+std::vector<Source> query_sources(std::span<const std::string> paths, const Renames& columns) {
+  std::vector<Source> sources;
+  for (const std::string& path : paths) {
+    const Source source{.file = path, .columns = columns};
+    if (std::error_code absent;
+        path.find_first_of("*?[") == path.npos || exists(source.file, absent)) {
+      sources.push_back(source);
+    } else {
+      std::ranges::move(expand_globs({&source, 1}, {.key = "DATA"}, {}),
+                        std::back_inserter(sources));
+    }
+  }
+  return sources;
+}
+
+QueryLoader query_loader(const Source& source, const TableSettings& table) {
+  return [&source, &table, was_read = false](const Schema& schema,
+                                             const QueryOptions& how) mutable {
+    if (std::exchange(was_read, true) && !source.memory && is_other(source.file)) {
+      throw InputError(
+          "{}: this model's targets each read the data anew, so it can't be a pipe; give it as -",
+          source.file.string());
+    }
+    return load_query(schema, source, how, table);
+  };
+}
+
+void predict_sources(const Model& model, std::span<const Source> sources,
+                     const TableSettings& table, const PredictOptions& options,
+                     const Device& device, Observer& observer,
+                     const std::function<void(Prediction)>& visit) {
+  std::optional<std::vector<std::string>> header;
+  for (const Source& source : sources) {
+    predict(model, query_loader(source, table), options, device, observer, [&](Prediction piece) {
+      std::vector<std::string> names;
+      for (const TextColumn& column : piece.query.time) names.push_back(column.name);
+      if (header && names != *header) {
+        throw InputError("{} and {} differ in which time and sequence columns they have",
+                         sources.front().file.string(), source.file.string());
+      }
+      header = std::move(names);
+      if (sources.size() > 1) add_file_column(model, source.file.string(), piece.query);
+      visit(std::move(piece));
+    });
+  }
+}
+
+void add_rows(Stream& stream, const Source& source, const TableSettings& table,
+              Observer& observer) {
+  const DefaultFloatEnvironment environment;
+  Diagnostics diagnostics;
+  const auto reader = open_query(source, stream.schema(), table, diagnostics);
+  stream.follow(*reader, source.columns, *table.date_order);
+  while (reader->next()) stream.add_row();
+  reader->finish();
+  Remarks(observer).pass_on(diagnostics);
+}
+
+void serve(Stream& stream, const std::string& name, const ByteSource& input, const Renames& columns,
+           const TableSettings& table, Observer& observer,
+           const std::function<void(Prediction)>& visit) {
+  const DefaultFloatEnvironment environment;
+  Diagnostics diagnostics;
+  bool has_new_rows = false;
+  const auto catch_up = [&] {
+    Remarks(observer).pass_on(std::exchange(diagnostics, {}));
+    if (std::exchange(has_new_rows, false)) visit(stream.take());
+  };
+  const auto wait = [&](char* out, size_t size) {
+    catch_up();
+    return input(out, size);
+  };
+  const auto reader = open_live_query(name, wait, stream.schema(), columns, table, diagnostics);
+  stream.follow(*reader, columns, *table.date_order);
+  try {
+    for (; reader->next(); has_new_rows = true) stream.add_row();
+  } catch (const InputError&) {
+    catch_up();  // The rows above a bad one keep their predictions.
+    throw;
+  }
+  reader->finish();
+  Remarks(observer).pass_on(diagnostics);
+  visit(stream.flush());
+}
+
+}  // namespace nnrun
