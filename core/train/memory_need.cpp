@@ -36,10 +36,12 @@ uint64_t local_bytes(NamedProgram& program) {
   return bytes;
 }
 
-/// Takes the evaluation's.
-std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation) {
-  std::vector programs = training_programs(plan);
+/// Takes the evaluation's. A model batch prepares them in this order, which decides how much memory
+/// streamed rows pass through.
+std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation, Share share = {}) {
+  std::vector<NamedProgram> programs;
   for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
+  for (NamedProgram& program : training_programs(plan, share)) programs.push_back(std::move(program));
   return programs;
 }
 
@@ -103,12 +105,13 @@ std::optional<uint64_t> measured_working_bytes(const Plan& plan, const MemoryNee
   return try_programs(plan, device);
 }
 
-uint64_t try_programs(const Plan& plan, const Device& device) {
+uint64_t try_programs(const Plan& plan, const Device& device, Share share) {
   Evaluation evaluation(plan);
-  const std::vector programs = all_programs(plan, evaluation);
+  const std::vector programs = all_programs(plan, evaluation, share);
   Workspace workspace =
       streamed_bytes(plan, device) > 0 ? load_workspace(plan.first(1), device) : Workspace(device);
   for (const NamedProgram& program : programs) workspace.reserve(program);
+  workspace.allocate(array::best_weights, plan.type, plan.network.flat_size());
   const uint64_t before = memory_reserved();
   std::vector<Routine> routines;
   routines.reserve(programs.size());

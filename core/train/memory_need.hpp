@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "ir/named_program.hpp"
 #include "runtime/device.hpp"
 #include "train/plan.hpp"
 
@@ -32,7 +33,7 @@ std::optional<uint64_t> measured_working_bytes(const Plan& plan, const MemoryNee
                                                const Device& device);
 /// Prepares one member's programs and drops them, so that the device refuses what doesn't fit.
 /// Returns the host memory that they took beside their arrays.
-uint64_t try_programs(const Plan& plan, const Device& device);
+uint64_t try_programs(const Plan& plan, const Device& device, Share share = {});
 
 /// What the host holds of a plan's data. Mapped files take none.
 uint64_t held_data_bytes(const Plan& plan);

@@ -44,8 +44,10 @@ uint64_t working_bytes_on_host(const Plan& plan, const MemoryNeed& need, const D
   try {
     const auto measured = is_alone ? measured_working_bytes(plan, need, device) : std::nullopt;
     if (measured) return *measured;
-    const uint64_t most = need.arrays - streamed_bytes(plan, device) + need.rows;
-    if (info.memory_bytes == 0 || most <= device.room(need.host.all())) return 0;
+    // Streamed rows pass through memory that no estimate holds: with taps, many times their size.
+    const bool surely_fits = streamed_bytes(plan, device) == 0 &&
+                             need.arrays + need.rows <= device.room(need.host.all());
+    if (info.memory_bytes == 0 || surely_fits) return 0;
     const uint64_t taken = try_programs(plan, device);
     return info.kind == NNRUN_DEVICE_CPU ? taken : 0;
   } catch (const SystemError& error) {
@@ -90,7 +92,12 @@ void require_room(const RunPlan& run_plan, std::span<const Device> devices, bool
       for (const Device& device : devices)
         training += working_bytes_on_host(plan, need, device, processes.count() == 1);
     } else {
-      // They share a step's rows, so it needn't fit one GPU. On cpu, their parts add up to it.
+      // They share a step's rows, so it needn't fit one device. On cpu, their parts add up to it.
+      if (streamed_bytes(plan, devices.front()) > 0) {
+        for (int64_t rank = processes.index() * std::ssize(devices); const Device& device : devices)
+          try_programs(plan, device, {rank++, count});
+        continue;
+      }
       if (devices.front().info().kind != NNRUN_DEVICE_CPU || processes.count() > 1) continue;
       training += working_bytes_on_host(plan, need, devices.front(), true);
     }

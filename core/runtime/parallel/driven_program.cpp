@@ -136,7 +136,7 @@ class DrivenProgram {
     if (const Exchange* exchange = exchange_at(part.first)) {
       part.sends = transfers_for(exchange->sends);
       part.receives = transfers_for(exchange->receives);
-      if (!part.sends.empty()) context_.link->note_work();
+      if (!part.sends.empty() && context_.link) context_.link->note_work();
       for (const Parcel& parcel : exchange->receives) part.writes.insert(parcel.first.buffer);
       return;
     }
