@@ -60,6 +60,9 @@ Recorded recorded_in(const RunRecord& record) {
 /// So that the job file, which `resume` writes again, still trains this run.
 Job with_its_schedule(Job job) {
   Setting<int64_t>& length = job.train.schedule_epochs;
+  // A job that gives its epochs would get a constant rate by default.
+  if (job.train.epochs.given() && !job.train.schedule.given() && *job.train.schedule != "constant")
+    job.train.schedule.where = "the run's record";
   const bool has_end = *job.train.schedule == "cosine" || *job.train.schedule == "linear";
   if (has_end && !length.given() && *length != *job.train.epochs) length.where = "the run's record";
   return job;

@@ -41,7 +41,8 @@ uint64_t local_bytes(NamedProgram& program) {
 std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation, Share share = {}) {
   std::vector<NamedProgram> programs;
   for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
-  for (NamedProgram& program : training_programs(plan, share)) programs.push_back(std::move(program));
+  for (NamedProgram& program : training_programs(plan, share))
+    programs.push_back(std::move(program));
   return programs;
 }
 

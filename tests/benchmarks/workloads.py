@@ -188,6 +188,7 @@ def write_recurrent(workload: Recurrent, folder: Path) -> str:
         model = {{ hidden = [{workload.hidden}], {model} }}
         train.batch = {workload.sequences}
         train.optimizer = "adam"
+        train.learning_rate = 1e-3
         """
 
 
@@ -213,6 +214,7 @@ def write_convolutional(workload: Convolutional, folder: Path) -> str:
         train.loss = "{"cross_entropy" if workload.classifies else "mse"}"
         train.batch = {workload.batch}
         train.optimizer = "adam"
+        train.learning_rate = 1e-3
         """
 
 

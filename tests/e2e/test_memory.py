@@ -70,3 +70,18 @@ def test_a_job_gets_its_model_in_about_the_memory_of_its_plan(nnrun, rows, keys)
     stacks_and_libraries = 60
     done = within(nnrun, int(1.2 * planned) + stacks_and_libraries, "job.toml", "--out=run", **keys)
     assert done.returncode == 0 and Path("run/model.safetensors").exists(), done.stderr
+
+
+@pytest.mark.parametrize("optimizer, devices", [("scg", "0"), ("adam", "0"), ("scg", "0,0")])
+def test_streamed_taps_run_under_the_least_limit_that_check_accepts(nnrun, optimizer, devices):
+    write_rows(nnrun, 60_000, lambda row: row % 97 / 10)
+    keys = {"model__hidden": "[]", "model__delays": "0:99", "train__optimizer": optimizer}
+    keys["backend__devices"] = devices
+    refused, accepted = 0.25, 4
+    for _ in range(7):
+        limit = (refused + accepted) / 2
+        command = nnrun.command("check", "job.toml", backend__memory_limit=limit, **keys)
+        status = subprocess.run(command, capture_output=True, check=False).returncode
+        assert status in (0, 3)
+        refused, accepted = (limit, accepted) if status else (refused, limit)
+    assert nnrun.train(backend__memory_limit=accepted + 0.001, **keys)["devices"][0]["streamed"]

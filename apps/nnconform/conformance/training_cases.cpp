@@ -91,6 +91,9 @@ RunPlan plan_of(const TrainingJob& job) {
                              {"data.scale", "standard"},
                              {"precision", name_of(job.type)},
                              {"train.patience", "0"}};
+  // The digests must outlast a change of the default rate.
+  if (std::string_view(job.keys).find("train.optimizer=l") == std::string_view::npos)
+    keys.push_back({"train.learning_rate", "1e-3"});
   std::istringstream words(job.keys);
   for (std::string word; words >> word;) keys.push_back(parse_override(word));
   return plan_run(make_job(keys), read_sources);

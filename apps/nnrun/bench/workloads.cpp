@@ -43,9 +43,10 @@ std::span<const Workload> all_workloads() {
        "model.hidden=2048,2048 model.activation=relu train.loss=cross_entropy train.batch=4096",
        10},
       {"narx", "32 tanh units in a closed loop, 200 sequences of 7,000 steps", 1'400'000, 7,
-       "model.hidden=32 model.delays=0:1 model.feedback=1:2 train.batch=200", 0, 7000},
+       "model.hidden=32 model.delays=0:1 model.feedback=1:2 train.batch=200 train.clip_norm=0", 0,
+       7000},
       {"gru", "a GRU of 32, 200 sequences of 7,000 steps", 1'400'000, 7,
-       "model.hidden=32 model.cell=gru train.batch=200", 0, 7000},
+       "model.hidden=32 model.cell=gru train.batch=200 train.clip_norm=0", 0, 7000},
       {"lm", "Levenberg-Marquardt on small's network and 20,000 rows, in f64", 20'000, 1,
        "model.hidden=32,32,32 train.optimizer=lm train.epochs=30"}};
   return all;

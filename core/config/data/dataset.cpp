@@ -15,6 +15,7 @@
 #include "data/input_splits.hpp"
 #include "data/tally.hpp"
 #include "data/target_splits.hpp"
+#include "data/trend.hpp"
 
 namespace nnrun {
 namespace {
@@ -75,6 +76,24 @@ void outline_splits(const Arrangement& arrangement, Dataset& dataset) {
   dataset.validation_has_context = arrangement.validation_has_context;
 }
 
+/// Hidden units level off beyond the values that they were trained on.
+void keep_linear_under_a_trend(Job& job, const Table& table, const Arrangement& arrangement,
+                               Diagnostics& diagnostics) {
+  ModelSettings& model = job.model;
+  const bool wants_units = model.hidden.is_set() || model.activation.given() ||
+                           model.cell.given() || model.dropout.given() || model.norm.given() ||
+                           model.residual.given() || model.initial_weights.given() ||
+                           !model.conv->empty();
+  if (model.feedback->empty() || wants_units || table.has_classes() ||
+      !has_trend(table, arrangement))
+    return;
+  model.hidden.value.clear();
+  model.hidden.is_recorded = true;  // So that no default replaces it
+  diagnostics.notes.emplace_back(
+      "the target has a trend, which only a linear model follows beyond the training rows; "
+      "model.hidden says otherwise");
+}
+
 }  // namespace
 
 PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRanges& target_ranges)
@@ -95,6 +114,7 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
   warn_of_repeated_files(dataset_, job.data);
   if (job.is_custom()) locate_custom_columns(job, table_.roles, dataset_);
   outline_splits(prepared_.arrangement, dataset_);
+  keep_linear_under_a_trend(job, table_, prepared_.arrangement, dataset_.diagnostics);
 }
 
 Dataset PreparedData::encode(Job& job) && {
