@@ -26,13 +26,15 @@ class Console : public Observer {
   void progress(const Progress& now) override;
 
  private:
-  std::string time_left(const Progress& now) const;
+  std::string time_left(double share) const;
   void end_bar();
 
   bool quiet_;
   bool is_terminal_;
   bool bar_is_open_ = false;
-  int64_t first_epoch_ = 0;  ///< 0 again after a last one, since other members may follow
+  /// What was done at the first sight. None again after a last epoch, since other members may
+  /// follow.
+  std::optional<double> first_share_;
   Stopwatch since_first_, since_shown_;
 };
 

@@ -168,6 +168,10 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
       key.read(read_option_value(key.default_text, key.name, ""));
     }
   }
+  // An empty [search] asks for one too.
+  if (const JobValue* table = document.find("search");
+      table != nullptr && table->items.empty() && !job.search.effort.given())
+    job.search.effort.where = table->where;
   take_recorded(job, "");
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);

@@ -17,6 +17,7 @@ namespace nnrun {
 
 enum class MathMode { exact, fast };
 enum class Combine { mean, best };
+enum class Effort { quick, normal, best };
 
 /// Steps back in time: ascending and distinct. A negative one looks ahead.
 using Delays = std::vector<std::int64_t>;
@@ -47,6 +48,9 @@ struct ConvSettings {
 
 struct ModelSettings {
   Setting<std::vector<ConvSettings>> conv;
+  Setting<std::string> embedding;
+  Setting<std::int64_t> embedding_size, embedding_terms, category_size;
+  Setting<double> frequency;
   Setting<std::string> norm;
   Setting<bool> residual;
   Setting<std::vector<std::int64_t>> hidden;  ///< Its default is the trainer's to `choose`
@@ -86,7 +90,8 @@ struct LayerSettings {
 };
 
 struct TrainSettings {
-  Setting<std::string> optimizer, loss, schedule;
+  Setting<std::string> optimizer, loss, validation_loss, schedule;
+  Setting<bool> fade;
   Setting<BatchSize> batch;
   Setting<std::int64_t> epochs, patience, shards;
   Setting<double> learning_rate, momentum, weight_decay, beta1, beta2, epsilon, huber_delta;
@@ -106,6 +111,17 @@ struct EnsembleSettings {
   Setting<std::int64_t> members;
   Setting<Combine> combine;
   Setting<bool> per_target;
+};
+
+/// For each of some keys, the values to try, as TOML text.
+using Grid = std::map<std::string, std::vector<std::string>>;
+
+struct SearchSettings {
+  Setting<Effort> effort;
+  Setting<std::int64_t> folds, max_parameters;
+  Setting<Grid> over;
+  Setting<std::int64_t> screening_folds, finalists;
+  Setting<bool> blend;
 };
 
 struct Comment {
@@ -133,6 +149,7 @@ struct Job {
   ModelSettings model;
   TrainSettings train;
   EnsembleSettings ensemble;
+  SearchSettings search;
   /// A custom network, each sorted bytewise by name. No input has a layer's name.
   std::vector<NamedInput> inputs;
   std::vector<LayerSettings> layers;

@@ -1,6 +1,7 @@
 #include "config/keys.hpp"
 
 #include "config/conv_keys.hpp"
+#include "config/search_keys.hpp"
 #include "config/tap_forms.hpp"
 #include "config/target_forms.hpp"
 #include "config/view_forms.hpp"
@@ -64,6 +65,12 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
 }
 
 void add_model_keys(KeyList& key, ModelSettings& model) {
+  const Whole small_size{1, Embedding::largest_size};
+  key("model.embedding", model.embedding, Name{}, nullptr);
+  key("model.embedding_size", model.embedding_size, small_size, "3");
+  key("model.embedding_terms", model.embedding_terms, small_size, "8");
+  key("model.frequency", model.frequency, positive, "0.5");
+  key("model.category_size", model.category_size, small_size, "8");
   key("model.conv", model.conv, ConvLayers{}, nullptr);
   key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");
@@ -96,6 +103,7 @@ void add_custom_network_keys(KeyList& key, Job& job) {
 void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.optimizer", train.optimizer, Name{}, "auto");
   key("train.loss", train.loss, Name{}, "mse");
+  key("train.validation_loss", train.validation_loss, Name{}, nullptr);
   key("train.huber_delta", train.huber_delta, positive, "1");
   key("train.epochs", train.epochs, Whole{0}, "100");
   key("train.batch", train.batch, Batch{}, "auto");
@@ -113,6 +121,7 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.warmup_epochs", train.warmup_epochs, Whole{0}, "0");
   key("train.decay", train.decay, factor, "0.1");
   key("train.decay_every", train.decay_every, Whole{1}, "30");
+  key("train.fade", train.fade, Flag{}, nullptr);
   key("train.feedback_mode", train.feedback_mode, Choice<FeedbackMode>{{"closed", "open"}},
       "closed");
   key("train.open_epochs", train.open_epochs, Whole{0}, "0");
@@ -126,6 +135,16 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.goal", train.goal, not_negative, "0");
   key("train.min_gradient", train.min_gradient, not_negative, "1e-7");
   key("train.checkpoint_every", train.checkpoint_every, not_negative, "30");
+}
+
+void add_search_keys(KeyList& key, SearchSettings& search) {
+  key("search.effort", search.effort, Choice<Effort>{{"quick", "normal", "best"}}, "normal");
+  key("search.folds", search.folds, Whole{1, 100}, "5");
+  key("search.max_parameters", search.max_parameters, Whole{1}, nullptr);
+  key("search.over", search.over, form::Axes{}, nullptr);
+  key("search.screening_folds", search.screening_folds, Whole{1, 100}, "1");
+  key("search.finalists", search.finalists, Whole{1}, "1");
+  key("search.blend", search.blend, Flag{}, "true");
 }
 
 }  // namespace
@@ -148,6 +167,7 @@ std::vector<JobKey> keys_of(Job& job, const PathSpelling& spell) {
   key("ensemble.members", job.ensemble.members, Whole{1, 65536}, "1");
   key("ensemble.combine", job.ensemble.combine, Choice<Combine>{{"mean", "best"}}, "mean");
   key("ensemble.per_target", job.ensemble.per_target, Flag{}, "false");
+  add_search_keys(key, job.search);
   return std::move(key.keys);
 }
 

@@ -56,6 +56,52 @@ std::vector<Layer> conv_layers_of(ModelSettings& model) {
   return layers;
 }
 
+/// None for "none".
+std::optional<Embedding> embedding_by_keys(Job& job) {
+  struct Named {
+    std::string_view name;
+    std::optional<Embedding::Basis> basis;
+  };
+  ModelSettings& model = job.model;
+  std::vector<Named> kinds{{"none"}};
+  for (const std::string_view name : Embedding::basis_names)
+    kinds.push_back({name, static_cast<Embedding::Basis>(kinds.size() - 1)});
+  const auto basis =
+      model.embedding.is_set() ? named_by<Named>(model.embedding, kinds).basis : std::nullopt;
+  if (basis != Embedding::Basis::periodic)
+    model.frequency.rule_out("only model.embedding = \"periodic\" uses it");
+  const bool has_basis = basis && basis != Embedding::Basis::none;
+  for (SettingBase* key : {&model.embedding_size, &model.embedding_terms}) {
+    if (!has_basis) key->rule_out("only a periodic or piecewise model.embedding uses it");
+  }
+  if (!basis) {
+    model.category_size.rule_out("there is no model.embedding");
+    return std::nullopt;
+  }
+  if (job.is_custom() || job.is_sequential() || !model.conv->empty())
+    model.embedding.refuse("it is for dense layers on a table, without taps, state or [layers]");
+  return Embedding{*basis, has_basis ? *model.embedding_size : 0,
+                   has_basis ? *model.embedding_terms : 0, *model.category_size};
+}
+
+Layer embedding_layer(Embedding embedding, const Schema& schema) {
+  auto append = [first = int64_t{0}](std::vector<Slice>& slices, size_t count, bool joins) mutable {
+    if (!joins || slices.empty() || slices.back().first + slices.back().count != first)
+      slices.push_back({first});
+    slices.back().count += static_cast<int64_t>(count);
+    first += static_cast<int64_t>(count);
+  };
+  for (const InputColumn& column : schema.inputs) {
+    std::vector<Slice>& own = column.is_ranked() ? embedding.categories
+                              : column.is_text() ? embedding.flags
+                                                 : embedding.numbers;
+    append(own, column.is_text() ? column.width() : 1, !column.is_ranked());
+    if (column.has_flag) append(embedding.flags, 1, true);
+  }
+  return {
+      .size = embedding.width(), .activation = &all_activations().front(), .embedding = embedding};
+}
+
 /// A module, and the key that asks for it.
 struct ModuleKey {
   std::string_view name;
@@ -82,6 +128,7 @@ std::vector<ModuleKey> modules_of(const ModelSettings& model) {
 Network network_with_modules(const Job& job, const Dataset& data, std::vector<Layer> layers) {
   const std::vector<ModuleKey> asked = modules_of(job.model);
   for (Layer& layer : layers) {
+    if (layer.embedding) continue;
     for (const ModuleKey& it : asked) layer.modules.push_back(it.module);
   }
   Network network(inputs_of(job, &data), std::move(layers),
@@ -98,6 +145,7 @@ Network network_with_modules(const Job& job, const Dataset& data, std::vector<La
 
 std::vector<Layer> layers_of(Job& job, const Dataset* data) {
   std::vector<Layer> layers;
+  const std::optional<Embedding> embedding = embedding_by_keys(job);
   if (!job.is_custom()) {
     ModelSettings& model = job.model;
     layers = conv_layers_of(model);
@@ -105,6 +153,7 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
     Setting<std::string> shared = model.activation;
     shared.where.clear();
     Layer hidden = layer_of(0, model.cell, layers.empty() ? model.activation : shared);
+    if (embedding && data != nullptr) layers.push_back(embedding_layer(*embedding, data->schema));
     for (const int64_t size : *model.hidden) {
       hidden.size = size;
       layers.push_back(hidden);
@@ -232,7 +281,8 @@ TargetRanges settle_wiring(Job& job) {
 Network settle_network(Job& job, const Dataset& data) {
   job.is_custom() ? check_output_layers(job, data) : settle_hidden(job.model, data);
   std::vector<Layer> layers = layers_of(job, &data);
-  if (std::ranges::all_of(layers, [](const Layer& it) { return it.first_output.has_value(); })) {
+  if (std::ranges::all_of(layers,
+                          [](const Layer& it) { return it.first_output || it.embedding; })) {
     job.model.dropout.rule_out("the network has no hidden layer");
   }
   if (longest_feedback(layers) > 0 && data.schema.task == Task::classification) {

@@ -15,7 +15,7 @@ std::vector<SettingBase*> minibatch_keys(Job& job) {
   return {&train.learning_rate,   &train.momentum,      &train.weight_decay, &train.beta1,
           &train.beta2,           &train.epsilon,       &train.clip_norm,    &train.schedule,
           &train.schedule_epochs, &train.warmup_epochs, &train.decay,        &train.decay_every,
-          &train.truncate,        &job.model.dropout};
+          &train.truncate,        &job.model.dropout,   &train.fade,         &job.model.embedding};
 }
 
 std::vector<SettingBase*> damping_keys(Job& job) {

@@ -9,39 +9,66 @@
 #include "config/data/dataset.hpp"
 #include "config/network_choice.hpp"
 #include "config/optimizer_keys.hpp"
+#include "config/search_keys.hpp"
 #include "config/training_defaults.hpp"
+#include "data/dataset_views.hpp"
 #include "nn/initial_weights.hpp"
 #include "train/sample_weights.hpp"
 
 namespace nnrun {
 namespace {
 
-const Loss& settle_loss(TrainSettings& train, Task task) {
+/// Returns what the plan says of it.
+std::string take_optimizer(TrainSettings& train, const OptimizerChoice& choice) {
+  train.optimizer.value = choice.name;
+  return fmt::format("the optimizer is {}, since {}", choice.name, choice.reason);
+}
+
+bool has_positive_outputs(const Network& network) {
+  return std::ranges::all_of(network.outputs(), [](const Layer* it) {
+    return it->activation != nullptr && it->activation->name == "exp";
+  });
+}
+
+const Loss& checked_loss(const Setting<std::string>& key, Task task, const Network& network) {
   const bool has_classes = task == Task::classification;
-  if (has_classes) train.loss.choose("cross_entropy");
-  const Loss& loss = named_by(train.loss, all_losses());
+  const Loss& loss = named_by(key, all_losses());
   if (loss.for_classes != has_classes) {
-    train.loss.refuse(fmt::format("{} doesn't suit {}", loss.name,
-                                  has_classes ? "classes; use cross_entropy" : "regression"));
+    key.refuse(fmt::format("{} doesn't suit {}", loss.name,
+                           has_classes ? "classes; use cross_entropy" : "regression"));
   }
-  if (loss.name != "huber") train.huber_delta.rule_out("only the loss \"huber\" uses it");
+  if (loss.needs_positive_outputs && !has_positive_outputs(network))
+    key.refuse(fmt::format("{} needs the output activation \"exp\"", loss.name));
   return loss;
+}
+
+void require_no_negative_target(const Job& job, const Dataset& data) {
+  const std::vector<double>& measured = data.train.measured;
+  const auto first = std::ranges::find_if(measured, [](double it) { return it < 0; });
+  if (first == measured.end()) return;
+  const std::vector<TargetColumn>& targets = data.schema.targets;
+  (job.train.loss.given() ? job.train.loss : job.model.output_activation)
+      .refuse(fmt::format("its predictions are positive, but the target {} is {} in a training row",
+                          in_quotes(targets[(first - measured.begin()) % targets.size()].name),
+                          *first));
 }
 
 struct Start {
   std::string_view name;
-  bool spreads_units;
+  StartRule rule;
 };
 
 const Start& start_of(const ModelSettings& model) {
-  static constexpr Start table[] = {{"uniform", false}, {"nguyen_widrow", true}};
+  static constexpr Start table[] = {{"uniform", StartRule::uniform},
+                                    {"nguyen_widrow", StartRule::nguyen_widrow},
+                                    {"lecun", StartRule::lecun}};
   return named_by<Start>(model.initial_weights, table);
 }
 
 void settle_start(ModelSettings& model, const Network& network) {
   if (std::ranges::any_of(network.layers(), suits_nguyen_widrow)) return;
   model.initial_weights.choose("uniform");
-  if (!start_of(model).spreads_units) return;
+  if (start_of(model).rule != StartRule::nguyen_widrow) return;
   model.initial_weights.refuse(
       "it is for plain hidden dense layers of tanh with biases, and there is none");
 }
@@ -81,53 +108,78 @@ Spec::Hyperparameters hyperparameters_of(const Job& job) {
       .damping = {*it.mu, *it.mu_decrease, *it.mu_increase, *it.mu_max},
       .goals = {*it.goal, *it.min_gradient},
       .epochs = *it.epochs,
-      .patience = *it.patience};
+      .patience = *it.patience,
+      .fades = *it.fade};
 }
 
 }  // namespace
 
+Resolver::Resolver(Job job) : job_(std::move(job)) {
+  if (named_by(job_.train.loss, all_losses()).needs_positive_outputs)
+    job_.model.output_activation.choose("exp");
+  if (const auto choice = choose_optimizer_by_keys(job_); choice && *job_.train.optimizer == "auto")
+    automatic_.push_back(take_optimizer(job_.train, *choice));
+  if (*job_.train.optimizer != "auto") optimizer_ = &settle_optimizer(job_);
+  start_of(job_.model);
+  target_ranges_ = settle_wiring(job_);
+}
+
+DataForm Resolver::choose_network(const Dataset& outline) {
+  network_ = std::make_shared<const Network>(settle_network(job_, outline));
+  if (optimizer_ == nullptr) {
+    automatic_.push_back(
+        take_optimizer(job_.train, choose_optimizer_by_data(job_, outline, *network_)));
+    optimizer_ = &settle_optimizer(job_);
+  }
+  return form_ = {*job_.precision, has_positive_outputs(*network_)};
+}
+
+Dataset Resolver::in_its_form(Dataset data) const {
+  if (form_.has_positive_outputs) {
+    require_no_negative_target(job_, data);
+    data = with_targets_over_their_mean(std::move(data));
+  }
+  warn_of_loop_left_open(job_.train, data.diagnostics);
+  return in_precision(std::move(data), form_.precision);
+}
+
+ResolvedJob Resolver::finish(std::shared_ptr<const Dataset> data) && {
+  TrainSettings& train = job_.train;
+  const Task task = data->schema.task;
+  if (task == Task::classification) train.loss.choose("cross_entropy");
+  const Loss& loss = checked_loss(train.loss, task, *network_);
+  const Loss* validation_loss = train.validation_loss.is_set()
+                                    ? &checked_loss(train.validation_loss, task, *network_)
+                                    : nullptr;
+  if (loss.name != "huber" && *train.validation_loss != "huber")
+    train.huber_delta.rule_out("only the loss \"huber\" uses it");
+  settle_start(job_.model, *network_);
+  require_countable(*data);
+  if (*job_.model.warmup > 0) check_warmup(job_.model.warmup, *data);
+  if (optimizer_->is_least_squares()) check_least_squares(job_, *network_, task);
+
+  Spec spec{.data = std::move(data),
+            .network = network_,
+            .method = {&loss, *train.huber_delta, optimizer_,
+                       *job_.precision == Precision::f32 ? Type::f32 : Type::f64,
+                       *job_.math == MathMode::fast, *train.shards, *train.truncate,
+                       *train.feedback_mode, *train.open_epochs, validation_loss},
+            .seed = *job_.seed,
+            .start = {start_of(job_.model).rule, *job_.model.frequency}};
+  spec.batch = settle_length(train, spec, *optimizer_);
+  spec.hyperparameters = hyperparameters_of(job_);
+  return {std::move(job_), std::move(spec), std::move(automatic_)};
+}
+
 ResolvedJob resolve(Job job, const SourceReader& read) {
   const DefaultFloatEnvironment environment;
-  TrainSettings& train = job.train;
-  std::vector<std::string> automatic;
-  const auto take = [&](const OptimizerChoice& choice) {
-    train.optimizer.value = choice.name;
-    automatic.push_back(fmt::format("the optimizer is {}, since {}", choice.name, choice.reason));
-  };
-
-  // Whatever needs no data is checked first, since reading can take long.
-  named_by(train.loss, all_losses());
-  if (const auto choice = choose_optimizer_by_keys(job); choice && *train.optimizer == "auto")
-    take(*choice);
-  const Optimizer* optimizer = *train.optimizer != "auto" ? &settle_optimizer(job) : nullptr;
-  start_of(job.model);
-  const TargetRanges target_ranges = settle_wiring(job);
-
-  PreparedData prepared(job, read, target_ranges);
-  const auto network = std::make_shared<const Network>(settle_network(job, prepared.outline()));
-  if (optimizer == nullptr) {
-    take(choose_optimizer_by_data(job, prepared.outline(), *network));
-    optimizer = &settle_optimizer(job);
-  }
-  const auto data = std::make_shared<Dataset>(std::move(prepared).encode(job));
-  const Loss& loss = settle_loss(train, data->schema.task);
-  settle_start(job.model, *network);
-  require_countable(*data);
-  if (*job.model.warmup > 0) check_warmup(job.model.warmup, *data);
-  if (optimizer->is_least_squares()) check_least_squares(job, *network, data->schema.task);
-
-  Spec spec{.data = data,
-            .network = network,
-            .method = {&loss, *train.huber_delta, optimizer,
-                       *job.precision == Precision::f32 ? Type::f32 : Type::f64,
-                       *job.math == MathMode::fast, *train.shards, *train.truncate,
-                       *train.feedback_mode, *train.open_epochs},
-            .seed = *job.seed,
-            .uses_nguyen_widrow = start_of(job.model).spreads_units};
-  spec.batch = settle_length(train, spec, *optimizer);
-  spec.hyperparameters = hyperparameters_of(job);
-  warn_of_loop_left_open(train, data->diagnostics);
-  return {std::move(job), std::move(spec), std::move(automatic)};
+  rule_out_search(job, "there is no search");
+  Resolver resolver(std::move(job));
+  PreparedData prepared(resolver.job(), read, resolver.target_ranges());
+  resolver.choose_network(prepared.outline());
+  const auto data = std::make_shared<const Dataset>(
+      resolver.in_its_form(std::move(prepared).encode(resolver.job())));
+  return std::move(resolver).finish(data);
 }
 
 }  // namespace nnrun

@@ -1,13 +1,14 @@
 #include "config/run_plan.hpp"
 
 #include <algorithm>
-
 #include <vector>
+
 #include "base/error.hpp"
 #include "config/data/role_choice.hpp"
 #include "config/job.hpp"
 #include "config/per_target.hpp"
-#include "data/reader.hpp"
+#include "config/search_keys.hpp"
+#include "search/race.hpp"
 
 namespace nnrun {
 namespace {
@@ -26,25 +27,54 @@ void settle_ensemble(Job& job) {
   }
 }
 
+/// Appends the target's members to the session's.
+void enter(TargetPlan& own, bool names_target, std::vector<Spec>& members) {
+  const size_t first = members.size();
+  if (own.search) {
+    search::enter(*own.search, members);
+  } else {
+    for (int64_t index = 0; index < *own.job.ensemble.members; ++index)
+      members.emplace_back(own.spec).seed += index;
+  }
+  for (size_t member = first; member < members.size(); ++member) {
+    own.members.push_back(member);
+    if (names_target) members[member].target = own.spec.data->schema.targets.front().name;
+  }
+}
+
+RoundRule rounds_of(const std::vector<TargetPlan>& targets) {
+  std::vector<search::Search> searches;
+  std::vector<int64_t> from_the_start;
+  for (const TargetPlan& own : targets) {
+    if (own.search) searches.push_back(*own.search);
+    from_the_start.resize(from_the_start.size() + own.members.size(), own.search ? 0 : INT64_MAX);
+  }
+  if (searches.empty()) return {};
+  return [=](std::span<const MemberState> states) {
+    Round round{from_the_start};
+    for (const search::Search& it : searches) search::add_to_round(it, states, round);
+    return round;
+  };
+}
+
 RunPlan plan_targets(Job job, const SourceReader& read) {
   settle_ensemble(job);
-  std::vector<ResolvedJob> all;
+  std::vector<TargetPlan> all;
   for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job, read) : std::vector{job}) {
-    take_recorded(own, target_prefix(all.size()));
-    Spec& spec = all.emplace_back(resolve(std::move(own), read)).spec;
+    const std::string prefix = target_prefix(all.size());
+    take_recorded(own, prefix);
+    all.push_back(wants_search(own) ? resolve_search(std::move(own), prefix, read)
+                                    : TargetPlan{resolve(std::move(own), read)});
     require_same_files_and_task(all.front(), all.back());
-    if (all.size() > 1) spec.data = sharing_inputs(*all.front().spec.data, *spec.data);
+    Spec& spec = all.back().spec;
+    if (all.size() > 1 && !all.back().search)
+      spec.data = sharing_inputs(*all.front().spec.data, *spec.data);
   }
   std::vector<Spec> members;
-  for (const ResolvedJob& own : all) {
-    for (int64_t index = 0; index < *job.ensemble.members; ++index) {
-      Spec& member = members.emplace_back(own.spec);
-      member.seed += index;
-      if (all.size() > 1) member.target = member.data->schema.targets.front().name;
-    }
-  }
+  for (TargetPlan& own : all) enter(own, all.size() > 1, members);
   job = *job.ensemble.per_target ? whole_job(job, all.front().job) : all.front().job;
-  RunPlan run_plan{SessionPlan(std::move(members)), std::move(job), std::move(all)};
+  SessionPlan session(std::move(members), rounds_of(all));
+  RunPlan run_plan{std::move(session), std::move(job), std::move(all)};
   for (Plan& plan : run_plan.plans) plan.memory_limit = *run_plan.job.backend.memory_limit;
   return run_plan;
 }
@@ -53,8 +83,8 @@ RunPlan plan_targets(Job job, const SourceReader& read) {
 
 std::vector<std::string> RunPlan::warnings() const {
   std::vector<std::string> all;
-  for (const Plan& plan : plans) {
-    for (const std::string& warning : plan.data().diagnostics.warnings) {
+  for (const TargetPlan& own : targets) {
+    for (const std::string& warning : own.spec.data->diagnostics.warnings) {
       if (std::ranges::count(all, warning) == 0) all.push_back(warning);
     }
   }

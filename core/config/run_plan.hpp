@@ -4,21 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "config/resolve.hpp"
+#include "config/resolve_search.hpp"
 #include "train/plan.hpp"
 
 namespace nnrun {
 
-/// All the networks that a job trains, be it only one. They are its members, numbered plan after
-/// plan and seed after seed. There is one plan, or with `per_target` one for each target.
+/// All the networks that a job trains, be it only one. They are its members, numbered target after
+/// target, and then by candidate and by fold or seed.
 struct RunPlan : SessionPlan {
-  Job job;                            ///< With the defaults that the first plan chose
-  std::vector<ResolvedJob> resolved;  ///< For each plan, the job that has it alone
+  Job job;                          ///< With the defaults that the first target chose
+  std::vector<TargetPlan> targets;  ///< One for all, or with `per_target` one for each
 
   size_t members_each() const { return *job.ensemble.members; }
 
-  const std::vector<DataFile>& files() const { return plans.front().data().files; }
-  /// Of all plans, each once.
+  const std::vector<DataFile>& files() const { return targets.front().spec.data->files; }
+  /// Of all targets, each once.
   std::vector<std::string> warnings() const;
 };
 

@@ -61,6 +61,9 @@ struct Dataset {
   std::vector<std::string> unseen_labels;  ///< Of held-out rows alone, so always mistaken
   std::vector<std::uint32_t> test_rows;    ///< For each row of `test`, its number in `places`
   RowPlaces places;
+  std::size_t folds = 0;  ///< Into which the training rows are dealt, for a search
+  std::vector<std::uint8_t>
+      fold_of_row;           ///< For each of those; `folds` or more if it always trains
   std::string split_digest;  ///< The SHA-256 of which row went where
   bool validation_has_context = false;
   std::vector<DataFile> files;

@@ -3,12 +3,14 @@
 #include "data/arrangement.hpp"
 #include "data/dataset.hpp"
 #include "data/missing_codes.hpp"
+#include "data/split_units.hpp"
 
 namespace nnrun {
 
 /// What the rules have made of a table.
 struct Preparation {
   Arrangement arrangement;
+  Folds folds;
   std::optional<SequenceRule> sequences;
   std::optional<Dims> image;                               ///< Where the inputs are its pixels
   ColumnCodes input_codes, target_codes;                   ///< Those of the training rows

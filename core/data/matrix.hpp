@@ -44,6 +44,16 @@ class Matrix {
 
   void gather_rows(std::span<const std::int32_t> rows, std::byte* out) const;
 
+  void gather_rows(std::span<const std::int32_t> rows, Matrix& out) const {
+    gather_rows(rows, out.data_.get());
+  }
+  /// A held matrix of those rows.
+  Matrix some_rows(std::span<const std::int32_t> rows) const {
+    Matrix some(precision_, rows.size(), columns_);
+    gather_rows(rows, some);
+    return some;
+  }
+
   // Only for a matrix that is held:
 
   std::span<const std::byte> bytes() const;

@@ -108,6 +108,8 @@ struct RowNeeds {
   bool has_one_prediction = false;  ///< For a whole sequence
   /// How many steps before and after a row its prediction depends on.
   std::size_t past = 0, future = 0;
+
+  bool operator==(const RowNeeds&) const = default;
 };
 
 struct DataSettings {
@@ -134,6 +136,7 @@ struct DataSettings {
   /// In the job for one of several targets, the names of the others.
   std::vector<std::string> other_targets;
   RowNeeds needs;
+  std::size_t folds = 0;  ///< That a search wants of the training rows
   /// A run of format 1 keeps that format's split and its reading of doubtful data.
   bool is_format1 = false;
 

@@ -187,6 +187,36 @@ std::vector<SplitUnit> describe_units(const Table& table, const DataSettings& se
 
 }  // namespace
 
+Folds deal_folds(const Table& table, SplitPlan plan, std::span<const Part> parts,
+                 std::size_t wanted, std::uint64_t seed) {
+  constexpr double lone_share = 0.15, most_outputs = 1 << 20, rows_always_kept = 1000;
+  for (SplitUnit& unit : plan.units) unit.rows = 0;
+  double rows = 0;
+  for (std::size_t row = 0; row < plan.unit_of_row.size(); ++row) {
+    const bool has_weight = table.weights.empty() || table.weights[row] > 0;
+    if (parts[row] != Part::train || !table.is_scored(row) || !has_weight) continue;
+    ++plan.units[plan.unit_of_row[row]].rows;
+    ++rows;
+  }
+  const auto outputs = static_cast<double>(table.has_classes() ? table.targets.words(0).size()
+                                                               : table.roles.targets.size());
+  const double most_share = std::max(most_outputs / outputs, rows_always_kept) / rows;
+  // With few units some fold may get none, and then there are fewer.
+  for (std::size_t count = wanted; count > 0; --count) {
+    const double share = count == 1 ? lone_share : 1 / static_cast<double>(count);
+    const auto takers = split_units(plan.units, std::vector(count, std::min(share, most_share)),
+                                    plan.order(), seed);
+    std::vector<bool> has_rows(count + 1);
+    for (std::size_t unit = 0; unit < takers.size(); ++unit)
+      has_rows[takers[unit]] = has_rows[takers[unit]] || plan.units[unit].rows > 0;
+    if (std::find(has_rows.begin(), has_rows.end() - 1, false) != has_rows.end() - 1) continue;
+    Folds folds{count};
+    for (const std::uint32_t unit : plan.unit_of_row) folds.of_row.push_back(takers[unit]);
+    return folds;
+  }
+  return {};
+}
+
 bool needs_timeline(const Table& table, const DataSettings& settings) {
   return settings.needs.is_sequential || (*settings.split == SplitRule::sequences &&
                                           table.roles.sequence.empty() && table.groups.empty());

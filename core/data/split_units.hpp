@@ -27,6 +27,17 @@ struct SplitPlan {
 SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSettings& settings,
                      const std::function<std::span<const std::uint32_t>()>& originals);
 
+struct Folds {
+  std::size_t count = 0;
+  std::vector<std::uint8_t> of_row;  ///< `count` for a row that is in none
+};
+
+/// Deals the units of the training rows into at most `wanted` folds, which by time are blocks. One
+/// fold is a plain validation split. Of a table too large to keep all their predictions, the folds
+/// take only a part.
+Folds deal_folds(const Table& table, SplitPlan plan, std::span<const Part> parts,
+                 std::size_t wanted, std::uint64_t seed);
+
 bool needs_timeline(const Table& table, const DataSettings& settings);
 
 }  // namespace nnrun

@@ -18,7 +18,7 @@ Dims padded(const Dims& dims, Size2d before, Size2d after) {
 }
 
 void write_padding(const OperatorSite& site) {
-  const auto& [from, to, window, corner] = site.geometry;
+  const auto& [from, to, window, corner, slices] = site.geometry;
   const TensorView x{site.in[0], {from.grid.height, from.pitch()}};
   write_zeros(site.program, site.out, to.size());
   site.program.map(NNRUN_COPY, x.shape,

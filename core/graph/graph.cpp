@@ -154,6 +154,14 @@ Value sum(Value a) { return reduce(NNRUN_ADD, a); }
 
 Value largest(Value a) { return reduce(NNRUN_MAX, a); }
 
+Value stop_gradient(Value a) {
+  return a.graph().add({.kind = Kind::custom,
+                        .type = a.node().type,
+                        .width = a.width(),
+                        .inputs = {a.id(), a.id(), Node::none},
+                        .grid = a.node().grid});
+}
+
 Value with_derivative(Value result, Value input, Derivative derivative) {
   return result.graph().add({.kind = Kind::custom,
                              .type = result.node().type,

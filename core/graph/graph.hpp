@@ -155,6 +155,8 @@ Value add_matmul(Value start, Value x, Value matrix);
 Value sum(Value a);
 /// Over a value's features; a constant to differentiation.
 Value largest(Value a);
+/// The same value, as a constant to differentiation.
+Value stop_gradient(Value a);
 /// `result`, differentiated as a function of `input` alone, by `derivative`.
 Value with_derivative(Value result, Value input, Derivative derivative);
 

@@ -28,7 +28,16 @@ struct Tangents {
 
 struct Operator {
   /// What exports go by. They never meet a `derivative`.
-  enum class Code { pad, broadcast, sum_channels, convolve, max_pool, derivative };
+  enum class Code {
+    pad,
+    broadcast,
+    sum_channels,
+    convolve,
+    max_pool,
+    take,
+    concatenate,
+    derivative
+  };
 
   Code code;
   void (*write)(const OperatorSite& site);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "base/dims.hpp"
 
 namespace nnrun {
@@ -21,11 +24,25 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// Neighbouring elements of a vector.
+struct Slice {
+  int64_t first = 0, count = 0;
+
+  bool operator==(const Slice&) const = default;
+};
+
+inline int64_t total_count(std::span<const Slice> slices) {
+  int64_t total = 0;
+  for (const Slice& slice : slices) total += slice.count;
+  return total;
+}
+
 /// What an operator turns into what. The operators of its derivatives keep the same geometry.
 struct Geometry {
   Dims from, to;
   Window window;
-  Size2d corner{0, 0};  ///< The zeros before `from`, where it is padded
+  Size2d corner{0, 0};        ///< The zeros before `from`, where it is padded
+  std::vector<Slice> slices;  ///< What is taken of `from`, or where each input lies in `to`
 };
 
 }  // namespace nnrun

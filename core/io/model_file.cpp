@@ -32,6 +32,7 @@ void add_ensemble(TensorFile& file, const std::string& prefix, const Ensemble& e
   file.metadata[prefix + "network"] = network_to_json(ensemble.network).dump();
   file.metadata[prefix + "schema"] = schema_to_json(ensemble.schema).dump();
   if (members > 1) file.metadata[prefix + "members"] = std::to_string(members);
+  if (members > 1 && !ensemble.shows_spread) file.metadata[prefix + "spread"] = "false";
   for (const Parameter& parameter : ensemble.network.parameters()) {
     StoredTensor tensor{ensemble.type, shape_of(parameter, members)};
     for (const std::vector<double>& weights : ensemble.members) {
@@ -67,7 +68,8 @@ Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_
       first = std::ranges::copy_n(first, parameter.count(), &weights[parameter.offset]).in;
     }
   }
-  return {type, schema, network, std::move(all_weights)};
+  return {type, schema, network, std::move(all_weights),
+          !file.metadata.contains(prefix + "spread")};
 }
 
 /// All that decides which rows of a file get a prediction, and in what order they are read.

@@ -61,12 +61,48 @@ Convolution conv_from_json(const json& stored) {
           sizes("pool")};
 }
 
+json embedding_to_json(const Embedding& it) {
+  const auto pairs = [](std::span<const Slice> slices) {
+    json list = json::array();
+    for (const auto [first, count] : slices) list.push_back({first, count});
+    return list;
+  };
+  return {{"basis", Embedding::basis_names.at(static_cast<size_t>(it.basis))},
+          {"size", it.size},
+          {"terms", it.terms},
+          {"category_size", it.category_size},
+          {"numbers", pairs(it.numbers)},
+          {"flags", pairs(it.flags)},
+          {"categories", pairs(it.categories)}};
+}
+
+/// The network checks the sizes.
+Embedding embedding_from_json(const json& stored) {
+  const auto slices = [&](const char* key) {
+    std::vector<Slice> all;
+    for (const json& pair : stored.at(key))
+      all.push_back({size_from(pair.at(0)), size_from(pair.at(1))});
+    return all;
+  };
+  const auto& names = Embedding::basis_names;
+  const auto* name = std::ranges::find(names, stored.at("basis").get<std::string>());
+  require(name != names.end(), "an embedding's basis is unknown");
+  return {static_cast<Embedding::Basis>(name - names.begin()),
+          size_from(stored.at("size")),
+          size_from(stored.at("terms")),
+          size_from(stored.at("category_size")),
+          slices("numbers"),
+          slices("flags"),
+          slices("categories")};
+}
+
 json layer_to_json(const Layer& layer, const Layer& plain) {
   json entry{{"size", layer.size}};
   if (layer.activation != nullptr) entry["activation"] = layer.activation->name;
   if (layer.cell->is_recurrent) entry["cell"] = layer.cell->name;
   if (!layer.has_bias) entry["bias"] = false;
   if (layer.conv) entry["conv"] = conv_to_json(*layer.conv);
+  if (layer.embedding) entry["embedding"] = embedding_to_json(*layer.embedding);
   for (const Module* module : layer.modules) entry["modules"].push_back(module->name);
   if (layer.name != plain.name) entry["name"] = layer.name;
   if (layer.from != plain.from) {
@@ -103,6 +139,7 @@ void read_layer(const json& entry, Layer& layer) {
   }
   layer.has_bias = entry.value("bias", true);
   if (entry.contains("conv")) layer.conv = conv_from_json(entry["conv"]);
+  if (entry.contains("embedding")) layer.embedding = embedding_from_json(entry["embedding"]);
   for (const json& name : entry.value("modules", json::array())) {
     layer.modules.push_back(known(all_modules(), name, "module"));
   }

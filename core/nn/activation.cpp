@@ -1,8 +1,12 @@
 #include "nn/activation.hpp"
 
+#include "nn/activations/exponential.hpp"
 #include "nn/activations/gelu.hpp"
 #include "nn/activations/leaky_relu.hpp"
+#include "nn/activations/mish.hpp"
 #include "nn/activations/relu.hpp"
+#include "nn/activations/selu.hpp"
+#include "nn/activations/silu.hpp"
 #include "nn/activations/softplus.hpp"
 
 namespace nnrun {
@@ -17,6 +21,10 @@ std::span<const Activation> all_activations() {
       {"leaky_relu", "", activations::leaky_relu, he},
       {"softplus", "", activations::softplus, he, 0},
       {"gelu", "", activations::gelu, he, 0},
+      {"silu", "", activations::silu, he, 0},
+      {"mish", "", activations::mish, he, 0},
+      {"selu", "", activations::selu, glorot},
+      {"exp", "", activations::exponential, glorot},
   };
   return table;
 }

@@ -33,7 +33,8 @@ class ForwardPass {
     for (size_t index = depth; const Layer& layer : std::span(network_.layers()).subspan(depth)) {
       graph_.set_label(layer.name);
       Value y = step(index);
-      if (feed_.dropout && !layer.first_output) y = drop_units(y, *feed_.dropout, index);
+      if (feed_.dropout && layer.has_gates() && !layer.first_output)
+        y = drop_units(y, *feed_.dropout, index);
       values_.emplace(layer.name, y);
       if (const auto past = pasts_.find(layer.name); past != pasts_.end()) {
         const Value seen = layer.first_output ? fed_back(y, feed_.measured[outputs.size()]) : y;
@@ -75,6 +76,8 @@ class ForwardPass {
 
   Value step(size_t index) {
     const Layer& layer = network_.layers()[index];
+    if (layer.embedding)
+      return LayerScope(network_, index, weights_, read(layer.from.front()).front()).apply_all();
     std::optional<State> own;
     if (layer.cell->is_recurrent) own = graph_.add_state(weights_.element_type(), layer.size);
     std::vector<std::vector<Value>> sources;

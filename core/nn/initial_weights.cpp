@@ -21,7 +21,7 @@ double inputs_of(const Network& network, size_t layer) {
   return static_cast<double>(rows);
 }
 
-double bound_of(const Network& network, const Parameter& parameter, double inputs) {
+double usual_bound(const Network& network, const Parameter& parameter, double inputs) {
   const Layer& layer = network.layers()[parameter.layer];
   const auto size = static_cast<double>(layer.size);
   if (layer.cell->is_recurrent) return 1 / std::sqrt(size);
@@ -33,6 +33,13 @@ double bound_of(const Network& network, const Parameter& parameter, double input
   const Link& link = layer.from[parameter.link];
   const bool reads_the_past = network.find_layer(link.source) != nullptr && link.delays.back() > 0;
   return reads_the_past ? loop_share * bound : bound;
+}
+
+double lecun_bound(const Network& network, const Parameter& parameter, double inputs) {
+  const Layer& layer = network.layers()[parameter.layer];
+  if (layer.first_output) return 0;
+  if (layer.cell->is_recurrent) return usual_bound(network, parameter, inputs);
+  return std::sqrt(3 / (parameter.is_bias() ? 1 : inputs));
 }
 
 /// Keeps the direction of each unit's weights, and sets their length and its bias.
@@ -81,9 +88,8 @@ void fit_to_spans(const Network& network, size_t layer, std::span<const InputSpa
   }
 }
 
-}  // namespace
-
-std::vector<double> initial_weights(const Network& network, uint64_t seed) {
+std::vector<double> drawn_within(decltype(usual_bound)& bound_of, const Network& network,
+                                 uint64_t seed) {
   std::vector<double> weights(network.flat_size());
   std::vector<double> inputs;
   while (inputs.size() < network.layers().size())
@@ -94,7 +100,8 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
       std::fill_n(&weights[parameter.offset], parameter.count(), *parameter.start);
       continue;
     }
-    const double bound = bound_of(network, parameter, inputs[parameter.layer]);
+    const double bound =
+        parameter.bound ? *parameter.bound : bound_of(network, parameter, inputs[parameter.layer]);
     if (bound == 0) continue;
     in_pieces(parameter.count(), draws_worth_a_thread, [&](size_t first, size_t count) {
       for (size_t index = first; index < first + count; ++index) {
@@ -104,6 +111,16 @@ std::vector<double> initial_weights(const Network& network, uint64_t seed) {
     });
   }
   return weights;
+}
+
+}  // namespace
+
+std::vector<double> initial_weights(const Network& network, uint64_t seed) {
+  return drawn_within(usual_bound, network, seed);
+}
+
+std::vector<double> lecun_weights(const Network& network, uint64_t seed) {
+  return drawn_within(lecun_bound, network, seed);
 }
 
 std::vector<double> nguyen_widrow_weights(const Network& network, uint64_t seed,

@@ -13,6 +13,10 @@ namespace nnrun {
 /// All of a recurrent cell's are uniform within 1 / sqrt(size), as in PyTorch.
 std::vector<double> initial_weights(const Network& network, uint64_t seed);
 
+/// Matrices with the variance 1 / inputs (LeCun et al., 1998), and biases with the variance 1. The
+/// output layer starts at 0.
+std::vector<double> lecun_weights(const Network& network, uint64_t seed);
+
 /// What one of the network's inputs covers in the training rows.
 struct InputSpan {
   double low = -1, high = 1;

@@ -9,6 +9,7 @@
 #include "nn/activation.hpp"
 #include "nn/cell.hpp"
 #include "nn/convolution.hpp"
+#include "nn/embedding.hpp"
 
 namespace nnrun {
 
@@ -43,6 +44,7 @@ struct Layer {
   std::optional<int64_t> first_output;
 
   std::optional<Convolution> conv;
+  std::optional<Embedding> embedding;
   /// A network keeps those that fit the layer, and puts them in the order in which they act.
   std::vector<const Module*> modules;
   /// A network sets these for a convolution: its input's shape, and its output's positions. Along a
@@ -50,6 +52,8 @@ struct Layer {
   Dims reads;
   Size2d grid;
 
+  /// Otherwise its modules compute all.
+  bool has_gates() const { return !conv && !embedding; }
   /// The values in its output.
   int64_t width() const { return size * grid.area(); }
   /// At how many positions its weights are applied.

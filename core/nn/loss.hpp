@@ -16,6 +16,10 @@ struct Comparison {
 
   /// Output minus target; 0 where the target is missing.
   Value error() const;
+  /// Of classes: 1 for the row's own.
+  Value one_hot() const;
+  /// Of classes: `loss`, or 0 where the row has none.
+  Value unless_missing(Value loss) const;
 };
 
 struct Loss {
@@ -23,6 +27,9 @@ struct Loss {
   /// A loss for each target, which is 0 where the error is.
   Value (*of)(const Comparison& row);
   bool for_classes = false;
+  /// The same for one number on the host. Null for classes.
+  double (*of_numbers)(double output, double target, double huber_delta) = nullptr;
+  bool needs_positive_outputs = false;
 };
 
 std::span<const Loss> all_losses();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nn/modules/conv.hpp"
+#include "nn/modules/embedding.hpp"
 #include "nn/modules/layer_norm.hpp"
 #include "nn/modules/pool.hpp"
 #include "nn/modules/residual.hpp"
@@ -10,14 +11,13 @@
 namespace nnrun {
 
 std::span<const Module> all_modules() {
-  static constexpr Module table[] = {modules::conv, modules::layer_norm, modules::residual,
-                                     modules::pool};
+  static constexpr Module table[] = {modules::embedding, modules::conv, modules::layer_norm,
+                                     modules::residual, modules::pool};
   return table;
 }
 
 const Parameter& LayerScope::find(std::string_view name) const {
-  return *std::ranges::find(network_.parameters_of(index_), layer().name + "." + std::string(name),
-                            &Parameter::name);
+  return network_.parameter_of(index_, name);
 }
 
 Value LayerScope::parameter(const Parameter& whole, int64_t first, Shape shape) const {
@@ -25,7 +25,7 @@ Value LayerScope::parameter(const Parameter& whole, int64_t first, Shape shape) 
   graph.set_label(whole.name);
   const Value part = graph.parameter(weights_.at(whole.offset + first), shape.m, shape.n);
   graph.set_label(layer().name);
-  return part;
+  return whole.rate == 0 ? stop_gradient(part) : part;
 }
 
 Value LayerScope::tensor(std::string_view name) const {

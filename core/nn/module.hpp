@@ -58,7 +58,8 @@ class LayerScope {
 
   /// Applies the layer's modules of one stage.
   Value apply(Module::Stage stage, Value x) const;
-  /// The output of a layer that has no weighted sums but its modules': a convolution.
+  /// The output of a layer that has no weighted sums but its modules': a convolution or an
+  /// embedding.
   Value apply_all() const;
 
  private:

@@ -17,8 +17,9 @@ Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing ti
       convolutions_(stack_convolutions(inputs_, layers_)) {
   survey_links();
   check_timing();
+  for (const Layer& layer : layers_) check_embedding(layer);
   for (size_t layer = 0; layer < layers_.size(); ++layer) {
-    const size_t gates = layers_[layer].conv ? 0 : layers_[layer].cell->gates.size();
+    const size_t gates = layers_[layer].has_gates() ? layers_[layer].cell->gates.size() : 0;
     for (size_t gate = 0; gate < gates; ++gate) add_gate(layer, gate);
     add_modules(layer);
   }
@@ -53,6 +54,25 @@ void Network::check_timing() const {
                                             : !steps.has_every_step() && !suits_fewer_steps) {
     throw NetworkError(layers_[0].name, "its convolutions don't suit its state or its readout");
   }
+}
+
+// Only a stored model can fail this.
+void Network::check_embedding(const Layer& layer) const {
+  if (!layer.embedding) return;
+  const Embedding& it = *layer.embedding;
+  const Input* input = find_input(layer.from.front().source);
+  const auto lie_within = [&](const std::vector<Slice>& slices) {
+    return std::ranges::all_of(slices, [&](const Slice& slice) {
+      return slice.count > 0 && slice.first + slice.count <= input->width;
+    });
+  };
+  const bool fits = input != nullptr && layer.from == std::vector<Link>{{input->name}} &&
+                    !layer.conv && !layer.cell->is_recurrent && !layer.first_output &&
+                    lie_within(it.numbers) && lie_within(it.flags) && lie_within(it.categories) &&
+                    std::max({it.size, it.terms, it.category_size}) <= Embedding::largest_size &&
+                    (it.size == 0) == (it.terms == 0) && it.category_size > 0 &&
+                    it.width() == layer.size;
+  if (!fits) throw NetworkError(layer.name, "its embedding doesn't fit its input");
 }
 
 int64_t Network::width_of(const std::string& source) const {
@@ -163,6 +183,15 @@ bool Network::has_taps() const {
 
 std::span<const Parameter> Network::parameters_of(size_t layer) const {
   return std::ranges::equal_range(parameters_, layer, {}, &Parameter::layer);
+}
+
+const Parameter& Network::parameter_of(size_t layer, std::string_view name) const {
+  return *std::ranges::find(parameters_of(layer), layers_[layer].name + "." + std::string(name),
+                            &Parameter::name);
+}
+
+const Parameter& Network::parameter_at(int64_t offset) const {
+  return *std::prev(std::ranges::upper_bound(parameters_, offset, {}, &Parameter::offset));
 }
 
 int64_t Network::parameter_count() const {

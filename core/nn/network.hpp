@@ -28,6 +28,9 @@ struct Parameter {
   int64_t offset = 0;
   std::vector<int64_t> shape;   ///< As it is stored, where its rows are several axes
   std::optional<double> start;  ///< Of every element, where they don't start at random
+  std::optional<double> bound;  ///< Of a random start, in place of the layer's rule
+  double rate = 1;              ///< Its share of the learning rate; with 0 it never changes
+  bool decays = true;           ///< Whether weight decay applies
 
   bool is_bias() const { return role != Role::weight && role != Role::state_weight; }
   int64_t count() const { return rows * columns; }
@@ -94,6 +97,10 @@ class Network {
   const std::vector<Parameter>& parameters() const { return parameters_; }
   /// A layer's: those of each gate, in the order of roles and links, and then its modules'.
   std::span<const Parameter> parameters_of(size_t layer) const;
+  /// By its name after the layer's.
+  const Parameter& parameter_of(size_t layer, std::string_view name) const;
+  /// The tensor that holds this element of the flat array.
+  const Parameter& parameter_at(int64_t offset) const;
   int64_t parameter_count() const;
   /// About how many products a row or a step takes: filters count at each position.
   int64_t product_count() const;
@@ -107,6 +114,7 @@ class Network {
  private:
   void survey_links();
   void check_timing() const;
+  void check_embedding(const Layer& layer) const;
   void add_modules(size_t layer);
   void add_gate(size_t layer, size_t gate);
   void add_parameter(Parameter parameter);

@@ -123,8 +123,11 @@ std::string conv_name(size_t layer) { return "conv" + std::to_string(layer + 1);
 std::vector<Layer> chain(std::vector<Layer> layers, std::vector<int64_t> delays,
                          std::vector<int64_t> feedback) {
   size_t convs = 0;
+  const size_t embeddings = layers.front().embedding ? 1 : 0;
   for (size_t layer = 0; layer < layers.size(); ++layer) {
-    layers[layer].name = layers[layer].conv ? conv_name(convs++) : layer_name(layer - convs);
+    layers[layer].name = layer < embeddings   ? "embedding"
+                         : layers[layer].conv ? conv_name(convs++)
+                                              : layer_name(layer - convs - embeddings);
     if (layer > 0) layers[layer].from = {{layers[layer - 1].name}};
   }
   layers.front().from = {{chain_input, std::move(delays)}};

@@ -44,7 +44,7 @@ void write(TensorUpdate update, UpdateTerms terms) {
       terms.weight_decay && IsDecoupled
           ? update.map(NNRUN_MULTIPLY, {update.weights, update.scalars.at(kept_share)})
           : update.weights;
-  update.store(update.weights, NNRUN_FMA, {direction, update.scalars.at(step_size), kept});
+  update.step(kept, update.scalars.at(step_size), direction);
 }
 
 }  // namespace

@@ -6,14 +6,15 @@
 
 namespace nnrun {
 
-/// How the learning rate changes from epoch to epoch.
+/// How the learning rate changes as training goes on.
 struct Schedule {
   struct Kind {
     std::string_view name;
     /// The share of the full rate, `epoch` epochs after the warm-up.
-    double (*factor)(const Schedule& schedule, int64_t epoch);
+    double (*factor)(const Schedule& schedule, double epoch);
     bool has_end = false;    ///< It uses `epochs`
     bool has_decay = false;  ///< It uses `decay` and `decay_every`
+    bool is_smooth = false;  ///< It changes from step to step, so `epoch` has a fraction
   };
 
   const Kind* kind = nullptr;
@@ -22,8 +23,10 @@ struct Schedule {
   double decay = 1;
   int64_t decay_every = 1;
 
-  /// `epoch` counts from 0.
-  double rate_in(int64_t epoch) const;
+  /// `epoch` counts from 0, and `share_done` of it lies before the step.
+  double rate_in(int64_t epoch, double share_done = 0) const;
+  /// 1 for the first half of the epochs, and then down to 0 along a cosine.
+  double fading_in(int64_t epoch) const;
 
   bool operator==(const Schedule&) const = default;
 };

@@ -18,7 +18,7 @@ extern const UpdateRule sgd{
             update.accumulate(update.moments[0],
                               update.hyperparameters.at(hyperparameter::momentum));
           const Operand direction = terms.momentum ? update.moments[0] : update.gradient;
-          update.store(update.weights, NNRUN_FMA, {direction, update.scalars, update.weights});
+          update.step(update.weights, update.scalars, direction);
         }};
 
 }  // namespace nnrun

@@ -13,6 +13,13 @@ void TensorUpdate::store(const Operand& out, uint32_t function,
   program.map(function, shape, out, inputs);
 }
 
+void TensorUpdate::step(const Operand& start, const Operand& step_size,
+                        const Operand& direction) const {
+  const Operand own =
+      rate_share == 1 ? direction : map(NNRUN_MULTIPLY, {direction, number(rate_share)});
+  store(weights, NNRUN_FMA, {own, step_size, start});
+}
+
 void TensorUpdate::penalize() {
   gradient = map(NNRUN_FMA, {weights, hyperparameters.at(hyperparameter::weight_decay), gradient});
 }

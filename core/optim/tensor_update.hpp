@@ -24,12 +24,15 @@ struct TensorUpdate {
   std::vector<Operand> moments;
   Operand scalars;  ///< The first of this step's
   Operand hyperparameters;
+  double rate_share = 1;  ///< The tensor's share of the learning rate
 
   Operand number(double value) const { return constant(weights.element_type(), value); }
   /// Returns the result, in a new local buffer.
   Operand map(uint32_t function, std::initializer_list<Operand> inputs) const;
   void store(const Operand& out, uint32_t function, std::initializer_list<Operand> inputs) const;
 
+  /// Stores `start + step_size * direction` in the weights, at the tensor's rate.
+  void step(const Operand& start, const Operand& step_size, const Operand& direction) const;
   /// Adds the weight decay times the weights to the gradient.
   void penalize();
   /// Stores `rate * moment + gradient` in the moment, or 0 where that is below `tiny`.

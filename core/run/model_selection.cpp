@@ -1,11 +1,14 @@
 #include "run/model_selection.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
 #include "base/error.hpp"
 #include "base/facts.hpp"
 #include "base/sha256.hpp"
+#include "data/dataset_views.hpp"
 #include "ir/catalog.hpp"
 #include "run/scores.hpp"
 #include "train/divergence.hpp"
@@ -15,60 +18,44 @@ namespace {
 
 std::string fingerprint_of(std::string_view model) { return Sha256().add(model).finish(); }
 
-/// "lm", or "lm, adam" where the targets' plans differ.
-std::string of_all_plans(const RunPlan& run_plan, const auto& text_of) {
-  std::vector<std::string> texts;
-  std::string joined;
-  for (const Plan& plan : run_plan.plans) {
-    const std::string text(text_of(plan));
-    if (std::ranges::count(texts, text) > 0) continue;
-    joined += (texts.empty() ? "" : ", ") + text;
-    texts.push_back(text);
-  }
-  return joined;
-}
-
 Summary summary_of_settings(const RunPlan& run_plan, const Device& device) {
   const Job& job = run_plan.job;
-  const auto precision = [](const Plan& it) { return type_name(static_cast<uint32_t>(it.type)); };
-  Summary summary{
-      .backend = device.plugin().name(),
-      .backend_version = device.plugin().version(),
-      .device = device.info().name,
-      .driver = device.info().driver,
-      .optimizer = of_all_plans(run_plan, [](const Plan& it) { return it.optimizer->name; }),
-      .loss = *job.train.loss,
-      .precision = of_all_plans(run_plan, precision),
-      .math = *job.math == MathMode::fast ? "fast" : "exact",
-      .files = run_plan.files()};
-  for (const Plan& plan : run_plan.plans) {
-    summary.parameters = std::max(summary.parameters, plan.network.parameter_count());
-    summary.steps_per_epoch = std::max(summary.steps_per_epoch, plan.steps);
-  }
-  if (run_plan.members_each() > 1) {
-    summary.combine = *job.ensemble.combine == Combine::mean ? "mean" : "best";
-  }
+  Summary summary{.backend = device.plugin().name(),
+                  .backend_version = device.plugin().version(),
+                  .device = device.info().name,
+                  .driver = device.info().driver,
+                  .math = *job.math == MathMode::fast ? "fast" : "exact",
+                  .files = run_plan.files()};
+  summary.members.resize(run_plan.members());
   return summary;
+}
+
+/// A plan that only scores: the model's network, on the rows of the candidate whose schema it has.
+Plan plan_of_merged(const search::Search& search, const search::Outcome& outcome) {
+  Spec spec = search.candidates[outcome.leader].whole;
+  spec.network = std::make_shared<const Network>(outcome.ensemble.network);
+  spec.start = {};
+  if (std::exchange(spec.method.type, outcome.ensemble.type) != outcome.ensemble.type)
+    spec.data = std::make_shared<const Dataset>(in_precision(*spec.data, Precision::f32));
+  return Plan({spec});
 }
 
 class ModelSelector {
  public:
   ModelSelector(const RunPlan& run_plan, EpochLoop& loop)
-      : run_plan_(run_plan), loop_(loop), summary_(summary_of_settings(run_plan, loop.device())) {
-    summary_.members.resize(run_plan.members());
-  }
+      : run_plan_(run_plan), loop_(loop), summary_(summary_of_settings(run_plan, loop.device())) {}
 
   SelectedModel select_model() && {
     Model model;
-    for (size_t plan = 0; plan < run_plan_.plans.size(); ++plan) {
-      model.ensembles.push_back(choose_and_score(plan));
-    }
+    for (const TargetPlan& target : run_plan_.targets)
+      model.ensembles.push_back(target.search ? merge_and_score(target) : choose_and_score(target));
+    sum_up(model);
     std::string bytes = encode_model(model);
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < run_plan_.members(); ++member) sum_up(member);
     warn_of_mishaps();
-    return {std::move(summary_), std::move(findings_), std::move(model), std::move(bytes),
-            std::move(predictions_)};
+    return {std::move(summary_), std::move(findings_),    std::move(model),
+            std::move(bytes),    std::move(predictions_), std::move(merged_plans_)};
   }
 
  private:
@@ -77,9 +64,9 @@ class ModelSelector {
   bool takes_best() const { return *run_plan_.job.ensemble.combine == Combine::best; }
 
   /// In the order in which the model takes them.
-  std::vector<size_t> survivors(size_t plan) const {
+  std::vector<size_t> survivors(const TargetPlan& target) const {
     std::vector<size_t> members;
-    std::ranges::copy_if(run_plan_.members_of[plan], std::back_inserter(members),
+    std::ranges::copy_if(target.members, std::back_inserter(members),
                          [&](size_t member) { return !state(member).is_lost(); });
     if (!takes_best()) return fit_for_a_mean(std::move(members), loop_.states());
     std::ranges::stable_sort(members, {}, [&](size_t member) {
@@ -88,7 +75,7 @@ class ModelSelector {
     return members;
   }
 
-  /// The members of a plan's model, and how they do on the training rows.
+  /// The members of a target's model, and how they do on the training rows.
   struct Selection {
     std::vector<size_t> members;
     std::vector<std::vector<double>> weights;
@@ -97,10 +84,10 @@ class ModelSelector {
   };
 
   /// Scores the candidates together, and again without those that turn out to be flawed.
-  Selection select(size_t plan, const EnsembleScorer& scorer, bool takes_blow_ups) {
+  Selection select(const TargetPlan& target, const EnsembleScorer& scorer, bool takes_blow_ups) {
     Selection selection;
     for (bool is_flawed = true; is_flawed;) {
-      selection.members = survivors(plan);
+      selection.members = survivors(target);
       std::erase_if(selection.members, [&](size_t it) { return selection.blow_ups.contains(it); });
       if (selection.members.empty()) break;
       if (takes_best()) selection.members.resize(1);
@@ -124,18 +111,61 @@ class ModelSelector {
     return selection;
   }
 
-  Ensemble choose_and_score(size_t index) {
-    const Plan& plan = run_plan_.plans[index];
-    const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from,
-                                loop_.evaluator_for(run_plan_.members_of[index].front()));
-    Selection selection = select(index, scorer, false);
+  Ensemble choose_and_score(const TargetPlan& target) {
+    const Plan& plan = run_plan_.plan_of(target.members.front());
+    const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from, loop_.evaluator_for(plan));
+    Selection selection = select(target, scorer, false);
     // If all blow up, they may still serve for one step ahead.
-    if (selection.members.empty()) selection = select(index, scorer, true);
+    if (selection.members.empty()) selection = select(target, scorer, true);
+    if (target.members.size() > 1) summary_.combine = takes_best() ? "best" : "mean";
     for (const size_t member : selection.members) summary_.members[member].is_in_model = true;
     blow_ups_.merge(selection.blow_ups);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
     return {plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
+  }
+
+  Ensemble merge_and_score(const TargetPlan& target) {
+    const search::Search& search = *target.search;
+    search::Outcome outcome = search::outcome_of(search, loop_);
+    const auto& members = outcome.ensemble.members;
+    summary_.searches.push_back(summary_of(target, outcome));
+    summary_.searches.back().target = run_plan_.spec_of(target.members.front()).target;
+    if (members.size() > 1) summary_.combine = "mean";
+    const size_t each = target.members.size() / search.candidates.size();
+    for (size_t index = 0; const size_t member : target.members)
+      summary_.members[member].candidate = static_cast<int64_t>(index++ / each + 1);
+    for (const size_t member : outcome.members) summary_.members[member].is_in_model = true;
+
+    const Plan& plan = merged_plans_.emplace_back(plan_of_merged(search, outcome));
+    const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from, loop_.evaluator_for(plan),
+                                outcome.out_of_fold);
+    predictions_.push_back(
+        scorer.add_scores(summary_, findings_, members, scorer.on_training_rows(members)));
+    outcome.ensemble.shows_spread = members.size() == 1 || target.job.ensemble.members.given();
+    return std::move(outcome.ensemble);
+  }
+
+  /// "lm", or "lm, adam" where the model's members differ.
+  std::string of_all_in_model(const auto& text_of) const {
+    std::vector<std::string_view> texts;
+    for (size_t member = 0; member < run_plan_.members(); ++member) {
+      const std::string_view text = text_of(run_plan_.plan_of(member));
+      if (summary_.members[member].is_in_model && std::ranges::count(texts, text) == 0)
+        texts.push_back(text);
+    }
+    return fmt::format("{}", fmt::join(texts, ", "));
+  }
+
+  void sum_up(const Model& model) {
+    summary_.optimizer = of_all_in_model([](const Plan& it) { return it.optimizer->name; });
+    summary_.loss = of_all_in_model([](const Plan& it) { return it.loss->name; });
+    for (const Ensemble& it : model.ensembles) {
+      summary_.parameters = std::max(summary_.parameters, it.network.parameter_count());
+      const std::string precision(type_name(static_cast<uint32_t>(it.type)));
+      if (summary_.precision.find(precision) == std::string::npos)
+        summary_.precision += (summary_.precision.empty() ? "" : ", ") + precision;
+    }
   }
 
   std::string fingerprint_alone(size_t member) const {
@@ -158,8 +188,9 @@ class ModelSelector {
       own.validation_loss = best->validation_loss;
     }
     if (state(member).is_lost()) return;
-    own.fingerprint = fingerprint_alone(member);
-    if (own.stop == stop::diverged && !own.is_in_model) return;
+    if (own.candidate == 0) own.fingerprint = fingerprint_alone(member);
+    if ((own.stop == stop::diverged || own.candidate > 0) && !own.is_in_model) return;
+    summary_.steps_per_epoch = std::max(summary_.steps_per_epoch, run_plan_.plan_of(member).steps);
     if (own.is_in_model) summary_.best_epoch = std::max(summary_.best_epoch, own.best_epoch);
     if (summary_.stop.empty() || own.epochs_run > summary_.epochs_run) {
       summary_.epochs_run = own.epochs_run;
@@ -174,7 +205,8 @@ class ModelSelector {
       return fmt::format("{} is left out, since its simulation of the train rows blows up at {}",
                          name, blow_ups_.at(member));
     }
-    if (divergence.empty()) return "";
+    // A search expects some candidates to fail, and trials.csv shows them.
+    if (divergence.empty() || summary_.members[member].candidate > 0) return "";
     if (!summary_.members[member].is_in_model) {
       return fmt::format("{} is left out, since it diverged {}", name, divergence);
     }
@@ -203,6 +235,7 @@ class ModelSelector {
   Summary summary_;
   Findings findings_;
   std::vector<TestPredictions> predictions_;
+  std::list<Plan> merged_plans_;
   std::map<size_t, std::string> blow_ups_;  ///< Their places, by member
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "config/run_plan.hpp"
 #include "io/model_file.hpp"
 #include "run/report/findings.hpp"
@@ -14,7 +16,8 @@ struct SelectedModel {
   Findings findings;
   Model model;
   std::string model_bytes;
-  std::vector<TestPredictions> predictions;  ///< One for each plan, which they refer to
+  std::vector<TestPredictions> predictions;  ///< One for each ensemble
+  std::list<Plan> merged_plans;  ///< Those of searches' models, which the predictions refer to
 };
 
 /// Once all members have ended: picks those of the model, and scores it. Throws DivergenceError.

@@ -136,34 +136,50 @@ std::string defaults_text(const Job& job) {
   return text;
 }
 
-std::vector<Fact> facts_of(const Plan& plan, const ResolvedJob& resolved, const Device& device,
+std::string split_text(const Dataset& data) {
+  if (data.folds > 0) {
+    return fmt::format("{} training rows in {}, and {} test rows", data.train.own_rows,
+                       counted(static_cast<int64_t>(data.folds), "fold"), data.test.own_rows);
+  }
+  return fmt::format("{} training, {} validation and {} test rows", data.train.own_rows,
+                     data.validation.own_rows, data.test.own_rows);
+}
+
+/// Of a search, the one with the most weights.
+const Plan& plan_to_show(const RunPlan& run_plan, const TargetPlan& target) {
+  return run_plan.plan_of(std::ranges::max(target.members, {}, [&](size_t member) {
+    return run_plan.plan_of(member).network.flat_size();
+  }));
+}
+
+std::vector<Fact> facts_of(const Plan& plan, const TargetPlan& target, const Device& device,
                            bool is_alone) {
-  const Dataset& data = plan.data();
+  const Dataset& data = *target.spec.data;
   std::vector<Fact> facts;
   facts.reserve(data.diagnostics.notes.size());
   for (const std::string& note : data.diagnostics.notes) facts.push_back({"data", note});
   facts.insert(facts.end(), {{"inputs", inputs_text(data.schema)},
                              {"targets", targets_text(data.schema)},
-                             {"split", fmt::format("{} training, {} validation and {} test rows",
-                                                   data.train.own_rows, data.validation.own_rows,
-                                                   data.test.own_rows)}});
-  for (Fact& fact : network_facts(plan, resolved.job.is_custom())) facts.push_back(std::move(fact));
-  facts.insert(facts.end(), {{"training", training_text(plan, resolved.job.train)},
-                             {"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
+                             {"split", split_text(data)}});
+  std::ranges::move(
+      target.search ? search_facts(*target.search) : network_facts(plan, target.job.is_custom()),
+      std::back_inserter(facts));
+  if (!target.search) facts.push_back({"training", training_text(plan, target.job.train)});
+  if (plan.is_fast) facts.push_back(fast_math_fact());
+  facts.insert(facts.end(), {{"backend", fmt::format("{}, device {}: {}", device.plugin().name(),
                                                      device.info().index, device.info().name)},
                              {"memory", memory_text(plan, device, is_alone)},
-                             {"auto", listed(resolved.automatic)},
-                             {"defaults", defaults_text(resolved.job)}});
-  if (plan.is_fast) add_fact(facts, "training", fast_math_fact());
+                             {"auto", listed(target.automatic)},
+                             {"defaults", defaults_text(target.job)}});
   return facts;
 }
 
 std::vector<Fact> facts_of_plans(const RunPlan& run_plan, const Device& device, bool is_alone) {
   std::vector<std::vector<Fact>> each;
   std::string targets;
-  for (const Plan& plan : run_plan.plans) {
-    each.push_back(facts_of(plan, run_plan.resolved[each.size()], device, is_alone));
-    targets += (targets.empty() ? "" : ", ") + plan.data().schema.targets.front().name;
+  for (const TargetPlan& target : run_plan.targets) {
+    each.push_back(facts_of(plan_to_show(run_plan, target), target, device, is_alone));
+    targets += (targets.empty() ? "" : ", ") + target.spec.data->schema.targets.front().name;
   }
   if (each.size() == 1) return each.front();
   std::map<std::pair<std::string, std::string>, std::set<size_t>> plans_with;
@@ -172,7 +188,7 @@ std::vector<Fact> facts_of_plans(const RunPlan& run_plan, const Device& device, 
   }
   std::vector<Fact> facts;
   for (size_t plan = 0; plan < each.size(); ++plan) {
-    const std::string& target = run_plan.plans[plan].data().schema.targets.front().name;
+    const std::string& target = run_plan.targets[plan].spec.data->schema.targets.front().name;
     for (const Fact& fact : each[plan]) {
       if (fact.topic == "targets" && run_plan.plans[plan].loss->for_classes) {
         add_fact(facts, fact.topic, fact);
@@ -192,7 +208,7 @@ std::string members_text(const RunPlan& run_plan) {
   const size_t each = run_plan.members_each();
   if (each == 1) return "one network for each target";
   return fmt::format("{} members{}, with the seeds {} to {}; the model takes {}", each,
-                     run_plan.plans.size() > 1 ? " for each target" : "", *run_plan.job.seed,
+                     run_plan.targets.size() > 1 ? " for each target" : "", *run_plan.job.seed,
                      *run_plan.job.seed + each - 1,
                      *run_plan.job.ensemble.combine == Combine::mean ? "their mean" : "the best");
 }
@@ -201,7 +217,7 @@ std::string members_text(const RunPlan& run_plan) {
 
 std::vector<Fact> describe(const RunPlan& run_plan, const Device& device, bool is_alone) {
   std::vector<Fact> facts = facts_of_plans(run_plan, device, is_alone);
-  if (run_plan.members() == 1) return facts;
+  if (run_plan.members() == 1 || run_plan.round_rule) return facts;
   facts.insert(std::ranges::find(facts, "training", &Fact::topic),
                {"ensemble", members_text(run_plan)});
   return facts;

@@ -18,14 +18,14 @@ bool has_several_test_files(const DataSettings& keys, std::span<const DataFile> 
 
 }  // namespace
 
-std::string stop_text(std::span<const MemberState> states) {
+std::string place_text(const RunPlan& run_plan, std::span<const MemberState> states) {
+  if (run_plan.round_rule) return "in the search";
   const int64_t epochs = most_epochs(states);
   int64_t steps = 0;
   for (const MemberState& state : states) {
     if (state.history.epochs() == epochs) steps = std::max(steps, state.steps_done);
   }
-  return fmt::format("stopped after epoch {}{}", epochs,
-                     steps > 0 ? " and " + counted(steps, "step") : "");
+  return fmt::format("after epoch {}{}", epochs, steps > 0 ? " and " + counted(steps, "step") : "");
 }
 
 void Recorder::begin_training(std::span<const MemberState> states) {
@@ -83,18 +83,21 @@ void Recorder::finish(SelectedModel& selected) {
   summary.folder = folder_->path();
   summary.record = record_of(run_plan_, folder_->path());
   watchdog_->dismiss();
-  if (folder_->has_users_predictions()) {
+  const std::string trials = trials_csv(summary.searches);
+  const auto warn_if_taken = [&](std::string_view name, std::string_view content) {
+    if (!folder_->is_the_users(name)) return;
     summary.warnings.push_back(
-        fmt::format("{}: no run wrote this file, so it stays. For the test rows' predictions, move "
-                    "it and run: {}",
-                    (folder_->path() / run_file::predictions).string(), resume_command()));
-  }
+        fmt::format("{}: no run wrote this file, so it stays. For {}, move it and run: {}",
+                    (folder_->path() / name).string(), content, resume_command()));
+  };
+  warn_if_taken(run_file::predictions, "the test rows' predictions");
+  if (!trials.empty()) warn_if_taken(run_file::trials, "the search's candidates");
   const auto write_predictions = [&](const auto& write) {
     write_test_predictions(selected.predictions,
                            has_several_test_files(run_plan_.job.data, run_plan_.files()), write);
   };
-  folder_->finish(selected.model_bytes, write_predictions,
-                  page::of_finished(subject(states_, &selected.model), summary, selected.findings),
+  folder_->finish(selected.model_bytes, write_predictions, trials,
+                  page::of_finished(subject(states_, &selected), summary, selected.findings),
                   summary_json(summary));
 }
 
@@ -112,7 +115,8 @@ std::string Recorder::resume_command() const {
 
 /// Once the checkpoint and the history are written.
 Error Recorder::stop_for(std::span<const MemberState> states) const {
-  const std::string message = stop_text(states) + "; go on with: " + resume_command();
+  const std::string message =
+      "stopped " + place_text(run_plan_, states) + "; go on with: " + resume_command();
   report_unfinished(message, states);
   return {ExitCode::stopped, message};
 }
@@ -135,20 +139,33 @@ void Recorder::report_unfinished(std::string_view cause,
   replace_file(*folder_ / run_file::report, page::of_unfinished(subject(states), cause));
 }
 
-page::Subject Recorder::subject(std::span<const MemberState> states, const Model* model) const {
-  page::Subject subject{.loss = *run_plan_.job.train.loss,
-                        .takes_best = *run_plan_.job.ensemble.combine == Combine::best,
+page::Subject Recorder::subject(std::span<const MemberState> states,
+                                const SelectedModel* selected) const {
+  page::Subject subject{.takes_best = *run_plan_.job.ensemble.combine == Combine::best,
                         .facts = facts_,
                         .files = run_plan_.files(),
                         .warnings = run_plan_.warnings()};
-  const size_t each = run_plan_.members_each();
-  for (const Plan& plan : run_plan_.plans) {
-    const size_t index = subject.groups.size();
-    const std::span members = states.subspan(index * each, each);
-    subject.groups.push_back({plan.data().schema, plan.network, members,
-                              model != nullptr && !subject.takes_best
-                                  ? std::ssize(model->ensembles[index].members)
-                                  : std::ranges::count(members, false, &MemberState::is_lost)});
+  for (size_t searches = 0; const TargetPlan& target : run_plan_.targets) {
+    size_t first = target.members.front(), count = target.members.size();
+    if (target.search) {
+      size_t leader = 0;
+      if (selected != nullptr) {
+        const std::vector<TrialSummary>& trials = selected->summary.searches[searches++].trials;
+        leader = std::ranges::max_element(trials, {}, &TrialSummary::weight) - trials.begin();
+      }
+      first = target.search->candidates[leader].first_member;
+      count = target.search->folds();
+    }
+    const std::span members = states.subspan(first, count);
+    const Spec& spec = run_plan_.spec_of(first);
+    const Ensemble* own =
+        selected != nullptr ? &selected->model.ensembles[subject.groups.size()] : nullptr;
+    subject.groups.push_back({spec.data->schema, own != nullptr ? own->network : *spec.network,
+                              members,
+                              own != nullptr && !subject.takes_best
+                                  ? std::ssize(own->members)
+                                  : std::ranges::count(members, false, &MemberState::is_lost),
+                              spec.method.loss, spec.method.validation_loss});
   }
   return subject;
 }

@@ -13,8 +13,8 @@
 
 namespace nnrun {
 
-/// "stopped after epoch 3 and 120 steps"
-std::string stop_text(std::span<const MemberState> states);
+/// "after epoch 3 and 120 steps", or "in the search"
+std::string place_text(const RunPlan& run_plan, std::span<const MemberState> states);
 
 /// Observes a session, and tells the front end what it hears. All that a run writes to its folder
 /// is written here.
@@ -48,7 +48,8 @@ class Recorder : public Observer {
   Error stop_for(std::span<const MemberState> states) const;
   void give_up();
   void report_unfinished(std::string_view cause, std::span<const MemberState> states) const;
-  page::Subject subject(std::span<const MemberState> states, const Model* model = nullptr) const;
+  page::Subject subject(std::span<const MemberState> states,
+                        const SelectedModel* selected = nullptr) const;
 
   const RunPlan& run_plan_;
   std::vector<Fact> facts_;

@@ -90,7 +90,8 @@ std::optional<FinishedRun> train_and_select(const RunPlan& run_plan, Session& se
       session.run(recorder != nullptr ? *recorder : frontend.observer, frontend.stop);
   if (!frontend.processes.is_first()) return std::nullopt;
   if (recorder != nullptr) recorder->end_training(has_ended);
-  if (!has_ended) throw Error(ExitCode::stopped, stop_text(session.loop().states()));
+  if (!has_ended)
+    throw Error(ExitCode::stopped, "stopped " + place_text(run_plan, session.loop().states()));
 
   SelectedModel selected = select_model(run_plan, session.loop());
   Summary& summary = selected.summary;
@@ -119,14 +120,13 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
   const std::vector<Fact> facts = facts_of_run(run_plan, choice, count, processes.count());
   frontend.observer.note(facts_text(facts));
   if (!states.empty()) {
-    frontend.observer.note(
-        facts_text({{"resuming", fmt::format("after epoch {}", most_epochs(states))}}));
+    frontend.observer.note(facts_text({{"resuming", place_text(run_plan, states)}}));
   }
   bench::TimingCache timings(*backend.memory_limit);
   for (const Device& device : choice.devices) {
-    for (const Plan& plan : run_plan.plans) {
+    for (const Plan& plan : run_plan.first_round()) {
       checking::check_for_training(plan, device, *backend.threads, frontend.observer);
-      timings.begin(plan, device, threads_of_each(backend, processes));
+      if (!run_plan.round_rule) timings.begin(plan, device, threads_of_each(backend, processes));
     }
   }
 

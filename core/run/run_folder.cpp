@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "config/comments.hpp"
 #include "io/history_file.hpp"
+#include "run/report/trials.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 /// leaves is a state that the run has been in.
 constexpr std::string_view run_files[] = {
     run_file::job,         run_file::history, run_file::checkpoint, run_file::model,
-    run_file::predictions, run_file::report,  run_file::summary};
+    run_file::predictions, run_file::trials,  run_file::report,     run_file::summary};
 
 fs::path pending(fs::path path) {
   return path.replace_extension(".pending" + path.extension().string());
@@ -30,21 +31,11 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, absent);
 }
 
-/// Those that are there, the last to be written first.
-std::vector<fs::path> files_named_as_a_run(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const std::string_view name : run_files | std::views::reverse) {
-    for (const fs::path& file : {folder / name, pending(folder / name)}) {
-      if (is_there(file)) files.push_back(file);
-    }
-  }
-  return files;
-}
-
 /// Text that nnrun puts near the start of each of its files, and that a user's own notes won't
 /// have.
 std::string_view mark_of(const fs::path& file) {
   const fs::path kind = file.extension();
+  if (file.stem().stem() == fs::path(run_file::trials).stem()) return trial_columns;
   return kind == ".toml"   ? defaults_notice
          : kind == ".csv"  ? history_columns
          : kind == ".json" ? R"("nnrun_version":)"
@@ -73,6 +64,18 @@ bool has_its_mark(const fs::path& file) {
   std::string start(1 << 20, '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
   return start.find(mark_of(file)) != std::string::npos;
+}
+
+/// Those that are there, the last to be written first.
+std::vector<fs::path> files_named_as_a_run(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const std::string_view name : run_files | std::views::reverse) {
+    for (const fs::path& file : {folder / name, pending(folder / name)}) {
+      // Where a search can't have this name, it does without.
+      if (is_there(file) && (name != run_file::trials || has_its_mark(file))) files.push_back(file);
+    }
+  }
+  return files;
 }
 
 /// A run's files may have been edited or damaged, but a single one may be a copy among the user's.
@@ -137,7 +140,7 @@ void RunFolder::begin_new_run() {
   for (const std::string_view name : run_files | std::views::reverse) {
     remove_file(pending(path_ / name));
     if (is_pending_ || name == run_file::job) continue;
-    if (name != run_file::predictions || !has_users_predictions()) remove_file(path_ / name);
+    if (!is_the_users(name)) remove_file(path_ / name);
   }
 }
 
@@ -150,14 +153,18 @@ void RunFolder::continue_latest_run() {
   if (!is_pending_ && is_there(pending(path_ / run_file::summary))) take_over();
 }
 
-bool RunFolder::has_users_predictions() const {
-  return is_there(path_ / run_file::predictions) && !has_its_mark(path_ / run_file::predictions);
+bool RunFolder::is_the_users(std::string_view name) const {
+  return (name == run_file::predictions || name == run_file::trials) && is_there(path_ / name) &&
+         !has_its_mark(path_ / name);
 }
 
 void RunFolder::finish(std::string_view model, const FileWriter& predictions,
-                       std::string_view report, std::string_view summary) {
+                       std::string_view trials, std::string_view report, std::string_view summary) {
   std::vector<FileContents> files{{*this / run_file::model, model}};
-  if (!has_users_predictions()) files.emplace_back(*this / run_file::predictions, predictions);
+  if (!is_the_users(run_file::predictions))
+    files.emplace_back(*this / run_file::predictions, predictions);
+  if (!trials.empty() && !is_the_users(run_file::trials))
+    files.emplace_back(*this / run_file::trials, trials);
   files.emplace_back(*this / run_file::report, report);
   files.emplace_back(*this / run_file::summary, summary);
   replace_files(files);
@@ -166,8 +173,11 @@ void RunFolder::finish(std::string_view model, const FileWriter& predictions,
 
 void RunFolder::take_over() {
   is_pending_ = false;
-  if (has_users_predictions()) remove_file(pending(path_ / run_file::predictions));
+  // The earlier run may have been a search, and this one not.
+  if (is_there(pending(path_ / run_file::job)) && !is_the_users(run_file::trials))
+    remove_file(path_ / run_file::trials);
   for (const std::string_view name : run_files) {
+    if (is_the_users(name)) remove_file(pending(path_ / name));
     if (is_there(pending(path_ / name))) move_file(pending(path_ / name), path_ / name);
   }
 }

@@ -14,6 +14,7 @@ inline constexpr std::string_view job = "job.toml";
 inline constexpr std::string_view summary = "run.json";
 inline constexpr std::string_view report = "report.html";
 inline constexpr std::string_view predictions = "predictions.csv";
+inline constexpr std::string_view trials = "trials.csv";
 inline constexpr std::string_view history = "history.csv";
 inline constexpr std::string_view checkpoint = "checkpoint.safetensors";
 }  // namespace run_file
@@ -40,11 +41,12 @@ class RunFolder {
   /// Copies the run's files into that folder, unless it has a model already.
   void copy_to(const std::filesystem::path& folder) const;
 
-  /// Whether predictions.csv is the user's own, such as the output of `predict`. It then stays.
-  bool has_users_predictions() const;
-  /// Writes the last files, and takes an earlier run's place.
-  void finish(std::string_view model, const FileWriter& predictions, std::string_view report,
-              std::string_view summary);
+  /// Whether that is the user's own predictions.csv or trials.csv, such as the output of `predict`.
+  /// It then stays.
+  bool is_the_users(std::string_view name) const;
+  /// Writes the last files, and takes an earlier run's place. Empty `trials` give no file.
+  void finish(std::string_view model, const FileWriter& predictions, std::string_view trials,
+              std::string_view report, std::string_view summary);
 
  private:
   void take_over();

@@ -24,14 +24,23 @@ std::string stored_value(const RunRecord& record, const std::string& key) {
   return entry == record.end() ? "unset" : entry->second;
 }
 
-/// The first plan's, and under `target_prefix` what another chose otherwise.
+/// The first target's; under `target_prefix` what another chose otherwise; and under
+/// `candidate_prefix` what a search's candidates add.
 KeyValues settings_of(const RunPlan& run_plan) {
   KeyValues settings = resolved_values(run_plan.job);
-  for (size_t plan = 0; plan < run_plan.plans.size() && *run_plan.job.ensemble.per_target; ++plan) {
-    for (const auto& [key, value] : resolved_values(run_plan.resolved[plan].job)) {
+  for (size_t index = 0; const TargetPlan& target : run_plan.targets) {
+    const std::string prefix = target_prefix(index++);
+    const KeyValues own = resolved_values(target.job);
+    for (const auto& [key, value] : own) {
       const bool is_the_targets_own = key == "data.targets" || key == "data.ignore";
       if (value != stored_value(settings, key) && !is_the_targets_own)
-        settings[target_prefix(plan) + key] = value;
+        settings[prefix + key] = value;
+    }
+    for (size_t candidate = 0; candidate < target.candidate_keys.size(); ++candidate) {
+      for (const auto& [key, value] : target.candidate_keys[candidate]) {
+        if (value != stored_value(own, key) || key == "train.optimizer")
+          settings[candidate_prefix(prefix, candidate) + key] = value;
+      }
     }
   }
   std::erase_if(settings, [](const auto& entry) {
@@ -39,7 +48,7 @@ KeyValues settings_of(const RunPlan& run_plan) {
   });
   if (run_plan.job.is_custom() || settings.contains("data.inputs")) return settings;
   settings["data.inputs"] =
-      form::write_list(run_plan.plans.front().data().schema.inputs,
+      form::write_list(run_plan.targets.front().spec.data->schema.inputs,
                        [](const InputColumn& it) { return toml_string(it.name); });
   return settings;
 }
@@ -102,9 +111,9 @@ RunRecord record_of(const RunPlan& run_plan) {
     hashes += (hashes.empty() ? "" : " ") + file.sha256;
   }
   Sha256 split, schema;
-  for (const Plan& plan : run_plan.plans) {
-    split.add(plan.data().split_digest);
-    schema.add(schema_to_json(plan.data().schema).dump());
+  for (const TargetPlan& target : run_plan.targets) {
+    split.add(target.spec.data->split_digest);
+    schema.add(schema_to_json(target.spec.data->schema).dump());
   }
   record[record_key::split] = split.finish();
   record[record_key::schema] = schema.finish();
@@ -211,8 +220,10 @@ void require_resumable(const RunPlan& run_plan, const Checkpoint& checkpoint) {
     throw InputError("can't resume: the checkpoint has {} of the job's {} members",
                      checkpoint.members.size(), run_plan.members());
   }
-  if (const int64_t done = most_epochs(checkpoint.members); *run_plan.job.train.epochs < done) {
-    run_plan.job.train.epochs.refuse(fmt::format("it is the total, and {} have already run", done));
+  for (size_t member = 0; const MemberState& state : checkpoint.members) {
+    if (run_plan.spec_of(member++).hyperparameters.epochs >= state.history.epochs()) continue;
+    run_plan.job.train.epochs.refuse(
+        fmt::format("it is the total, and {} have already run", most_epochs(checkpoint.members)));
   }
 }
 

@@ -13,9 +13,10 @@ double guessed_seconds_of_a_snapshot(const RunPlan& run_plan) {
   double seconds = 0;
   for (const Plan& plan : run_plan.plans) {
     seconds +=
-        seconds_per_member + seconds_per_weight * static_cast<double>(plan.network.flat_size());
+        static_cast<double>(plan.size()) *
+        (seconds_per_member + seconds_per_weight * static_cast<double>(plan.network.flat_size()));
   }
-  return seconds * static_cast<double>(run_plan.members_each());
+  return seconds;
 }
 
 }  // namespace

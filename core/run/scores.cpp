@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
+#include <cmath>
 #include <string>
+
 #include "train/outputs.hpp"
 
 namespace nnrun {
@@ -27,12 +28,21 @@ void pool_by_split(std::vector<Metrics>& all, Metrics more) {
   all.insert(place, std::move(more));
 }
 
-std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from) {
+constexpr size_t validation_part = 1;
+
+std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from,
+                                 std::span<const double> out_of_fold) {
+  const Dataset& data = plan.data();
   std::vector<Scoring> scorings;
-  for (const Split* split : splits_of(plan.data())) {
-    const int64_t from_step = split == &plan.data().test ? score_from : 1;
-    scorings.push_back({split_names[scorings.size()], plan.data().schema, *split,
-                        predicted_rows(plan.network, split->rows, split->sequences, from_step),
+  for (const Split* split : splits_of(data)) {
+    const bool is_out_of_fold = split == &data.validation && !out_of_fold.empty();
+    if (is_out_of_fold) split = &data.train;
+    const int64_t from_step = split == &data.test ? score_from : 1;
+    std::vector<bool> is_scored =
+        predicted_rows(plan.network, split->rows, split->sequences, from_step);
+    for (size_t row = 0; is_out_of_fold && row < split->rows; ++row)
+      is_scored[row] = !std::isnan(out_of_fold[row * data.schema.output_width()]);
+    scorings.push_back({split_names[scorings.size()], data.schema, *split, std::move(is_scored),
                         [&plan](size_t index) { return label_of(plan, index); }});
   }
   return scorings;
@@ -45,10 +55,12 @@ double largest_sound_output(const Plan& plan, const Split& split) {
 
 }  // namespace
 
-EnsembleScorer::EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator)
+EnsembleScorer::EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator,
+                               std::span<const double> out_of_fold)
     : plan_(plan),
       evaluator_(evaluator),
-      scorings_(scorings_of(plan, score_from)),
+      out_of_fold_(out_of_fold),
+      scorings_(scorings_of(plan, score_from, out_of_fold)),
       plotted_(scorings_.size() - 1) {
   while (plotted_ > 0 && !scorings_[plotted_].has_anything()) --plotted_;
 }
@@ -64,17 +76,24 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
   const bool is_kept = part == plotted_ && mode == FeedbackMode::closed;
   if (is_kept) scores.predictions.reserve(scoring.split.rows * scoring.schema.targets.size());
   Scorer scorer(scoring);
-  evaluator_.for_each_block(
-      members, part, mode,
-      [&](size_t member, const OutputBlock& block) {
-        if (members.size() > 1) inspect(scores.of_members[member], block);
-      },
-      [&](const OutputBlock& mean) {
-        inspect(scores.of_mean, mean);
-        const std::vector<double> predictions = predictions_of(scoring.schema, mean.values);
-        scorer.add(mean.rows_before, predictions);
-        if (is_kept) std::ranges::copy(predictions, std::back_inserter(scores.predictions));
-      });
+  const auto add = [&](size_t rows_before, std::span<const double> outputs) {
+    const std::vector<double> predictions = predictions_of(scoring.schema, outputs);
+    scorer.add(rows_before, predictions);
+    if (is_kept) std::ranges::copy(predictions, std::back_inserter(scores.predictions));
+  };
+  if (part == validation_part && !out_of_fold_.empty()) {
+    add(0, out_of_fold_);
+  } else {
+    evaluator_.for_each_block(
+        members, part, mode,
+        [&](size_t member, const OutputBlock& block) {
+          if (members.size() > 1) inspect(scores.of_members[member], block);
+        },
+        [&](const OutputBlock& mean) {
+          inspect(scores.of_mean, mean);
+          add(mean.rows_before, mean.values);
+        });
+  }
   if (members.size() == 1) scores.of_members = {scores.of_mean};
   scores.metrics = scorer.metrics();
   return scores;

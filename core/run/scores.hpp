@@ -34,8 +34,10 @@ class EnsembleScorer {
  public:
   using Members = std::span<const std::vector<double>>;
 
-  /// The evaluator outlives it, and the plan also its results.
-  EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator);
+  /// The evaluator outlives it, and the plan also its results. A search's `Outcome::out_of_fold`
+  /// takes the place of validation rows.
+  EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator,
+                 std::span<const double> out_of_fold = {});
 
   SplitScores on_training_rows(Members members) const { return score(members, 0); }
   /// Adds an ensemble's metrics and findings to those of the other targets. A simulation that blows
@@ -48,6 +50,7 @@ class EnsembleScorer {
 
   const Plan& plan_;
   const Evaluator& evaluator_;
+  std::span<const double> out_of_fold_;
   std::vector<Scoring> scorings_;  ///< For each of `splits_of` its data
   size_t plotted_;                 ///< The split that training saw least of
 };

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "runtime/parallel/link.hpp"
 #include "train/divergence.hpp"
+#include "train/first_weights.hpp"
 #include "train/loading.hpp"
 #include "train/state_transfer.hpp"
 
@@ -16,6 +17,7 @@ EpochLoop::EpochLoop(const SessionPlan& session, Device device, std::vector<Memb
     : session_(session),
       device_(std::move(device)),
       states_(std::move(states)),
+      round_(session.round_after(states_)),
       go_on_(std::move(go_on)),
       link_(std::move(link)) {
   states_.resize(session.members());
@@ -25,6 +27,7 @@ EpochLoop::EpochLoop(const SessionPlan& session, Device device, std::vector<Memb
 std::optional<Progress> EpochLoop::run_epoch() {
   // After a resume, members may have to join inside an epoch.
   for (;;) {
+    if (session_.round_rule && has_ended()) begin(session_.round_after(states_));
     const std::optional<Progress> progress = advance(false);
     if (progress || !model_batch_ || model_batch_->has_ended()) return progress;
   }
@@ -61,15 +64,10 @@ bool EpochLoop::has_ended() const {
 
 std::string EpochLoop::stop_of(size_t member) const {
   const MemberState& state = states_[member];
-  if (!state.divergence.empty()) return stop::diverged;
-  if (!state.optimizer_stop.empty()) return state.optimizer_stop;
-  const Spec& spec = session_.spec_of(member);
-  const int64_t patience = spec.hyperparameters.patience;
-  const int64_t waits_since = std::max(state.history.best_epoch(), spec.method.open_epochs);
-  if (patience > 0 && state.history.epochs() - waits_since >= patience) {
-    return stop::patience;
-  }
-  return state.history.epochs() >= spec.hyperparameters.epochs ? stop::epochs : "";
+  std::string own = nnrun::stop_of(session_.spec_of(member), state);
+  const int64_t most = round_.most_epochs[member];
+  if (!own.empty() || state.history.epochs() < most) return own;
+  return most == 0 ? stop::dropped : stop::epochs;
 }
 
 void EpochLoop::mark_diverged(size_t member, std::string divergence) {
@@ -83,8 +81,7 @@ void EpochLoop::adopt(const std::function<void(std::span<MemberState>)>& update)
   for (const Plan& plan : session_.plans) require_survivor(plan.target);
 }
 
-const Evaluator& EpochLoop::evaluator_for(size_t member) {
-  const Plan plan = session_.plan_for({&member, 1});
+const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
   if (model_batch_ && model_batch_->size() == 1 && &model_batch_->plan().network == &plan.network &&
       &model_batch_->plan().data() == &plan.data())
     return model_batch_->evaluator();
@@ -114,7 +111,7 @@ void EpochLoop::off_the_clock(const std::function<void()>& work) {
 
 bool EpochLoop::wants_more(size_t member) const {
   const bool job_ends = !stop_of(member).empty();
-  return states_[member].can_go_on() &&
+  return states_[member].can_go_on() && round_.most_epochs[member] > 0 &&
          (go_on_ ? go_on_(member, states_[member].history, job_ends) : !job_ends);
 }
 

@@ -30,12 +30,16 @@ class EpochLoop {
   /// Runs one epoch of some members, or nothing once all have ended. Throws DivergenceError once
   /// all of one target are lost.
   std::optional<Progress> run_epoch();
-  /// The same, but of a long epoch only a slice, and then it has no progress to tell.
+  /// The same, but of a long epoch only a slice, and then it has no progress to tell. It stays
+  /// within the round.
   std::optional<Progress> run_slice() { return advance(true); }
+  const Round& round() const { return round_; }
+  void begin(Round round) { round_ = std::move(round); }
 
   /// The arrays of those in training are as `park` last left them.
   std::span<const MemberState> states() const { return states_; }
   void park();
+  /// Whether the round has.
   bool has_ended() const;
   /// The key that ended a member, or "" while its job has more epochs for it.
   std::string stop_of(size_t member) const;
@@ -46,9 +50,9 @@ class EpochLoop {
   /// Lets `update` change the states of members that train elsewhere. Throws as `run_epoch` does.
   void adopt(const std::function<void(std::span<MemberState>)>& update);
 
-  /// Once all have ended: an evaluator for one network with a member's data, valid until the next
-  /// call.
-  const Evaluator& evaluator_for(size_t member);
+  /// Once all have ended: an evaluator for a plan of one member, valid until the next
+  /// call. The plan's network and data outlive it.
+  const Evaluator& evaluator_for(const Plan& plan);
   const Device& device() const { return device_; }
   /// Whether any model batch so far had its data streamed.
   bool has_streamed() const { return has_streamed_; }
@@ -73,6 +77,7 @@ class EpochLoop {
   const SessionPlan& session_;
   Device device_;
   std::vector<MemberState> states_;
+  Round round_;
   GoOn go_on_;
   std::shared_ptr<DeviceLink> link_;
   std::unique_ptr<ModelBatch> model_batch_;

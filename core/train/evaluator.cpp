@@ -198,7 +198,9 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
     }
     add_part(*this, std::move(part), wanted, room_in(plan.memory_limit * 0x1p20));
   }
-  for (Pass& pass : passes) write_program(pass, model, &plan);
+  Plan scored = plan;
+  if (plan.validation_loss != nullptr) scored.loss = plan.validation_loss;
+  for (Pass& pass : passes) write_program(pass, model, &scored);
 }
 
 Evaluation::Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes)

@@ -4,6 +4,7 @@
 
 #include "base/in_pieces.hpp"
 #include "runtime/parallel/streamed_data.hpp"
+#include "train/first_weights.hpp"
 #include "train/memory_need.hpp"
 #include "train/programs/rows.hpp"
 

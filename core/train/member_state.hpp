@@ -54,6 +54,7 @@ struct StoredTensor {
 namespace stop {
 inline constexpr const char* epochs = "epochs";
 inline constexpr const char* patience = "patience";
+inline constexpr const char* dropped = "dropped";  ///< Its round never came
 inline constexpr const char* diverged = "diverged";
 }  // namespace stop
 

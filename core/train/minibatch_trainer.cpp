@@ -20,11 +20,6 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
   if (plan.has_long_sequences()) long_sequences_.emplace(plan, workspace);
   for (int64_t index = 0; index < plan.size(); ++index) {
     const Spec& member = plan.members[index];
-    const UpdateSettings& it = member.hyperparameters.update;
-    const std::array<double, hyperparameter::count> own{
-        it.momentum,     it.beta1,     it.beta2,
-        it.weight_decay, it.clip_norm, 1 / (1 - member.hyperparameters.dropout)};
-    workspace[array::hyperparameters].write(own, index * hyperparameter::count);
     if (index > 0 && !plan.has_folds()) continue;
     workspace[array::is_real].write(std::vector(member.examples(), 1.0),
                                     index * plan.steps * plan.batch);
@@ -36,9 +31,15 @@ MinibatchTrainer::MinibatchTrainer(const Plan& plan, Workspace& workspace)
 
 void MinibatchTrainer::compute_tables(int64_t epoch) {
   keys_.clear();
+  hyperparameters_.clear();
   for (const Spec& member : plan_.members) {
+    const Spec::Hyperparameters now = member.hyperparameters.in_epoch(epoch);
+    const UpdateSettings& it = now.update;
+    hyperparameters_.insert(
+        hyperparameters_.end(),
+        {it.momentum, it.beta1, it.beta2, it.weight_decay, it.clip_norm, 1 / (1 - now.dropout)});
     keys_.push_back(random_key(member.seed, RandomUse::shuffle, epoch));
-    keys_.push_back(Dropout::threshold_for(member.hyperparameters.dropout));
+    keys_.push_back(Dropout::threshold_for(now.dropout));
     for (size_t layer = 0; layer < plan_.network.layers().size(); ++layer) {
       keys_.push_back(random_key(member.seed, RandomUse::dropout, epoch, layer));
     }
@@ -54,14 +55,18 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
       std::copy_n(out - bytes, bytes, out);
       continue;
     }
-    const double rate = member.hyperparameters.schedule.rate_in(epoch);
+    const Spec::Hyperparameters now = member.hyperparameters.in_epoch(epoch);
+    double rate = now.schedule.rate_in(epoch);
     const int64_t examples = member.examples(), targets = std::ssize(member.data->schema.targets);
     for (int64_t step = 0; step < steps; ++step) {
       const std::span<double> own(all.data() + step * width, width);
       own[0] =
           1 / static_cast<double>(std::min(plan_.batch, examples - step * plan_.batch) * targets);
-      plan_.optimizer->rule->compute_scalars(member.hyperparameters.update,
-                                             epoch * steps + step + 1, rate, own.subspan(1));
+      if (now.schedule.kind->is_smooth)
+        rate = now.schedule.rate_in(epoch,
+                                    (static_cast<double>(step) + 0.5) / static_cast<double>(steps));
+      plan_.optimizer->rule->compute_scalars(now.update, epoch * steps + step + 1, rate,
+                                             own.subspan(1));
     }
     encode_reals(plan_.type, all, out);
   }
@@ -70,6 +75,8 @@ void MinibatchTrainer::compute_tables(int64_t epoch) {
 
 void MinibatchTrainer::begin_epoch(int64_t epoch) {
   if (tables_epoch_ != epoch) compute_tables(epoch);
+  if (hyperparameters_ != sent_hyperparameters_)
+    workspace_[array::hyperparameters].write(sent_hyperparameters_ = hyperparameters_);
   workspace_[array::keys].memory.write(keys_);
   workspace_[array::scalars].memory.write_bytes(scalars_);
   set_feedback_mode(plan_, workspace_, epoch);

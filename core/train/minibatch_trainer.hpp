@@ -52,6 +52,7 @@ class MinibatchTrainer : public Trainer {
 
   int64_t begun_epoch_ = -1, tables_epoch_ = -1;
   std::vector<int32_t> keys_;
+  std::vector<double> hyperparameters_, sent_hyperparameters_;
   std::vector<std::byte> scalars_;  ///< As the device takes them
 };
 

@@ -14,6 +14,7 @@ struct Ensemble {
   Schema schema;
   Network network;
   std::vector<std::vector<double>> members;  ///< Each is the network's flat array
+  bool shows_spread = true;                  ///< Of several members, beside their mean
 };
 
 /// All that a prediction needs, and nothing of how it was trained.

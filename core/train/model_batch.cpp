@@ -5,6 +5,7 @@
 
 #include "base/stopwatch.hpp"
 #include "train/divergence.hpp"
+#include "train/first_weights.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
 #include "train/outputs.hpp"
@@ -36,6 +37,7 @@ ModelBatch::ModelBatch(const SessionPlan& session, std::span<MemberState> states
                        std::shared_ptr<DeviceLink> link)
     : plan_(session.plan_for(members)),
       is_streamed_(streamed_bytes(plan_, device) > 0),
+      keeps_outputs_(session.round_rule && plan_.validates),
       workspace_(load_workspace(plan_, device, std::move(link))),
       evaluator_(Evaluation(plan_), workspace_),
       trainer_(make_trainer(plan_, workspace_)),
@@ -85,6 +87,7 @@ int64_t ModelBatch::admit(Position now) {
     if (position_of(slot) == now) {
       transfer_.load(slot.index, slot.state);
       slot.phase = Slot::Phase::training;
+      slot.state.arrays.erase(array::validation_outputs);  // If it was given more epochs.
     } else {
       limit = std::min(limit, slot.state.steps_done);
     }
@@ -178,13 +181,14 @@ void ModelBatch::keep_best(std::vector<double> is_best) {
 }
 
 void ModelBatch::retire(const WantsMore& wants_more) {
-  std::vector<Slot*> diverged;
+  std::vector<Slot*> ended, diverged;
   for (Slot& slot : slots_) {
     if (slot.phase != Slot::Phase::training || wants_more(slot.member)) continue;
     MemberState& state = slot.state;
     transfer_.park(slot.index, slot.state);
     trainer_->abandon(slot.index);
     slot.phase = Slot::Phase::ended;
+    ended.push_back(&slot);
     if (state.divergence.empty())
       state.divergence = find_late_divergence(plan_.members[slot.index], state);
     if (state.divergence.empty()) continue;
@@ -194,6 +198,19 @@ void ModelBatch::retire(const WantsMore& wants_more) {
     if (!state.is_lost()) diverged.push_back(&slot);
   }
   if (!diverged.empty()) salvage(diverged);
+  if (keeps_outputs_) keep_validation_outputs(ended);
+}
+
+void ModelBatch::keep_validation_outputs(std::span<Slot* const> ended) {
+  for (const Slot* slot : ended) {
+    if (slot->state.is_lost()) continue;
+    workspace_[array::weights].write(slot->state.arrays.at(array::best_weights).values,
+                                     slot->index * plan_.network.flat_size());
+    std::vector<double> outputs =
+        evaluator_.outputs(validation_part, FeedbackMode::closed, slot->index);
+    slot->state.arrays[array::validation_outputs] = {
+        plan_.type, {std::ssize(outputs)}, std::move(outputs)};
+  }
 }
 
 // Their slots are free now, and score the kept weights against the first ones.

@@ -72,9 +72,10 @@ class ModelBatch {
   void keep_best(std::vector<double> is_best);
   void retire(const WantsMore& wants_more);
   void salvage(std::span<Slot* const> diverged);
+  void keep_validation_outputs(std::span<Slot* const> ended);
 
   Plan plan_;
-  bool is_streamed_;
+  bool is_streamed_, keeps_outputs_;
   Workspace workspace_;
   Evaluator evaluator_;  ///< First, so that streamed slabs fit into the buffers of its chunks
   std::unique_ptr<Trainer> trainer_;

@@ -20,6 +20,8 @@ struct Progress {
   int64_t training = 1;
   int64_t members = 1;
   std::string_view target;  ///< Empty unless each has its own
+  /// Of a session with rounds, such as a search: the share of its work that is done.
+  std::optional<double> share_done;
 
   void serialize(auto& archive) {
     archive(epoch, epochs, train_loss, validation_loss, training, members);

@@ -80,7 +80,16 @@ const Fold& Plan::fold_of(const Spec& member) const {
   return *std::ranges::find(folds, member.data, &Fold::data);
 }
 
-SessionPlan::SessionPlan(std::vector<Spec> specs) {
+std::string stop_of(const Spec& spec, const MemberState& state) {
+  if (!state.divergence.empty()) return stop::diverged;
+  if (!state.optimizer_stop.empty()) return state.optimizer_stop;
+  const int64_t patience = spec.hyperparameters.patience;
+  const int64_t waits_since = std::max(state.history.best_epoch(), spec.method.open_epochs);
+  if (patience > 0 && state.history.epochs() - waits_since >= patience) return stop::patience;
+  return state.history.epochs() >= spec.hyperparameters.epochs ? stop::epochs : "";
+}
+
+SessionPlan::SessionPlan(std::vector<Spec> specs, RoundRule rule) : round_rule(std::move(rule)) {
   const DefaultFloatEnvironment environment;
   std::vector<std::vector<Spec>> groups;
   std::map<std::string, std::vector<size_t>> groups_of_target;
@@ -100,6 +109,41 @@ SessionPlan::SessionPlan(std::vector<Spec> specs) {
     groups[group].push_back(std::move(spec));
   }
   for (std::vector<Spec>& group : groups) plans.emplace_back(std::move(group));
+}
+
+Round SessionPlan::round_after(std::span<const MemberState> states) const {
+  if (!round_rule) return {std::vector(members(), INT64_MAX)};
+  return states.empty() ? round_rule(std::vector<MemberState>(members())) : round_rule(states);
+}
+
+std::vector<Plan> SessionPlan::first_round() const {
+  const Round round = round_after({});
+  std::vector<Plan> first;
+  for (std::vector<size_t> some : members_of) {
+    std::erase_if(some, [&](size_t member) { return round.most_epochs[member] == 0; });
+    if (!some.empty()) first.push_back(plan_for(some));
+  }
+  return first;
+}
+
+double SessionPlan::expected_work(const Round& round) const {
+  double work = round.work_to_come;
+  for (size_t member = 0; member < members(); ++member)
+    work += round.most_epochs[member] > 0 ? spec_of(member).work() : 0;
+  return work;
+}
+
+double SessionPlan::share_done(const Round& round, std::span<const MemberState> states) const {
+  double done = 0;
+  for (size_t member = 0; member < members(); ++member) {
+    const MemberState& state = states[member];
+    const Spec& spec = spec_of(member);
+    const bool has_ended = !stop_of(spec, state).empty();
+    done += spec.work() * (has_ended ? 1
+                                     : static_cast<double>(state.history.epochs()) /
+                                           static_cast<double>(spec.hyperparameters.epochs));
+  }
+  return std::min(done / expected_work(round), 1.0);
 }
 
 Plan SessionPlan::plan_for(std::span<const size_t> some) const {

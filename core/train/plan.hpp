@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/division.hpp"
 #include "train/length_buckets.hpp"
+#include "train/member_state.hpp"
 #include "train/spec.hpp"
 
 namespace nnrun {
@@ -82,9 +84,34 @@ struct Plan : ProgramKey {
   double memory_limit = 0;     ///< In MiB; 0 is none
 };
 
+/// The key that ended a member, or "" while its spec has more epochs for it.
+std::string stop_of(const Spec& spec, const MemberState& state);
+
+/// Who may train. The next round begins when all of these have ended.
+struct Round {
+  std::vector<int64_t> most_epochs;  ///< By member; 0 keeps it waiting
+  double work_to_come = 0;           ///< An estimate for the later rounds
+
+  bool operator==(const Round&) const = default;
+  void serialize(auto& archive) { archive(most_epochs, work_to_come); }
+};
+
+/// A pure function of what has been trained, so that a resumed session finds its place.
+using RoundRule = std::function<Round(std::span<const MemberState>)>;
+
 /// All the members of a session, grouped by their programs.
 struct SessionPlan {
-  explicit SessionPlan(std::vector<Spec> specs);
+  /// Without a rule, all train in one round.
+  explicit SessionPlan(std::vector<Spec> specs, RoundRule rule = {});
+
+  /// Empty `states` stand for fresh ones.
+  Round round_after(std::span<const MemberState> states) const;
+  /// Each plan with those of its members that a fresh session starts with, if any.
+  std::vector<Plan> first_round() const;
+  /// From 0 to 1, by the members' `work`.
+  double share_done(const Round& round, std::span<const MemberState> states) const;
+  /// Of all rounds, as far as this one can tell.
+  double expected_work(const Round& round) const;
 
   size_t members() const { return places.size(); }
   const Plan& plan_of(size_t member) const { return plans[places[member].first]; }
@@ -99,6 +126,7 @@ struct SessionPlan {
   std::vector<Plan> plans;
   std::vector<std::vector<size_t>> members_of;    ///< By plan
   std::vector<std::pair<size_t, size_t>> places;  ///< By member: its plan, and its index there
+  RoundRule round_rule;
 };
 
 /// In the order in which their rows follow each other on the device.

@@ -73,8 +73,9 @@ QueryOptions options_for(const Model& model, const Ensemble& ensemble,
 
 EnsemblePredictions EnsemblePredictor::predictions_for(Query& query, bool is_last) {
   const Network& network = ensemble_.network;
-  EnsemblePredictions predictions{.schema = ensemble_.schema,
-                                  .has_spreads = ensemble_.members.size() > 1};
+  EnsemblePredictions predictions{
+      .schema = ensemble_.schema,
+      .has_spreads = ensemble_.members.size() > 1 && ensemble_.shows_spread};
   const bool is_cut = !std::ranges::all_of(query.stretches, &Stretch::is_whole);
   // Without state a stepper is as fast, and serves for every piece.
   const bool steps_all = steps_all_ || (!network.takes_sequences() && ensemble_.schema.sequences &&

@@ -59,6 +59,7 @@ RankLoop::RankLoop(const SessionPlan& session, const Rank& rank, const Device& d
       deals_members_(deals_members(session, rank.share().count)),
       link_(deals_members_ || rank.share().count == 1 ? nullptr
                                                       : std::make_shared<DeviceLink>(rank, device)),
+      owners_(dealt(session.round_after(states), std::vector<int64_t>(session.members(), -1))),
       loop_(
           session, device, std::move(states),
           [this](size_t member, const History&, bool job_ends) {
@@ -71,9 +72,29 @@ RankLoop::RankLoop(const SessionPlan& session, const Rank& rank, const Device& d
   introduce(device);
 }
 
-bool RankLoop::owns(size_t member) const {
-  const auto [rank, count] = rank_.share();
-  return !deals_members_ || std::cmp_equal(member * count / session_.members(), rank);
+std::vector<int64_t> RankLoop::dealt(const Round& round, std::vector<int64_t> owners) const {
+  std::vector<size_t> members;
+  std::vector<double> work_before{0};
+  for (size_t member = 0; member < owners.size(); ++member) {
+    if (owners[member] >= 0 || round.most_epochs[member] == 0) continue;
+    members.push_back(member);
+    work_before.push_back(work_before.back() +
+                          (session_.round_rule ? session_.spec_of(member).work() : 1));
+  }
+  const auto ranks = static_cast<double>(rank_.share().count);
+  for (size_t place = 0; const size_t member : members)
+    owners[member] = static_cast<int64_t>(work_before[place++] * ranks / work_before.back());
+  return owners;
+}
+
+bool RankLoop::begin_next_round() {
+  if (!session_.round_rule) return false;
+  const Round next =
+      rank_.all_gather(rank_.is_first() ? session_.round_after(loop_.states()) : Round()).front();
+  if (next == loop_.round()) return false;
+  owners_ = dealt(next, std::move(owners_));
+  loop_.begin(next);
+  return true;
 }
 
 void RankLoop::introduce(const Device& device) {
@@ -116,6 +137,7 @@ bool RankLoop::run(Observer& observer, const std::stop_token& stop) {
     if (have_ended || std::ranges::any_of(all, &Status::wants_stop)) {
       if (!have_ended) observer.begin_to_stop();
       report(true);
+      if (have_ended && begin_next_round()) continue;
       gather_statistics();
       return have_ended;
     }
@@ -180,6 +202,10 @@ std::optional<Progress> RankLoop::progress_of(const std::vector<Status>& all) co
   Progress sum = *first->progress;
   sum.target = session_.plans[first->plan].target;
   if (all.size() > 1) sum.is_last = std::ranges::all_of(all, &Status::has_ended);
+  if (session_.round_rule) {
+    sum.share_done = session_.share_done(loop_.round(), loop_.states());
+    sum.is_last = loop_.round().work_to_come == 0 && std::ranges::all_of(all, &Status::has_ended);
+  }
   for (const Status& other : std::ranges::subrange(first + 1, all.end())) {
     if (!deals_members_ || !other.progress || other.plan != first->plan) continue;
     const Progress& more = *other.progress;

@@ -50,7 +50,13 @@ class RankLoop {
  private:
   struct Status;
 
-  bool owns(size_t member) const;
+  bool owns(size_t member) const {
+    return !deals_members_ || owners_[member] == rank_.share().rank;
+  }
+  /// Adds the members that `round` lets in to `owners`, in runs of about equal work.
+  std::vector<int64_t> dealt(const Round& round, std::vector<int64_t> owners) const;
+  /// Once the first rank's states are up to date. Returns whether there is one.
+  bool begin_next_round();
   void introduce(const Device& device);
   Status work_a_while(Observer& observer, const std::stop_token& stop);
   std::vector<Status> exchange_status(const Status& own) const;
@@ -63,6 +69,7 @@ class RankLoop {
   Rank rank_;
   bool deals_members_;
   std::shared_ptr<DeviceLink> link_;  ///< Where rows are shared
+  std::vector<int64_t> owners_;       ///< Each member's rank, or -1 while it waits for its round
   EpochLoop loop_;
   /// What the first rank knows of a member.
   struct Reported {

@@ -13,6 +13,7 @@
 namespace nnrun {
 
 enum class FeedbackMode { closed, open };
+enum class StartRule { uniform, nguyen_widrow, lecun };
 
 /// One network to train, with nothing left to choose. Its model depends on nothing else: not on the
 /// device, and not on who trains beside it.
@@ -26,7 +27,9 @@ struct Spec {
     Goals goals;
     int64_t epochs = 0;
     int64_t patience = 0;  ///< 0 is endless
+    bool fades = false;    ///< Dropout and weight decay do, by `Schedule::fading_in`
 
+    Hyperparameters in_epoch(int64_t epoch) const;
     bool operator==(const Hyperparameters&) const = default;
   };
 
@@ -41,6 +44,7 @@ struct Spec {
     int64_t truncate = 0;  ///< Steps; 0 is the whole sequence
     FeedbackMode feedback_mode = FeedbackMode::closed;
     int64_t open_epochs = 0;
+    const Loss* validation_loss = nullptr;  ///< Null where it is `loss`
 
     /// `epoch` counts from 0.
     bool is_open_in(int64_t epoch) const {
@@ -50,13 +54,19 @@ struct Spec {
     bool operator==(const Method&) const = default;
   };
 
+  /// How the first weights are drawn.
+  struct Start {
+    StartRule rule = StartRule::uniform;
+    double frequency = 0;  ///< Of a periodic embedding
+  };
+
   std::shared_ptr<const Dataset> data;
   std::shared_ptr<const Network> network;
   Method method;
   int64_t batch = 0;  ///< At most `examples()`, which is what a full-batch optimizer takes
   Hyperparameters hyperparameters;
   uint64_t seed = 0;
-  bool uses_nguyen_widrow = false;
+  Start start;
   std::string target;  ///< Empty unless each target has its own members
 
   /// What batches are made of: training rows, or for a network that takes sequences their windows.
@@ -64,9 +74,8 @@ struct Spec {
     return network->takes_sequences() ? std::ssize(data->windows)
                                       : static_cast<int64_t>(data->train.rows);
   }
+  /// About how many multiply-adds all its epochs take, in f32. Budgets are counted in this.
+  double work() const;
 };
-
-/// The flat array that training starts from.
-std::vector<double> first_weights(const Spec& spec);
 
 }  // namespace nnrun

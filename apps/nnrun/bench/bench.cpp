@@ -55,7 +55,12 @@ class Bench {
   void add_training(WorkloadResults workload, const std::function<RunPlan()>& read,
                     bool breaks_down, bool is_named) {
     const Stopwatch reading;
-    const RunPlan run_plan = read();
+    RunPlan run_plan = read();
+    // Of a search, it times the first candidate on its first fold.
+    if (run_plan.round_rule) {
+      run_plan.job.train.epochs.value = run_plan.spec_of(0).hyperparameters.epochs;
+      static_cast<SessionPlan&>(run_plan) = SessionPlan({run_plan.spec_of(0)});
+    }
     const double seconds_reading = reading.seconds();
     for (const std::string& warning : run_plan.warnings()) observer_.warn(warning);
     const Plan& plan = run_plan.plans.front();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/error.hpp"
 
@@ -37,8 +38,13 @@ Attempt attempt(const RunPlan& run_plan, const Device& device, Observer& observe
   try {
     while (loop.run_epoch()) {
     }
-    SelectedModel end = select_model(run_plan, loop);
-    made.result = {std::move(end.model), std::move(end.summary)};
+    // A search that is cut short has nothing to choose by.
+    const auto has_ended = [&](size_t member) { return !loop.stop_of(member).empty(); };
+    if (!run_plan.round_rule ||
+        std::ranges::all_of(std::views::iota(size_t{0}, run_plan.members()), has_ended)) {
+      SelectedModel end = select_model(run_plan, loop);
+      made.result = {std::move(end.model), std::move(end.summary)};
+    }
   } catch (const DivergenceError& error) {
     made.divergence = error.what();
   }

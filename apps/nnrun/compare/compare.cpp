@@ -165,7 +165,7 @@ class Contest {
 
     const std::string name = run_plan_.name_of(symptom.member);
     std::string whose = fmt::format("This is {}, run again alone.", name);
-    if (!found && run_plan_.members_each() > 1) {
+    if (!found && run_plan_.plan_of(symptom.member).size() > 1) {
       found = find(run_plan_.plan_of(symptom.member));
       whose = found ? "It shows only where several members run together."
                     : fmt::format("This is {}.", name);

@@ -65,14 +65,22 @@ ArrayLayout query_layout(const Table& table, const Job& job) {
                                                                : ArrayLayout::rows;
 }
 
-void outline_splits(const Arrangement& arrangement, Dataset& dataset) {
+void outline_splits(const Arrangement& arrangement, const Folds& folds, Dataset& dataset) {
   for (std::size_t i = 0; Split * split : {&dataset.train, &dataset.validation, &dataset.test}) {
     split->rows = arrangement.sizes[i];
     split->own_rows = split->rows - arrangement.repeats[i].size();
     split->sequences = arrangement.sequences[i++];
   }
   dataset.test_rows = arrangement.rows_of(Part::test);
-  dataset.split_digest = Sha256().add(std::as_bytes(std::span(arrangement.parts))).finish();
+  dataset.folds = folds.count;
+  if (folds.count > 0) {
+    for (const std::uint32_t row : arrangement.rows_of(Part::train))
+      dataset.fold_of_row.push_back(folds.of_row[row]);
+  }
+  dataset.split_digest = Sha256()
+                             .add(std::as_bytes(std::span(arrangement.parts)))
+                             .add(std::as_bytes(std::span(dataset.fold_of_row)))
+                             .finish();
   dataset.validation_has_context = arrangement.validation_has_context;
 }
 
@@ -113,7 +121,7 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
   job.data.task.choose(dataset_.schema.task);
   warn_of_repeated_files(dataset_, job.data);
   if (job.is_custom()) locate_custom_columns(job, table_.roles, dataset_);
-  outline_splits(prepared_.arrangement, dataset_);
+  outline_splits(prepared_.arrangement, prepared_.folds, dataset_);
   keep_linear_under_a_trend(job, table_, prepared_.arrangement, dataset_.diagnostics);
 }
 

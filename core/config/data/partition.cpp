@@ -93,6 +93,7 @@ void spare_small_table(const Table& table, DataSettings& settings, Diagnostics& 
   const std::size_t rows = scored_training_rows(table);
   if (rows >= fewest_rows && !is_truth_table(table, rows)) return;
   const double before = settings.validation->fraction + settings.test->fraction;
+  settings.folds = 0;
   settings.validation.choose({});
   settings.test.choose({});
   if (settings.validation->fraction + settings.test->fraction == before) return;
@@ -156,7 +157,7 @@ std::vector<Part> parts_by_source(const Table& table) {
   return parts;
 }
 
-std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& job,
+std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& job, Folds& folds,
                                  Diagnostics& diagnostics) {
   DataSettings& settings = job.data;
   std::optional<std::vector<std::uint32_t>> found;
@@ -171,14 +172,18 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   const auto holds_out = [&] {
     return settings.validation->fraction + settings.test->fraction > 0;
   };
-  const bool was_asked =
-      holds_out() || settings.validation.is_recorded || settings.test.is_recorded;
+  const bool was_asked = holds_out() || settings.folds > 0 || settings.validation.is_recorded ||
+                         settings.test.is_recorded;
   spare_small_table(table, settings, diagnostics);
   std::vector<Part> parts = parts_by_source(table);
-  if (holds_out())
-    hold_out(plan_split(table, timeline, job.data, originals), settings, parts, diagnostics);
+  if (holds_out() || settings.folds > 0) {
+    SplitPlan plan = plan_split(table, timeline, job.data, originals);
+    hold_out(plan, settings, parts, diagnostics);
+    if (settings.folds > 0)
+      folds = deal_folds(table, std::move(plan), parts, settings.folds, *settings.split_seed);
+  }
   give_back_unseen_classes(table, settings.validation, parts, diagnostics);
-  if (holds_out()) return parts;
+  if (holds_out() || folds.count > 0) return parts;
   for (SettingBase* key :
        std::initializer_list<SettingBase*>{&settings.split, &settings.split_seed}) {
     if (!was_asked || !key->given()) key->rule_out("no fraction of the training rows is held out");

@@ -127,7 +127,8 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
   auto whole_inputs = std::async([&] { return summarize(table.inputs, {}, false); });
   if (!table.has_classes()) prepared.whole_targets = summarize(table.targets, {}, false);
   if (parts.empty())
-    parts = partition_rows(table, timeline ? &*timeline : nullptr, job, diagnostics);
+    parts =
+        partition_rows(table, timeline ? &*timeline : nullptr, job, prepared.folds, diagnostics);
   prepared.whole_inputs = whole_inputs.get();
   if (job.data.missing_codes->empty()) find_missing_codes(table, parts, job, prepared, diagnostics);
 

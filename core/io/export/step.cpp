@@ -76,7 +76,9 @@ Step::Step(const Ensemble& ensemble, Part part) : network_(ensemble.network) {
   for (Node& node : nodes_) {
     node.derivative = nullptr;  // It points into the graph.
     for (int& input : node.inputs) {
-      if (input != Node::none) input = origin_of(nodes_, input);
+      if (input == Node::none) continue;
+      input = origin_of(nodes_, input);
+      node.learns |= nodes_[input].learns;
     }
   }
   find_memories(graph.states());
@@ -111,8 +113,7 @@ int64_t Step::offset_of(const Node& delayed) const {
 }
 
 const Parameter& Step::tensor_of(const Node& parameter) const {
-  const std::vector<Parameter>& all = network_.parameters();
-  return *std::prev(std::ranges::upper_bound(all, parameter.source.offset, {}, &Parameter::offset));
+  return network_.parameter_at(parameter.source.offset);
 }
 
 void refuse_node(const Node& node, std::string_view format) {

@@ -41,7 +41,8 @@ class Step {
 
   explicit Step(const Ensemble& ensemble, Part part = Part::all);
 
-  /// Their inputs name no custom node, but the node that it stands for.
+  /// Their inputs name no custom node, but the node that it stands for. Whatever depends on a
+  /// member's weights `learns`.
   const std::vector<Node>& nodes() const { return nodes_; }
   /// How many nodes, predictions and memories need this node.
   int uses(int id) const { return uses_[id]; }

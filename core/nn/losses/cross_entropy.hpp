@@ -8,13 +8,12 @@ namespace nnrun::losses {
 /// Minus the logarithm of the probability that softmax gives the row's class.
 inline Value cross_entropy(const Comparison& row) {
   const Softmax parts = softmax(row.output);
-  const Value classes = row.output.graph().iota(row.output.width());
-  const Value is_class = convert(equal(classes, row.target), row.output.node().type);
+  const Value is_class = row.one_hot();
   const Value picked = sum(select(is_class, parts.shifted, 0));
   const Value loss =
       with_derivative(apply(NNRUN_LOG, {parts.total}) - picked, row.output,
                       [=](Value delta) { return (parts.probabilities - is_class) * delta; });
-  return row.has_gaps ? select(convert(less(row.target, 0), loss.node().type), 0, loss) : loss;
+  return row.unless_missing(loss);
 }
 
 }  // namespace nnrun::losses

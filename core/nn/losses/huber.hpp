@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "nn/loss.hpp"
 
 namespace nnrun::losses {
@@ -10,6 +13,11 @@ inline Value huber(const Comparison& row) {
   const Value slope = at_most(at_least(error, -row.huber_delta), row.huber_delta);
   return with_derivative(slope * fma(slope, -0.5, error), error,
                          [slope](Value delta) { return delta * slope; });
+}
+
+inline double huber_of_numbers(double output, double target, double delta) {
+  const double size = std::abs(output - target), near = std::min(size, delta);
+  return near * (size - near / 2);
 }
 
 }  // namespace nnrun::losses

@@ -47,17 +47,36 @@ int64_t expected_epochs(const TrainSettings& train, int64_t done) {
   return std::min(left, open + epochs_per_patience * *train.patience);
 }
 
+/// A search is timed by the costliest model batch of its first round.
+std::optional<SessionPlan> sample_of(const RunPlan& run_plan) {
+  if (!run_plan.round_rule) return std::nullopt;
+  const std::vector<Plan> plans = run_plan.first_round();
+  return SessionPlan(std::ranges::max_element(plans, {}, [](const Plan& it) {
+                       return it.members.front().work() * static_cast<double>(it.size());
+                     })->members);
+}
+
+/// How many of the sample's epochs the whole search is worth.
+int64_t epochs_of_a_search(const RunPlan& run_plan, const SessionPlan& sample) {
+  const auto work_of = [](const SessionPlan& it) { return it.expected_work(it.round_after({})); };
+  const auto epochs = static_cast<double>(sample.spec_of(0).hyperparameters.epochs);
+  return std::llround(epochs * work_of(run_plan) / work_of(sample));
+}
+
 class Chooser {
  public:
   Chooser(const RunPlan& run_plan, int64_t epochs_done, const Frontend& frontend)
       : run_plan_(run_plan),
-        plan_(run_plan.plans.front()),
+        sample_(sample_of(run_plan)),
+        timed_(sample_ ? *sample_ : static_cast<const SessionPlan&>(run_plan)),
+        plan_(timed_.plans.front()),
         given_(run_plan.job.backend),
         frontend_(frontend),
         observer_(frontend.observer),
         programs_(training_programs(plan_)),
-        work_(work_of_a_step(programs_, static_cast<double>(run_plan.members()))),
-        epochs_(expected_epochs(run_plan.job.train, epochs_done)),
+        work_(work_of_a_step(programs_, static_cast<double>(timed_.members()))),
+        epochs_(sample_ ? epochs_of_a_search(run_plan, *sample_)
+                        : expected_epochs(run_plan.job.train, epochs_done)),
         steps_(estimate::steps(plan_, epochs_,
                                std::ssize(*given_.devices) * frontend.processes.count())),
         cpu_at_most_(steps_ * estimate::cpu_at_most(work_)) {}
@@ -208,7 +227,7 @@ class Chooser {
     return {it.file,
             *it.device,
             key_,
-            static_cast<int64_t>(run_plan_.members()),
+            static_cast<int64_t>(timed_.members()),
             threads_of_each(given_, frontend_.processes),
             *given_.memory_limit};
   }
@@ -258,9 +277,8 @@ class Chooser {
     if (it.is_cpu() && is_too_dear_to_time(it)) return judge_by_a_product(it);
     // An accelerator's kernels must be those of the run.
     const std::optional<SessionPlan> shortened =
-        it.is_cpu() ? first_batches_of(run_plan_) : std::nullopt;
-    StepTimer timer(shortened ? *shortened : static_cast<const SessionPlan&>(run_plan_),
-                    it.opened.front());
+        it.is_cpu() ? first_batches_of(timed_) : std::nullopt;
+    StepTimer timer(shortened ? *shortened : timed_, it.opened.front());
     const double first = timer.seconds_of_first_step(), budget = seconds_to_time(steps_ * first);
     const Records records = records_of(it);
     // Some drivers finish compiling a kernel when it first runs.
@@ -289,7 +307,7 @@ class Chooser {
   void check(Contender& it) {
     open(it);
     for (const Device& device : it.opened) {
-      for (const Plan& plan : run_plan_.plans)
+      for (const Plan& plan : run_plan_.first_round())
         checking::check_for_training(plan, device, *given_.threads, observer_);
     }
   }
@@ -310,8 +328,8 @@ class Chooser {
   }
 
   std::string comparison(std::string_view bound, double seconds) const {
-    std::string text =
-        fmt::format("{} {} for {}", bound, duration_text(seconds), counted(epochs_, "epoch"));
+    std::string text = fmt::format("{} {} for {}", bound, duration_text(seconds),
+                                   sample_ ? "the search" : counted(epochs_, "epoch"));
     if (field_.size() == 1) return text;
     const Contender& next = runner_up();
     return fmt::format("{}, against {}{} on {}", text, next.is_timed ? "" : "at least ",
@@ -328,6 +346,8 @@ class Chooser {
   }
 
   const RunPlan& run_plan_;
+  std::optional<SessionPlan> sample_;
+  const SessionPlan& timed_;
   const Plan& plan_;
   const BackendSettings& given_;
   const Frontend& frontend_;
@@ -336,7 +356,9 @@ class Chooser {
   Work work_;
   int64_t epochs_;
   double steps_, cpu_at_most_;
-  double compiling_ = estimate::compiling(work_, std::max(1U, std::thread::hardware_concurrency()));
+  double compiling_ =
+      estimate::compiling(work_, std::max(1U, std::thread::hardware_concurrency())) *
+      static_cast<double>(sample_ ? run_plan_.plans.size() : 1);
   std::string key_, passed_over_;
   std::list<Contender> field_;
   bool has_opened_accelerator_ = false;

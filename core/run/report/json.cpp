@@ -53,12 +53,29 @@ Json json_of(const std::vector<MemberSummary>& members) {
     json.push_back({{"fingerprint", text_or_null(member.fingerprint)},
                     {"seed", member.seed},
                     {"target", text_or_null(member.target)},
+                    {"candidate", member.candidate > 0 ? Json(member.candidate) : Json()},
                     {"epochs_run", member.epochs_run},
                     {"best_epoch", member.best_epoch},
                     {"stop", member.stop},
                     {"train_loss", json_of(member.train_loss)},
                     {"validation_loss", json_of(member.validation_loss)},
                     {"in_model", member.is_in_model}});
+  }
+  return json;
+}
+
+Json json_of(const std::vector<SearchSummary>& searches) {
+  Json json = Json::array();
+  for (const SearchSummary& search : searches) {
+    for (int64_t number = 0; const TrialSummary& trial : search.trials) {
+      json.push_back({{"candidate", ++number},
+                      {"target", text_or_null(search.target)},
+                      {"description", trial.text},
+                      {"measure", search.measure},
+                      {"screening_error", json_of(trial.screening_error)},
+                      {"error", json_of(trial.error)},
+                      {"weight", trial.weight}});
+    }
   }
   return json;
 }
@@ -114,6 +131,7 @@ std::string summary_json(const Summary& summary) {
       {"seconds_per_step", json_of(summary.seconds_per_step)},
       {"combine", text_or_null(summary.combine)},
       {"members", json_of(summary.members)},
+      {"trials", json_of(summary.searches)},
       {"devices", json_of(summary.devices)},
       {"metrics", metrics_json(summary)},
       {"nnrun_version", NNRUN_VERSION},

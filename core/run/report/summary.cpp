@@ -87,7 +87,10 @@ std::vector<Fact> score_facts(const Summary& summary) {
   const Metrics &model = summary.held_out(), &trivial = baseline.metrics[baseline.held_out()];
   std::vector<Fact> facts;
   for (const Metrics& metrics : summary.metrics) {
-    facts.push_back({metrics.split, scores_text(metrics.overall)});
+    const bool is_out_of_fold = metrics.split == "validation" && !summary.searches.empty() &&
+                                summary.searches.front().has_folds;
+    facts.push_back(
+        {metrics.split, scores_text(metrics.overall) + (is_out_of_fold ? ", out of fold" : "")});
     if (&metrics != &model) continue;
     const size_t targets = model.per_target.size();
     for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
@@ -108,7 +111,8 @@ std::vector<Fact> score_facts(const Summary& summary) {
 }  // namespace
 
 std::vector<Fact> ending_facts(const Summary& summary) {
-  std::vector<Fact> facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
+  std::vector<Fact> facts = search_ending(summary.searches);
+  if (facts.empty()) facts = (summary.members.size() > 1 ? ensemble_ending : lone_ending)(summary);
   if (summary.math == "fast") facts.push_back(fast_math_fact());
   if (summary.seconds_per_step) {
     facts.push_back({"speed", duration_text(*summary.seconds_per_step) + " a step"});

@@ -12,15 +12,17 @@
 #include "data/dataset.hpp"
 #include "run/report/baseline.hpp"
 #include "run/report/metrics.hpp"
+#include "run/report/trials.hpp"
 #include "train/session.hpp"
 
 namespace nnrun {
 
 /// One network of a finished run.
 struct MemberSummary {
-  std::string fingerprint;  ///< Of the model that it is alone; empty if it has none
+  std::string fingerprint;  ///< Of the model that it is alone; empty if it has none, or in a search
   uint64_t seed = 0;
-  std::string target;  ///< Empty unless each has its own members
+  std::string target;     ///< Empty unless each has its own members
+  int64_t candidate = 0;  ///< From 1, in a search
   int64_t epochs_run = 0, best_epoch = 0;
   std::string stop;
   std::optional<double> train_loss, validation_loss;  ///< Of its best epoch
@@ -39,6 +41,7 @@ struct Summary {
   std::optional<Pace> usual_pace;  ///< On the first device; not stored
   std::string combine;             ///< Empty unless a target has several members
   std::vector<MemberSummary> members;
+  std::vector<SearchSummary> searches;  ///< None, one, or one for each target
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
   Baseline baseline;

@@ -11,6 +11,9 @@ inline constexpr const char* step_losses = "step_losses";
 /// Only in the state of a member without validation rows that has stopped inside an epoch: the
 /// weights before it, which are its model if the run ends there.
 inline constexpr const char* last_weights = "last_weights";
+/// Only in the state of a member that has ended, in a session with rounds: what the weights of its
+/// kept epoch give for its validation rows.
+inline constexpr const char* validation_outputs = "validation_outputs";
 
 // The data.
 inline constexpr const char* inputs = "inputs";

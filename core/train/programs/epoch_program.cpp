@@ -162,19 +162,23 @@ class EpochWriter {
       const auto part_of = [&](const Operand& flat) {
         return TensorView{flat.at(gradient.offset), gradient.values.shape}.elements();
       };
+      const Parameter& tensor = plan_.network.parameter_at(gradient.offset);
+      UpdateTerms terms = plan_.terms;
+      terms.weight_decay &= tensor.decays;
       TensorUpdate update{.program = program_,
                           .shape = gradient.values.shape,
                           .gradient = gradient.values.elements(),
                           .weights = part_of(weights_),
                           .scalars = scalars,
-                          .hyperparameters = hyperparameters_};
+                          .hyperparameters = hyperparameters_,
+                          .rate_share = tensor.rate};
       for (const std::string& name : rule.moments(plan_.terms)) {
         update.moments.push_back(part_of(program_.named(name, type_, plan_.network.flat_size())));
       }
       program_.set_label(gradient.name + " update");
       if (plan_.terms.clipping)
         update.gradient = update.map(NNRUN_MULTIPLY, {update.gradient, factor});
-      rule.write(update, plan_.terms);
+      rule.write(update, terms);
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "optim/full_batch/line_search.hpp"
 #include "optim/full_batch/vectors.hpp"
+#include "train/first_weights.hpp"
 #include "train/loading.hpp"
 #include "train/memory_need.hpp"
 #include "train/programs/objective.hpp"

@@ -24,6 +24,15 @@ std::string window_taps(const Geometry& it) {
                      kernel.width, dilation.width * it.from.channels);
 }
 
+/// Chooses by the place of result `$i` among the slices, which lie side by side.
+std::string by_slice(const Geometry& it, const auto& text_of) {
+  std::string text;
+  int64_t start = 0;
+  for (size_t index = 0; index + 1 < it.slices.size(); start += it.slices[index++].count)
+    text += fmt::format("$i < {} ? {} : ", start + it.slices[index].count, text_of(index, start));
+  return "(" + text + text_of(it.slices.size() - 1, start) + ")";
+}
+
 }  // namespace
 
 std::string operation_pattern(const Node& node, Blanks& blanks) {
@@ -47,6 +56,15 @@ std::string operation_pattern(const Node& node, Blanks& blanks) {
     case Operator::Code::max_pool:
       return fmt::format("window_max_$type({} + $i % $channels, {})", window_start(it),
                          window_taps(it));
+    case Operator::Code::take:
+      return by_slice(it, [&](size_t index, int64_t start) {
+        return fmt::format("($x)[{}]", plus("$i", it.slices[index].first - start));
+      });
+    case Operator::Code::concatenate:
+      return by_slice(it, [](size_t index, int64_t start) {
+        constexpr std::array inputs{"$x", "$weights", "$bias"};
+        return fmt::format("({})[{}]", inputs.at(index), plus("$i", -start));
+      });
     case Operator::Code::derivative: break;
   }
   return "";

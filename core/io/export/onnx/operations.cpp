@@ -88,6 +88,14 @@ std::string add_operation(OnnxGraph& graph, const Node& node, const Node& x,
     case Operator::Code::max_pool:
       return is_usual ? channels_first(graph, "MaxPool", it.window, in)
                       : graph.add("Max", tap_slices(graph, it.window, in[0]));
+    case Operator::Code::take: {
+      Integers places;
+      for (const auto [first, count] : it.slices) {
+        for (int64_t place = first; place < first + count; ++place) places.push_back(place);
+      }
+      return graph.add("Gather", {in[0], graph.integers(places)}, {{"axis", -1}});
+    }
+    case Operator::Code::concatenate: return graph.joined(in);
     case Operator::Code::derivative: break;
   }
   refuse_node(node, "ONNX");

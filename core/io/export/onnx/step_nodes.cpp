@@ -57,7 +57,7 @@ class StepTranslator {
     if (node.kind == Node::Kind::operation) {
       const bool repeats_vector =
           node.op->code == Operator::Code::broadcast && node.geometry.from.positions() == 1;
-      if (place == 0 && !repeats_vector) return node.geometry.from;
+      if (place == 0 && !repeats_vector && node.geometry.slices.empty()) return node.geometry.from;
     } else if (has_grid(node) && step_.nodes()[node.inputs.at(place)].width > 1) {
       return node.dims();
     }
@@ -73,7 +73,8 @@ class StepTranslator {
   }
 
   std::string reshaped(const std::string& x, const Node& node, Integers shape) {
-    shape.insert(shape.begin(), leading_.count(node), 0);
+    const bool is_bare = node.kind == Node::Kind::parameter && leading_.members == 1;
+    shape.insert(shape.begin(), is_bare ? 0 : leading_.count(node), 0);
     return graph_.add("Reshape", {x, graph_.integers(shape)});
   }
 

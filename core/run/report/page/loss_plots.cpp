@@ -151,7 +151,10 @@ std::string loss_plots(const Subject& subject) {
     ++drawn;
     const std::string title =
         is_per_target ? quoted_name(group.schema.targets.front().name) : "Loss";
-    plots += LossPlot(group.members).draw(title, escaped(subject.loss));
+    std::string loss(group.loss->name);
+    if (group.validation_loss != nullptr)
+      loss += fmt::format("; validation {}", group.validation_loss->name);
+    plots += LossPlot(group.members).draw(title, loss);
   }
   if (drawn == 0) return note("No epoch has been completed, so there is no loss to draw.");
   std::string remark =

@@ -86,7 +86,7 @@ Sketch sketch_of(const Group& group, bool takes_best) {
                                is_plain ? "" : escaped(delays_text(link), 14)});
     }
   }
-  if (group.members.size() == 1) return sketch;
+  if (group.members.size() == 1 || (group.in_model == 1 && !takes_best)) return sketch;
   for (const Layer* layer : group.network.outputs()) {
     sketch.arrows.push_back({places.at(layer->name), sketch.blocks.size()});
   }

@@ -71,7 +71,9 @@ std::string tiles(const Summary& summary) {
   const auto score = [&](const Metrics& it) {
     return has_classes ? percent(main_score(it.overall)) : figure(main_score(it.overall));
   };
-  const bool is_lone = summary.members.size() == 1;
+  const size_t networks =
+      summary.searches.empty() ? summary.members.size() : summary.searches.front().members;
+  const bool is_lone = networks == 1;
   return element(
       "div",
       tile(split_word(metrics.split) + (has_classes ? " accuracy" : " RMSE"), score(metrics),
@@ -81,7 +83,7 @@ std::string tiles(const Summary& summary) {
                        : "of the longest member") +
           tile("parameters", grouped(summary.parameters),
                is_lone ? "in " + summary.precision
-                       : fmt::format("in each of {} networks", grouped(summary.members.size()))) +
+                       : fmt::format("in each of {} networks", grouped(networks))) +
           tile("time of a step", step_time(summary),
                escaped(summary.optimizer + " on " + summary.backend)),
       "tiles");
@@ -188,7 +190,8 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
   std::vector<Fact> ending = ending_facts(summary);
   std::erase_if(ending, [](const Fact& fact) { return fact.topic == "speed"; });  // It has a tile.
   const std::string training =
-      loss_plots(subject) + element("dl", fact_list(ending)) + member_table(summary.members);
+      loss_plots(subject) + element("dl", fact_list(ending)) +
+      (summary.searches.empty() ? member_table(summary.members) : trial_plots(summary.searches));
   std::vector warnings{summary.baseline.shortfall(summary.held_out())};
   std::erase(warnings, "");
   warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "nn/loss.hpp"
 #include "nn/network.hpp"
 #include "run/report/findings.hpp"
 #include "run/report/summary.hpp"
@@ -13,19 +14,20 @@
 // report.html: one page without scripts or links, which is also well-formed XML.
 namespace nnrun::page {
 
-/// The members that have one network and the same targets.
+/// The members that have one network and the same targets. Of a search, its leading candidate's.
 struct Group {
   const Schema& schema;
   const Network& network;
   std::span<const MemberState> members;
   int64_t in_model;  ///< How many of them the model has, or could have so far
+  const Loss* loss;
+  const Loss* validation_loss;  ///< Null where it is `loss`
 };
 
 /// What is known of a run before it has a model.
 struct Subject {
   std::vector<Group> groups;  ///< One, or one for each target
-  std::string loss;
-  bool takes_best = false;  ///< Of several members, rather than their mean
+  bool takes_best = false;    ///< Of several members, rather than their mean
   std::span<const Fact> facts;
   std::span<const DataFile> files;
   std::vector<std::string> warnings;

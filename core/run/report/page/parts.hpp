@@ -8,6 +8,7 @@ namespace nnrun::page {
 std::string score_table(const Summary& summary);
 std::string loss_plots(const Subject& subject);
 std::string member_table(std::span<const MemberSummary> members);
+std::string trial_plots(std::span<const SearchSummary> searches);
 /// With `has_feedback`, the predictions are those of a free run.
 std::string fit_plots(const Fit& fit, bool has_feedback);
 std::string confusion_matrix(const Confusion& confusion);

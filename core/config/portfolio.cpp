@@ -1,0 +1,195 @@
+#include "config/portfolio.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/division.hpp"
+#include "base/named.hpp"
+#include "optim/optimizers.hpp"
+
+namespace nnrun {
+namespace {
+
+/// `recipe` with these changes.
+KeyValues operator|(KeyValues recipe, const KeyValues& changes) {
+  for (const auto& [key, value] : changes) recipe[key] = value;
+  return recipe;
+}
+
+KeyValues key(const char* name, const auto& value) { return {{name, fmt::format("{}", value)}}; }
+KeyValues dropout(double share) { return key("model.dropout", share); }
+KeyValues layers(int64_t depth, int64_t width) {
+  return key("model.hidden", fmt::format("[{}]", fmt::join(std::vector(depth, width), ", ")));
+}
+
+/// Of the targets' standard deviations over their means, the least. 0 if a value is negative.
+double least_variation(const Dataset& data) {
+  const size_t width = data.schema.targets.size();
+  double least = HUGE_VAL;
+  for (size_t target = 0; target < width; ++target) {
+    double count = 0, sum = 0, squares = 0;
+    for (size_t cell = target; cell < data.train.measured.size(); cell += width) {
+      const double value = data.train.measured[cell];
+      if (value < 0) return 0;
+      if (std::isnan(value)) continue;
+      ++count;
+      sum += value;
+      squares += value * value;
+    }
+    least =
+        std::min(least, sum > 0 ? std::sqrt(std::max(squares / sum * count / sum - 1, 0.0)) : 0);
+  }
+  return least;
+}
+
+/// Recipes for a table. They follow from its size, its columns' kinds and its targets' spread.
+class TablePortfolio {
+ public:
+  TablePortfolio(const Job& job, const Dataset& data)
+      : optimizer_(find_named(all_optimizers(), *job.train.optimizer)),
+        is_thorough_(*job.search.effort == Effort::best),
+        has_classes_(data.schema.task == Task::classification),
+        rows_(static_cast<int64_t>(data.train.rows) - std::ranges::count(data.fold_of_row, 0)),
+        inputs_(static_cast<int64_t>(data.schema.input_width())),
+        outputs_(static_cast<int64_t>(data.schema.output_width())),
+        numbers_(std::ranges::count(data.schema.inputs, false, &InputColumn::is_text)),
+        variation_(has_classes_ ? 0 : least_variation(data)),
+        has_zeros_(std::ranges::count(data.train.measured, 0) > 0) {}
+
+  Recipes recipes(int64_t most_parameters) const {
+    if (optimizer_ != nullptr && (optimizer_->rule == nullptr || !optimizer_->rule->has_betas))
+      return plain({},
+                   std::min<int64_t>(most_parameters, optimizer_->is_least_squares() ? 400 : 2000));
+    Recipes all = most_parameters < INT64_MAX ? within(most_parameters) : Recipes();
+    const auto add = [&](const Recipes& more) { all.insert(all.end(), more.begin(), more.end()); };
+    add(has_classes_ ? for_classes() : for_numbers());
+    // An additive model and a linear one cost little, and win where the rows are few or noisy.
+    add({piecewise() | layers(0, 0) | length(0.5), scaled() | layers(0, 0) | length(0.5)});
+    // An iteration costs the target values times the square of the weights.
+    if (const int64_t values = rows_ * outputs_;
+        !has_classes_ && !has_long_tails() && values <= 20'000) {
+      const double work = is_thorough_ ? 2e8 : 4e7;
+      const int64_t weights =
+          std::llround(std::sqrt(work / static_cast<double>(std::max<int64_t>(values, 800))));
+      add(plain(key("train.optimizer", "lm_bayes"), std::min(weights, most_parameters)));
+    }
+    if (rows_ < few_rows && !is_thorough_) add({periodic(has_classes_ ? 0.5 : 2)});
+    return all;
+  }
+
+ private:
+  static constexpr int64_t few_rows = 2500;
+
+  bool has_long_tails() const { return variation_ >= 2; }
+
+  /// The rows that a network sees grow with the root of the table's, times `share`.
+  KeyValues length(double share) const {
+    const double root = std::sqrt(static_cast<double>(rows_));
+    const int64_t epochs = std::llround(share * std::clamp(6400 / root, 4.0, 300.0));
+    const int64_t wanted =
+        rows_ > 200'000 ? 1024 : std::clamp<int64_t>(std::llround(3 * root), 32, 256);
+    // A last batch of a few rows would make a step of noise.
+    const int64_t batch = divide_up(divide_up(rows_ + 1, divide_up(rows_, wanted)), 8) * 8;
+    return key("train.epochs", epochs) | key("train.batch", batch);
+  }
+
+  /// After RealMLP (Holzmüller et al., 2024).
+  KeyValues scaled() const {
+    KeyValues recipe{{"model.activation", has_classes_ ? "selu" : "mish"},
+                     {"model.initial_weights", "lecun"},
+                     {"model.embedding", "scaled"},
+                     {"model.dropout", "0.15"},
+                     {"train.optimizer", "adamw"},
+                     {"train.learning_rate", has_classes_ ? "0.004" : "0.007"},
+                     {"train.beta2", "0.95"},
+                     {"train.schedule", "cycles"},
+                     {"train.fade", "true"},
+                     {"train.patience", "0"},
+                     {"train.shards", "1"}};
+    if (optimizer_ == nullptr || optimizer_->name == "adamw") recipe["train.weight_decay"] = "0.2";
+    if (has_classes_) recipe["train.validation_loss"] = "brier";
+    if (has_long_tails()) recipe["train.loss"] = has_zeros_ ? "poisson" : "gamma";
+    const int64_t width = (rows_ < few_rows ? 64 : 128) * (is_thorough_ ? 2 : 1);
+    return recipe | layers(3, width) | length(is_thorough_ ? 1.5 : 1);
+  }
+
+  /// The more numbers there are, the less each can have.
+  KeyValues embedded(const char* basis, int64_t size, int64_t terms) const {
+    const int64_t share = numbers_ > 256 ? 3 : numbers_ > 64 ? 2 : 1;
+    return scaled() | key("model.embedding", basis) | key("model.embedding_size", size / share) |
+           key("model.embedding_terms", terms / share);
+  }
+  KeyValues periodic(double frequency) const {
+    return embedded("periodic", 3, 8) | key("model.frequency", frequency);
+  }
+  KeyValues piecewise() const {
+    const bool is_fine = rows_ >= few_rows && (numbers_ <= 16 || is_thorough_);
+    return is_fine ? embedded("piecewise", 4, 16) : embedded("piecewise", 3, 8);
+  }
+
+  // Unlike candidates make the best blend.
+  Recipes for_numbers() const {
+    KeyValues first = periodic(0.5) | dropout(0.03);
+    if (variation_ >= 0.75) first["train.loss"] = "poisson";
+    Recipes all{first, piecewise() | dropout(0.08), scaled() | dropout(0.03)};
+    if (is_thorough_) all.insert(all.end(), {periodic(2), piecewise() | dropout(0.25)});
+    return all;
+  }
+  Recipes for_classes() const {
+    const KeyValues mish = key("model.activation", "mish");
+    Recipes all{periodic(0.1) | mish, piecewise() | dropout(0.2), scaled() | dropout(0.08)};
+    if (is_thorough_) all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.4)});
+    return all;
+  }
+
+  /// The widest layers that have at most so many parameters, after so many `inputs`.
+  KeyValues widest(int64_t depth, int64_t inputs, int64_t most, int64_t width) const {
+    while (width > 1 &&
+           (inputs + 1 + (depth - 1) * (width + 1) + outputs_) * width + outputs_ > most)
+      --width;
+    return layers(depth, width);
+  }
+
+  /// Small tanh networks, which is what optimizers other than Adam suit.
+  Recipes plain(const KeyValues& keys, int64_t most) const {
+    return {keys | widest(2, inputs_, most, 32), keys | widest(1, inputs_, most, 32),
+            keys | layers(0, 0)};
+  }
+
+  /// Networks that spend what a limit allows. Small ones need more steps, and no dropout.
+  Recipes within(int64_t most) const {
+    const KeyValues longer = length(2) | dropout(0) | key("train.learning_rate", 0.01);
+    const int64_t left = most - 2 * numbers_ - inputs_, terms = 6;
+    return {scaled() | longer | widest(2, inputs_, left, 128),
+            scaled() | longer | widest(3, inputs_, left, 128),
+            embedded("periodic", 3, terms) | key("model.embedding_size", 1) | longer |
+                widest(2, inputs_ + numbers_, left - numbers_ * (3 * terms + 1), 128),
+            scaled() | key("model.embedding", "none") | longer | widest(1, inputs_, most, 128)};
+  }
+
+  const Optimizer* optimizer_;  ///< Null unless it is given
+  bool is_thorough_, has_classes_;
+  int64_t rows_;  ///< That a fold trains on
+  int64_t inputs_, outputs_, numbers_;
+  double variation_;
+  bool has_zeros_;
+};
+
+}  // namespace
+
+Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters) {
+  if (!job.is_sequential() && !job.is_custom() && job.model.conv->empty())
+    return TablePortfolio(job, data).recipes(most_parameters);
+  const KeyValues adam{
+      {"train.optimizer", "adam"}, {"train.schedule", "one_cycle"}, {"train.patience", "0"}};
+  return {{}, adam | key("train.learning_rate", 0.003), adam | key("train.learning_rate", 0.01)};
+}
+
+bool may_use_f64(const Dataset& outline) {
+  return outline.schema.task == Task::regression &&
+         outline.train.rows * outline.schema.targets.size() <= 100'000;
+}
+
+}  // namespace nnrun

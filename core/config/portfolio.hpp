@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "config/job.hpp"
+#include "data/dataset.hpp"
+
+namespace nnrun {
+
+using Recipes = std::vector<KeyValues>;
+
+/// The keys of each candidate that suits the job and the size and columns of its data, the most
+/// promising first. Networks are sized for at most `most_parameters`, where the job leaves them
+/// open.
+Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters);
+
+/// Whether any of them might train in f64. It needs only the data's outline.
+bool may_use_f64(const Dataset& outline);
+
+}  // namespace nnrun

@@ -1,0 +1,242 @@
+#include "config/resolve_search.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/float_environment.hpp"
+#include "base/named.hpp"
+#include "config/data/dataset.hpp"
+#include "config/network_choice.hpp"
+#include "config/network_keys.hpp"
+#include "config/portfolio.hpp"
+#include "config/search_budget.hpp"
+#include "config/search_keys.hpp"
+#include "data/dataset_views.hpp"
+#include "search/outcome.hpp"
+
+namespace nnrun {
+namespace {
+
+/// A blend's last layer has a square matrix for each of its branches.
+constexpr int64_t most_outputs_to_blend = 128;
+
+void check_search_keys(const Job& job) {
+  if (*job.ensemble.combine == Combine::best)
+    job.ensemble.combine.refuse("a search takes the mean of its folds; leave this or [search] out");
+  if (*job.train.epochs == 0) job.train.epochs.refuse("a search needs at least one");
+}
+
+/// Folds take the place of validation rows, unless the job has its own or its rows have an order.
+void ask_for_folds(Job& job) {
+  Setting<Holdout>& validation = job.data.validation;
+  if (*job.search.effort == Effort::quick) job.search.folds.choose(1);
+  if (*job.search.effort == Effort::best) job.search.folds.choose(8);
+  if (job.is_sequential()) job.search.folds.choose(1);
+  if (!job.is_sequential()) validation.choose({});
+  if (!job.is_sequential() && validation->fraction == 0 && validation->sources.empty())
+    job.data.folds = *job.search.folds;
+}
+
+/// Makes candidates of jobs. Those that want their rows in one form share them.
+class CandidateMaker {
+ public:
+  CandidateMaker(const Job& job, Dataset data) : data_(std::move(data)) {
+    const auto usual = data_.folds > 0 ? static_cast<int64_t>(data_.folds) : *job.search.folds;
+    members_ = job.ensemble.members.given() ? *job.ensemble.members : usual;
+  }
+
+  const Dataset& data() const { return data_; }
+  int64_t members() const { return members_; }
+
+  std::pair<search::Candidate, KeyValues> make(Job job) {
+    settle_network_keys(job);
+    Resolver resolver(std::move(job));
+    const DataForm form = resolver.choose_network(data_);
+    if (!forms_.contains(form)) forms_.emplace(form, with_folds(resolver.in_its_form(data_)));
+    const Datasets& rows = forms_.at(form);
+    const ResolvedJob first = std::move(resolver).finish(rows.folds.front());
+    search::Candidate candidate{search::on_rows(first.spec, rows.whole)};
+    for (int64_t member = 0; member < members_; ++member) {
+      candidate.folds.push_back(
+          search::on_rows(first.spec, rows.folds[member % rows.folds.size()]));
+      candidate.folds.back().seed += member;
+    }
+    return {std::move(candidate), resolved_values(first.job)};
+  }
+
+ private:
+  struct Datasets {
+    std::shared_ptr<const Dataset> whole;
+    std::vector<std::shared_ptr<const Dataset>> folds;
+  };
+
+  static Datasets with_folds(Dataset data) {
+    Datasets all{std::make_shared<const Dataset>(std::move(data))};
+    for (size_t fold = 0; fold < all.whole->folds; ++fold)
+      all.folds.push_back(std::make_shared<const Dataset>(fold_of(*all.whole, fold)));
+    if (all.folds.empty()) all.folds.push_back(all.whole);
+    return all;
+  }
+
+  Dataset data_;
+  int64_t members_;
+  std::map<DataForm, Datasets> forms_;
+};
+
+class SearchResolver {
+ public:
+  SearchResolver(Job job, Dataset data) : maker_(job, std::move(data)) {
+    plan_.job = std::move(job);
+    search_.refits =
+        plan_.job.search.max_parameters.is_set() && !plan_.job.ensemble.members.given();
+  }
+
+  TargetPlan resolve(std::span<const Job> points, const std::string& prefix) && {
+    Job& job = plan_.job;
+    take_recorded_candidates(prefix);
+    if (search_.candidates.empty()) {
+      const bool has_grid = !job.search.over->empty();
+      for (const Job& point : points)
+        add_recipes(point, has_grid && *job.search.effort != Effort::best);
+      const size_t affordable = settle_budget(job, search_.candidates, has_grid);
+      search_.candidates.resize(affordable);
+      plan_.candidate_keys.resize(affordable);
+    }
+    search_.screening_folds = std::min<size_t>(*job.search.screening_folds, search_.folds());
+    search_.finalists = *job.search.finalists;
+    settle_blend(points.front());
+    search_.criterion = find_named(all_losses(), criterion_name());
+    leave_to_candidates(job);
+    plan_.spec = search_.candidates.front().whole;
+    plan_.search = std::move(search_);
+    return std::move(plan_);
+  }
+
+ private:
+  void add(std::pair<search::Candidate, KeyValues> made) {
+    search_.candidates.push_back(std::move(made.first));
+    plan_.candidate_keys.push_back(std::move(made.second));
+  }
+
+  void take_recorded_candidates(const std::string& prefix) {
+    for (size_t index = 0;; ++index) {
+      const std::string own = candidate_prefix(prefix, index);
+      if (!plan_.job.recorded.values.contains(own + "train.optimizer")) return;
+      Job job = plan_.job;
+      take_recorded(job, own);
+      add(maker_.make(std::move(job)));
+    }
+  }
+
+  /// A recipe is passed over where a given key doesn't go with it, or makes it one that is there.
+  void add_recipes(const Job& point, bool takes_one) {
+    const Setting<int64_t>& limit = point.search.max_parameters;
+    const int64_t most =
+        limit.is_set() ? *limit / (search_.refits ? 1 : maker_.members()) : INT64_MAX;
+    const size_t before = search_.candidates.size();
+    std::exception_ptr refusal;
+    int64_t fewest = INT64_MAX;
+    Recipes recipes = recipes_for(point, maker_.data(), most);
+    const size_t usual = recipes.size();
+    recipes.emplace_back();  // For keys that no recipe goes with.
+    for (size_t index = 0; const KeyValues& recipe : recipes) {
+      if (index++ == usual && fewest < INT64_MAX) break;
+      Job job = point;
+      prefer(job, recipe);
+      try {
+        auto made = maker_.make(std::move(job));
+        const int64_t parameters = made.first.whole.network->parameter_count();
+        fewest = std::min(fewest, parameters);
+        if (parameters > most) continue;
+        if (std::ranges::count(plan_.candidate_keys, made.second) == 0) add(std::move(made));
+        if (takes_one) return;
+      } catch (const InputError&) {
+        refusal = std::current_exception();
+      }
+    }
+    if (search_.candidates.size() > before) return;
+    if (fewest == INT64_MAX) std::rethrow_exception(refusal);
+    if (fewest > most) {
+      limit.refuse(fmt::format("the smallest model that this job allows has {}",
+                               fewest * (search_.refits ? 1 : maker_.members())));
+    }
+  }
+
+  void settle_blend(const Job& point) {
+    Setting<bool>& blend = plan_.job.search.blend;
+    const Network& network = *search_.candidates.front().whole.network;
+    const auto convolves = [](const search::Candidate& it) {
+      return it.whole.network->convolutions().depth > 0;
+    };
+    if (point.is_sequential() || point.is_custom() ||
+        std::ranges::any_of(search_.candidates, convolves)) {
+      blend.choose(false);
+      if (*blend) blend.refuse("only chains of dense layers on a table can be blended");
+    } else if (point.search.max_parameters.is_set()) {
+      blend.choose(false);
+      if (*blend) blend.refuse("with search.max_parameters the model is one candidate");
+    }
+    blend.choose(!names_network(point) && point.search.over->empty() &&
+                 network.output_width() <= most_outputs_to_blend);
+    search_.blends = *blend;
+  }
+
+  /// The loss that all candidates train on, if they do.
+  std::string_view criterion_name() const {
+    if (maker_.data().schema.task == Task::classification) return "brier";
+    const Loss* first = search_.candidates.front().whole.method.loss;
+    const auto has_it = [&](const search::Candidate& it) { return it.whole.method.loss == first; };
+    if (std::ranges::all_of(search_.candidates, has_it)) return first->name;
+    const auto is_positive = [](const search::Candidate& it) {
+      return it.whole.method.loss->needs_positive_outputs;
+    };
+    return std::ranges::all_of(search_.candidates, is_positive) ? "poisson" : "mse";
+  }
+
+  CandidateMaker maker_;
+  TargetPlan plan_;
+  search::Search search_;
+};
+
+}  // namespace
+
+std::string candidate_prefix(const std::string& prefix, size_t index) {
+  return prefix + search::candidate_name(index) + ".";
+}
+
+TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader& read) {
+  const DefaultFloatEnvironment environment;
+  check_search_keys(job);
+  std::vector<Job> points = grid_points(job);
+  const TargetRanges target_ranges = Resolver(points.front()).target_ranges();
+  Job reading = points.front();
+  settle_wiring(reading);
+  ask_for_folds(reading);
+  PreparedData prepared(reading, read, target_ranges);
+  // Candidates in f32 round these rows again, which gives the bits that they would have had.
+  const auto is_precise = [](const Job& it) {
+    return *Resolver(it).job().precision == Precision::f64;
+  };
+  if (may_use_f64(prepared.outline()) || std::ranges::any_of(points, is_precise))
+    reading.precision.value = Precision::f64;
+  Dataset data = std::move(prepared).encode(reading);
+
+  const auto take_data_keys = [&](Job& it) {
+    it.data = reading.data;
+    it.search = reading.search;
+    it.model.warmup = reading.model.warmup;
+  };
+  take_data_keys(job);
+  std::ranges::for_each(points, take_data_keys);
+  if (data.folds > 0 || data.validation.rows > 0)
+    return SearchResolver(std::move(job), std::move(data)).resolve(points, prefix);
+
+  rule_out_search(job, "no rows can be held out to compare candidates on");
+  Resolver resolver(std::move(job));
+  resolver.choose_network(data);
+  const auto rows = std::make_shared<const Dataset>(resolver.in_its_form(std::move(data)));
+  return {std::move(resolver).finish(rows)};
+}
+
+}  // namespace nnrun

@@ -1,0 +1,2 @@
+nnrun_add_core_library(search)
+target_link_libraries(nnrun_search PUBLIC nnrun_train)

@@ -1,0 +1,131 @@
+#include "search/out_of_fold.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/dataset_views.hpp"
+#include "nnrun/math.h"
+#include "train/outputs.hpp"
+#include "train/programs/arrays.hpp"
+#include "train/state_transfer.hpp"
+
+namespace nnrun::search {
+
+double log_of_probability(double probability) {
+  return nnrun_log_f64(std::max(probability, 1e-37));
+}
+
+void softmax_in_place(std::span<double> scores, double factor) {
+  const double largest = std::ranges::max(scores);
+  double total = 0;
+  for (double& score : scores) total += score = nnrun_exp_f64((score - largest) * factor);
+  for (double& score : scores) score /= total;
+}
+
+OutOfFold::OutOfFold(const Search& search, size_t folds, size_t most_values)
+    : search_(search), schema_(search.data().schema), width_(schema_.output_width()) {
+  const bool has_classes = schema_.task == Task::classification;
+  std::vector<Limits> ranges;
+  while (!has_classes && ranges.size() < width_)
+    ranges.push_back(training_range(search.data(), ranges.size()));
+  for (const Spec& spec : std::span(search.candidates.front().folds).first(folds)) {
+    const Split& split = spec.data->validation;
+    const std::vector<bool> is_predicted =
+        predicted_rows(*spec.network, split.rows, split.sequences);
+    const size_t stride = split.rows * width_ * folds / most_values + 1;
+    std::vector<uint32_t>& rows = rows_.emplace_back();
+    for (size_t row = 0, seen = 0; row < split.rows; ++row) {
+      const double weight = split.weights.empty() ? 1 : split.weights.at(row, 0);
+      if (!is_predicted[row] || weight == 0 || (has_classes && split.classes[row] < 0)) continue;
+      if (seen++ % stride != 0) continue;
+      rows.push_back(row);
+      total_weight_ += weights_.emplace_back(weight);
+      if (has_classes) targets_.push_back(split.classes[row]);
+      for (size_t cell = row * width_; const Limits& range : ranges) {
+        // The job's own validation rows may rightly lie beyond the training rows.
+        const double measured = split.measured[cell++];
+        targets_.push_back(search.data().folds > 0 ? range.clip(measured) : measured);
+      }
+    }
+  }
+}
+
+Predictions OutOfFold::predictions_of(const Candidate& candidate,
+                                      std::span<const MemberState> states) const {
+  Predictions predictions;
+  for (size_t fold = 0; fold < rows_.size(); ++fold) {
+    const Spec& spec = candidate.folds[fold];
+    const std::vector<double>& outputs =
+        stored_values(states[candidate.first_member + fold], array::validation_outputs,
+                      spec.method.type, static_cast<int64_t>(spec.data->validation.rows * width_));
+    for (const size_t row : rows_[fold]) {
+      for (size_t output = 0; output < width_; ++output) {
+        const double value = outputs[row * width_ + output];
+        predictions.push_back(schema_.task == Task::classification
+                                  ? log_of_probability(value)
+                                  : spec.data->schema.targets[output].scaling.undo(value));
+      }
+    }
+  }
+  return predictions;
+}
+
+double OutOfFold::error_of_classes(std::span<double> errors, size_t row) const {
+  softmax_in_place(errors);
+  errors[static_cast<size_t>(targets_[row])] -= 1;
+  double sum = 0;
+  for (const double error : errors) sum += error * error;
+  return sum;
+}
+
+double OutOfFold::error_of_numbers(std::span<const double> predictions, size_t row) const {
+  const double huber_delta = search_.candidates.front().whole.method.huber_delta;
+  double sum = 0;
+  for (size_t output = 0; output < width_; ++output) {
+    const double target = targets_[row * width_ + output];
+    const double unit = schema_.targets[output].scaling.divisor;
+    if (!std::isnan(target))
+      sum += search_.criterion->of_numbers(predictions[output] / unit, target / unit, huber_delta);
+  }
+  return sum / static_cast<double>(width_);
+}
+
+double OutOfFold::error(Predictions predictions) const {
+  const bool has_classes = schema_.task == Task::classification;
+  double sum = 0;
+  for (size_t row = 0; row < weights_.size(); ++row) {
+    const auto own = std::span(predictions).subspan(row * width_, width_);
+    sum += weights_[row] * (has_classes ? error_of_classes(own, row) : error_of_numbers(own, row));
+  }
+  const double mean = sum / total_weight_;
+  if (std::isnan(mean)) return HUGE_VAL;
+  const double unit = width_ == 1 ? schema_.targets.front().scaling.divisor : 1;
+  const std::string_view name = search_.criterion->name;
+  return name == "mse" ? std::sqrt(mean) * unit : name == "mae" ? mean * unit : mean;
+}
+
+// The cross-entropy is convex in the factor, so its slope is bisected. A prior of one row's weight
+// keeps a few rows that are all right from making the model sure of everything.
+double OutOfFold::inverse_temperature(const Predictions& predictions) const {
+  std::vector<double> chances;
+  const auto slope_at = [&](double factor) {
+    double slope = (factor - 1) * total_weight_ / static_cast<double>(weights_.size());
+    for (size_t row = 0; row < weights_.size(); ++row) {
+      const auto scores = std::span(predictions).subspan(row * width_, width_);
+      chances.assign(scores.begin(), scores.end());
+      softmax_in_place(chances, factor);
+      double expected = 0;
+      for (size_t label = 0; label < width_; ++label) expected += chances[label] * scores[label];
+      slope += weights_[row] * (expected - scores[static_cast<size_t>(targets_[row])]);
+    }
+    return slope;
+  };
+  double low = 0.25, high = 4;
+  for (int step = 0; step < 10; ++step) {
+    const double middle = std::sqrt(low * high);
+    (slope_at(middle) > 0 ? high : low) = middle;
+  }
+  return std::sqrt(low * high);
+}
+
+}  // namespace nnrun::search

@@ -1,0 +1,148 @@
+#include "search/outcome.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "nnrun/math.h"
+#include "search/blend.hpp"
+#include "search/merge.hpp"
+#include "search/race.hpp"
+#include "train/divergence.hpp"
+#include "train/programs/arrays.hpp"
+
+namespace nnrun::search {
+namespace {
+
+[[noreturn]] void refuse_all(const Search& search, std::span<const MemberState> states) {
+  const Candidate& first = search.candidates.front();
+  const auto lost = std::ranges::find_if(states.subspan(first.first_member), &MemberState::is_lost);
+  throw DivergenceError("every candidate diverged, the first {}. {}", lost->divergence,
+                        divergence_hint(first.whole));
+}
+
+std::vector<Trial> trials_of(const Search& search, std::span<const size_t> finalists,
+                             std::span<const MemberState> states) {
+  const OutOfFold screening(search, search.screening_folds), all(search, search.folds());
+  std::vector<Trial> trials;
+  for (const Candidate& candidate : search.candidates) {
+    const bool is_finalist = std::ranges::count(finalists, trials.size()) > 0;
+    Trial& trial =
+        trials.emplace_back(Trial{is_finalist ? search.folds() : search.screening_folds});
+    if (!is_sound(candidate, states)) continue;
+    trial.screening_error = screening.error(screening.predictions_of(candidate, states));
+    if (is_finalist) trial.error = all.error(all.predictions_of(candidate, states));
+  }
+  return trials;
+}
+
+/// Sets the trials' weights, and returns the factor for the classes' scores.
+double weigh(const Search& search, std::span<const size_t> finalists,
+             std::span<const MemberState> states, std::vector<Trial>& trials) {
+  const OutOfFold rows(search, search.folds(), most_values_to_blend);
+  const std::vector<size_t> taken = search.blends ? std::vector(finalists.begin(), finalists.end())
+                                                  : std::vector{best_of(search, finalists, states)};
+  std::vector<Predictions> predictions;
+  predictions.reserve(taken.size());
+  for (const size_t index : taken)
+    predictions.push_back(rows.predictions_of(search.candidates[index], states));
+  const std::vector<double> weights = blend_weights(rows, predictions);
+  for (size_t place = 0; const size_t index : taken) trials[index].weight = weights[place++];
+  if (search.data().schema.task == Task::regression) return 1;
+  return rows.inverse_temperature(blended(predictions, weights));
+}
+
+std::vector<size_t> members_in_model(const Search& search, const Candidate& candidate,
+                                     std::span<const MemberState> states) {
+  const size_t refit = candidate.first_member + search.folds();
+  if (search.refits) return {states[refit].is_lost() ? candidate.first_member : refit};
+  std::vector<size_t> members;
+  while (members.size() < search.folds())
+    members.push_back(candidate.first_member + members.size());
+  return members;
+}
+
+/// What the merged network's member computes, but for rounding.
+std::vector<double> outputs_of_fold(const Search& search, std::span<const Trial> trials,
+                                    const Schema& schema, double factor, size_t fold,
+                                    std::span<const MemberState> states) {
+  const size_t width = schema.output_width();
+  const bool has_classes = schema.task == Task::classification;
+  std::vector<double> sums;
+  for (size_t index = 0; const Candidate& candidate : search.candidates) {
+    const double weight = trials[index++].weight;
+    if (weight == 0) continue;
+    const std::vector<double>& own =
+        states[candidate.first_member + fold].arrays.at(array::validation_outputs).values;
+    sums.resize(own.size());
+    for (size_t cell = 0; cell < own.size(); ++cell) {
+      const size_t target = cell % width;
+      sums[cell] +=
+          weight *
+          (has_classes ? log_of_probability(own[cell])
+                       : schema.targets[target].scaling.apply(
+                             candidate.whole.data->schema.targets[target].scaling.undo(own[cell])));
+    }
+  }
+  for (size_t first = 0; has_classes && first < sums.size(); first += width)
+    softmax_in_place(std::span(sums).subspan(first, width), factor);
+  return sums;
+}
+
+std::vector<double> outputs_out_of_fold(const Search& search, std::span<const Trial> trials,
+                                        const Schema& schema, double factor,
+                                        std::span<const MemberState> states) {
+  const Dataset& data = search.data();
+  const size_t width = schema.output_width();
+  std::vector<double> means(data.train.rows * width, std::nan(""));
+  // An ensemble may have more members than there are folds, and then they take turns.
+  for (size_t member = 0; member < search.folds(); ++member) {
+    const std::vector<double> own = outputs_of_fold(search, trials, schema, factor, member, states);
+    const size_t earlier = member / data.folds;
+    for (size_t row = 0, next = 0; row < data.train.rows; ++row) {
+      if (data.fold_of_row[row] != member % data.folds) continue;
+      for (double& mean : std::span(means).subspan(row * width, width)) {
+        const double value = own[next++];
+        mean = earlier == 0 ? value : mean + (value - mean) / static_cast<double>(earlier + 1);
+      }
+    }
+  }
+  return means;
+}
+
+}  // namespace
+
+Outcome outcome_of(const Search& search, const EpochLoop& loop) {
+  const std::span<const MemberState> states = loop.states();
+  const std::vector<size_t> finalists = finalists_of(search, states);
+  if (finalists.empty()) refuse_all(search, states);
+  std::vector<Trial> trials = trials_of(search, finalists, states);
+  const double factor = weigh(search, finalists, states, trials);
+
+  std::vector<size_t> order = finalists, members;
+  std::erase_if(order, [&](size_t index) { return trials[index].weight == 0; });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t it) { return trials[it].weight; });
+  const OutOfFold rows(search, search.folds());
+  std::vector<Branch> branches;
+  std::vector<Predictions> predictions;
+  std::vector<double> weights;
+  for (const size_t index : order) {
+    const Candidate& candidate = search.candidates[index];
+    const Spec& spec = candidate.whole;
+    Ensemble own{spec.method.type, spec.data->schema, *spec.network};
+    for (const size_t member : members_in_model(search, candidate, states))
+      own.members.push_back(loop.weights_of(members.emplace_back(member)));
+    branches.push_back({candidate_name(index), std::move(own), trials[index].weight});
+    predictions.push_back(rows.predictions_of(candidate, states));
+    weights.push_back(trials[index].weight * factor);
+  }
+  Outcome outcome{trials, order.front(), members, merged(branches),
+                  rows.error(blended(predictions, weights))};
+  if (factor != 1) sharpen(outcome.ensemble, factor);
+  if (search.data().folds > 0)
+    outcome.out_of_fold =
+        outputs_out_of_fold(search, trials, outcome.ensemble.schema, factor, states);
+  return outcome;
+}
+
+}  // namespace nnrun::search

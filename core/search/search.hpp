@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "train/spec.hpp"
+
+// Candidates are trained on folds, and chosen or blended by their errors on the rows that they
+// didn't see. Everything here is a pure function of the members' states.
+namespace nnrun::search {
+
+/// One way to train a network.
+struct Candidate {
+  Spec whole;               ///< On all training rows, with the job's own held-out rows
+  std::vector<Spec> folds;  ///< As many for each candidate, and with the same rows
+  size_t first_member = 0;  ///< In the session, where `whole` follows the folds if it is refitted
+};
+
+struct Search {
+  std::vector<Candidate> candidates;
+  /// All train on the first few folds, and only the finalists on the rest.
+  size_t screening_folds = 1;
+  size_t finalists = 1;
+  bool blends = false;
+  /// The model is one network: the best candidate, trained again on all rows.
+  bool refits = false;
+  const Loss* criterion = nullptr;  ///< What candidates are compared by
+
+  size_t folds() const { return candidates.front().folds.size(); }
+  const Dataset& data() const { return *candidates.front().whole.data; }
+};
+
+/// `spec` with other rows.
+inline Spec on_rows(Spec spec, std::shared_ptr<const Dataset> data) {
+  const bool takes_all = spec.batch == spec.examples();
+  spec.data = std::move(data);
+  spec.batch = takes_all ? spec.examples() : std::min(spec.batch, spec.examples());
+  if (spec.data->validation.rows == 0) spec.hyperparameters.patience = 0;
+  return spec;
+}
+
+}  // namespace nnrun::search

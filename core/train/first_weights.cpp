@@ -1,0 +1,56 @@
+#include "train/first_weights.hpp"
+
+#include <algorithm>
+
+#include "nn/initial_weights.hpp"
+#include "nn/modules/embedding.hpp"
+
+namespace nnrun {
+namespace {
+
+std::vector<InputSpan> spans_of(const Schema& schema) {
+  std::vector<InputSpan> spans;
+  for (const InputColumn& column : schema.inputs) {
+    const auto [low, high] =
+        std::minmax({column.scaling.apply(column.low), column.scaling.apply(column.high)});
+    spans.push_back(column.is_text() ? InputSpan{0, 1} : InputSpan{low, high});
+    spans.insert(spans.end(), column.width() - 1, InputSpan{0, 1});
+  }
+  return spans;
+}
+
+/// Evenly spaced training rows, enough for their quantiles.
+modules::InputSample sample_of(const Dataset& data) {
+  const size_t count = std::min<size_t>(data.train.rows, 8192);
+  std::vector<int32_t> rows(count);
+  for (size_t index = 0; index < count; ++index)
+    rows[index] = static_cast<int32_t>(index * data.train.rows / count);
+  std::vector<size_t> stored_at;
+  for (size_t stored = 0; const InputColumn& column : data.schema.inputs) {
+    stored_at.insert(stored_at.end(), column.width(), stored);
+    stored += column.stored_width();
+  }
+  return [=, sample = data.train.inputs.some_rows(rows)](int64_t input) {
+    std::vector<double> values(count);
+    for (size_t row = 0; row < count; ++row) values[row] = sample.at(row, stored_at[input]);
+    return values;
+  };
+}
+
+}  // namespace
+
+std::vector<double> first_weights(const Spec& spec) {
+  const Network& network = *spec.network;
+  std::vector<double> weights;
+  switch (spec.start.rule) {
+    case StartRule::uniform: weights = initial_weights(network, spec.seed); break;
+    case StartRule::lecun: weights = lecun_weights(network, spec.seed); break;
+    case StartRule::nguyen_widrow:
+      weights = nguyen_widrow_weights(network, spec.seed, spans_of(spec.data->schema));
+  }
+  if (network.layers().front().embedding)
+    modules::fit_embedding(network, sample_of(*spec.data), spec.start.frequency, weights);
+  return weights;
+}
+
+}  // namespace nnrun
