@@ -10,6 +10,7 @@
 #include "config/comments.hpp"
 #include "config/keys.hpp"
 #include "config/network_keys.hpp"
+#include "config/search_keys.hpp"
 #include "config/value.hpp"
 
 namespace nnrun {
@@ -168,10 +169,7 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
       key.read(read_option_value(key.default_text, key.name, ""));
     }
   }
-  // An empty [search] asks for one too.
-  if (const JobValue* table = document.find("search");
-      table != nullptr && table->items.empty() && !job.search.effort.given())
-    job.search.effort.where = table->where;
+  job.search.has_table = document.find("search") != nullptr;
   take_recorded(job, "");
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);
@@ -247,6 +245,8 @@ std::vector<KeyValue> defaults_used(const Job& job) {
 
 std::string job_text(const Job& job, const fs::path& folder) {
   Job copy = job;
+  // The table alone would ask for one.
+  if (!wants_search(job)) rule_out_search(copy, "there is no search");
   const std::string opening = copy.comments[""].above;
   std::string text =
                   fmt::format("{}{}{}\n\n", opening, opening.empty() ? "" : "\n", defaults_notice),

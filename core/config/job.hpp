@@ -122,6 +122,7 @@ struct SearchSettings {
   Setting<Grid> over;
   Setting<std::int64_t> screening_folds, finalists;
   Setting<bool> blend;
+  bool has_table = false;  ///< Be it empty
 };
 
 struct Comment {

@@ -169,16 +169,15 @@ class SearchResolver {
     const auto convolves = [](const search::Candidate& it) {
       return it.whole.network->convolutions().depth > 0;
     };
+    const char* obstacle = nullptr;
+    if (point.search.max_parameters.is_set())
+      obstacle = "with search.max_parameters the model is one candidate";
     if (point.is_sequential() || point.is_custom() ||
-        std::ranges::any_of(search_.candidates, convolves)) {
-      blend.choose(false);
-      if (*blend) blend.refuse("only chains of dense layers on a table can be blended");
-    } else if (point.search.max_parameters.is_set()) {
-      blend.choose(false);
-      if (*blend) blend.refuse("with search.max_parameters the model is one candidate");
-    }
-    blend.choose(!names_network(point) && point.search.over->empty() &&
+        std::ranges::any_of(search_.candidates, convolves))
+      obstacle = "only chains of dense layers on a table can be blended";
+    blend.choose(obstacle == nullptr && !names_network(point) && point.search.over->empty() &&
                  network.output_width() <= most_outputs_to_blend);
+    if (*blend && obstacle != nullptr) blend.refuse(obstacle);
     search_.blends = *blend;
   }
 

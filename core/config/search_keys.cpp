@@ -12,6 +12,17 @@ namespace {
 
 constexpr size_t most_grid_points = 1000;
 
+std::string toml_text(const JobValue& value) {
+  using enum JobValue::Kind;
+  if (value.kind == list) return form::write_list(value.items, toml_text);
+  if (value.kind != table) return value.kind == text ? toml_string(value.text) : value.text;
+  std::string members;
+  for (const JobValue& item : value.items)
+    members += fmt::format("{}{} = {}", members.empty() ? "" : ", ", toml_string(item.name),
+                           toml_text(item));
+  return "{ " + members + " }";
+}
+
 void add_axes(const JobValue& table, const std::string& prefix, Grid& grid) {
   for (const JobValue& axis : table.items) {
     if (axis.kind == JobValue::Kind::table) {
@@ -19,8 +30,7 @@ void add_axes(const JobValue& table, const std::string& prefix, Grid& grid) {
       continue;
     }
     std::vector<std::string>& values = grid[prefix + axis.name];
-    for (const JobValue& item : axis.as_list())
-      values.push_back(item.kind == JobValue::Kind::text ? toml_string(item.text) : item.text);
+    for (const JobValue& item : axis.as_list()) values.push_back(toml_text(item));
     if (values.empty()) axis.expected("at least one value to try");
   }
 }
@@ -92,7 +102,8 @@ bool names_network(const Job& job) {
 bool wants_search(const Job& job) {
   if (job.recorded.is_format1) return false;
   Job copy = job;
-  if (std::ranges::any_of(search_keys(copy), &SettingBase::is_set)) return true;
+  if (job.search.has_table || std::ranges::any_of(search_keys(copy), &SettingBase::is_set))
+    return true;
   return !names_network(job) && !job.is_sequential() && *job.ensemble.combine == Combine::mean &&
          *job.train.epochs > 0;
 }

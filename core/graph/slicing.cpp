@@ -25,7 +25,22 @@ void write_concatenation(const OperatorSite& site) {
     write_copy(site.program, site.out.at(first), site.in.at(part++), count);
 }
 
-constexpr Operator taking{Operator::Code::take, write_take};
+/// Slices may overlap, so their parts add up.
+void write_take_gradient(const OperatorSite& site) {
+  write_zeros(site.program, site.out, site.geometry.from.size());
+  for (int64_t place = 0; const auto [first, count] : site.geometry.slices) {
+    const Operand sum = site.out.at(first).along(Axis::n);
+    site.program.map(NNRUN_ADD, {1, count}, sum, {sum, site.in[0].at(place).along(Axis::n)});
+    place += count;
+  }
+}
+
+constexpr Operator take_gradient{Operator::Code::derivative, write_take_gradient};
+
+constexpr Operator taking{Operator::Code::take, write_take,
+                          [](const Geometry& it, Value, size_t, Value delta) {
+                            return add_operation(take_gradient, it, it.from, {delta});
+                          }};
 
 constexpr Operator concatenation{Operator::Code::concatenate, write_concatenation,
                                  [](const Geometry& it, Value, size_t place, Value delta) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "config/comments.hpp"
-#include "config/search_keys.hpp"
 #include "io/files.hpp"
 
 namespace nnrun {
@@ -68,7 +67,6 @@ RunRecord migrated_record(RunRecord stored, const std::filesystem::path& job_fil
       record["data.time"] = resolved_values(job).at("data.time");
     for (const auto& [key, value] : stored) record[key] = value;
     drop_unset_keys(record, job);
-    rule_out_search(job, "a run of format 1 has no search");
     record[record_key::split_format] = "1";
   }
   // The job file may have been edited since.

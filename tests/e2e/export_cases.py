@@ -12,7 +12,8 @@ HEADER = ["run", "u", "v", "kind", "gappy", "y", "z", "label", "many", "sparse",
 HEADER += ["side"]
 LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
 KINDS = ["oak", "pine", "yew"]
-ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu"]
+MANY = sorted(f"c{number}" for number in range(300))
+ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu", "mish", "selu", "silu", "exp"]
 
 NUMBERS = 'inputs = ["u", "v"]\ntargets = ["y", "z"]\n'
 CLASSES = 'inputs = ["u", "v"]\ntargets = ["label"]\n'
@@ -23,6 +24,8 @@ STEPS = 'sequence = "run"\n'
 SHORT = "[model]\nhidden = [5]\n"
 NARX = 'delays = "0:1"\nfeedback = "1:2"\n'
 THREE = "[ensemble]\nmembers = 3\n"
+BLEND = SHORT + "[search]\nfolds = 2\nblend = true\n"
+BLEND += 'over = { "model.embedding" = ["periodic", "piecewise", "scaled"] }\n'
 CUSTOM = """
 [inputs]
 p = ["u"]
@@ -55,7 +58,11 @@ CASES = {
     "long_sums": NUMBERS + "[model]\nhidden = [1600]\n",
     "activations": ALL_ACTIVATIONS,
     "activations_f64": ALL_ACTIVATIONS,
-    "text_and_gaps": 'inputs = ["u", "kind", "gappy", "v"]\ntargets = ["y"]\nmissing = "mean"\n',
+    "text_and_gaps": 'inputs = ["u", "kind", "gappy", "v"]\ntargets = ["y"]\nmissing = "mean"\n'
+    + SHORT,
+    "blend": 'inputs = ["u", "kind", "gappy", "many", "v"]\ntargets = ["y", "z"]\ntest = 0\n'
+    + BLEND,
+    "blend_of_classes": CLASSES + BLEND,
     "flags_codes_and_limits": GUARDED + SHORT,
     "holes": GUARDED + STEPS + SHORT + 'delays = "-1:2"\n',
     "holes_in_a_state": GUARDED + "max_hole = 1\n" + STEPS + SHORT + 'cell = "gru"\n',
@@ -118,7 +125,7 @@ class Case:
     def __init__(self, nnrun, name):
         self.nnrun, self.sequences = nnrun, sequences_of(2)
         self.is_f64 = name.endswith("f64")
-        self.has_classes = any(f'["{key}"' in CASES[name] for key in ["label", "many"])
+        self.has_classes = any(f'targets = ["{key}"' in CASES[name] for key in ["label", "many"])
         self.sequences[0][3]["kind"] = "unknown"
         self.sequences[1][0]["y"] = math.nan
         write_rows(nnrun, "data.csv", sequences_of(1))
@@ -146,4 +153,5 @@ class Case:
 def cells(row, names):
     """As exported code takes them."""
     kind = KINDS.index(row["kind"]) if row["kind"] in KINDS else -1
-    return [kind if name == "kind" else row[name] for name in names]
+    ranks = {"kind": kind, "many": MANY.index(row["many"])}
+    return [ranks.get(name, row[name]) for name in names]

@@ -83,7 +83,7 @@ def test_holes_do_not_restart_a_free_run(nnrun, hole):
 def test_a_class_that_only_the_test_has_is_a_mistake(nnrun):
     rows = [[row, row % 2, "new" if row in (75, 95) else "ab"[row % 2]] for row in range(100)]
     nnrun.write_table("log.csv", ["t", "x", "y"], rows)
-    metrics = train(nnrun, "log.csv", data__time="t")["metrics"]
+    metrics = train(nnrun, "log.csv", data__time="t", model__hidden=4)["metrics"]
     assert metrics["validation"]["accuracy"] == metrics["test"]["accuracy"] == 14 / 15
     assert {"row": "96", "y": "b", "y_measured": "new"} in predictions()
     assert "new" in Path("run/report.html").read_text()
@@ -131,7 +131,7 @@ def test_each_target_keeps_its_own_choices(nnrun):
     nnrun.write_table("two.csv", ["x", "y", "z"], rows)
     done = nnrun("two.csv", "--targets=y,z", *CPU, ensemble__per_target="true", train__epochs=1)
     record = json.loads(done.stdout)["record"]
-    assert (record["model.hidden"], record["target2.model.hidden"]) == ("[32, 32]", "[16]")
+    assert record["target1.candidate1.train.batch"] != record["target2.candidate1.train.batch"]
     assert nnrun.resume("run", train__epochs=2)["epochs_run"] == 2
     nnrun("verify", "run")
 

@@ -10,7 +10,9 @@ OPTIMIZERS = ["rprop", "scg", "lbfgs"]
 
 @pytest.fixture(autouse=True)
 def job(nnrun):
-    Path("job.toml").write_text('[data]\ntrain = "data.csv"\ntargets = ["y"]\n')
+    Path("job.toml").write_text(
+        '[data]\ntrain = "data.csv"\ntargets = ["y"]\n[model]\nhidden = [16]\n'
+    )
 
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)

@@ -27,6 +27,7 @@ def train(nnrun, **keys):
     [
         ({"ensemble__members": 3, "model__norm": "layer"}, [], 2),
         ({"model__hidden": "[]"}, [], 2),
+        ({"model__embedding": "periodic", "model__activation": "mish"}, [], 2),
         ({"data__targets": "z"}, ["--probabilities"], 4),
         ({"data__targets": "y,b", "data__inputs": "a", "ensemble__per_target": "true"}, [], 2),
         ({"model__delays": "[-1,0,3]", "ensemble__members": 2}, [], 6),
@@ -34,7 +35,17 @@ def train(nnrun, **keys):
         ({"model__cell": "gru"}, [], 2),
         ({"model__delays": "0:1", "model__feedback": "1:2"}, ["--one-step"], 4),
     ],
-    ids=["ensemble", "linear", "classes", "per target", "taps", "conv", "gru", "feedback"],
+    ids=[
+        "ensemble",
+        "linear",
+        "embedding",
+        "classes",
+        "per target",
+        "taps",
+        "conv",
+        "gru",
+        "feedback",
+    ],
 )
 def test_derivatives_are_those_of_the_predictions(nnrun, keys, words, count):
     rows = train(nnrun, **keys)

@@ -127,6 +127,16 @@ def runs(tmp_path_factory):
 
 
 @needs_mpi
+def test_a_search_in_three_processes(runs):
+    keys = ["--set=data.validation=0", "--set=data.inputs=x0,x1,x2", "--set=train.epochs=2"]
+    command = [os.path.abspath(PROGRAM), "job.toml", "--json", *keys]
+    command += ["--set=search.screening_folds=1", "--set=search.finalists=2"]
+    alone, three = runs.run(command), runs.run(together(*[command] * 3))
+    assert runs.traces(three) == runs.traces(alone) and three["trials"] == alone["trials"]
+    assert [it["work"] for it in three["devices"]] == ["members"] * 3
+
+
+@needs_mpi
 @pytest.mark.parametrize("job", JOBS)
 def test_any_number_of_processes(runs, job):
     for count in [1, 2, 3, 4]:

@@ -39,12 +39,13 @@ def test_the_folders_job_gives_the_same_model_from_anywhere(nnrun):
     assert (other["folder"], other["fingerprint"] != first["fingerprint"]) == ("runs/002", True)
 
 
-def test_a_table_trains_with_defaults(nnrun):
-    done = nnrun("--backend", "reference", "data.csv", "--targets", "y", "--inputs", "a")
+def test_a_named_network_trains_with_defaults(nnrun):
+    done = nnrun("--backend=reference", "data.csv", "--targets=y", "--inputs=a", model__hidden=16)
     assert "1-16-1" in done.stderr and 'train.optimizer="lm"' in done.stderr
     assert "the optimizer is lm" in done.stderr and "the backend is" not in done.stderr
     assert "fingerprint" in done.stdout
-    assert "# hidden = [16]" in Path("runs/001/job.toml").read_text()
+    job = Path("runs/001/job.toml").read_text()
+    assert '# optimizer = "lm"' in job and "[search]" not in job
 
 
 def test_check_shows_the_plan_and_writes_nothing(nnrun):

@@ -38,13 +38,16 @@ OneRow alone(const Activation& function) {
 
 TEST(Gradients, FitFiniteDifferencesForEveryActivationAndLoss) {
   for (const Activation& hidden : all_activations()) {
-    const Network network(3, {{5, &hidden}, {4, &hidden}, {3, activation("linear")}});
     for (const Loss& loss : all_losses()) {
+      const bool is_positive = loss.needs_positive_outputs;
+      const Network network(
+          3, {{5, &hidden}, {4, &hidden}, {3, activation(is_positive ? "exp" : "linear")}});
+      const double second = is_positive ? 0.5 : -2.5;
       SCOPED_TRACE(std::string(hidden.name) + " " + std::string(loss.name));
       const std::vector<double> weights = initial_weights(network, 3);
-      loss_of(network, loss, {0.4, -1.1, 0.8, 0.1, -2.5, 1.5})
+      loss_of(network, loss, {0.4, -1.1, 0.8, 0.1, second, 1.5})
           .expect_gradient_fits_differences(weights);
-      loss_of(network, loss, {0.4, -1.1, 0.8, 0.1, -2.5, NAN}, 0.25)
+      loss_of(network, loss, {0.4, -1.1, 0.8, 0.1, second, NAN}, 0.25)
           .expect_gradient_fits_differences(weights);
     }
   }
