@@ -58,6 +58,8 @@ class Parser {
                                     "Print a model's predictions as CSV", help::predict));
     add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX",
                                    help::export_model));
+    add_import_options(add_command(Command::import_network, "import",
+                                   "Convert a MATLAB network to a model", help::import_network));
     add_compare_options(add_command(Command::compare, "compare",
                                     "Train on several devices, and find where they differ",
                                     help::compare));
@@ -208,6 +210,14 @@ class Parser {
         ->required();
     add_precision(command);
     command.add_flag("--double", parsed_.in_double, "Take and give f64, even for an f32 model");
+    add_json(command);
+  }
+
+  void add_import_options(CLI::App& command) {
+    command.add_option("FILE", parsed_.file, "A .mat file; FILE:NAME picks one of its networks")
+        ->required();
+    command.add_option("MODEL", parsed_.out, "The model file to write, NAME.safetensors")
+        ->required();
     add_json(command);
   }
 

@@ -14,6 +14,7 @@ enum class Command {
   resume,
   predict,
   export_model,
+  import_network,
   compare,
   verify,
   bench,

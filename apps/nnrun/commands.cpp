@@ -18,6 +18,7 @@
 #include "compare/text.hpp"
 #include "console.hpp"
 #include "io/export/export.hpp"
+#include "io/matlab/import.hpp"
 #include "io/model_file.hpp"
 #include "process/signals.hpp"
 #include "run/report/predictions.hpp"
@@ -80,8 +81,8 @@ Job job_of(const Arguments& arguments) {
 /// Of a job's keys, a prediction has a use only for the backend and for how the table is written.
 Job prediction_settings(const Arguments& arguments) {
   constexpr std::string_view table_keys[] = {
-      "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",    "data.skip_rows",
-      "data.date_order", "data.comments", "data.unit_rows", "data.missing_text"};
+      "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",     "data.skip_rows",
+      "data.date_order", "data.comments", "data.unit_rows", "data.missing_text", "data.row_names"};
   Job job = job_for_table(arguments.data.front(), arguments.overrides);
   for (const Override& option : arguments.overrides) {
     if (!option.key.starts_with("backend.") && std::ranges::count(table_keys, option.key) == 0) {
@@ -176,6 +177,10 @@ ExitCode run_command(const Arguments& arguments, Launch& launch) {
     case Command::predict: run_predict(arguments, console); break;
     case Command::export_model:
       print((arguments.json ? facts_json : facts_text)(run_export(arguments, console)));
+      break;
+    case Command::import_network:
+      print((arguments.json ? facts_json
+                            : facts_text)(import_to_file(arguments.file, arguments.out)));
       break;
     case Command::check:
       print((arguments.json ? facts_json : facts_text)(check(job_of(arguments), frontend)));

@@ -50,6 +50,10 @@ inline constexpr const char* export_model = R"(Examples:
   nnrun export runs/001 net.c --precision=f32
   nnrun export runs/001 net.onnx)";
 
+inline constexpr const char* import_network = R"(Examples:
+  nnrun import net.mat net.safetensors
+  nnrun import net.mat:net net.safetensors --json)";
+
 inline constexpr const char* compare = R"(Examples:
   nnrun compare job.toml --backends=reference,cpu --set train.epochs=2
   nnrun compare job.toml --backends=cpu,cuda,opencl:1)";

@@ -15,7 +15,7 @@ file(GLOB essential ${prefix}/bin/* ${plugins}/nnrun-reference.so ${plugins}/nnr
 # Copies the libraries that differ from one distribution to the next. notices.cmake lists them too.
 function(bundle_libraries)
   execute_process(COMMAND ldd ${essential} OUTPUT_VARIABLE loaded COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL "/[^\t\n]*/lib(fmt|hwy|tbb|tomlplusplus|utf8proc|zip)\\.so[.0-9]*" libraries
+  string(REGEX MATCHALL "/[^\t\n]*/lib(fmt|hwy|pugixml|tbb|tomlplusplus|utf8proc|zip)\\.so[.0-9]*" libraries
          "${loaded}")
   file(MAKE_DIRECTORY ${prefix}/${CPACK_NNRUN_BUNDLE_DIR})
   foreach(library ${libraries})

@@ -4,7 +4,7 @@ set(NNRUN_NOTICES /usr/share/doc CACHE PATH "Holds PACKAGE/copyright for each li
 
 # Boost's licence asks for no notice in compiled code.
 set(packages libcereal-dev libcli11-dev libfast-float-dev libfmt-dev libhowardhinnant-date-dev
-             libtomlplusplus-dev libutf8proc-dev libzip-dev nlohmann-json3-dev)
+             libpugixml-dev libtomlplusplus-dev libutf8proc-dev libzip-dev nlohmann-json3-dev)
 if(TARGET nnrun_cpu)
   list(APPEND packages libhwy-dev libtbb-dev)
 endif()

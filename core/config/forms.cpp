@@ -50,6 +50,17 @@ std::filesystem::path read_path(const JobValue& value) {
   return value.folder / path;
 }
 
+/// Takes ":SHEET" off a path that doesn't exist as it stands.
+Source with_sheet(const std::filesystem::path& path) {
+  const std::string text = path.string();
+  const std::size_t colon = text.rfind(':');
+  std::error_code ignored;
+  if (colon == text.npos || exists(path, ignored) ||
+      !std::filesystem::is_regular_file(text.substr(0, colon), ignored))
+    return {.file = path};
+  return {.file = text.substr(0, colon), .sheet = text.substr(colon + 1)};
+}
+
 Source read_join(const JobValue& value, const JobValue& files) {
   value.allow_only({"join", "rows", "from", "to"});
   Source source{.selection = Selection::read(value), .join = Sources::read(files)};
@@ -61,10 +72,10 @@ Source read_join(const JobValue& value, const JobValue& files) {
 
 Source read_source(const JobValue& value) {
   if (value.memory) return {.memory = value.memory};
-  if (value.kind != Kind::table) return {.file = read_path(value)};
+  if (value.kind != Kind::table) return with_sheet(read_path(value));
   if (const JobValue* files = value.find("join")) return read_join(value, *files);
   value.allow_only(
-      {"file", "x", "y", "columns", "layout", "samples", "rows", "from", "to", "join"});
+      {"file", "sheet", "x", "y", "columns", "layout", "samples", "rows", "from", "to", "join"});
   const JobValue *file = value.find("file"), *x = value.find("x"), *y = value.find("y");
   if (!x != !y || (!file && !x)) value.refuse("a source has a file, or both x and y, or all three");
   Source source;
@@ -76,6 +87,10 @@ Source read_source(const JobValue& value) {
     source.x = source.y = read_path(*file);
     source.x_variable = Name::read(*x);
     source.y_variable = Name::read(*y);
+  }
+  if (const JobValue* sheet = value.find("sheet")) {
+    if (x) sheet->refuse("a sheet is a table, and has no x and y");
+    source.sheet = Name::read(*sheet);
   }
   source.selection = Selection::read(value);
   if (const JobValue* samples = value.find("samples")) source.samples = sample_axes.read(*samples);
@@ -97,7 +112,8 @@ std::string write_source(const Source& source, const PathSpelling& spell) {
   if (!source.join.empty())
     return fmt::format("{{ join = {}{} }}", Sources{spell}.write(source.join), selection);
   const bool has_samples = source.samples != Samples::automatic;
-  if (source.x.empty() && source.columns.empty() && !has_samples && selection.empty())
+  if (source.x.empty() && source.columns.empty() && !has_samples && selection.empty() &&
+      source.sheet.empty())
     return path(source.file);
   std::string text =
       source.x.empty() ? "file = " + path(source.file)
@@ -105,6 +121,7 @@ std::string write_source(const Source& source, const PathSpelling& spell) {
           ? fmt::format("x = {}, y = {}", path(source.x), path(source.y))
           : fmt::format("file = {}, x = {}, y = {}", path(source.x), toml_string(source.x_variable),
                         toml_string(source.y_variable));
+  if (!source.sheet.empty()) text += ", sheet = " + toml_string(source.sheet);
   if (has_samples) text += ", samples = " + sample_axes.write(source.samples);
   if (source.layout != ArrayLayout::automatic) text += ", layout = " + layouts.write(source.layout);
   std::string columns;

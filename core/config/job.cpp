@@ -129,7 +129,8 @@ void check_together(const Job& job, std::string_view file) {
         .refuse(fmt::format("validation ({}) and test ({}) leave no rows to train on",
                             data.validation->fraction, data.test->fraction));
   }
-  if (data.time->size() > 2) data.time.refuse("expected one column, or a date and a time of day");
+  if (data.time->size() > 6)
+    data.time.refuse("expected one column, or up to six, from the year to the second");
   if (job.backend.devices->empty()) job.backend.devices.refuse("the list names no device");
 }
 

@@ -57,6 +57,7 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.delimiter", data.table.delimiter, Character{",;\t |:"}, nullptr);
   key("data.decimal", data.table.decimal, Character{".,"}, nullptr);
   key("data.header", data.table.header, PresenceFlag{}, nullptr);
+  key("data.row_names", data.table.row_names, PresenceFlag{}, nullptr);
   key("data.comments", data.table.comments, PresenceFlag{}, nullptr);
   key("data.encoding", data.table.encoding, encodings, nullptr);
   key("data.skip_rows", data.table.skip_rows, Whole{0}, nullptr);

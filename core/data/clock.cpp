@@ -58,4 +58,40 @@ void blank_repeated_times(std::span<double> times, bool is_number, const Steps& 
     diagnostics.warnings.push_back(tally.describe("row", "kept in place with a repeated time"));
 }
 
+void blank_repeated_hours(std::span<double> times, const Steps& steps, const RowPlaces& places,
+                          Diagnostics& diagnostics) {
+  constexpr double hour = 3600, day = seconds_in_a_day, year = 365.2425 * day;
+  const auto is_change_of_clocks = [](double time, double step, double fall) {
+    const double days = (time - year * std::floor(time / year)) / day;
+    const bool is_in_season = (days > 40 && days < 125) || (days > 240 && days < 335);
+    const bool is_at_night = std::fmod(time + hour, day) <= 5 * hour;
+    return is_in_season && is_at_night && step < 1.5 * hour && fall < hour &&
+           hour - fall < 1.5 * step;
+  };
+  struct Clock {
+    double latest = NAN, step = NAN, changed_at = HUGE_VAL;
+    double repeated = NAN;  ///< The time of the row above, while the hour is repeated
+  };
+  std::vector<Clock> clocks(steps.record_count);
+  Tally changes;
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const double time = times[row];
+    if (std::isnan(time)) continue;
+    Clock& clock = clocks[steps.records[row]];
+    // The newest row may come first.
+    const double direction = std::copysign(1.0, clock.step);
+    const double fall = (clock.latest - time) * direction;
+    const bool goes_on = fall >= 0 && (time - clock.repeated) * direction > 0;
+    if (goes_on || (fall >= 0 && std::abs(time - clock.changed_at) > year / 2 &&
+                    is_change_of_clocks(time, std::abs(clock.step), fall))) {
+      if (!goes_on) changes.add([&] { return places(row); });
+      clock.changed_at = clock.repeated = std::exchange(times[row], NAN);
+    } else {
+      clock = {time, time - clock.latest, clock.changed_at};
+    }
+  }
+  if (changes)
+    diagnostics.notes.push_back(changes.describe("hour", "repeated as the clocks go back"));
+}
+
 }  // namespace nnrun

@@ -29,4 +29,9 @@ void pass_midnight(std::span<double> times, const Steps& steps);
 void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
                           const RowPlaces& places, Diagnostics& diagnostics);
 
+/// Takes the time from the rows of the hour that local clocks repeat, so that they stay in place:
+/// where the steps go on evenly but for one hour, at night, in spring or autumn, once in a year.
+void blank_repeated_hours(std::span<double> times, const Steps& steps, const RowPlaces& places,
+                          Diagnostics& diagnostics);
+
 }  // namespace nnrun

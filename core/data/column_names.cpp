@@ -82,6 +82,10 @@ bool names_a_time(std::string_view name) {
          has_word(name, {"time", "t", "ts", "ds", "day", "stamp", "epoch", "unixtime", "zeit"});
 }
 
+bool names_a_day_of_the_year(std::string_view name) {
+  return has_word(name, {"day", "doy", "jday", "yday", "julian", "dayofyear"});
+}
+
 bool names_part_of_a_time(std::string_view name) {
   return names_a_time(name) ||
          has_word(name, {"hour", "hr", "h", "minute", "min", "second", "sec", "ms", "period",

@@ -17,7 +17,7 @@ class MemoryReader : public RowReader {
     constexpr std::size_t rows_in_sample = 1000;
     origin_ = {.file = table.name, .has_lines = false};
     has_header_ = true;
-    for (const auto& [name, cells] : table.columns) {
+    for (const auto& [name, cells, has_categories] : table.columns) {
       const std::size_t rows = std::visit([](auto all) { return all.size(); }, cells);
       if (columns_.empty()) rows_ = rows;
       if (rows != rows_) {
@@ -28,6 +28,7 @@ class MemoryReader : public RowReader {
       for (line_ = 1; line_ <= std::min(rows, rows_in_sample); ++line_)
         census.add(cell(columns_.size()));
       FileColumn& column = columns_.emplace_back(census.column());
+      if (has_categories) column.kind = CellKind::text;
       column.is_named = !name.empty();
       column.name = name.empty() ? fmt::format("column{}", columns_.size()) : name;
     }
@@ -48,9 +49,10 @@ class MemoryReader : public RowReader {
   std::string_view text(std::size_t column) override { return cell(column); }
 
   std::vector<DataFile> finish() override {
+    if (table_.storage) return {table_.file};
     Sha256 contents;
     const auto add = [&](const std::string& text) { contents.add(toml_string(text)); };
-    for (const auto& [name, cells] : table_.columns) {
+    for (const auto& [name, cells, has_categories] : table_.columns) {
       add(name);
       cells.index() == 0 ? void(contents.add(std::as_bytes(std::get<0>(cells))))
                          : void(std::ranges::for_each(std::get<1>(cells), add));
@@ -78,7 +80,7 @@ class MemoryReader : public RowReader {
                      in_quotes(columns_[column].name));
   }
 
-  const MemoryTable& table_;
+  MemoryTable table_;
   std::vector<std::string> missing_text_;
   std::size_t rows_ = 0, line_ = 0;
   std::string text_;

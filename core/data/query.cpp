@@ -227,6 +227,7 @@ class QueryReader {
                               places_, diagnostics_);
     if (!is_number) pass_midnight(steps_.times, steps_);
     blank_repeated_times(steps_.times, is_number, steps_, places_, diagnostics_);
+    if (!is_number) blank_repeated_hours(steps_.times, steps_, places_, diagnostics_);
     if (is_number && schema_.sequences->has_compact_dates) unpack_compact_dates(steps_.times);
   }
 

@@ -159,7 +159,7 @@ QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
   }
   ask_about_mixed_records(found, reader, renames);
   check_decimals(schema, found.inputs, reader);
-  if (!schema.sequences || !reader.origin().has_lines) return found;
+  if (!schema.sequences || !(reader.origin().has_lines || reader.has_header())) return found;
 
   if (!schema.sequence_column.empty() && found.sequence.empty()) {
     throw InputError(

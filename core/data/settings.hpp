@@ -42,6 +42,7 @@ struct Source {
   /// Where `x` and `y` are one .mat or .npz file, the names of the arrays in it.
   std::string x_variable, y_variable;
   Samples samples = Samples::automatic;
+  std::string sheet;  ///< Of a workbook; or a table or a struct in a .mat file
   std::shared_ptr<const MemoryTable> memory;
   RowSelection selection;
   std::vector<Source> join;  ///< Tables that stand side by side, by time
@@ -93,7 +94,8 @@ struct TableSettings {
   Setting<char> delimiter;  ///< ' ' stands for any run of blanks
   Setting<char> decimal;
   Setting<Presence> header;
-  Setting<Presence> comments;  ///< Lines that start with '#'
+  Setting<Presence> row_names;  ///< Whether a short header lacks the first column's name
+  Setting<Presence> comments;   ///< Lines that start with '#'
   Setting<Encoding> encoding;
   Setting<std::int64_t> skip_rows;
   Setting<std::int64_t> unit_rows;  ///< Between the header and the data
@@ -118,7 +120,7 @@ struct DataSettings {
   Setting<SplitRule> split;
   Setting<std::uint64_t> split_seed;
   Setting<ColumnRefs> targets, inputs, ignore, categorical;
-  Setting<ColumnRefs> time;  ///< One column, or a date and a time of day
+  Setting<ColumnRefs> time;  ///< One column, or its parts from the largest down
   Setting<ColumnRef> sample_weight, sequence, group;
   Setting<double> max_gap;           ///< In seconds, or in the units of a column of numbers
   Setting<std::int64_t> max_hole;    ///< The most steps over which an input's last value is held

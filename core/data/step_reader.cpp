@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/column_names.hpp"
 #include "data/huge_pages.hpp"
 #include "data/limits.hpp"
+#include "data/time_parts.hpp"
 
 namespace nnrun {
 
@@ -29,6 +31,15 @@ bool StepReader::is_number(const NamedColumns& time) const {
 
 std::string_view StepReader::joined(const NamedColumns& time, const auto& cell) {
   if (time.size() < 2) return time.empty() ? "" : cell(time[0].position);
+  const auto is_a_number = [&](const NamedColumn& it) {
+    return reader_.columns()[it.position].kind == CellKind::number;
+  };
+  if (time.size() > 2 || std::ranges::any_of(time, is_a_number)) {
+    std::vector<std::string> parts;
+    parts.reserve(time.size());
+    for (const NamedColumn& part : time) parts.emplace_back(cell(part.position));
+    return joined_ = time_from_parts(parts, names_a_day_of_the_year(time[1].name));
+  }
   (joined_ = cell(time[0].position)) += ' ';
   return joined_ += cell(time[1].position);
 }

@@ -12,7 +12,7 @@ namespace nnrun {
 /// Adds one file's records to `Steps`, and its times to their columns.
 class StepReader {
  public:
-  /// Each of `times` is one column, a date and a time of day, or none where this file lacks it.
+  /// Each of `times` is one column, the parts of a time, or none where this file lacks it.
   /// `names` numbers the values of the `sequence` column, if there is one, across files.
   StepReader(RowReader& reader, std::vector<NamedColumns> times, NamedColumns sequence,
              Dictionary& names, Steps& steps, std::vector<TimeColumn>& columns);

@@ -4,7 +4,9 @@
 #include "nn/activations/gelu.hpp"
 #include "nn/activations/leaky_relu.hpp"
 #include "nn/activations/mish.hpp"
+#include "nn/activations/radial.hpp"
 #include "nn/activations/relu.hpp"
+#include "nn/activations/saturating.hpp"
 #include "nn/activations/selu.hpp"
 #include "nn/activations/silu.hpp"
 #include "nn/activations/softplus.hpp"
@@ -25,6 +27,11 @@ std::span<const Activation> all_activations() {
       {"mish", "", activations::mish, he, 0},
       {"selu", "", activations::selu, glorot},
       {"exp", "", activations::exponential, glorot},
+      {"softsign", "elliotsig", activations::softsign, glorot, -1, true},
+      {"hardtanh", "satlins", activations::hardtanh, glorot, -1, true},
+      {"satlin", "satlin", activations::satlin, glorot, 0, true},
+      {"gaussian", "radbas", activations::gaussian, glorot, 0, true},
+      {"triangular", "tribas", activations::triangular, glorot, 0, true},
   };
   return table;
 }

@@ -10,9 +10,9 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 packages=(
   c-compiler cxx-compiler cmake ninja cli11 fast_float fmt howardhinnant_date libboost-devel libhwy
-  cereal libutf8proc libzip mpfr nlohmann_json openssl tbb-devel tomlplusplus xbyak zlib
+  cereal libutf8proc libzip mpfr nlohmann_json openssl pugixml tbb-devel tomlplusplus xbyak zlib
   libmatio libprotobuf ocl-icd opencl-headers openmpi
-  gmock gtest rapidcheck numpy onnx onnxruntime pytest python safetensors)
+  gmock gtest rapidcheck numpy onnx onnxruntime openpyxl pytest python safetensors scipy)
 # The unit tests, the stored runs, and the tests of what each optional library does.
 quick='^([a-z_]+\.[A-Z]|compatibility\.|cpu\.|e2e\.(train|files|export_onnx|several_devices|hung_ranks)$)'
 

@@ -1,6 +1,7 @@
 """What the manual and the help texts show, and the files that their examples take for granted."""
 
 import gzip
+import random
 import re
 import shutil
 import struct
@@ -10,6 +11,8 @@ from pathlib import Path
 import numpy as np
 from conftest import PROGRAM
 from mat_files import mat_bytes
+from matlab_networks import random_network
+from workbooks import workbook_bytes
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(PROGRAM).parents[1]
@@ -81,6 +84,11 @@ def write_data(folder):
         (folder / name).write_bytes(gzip.compress(head + draw.bytes(int(np.prod(shape)))))
     x = draw.uniform(size=(3, 60))
     (folder / "d.mat").write_bytes(mat_bytes({"X": x, "T": x[:1] * x[1:2]}))
+    (folder / "plant.mat").write_bytes(mat_bytes({"u": x[0], "y": x[1]}))
+    (folder / "net.mat").write_bytes(mat_bytes({"net": random_network("fitnet", draw)}))
+    table("x.csv", "x1,x2,x3,x4")
+    rows = [["a", "b", "y"], *x.T.tolist()]
+    (folder / "book.xlsx").write_bytes(workbook_bytes({"July": rows}, random.Random(0)))
     (folder / "new.mat").write_bytes(mat_bytes({"Xnew": x[:, :5]}))
 
 

@@ -14,6 +14,7 @@ LENGTHS = [12, 30, 7, 19, 2, 9, 14, 21, 8, 16, 11, 27, 40, 40, 40, 40]
 KINDS = ["oak", "pine", "yew"]
 MANY = sorted(f"c{number}" for number in range(300))
 ACTIVATIONS = ["sigmoid", "relu", "leaky_relu", "softplus", "gelu", "mish", "selu", "silu", "exp"]
+ACTIVATIONS += ["softsign", "hardtanh", "satlin", "gaussian", "triangular"]
 
 NUMBERS = 'inputs = ["u", "v"]\ntargets = ["y", "z"]\n'
 CLASSES = 'inputs = ["u", "v"]\ntargets = ["label"]\n'

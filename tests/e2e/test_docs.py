@@ -12,6 +12,7 @@ pytest.importorskip("numpy")
 from doc_pages import BUILD, PAGES, shown_commands, shown_jobs, write_files  # noqa: E402
 
 COMMANDS = shown_commands()
+MATLAB_PAGE = next(page for page in PAGES if page.name == "matlab.md").read_text()
 
 # A line that matches isn't run, for this reason.
 LEFT_OUT = {
@@ -112,6 +113,19 @@ def test_job_files(job, files):
         missing.append("--set=data.targets=y")
     command = ["nnrun", "check", "shown.toml", *missing]
     require_success(subprocess.run(command, cwd=files, capture_output=True, text=True))
+
+
+@pytest.mark.parametrize(
+    "keys", re.findall(r"^\| `train.*? \| (`optimizer = .*?) \|", MATLAB_PAGE, flags=re.M)
+)
+def test_the_matlab_job_takes_each_training_function(keys, files):
+    pairs = re.findall(r"`(\w+) = (.*?)`", keys)
+    options = [
+        f"--set={'data' if key == 'validation' else 'train'}.{key}={it}" for key, it in pairs
+    ]
+    for some in (options[:1], options):
+        command = ["nnrun", "check", "fitnet.toml", *some]
+        require_success(subprocess.run(command, cwd=files, capture_output=True, text=True))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -33,9 +33,6 @@ def arrays(nnrun):
 @pytest.fixture
 def matlab(arrays):
     Path("d.mat").write_bytes(mat_bytes({"X": X.T, "T": Y.T}))
-    command = arrays.command("check", "job.toml", data__train=named("d.mat"))
-    if "built without matio" in subprocess.run(command, capture_output=True, text=True).stderr:
-        pytest.skip("nnrun was built without matio")
     return arrays
 
 
@@ -120,6 +117,9 @@ def test_files_that_matlab_saved(matlab, version):
     keys = {"data__validation": 0, "data__test": 0}
     expected = matlab.train(data__train="{ x = 'x.npy', y = 'x.npy' }", **keys)["fingerprint"]
     source = named(folder / f"array_v{version}.mat", "a2x2", "a2x2", ", samples = 'rows'")
+    command = matlab.command("check", "job.toml", data__train=source)
+    if "built without matio" in subprocess.run(command, capture_output=True, text=True).stderr:
+        pytest.skip("nnrun was built without matio")
     assert matlab.train(data__train=source, **keys)["fingerprint"] == expected
     stored = (folder / "partial_v6.mat").read_bytes()
     np.save("x.npy", np.frombuffer(stored, "<f8", 128 * 128, 184).reshape(128, 128))
@@ -185,7 +185,7 @@ def test_a_zipped_table_is_that_table(nnrun):
     assert fingerprint(nnrun, "data.zip") == fingerprint(nnrun, "data.csv")
     with zipfile.ZipFile("data.zip", "a") as archive:
         archive.writestr("[Content_Types].xml", "")
-    assert "save the table as CSV" in refusal(nnrun, "data.zip")
+    assert "save the table as .xlsx or CSV" in refusal(nnrun, "data.zip")
 
 
 def write_zeros(name, shape):

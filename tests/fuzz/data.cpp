@@ -2,11 +2,9 @@
 
 #include <cmath>
 
-#include "config/data/dataset.hpp"
 #include "data/times.hpp"
-#include "fuzzing.hpp"
 #include "io/readers/records.hpp"
-#include "io/readers/sources.hpp"
+#include "loading.hpp"
 
 namespace nnrun {
 namespace {
@@ -25,19 +23,14 @@ std::vector<Job> jobs_for(const std::string& file) {
       {table, second, {"data.sequence", "1"}, {"model.readout", "last"}},
       {table, second, {"data.skip_rows", "1"}, {"data.decimal", ","}, {"data.header", "false"}},
       {table, second, {"data.unit_rows", "1"}, {"data.comments", "false"}},
+      {table, {"data.targets", "y"}, {"data.time", "1,2,3"}, {"model.delays", "0:1"}},
+      {table, {"data.targets", "y"}},
       {arrays("{{ x = '{0}', y = '{0}' }}")},
       {arrays("{{ x = '{0}', y = '{0}', layout = 'sequences' }}"), {"model.cell", "gru"}},
       {arrays("{{ file = '{}', x = 'X', y = 'T' }}")}};
   std::vector<Job> jobs;
   for (const std::vector<Override>& keys : choices) jobs.push_back(make_job(keys));
   return jobs;
-}
-
-void require_finite(const Matrix& inputs) {
-  for (std::size_t row = 0; row < inputs.rows(); ++row) {
-    for (std::size_t column = 0; column < inputs.columns(); ++column)
-      require(std::isfinite(inputs.at(row, column)), "an input is not finite");
-  }
 }
 
 std::string records_of(const std::string& file, std::size_t batch_size) {
@@ -66,13 +59,7 @@ void fuzz(std::string_view bytes) {
             "the records depend on where the text is cut");
   }
   static const std::vector<Job> jobs = jobs_for(file);
-  Job job = jobs[choice % jobs.size()];
-  is_accepted([&] {
-    const Dataset data = PreparedData(job, read_sources).encode(job);
-    for (const Split* split : {&data.train, &data.validation, &data.test})
-      require_finite(split->inputs);
-    require_finite(load_query(data.schema, {file}, {*job.precision}, job.data.table).all().inputs);
-  });
+  load_as_data(jobs[choice % jobs.size()], file);
 }
 
 }  // namespace nnrun

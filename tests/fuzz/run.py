@@ -9,7 +9,7 @@ import subprocess
 
 import seeds
 
-TARGETS = {"data": seeds.data, "job": seeds.job, "store": seeds.store}
+TARGETS = {it: getattr(seeds, it) for it in ["data", "matlab", "workbook", "arff", "job", "store"]}
 BUILD = seeds.ROOT / "build-fuzz"
 
 

@@ -24,8 +24,8 @@ namespace {
 /// serves twice.
 void warn_of_repeated_files(Dataset& dataset, const DataSettings& settings) {
   const auto is_a_view = [](const Source& source) {
-    return !source.columns.empty() || !source.x.empty() || !source.join.empty() ||
-           !source.selection.is_all();
+    return !source.sheet.empty() || !source.columns.empty() || !source.x.empty() ||
+           !source.join.empty() || !source.selection.is_all();
   };
   if (std::ranges::any_of(*settings.train, is_a_view)) return;
   std::map<std::string, const DataFile*> seen;
@@ -59,6 +59,7 @@ void locate_custom_columns(const Job& job, const Roles& roles, Dataset& dataset)
 /// As the training arrays were read. After tables, a third axis can only mean steps.
 ArrayLayout query_layout(const Table& table, const Job& job) {
   const Source& first = job.data.train->front();
+  if (first.layout == ArrayLayout::rows) return ArrayLayout::rows;
   const bool has_steps =
       first.layout == ArrayLayout::sequences || table.places.origin_of(0).steps > 0;
   return has_steps || (first.x.empty() && job.is_sequential()) ? ArrayLayout::sequences

@@ -117,6 +117,8 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
 
   if (!is_number) pass_midnight(times, table.steps);
   if (job.is_sequential()) blank_repeated_times(times, is_number, table.steps, table.places, own);
+  if (job.is_sequential() && !is_number)
+    blank_repeated_hours(times, table.steps, table.places, own);
   const Order order = order_of(training, table.steps, !is_number);
   if (job.is_sequential() && !order.is_strict) {
     if (const std::string obstacle = obstacle_in(table, training, order); !obstacle.empty()) {
@@ -163,6 +165,8 @@ void read_named_time(Table& table, const Job& job, Diagnostics& diagnostics) {
   if (!is_number) pass_midnight(table.steps.times, table.steps);
   if (job.is_sequential() && !reading.is_strict)
     blank_repeated_times(table.steps.times, is_number, table.steps, table.places, diagnostics);
+  if (job.is_sequential() && !is_number)
+    blank_repeated_hours(table.steps.times, table.steps, table.places, diagnostics);
   const auto is_missing = [](double time) { return std::isnan(time); };
   if (std::ranges::all_of(std::span(table.steps.times).first(table.train_end), is_missing))
     job.data.time.refuse(fmt::format("column {} is empty", in_quotes(name)));

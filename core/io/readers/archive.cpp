@@ -6,26 +6,24 @@
 
 namespace nnrun {
 
-Archive::Archive(InputFile& file) : name_(file.name()), size_(file.most_left()) {
-  if (!file.is_plain())
-    throw InputError("{}: .mat, .npz and .zip can't be read from a pipe or through gzip", name_);
-  stored_ = file.finish();
-}
-
 std::string Archive::list_variables() const {
   constexpr std::size_t most_listed = 20;
   std::string text;
   for (std::size_t listed = 0; const Variable& variable : variables_) {
-    if (!variable.obstacle.empty()) continue;
+    if (!variable.obstacle.empty() && !variable.is_table && variable.length == 0) continue;
     if (++listed > most_listed) return text + " and more";
-    text +=
-        fmt::format("{}{} ({})", listed > 1 ? ", " : "", variable.name, shape_text(variable.shape));
+    const std::string size =
+        variable.is_table            ? "a table"
+        : variable.cells > 0         ? fmt::format("cells of {}", shape_text(variable.shape))
+        : !variable.obstacle.empty() ? fmt::format("{} texts or times", variable.length)
+                                     : shape_text(variable.shape);
+    text += fmt::format("{}{} ({})", listed > 1 ? ", " : "", variable.name, size);
   }
   if (text.empty()) text = "no array of numbers";
   return complaint_.empty() ? text : text + ", and a part that can't be read (" + complaint_ + ")";
 }
 
-FileArray Archive::open(const std::string& variable) const {
+const Variable& Archive::find(const std::string& variable) const {
   const auto is_wanted = [&](const Variable& it) {
     return variable.empty() ? it.obstacle.empty() || variables_.size() == 1 : it.name == variable;
   };
@@ -38,16 +36,18 @@ FileArray Archive::open(const std::string& variable) const {
   }
   if (found == variables_.end())
     throw InputError("{} has no variable \"{}\"; it holds {}", name_, variable, list_variables());
-  if (!found->obstacle.empty()) throw InputError("{}", found->obstacle);
-  return open_at(static_cast<std::size_t>(found - variables_.begin()));
+  if (!found->obstacle.empty() && found->length == 0) throw InputError("{}", found->obstacle);
+  return *found;
 }
 
-std::unique_ptr<Archive> open_archive(InputFile& file) {
-  const std::string_view start = file.peek();
-  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) return open_zip(file);
-  if (start.starts_with("MATLAB 5.0 MAT") || start.starts_with("MATLAB 7.3 MAT"))
-    return open_mat(file);
-  return nullptr;
+FileArray Archive::open(const std::string& variable, const Source& source, Samples likely) const {
+  const Variable& found = find(variable);
+  const auto index = static_cast<std::size_t>(&found - variables_.data());
+  if (found.obstacle.empty()) return open_at(index, source, likely);
+  const std::string name = name_ + ":" + found.name;
+  const ArchiveColumn column = std::move(columns(index).at(0));
+  if (const auto* numbers = std::get_if<0>(&column.cells)) return {name, *numbers, 1, {}, stored_};
+  return {name, std::get<1>(column.cells), stored_};
 }
 
 }  // namespace nnrun

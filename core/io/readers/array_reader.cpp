@@ -10,38 +10,46 @@ namespace {
 
 class ArrayReader : public RowReader {
  public:
-  ArrayReader(std::vector<FileArray> arrays, ArrayLayout layout, bool one_prediction)
-      : arrays_(std::move(arrays)) {
+  ArrayReader(std::vector<FileArray> arrays, ArrayLayout layout, bool one_prediction,
+              bool may_be_classes)
+      : arrays_(std::move(arrays)), lengths_(arrays_[0].lengths()) {
     origin_ = {.file = arrays_[0].name(), .has_lines = false};
     origin_.row_shape.assign(arrays_[0].shape().begin() + 1, arrays_[0].shape().end());
-    if (layout == ArrayLayout::sequences) find_steps(one_prediction);
+    if (!arrays_[0].labels().empty())
+      throw InputError("{}: the inputs are texts or times, not numbers", origin_.file);
+    if (!lengths_.empty()) take_lengths(one_prediction);
+    if (layout == ArrayLayout::sequences && !arrays_[0].is_oriented()) find_steps(one_prediction);
     for (FileArray& array : arrays_) array.start();
-    name_columns(arrays_[0], 'x');
-    if (arrays_.size() > 1) name_columns(arrays_[1], 'y');
+    name_columns(arrays_[0].width(), 'x');
+    if (arrays_.size() > 1) take_targets(may_be_classes);
     row_.resize(columns_.size());
   }
 
   bool next() override {
-    const std::size_t steps = std::max<std::size_t>(origin_.steps, 1);
-    if (rows_read_ / steps == arrays_[0].rows()) return false;
-    const std::size_t row = rows_read_ / steps, step = rows_read_ % steps;
+    if (++step_ >= steps_) {
+      if (samples_read_ == (lengths_.empty() ? arrays_[0].rows() : lengths_.size())) return false;
+      first_step_ += steps_;
+      steps_ = lengths_.empty() ? std::max<std::size_t>(origin_.steps, 1) : lengths_[samples_read_];
+      step_ = 0;
+      ++samples_read_;
+    }
     const std::size_t width = arrays_[0].width();
     if (origin_.steps == 0) {
-      arrays_[0].read(row, 0, row_.data());
+      arrays_[0].read(samples_read_ - 1, 0, row_.data());
     } else {
-      if (step == 0) read_sequence(row);
-      std::ranges::copy(std::span(sequence_).subspan(step * width, width), row_.begin());
+      if (step_ == 0) read_sequence();
+      std::ranges::copy(std::span(sequence_).subspan(step_ * width, width), row_.begin());
     }
-    if (arrays_.size() > 1) arrays_[1].read(row, step, row_.data() + width);
-    ++rows_read_;
+    if (arrays_.size() > 1) read_targets(std::span(row_).subspan(width));
     return true;
   }
 
-  std::size_t line() const override { return rows_read_; }
-
-  bool is_padding() const override {
-    return length_ > 0 && (rows_read_ - 1) % origin_.steps >= length_;
+  /// Shorter sequences leave gaps in the numbers.
+  std::size_t line() const override {
+    return (samples_read_ - 1) * std::max<std::size_t>(origin_.steps, 1) + step_ + 1;
   }
+
+  bool is_padding() const override { return length_ > 0 && step_ >= length_; }
 
   bool numbers(std::span<const std::size_t> columns, double* out) override {
     const double* row = row_.data();
@@ -51,7 +59,7 @@ class ArrayReader : public RowReader {
     for (const std::size_t column : columns) {
       if (std::isinf(row[column])) {
         throw InputError("{}: {}: {} is infinite", arrays_[columns_[column].is_target].name(),
-                         origin_.place_within(rows_read_), columns_[column].name);
+                         origin_.place_within(line()), columns_[column].name);
       }
       complete &= !std::isnan(row[column]);
     }
@@ -59,6 +67,9 @@ class ArrayReader : public RowReader {
   }
 
   std::string_view text(std::size_t column) override {
+    const std::vector<std::string>& labels = arrays_.back().labels();
+    if (!labels.empty() && columns_[column].is_target)
+      return labels[static_cast<std::size_t>(row_[column])];
     double value = 0;
     text_ = numbers({&column, 1}, &value) ? fmt::format("{}", value + 0.0) : "";
     return text_;
@@ -97,37 +108,90 @@ class ArrayReader : public RowReader {
     y.divide_into_steps();
   }
 
+  void take_lengths(bool one_prediction) {
+    origin_.steps = std::ranges::max(lengths_);
+    if (one_prediction || arrays_.back().rows() == arrays_[0].rows()) return;
+    throw InputError(
+        "{}: one target for each sequence of {} needs model.readout = \"last\" or \"mean\". With "
+        "layout = \"rows\", cells of one size are the steps of one sequence",
+        arrays_[1].name(), origin_.file);
+  }
+
+  /// A matrix with a single 1 for each sample gives that one's place, from 1.
+  void take_targets(bool may_be_classes) {
+    FileArray& y = arrays_[1];
+    std::size_t width = y.width();
+    if (may_be_classes && width > 1) targets_ = y.read_all();
+    std::vector<double> classes;
+    for (std::size_t first = 0; first < targets_.size(); first += width) {
+      const auto sample = std::span(targets_).subspan(first, width);
+      const auto one = std::ranges::find(sample, 1);
+      if (one != sample.end() && std::ranges::count(sample, 0) + 1 == std::ssize(sample)) {
+        classes.push_back(static_cast<double>(one - sample.begin() + 1));
+      } else if (std::ranges::all_of(sample, [](double it) { return std::isnan(it); })) {
+        classes.push_back(NAN);
+      }
+    }
+    const bool is_one_hot = !classes.empty() && classes.size() * width == targets_.size();
+    if (is_one_hot) {
+      targets_ = std::move(classes);
+      width = 1;
+    }
+    name_columns(width, 'y');
+    if (is_one_hot || !y.labels().empty()) columns_.back().kind = CellKind::text;
+  }
+
+  /// The row and the step that `array` has for a step of the current sample.
+  std::pair<std::size_t, std::size_t> place_in(const FileArray& array, std::size_t step) const {
+    if (!lengths_.empty() && array.rows() == arrays_[0].rows()) return {first_step_ + step, 0};
+    return {samples_read_ - 1, step};
+  }
+
+  void read_targets(std::span<double> out) {
+    FileArray& y = arrays_[1];
+    const auto [row, step] = place_in(y, step_);
+    if (targets_.empty()) return y.read(row, step, out.data());
+    if (step >= y.steps()) return;
+    std::ranges::copy(
+        std::span(targets_).subspan((row * y.steps() + step) * out.size(), out.size()),
+        out.begin());
+  }
+
   /// All of its inputs at once, since only the end tells padding from a missing step.
-  void read_sequence(std::size_t index) {
+  void read_sequence() {
     const std::size_t width = arrays_[0].width();
-    sequence_.resize(origin_.steps * width);
+    sequence_.resize(steps_ * width);
     length_ = 0;
-    for (std::size_t step = 0; step < origin_.steps; ++step) {
+    for (std::size_t step = 0; step < steps_; ++step) {
       const std::span<double> inputs = std::span(sequence_).subspan(step * width, width);
-      arrays_[0].read(index, step, inputs.data());
+      const auto [row, own_step] = place_in(arrays_[0], step);
+      arrays_[0].read(row, own_step, inputs.data());
       if (!std::ranges::all_of(inputs, [](double value) { return std::isnan(value); }))
         length_ = step + 1;
     }
   }
 
-  void name_columns(const FileArray& array, char letter) {
-    for (std::size_t i = 1; i <= array.width(); ++i) {
+  void name_columns(std::size_t count, char letter) {
+    for (std::size_t i = 1; i <= count; ++i) {
       columns_.push_back({.name = letter + std::to_string(i), .is_target = letter == 'y'});
     }
   }
 
   std::vector<FileArray> arrays_;
+  const std::vector<std::size_t>& lengths_;  ///< Of sequences that came as cells
   std::vector<double> row_, sequence_;
-  std::size_t length_ = 0;  ///< The steps of `sequence_` up to its last number
+  std::vector<double> targets_;  ///< All, where they had to be looked through
+  std::size_t length_ = 0;       ///< The steps of `sequence_` up to its last number
   std::string text_;
-  std::size_t rows_read_ = 0;
+  /// Of the current sample, which is a row or a sequence.
+  std::size_t samples_read_ = 0, first_step_ = 0, steps_ = 0, step_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
-                                       bool one_prediction) {
-  return std::make_unique<ArrayReader>(std::move(arrays), layout, one_prediction);
+                                       bool one_prediction, bool may_be_classes) {
+  return std::make_unique<ArrayReader>(std::move(arrays), layout, one_prediction, may_be_classes);
 }
 
 }  // namespace nnrun

@@ -1,6 +1,8 @@
 #include "io/readers/file_array.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
@@ -10,6 +12,12 @@ namespace nnrun {
 namespace {
 
 constexpr std::size_t smallest_mapped = 32 << 20;
+
+std::vector<double> counting_to(std::size_t end) {
+  std::vector<double> numbers(end);
+  std::iota(numbers.begin(), numbers.end(), 0.0);
+  return numbers;
+}
 
 }  // namespace
 
@@ -27,6 +35,25 @@ FileArray::FileArray(std::string name, ArrayHeader header, std::string elements,
       archive_(std::move(archive)) {
   check_header();
   if (elements_.size() != header_.size_bytes()) refuse_length(true);
+}
+
+FileArray::FileArray(std::string name, std::span<const double> values, std::size_t width,
+                     std::vector<std::size_t> lengths, DataFile archive)
+    : FileArray(std::move(name),
+                {'f',
+                 sizeof(double),
+                 std::endian::native == std::endian::big,
+                 false,
+                 {values.size() / width, width}},
+                {reinterpret_cast<const char*>(values.data()), values.size_bytes()},
+                std::move(archive)) {
+  is_oriented_ = true;
+  lengths_ = std::move(lengths);
+}
+
+FileArray::FileArray(std::string name, std::vector<std::string> labels, DataFile archive)
+    : FileArray(std::move(name), counting_to(labels.size()), 1, {}, std::move(archive)) {
+  labels_ = std::move(labels);
 }
 
 void FileArray::check_header() const {
@@ -63,6 +90,13 @@ void FileArray::read(std::size_t row, std::size_t step, double* out) {
   const std::string_view bytes = file_->take(width_ * header_.element_size);
   if (bytes.size() < width_ * header_.element_size) refuse_length(true);
   widen_(&bytes.front(), {out, width_});
+}
+
+std::vector<double> FileArray::read_all() {
+  require_memory(rows() * steps_ * width_ * sizeof(double));
+  std::vector<double> all(rows() * steps_ * width_);
+  for (std::size_t i = 0; i < rows() * steps_; ++i) read(i / steps_, i % steps_, &all[i * width_]);
+  return all;
 }
 
 std::shared_ptr<const StoredRows> FileArray::mapped() const {

@@ -17,6 +17,11 @@ class FileArray {
   explicit FileArray(std::unique_ptr<InputFile> file);
   /// A variable of the MATLAB file `archive`.
   FileArray(std::string name, ArrayHeader header, std::string elements, DataFile archive);
+  /// One that has its samples in rows of `width`, and perhaps in sequences of those `lengths`.
+  FileArray(std::string name, std::span<const double> values, std::size_t width,
+            std::vector<std::size_t> lengths, DataFile archive);
+  /// One of texts. Its numbers are their places in `labels`.
+  FileArray(std::string name, std::vector<std::string> labels, DataFile archive);
 
   const std::string& name() const { return name_; }
   const Extents& shape() const { return header_.shape; }
@@ -25,6 +30,11 @@ class FileArray {
   std::size_t width() const { return product_of(std::span(shape()).subspan(1)) / steps_; }
   bool is_real() const { return header_.kind == 'f'; }
   bool is_from_matlab() const { return !file_; }
+  /// Whether its first axis is known to be the samples.
+  bool is_oriented() const { return is_oriented_; }
+  const std::vector<std::size_t>& lengths() const { return lengths_; }
+  const std::vector<std::string>& labels() const { return labels_; }
+  std::size_t steps() const { return steps_; }
 
   /// Reverses the order of the axes.
   void transpose();
@@ -33,6 +43,8 @@ class FileArray {
   void start();
   /// Rows and steps come in order. Without steps of its own, a row is read at its first.
   void read(std::size_t row, std::size_t step, double* out);
+  /// In place of `read`.
+  std::vector<double> read_all();
   /// Null unless the file is large and plain.
   std::shared_ptr<const StoredRows> mapped() const;
   DataFile finish();
@@ -47,6 +59,9 @@ class FileArray {
   ArrayHeader header_;
   std::string elements_;
   DataFile archive_;
+  bool is_oriented_ = false;
+  std::vector<std::size_t> lengths_;
+  std::vector<std::string> labels_;
   Widen widen_ = widen_for(header_);
   std::size_t steps_ = 1, width_ = 0;
   std::shared_ptr<const StoredRows> stored_;

@@ -34,14 +34,14 @@ std::span<const Record> below_a_head_of_words(std::span<const Record> rows) {
   return is_found ? data : rows;
 }
 
+}  // namespace
+
 std::set<std::string> folded_names(std::span<const std::string> names) {
   std::set<std::string> all;
   for (const std::string& name : names) all.insert(folded(name));
   all.erase("");
   return all;
 }
-
-}  // namespace
 
 HeadFinder::HeadFinder(std::span<const Record> rows, char delimiter, const WantedColumns& wanted,
                        const std::string& file)
@@ -56,7 +56,7 @@ HeadFinder::HeadFinder(std::span<const Record> rows, char delimiter, const Wante
   }
   // A job may give a column's number as text.
   for (std::size_t number = 1; number <= width_; ++number) wanted_.erase(std::to_string(number));
-  columns_ = survey_columns(below_a_head_of_words(rows), width_);
+  columns_ = survey_columns(below_a_head_of_words(rows), width_, width_);
   has_value_columns_ = std::ranges::any_of(columns_, is_value, &FileColumn::kind);
 }
 
@@ -72,6 +72,7 @@ Head HeadFinder::find(std::span<const Record> comments, Presence header) {
   };
   if (commented && (!head.header || evidence(*commented) > evidence(*head.header)))
     head.header = commented;
+  if (auto uneven = uneven_header(rows_.first(plain_data), head.header)) head.header = uneven;
 
   if (head.header) {
     if (header == Presence::automatic) check_names(*head.header);
@@ -145,11 +146,32 @@ std::optional<Record> HeadFinder::commented_header(std::span<const Record> comme
   return best_header(candidates, true);
 }
 
+/// Words in more or fewer cells than the rows have. Between blanks, more are a sentence.
+std::optional<Record> HeadFinder::uneven_header(std::span<const Record> candidates,
+                                                const std::optional<Record>& rival) const {
+  std::optional<Record> best;
+  std::size_t most = rival ? rank(*rival).wanted_names + 1 : 0;
+  for (const Record& row : candidates) {
+    if (fits(row) || row.flaw || has_value(row) || row.cells[0].ends_with(':')) continue;
+    const bool is_long = row.cells.size() >= width_;
+    const std::size_t wanted = rank(row).wanted_names;
+    const bool may_be_title =
+        is_long ? delimiter_ == ' '
+                : row.cells.size() + 1 < width_ && (delimiter_ == ' ' || wanted == 0);
+    if (may_be_title || wanted < most || (wanted == 0 && filled_cells(row) < 2)) continue;
+    if (wanted == 0 && best && row.line == best->line + 1) continue;
+    best = row;
+    most = wanted + (wanted > 0);
+  }
+  return best;
+}
+
 /// A lone word may be a damaged cell. It passes for a unit in brackets, below other units, or
 /// beside an empty cell where the date belongs.
 std::size_t HeadFinder::end_of_units(std::size_t first, std::size_t end) const {
   for (std::size_t i = first; i < end; ++i) {
     const Record& row = rows_[i];
+    if (is_setting(row)) continue;
     if (!is_remark(row)) return i;
     const bool lacks_date = columns_[0].kind == CellKind::date && row.cells[0].empty();
     if (count(row).words < 2 && i == first && !lacks_date &&
@@ -164,7 +186,7 @@ std::size_t HeadFinder::end_of_titles(std::size_t end) const {
   for (std::size_t i = 0; i < end; ++i) {
     const Record& row = rows_[i];
     if (fits(row) && !is_remark(row)) return i;
-    if (filled_cells(row) == 1) continue;
+    if (filled_cells(row) == 1 || (is_setting(row) && has_value(row))) continue;
     throw InputError(
         "{}:{}: {} cells, but the rows below have {}; data.skip_rows passes over titles, and "
         "data.delimiter names the delimiter",
@@ -175,7 +197,7 @@ std::size_t HeadFinder::end_of_titles(std::size_t end) const {
 
 /// Words in them are then no sign of units.
 void HeadFinder::mark_text_columns(const Record& header) {
-  for (std::size_t i = 0; i < width_; ++i) {
+  for (std::size_t i = 0; i < width_ && header.cells.size() >= width_; ++i) {
     if (wanted_as_text_.contains(folded(trimmed(header.cells[i]))))
       columns_[i].kind = CellKind::text;
   }
@@ -198,6 +220,12 @@ bool HeadFinder::fits(const Record& row) const {
 bool HeadFinder::is_remark(const Record& row) const {
   const auto [words, values] = count(row);
   return values == 0 && (words > 0 || (!fits(row) && filled_cells(row) == 1));
+}
+
+/// Such as "Station;7;roof": it has words where values belong, and isn't shaped as a row is.
+bool HeadFinder::is_setting(const Record& row) const {
+  const auto [words, values] = count(row);
+  return !row.flaw && words > 0 && (!fits(row) || (words > 1 && words > values));
 }
 
 HeadFinder::Count HeadFinder::count(const Record& row) const {

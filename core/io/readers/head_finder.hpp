@@ -18,6 +18,8 @@ struct Head {
   std::size_t rows = 0;  ///< Titles, names and units, without comments
 };
 
+std::set<std::string> folded_names(std::span<const std::string> names);
+
 /// Tells the rows above the data from the data, by the columns that hold numbers or dates.
 class HeadFinder {
  public:
@@ -25,6 +27,8 @@ class HeadFinder {
              const std::string& file);
 
   std::size_t width() const { return width_; }
+  /// With the empty cells at the rows' ends.
+  std::size_t padded_width() const { return usual_width_; }
   /// `comments` are those right above the first row. Their first cells lose the '#'.
   Head find(std::span<const Record> comments, Presence header);
   /// Whether `title` would have been the header, had the names in the next row not been wanted.
@@ -46,6 +50,8 @@ class HeadFinder {
   std::size_t first_data_row() const;
   std::optional<Record> best_header(std::span<const Record> candidates, bool may_be_prose) const;
   std::optional<Record> commented_header(std::span<const Record> comments) const;
+  std::optional<Record> uneven_header(std::span<const Record> candidates,
+                                      const std::optional<Record>& rival) const;
   std::size_t end_of_units(std::size_t first, std::size_t end) const;
   std::size_t end_of_titles(std::size_t end) const;
   void mark_text_columns(const Record& header);
@@ -53,6 +59,7 @@ class HeadFinder {
 
   bool fits(const Record& row) const;
   bool is_remark(const Record& row) const;
+  bool is_setting(const Record& row) const;
   Count count(const Record& row) const;
   Rank rank(const Record& row) const;
 

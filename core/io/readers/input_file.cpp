@@ -13,7 +13,6 @@ namespace nnrun {
 namespace {
 
 constexpr std::size_t piece_size = 1 << 20;
-constexpr std::size_t greatest_deflate_ratio = 1032;
 
 }  // namespace
 
@@ -125,6 +124,12 @@ DataFile InputFile::finish() {
   if (stored_ && stored_as_.sha256.empty())
     stored_as_ = {.path = name_, .sha256 = stored_->sha256()};
   return stored_as_;
+}
+
+DataFile InputFile::finish_plain() {
+  if (is_plain_) return finish();
+  throw InputError("{}: .mat, .npz, .xlsx and .zip can't be read from a pipe or through gzip",
+                   name_);
 }
 
 }  // namespace nnrun

@@ -43,6 +43,8 @@ class InputFile {
 
   /// Reads what is left, and tells which stored file it was.
   DataFile finish();
+  /// The same for a file that is then opened again by its name.
+  DataFile finish_plain();
 
  private:
   class Stored;

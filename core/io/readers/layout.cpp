@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/facts.hpp"
+#include "data/unicode.hpp"
 #include "io/readers/column_survey.hpp"
 #include "io/readers/decimal_mark.hpp"
 #include "io/readers/delimiter.hpp"
 #include "io/readers/hash_lines.hpp"
 #include "io/readers/head_finder.hpp"
+#include "io/readers/preamble.hpp"
+#include "io/readers/uneven_header.hpp"
 
 namespace nnrun {
 namespace {
@@ -54,9 +58,21 @@ void blank_out(Rows rows, const std::vector<std::string>& words) {
   }
 }
 
+void note_preamble(std::size_t line, std::size_t count, const std::string& file,
+                   Diagnostics& diagnostics) {
+  diagnostics.notes.push_back(
+      fmt::format("{}:{}: passed over {} above the table", file, line, counted(count, "line")));
+}
+
 void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool has_unit_rows,
                     const std::string& file, Diagnostics& diagnostics) {
-  for (const Record& row : rows.first(head.rows)) {
+  constexpr std::size_t most_quoted = 3;
+  Rows shown = rows.first(head.rows);
+  if (head.header && head.rows > most_quoted && rows[most_quoted].line < head.header->line) {
+    note_preamble(rows[0].line, head.header->line - rows[0].line, file, diagnostics);
+    shown = {std::ranges::lower_bound(shown, head.header->line, {}, &Record::line), shown.end()};
+  }
+  for (const Record& row : shown) {
     if (head.header && row.line == head.header->line) continue;
     const auto filled = std::ranges::find_if_not(row.cells, &std::string_view::empty);
     const std::string text =
@@ -75,18 +91,37 @@ void remark_on_head(Rows rows, const Head& head, const HeadFinder& finder, bool 
   }
 }
 
-}  // namespace
+void find_columns(Layout& layout, Rows data, const HeadFinder& finder, Presence row_names,
+                  const std::string& file, Diagnostics& diagnostics) {
+  const std::size_t named = layout.header ? layout.header->used_width() : 0;
+  const std::size_t width = std::max({finder.width(), named, std::size_t{1}});
+  layout.fewest_cells = std::min(width, finder.padded_width());
+  layout.columns = survey_columns(data, width, layout.fewest_cells);
+  if (!layout.header) return;
+  const Record& header = *layout.header;
+  if (layout.fewest_cells < width) {
+    diagnostics.notes.push_back(fmt::format("{}:{}: most rows end before the column {}", file,
+                                            header.line,
+                                            in_quotes(header.cells[layout.fewest_cells])));
+  }
+  layout.first_unnamed = header.cells.size() >= width
+                             ? width
+                             : first_unnamed_column(header, data, layout.columns, layout.delimiter,
+                                                    row_names, file, diagnostics);
+}
 
-Layout find_layout(RecordReader& records, const TableSettings& settings,
-                   const WantedColumns& wanted, const std::string& file, Diagnostics& diagnostics) {
-  records.skip_to_line(static_cast<std::size_t>(*settings.skip_rows) + 1);
+/// Of the table that starts where `records` stand.
+Layout layout_from_here(RecordReader& records, const TableSettings& settings,
+                        const WantedColumns& wanted, const std::string& file,
+                        Diagnostics& diagnostics) {
   Layout layout{.delimiter = *settings.delimiter ? *settings.delimiter : find_delimiter(records)};
   const std::vector<Record> sample = records.sample(layout.delimiter, rows_in_sample);
-  const std::vector<Record> rows = without_likely_comments(sample, *settings.comments);
+  std::vector<Record> rows = without_likely_comments(sample, *settings.comments);
   if (rows.empty()) throw InputError("{}: the file has no rows", file);
   if (rows[0].flaw && rows.size() == 1)
     throw InputError("{}:{}: {}", file, rows[0].line, rows[0].flaw);
 
+  if (layout.delimiter == ' ') join_names_to_units(rows);
   blank_out(rows, *settings.missing_text);
   HeadFinder finder(rows, layout.delimiter, wanted, file);
   const Rows comments(sample.begin(), std::ranges::find(sample, rows[0].line, &Record::line));
@@ -115,8 +150,7 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
                     data[0].line));
   }
 
-  const std::size_t named = layout.header ? layout.header->used_width() : 0;
-  layout.columns = survey_columns(data, std::max({finder.width(), named, std::size_t{1}}));
+  find_columns(layout, data, finder, *settings.row_names, file, diagnostics);
   layout.decimal = *settings.decimal ? *settings.decimal
                                      : find_decimal(data, layout.columns, layout.delimiter, file);
   // Rows that the sample leaves out, such as empty ones, may stand between the names and the data.
@@ -128,6 +162,38 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
       layout.units.emplace_back(row.cells.begin(), row.cells.end());
   }
   return layout;
+}
+
+}  // namespace
+
+Layout find_layout(RecordReader& records, const TableSettings& settings,
+                   const WantedColumns& wanted, const std::string& file, Diagnostics& diagnostics) {
+  records.skip_to_line(static_cast<std::size_t>(*settings.skip_rows) + 1);
+  const std::set<std::string> names = folded_names(wanted.names);
+  // A preamble may be so long or so odd that the first rows mislead. The names then show the way.
+  const auto passes_preamble = [&] {
+    if (names.empty() || settings.skip_rows.given() || *settings.header == Presence::absent)
+      return false;
+    const std::size_t lines = preamble_lines(records.sampled_text(), names).value_or(0);
+    if (lines > 0) note_preamble(records.line(), lines, file, diagnostics);
+    records.skip_to_line(records.line() + lines);
+    return lines > 0;
+  };
+  const auto is_wanted = [&](std::string_view cell) {
+    return names.contains(folded(trimmed(cell)));
+  };
+  try {
+    Diagnostics own;
+    Layout layout = layout_from_here(records, settings, wanted, file, own);
+    if ((layout.header && std::ranges::any_of(layout.header->cells, is_wanted)) ||
+        !passes_preamble()) {
+      diagnostics.append(own);
+      return layout;
+    }
+  } catch (const InputError&) {
+    if (!passes_preamble()) throw;
+  }
+  return layout_from_here(records, settings, wanted, file, diagnostics);
 }
 
 }  // namespace nnrun

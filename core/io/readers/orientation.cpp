@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/facts.hpp"
 
 namespace nnrun {
 namespace {
@@ -66,10 +67,48 @@ Samples samples_of_two(const FileArray& x, const FileArray& y, Diagnostics& diag
   return in_rows ? Samples::rows : Samples::columns;
 }
 
+/// The other array has a sample for each step of `known`, or for each of its sequences.
+void orient_beside(const FileArray& known, FileArray& x, FileArray& y, Samples samples) {
+  const auto fits = [&](std::size_t count) {
+    return count == known.rows() || count == known.lengths().size();
+  };
+  for (FileArray* other : {&x, &y}) {
+    if (!other->is_oriented() && fits(other->shape().back()) &&
+        (!fits(other->rows()) || samples != Samples::rows))
+      other->transpose();
+  }
+  const bool agree_in_steps =
+      x.rows() == y.rows() && (y.lengths().empty() || y.lengths() == x.lengths());
+  if (agree_in_steps || y.rows() == x.lengths().size()) return;
+  const auto size = [](const FileArray& it) {
+    const std::size_t sequences = it.lengths().size();
+    return fmt::format("{} has {}", it.name(),
+                       sequences == 0
+                           ? counted(it.rows(), "sample")
+                           : counted(it.rows(), "step") + " in " + counted(sequences, "sequence"));
+  };
+  throw InputError("{} and {}: they differ in their steps", size(x), size(y));
+}
+
 }  // namespace
+
+Samples steps_axis_of(const Variable& x, const Variable& y) {
+  if (x.cells == 0 || y.cells == 0) return Samples::automatic;
+  const bool in_rows = x.shape[0] == y.shape[0] && x.shape[0] > 1;
+  const bool in_columns = x.shape[1] == y.shape[1] && x.shape[1] > 1;
+  return in_rows == in_columns ? Samples::automatic : in_rows ? Samples::rows : Samples::columns;
+}
+
+Samples steps_axis_of(const Variable& x, const Schema& schema) {
+  const bool in_rows = fits_model(x.shape, schema);
+  const bool in_columns = fits_model(Extents(x.shape.rbegin(), x.shape.rend()), schema);
+  return in_rows == in_columns ? Samples::automatic : in_rows ? Samples::rows : Samples::columns;
+}
 
 void orient(std::span<FileArray> arrays, Samples samples, Diagnostics& diagnostics) {
   FileArray &x = arrays.front(), &y = arrays.back();
+  if (x.is_oriented() || y.is_oriented())
+    return orient_beside(x.is_oriented() ? x : y, x, y, samples);
   if (samples == Samples::automatic)
     samples = arrays.size() == 1 ? samples_of_one(x) : samples_of_two(x, y, diagnostics);
   if (!agree(x.shape(), y.shape(), samples)) {

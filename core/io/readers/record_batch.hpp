@@ -47,6 +47,7 @@ class RecordBatch {
   /// The text behind the records.
   std::string_view rest() const { return text().substr(used_size_); }
   std::size_t size() const { return bounds_.size() - 1; }
+  void keep_first(std::size_t records) { bounds_.resize(records + 1); }
   std::size_t lines() const { return bounds_.back().lines; }
 
   /// Where the text starts on `first_line`.

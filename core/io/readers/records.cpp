@@ -106,6 +106,13 @@ void RecordReader::rewind() {
   taken_ = 0;
 }
 
+std::vector<Record> RecordReader::last_records(std::size_t most) {
+  std::vector<Record> records(std::min(most, batch_.size()));
+  for (std::size_t index = batch_.size() - records.size(); Record & record : records)
+    batch_.get(index++, line_, record);
+  return records;
+}
+
 void RecordReader::repeat_batch() {
   batch_ = std::move(to_repeat_.front());
   to_repeat_.pop_front();
@@ -143,9 +150,10 @@ void RecordReader::await_batch(std::string_view open_record) {
 }
 
 void RecordReader::split_ahead() {
-  while (text_.at_hand().size() <= (text_.is_live() ? 0 : batch_size_) && text_.read_on()) continue;
+  const std::size_t largest = batch_size_ + batch_size_ / 4;
+  while (text_.at_hand().size() <= (text_.is_live() ? 0 : largest) && text_.read_on()) continue;
   std::string_view text = text_.at_hand();
-  if (text.size() > batch_size_) text = first_lines(text, batch_size_);
+  if (text.size() > largest) text = first_lines(text, batch_size_);
   const bool is_all = text.size() == text_.at_hand().size();
   const auto batch = std::make_shared<RecordBatch>(std::exchange(spare_, {}));
   batch->assign(text, is_all && text_.is_whole());

@@ -26,7 +26,11 @@ class RecordReader {
   /// The first records that aren't blank, which stay unread.
   std::vector<Record> sample(char delimiter, std::size_t most);
 
-  /// Ends the use of the two above, and begins that of `next`.
+  /// The text that `sample` has looked at, which starts on `line`.
+  std::string_view sampled_text() const { return text_.at_hand(); }
+  std::size_t line() const { return line_; }
+
+  /// Ends the use of those above, and begins that of `next`.
   void start(Punctuation punctuation);
   /// Text that is already split keeps the earlier mark.
   void set_decimal(char decimal) {
@@ -51,6 +55,16 @@ class RecordReader {
     return rows;
   }
   void pass(std::size_t plain_rows) { taken_ += plain_rows; }
+
+  /// Whether the latest record lies in the last batch: the whole file, or over a quarter of
+  /// `batch_size`. Those below are for that batch.
+  bool is_near_end() const { return batch_.is_last(); }
+  std::vector<Record> last_records(std::size_t most);
+  bool has_final_line_end() const {
+    return batch_.text().ends_with('\n') || batch_.text().ends_with('\r');
+  }
+  /// Of records that are unread.
+  void drop_last(std::size_t count) { batch_.keep_first(std::max(taken_, batch_.size() - count)); }
 
  private:
   void take_batch();

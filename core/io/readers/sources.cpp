@@ -6,26 +6,28 @@
 #include "base/float_environment.hpp"
 #include "base/memory.hpp"
 #include "data/memory_table.hpp"
-#include "io/readers/archive.hpp"
+#include "io/matlab/mat_file.hpp"
+#include "io/readers/archive_table.hpp"
 #include "io/readers/orientation.hpp"
 #include "io/readers/sources.hpp"
+#include "io/readers/workbook.hpp"
 
 namespace nnrun {
 namespace {
 
 void refuse_other_formats(InputFile& file) {
   constexpr std::pair<std::string_view, std::string_view> formats[] = {
-      {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-      {"\x89HDF", "an HDF5 file"},
-      {"PAR1\x15", "a Parquet file"},
-      {"\xFD\x37zXZ", "packed with xz"},
-      {"\x28\xB5\x2F\xFD", "packed with zstd"},
-      {"BZh91AY", "packed with bzip2"}};
+      {"\xD0\xCF\x11\xE0",
+       "an old .xls workbook, or one with a password; save it as .xlsx without one, or as CSV"},
+      {"\x89HDF", "an HDF5 file; save its arrays with numpy.savez, or a table as CSV"},
+      {"PAR1\x15",
+       "a Parquet file; convert it with pandas.read_parquet(FILE).to_csv(\"t.csv\", index=False)"},
+      {"\xFD\x37zXZ", "packed with xz; unpack it, or use gzip"},
+      {"\x28\xB5\x2F\xFD", "packed with zstd; unpack it, or use gzip"},
+      {"BZh91AY", "packed with bzip2; unpack it, or use gzip"}};
   if (file.peek().empty()) throw InputError("{}: the file is empty", file.name());
   for (const auto& [magic, format] : formats) {
-    if (!file.peek().starts_with(magic)) continue;
-    throw InputError("{}: this is {}; nnrun reads text tables, .npy, IDX, .npz and .mat",
-                     file.name(), format);
+    if (file.peek().starts_with(magic)) throw InputError("{}: this is {}", file.name(), format);
   }
 }
 
@@ -36,43 +38,71 @@ WantedColumns renamed(WantedColumns wanted, const Renames& renames) {
   return wanted;
 }
 
-/// A file of any format: an archive of arrays, or else one table or array.
+/// A file of any format: a workbook, an archive of arrays, or else one table or array.
 class OpenedFile {
  public:
-  explicit OpenedFile(const std::filesystem::path& path)
-      : file_(std::make_unique<InputFile>(path)), archive_(open_archive(*file_)) {
-    if (archive_) file_ = archive_->only_table();
+  OpenedFile(const std::filesystem::path& path, const Source& source)
+      : file_(std::make_unique<InputFile>(path)), source_(&source) {
+    if (is_mat_file(file_->peek())) {
+      archive_ = open_mat(*file_, std::array{source.x_variable, source.y_variable, source.sheet});
+    } else if (is_zip(file_->peek())) {
+      workbook_.emplace(*file_);
+      if (!is_document(*workbook_)) archive_ = open_zip(*std::exchange(workbook_, std::nullopt));
+    }
+    if (archive_ || workbook_) file_ = archive_ ? archive_->only_table() : nullptr;
     if (!file_) return;
     archive_.reset();
     refuse_other_formats(*file_);
   }
 
   const Archive* archive() const { return archive_.get(); }
-  bool is_table() const { return !archive_ && !is_array(file_->peek()); }
 
-  std::unique_ptr<RowReader> table(const TableSettings& settings, WantedColumns wanted,
-                                   const Renames& renames, Diagnostics& diagnostics) {
-    return open_table(std::move(file_), settings, renamed(std::move(wanted), renames), diagnostics);
+  /// Null where the file holds arrays, and no columns with names.
+  std::unique_ptr<RowReader> table(TableSettings settings, WantedColumns wanted,
+                                   Diagnostics& diagnostics) {
+    const Source& source = *source_;
+    wanted = renamed(std::move(wanted), source.columns);
+    if (archive_) {
+      const auto table = table_of(*archive_, source.sheet, wanted, diagnostics);
+      return table ? open_memory(*table, {DataSettings{.table = std::move(settings)}}) : nullptr;
+    }
+    if (workbook_) file_ = open_sheet(*workbook_, source.sheet, wanted, settings, diagnostics);
+    if (is_array(file_->peek())) return nullptr;
+    if (!workbook_ && !source.sheet.empty()) refuse_name(source.sheet);
+    if (source.samples == Samples::columns)
+      throw InputError("{}: a text table's samples are its rows", file_->name());
+    if (!workbook_ && is_arff(file_->peek())) return open_arff(std::move(file_), settings);
+    return open_table(std::move(file_), settings, wanted, diagnostics);
   }
 
-  /// Empty unless it is a table whose cells take little of the memory that is left.
+  /// Empty unless it is a text table whose cells take little of the memory that is left.
   KeptTable kept(const ReadOptions& options) {
     constexpr size_t most_growth = 16, share_of_memory = 4;
-    if (!is_table() || file_->most_left() > memory_left() / share_of_memory / most_growth)
+    if (!file_ || is_array(file_->peek()) || is_arff(file_->peek()) ||
+        file_->most_left() > memory_left() / share_of_memory / most_growth)
       return {};
     return keep_table(std::move(file_), options.settings.table, options.wanted);
   }
 
-  FileArray array(const std::string& variable) {
-    if (archive_) return archive_->open(variable);
-    if (variable.empty()) return FileArray(std::move(file_));
-    throw InputError("{} has no variable \"{}\"; only .mat and .npz files have variables",
-                     file_->name(), variable);
+  FileArray array(const std::string& variable, Samples likely) {
+    if (archive_) return archive_->open(variable, *source_, likely);
+    if (workbook_)
+      throw InputError("{}: a workbook holds tables, and no x or y", workbook_->name());
+    if (!variable.empty()) refuse_name(variable);
+    return FileArray(std::move(file_));
   }
 
  private:
+  [[noreturn]] void refuse_name(const std::string& name) const {
+    throw InputError(
+        "{} has no variable or sheet \"{}\"; only .mat and .npz files and workbooks have those",
+        file_->name(), name);
+  }
+
   std::unique_ptr<InputFile> file_;
+  const Source* source_;
   std::unique_ptr<Archive> archive_;
+  std::optional<ZipFile> workbook_;
 };
 
 WantedColumns wanted_by(const Schema& schema) {
@@ -105,7 +135,7 @@ Source split_query_path(const std::filesystem::path& path) {
   }
   if (words.size() > 1)
     throw InputError("{}: expected FILE:VARIABLE:rows or :columns", path.string());
-  if (!words.empty()) source.x_variable = words[0];
+  if (!words.empty()) source.sheet = words[0];
   return source;
 }
 
@@ -113,9 +143,9 @@ std::string variable_for_model(const Archive& archive, const Schema& schema,
                                Diagnostics& diagnostics) {
   if (archive.variables().size() == 1) return "";
   std::vector<std::string> fitting;
-  for (const auto& [name, shape, obstacle] : archive.variables()) {
-    const Extents reversed(shape.rbegin(), shape.rend());
-    if (fits_model(shape, schema) || fits_model(reversed, schema)) fitting.push_back(name);
+  for (const Variable& it : archive.variables()) {
+    const Extents reversed(it.shape.rbegin(), it.shape.rend());
+    if (fits_model(it.shape, schema) || fits_model(reversed, schema)) fitting.push_back(it.name);
   }
   if (fitting.size() != 1) {
     throw InputError("{0} holds {1}; name the one with the model's inputs as in {0}:{2}",
@@ -130,17 +160,19 @@ std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& 
                                        Diagnostics& diagnostics) {
   const DataSettings& settings = options.settings;
   if (source.memory) return open_memory(*source.memory, options);
-  OpenedFile file(source.file.empty() ? source.x : source.file);
-  if (!source.file.empty() && file.is_table()) {
-    if (source.samples == Samples::columns)
-      throw InputError("{}: a text table's samples are its rows", source.file.string());
-    return file.table(settings.table, options.wanted, source.columns, diagnostics);
+  OpenedFile file(source.file.empty() ? source.x : source.file, source);
+  if (!source.file.empty()) {
+    if (auto table = file.table(settings.table, options.wanted, diagnostics)) return table;
   }
+  const Archive* archive = source.y_variable.empty() ? nullptr : file.archive();
+  const Samples likely =
+      archive ? steps_axis_of(archive->find(source.x_variable), archive->find(source.y_variable))
+              : Samples::automatic;
   std::vector<FileArray> arrays;
-  arrays.push_back(file.array(source.x_variable));
+  arrays.push_back(file.array(source.file.empty() ? source.x_variable : source.sheet, likely));
   if (!source.y.empty()) {
-    if (source.y != source.x || !file.archive()) file = OpenedFile(source.y);
-    arrays.push_back(file.array(source.y_variable));
+    if (source.y != source.x || !file.archive()) file = OpenedFile(source.y, source);
+    arrays.push_back(file.array(source.y_variable, likely));
   }
   orient(arrays, source.samples, diagnostics);
   ArrayLayout layout = source.layout;
@@ -154,21 +186,33 @@ std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& 
           "sequence; a new run reads it as sequences x steps x features");
     }
   }
-  return open_arrays(std::move(arrays), layout, settings.needs.has_one_prediction);
+  const bool may_be_classes = (!settings.task.is_set() || *settings.task == Task::classification) &&
+                              !settings.targets.given() &&
+                              std::ranges::count(options.wanted.names, "y2") == 0;
+  return open_arrays(std::move(arrays), layout, settings.needs.has_one_prediction, may_be_classes);
 }
 
 std::unique_ptr<RowReader> open_query_file(const std::filesystem::path& path, const Schema& schema,
                                            const Renames& renames, const TableSettings& settings,
                                            Diagnostics& diagnostics) {
   Source source = split_query_path(path);
-  OpenedFile file(source.file);
-  if (source.file == path && file.is_table())
-    return file.table(settings, wanted_by(schema), renames, diagnostics);
-  if (file.archive() && source.x_variable.empty())
-    source.x_variable = variable_for_model(*file.archive(), schema, diagnostics);
+  source.columns = renames;
+  source.layout = schema.array_layout;
+  OpenedFile file(source.file, source);
+  // A model of arrays has names that no variable is likely to share.
+  const auto is_first_input = [](const Variable& it) { return it.name == "x1" || it.is_table; };
+  const bool wants_arrays = file.archive() && !schema.inputs.empty() &&
+                            schema.inputs[0].name == "x1" && renames.empty() &&
+                            std::ranges::none_of(file.archive()->variables(), is_first_input);
+  if (auto table = wants_arrays ? nullptr : file.table(settings, wanted_by(schema), diagnostics))
+    return table;
+  if (file.archive() && source.sheet.empty())
+    source.sheet = variable_for_model(*file.archive(), schema, diagnostics);
+  const Samples likely = file.archive() ? steps_axis_of(file.archive()->find(source.sheet), schema)
+                                        : Samples::automatic;
   std::vector<FileArray> arrays;
-  const FileArray& array = arrays.emplace_back(file.array(source.x_variable));
-  if (source.samples == Samples::automatic) {
+  const FileArray& array = arrays.emplace_back(file.array(source.sheet, likely));
+  if (source.samples == Samples::automatic && !array.is_oriented()) {
     source.samples = samples_for_model(array, schema);
     if (source.samples == Samples::columns) {
       diagnostics.notes.push_back(fmt::format("{} is {}, so the samples are columns", array.name(),
@@ -176,7 +220,7 @@ std::unique_ptr<RowReader> open_query_file(const std::filesystem::path& path, co
     }
   }
   orient(arrays, source.samples, diagnostics);
-  return open_arrays(std::move(arrays), schema.array_layout, false);
+  return open_arrays(std::move(arrays), schema.array_layout, false, false);
 }
 
 class JobReader {
@@ -201,7 +245,8 @@ class JobReader {
     // Each target has its own renames, and those help to find the header.
     if (!source.file.empty() && source.columns.empty() && source.samples != Samples::columns) {
       File& file = (*files_)[{key.key, source.file}];
-      if (++file.readings == first_kept_reading) file.table = OpenedFile(source.file).kept(options);
+      if (++file.readings == first_kept_reading)
+        file.table = OpenedFile(source.file, source).kept(options);
       if (file.table) return file.table(diagnostics);
     }
     return open_source(source, options, diagnostics);

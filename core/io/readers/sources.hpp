@@ -36,14 +36,18 @@ std::unique_ptr<RowReader> open_table(std::unique_ptr<InputFile> file,
                                       const TableSettings& settings, const WantedColumns& wanted,
                                       Diagnostics& diagnostics);
 
+bool is_arff(std::string_view start);
+std::unique_ptr<RowReader> open_arff(std::unique_ptr<InputFile> file,
+                                     const TableSettings& settings);
+
 /// Gives one reader after another, each as `open_table` would.
 using KeptTable = std::function<std::unique_ptr<RowReader>(Diagnostics&)>;
 KeptTable keep_table(std::unique_ptr<InputFile> file, const TableSettings& settings,
                      const WantedColumns& wanted);
 
 /// The inputs, and perhaps the targets. Where sequences have `one_prediction`, targets of two axes
-/// have no steps.
+/// have no steps. Where they may be classes, one-hot targets become one column of labels.
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
-                                       bool one_prediction);
+                                       bool one_prediction, bool may_be_classes);
 
 }  // namespace nnrun

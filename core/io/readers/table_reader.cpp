@@ -7,6 +7,7 @@
 #include "data/tally.hpp"
 #include "data/unicode.hpp"
 #include "io/readers/decimal_mark.hpp"
+#include "io/readers/footer.hpp"
 #include "io/readers/hash_lines.hpp"
 #include "io/readers/layout.hpp"
 #include "io/readers/sources.hpp"
@@ -14,13 +15,6 @@
 
 namespace nnrun {
 namespace {
-
-/// Spreadsheets often end in a row of sums.
-bool names_a_total(std::string_view cell) {
-  if (cell.empty() || cell[0] < 'A') return false;
-  return cell == "Total" || cell == "TOTAL" || cell == "total" || cell == "Totals" ||
-         cell == "Grand Total" || cell == "Sum" || cell == "Average";
-}
 
 class TableReader : public RowReader {
  public:
@@ -30,18 +24,19 @@ class TableReader : public RowReader {
         records_(std::make_shared<RecordReader>(*file_, *settings.encoding)),
         layout_(find_layout(*records_, settings, wanted, file_->name(), diagnostics)),
         diagnostics_(&diagnostics),
-        must_be_utf8_(*settings.encoding == Encoding::utf8),
-        has_comments_(*settings.comments),
-        missing_text_(*settings.missing_text) {
+        settings_(settings) {
     origin_ = {file_->name()};
     columns_ = layout_.columns;
     has_header_ = layout_.header.has_value();
     if (has_header_) record_ = *layout_.header;
+    const std::size_t names = std::min(record_.cells.size(), columns_.size());
+    for (std::size_t i = 0; i < names; ++i) {
+      columns_[i < layout_.first_unnamed ? i : i + columns_.size() - names].name =
+          decoded(header_cells_.emplace_back(record_.cells[i]));
+      if (kind_of(header_cells_[i]) == CellKind::text) last_word_ = i;
+    }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       FileColumn& column = columns_[i];
-      if (i < record_.cells.size())
-        column.name = decoded(header_cells_.emplace_back(record_.cells[i]));
-      if (i < header_cells_.size() && kind_of(header_cells_[i]) == CellKind::text) last_word_ = i;
       column.is_named = !column.name.empty();
       if (!column.is_named) column.name = fmt::format("column{}", i + 1);
     }
@@ -67,9 +62,11 @@ class TableReader : public RowReader {
 
   bool next() override {
     while (columns_.size() == 1 ? next_in_one_column() : next_record()) {
+      if (records_->is_near_end() && !*footer_) pass_footer();
       if (!is_row()) continue;
       is_total_ = names_a_total(record_.cells[0]);
       totals_ += is_total_;
+      if (is_total_ && *footer_ && (*footer_)->total_line == line()) copy_cells()[0] = "";
       return true;
     }
     return false;
@@ -114,6 +111,7 @@ class TableReader : public RowReader {
   }
 
   std::vector<DataFile> finish() override {
+    if (*footer_) diagnostics_->append((*footer_)->diagnostics);
     if (comments_) note("passed over " + comments_.describe("comment line"));
     if (comments_like_rows_) {
       diagnostics_->warnings.push_back(fmt::format(
@@ -140,7 +138,25 @@ class TableReader : public RowReader {
   }
 
   bool is_missing_text(std::string_view cell) const {
-    return std::ranges::find(missing_text_, cell) != missing_text_.end();
+    return std::ranges::count(*settings_.missing_text, cell) > 0;
+  }
+
+  void pass_footer() {
+    constexpr std::size_t longest_footer = 1000;
+    *footer_ = find_footer(records_->last_records(longest_footer + 1),
+                           records_->has_final_line_end(), layout_, settings_, origin_.file);
+    records_->drop_last((*footer_)->records);
+  }
+
+  /// Gives the row cells of its own, one for each column.
+  std::span<std::string_view> copy_cells() {
+    if (record_.cells.data() == own_cells_.data()) return own_cells_;
+    own_cells_.assign(record_.cells.begin(), record_.cells.end());
+    own_numbers_.assign(record_.numbers, record_.numbers + own_cells_.size());
+    own_cells_.resize(columns_.size());
+    own_numbers_.resize(columns_.size(), NAN);
+    record_.numbers = own_numbers_.data();
+    return record_.cells = own_cells_;
   }
 
   bool next_record() {
@@ -180,7 +196,7 @@ class TableReader : public RowReader {
     if (record_.is_blank()) return columns_.size() == 1;
     const auto here = [&] { return fmt::format("line {}", record_.line); };
     if (record_.starts_with_hash) {
-      if (const HashLine line = judge_hash_line(record_, columns_, has_comments_);
+      if (const HashLine line = judge_hash_line(record_, columns_, *settings_.comments);
           line != HashLine::row) {
         (line == HashLine::comment ? comments_ : comments_like_rows_).add(here);
         return false;
@@ -195,11 +211,12 @@ class TableReader : public RowReader {
     if (!units_to_come_.empty() && repeats_units()) return false;
     if (record_.cells.size() == columns_.size()) return true;
     const std::size_t used = record_.used_width();
-    if (used > columns_.size() || (used > 0 && record_.cells.size() < columns_.size())) {
+    if (used > columns_.size() || (used > 0 && record_.cells.size() < layout_.fewest_cells)) {
       throw InputError("{}: {}, but the table has {}", place(),
                        counted(used > columns_.size() ? used : record_.cells.size(), "cell"),
                        counted(columns_.size(), "column"));
     }
+    if (used > 0 && record_.cells.size() < columns_.size()) copy_cells();
     return used > 0;
   }
 
@@ -230,7 +247,7 @@ class TableReader : public RowReader {
     }
     if (is_ascii(cell)) return trimmed(cell);
     converted_ = cell;
-    if (!make_utf8(converted_) || (must_be_utf8_ && converted_ != cell))
+    if (!make_utf8(converted_) || (*settings_.encoding == Encoding::utf8 && converted_ != cell))
       throw InputError("{}: the text is not UTF-8; data.encoding names the encoding", place());
     if (converted_ == cell) return trimmed(converted_ = composed(cell));
     if (!std::exchange(has_windows_text_, true))
@@ -291,10 +308,12 @@ class TableReader : public RowReader {
   std::shared_ptr<RecordReader> records_;
   Layout layout_;
   Diagnostics* diagnostics_;
-  bool must_be_utf8_;
-  Presence has_comments_;
-  std::vector<std::string> missing_text_;
+  TableSettings settings_;
+  /// Found once, for all readings.
+  std::shared_ptr<std::optional<Footer>> footer_ = std::make_shared<std::optional<Footer>>();
   Record record_;
+  std::vector<std::string_view> own_cells_;
+  std::vector<double> own_numbers_;
   SwallowedRows swallowed_;
   std::optional<Record> after_gap_;  ///< While `record_` is one of the empty lines above it
   std::string_view empty_cell_;

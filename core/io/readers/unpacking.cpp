@@ -59,6 +59,15 @@ class Inflater {
 
 }  // namespace
 
+ByteSource bytes_of(std::string bytes) {
+  const auto held = std::make_shared<const std::string>(std::move(bytes));
+  return [held, taken = std::size_t{0}](char* out, std::size_t size) mutable {
+    size = held->copy(out, size, taken);
+    taken += size;
+    return size;
+  };
+}
+
 void check_expansion(const std::string& name, std::size_t packed, std::size_t unpacked) {
   if (unpacked <= unpacked_freely || unpacked / greatest_expansion <= packed) return;
   throw InputError(

@@ -101,7 +101,7 @@ TEST_F(FilesTest, BadFilesNameLineAndCause) {
       {start + "#DIV/0!,8,9\n", "t:4: \"#DIV/0!\""},
       {start + "7,1e999,9\n", "t:4: \"1e999\" in column \"b\" is not a finite number"},
       {start + "7,\"8,5\",9\n", "t:4: \"8,5\" in column \"b\" doesn't have the decimal mark"},
-      {start + "7,8\n", "t:4: 2 cells, but the table has 3 columns"},
+      {start + "7,8\n1,2,3\n", "t:4: 2 cells, but the table has 3 columns"},
       {start + "7,8,9,10\n", "t:4: 4 cells"},
       {start + "7,\"8,9\n1,2,3\n", "t:4: a quote is never closed"},
       {start + "7,\0,9\n"s, "t:4: this is not text"},
