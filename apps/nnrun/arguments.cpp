@@ -200,6 +200,7 @@ class Parser {
         ->type_name("A,B")
         ->delimiter(',')
         ->allow_extra_args(false);
+    add_interval(command, "Add each target's interval, such as 0.9, and mark unfamiliar rows");
     add_precision(command);
     add_settings(command);
   }
@@ -209,6 +210,7 @@ class Parser {
     command.add_option("FILE", parsed_.out, "NAME.c, with NAME.h beside it, or NAME.onnx")
         ->required();
     add_precision(command);
+    add_interval(command, "Add each target's interval to the outputs, such as 0.9");
     command.add_flag("--double", parsed_.in_double, "Take and give f64, even for an f32 model");
     add_json(command);
   }
@@ -219,6 +221,10 @@ class Parser {
     command.add_option("MODEL", parsed_.out, "The model file to write, NAME.safetensors")
         ->required();
     add_json(command);
+  }
+
+  void add_interval(CLI::App& command, const std::string& purpose) {
+    command.add_option("--interval", parsed_.interval, purpose)->type_name("LEVEL");
   }
 
   void add_precision(CLI::App& command) {

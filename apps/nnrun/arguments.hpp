@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct Arguments {
   std::vector<std::string> workloads;  ///< To time
   std::string out;
   std::string precision;  ///< Empty for the model's own
+  std::optional<double> interval;
   Renames columns;
   bool overwrite = false;
   bool one_step = false;

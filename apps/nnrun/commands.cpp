@@ -39,7 +39,8 @@ bool asks_to_downcast(const Arguments& arguments, const Model& model) {
 std::vector<Fact> run_export(const Arguments& arguments, Console& console) {
   const Model model = load_model(arguments.file);
   return export_model(model, arguments.out,
-                      {asks_to_downcast(arguments, model), arguments.in_double}, console);
+                      {asks_to_downcast(arguments, model), arguments.in_double, arguments.interval},
+                      console);
 }
 
 void print(std::string_view text) {
@@ -113,6 +114,7 @@ void run_predict(const Arguments& arguments, Console& console) {
     throw InputError("-: standard input can't stand beside files");
   const PredictOptions options{.one_step = arguments.one_step,
                                .downcasts = asks_to_downcast(arguments, model),
+                               .interval = arguments.interval,
                                .jacobian = arguments.jacobian,
                                .keep = arguments.keep};
   const Device device = open_device_for(model, settings.backend, options.downcasts, console);

@@ -41,6 +41,7 @@ inline constexpr const char* resume = R"(Examples:
 
 inline constexpr const char* predict = R"(Examples:
   nnrun predict runs/001 new.csv > answers.csv
+  nnrun predict runs/001 new.csv --interval 0.9
   nnrun predict model.safetensors meter.csv --column mains=Aggregate
   nnrun predict runs/001 new.csv july.csv --keep a,y --jacobian
   cat new.csv | nnrun predict runs/001 -        # each row as it arrives)";

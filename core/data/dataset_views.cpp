@@ -62,7 +62,8 @@ Dataset fold_of(const Dataset& whole, std::size_t fold) {
   return {.schema = whole.schema,
           .train = split_of_rows(whole.train, training),
           .validation = split_of_rows(whole.train, validation),
-          .test = split_of_rows(whole.train, {})};
+          .test = split_of_rows(whole.train, {}),
+          .class_weights = whole.class_weights};
 }
 
 Dataset in_precision(Dataset data, Precision precision) {

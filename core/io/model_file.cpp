@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "io/calibration_json.hpp"
 #include "io/files.hpp"
 #include "io/network_json.hpp"
 #include "io/safetensors.hpp"
@@ -33,6 +34,8 @@ void add_ensemble(TensorFile& file, const std::string& prefix, const Ensemble& e
   file.metadata[prefix + "schema"] = schema_to_json(ensemble.schema).dump();
   if (members > 1) file.metadata[prefix + "members"] = std::to_string(members);
   if (members > 1 && !ensemble.shows_spread) file.metadata[prefix + "spread"] = "false";
+  if (!ensemble.calibrations.empty())
+    file.metadata[prefix + "calibration"] = calibrations_to_json(ensemble.calibrations);
   for (const Parameter& parameter : ensemble.network.parameters()) {
     StoredTensor tensor{ensemble.type, shape_of(parameter, members)};
     for (const std::vector<double>& weights : ensemble.members) {
@@ -68,8 +71,11 @@ Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_
       first = std::ranges::copy_n(first, parameter.count(), &weights[parameter.offset]).in;
     }
   }
-  return {type, schema, network, std::move(all_weights),
-          !file.metadata.contains(prefix + "spread")};
+  Ensemble ensemble{type, schema, network, std::move(all_weights),
+                    !file.metadata.contains(prefix + "spread")};
+  if (const auto stored = file.metadata.find(prefix + "calibration"); stored != file.metadata.end())
+    ensemble.calibrations = calibrations_from_json(stored->second, schema);
+  return ensemble;
 }
 
 /// All that decides which rows of a file get a prediction, and in what order they are read.

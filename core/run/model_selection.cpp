@@ -122,7 +122,29 @@ class ModelSelector {
     blow_ups_.merge(selection.blow_ups);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
-    return {plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
+    Ensemble ensemble{plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
+    calibrate(ensemble, scorer);
+    for (const size_t member : target.members) {
+      if (state(member).is_lost()) continue;
+      calibrations_alone_[member] =
+          selection.members == std::vector{member}
+              ? ensemble.calibrations
+              : calibrations_of(scorer, std::array{loop_.weights_of(member)});
+    }
+    return ensemble;
+  }
+
+  /// A run of format 1 keeps the model file that it had.
+  std::vector<Calibration> calibrations_of(const EnsembleScorer& scorer,
+                                           EnsembleScorer::Members members) const {
+    return run_plan_.job.data.is_format1 ? std::vector<Calibration>() : scorer.calibrate(members);
+  }
+
+  /// Once it has been scored.
+  void calibrate(Ensemble& ensemble, const EnsembleScorer& scorer) {
+    ensemble.calibrations = calibrations_of(scorer, ensemble.members);
+    const TestPredictions& test = predictions_.back();
+    add_coverage(summary_.coverage, test.scoring, test.values, ensemble.calibrations);
   }
 
   Ensemble merge_and_score(const TargetPlan& target) {
@@ -142,6 +164,7 @@ class ModelSelector {
                                 outcome.out_of_fold);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, members, scorer.on_training_rows(members)));
+    calibrate(outcome.ensemble, scorer);
     outcome.ensemble.shows_spread = members.size() == 1 || target.job.ensemble.members.given();
     return std::move(outcome.ensemble);
   }
@@ -171,8 +194,9 @@ class ModelSelector {
   std::string fingerprint_alone(size_t member) const {
     if (run_plan_.members() == 1) return summary_.fingerprint;
     const Plan& plan = run_plan_.plan_of(member);
-    return fingerprint_of(encode_model(
-        {{{plan.type, plan.data().schema, plan.network, {loop_.weights_of(member)}}}}));
+    Ensemble alone{plan.type, plan.data().schema, plan.network, {loop_.weights_of(member)}};
+    if (calibrations_alone_.contains(member)) alone.calibrations = calibrations_alone_.at(member);
+    return fingerprint_of(encode_model({{std::move(alone)}}));
   }
 
   void sum_up(size_t member) {
@@ -237,6 +261,8 @@ class ModelSelector {
   std::vector<TestPredictions> predictions_;
   std::list<Plan> merged_plans_;
   std::map<size_t, std::string> blow_ups_;  ///< Their places, by member
+  /// What each member would have in a run of its own.
+  std::map<size_t, std::vector<Calibration>> calibrations_alone_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string>
 
+#include "run/held_out_errors.hpp"
 #include "train/outputs.hpp"
 
 namespace nnrun {
@@ -79,6 +80,8 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
   const auto add = [&](size_t rows_before, std::span<const double> outputs) {
     const std::vector<double> predictions = predictions_of(scoring.schema, outputs);
     scorer.add(rows_before, predictions);
+    if (is_kept && scoring.schema.task == Task::classification)
+      scores.reliability.add(scoring, rows_before, outputs);
     if (is_kept) std::ranges::copy(predictions, std::back_inserter(scores.predictions));
   };
   if (part == validation_part && !out_of_fold_.empty()) {
@@ -97,6 +100,22 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
   if (members.size() == 1) scores.of_members = {scores.of_mean};
   scores.metrics = scorer.metrics();
   return scores;
+}
+
+std::vector<Calibration> EnsembleScorer::calibrate(Members members) const {
+  const Scoring& scoring = scorings_[validation_part];
+  if (scoring.schema.task == Task::classification || scoring.split.rows == 0) return {};
+  HeldOutErrors errors(scoring);
+  const auto add = [&](const OutputBlock& mean) {
+    errors.add(mean.rows_before, predictions_of(scoring.schema, mean.values));
+  };
+  if (out_of_fold_.empty()) {
+    evaluator_.for_each_block(
+        members, validation_part, FeedbackMode::closed, [](size_t, const OutputBlock&) {}, add);
+  } else {
+    add({out_of_fold_});
+  }
+  return std::move(errors).calibrations();
 }
 
 TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings, Members members,
@@ -121,6 +140,11 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
     }
     Metrics baseline = measure_constant(scoring, constant);
     if (part == plotted_) findings.add_plots(scoring, scores.predictions, scores.metrics, baseline);
+    if (!scores.reliability.points().empty() &&
+        findings.reliabilities.size() < Findings::most_fits) {
+      scores.reliability.has_class_weights = !plan_.data().class_weights.empty();
+      findings.reliabilities.push_back(std::move(scores.reliability));
+    }
     if (plan_.network.has_feedback()) {
       add_one_step(scores.metrics, score(members, part, FeedbackMode::open).metrics);
     }

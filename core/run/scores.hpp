@@ -27,6 +27,7 @@ struct SplitScores {
   Flaws of_mean;
   std::vector<Flaws> of_members;
   std::vector<double> predictions;  ///< Only of the split that is plotted
+  Reliability reliability;          ///< Likewise, for classes
 };
 
 /// Scores the ensembles of one plan. Their outputs pass through it a block at a time.
@@ -40,6 +41,8 @@ class EnsembleScorer {
                  std::span<const double> out_of_fold = {});
 
   SplitScores on_training_rows(Members members) const { return score(members, 0); }
+  /// On the held-out rows. None for classes.
+  std::vector<Calibration> calibrate(Members members) const;
   /// Adds an ensemble's metrics and findings to those of the other targets. A simulation that blows
   /// up draws a warning, since the model may still serve one step ahead.
   TestPredictions add_scores(Summary& summary, Findings& findings, Members members,

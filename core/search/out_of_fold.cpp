@@ -84,8 +84,9 @@ double OutOfFold::error_of_numbers(std::span<const double> predictions, size_t r
   for (size_t output = 0; output < width_; ++output) {
     const double target = targets_[row * width_ + output];
     const double unit = schema_.targets[output].scaling.divisor;
+    const double prediction = schema_.targets[output].bounds.clip(predictions[output]);
     if (!std::isnan(target))
-      sum += search_.criterion->of_numbers(predictions[output] / unit, target / unit, huber_delta);
+      sum += search_.criterion->of_numbers(prediction / unit, target / unit, huber_delta);
   }
   return sum / static_cast<double>(width_);
 }

@@ -5,6 +5,7 @@
 
 #include "data/schema.hpp"
 #include "nn/network.hpp"
+#include "train/intervals.hpp"
 
 namespace nnrun {
 
@@ -15,6 +16,7 @@ struct Ensemble {
   Network network;
   std::vector<std::vector<double>> members;  ///< Each is the network's flat array
   bool shows_spread = true;                  ///< Of several members, beside their mean
+  std::vector<Calibration> calibrations;     ///< For each numeric target, or none
 };
 
 /// All that a prediction needs, and nothing of how it was trained.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,13 +19,17 @@ struct EnsemblePredictions {
   Schema schema;
   std::vector<double> outputs;  ///< Rows x outputs: scaled targets, or the classes' probabilities
   bool has_spreads = false;
-  std::vector<double> spreads;  ///< The members' standard deviation in each
-  Jacobian jacobian;            ///< If it was asked for
+  std::vector<double> spreads;         ///< The members' standard deviation in each
+  Jacobian jacobian;                   ///< If it was asked for
+  std::optional<Intervals> intervals;  ///< Likewise
 
   /// A target in the user's units, or a class's probability.
   double prediction(size_t row, size_t output) const {
     const double scaled = outputs[row * schema.output_width() + output];
     return schema.task == Task::regression ? schema.targets[output].prediction(scaled) : scaled;
+  }
+  Limits interval(size_t row, size_t target) const {
+    return intervals->around(target, prediction(row, target), schema.targets[target].bounds);
   }
 };
 
@@ -32,12 +37,14 @@ struct EnsemblePredictions {
 struct Prediction {
   Query query;  ///< Rows without a prediction, such as those of a warm-up, are not `is_predicted`
   std::vector<EnsemblePredictions> predictions;  ///< One for each ensemble
-  std::vector<std::string> costs;  ///< With the last piece, the `DowncastCosts` of all
+  std::vector<std::string> costs;      ///< With the last piece, the `DowncastCosts` of all
+  std::vector<bool> is_outside_range;  ///< With intervals, for each row
 };
 
 struct PredictOptions {
   bool one_step = false;
   bool downcasts = false;  ///< Predict in f32. An f64 ensemble runs in both, to tell the difference
+  std::optional<double> interval;  ///< Its level
   bool jacobian = false;
   bool scores = false;            ///< As in `QueryOptions`
   std::vector<std::string> keep;  ///< Likewise

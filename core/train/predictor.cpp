@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/facts.hpp"
+#include "train/interval_request.hpp"
 #include "train/loading.hpp"
 #include "train/outputs.hpp"
 
@@ -133,7 +134,12 @@ void EnsemblePredictor::evaluate(const Query& query, bool is_last,
 
 Predictor::Predictor(const Model& model, const PredictOptions& options, const Device& device,
                      Observer& observer, Arrival arrival)
-    : model_(model), one_step_(options.one_step), observer_(observer), arrival_(arrival) {
+    : model_(model),
+      one_step_(options.one_step),
+      interval_(options.interval),
+      observer_(observer),
+      arrival_(arrival) {
+  if (interval_) require_intervals(model, *interval_, one_step_, observer);
   for (const Ensemble* last = nullptr; const Ensemble& ensemble : model.ensembles) {
     if (options.one_step && !ensemble.network.has_feedback())
       throw InputError("--one-step: the model has no feedback, so measured outputs change nothing");
@@ -168,6 +174,7 @@ Prediction Predictor::next(const std::function<Query(size_t)>& take, bool is_las
     if (model_.ensembles.size() > 1 && ensemble.network.has_feedback())
       piece.query.targets = all_targets.column(index);
     predict_with(ensemble, stage, is_last, piece);
+    if (interval_) add_intervals(ensemble, *interval_, piece);
     ++index;
   }
   return piece;

@@ -76,6 +76,7 @@ class Predictor {
 
   const Model& model_;
   bool one_step_;
+  std::optional<double> interval_;
   Observer& observer_;
   Arrival arrival_;
   std::vector<Reading> readings_;

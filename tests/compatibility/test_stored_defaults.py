@@ -29,6 +29,11 @@ def test_the_model_predicts_the_same_bits(nnrun, run):
     assert nnrun("predict", run, data_of(run)) == Path(run, "answers.csv").read_text()
 
 
+def test_a_model_without_held_out_errors_has_no_intervals():
+    refused = attempt("predict", "defaults", data_of("defaults"), "--interval=0.9")
+    assert refused.returncode == 2 and "release 0.1" in refused.stderr
+
+
 @pytest.mark.parametrize("run", SOUND_RUNS)
 def test_a_sound_run_verifies_and_resumes_to_the_releases_model(nnrun, run):
     nnrun("verify", run)

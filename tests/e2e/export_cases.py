@@ -90,6 +90,7 @@ CASES = {
     "custom": STEPS + CUSTOM,
 }
 each_case = pytest.mark.parametrize("name", CASES)
+with_intervals = pytest.mark.parametrize("name", ["bounds", "look_ahead", "narx_per_target_f64"])
 
 
 def to_f32(value):

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from export_cases import CASES, Case, cells, each_case, to_f32
+from export_cases import CASES, Case, cells, each_case, to_f32, with_intervals
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion"]
 STRICT += ["-Wdouble-promotion", "-Wmissing-prototypes", "-Werror"]
@@ -99,6 +99,16 @@ def test_gives_the_bits_of_predict(nnrun, name, compiler):
         assert [net.labels(row) for row in answers] == labels
     if "feedback" in CASES[name]:
         assert net.all_answers(case, True) == same(case.expected(net.outputs, "--one-step")[0])
+
+
+@with_intervals
+def test_intervals_have_the_bits_of_predict(nnrun, name):
+    case = Case(nnrun, name)
+    nnrun("export", "run", "net.c", "--interval=0.8")
+    net = Net("net", "gcc")
+    assert net.outputs == ["y", "z", "y_low", "z_low", "y_high", "z_high"]
+    same = list if case.is_f64 else rounded
+    assert net.all_answers(case) == same(case.expected(net.outputs, "--interval=0.8")[0])
 
 
 def test_self_test_names_what_is_wrong(nnrun):

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from export_cases import CASES, Case, cells, each_case
+from export_cases import CASES, Case, cells, each_case, with_intervals
 
 np = pytest.importorskip("numpy")
 onnx = pytest.importorskip("onnx")
@@ -26,6 +26,7 @@ class Session:
         self.inputs, self.outputs, self.warmup = (
             json.loads(metadata[key]) for key in ["inputs", "outputs", "warmup"]
         )
+        self.measured = [name.removesuffix("_low").removesuffix("_high") for name in self.outputs]
         self.ports = self.session.get_inputs()
         self.type = np.float64 if "double" in self.ports[0].type else np.float32
 
@@ -40,7 +41,8 @@ class Session:
             return self.session.run(None, {"inputs": both(self.inputs)[1]})[0]
         feed = {"inputs": both(self.inputs)}
         if len(self.ports) == 2:
-            feed["measured"] = both(self.outputs)[:, : None if one_step else self.warmup]
+            feed["measured"] = both(self.outputs[: self.ports[1].shape[-1]])
+            feed["measured"] = feed["measured"][:, : None if one_step else self.warmup]
         outputs = self.session.run(None, feed)[0]
         return outputs[1:] if outputs.ndim == 2 else outputs[1, self.warmup :]
 
@@ -50,7 +52,7 @@ class Session:
         answers = np.concatenate([self.answers(rows, one_step) for rows in case.sequences])
         ranges = 1
         if not case.has_classes:
-            targets = [cells(row, self.outputs) for rows in case.sequences for row in rows]
+            targets = [cells(row, self.measured) for rows in case.sequences for row in rows]
             ranges = np.nanmax(targets, axis=0) - np.nanmin(targets, axis=0)
         assert answers.shape == expected.shape
         assert np.max(np.abs(answers - expected) / ranges) < 1e-5
@@ -63,6 +65,13 @@ def test_agrees_with_predict(nnrun, name):
     session.check(case)
     if "feedback" in CASES[name]:
         session.check(case, "--one-step")
+
+
+@with_intervals
+def test_intervals_agree_with_predict(nnrun, name):
+    case, session = Case(nnrun, name), Session(nnrun, "--interval=0.8")
+    assert session.outputs == ["y", "z", "y_low", "z_low", "y_high", "z_high"]
+    session.check(case, "--interval=0.8")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@
 #include "ir/reals.hpp"
 #include "runtime/discovery.hpp"
 #include "train/downcast.hpp"
+#include "train/interval_request.hpp"
 
 namespace nnrun {
 namespace {
@@ -115,8 +116,9 @@ std::filesystem::path write_c(const Model& model, const Interface& interface,
   const Samples samples(model, interface, trials, trials, steps);
   const Prediction known =
       predict_samples(model, interface, samples, false, host_device(), observer);
-  const auto [header, source] = exporting::c_files(model, interface, file.stem().string(), samples,
-                                                   last_predictions(known, samples));
+  const auto [header, source] =
+      exporting::c_files(model, interface, file.stem().string(), samples,
+                         last_predictions(model, interface, known, samples));
   replace_files({{file, source}, {header_file, header}});
   return header_file;
 }
@@ -133,6 +135,7 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   if (std::error_code absent; file.has_parent_path() && !is_directory(file.parent_path(), absent)) {
     throw InputError("{}: no such folder", file.parent_path().string());
   }
+  if (options.interval) require_intervals(model, *options.interval, false, observer);
   const bool narrows = options.downcasts && model.has_type(Type::f64);
   Model written = model;
   for (Ensemble& ensemble : written.ensembles) {
@@ -140,7 +143,7 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   }
   const std::optional<std::string> coarse = find_coarse_column(written);
   const Interface interface(written, Sha256().add(encode_model(model)).finish(),
-                            options.in_double || coarse);
+                            options.in_double || coarse, options.interval);
   std::vector<Fact> facts = facts_of(written, interface);
   if (coarse && !options.in_double && !written.has_type(Type::f64)) {
     add_fact(facts, "interface",

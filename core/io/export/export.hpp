@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "base/facts.hpp"
@@ -10,8 +11,9 @@
 namespace nnrun {
 
 struct ExportOptions {
-  bool downcasts = false;  ///< Round f64 networks to f32, and say what that costs
-  bool in_double = false;  ///< Take and give f64, even for f32 networks
+  bool downcasts = false;          ///< Round f64 networks to f32, and say what that costs
+  bool in_double = false;          ///< Take and give f64, even for f32 networks
+  std::optional<double> interval;  ///< The level of intervals to give too
 };
 
 /// Writes NAME.c with NAME.h, or NAME.onnx, and describes what it wrote.

@@ -9,14 +9,24 @@
 
 namespace nnrun::exporting {
 
-Interface::Interface(const Model& model, std::string fingerprint_of_file, bool in_double)
+Interface::Interface(const Model& model, std::string fingerprint_of_file, bool in_double,
+                     std::optional<double> level)
     : fingerprint(std::move(fingerprint_of_file)),
       inputs(model.ensembles.front().schema.inputs),
       outputs(model.output_names()),
+      predictions(std::ssize(outputs)),
+      interval(level),
       has_classes(model.ensembles.front().schema.task == Task::classification),
       has_feedback(model.ensembles.front().network.has_feedback()),
       timing(model.ensembles.front().network.timing()),
       takes_steps(timing.warmup > 0) {
+  for (const char* end : {"_low", "_high"}) {
+    for (int64_t target = 0; interval && target < predictions; ++target) {
+      std::string name = outputs[target] + end;
+      while (std::ranges::count(outputs, name) > 0) name += '_';
+      outputs.push_back(std::move(name));
+    }
+  }
   if (const auto& rule = model.ensembles.front().schema.sequences; rule && !inputs.empty())
     max_hole = rule->max_hole;
   for (const Ensemble& ensemble : model.ensembles) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,12 +17,16 @@ struct LabelColumn {
 /// What the caller of an exported model sees, whatever the format and however many ensembles.
 struct Interface {
   /// With `in_double` it takes and gives f64 even if all networks are f32.
-  Interface(const Model& model, std::string fingerprint_of_file, bool in_double);
+  Interface(const Model& model, std::string fingerprint_of_file, bool in_double,
+            std::optional<double> level);
 
   std::string fingerprint;
   Type type = Type::f32;  ///< Of inputs and outputs
   std::vector<InputColumn> inputs;
-  std::vector<std::string> outputs;        ///< `Model::output_names`
+  /// `Model::output_names`. With an interval, all targets' low ends follow, and then the high ones.
+  std::vector<std::string> outputs;
+  int64_t predictions;                     ///< The outputs without those
+  std::optional<double> interval;          ///< Its level
   std::vector<LabelColumn> label_columns;  ///< Only where there are several
   bool has_classes;
   bool has_feedback;

@@ -78,7 +78,8 @@ Prediction predict_samples(const Model& model, const Interface& interface, const
   return all;
 }
 
-std::vector<std::vector<double>> last_predictions(const Prediction& prediction,
+std::vector<std::vector<double>> last_predictions(const Model& model, const Interface& interface,
+                                                  const Prediction& prediction,
                                                   const Samples& samples) {
   std::vector<std::vector<double>> all(samples.sequences);
   for (size_t sequence = 0; sequence < all.size(); ++sequence) {
@@ -87,6 +88,19 @@ std::vector<std::vector<double>> last_predictions(const Prediction& prediction,
       for (size_t output = 0; output < predictions.schema.output_width(); ++output) {
         all[sequence].push_back(predictions.prediction(row, output));
       }
+    }
+  }
+  if (!interface.interval) return all;
+  for (std::vector<double>& outputs : all) outputs.resize(interface.outputs.size());
+  for (int64_t first = 0; const Ensemble& ensemble : model.ensembles) {
+    const Intervals intervals(ensemble.calibrations, *interface.interval);
+    for (size_t target = 0; const TargetColumn& column : ensemble.schema.targets) {
+      for (std::vector<double>& outputs : all) {
+        const auto [low, high] = intervals.around(target, outputs[first], column.bounds);
+        outputs[first + interface.predictions] = low;
+        outputs[first + 2 * interface.predictions] = high;
+      }
+      ++target, ++first;
     }
   }
   return all;

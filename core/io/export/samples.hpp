@@ -24,8 +24,9 @@ struct Samples {
 Prediction predict_samples(const Model& model, const Interface& interface, const Samples& samples,
                            bool narrow, const Device& device, Observer& observer);
 
-/// The predictions at each sequence's last step, in the user's units.
-std::vector<std::vector<double>> last_predictions(const Prediction& prediction,
+/// The interface's outputs at each sequence's last step, in the user's units.
+std::vector<std::vector<double>> last_predictions(const Model& model, const Interface& interface,
+                                                  const Prediction& prediction,
                                                   const Samples& samples);
 
 }  // namespace nnrun::exporting

@@ -5,6 +5,7 @@
 
 #include "run/report/confusion.hpp"
 #include "run/report/fit.hpp"
+#include "run/report/reliability.hpp"
 
 namespace nnrun {
 
@@ -15,8 +16,9 @@ struct Findings {
 
   /// Of many targets, those whose RMSE is the largest share of the baseline's.
   std::vector<Fit> fits;
-  std::vector<double> error_shares;   ///< That share, for each of `fits`
-  std::vector<Confusion> confusions;  ///< Of the first `most_fits` columns of labels
+  std::vector<double> error_shares;        ///< That share, for each of `fits`
+  std::vector<Confusion> confusions;       ///< Of the first `most_fits` columns of labels
+  std::vector<Reliability> reliabilities;  ///< Likewise
 
   /// Adds one ensemble's plots, given its metrics and its baseline's on the same split.
   void add_plots(const Scoring& scoring, std::span<const double> predictions,

@@ -44,6 +44,15 @@ Json metrics_json(const Summary& summary) {
   return json;
 }
 
+Json json_of(const std::vector<Coverage>& all) {
+  if (all.empty()) return {};
+  Json json{{"level", Coverage::level}, {"coverage", covered_share(all)}};
+  for (const Coverage& it : all)
+    json["per_target"][it.target] = {{"coverage", it.covered / it.rows},
+                                     {"mean_width", it.mean_width}};
+  return json;
+}
+
 Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -134,6 +143,7 @@ std::string summary_json(const Summary& summary) {
       {"trials", json_of(summary.searches)},
       {"devices", json_of(summary.devices)},
       {"metrics", metrics_json(summary)},
+      {"intervals", json_of(summary.coverage)},
       {"nnrun_version", NNRUN_VERSION},
       {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
       {"backend_version", summary.backend_version},

@@ -41,8 +41,27 @@ void add_derivatives(const EnsemblePredictions& predictions, size_t output, cons
   }
 }
 
-std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredictions> all,
-                                                 bool probabilities) {
+void add_interval_columns(const Prediction& piece, std::vector<PredictionColumn>& columns) {
+  for (const EnsemblePredictions& predictions : piece.predictions) {
+    if (!predictions.intervals) return;
+    for (size_t target = 0; const TargetColumn& column : predictions.schema.targets) {
+      for (const auto& [suffix, end] :
+           {std::pair("_low", &Limits::low), {"_high", &Limits::high}}) {
+        columns.push_back(
+            {column.name + suffix, [&predictions, target, end = end](CsvText& csv, size_t row) {
+               csv.add_number(predictions.interval(row, target).*end);
+             }});
+      }
+      ++target;
+    }
+  }
+  columns.push_back({"outside_range", [&piece](CsvText& csv, size_t row) {
+                       csv.add_text(piece.is_outside_range[row] ? "1" : "0");
+                     }});
+}
+
+std::vector<PredictionColumn> prediction_columns(const Prediction& piece, bool probabilities) {
+  const std::vector<EnsemblePredictions>& all = piece.predictions;
   std::vector<PredictionColumn> columns, spreads, derivatives;
   for (const EnsemblePredictions& predictions : all) {
     const Schema& schema = predictions.schema;
@@ -63,6 +82,7 @@ std::vector<PredictionColumn> prediction_columns(std::span<const EnsemblePredict
       if (predictions.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
     }
   }
+  add_interval_columns(piece, spreads);
   for (auto& spread : spreads) {
     const auto has_its_name = [&](const auto& column) { return column.name == spread.name; };
     while (std::ranges::any_of(columns, has_its_name)) spread.name += "_";
@@ -78,8 +98,7 @@ void write_predictions(const Prediction& piece, bool probabilities, bool with_he
                        const std::function<void(std::string_view)>& write) {
   const Query& query = piece.query;
   constexpr size_t piece_size = 1 << 16;
-  const std::vector<PredictionColumn> columns =
-      prediction_columns(piece.predictions, probabilities);
+  const std::vector<PredictionColumn> columns = prediction_columns(piece, probabilities);
   CsvText csv;
   if (with_header) {
     for (const TextColumn& column : query.time) csv.add_text(column.name);

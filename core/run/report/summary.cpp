@@ -130,6 +130,11 @@ std::vector<Fact> ending_facts(const Summary& summary) {
 std::string summary_text(const Summary& summary) {
   std::vector<Fact> facts = ending_facts(summary);
   std::ranges::move(score_facts(summary), std::back_inserter(facts));
+  if (!summary.coverage.empty()) {
+    facts.push_back(
+        {"intervals", fmt::format("those of {:.0f}% hold {:.1f}% of the test values",
+                                  100 * Coverage::level, 100 * covered_share(summary.coverage))});
+  }
   facts.push_back({"run", summary.folder.string()});
   facts.push_back({"report", (summary.folder / run_file::report).string()});
   facts.push_back({"fingerprint", summary.fingerprint});

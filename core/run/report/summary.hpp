@@ -11,6 +11,7 @@
 #include "base/pace.hpp"
 #include "data/dataset.hpp"
 #include "run/report/baseline.hpp"
+#include "run/report/coverage.hpp"
 #include "run/report/metrics.hpp"
 #include "run/report/trials.hpp"
 #include "train/session.hpp"
@@ -45,6 +46,7 @@ struct Summary {
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
   Baseline baseline;
+  std::vector<Coverage> coverage;
   std::vector<DataFile> files;
   std::map<std::string, std::string> record;
   std::vector<std::string> warnings;  ///< About the members and the metrics

@@ -9,6 +9,20 @@
 namespace nnrun::exporting {
 namespace {
 
+constexpr std::array sides{"below", "above"};
+
+constexpr std::string_view reach_function = R"(
+// How far the interval reaches to one side of a prediction.
+static double reach$n(size_t target, double value, const double *start, const double *slope) {
+  double reach = start[target];
+  for (size_t k = target * $ramps; k < (target + 1) * $ramps; ++k) {
+    const double run = value - ramp_knot$n[k];
+    reach += slope[k] * (run < 0.0 ? 0.0 : run > ramp_width$n[k] ? ramp_width$n[k] : run);
+  }
+  return reach > 0.0 ? reach : 0.0;
+}
+)";
+
 class EnsembleWriter {
  public:
   EnsembleWriter(const Ensemble& ensemble, const Interface& interface, Blanks blanks,
@@ -41,6 +55,7 @@ class EnsembleWriter {
     }
     write_forward();
     write_bounds();
+    if (interface_.interval) write_reach({ensemble_.calibrations, *interface_.interval});
     write_prediction();
     return std::move(code_);
   }
@@ -262,7 +277,25 @@ class EnsembleWriter {
     } else {
       add("    const double value = " + bounded("$value") + ";\n    out[$output] = ($io)value;\n");
     }
+    for (int64_t side = 0; interface_.interval && side < 2; ++side) {
+      const std::string end = fmt::format("value {0} reach$n(i, value, {1}_start$n, {1}_slope$n)",
+                                          "-+"[side], sides[side]);
+      code_.functions +=
+          code_line(4, filled(fmt::format("out[$output + {}] = ($io)({});",
+                                          (side + 1) * interface_.predictions, bounded(end))));
+    }
     add("  }\n}\n");
+  }
+
+  void write_reach(const Intervals& intervals) {
+    add_table("ramp_knot$n", intervals.knots);
+    add_table("ramp_width$n", intervals.widths);
+    for (size_t side = 0; side < sides.size(); ++side) {
+      add_table(sides[side] + std::string("_start$n"), intervals.sides[side].starts);
+      add_table(sides[side] + std::string("_slope$n"), intervals.sides[side].slopes);
+    }
+    blanks_["ramps"] = std::to_string(intervals.ramps);
+    add(reach_function);
   }
 
   std::string bounded(const std::string& value) const {

@@ -147,6 +147,13 @@ std::string indices_of(const Interface& interface, const Blanks& blanks) {
                                     : "Indices into `out`, whose numbers are in the data's units.",
               "out", interface.outputs);
   indices.declare(outputs_noun(interface), "OUTPUTS");
+  if (interface.interval) {
+    indices.text += fill(
+                        "\n// The share of rows that lie between their low and high "
+                        "outputs.\n#define $NET_INTERVAL ",
+                        blanks) +
+                    fmt::format("{}\n", *interface.interval);
+  }
   std::vector<std::string> targets;
   std::ranges::transform(interface.label_columns, std::back_inserter(targets), &LabelColumn::name);
   if (!targets.empty()) indices.add("The columns of labels.", "target", targets);

@@ -25,7 +25,33 @@ class EnsembleNodes {
         step_(ensemble, convolves_steps() ? Step::Part::rest : Step::Part::all),
         first_output_(first_output) {}
 
-  std::string add() && {
+  /// The predictions, and with an interval its low and its high ends.
+  std::vector<std::string> add() && {
+    std::vector<std::string> all{predictions()};
+    if (!interface_.interval) return all;
+    const std::string y = all.front();
+    const Intervals intervals(ensemble_.calibrations, *interface_.interval);
+    const Integers shape{std::ssize(ensemble_.calibrations), static_cast<int64_t>(intervals.ramps)};
+    const auto table = [&](std::span<const double> it) {
+      return graph_.reals(interface_.type, shape, it);
+    };
+    const std::string zero = graph_.real(interface_.type, 0), last = graph_.integers({-1});
+    std::string runs =
+        graph_.add("Sub", {graph_.add("Unsqueeze", {y, last}), table(intervals.knots)});
+    runs = graph_.add("Min", {graph_.add("Max", {runs, zero}), table(intervals.widths)});
+    for (const auto& [starts, slopes] : intervals.sides) {
+      const std::string rise = graph_.add(
+          "ReduceSum", {graph_.add("Mul", {runs, table(slopes)}), last}, {{"keepdims", 0}});
+      const std::string reach =
+          graph_.add("Max", {graph_.add("Add", {vector(starts), rise}), zero});
+      all.push_back(clipped(graph_.add(all.size() == 1 ? "Sub" : "Add", {y, reach}),
+                            bounds_of(ensemble_.schema.targets)));
+    }
+    return all;
+  }
+
+ private:
+  std::string predictions() {
     const std::string x = ensemble_.schema.inputs.empty() ? "" : network_inputs();
     for (int32_t source = Step::first_tap; const InputTaps& taps : ensemble_.network.input_taps()) {
       tensors_.sources[source++] = tapped(x, taps);
@@ -50,7 +76,6 @@ class EnsembleNodes {
     return clipped(y, bounds_of(ensemble_.schema.targets));
   }
 
- private:
   bool is_ensemble() const { return ensemble_.members.size() > 1; }
   bool convolves_steps() const { return ensemble_.network.convolutions().is_along_steps(); }
   std::string scalar(int64_t value) { return graph_.integers({value}, {}); }
@@ -184,7 +209,7 @@ class EnsembleNodes {
   std::string measured() {
     const int64_t width = ensemble_.network.output_width();
     const std::string own =
-        graph_.columns(measured_port, std::ssize(interface_.outputs), first_output_, width);
+        graph_.columns(measured_port, interface_.predictions, first_output_, width);
     const std::string given = in_network_type(scaled(own, scalings(ensemble_.schema.targets)));
     const std::string unknown =
         repeated(std::numeric_limits<double>::quiet_NaN(),
@@ -258,7 +283,8 @@ void add_ports(OnnxGraph& graph, const Interface& interface) {
   }
   graph.inputs.push_back({inputs_port, type, {"sequences", "steps", inputs}});
   if (interface.has_feedback) {
-    graph.inputs.push_back({measured_port, type, {"sequences", "measured_steps", outputs}});
+    graph.inputs.push_back(
+        {measured_port, type, {"sequences", "measured_steps", interface.predictions}});
   }
   graph.outputs.push_back({outputs_port, type, {"sequences", "steps", outputs}});
   if (interface.timing.readout != Readout::step)
@@ -279,6 +305,7 @@ std::map<std::string, std::string> metadata_of(const Interface& interface) {
   nlohmann::ordered_json labels;
   for (const LabelColumn& column : interface.label_columns) labels[column.name] = column.labels;
   if (!labels.empty()) metadata["labels"] = labels.dump();
+  if (interface.interval) metadata["interval"] = nlohmann::json(*interface.interval).dump();
   return metadata;
 }
 
@@ -287,10 +314,13 @@ std::map<std::string, std::string> metadata_of(const Interface& interface) {
 std::string onnx_file(const Model& model, const Interface& interface) {
   OnnxGraph graph{.name = "net"};
   add_ports(graph, interface);
-  std::vector<std::string> parts;
-  parts.reserve(model.ensembles.size());
-  for (const Ensemble& ensemble : model.ensembles) {
-    parts.push_back(EnsembleNodes(graph, ensemble, interface, std::ssize(parts)).add());
+  const size_t count = model.ensembles.size();
+  std::vector<std::string> parts(interface.interval ? 3 * count : count);
+  for (int64_t index = 0; const Ensemble& ensemble : model.ensembles) {
+    for (size_t place = index;
+         std::string & part : EnsembleNodes(graph, ensemble, interface, index).add())
+      parts[std::exchange(place, place + count)] = std::move(part);
+    ++index;
   }
   const std::string outputs = graph.joined(std::move(parts));
   graph.nodes.push_back({"Identity", {outputs}, {outputs_port}});

@@ -192,13 +192,15 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
   const std::string training =
       loss_plots(subject) + element("dl", fact_list(ending)) +
       (summary.searches.empty() ? member_table(summary.members) : trial_plots(summary.searches));
+  const std::string calibration = calibration_plots(summary, findings);
   std::vector warnings{summary.baseline.shortfall(summary.held_out())};
   std::erase(warnings, "");
   warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());
   return document(subject, tiles(summary) + fingerprint + warning_list(warnings),
                   section("Scores", element("article", score_table(summary))) +
                       section("Training", element("article", training)) +
-                      section("Predictions", predictions(subject, findings)));
+                      section("Predictions", predictions(subject, findings)) +
+                      (calibration.empty() ? "" : section("Calibration", calibration)));
 }
 
 std::string of_unfinished(const Subject& subject, std::string_view cause) {
