@@ -139,6 +139,12 @@ std::optional<OptimizerChoice> choose_optimizer_by_keys(Job& job) {
   return if_any_given(keys, "adam");
 }
 
+bool asks_for_least_squares(Job& job) {
+  if (const Optimizer* named = find_named(all_optimizers(), *job.train.optimizer))
+    return named->is_least_squares();
+  return if_any_given(damping_keys(job), "lm") || if_any_given(target_keys(job), "lm");
+}
+
 OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Network& network) {
   if (data.schema.task == Task::classification) return {"adam", "the targets are classes"};
   for (const auto& keys : {damping_keys(job), target_keys(job)}) {
@@ -154,6 +160,7 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
   if (values > most_values_for_lm) {
     return {"adam", fmt::format("{} target values are more than {}", values, most_values_for_lm)};
   }
+  if (*job.train.loss != "mse") return {"lbfgs", "the fit is small, and not by least squares"};
   return {"lm", fmt::format("a least-squares fit of {} weights to {} target values is small",
                             weights, values)};
 }

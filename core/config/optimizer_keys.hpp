@@ -28,6 +28,9 @@ struct OptimizerChoice {
 /// Where the job's other keys leave no choice.
 std::optional<OptimizerChoice> choose_optimizer_by_keys(Job& job);
 
+/// By its optimizer, or with "auto" by a key that chooses one.
+bool asks_for_least_squares(Job& job);
+
 /// Where they do. Of the data it needs only the schema and the number of rows.
 OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Network& network);
 

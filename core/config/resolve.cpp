@@ -7,6 +7,7 @@
 #include "base/float_environment.hpp"
 #include "base/named.hpp"
 #include "config/data/dataset.hpp"
+#include "config/long_tails.hpp"
 #include "config/network_choice.hpp"
 #include "config/optimizer_keys.hpp"
 #include "config/search_keys.hpp"
@@ -124,6 +125,11 @@ Resolver::Resolver(Job job) : job_(std::move(job)) {
   target_ranges_ = settle_wiring(job_);
 }
 
+void Resolver::choose_loss(const Schema& schema, std::span<const Limits> target_extremes) {
+  if (std::string said = choose_loss_for_long_tails(job_, schema, target_extremes); !said.empty())
+    automatic_.push_back(std::move(said));
+}
+
 DataForm Resolver::choose_network(const Dataset& outline) {
   network_ = std::make_shared<const Network>(settle_network(job_, outline));
   if (optimizer_ == nullptr) {
@@ -176,6 +182,7 @@ ResolvedJob resolve(Job job, const SourceReader& read) {
   rule_out_search(job, "there is no search");
   Resolver resolver(std::move(job));
   PreparedData prepared(resolver.job(), read, resolver.target_ranges());
+  resolver.choose_loss(prepared.outline().schema, prepared.target_extremes());
   resolver.choose_network(prepared.outline());
   const auto data = std::make_shared<const Dataset>(
       resolver.in_its_form(std::move(prepared).encode(resolver.job())));

@@ -33,6 +33,8 @@ class Resolver {
 
   Job& job() { return job_; }
   const TargetRanges& target_ranges() const { return target_ranges_; }
+  /// Left out for the candidates of a search, which try several.
+  void choose_loss(const Schema& schema, std::span<const Limits> target_extremes);
   /// Also chooses the optimizer, if no key has.
   DataForm choose_network(const Dataset& outline);
   Dataset in_its_form(Dataset data) const;

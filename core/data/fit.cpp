@@ -131,6 +131,13 @@ class SchemaFitter {
     return words;
   }
 
+  std::vector<Limits> target_extremes() const {
+    std::vector<Limits> extremes;
+    extremes.reserve(targets_.size());
+    for (const ColumnSummary& summary : targets_) extremes.push_back({summary.low, summary.high});
+    return extremes;
+  }
+
   std::vector<std::size_t> outlier_rows() const {
     std::vector<std::size_t> rows;
     if (settings_.scale->inputs.kind == Kind::robust)
@@ -225,7 +232,8 @@ FittedSchema fit_schema(const Table& table, const Preparation& prepared,
     for (const ColumnRef& column : *settings.ignore)
       schema.resampling.ignored.push_back(column.name);
   }
-  return {std::move(schema), fitter.clipping.targets, fitter.outlier_rows()};
+  return {std::move(schema), fitter.clipping.targets, fitter.target_extremes(),
+          fitter.outlier_rows()};
 }
 
 }  // namespace nnrun

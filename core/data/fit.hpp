@@ -20,6 +20,7 @@ struct Preparation {
 struct FittedSchema {
   Schema schema;
   std::vector<Limits> target_limits;      ///< What the training targets are clipped to, if anything
+  std::vector<Limits> target_extremes;    ///< Of the training targets, once they are clipped
   std::vector<std::size_t> outlier_rows;  ///< Of validation: they are scored, but choose no epoch
 };
 

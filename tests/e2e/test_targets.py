@@ -1,8 +1,10 @@
-"""Bounds, zeros and ones, class weights, and several columns of labels."""
+"""Bounds, long tails, zeros and ones, class weights, and several columns of labels."""
 
 import csv
 import io
+import math
 import random
+import statistics
 from pathlib import Path
 
 import pytest
@@ -98,6 +100,39 @@ def test_what_cannot_be_meant_is_refused(nnrun, targets, key, said):
     write(nnrun, 60, y=lambda a, b: a, pump=pump, fan=fan)
     done = nnrun("check", "job.toml", f"--targets={targets}", f"--set={key}", status=2, **CPU)
     assert said in done.stderr
+
+
+def cost(a, b):
+    return math.exp(3 * a + 3 * b)
+
+
+def test_a_named_network_fits_the_small_values_of_a_long_tail_too(nnrun):
+    draw = random.Random(2)
+    write(nnrun, 500, y=lambda a, b: cost(a, b) * math.exp(draw.gauss(0, 0.1)))
+    summary = nnrun.train("--out=run", **CPU)
+    assert (summary["loss"], summary["optimizer"]) == ("gamma", "lbfgs")
+    tested = table(Path("run/predictions.csv").read_text())
+    assert (
+        statistics.median(abs(float(it["y"]) / float(it["y_measured"]) - 1) for it in tested) < 0.1
+    )
+    assert nnrun.resume("run")["fingerprint"] == summary["fingerprint"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "key", "loss"),
+    [
+        ({"y": lambda a, b: round(cost(a, b))}, "seed=1", "poisson"),
+        ({"y": cost}, "train.optimizer=adam", "gamma"),
+        ({"y": cost}, "train.optimizer=lm", "mse"),
+        ({"y": cost}, "model.hidden=[]", "mse"),
+        ({"y": lambda a, b: cost(a, b) - 1}, "seed=1", "mse"),
+        ({"size": cost, "y": lambda a, b: 3 * cost(a, b) + 1}, "seed=1", "mse"),
+        ({"y": lambda a, b: 2000 * (a > 0.7)}, "seed=1", "mse"),
+    ],
+)
+def test_only_a_tail_of_the_targets_own_changes_the_loss(nnrun, columns, key, loss):
+    write(nnrun, 500, **columns)
+    assert f" on {loss}," in nnrun("check", "job.toml", f"--set={key}", **CPU).stdout
 
 
 def test_zeros_and_ones_are_classes_however_they_are_spelled(nnrun):

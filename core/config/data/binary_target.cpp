@@ -4,28 +4,22 @@
 #include <cmath>
 
 #include "base/named.hpp"
+#include "config/optimizer_keys.hpp"
 #include "data/cells.hpp"
-#include "optim/optimizers.hpp"
 
 namespace nnrun {
 namespace {
 
 /// Whether the job has a key that only a regression takes.
-bool asks_for_numbers(const Job& job) {
-  const TrainSettings& train = job.train;
-  const Optimizer* optimizer = find_named(all_optimizers(), *train.optimizer);
-  const Loss* loss = find_named(all_losses(), *train.loss);
+bool asks_for_numbers(Job& job) {
+  const Loss* loss = find_named(all_losses(), *job.train.loss);
   const auto gives_one_number = [](const LayerSettings& it) {
     return !it.targets->empty() && *it.size == 1;
   };
-  const std::initializer_list<const SettingBase*> keys{
-      &job.model.output_activation, &job.model.bounds,  &train.mu,
-      &train.mu_decrease,           &train.mu_increase, &train.mu_max};
-  const bool has_goal = train.goal.given() || train.min_gradient.given();
-  return std::ranges::any_of(keys, &SettingBase::given) || !job.model.feedback->empty() ||
-         std::ranges::any_of(job.layers, gives_one_number) ||
-         (train.loss.given() && loss != nullptr && !loss->for_classes) ||
-         (optimizer != nullptr ? optimizer->is_least_squares() : has_goal);
+  return job.model.output_activation.given() || job.model.bounds.given() ||
+         !job.model.feedback->empty() || std::ranges::any_of(job.layers, gives_one_number) ||
+         (job.train.loss.given() && loss != nullptr && !loss->for_classes) ||
+         asks_for_least_squares(job);
 }
 
 bool holds_zeros_and_ones(const Table& table) {

@@ -16,6 +16,8 @@ class PreparedData {
 
   /// Only the schema, the column ranges, and each split's `rows` and `sequences`.
   const Dataset& outline() const { return dataset_; }
+  /// Of the training rows, without outliers.
+  std::span<const Limits> target_extremes() const { return fitted_.target_extremes; }
 
   /// Scales the rows, in the job's precision, and cuts the windows.
   Dataset encode(Job& job) &&;

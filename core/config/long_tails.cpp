@@ -1,0 +1,53 @@
+#include "config/long_tails.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/optimizer_keys.hpp"
+
+namespace nnrun {
+namespace {
+
+bool leaves_loss_open(Job& job) {
+  const auto is_standardized = [](ScaleRule rule) {
+    return rule.kind == ScaleRule::Kind::robust || rule.kind == ScaleRule::Kind::standard;
+  };
+  // Without a hidden layer, a straight line is what the user wants.
+  const bool is_perceptron = !job.is_custom() && !job.is_sequential() && job.model.conv->empty() &&
+                             !job.model.hidden->empty();
+  return is_perceptron && !job.train.loss.is_set() && !job.model.output_activation.is_set() &&
+         !asks_for_least_squares(job) && is_standardized(job.data.scale->inputs) &&
+         is_standardized(job.data.scale->targets);
+}
+
+/// From the mean, in standard deviations.
+double furthest_value(Scaling scaling, Limits extremes) {
+  return std::max(scaling.apply(extremes.high), -scaling.apply(extremes.low));
+}
+
+}  // namespace
+
+std::string choose_loss_for_long_tails(Job& job, const Schema& schema,
+                                       std::span<const Limits> target_extremes) {
+  if (schema.task != Task::regression || !leaves_loss_open(job)) return "";
+  double of_inputs = 0;
+  for (const InputColumn& input : schema.inputs) {
+    if (!input.is_text())
+      of_inputs = std::max(of_inputs, furthest_value(input.scaling, {input.low, input.high}));
+  }
+  bool has_zeros = false;
+  for (size_t target = 0; const Limits extremes : target_extremes) {
+    const Scaling scaling = schema.targets[target++].scaling;
+    // A tail that an input has too may well be in proportion to it, which "exp" fits badly.
+    if (extremes.low < 0 || scaling.divisor < 2 * scaling.offset ||
+        furthest_value(scaling, extremes) <= 2 * of_inputs)
+      return "";
+    has_zeros = has_zeros || extremes.low == 0;
+  }
+  job.train.loss.choose(has_zeros ? "poisson" : "gamma");
+  job.model.output_activation.choose("exp");
+  return fmt::format("the loss is {}, since the targets have a long tail", *job.train.loss);
+}
+
+}  // namespace nnrun
