@@ -82,7 +82,7 @@ def test_the_test_rows_targets_change_nothing(nnrun):
 
 def test_every_device_gives_one_model(nnrun, has_opencl):
     keys = BRIEF | {"model__hidden": 8, "search__blend": "true", "train__optimizer": "adamw"}
-    keys["search__folds"] = 2
+    keys |= {"search__folds": 2, "model__embedding": "periodic"}
     keys["search__over"] = '{ "model.frequency" = [0.2, 1] }'
     ways = [CPU, ["--backend=reference"], ["--backend=cpu", "--threads=3"]]
     ways += [["--backend=opencl"]] * has_opencl
