@@ -51,6 +51,7 @@ struct ModelSettings {
   Setting<std::string> embedding;
   Setting<std::int64_t> embedding_size, embedding_terms, category_size;
   Setting<double> frequency;
+  Setting<bool> drop_embedding;
   Setting<std::string> norm;
   Setting<bool> residual;
   Setting<std::vector<std::int64_t>> hidden;  ///< Its default is the trainer's to `choose`

@@ -72,6 +72,7 @@ void add_model_keys(KeyList& key, ModelSettings& model) {
   key("model.embedding_terms", model.embedding_terms, small_size, "8");
   key("model.frequency", model.frequency, positive, "0.5");
   key("model.category_size", model.category_size, small_size, "8");
+  key("model.drop_embedding", model.drop_embedding, Flag{}, "false");
   key("model.conv", model.conv, ConvLayers{}, nullptr);
   key("model.hidden", model.hidden, List<Whole>{layer_size}, "[]");
   key("model.activation", model.activation, Name{}, "tanh");

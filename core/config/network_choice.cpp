@@ -76,6 +76,7 @@ std::optional<Embedding> embedding_by_keys(Job& job) {
   }
   if (!basis) {
     model.category_size.rule_out("there is no model.embedding");
+    model.drop_embedding.rule_out("there is no model.embedding");
     return std::nullopt;
   }
   if (job.is_custom() || job.is_sequential() || !model.conv->empty())
@@ -284,6 +285,7 @@ Network settle_network(Job& job, const Dataset& data) {
   if (std::ranges::all_of(layers,
                           [](const Layer& it) { return it.first_output || it.embedding; })) {
     job.model.dropout.rule_out("the network has no hidden layer");
+    job.model.drop_embedding.rule_out("the network has no hidden layer");
   }
   if (longest_feedback(layers) > 0 && data.schema.task == Task::classification) {
     refuse_feedback(job, "the targets are classes");

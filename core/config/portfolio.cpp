@@ -65,8 +65,9 @@ class TablePortfolio {
     Recipes all = most_parameters < INT64_MAX ? within(most_parameters) : Recipes();
     const auto add = [&](const Recipes& more) { all.insert(all.end(), more.begin(), more.end()); };
     add(has_classes_ ? for_classes() : for_numbers());
+    const KeyValues bare = layers(0, 0) | length(0.5) | dropout(0);
     // An additive model and a linear one cost little, and win where the rows are few or noisy.
-    add({piecewise() | layers(0, 0) | length(0.5), scaled() | layers(0, 0) | length(0.5)});
+    add({piecewise() | bare, scaled() | bare});
     // An iteration costs the target values times the square of the weights.
     if (const int64_t values = rows_ * outputs_;
         !has_classes_ && !has_long_tails() && values <= 20'000) {
@@ -109,7 +110,8 @@ class TablePortfolio {
                      {"train.patience", "0"},
                      {"train.shards", "1"}};
     if (optimizer_ == nullptr || optimizer_->name == "adamw") recipe["train.weight_decay"] = "0.2";
-    if (has_classes_) recipe["train.validation_loss"] = "brier";
+    if (has_classes_)
+      recipe = recipe | key("train.validation_loss", "brier") | key("model.drop_embedding", true);
     if (has_long_tails()) recipe["train.loss"] = has_zeros_ ? "poisson" : "gamma";
     const int64_t width = (rows_ < few_rows ? 64 : 128) * (is_thorough_ ? 2 : 1);
     return recipe | layers(3, width) | length(is_thorough_ ? 1.5 : 1);
@@ -125,8 +127,9 @@ class TablePortfolio {
     return embedded("periodic", 3, 8) | key("model.frequency", frequency);
   }
   KeyValues piecewise() const {
-    const bool is_fine = rows_ >= few_rows && (numbers_ <= 16 || is_thorough_);
-    return is_fine ? embedded("piecewise", 4, 16) : embedded("piecewise", 3, 8);
+    // Where rows are many, single values of a column may matter, as they can to a tree.
+    if (rows_ >= few_rows && numbers_ <= 8) return embedded("piecewise", 2, 64);
+    return embedded("piecewise", 3, rows_ >= few_rows && (numbers_ <= 16 || is_thorough_) ? 16 : 8);
   }
 
   // Unlike candidates make the best blend.
@@ -134,13 +137,16 @@ class TablePortfolio {
     KeyValues first = periodic(0.5) | dropout(0.03);
     if (variation_ >= 0.75) first["train.loss"] = "poisson";
     Recipes all{first, piecewise() | dropout(0.08), scaled() | dropout(0.03)};
-    if (is_thorough_) all.insert(all.end(), {periodic(2), piecewise() | dropout(0.25)});
+    if (is_thorough_)
+      all.insert(all.end(), {periodic(2) | dropout(0.08),
+                             piecewise() | dropout(0.01) | key("train.weight_decay", 0.05)});
     return all;
   }
   Recipes for_classes() const {
     const KeyValues mish = key("model.activation", "mish");
-    Recipes all{periodic(0.1) | mish, piecewise() | dropout(0.2), scaled() | dropout(0.08)};
-    if (is_thorough_) all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.4)});
+    Recipes all{periodic(0.15) | mish | dropout(0.1), piecewise() | dropout(0.1),
+                scaled() | dropout(0.05)};
+    if (is_thorough_) all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.25)});
     return all;
   }
 

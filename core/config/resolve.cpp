@@ -164,14 +164,15 @@ ResolvedJob Resolver::finish(std::shared_ptr<const Dataset> data) && {
   if (*job_.model.warmup > 0) check_warmup(job_.model.warmup, *data);
   if (optimizer_->is_least_squares()) check_least_squares(job_, *network_, task);
 
-  Spec spec{.data = std::move(data),
-            .network = network_,
-            .method = {&loss, *train.huber_delta, optimizer_,
-                       *job_.precision == Precision::f32 ? Type::f32 : Type::f64,
-                       *job_.math == MathMode::fast, *train.shards, *train.truncate,
-                       *train.feedback_mode, *train.open_epochs, validation_loss},
-            .seed = *job_.seed,
-            .start = {start_of(job_.model).rule, *job_.model.frequency}};
+  Spec spec{
+      .data = std::move(data),
+      .network = network_,
+      .method = {&loss, *train.huber_delta, optimizer_,
+                 *job_.precision == Precision::f32 ? Type::f32 : Type::f64,
+                 *job_.math == MathMode::fast, *train.shards, *train.truncate, *train.feedback_mode,
+                 *train.open_epochs, validation_loss, *job_.model.drop_embedding},
+      .seed = *job_.seed,
+      .start = {start_of(job_.model).rule, *job_.model.frequency}};
   spec.batch = settle_length(train, spec, *optimizer_);
   spec.hyperparameters = hyperparameters_of(job_);
   return {std::move(job_), std::move(spec), std::move(automatic_)};

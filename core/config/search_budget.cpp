@@ -7,9 +7,9 @@ namespace {
 
 /// A normal search may take the work of so many fits of its first candidate, and beyond that an
 /// allowance that is a second or two on two cores.
-constexpr double fits = 10, allowance = 3.6e11;
+constexpr double fits = 10, allowance = 4e11;
 constexpr double most_for_screening = 0.4;
-constexpr int64_t usual_finalists = 3;
+constexpr int64_t usual_finalists = 4;
 
 }  // namespace
 
@@ -37,6 +37,8 @@ size_t settle_budget(Job& job, std::span<const search::Candidate> candidates, bo
                static_cast<double>(finalists * (folds - screening)) * first >
            budget;
   };
+  while (4 * (screening - 1) >= folds && is_too_dear()) --screening;
+  if (is_too_dear()) --finalists;
   while (screening > 1 && is_too_dear()) --screening;
   // A blend of two gains more than anything else that the work could buy.
   if (is_too_dear()) finalists = 2;

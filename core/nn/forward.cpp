@@ -33,7 +33,8 @@ class ForwardPass {
     for (size_t index = depth; const Layer& layer : std::span(network_.layers()).subspan(depth)) {
       graph_.set_label(layer.name);
       Value y = step(index);
-      if (feed_.dropout && layer.has_gates() && !layer.first_output)
+      if (feed_.dropout && !layer.first_output &&
+          (layer.embedding ? feed_.dropout->drops_embedding : layer.has_gates()))
         y = drop_units(y, *feed_.dropout, index);
       values_.emplace(layer.name, y);
       if (const auto past = pasts_.find(layer.name); past != pasts_.end()) {

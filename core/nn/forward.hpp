@@ -13,7 +13,8 @@ struct Dropout {
   Operand threshold;  ///< An i32: `threshold_for` the rate
   Operand scale;      ///< Of the units that stay: 1 / (1 - rate)
   Operand keys;       ///< An i32 for each layer
-  Value row = 0;      ///< The row's index in the data
+  bool drops_embedding = false;
+  Value row = 0;  ///< The row's index in the data
 
   /// Draws are uniform over the i32, so `rate` of them lie below this.
   static int32_t threshold_for(double rate) { return static_cast<int32_t>(rate * 0x1p32 - 0x1p31); }

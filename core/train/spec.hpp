@@ -45,6 +45,7 @@ struct Spec {
     FeedbackMode feedback_mode = FeedbackMode::closed;
     int64_t open_epochs = 0;
     const Loss* validation_loss = nullptr;  ///< Null where it is `loss`
+    bool drops_embedding = false;           ///< Whether dropout acts on its values too
 
     /// `epoch` counts from 0.
     bool is_open_in(int64_t epoch) const {

@@ -14,6 +14,9 @@
 namespace nnrun {
 namespace {
 
+/// Below this, each member gains much from the rows that more folds leave it.
+constexpr int64_t few_rows_for_folds = 2750;
+
 std::size_t scored_training_rows(const Table& table) {
   std::size_t count = 0;
   for (std::size_t row = 0; row < table.train_end; ++row) count += table.is_scored(row);
@@ -179,6 +182,10 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   if (holds_out() || settings.folds > 0) {
     SplitPlan plan = plan_split(table, timeline, job.data, originals);
     hold_out(plan, settings, parts, diagnostics);
+    if (settings.folds > 1 && std::ranges::count(parts, Part::train) < few_rows_for_folds) {
+      job.search.folds.choose(10);
+      settings.folds = *job.search.folds;
+    }
     if (settings.folds > 0)
       folds = deal_folds(table, std::move(plan), parts, settings.folds, *settings.split_seed);
   }

@@ -97,17 +97,19 @@ std::vector<Parameter> embedding_parameters(const Layer& layer) {
   add({.name = "numbers.center", .columns = numbers, .start = 0, .rate = 0});
   add({.name = "numbers.inverse_spread", .columns = numbers, .start = 1, .rate = 0});
   add_scale("numbers.scale", numbers);
-  const auto add_basis = [&](const char* name, double bound, double rate) {
+  const auto add_basis = [&](const char* name, double limit, double rate) {
     add({.name = name,
          .columns = it.size * numbers * it.terms,
          .shape = {it.size, numbers, it.terms},
-         .bound = bound,
+         .bound = limit,
          .rate = rate});
   };
-  const double rate = it.basis == Basis::periodic ? 1 : 0;
-  add_basis("basis.slope", std::numbers::sqrt3, rate);
-  add_basis("basis.offset", 0.5, rate / 4);
-  add_basis("basis.weight", 1 / std::sqrt(static_cast<double>(std::max<int64_t>(it.terms, 1))), 1);
+  const bool is_periodic = it.basis == Basis::periodic;
+  const double bound = 1 / std::sqrt(static_cast<double>(std::max<int64_t>(it.terms, 1)));
+  add_basis("basis.slope", std::numbers::sqrt3, is_periodic ? 1 : 0);
+  add_basis("basis.offset", 0.5, is_periodic ? 0.25 : 0);
+  // Random steps are noise that must first be unlearned, so they start low and learn fast.
+  add_basis("basis.weight", is_periodic ? bound : bound / 10, is_periodic ? 1 : 5);
   add_scale("basis.scale", it.size * numbers);
   add_scale("flags.scale", total_count(it.flags));
   for (size_t index = 0; index < it.categories.size(); ++index) {

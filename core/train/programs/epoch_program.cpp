@@ -148,7 +148,8 @@ class EpochWriter {
 
   std::optional<Dropout> dropout() const {
     if (!plan_.has_dropout) return std::nullopt;
-    return Dropout{keys_.at(1), hyperparameters_.at(hyperparameter::dropout_scale), keys_.at(2)};
+    return Dropout{keys_.at(1), hyperparameters_.at(hyperparameter::dropout_scale), keys_.at(2),
+                   plan_.drops_embedding};
   }
 
   void write_updates(std::span<const Gradient> gradients, const Operand& scalars) {

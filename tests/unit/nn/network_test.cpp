@@ -13,7 +13,7 @@ Value whole(Graph& graph, double number) { return graph.view(constant(Type::i32,
 
 Dropout dropout_of(double rate, double key, Value row) {
   return {constant(Type::i32, Dropout::threshold_for(rate)), constant(Type::f64, 1 / (1 - rate)),
-          constant(Type::i32, key), row};
+          constant(Type::i32, key), false, row};
 }
 
 /// Three inputs, then the targets of three outputs; as a class, the row is the second.
