@@ -28,9 +28,18 @@ double furthest_value(Scaling scaling, Limits extremes) {
 
 }  // namespace
 
-std::string choose_loss_for_long_tails(Job& job, const Schema& schema,
-                                       std::span<const Limits> target_extremes) {
-  if (schema.task != Task::regression || !leaves_loss_open(job)) return "";
+double least_variation(const Schema& schema, std::span<const Limits> target_extremes) {
+  double least = schema.task == Task::regression ? HUGE_VAL : 0;
+  for (size_t target = 0; const Limits extremes : target_extremes) {
+    const Scaling scaling = schema.targets[target++].scaling;
+    least = std::min(
+        least, extremes.low >= 0 && scaling.offset > 0 ? scaling.divisor / scaling.offset : 0);
+  }
+  return least;
+}
+
+const char* loss_for_long_tails(const Schema& schema, std::span<const Limits> target_extremes) {
+  if (least_variation(schema, target_extremes) < 2) return nullptr;
   double of_inputs = 0;
   for (const InputColumn& input : schema.inputs) {
     if (!input.is_text())
@@ -40,12 +49,17 @@ std::string choose_loss_for_long_tails(Job& job, const Schema& schema,
   for (size_t target = 0; const Limits extremes : target_extremes) {
     const Scaling scaling = schema.targets[target++].scaling;
     // A tail that an input has too may well be in proportion to it, which "exp" fits badly.
-    if (extremes.low < 0 || scaling.divisor < 2 * scaling.offset ||
-        furthest_value(scaling, extremes) <= 2 * of_inputs)
-      return "";
+    if (furthest_value(scaling, extremes) <= 2 * of_inputs) return nullptr;
     has_zeros = has_zeros || extremes.low == 0;
   }
-  job.train.loss.choose(has_zeros ? "poisson" : "gamma");
+  return has_zeros ? "poisson" : "gamma";
+}
+
+std::string choose_loss_for_long_tails(Job& job, const Schema& schema,
+                                       std::span<const Limits> target_extremes) {
+  const char* loss = loss_for_long_tails(schema, target_extremes);
+  if (loss == nullptr || !leaves_loss_open(job)) return "";
+  job.train.loss.choose(loss);
   job.model.output_activation.choose("exp");
   return fmt::format("the loss is {}, since the targets have a long tail", *job.train.loss);
 }

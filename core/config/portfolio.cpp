@@ -1,48 +1,20 @@
 #include "config/portfolio.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "base/division.hpp"
 #include "base/named.hpp"
+#include "config/long_tails.hpp"
+#include "config/recipe.hpp"
+#include "config/search_keys.hpp"
+#include "config/window_portfolio.hpp"
+#include "data/dataset_views.hpp"
 #include "optim/optimizers.hpp"
 
 namespace nnrun {
 namespace {
 
-/// `recipe` with these changes.
-KeyValues operator|(KeyValues recipe, const KeyValues& changes) {
-  for (const auto& [key, value] : changes) recipe[key] = value;
-  return recipe;
-}
-
-KeyValues key(const char* name, const auto& value) { return {{name, fmt::format("{}", value)}}; }
-KeyValues dropout(double share) { return key("model.dropout", share); }
-KeyValues layers(int64_t depth, int64_t width) {
-  return key("model.hidden", fmt::format("[{}]", fmt::join(std::vector(depth, width), ", ")));
-}
-
-/// Of the targets' standard deviations over their means, the least. 0 if a value is negative.
-double least_variation(const Dataset& data) {
-  const size_t width = data.schema.targets.size();
-  double least = HUGE_VAL;
-  for (size_t target = 0; target < width; ++target) {
-    double count = 0, sum = 0, squares = 0;
-    for (size_t cell = target; cell < data.train.measured.size(); cell += width) {
-      const double value = data.train.measured[cell];
-      if (value < 0) return 0;
-      if (std::isnan(value)) continue;
-      ++count;
-      sum += value;
-      squares += value * value;
-    }
-    least =
-        std::min(least, sum > 0 ? std::sqrt(std::max(squares / sum * count / sum - 1, 0.0)) : 0);
-  }
-  return least;
-}
+using namespace recipe;
 
 /// Recipes for a table. They follow from its size, its columns' kinds and its targets' spread.
 class TablePortfolio {
@@ -55,8 +27,8 @@ class TablePortfolio {
         inputs_(static_cast<int64_t>(data.schema.input_width())),
         outputs_(static_cast<int64_t>(data.schema.output_width())),
         numbers_(std::ranges::count(data.schema.inputs, false, &InputColumn::is_text)),
-        variation_(has_classes_ ? 0 : least_variation(data)),
-        has_zeros_(std::ranges::count(data.train.measured, 0) > 0) {}
+        variation_(least_variation(data.schema, target_extremes(data))),
+        loss_for_tails_(loss_for_long_tails(data.schema, target_extremes(data))) {}
 
   Recipes recipes(int64_t most_parameters) const {
     if (optimizer_ != nullptr && (optimizer_->rule == nullptr || !optimizer_->rule->has_betas))
@@ -67,10 +39,10 @@ class TablePortfolio {
     add(has_classes_ ? for_classes() : for_numbers());
     const KeyValues bare = layers(0, 0) | length(0.5) | dropout(0);
     // An additive model and a linear one cost little, and win where the rows are few or noisy.
-    add({piecewise() | bare, scaled() | bare});
+    add({piecewise() | bare, scaled() | bare | key("model.embedding", "none")});
     // An iteration costs the target values times the square of the weights.
     if (const int64_t values = rows_ * outputs_;
-        !has_classes_ && !has_long_tails() && values <= 20'000) {
+        !has_classes_ && loss_for_tails_ == nullptr && values <= 20'000) {
       const double work = is_thorough_ ? 2e8 : 4e7;
       const int64_t weights =
           std::llround(std::sqrt(work / static_cast<double>(std::max<int64_t>(values, 800))));
@@ -83,18 +55,7 @@ class TablePortfolio {
  private:
   static constexpr int64_t few_rows = 2500;
 
-  bool has_long_tails() const { return variation_ >= 2; }
-
-  /// The rows that a network sees grow with the root of the table's, times `share`.
-  KeyValues length(double share) const {
-    const double root = std::sqrt(static_cast<double>(rows_));
-    const int64_t epochs = std::llround(share * std::clamp(6400 / root, 4.0, 300.0));
-    const int64_t wanted =
-        rows_ > 200'000 ? 1024 : std::clamp<int64_t>(std::llround(3 * root), 32, 256);
-    // A last batch of a few rows would make a step of noise.
-    const int64_t batch = divide_up(divide_up(rows_ + 1, divide_up(rows_, wanted)), 8) * 8;
-    return key("train.epochs", epochs) | key("train.batch", batch);
-  }
+  KeyValues length(double share) const { return recipe::length(rows_, share); }
 
   /// After RealMLP (Holzmüller et al., 2024).
   KeyValues scaled() const {
@@ -112,7 +73,7 @@ class TablePortfolio {
     if (optimizer_ == nullptr || optimizer_->name == "adamw") recipe["train.weight_decay"] = "0.2";
     if (has_classes_)
       recipe = recipe | key("train.validation_loss", "brier") | key("model.drop_embedding", true);
-    if (has_long_tails()) recipe["train.loss"] = has_zeros_ ? "poisson" : "gamma";
+    if (loss_for_tails_ != nullptr) recipe["train.loss"] = loss_for_tails_;
     const int64_t width = (rows_ < few_rows ? 64 : 128) * (is_thorough_ ? 2 : 1);
     return recipe | layers(3, width) | length(is_thorough_ ? 1.5 : 1);
   }
@@ -180,7 +141,7 @@ class TablePortfolio {
   int64_t rows_;  ///< That a fold trains on
   int64_t inputs_, outputs_, numbers_;
   double variation_;
-  bool has_zeros_;
+  const char* loss_for_tails_;
 };
 
 }  // namespace
@@ -188,6 +149,7 @@ class TablePortfolio {
 Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters) {
   if (!job.is_sequential() && !job.is_custom() && job.model.conv->empty())
     return TablePortfolio(job, data).recipes(most_parameters);
+  if (has_window(job) && !names_network(job)) return recipes_for_a_window(job, data);
   const KeyValues adam{
       {"train.optimizer", "adam"}, {"train.schedule", "one_cycle"}, {"train.patience", "0"}};
   return {{}, adam | key("train.learning_rate", 0.003), adam | key("train.learning_rate", 0.01)};

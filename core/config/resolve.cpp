@@ -25,10 +25,17 @@ std::string take_optimizer(TrainSettings& train, const OptimizerChoice& choice) 
   return fmt::format("the optimizer is {}, since {}", choice.name, choice.reason);
 }
 
-bool has_positive_outputs(const Network& network) {
-  return std::ranges::all_of(network.outputs(), [](const Layer* it) {
-    return it->activation != nullptr && it->activation->name == "exp";
+bool ends_in(std::string_view activation, const Network& network) {
+  return std::ranges::all_of(network.outputs(), [&](const Layer* it) {
+    return it->activation != nullptr && it->activation->name == activation;
   });
+}
+
+std::optional<PositiveUnit> positive_unit_of(const Job& job, const Network& network) {
+  if (ends_in("exp", network)) return PositiveUnit::mean;
+  if (ends_in("sigmoid", network) && named_by(job.train.loss, all_losses()).needs_positive_outputs)
+    return PositiveUnit::maximum;
+  return std::nullopt;
 }
 
 const Loss& checked_loss(const Setting<std::string>& key, Task task, const Network& network) {
@@ -38,8 +45,8 @@ const Loss& checked_loss(const Setting<std::string>& key, Task task, const Netwo
     key.refuse(fmt::format("{} doesn't suit {}", loss.name,
                            has_classes ? "classes; use cross_entropy" : "regression"));
   }
-  if (loss.needs_positive_outputs && !has_positive_outputs(network))
-    key.refuse(fmt::format("{} needs the output activation \"exp\"", loss.name));
+  if (loss.needs_positive_outputs && !ends_in("exp", network) && !ends_in("sigmoid", network))
+    key.refuse(fmt::format("{} needs the output activation \"exp\" or \"sigmoid\"", loss.name));
   return loss;
 }
 
@@ -137,13 +144,13 @@ DataForm Resolver::choose_network(const Dataset& outline) {
         take_optimizer(job_.train, choose_optimizer_by_data(job_, outline, *network_)));
     optimizer_ = &settle_optimizer(job_);
   }
-  return form_ = {*job_.precision, has_positive_outputs(*network_)};
+  return form_ = {*job_.precision, positive_unit_of(job_, *network_)};
 }
 
 Dataset Resolver::in_its_form(Dataset data) const {
-  if (form_.has_positive_outputs) {
+  if (form_.positive_unit) {
     require_no_negative_target(job_, data);
-    data = with_targets_over_their_mean(std::move(data));
+    data = with_positive_targets(std::move(data), *form_.positive_unit);
   }
   warn_of_loop_left_open(job_.train, data.diagnostics);
   return in_precision(std::move(data), form_.precision);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/job.hpp"
+#include "data/dataset_views.hpp"
 #include "data/reader.hpp"
 #include "train/spec.hpp"
 
@@ -19,7 +20,7 @@ struct ResolvedJob {
 /// How a network wants its rows.
 struct DataForm {
   Precision precision;
-  bool has_positive_outputs;
+  std::optional<PositiveUnit> positive_unit;  ///< None for the job's own scaling
 
   auto operator<=>(const DataForm&) const = default;
 };

@@ -32,7 +32,7 @@ void ask_for_folds(Job& job) {
   Setting<Holdout>& validation = job.data.validation;
   if (*job.search.effort == Effort::quick) job.search.folds.choose(1);
   if (*job.search.effort == Effort::best) job.search.folds.choose(8);
-  if (job.is_sequential()) job.search.folds.choose(1);
+  if (job.is_sequential() && (!has_window(job) || names_network(job))) job.search.folds.choose(1);
   if (!job.is_sequential()) validation.choose({});
   if (!job.is_sequential() && validation->fraction == 0 && validation->sources.empty())
     job.data.folds = *job.search.folds;

@@ -31,17 +31,19 @@ size_t settle_budget(Job& job, std::span<const search::Candidate> candidates, bo
     on_a_fold = more;
     ++count;
   }
-  int64_t screening = folds, finalists = usual_finalists;
+  // Networks with taps or state aren't blended.
+  int64_t screening = folds, finalists = job.is_sequential() ? 1 : usual_finalists;
   const auto is_too_dear = [&] {
     return static_cast<double>(screening) * on_a_fold +
                static_cast<double>(finalists * (folds - screening)) * first >
            budget;
   };
+  if (finalists == 1 && is_too_dear()) screening = 1;
   while (4 * (screening - 1) >= folds && is_too_dear()) --screening;
-  if (is_too_dear()) --finalists;
+  if (is_too_dear() && finalists > 3) finalists = 3;
   while (screening > 1 && is_too_dear()) --screening;
   // A blend of two gains more than anything else that the work could buy.
-  if (is_too_dear()) finalists = 2;
+  if (is_too_dear() && finalists > 2) finalists = 2;
   search.screening_folds.choose(screening);
   search.finalists.choose(finalists);
   return count;

@@ -99,13 +99,19 @@ bool names_network(const Job& job) {
   return job.is_custom() || model.hidden.is_set() || !model.conv->empty() || job.has_state();
 }
 
+bool has_window(const Job& job) {
+  constexpr size_t fewest_taps = 16;
+  return !job.is_custom() && !job.has_state() && *job.model.readout == Readout::step &&
+         job.model.delays->size() >= fewest_taps;
+}
+
 bool wants_search(const Job& job) {
   if (job.recorded.is_format1) return false;
   Job copy = job;
   if (job.search.has_table || std::ranges::any_of(search_keys(copy), &SettingBase::is_set))
     return true;
-  return !names_network(job) && !job.is_sequential() && *job.ensemble.combine == Combine::mean &&
-         *job.train.epochs > 0;
+  return !names_network(job) && (!job.is_sequential() || has_window(job)) &&
+         *job.ensemble.combine == Combine::mean && *job.train.epochs > 0;
 }
 
 void rule_out_search(Job& job, std::string_view reason) {

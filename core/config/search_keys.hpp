@@ -19,7 +19,9 @@ struct Axes {
 
 /// Whether it gives the layers' sizes or their cell.
 bool names_network(const Job& job);
-/// Whether it has a [search] table, or leaves the network of a table open.
+/// Whether each row is predicted from many taps, and from nothing else.
+bool has_window(const Job& job);
+/// Whether it has a [search] table, or leaves the network of a table or a window open.
 bool wants_search(const Job& job);
 void rule_out_search(Job& job, std::string_view reason);
 

@@ -87,7 +87,20 @@ Limits training_range(const Dataset& data, std::size_t target) {
   return {scaling.undo(low - slack * std::abs(low)), scaling.undo(high + slack * std::abs(high))};
 }
 
-Dataset with_targets_over_their_mean(Dataset data) {
+std::vector<Limits> target_extremes(const Dataset& data) {
+  std::vector<Limits> all;
+  const std::size_t width = data.schema.task == Task::regression ? data.schema.targets.size() : 0;
+  for (std::size_t target = 0; target < width; ++target) {
+    // Scaling has rounded the least value, and it matters whether that is 0.
+    double low = HUGE_VAL;
+    for (std::size_t cell = target; cell < data.train.measured.size(); cell += width)
+      low = std::fmin(low, data.train.measured[cell]);
+    all.push_back({low, training_range(data, target).high});
+  }
+  return all;
+}
+
+Dataset with_positive_targets(Dataset data, PositiveUnit unit) {
   const std::size_t width = data.schema.targets.size();
   const std::vector<TargetColumn> before = data.schema.targets;
   std::vector<double> highest;
@@ -99,7 +112,9 @@ Dataset with_targets_over_their_mean(Dataset data) {
       sum += std::min(data.train.measured[cell], highest.back());
       ++count;
     }
-    data.schema.targets[target].scaling = {0, sum > 0 ? sum / count : 1};
+    data.schema.targets[target].scaling = {0, sum == 0                     ? 1
+                                              : unit == PositiveUnit::mean ? sum / count
+                                                                           : highest.back()};
   }
   std::vector<double> values(width);
   for (Split* split : {&data.train, &data.validation, &data.test}) {

@@ -14,7 +14,11 @@ Dataset in_precision(Dataset data, Precision precision);
 /// What a target's training rows span once outliers are clipped, in the user's units.
 Limits training_range(const Dataset& data, std::size_t target);
 
-/// For outputs that are always positive: 0 stays 0, and the training rows' mean becomes 1.
-Dataset with_targets_over_their_mean(Dataset data);
+/// For each numeric target, its least training value and its largest that is no outlier.
+std::vector<Limits> target_extremes(const Dataset& data);
+
+enum class PositiveUnit { mean, maximum };
+/// For outputs that are always positive: 0 stays 0, and the training rows' `unit` becomes 1.
+Dataset with_positive_targets(Dataset data, PositiveUnit unit);
 
 }  // namespace nnrun

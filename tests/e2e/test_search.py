@@ -153,6 +153,29 @@ def test_a_long_tail_is_fitted_in_proportion(nnrun):
     assert min(ratios) > 0 and statistics.median(abs(it - 1) for it in ratios) < 0.2
 
 
+def test_a_window_finds_a_load_that_is_mostly_off(nnrun):
+    draw = random.Random(5)
+    load = [0.0] * 1500
+    for start in range(20, 1480, 50):
+        first = start + draw.randrange(20)
+        load[first : first + 3] = [2000.0] * 3
+    rows = [[it + draw.uniform(50, 400), it] for it in load]
+    nnrun.write_table("data.csv", ["mains", "y"], rows)
+    summary = search(nnrun, model__delays="-8:8", search__folds=2, train__epochs=12)
+    assert summary["metrics"]["test"]["rmse"] < 0.3 * summary["metrics"]["baseline"]["rmse"]
+    assert "conv" in summary["trials"][0]["description"]
+    assert "poisson" in summary["trials"][0]["description"]
+    assert min(float(it["y"]) for it in read("run/predictions.csv")) >= 0
+
+
+def test_a_tail_in_proportion_to_an_input_is_a_line(nnrun):
+    draw = random.Random(6)
+    rows = [[x := math.exp(draw.gauss(0, 1.6)), 3 * x] for _ in range(200)]
+    nnrun.write_table("data.csv", ["x", "y"], rows)
+    metrics = search(nnrun, search__folds=2, train__epochs=20)["metrics"]
+    assert metrics["test"]["rmse"] < 0.01 * metrics["baseline"]["rmse"]
+
+
 def test_probabilities_are_calibrated(nnrun):
     draw = random.Random(4)
     xs = [draw.uniform(0.1, 0.9) for _ in range(1500)]
