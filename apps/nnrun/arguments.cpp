@@ -56,8 +56,8 @@ class Parser {
 
     add_predict_options(add_command(Command::predict, "predict",
                                     "Print a model's predictions as CSV", help::predict));
-    add_export_options(add_command(Command::export_model, "export", "Write a model as C or ONNX",
-                                   help::export_model));
+    add_export_options(add_command(Command::export_model, "export",
+                                   "Write a model as C, MATLAB code or ONNX", help::export_model));
     add_import_options(add_command(Command::import_network, "import",
                                    "Convert a MATLAB network to a model", help::import_network));
     add_compare_options(add_command(Command::compare, "compare",
@@ -207,7 +207,7 @@ class Parser {
 
   void add_export_options(CLI::App& command) {
     command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
-    command.add_option("FILE", parsed_.out, "NAME.c, with NAME.h beside it, or NAME.onnx")
+    command.add_option("FILE", parsed_.out, "NAME.c, with NAME.h beside it, NAME.m or NAME.onnx")
         ->required();
     add_precision(command);
     add_interval(command, "Add each target's interval to the outputs, such as 0.9");

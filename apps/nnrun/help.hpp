@@ -49,6 +49,7 @@ inline constexpr const char* predict = R"(Examples:
 inline constexpr const char* export_model = R"(Examples:
   nnrun export runs/001 net.c                   # and net.h
   nnrun export runs/001 net.c --precision=f32
+  nnrun export runs/001 net.m                   # for MATLAB and Octave
   nnrun export runs/001 net.onnx)";
 
 inline constexpr const char* import_network = R"(Examples:

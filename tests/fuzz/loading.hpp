@@ -21,8 +21,7 @@ inline void load_as_data(Job job, const std::string& file) {
     const Dataset data = PreparedData(job, read_sources).encode(job);
     for (const Split* split : {&data.train, &data.validation, &data.test})
       require_finite(split->inputs);
-    require_finite(
-        load_query(data.schema, {file}, {*job.precision}, job.data.table).all().inputs);
+    require_finite(load_query(data.schema, {file}, {*job.precision}, job.data.table).all().inputs);
   });
 }
 

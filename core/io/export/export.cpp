@@ -7,6 +7,7 @@
 #include "base/float_environment.hpp"
 #include "base/sha256.hpp"
 #include "io/export/c/source.hpp"
+#include "io/export/matlab/function.hpp"
 #include "io/export/onnx/model.hpp"
 #include "io/export/samples.hpp"
 #include "io/files.hpp"
@@ -85,11 +86,11 @@ std::vector<Fact> facts_of(const Model& model, const Interface& interface) {
 }
 
 /// A slip such as `nnrun export runs/001 main.c` must not cost a program.
-void refuse_to_replace_own_code(const std::filesystem::path& file) {
+void refuse_to_replace_own_code(const std::filesystem::path& file, std::string_view banner) {
   std::error_code absent;
   if (!is_regular_file(file, absent)) return;
   const std::string text = read_stored_file(file);
-  if (text.empty() || text.starts_with(exporting::c_banner)) return;
+  if (text.empty() || text.starts_with(banner)) return;
   throw InputError("{}: it exists, and nnrun didn't write it; remove it or choose another name",
                    file.string());
 }
@@ -110,8 +111,8 @@ std::filesystem::path write_c(const Model& model, const Interface& interface,
                               const std::filesystem::path& file, Observer& observer) {
   std::filesystem::path header_file = std::filesystem::path(file).replace_extension(".h");
   for (const Ensemble& ensemble : model.ensembles) require_causal(ensemble.network);
-  refuse_to_replace_own_code(file);
-  refuse_to_replace_own_code(header_file);
+  refuse_to_replace_own_code(file, exporting::c_banner);
+  refuse_to_replace_own_code(header_file, exporting::c_banner);
   constexpr size_t trials = 4, steps = 8;
   const Samples samples(model, interface, trials, trials, steps);
   const Prediction known =
@@ -128,9 +129,10 @@ std::filesystem::path write_c(const Model& model, const Interface& interface,
 std::vector<Fact> export_model(const Model& model, const std::filesystem::path& file,
                                ExportOptions options, Observer& observer) {
   const DefaultFloatEnvironment environment;
-  const bool is_c = file.extension() == ".c";
-  if (!is_c && file.extension() != ".onnx") {
-    throw InputError("{}: the file's name says the format, and ends in .c or .onnx", file.string());
+  const bool is_c = file.extension() == ".c", is_matlab = file.extension() == ".m";
+  if (!is_c && !is_matlab && file.extension() != ".onnx") {
+    throw InputError("{}: the file's name says the format, and ends in .c, .m or .onnx",
+                     file.string());
   }
   if (std::error_code absent; file.has_parent_path() && !is_directory(file.parent_path(), absent)) {
     throw InputError("{}: no such folder", file.parent_path().string());
@@ -141,6 +143,7 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   for (Ensemble& ensemble : written.ensembles) {
     if (narrows) ensemble = downcast(ensemble);
   }
+  options.in_double |= is_matlab;
   const std::optional<std::string> coarse = find_coarse_column(written);
   const Interface interface(written, Sha256().add(encode_model(model)).finish(),
                             options.in_double || coarse, options.interval);
@@ -153,6 +156,9 @@ std::vector<Fact> export_model(const Model& model, const std::filesystem::path& 
   facts.push_back({"wrote", file.string()});
   if (is_c) {
     facts.push_back({"wrote", write_c(written, interface, file, observer).string()});
+  } else if (is_matlab) {
+    refuse_to_replace_own_code(file, exporting::matlab_banner);
+    replace_file(file, exporting::matlab_file(written, interface, file.stem().string()));
   } else {
     replace_file(file, exporting::onnx_file(written, interface));
   }

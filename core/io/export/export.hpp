@@ -16,7 +16,7 @@ struct ExportOptions {
   std::optional<double> interval;  ///< The level of intervals to give too
 };
 
-/// Writes NAME.c with NAME.h, or NAME.onnx, and describes what it wrote.
+/// Writes NAME.c with NAME.h, NAME.m or NAME.onnx, and describes what it wrote.
 std::vector<Fact> export_model(const Model& model, const std::filesystem::path& file,
                                ExportOptions options, Observer& observer);
 
