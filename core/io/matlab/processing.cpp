@@ -40,7 +40,7 @@ class ProcessingReader {
     return values;
   }
 
-  // Releases before 2011 store no gain.
+  // Older releases store no gain.
   std::vector<double> spans() const {
     std::vector<double> gains = setting("ymax");
     const auto low = setting("ymin"), from = setting("xmin"), to = setting("xmax");
@@ -57,7 +57,7 @@ class ProcessingReader {
 
   /// y = (x - offset) * gain + base
   void map(std::string_view old_offset, std::string_view base, const auto& old_gains) {
-    const bool has_gains = (*settings_)["gain"].count() > 0;
+    const bool has_gains = (*settings_)["gain"].count() > 0 && (*settings_)["xoffset"].count() > 0;
     const std::vector<double> gains = has_gains ? setting("gain") : old_gains();
     const std::vector<double> offsets = setting(has_gains ? "xoffset" : old_offset),
                               bases = setting(base);

@@ -6,6 +6,7 @@
 #include "data/unicode.hpp"
 #include "io/readers/column_survey.hpp"
 #include "io/readers/delimiter.hpp"
+#include "io/readers/preamble.hpp"
 
 namespace nnrun {
 namespace {
@@ -240,12 +241,7 @@ HeadFinder::Count HeadFinder::count(const Record& row) const {
 }
 
 HeadFinder::Rank HeadFinder::rank(const Record& row) const {
-  std::set<std::string> names;
-  for (const std::string_view cell : row.cells) {
-    if (std::string name = folded(trimmed(cell)); wanted_.contains(name))
-      names.insert(std::move(name));
-  }
-  return {names.size(), !is_units_or_rule(row),
+  return {count_wanted(row.cells, wanted_), !is_units_or_rule(row),
           count(row).values == 0 && 2 * filled_cells(row) > width_, filled_cells(row)};
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/facts.hpp"
-#include "data/unicode.hpp"
 #include "io/readers/column_survey.hpp"
 #include "io/readers/decimal_mark.hpp"
 #include "io/readers/delimiter.hpp"
@@ -171,27 +170,25 @@ Layout find_layout(RecordReader& records, const TableSettings& settings,
   records.skip_to_line(static_cast<std::size_t>(*settings.skip_rows) + 1);
   const std::set<std::string> names = folded_names(wanted.names);
   // A preamble may be so long or so odd that the first rows mislead. The names then show the way.
-  const auto passes_preamble = [&] {
-    if (names.empty() || settings.skip_rows.given() || *settings.header == Presence::absent)
+  const auto passes_preamble = [&](std::size_t found) {
+    if (names.empty() || 2 * found > names.size() || settings.skip_rows.given() ||
+        *settings.header == Presence::absent)
       return false;
-    const std::size_t lines = preamble_lines(records.sampled_text(), names).value_or(0);
-    if (lines > 0) note_preamble(records.line(), lines, file, diagnostics);
+    const std::size_t lines = preamble_lines(records.sampled_text(), names, found + 1);
+    if (lines == 0) return false;
+    note_preamble(records.line(), lines, file, diagnostics);
     records.skip_to_line(records.line() + lines);
-    return lines > 0;
-  };
-  const auto is_wanted = [&](std::string_view cell) {
-    return names.contains(folded(trimmed(cell)));
+    return true;
   };
   try {
     Diagnostics own;
     Layout layout = layout_from_here(records, settings, wanted, file, own);
-    if ((layout.header && std::ranges::any_of(layout.header->cells, is_wanted)) ||
-        !passes_preamble()) {
+    if (!passes_preamble(layout.header ? count_wanted(layout.header->cells, names) : 0)) {
       diagnostics.append(own);
       return layout;
     }
   } catch (const InputError&) {
-    if (!passes_preamble()) throw;
+    if (!passes_preamble(0)) throw;
   }
   return layout_from_here(records, settings, wanted, file, diagnostics);
 }

@@ -1,7 +1,7 @@
 #include "io/readers/preamble.hpp"
 
 #include <algorithm>
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "data/cells.hpp"
@@ -43,8 +43,7 @@ std::size_t names_in(std::span<const std::string_view> lines, char delimiter,
                      const std::set<std::string>& wanted) {
   const Pieces cells = cells_in(lines[0], delimiter);
   if (std::ranges::any_of(cells, is_value, kind_of)) return 0;
-  const auto names = std::ranges::count_if(
-      cells, [&](std::string_view it) { return wanted.contains(folded(it)); });
+  const std::size_t names = count_wanted(cells, wanted);
   const auto has_values = [&](std::string_view line) {
     return std::ranges::any_of(cells_in(line, delimiter), is_value, kind_of);
   };
@@ -54,24 +53,34 @@ std::size_t names_in(std::span<const std::string_view> lines, char delimiter,
 
 }  // namespace
 
-std::optional<std::size_t> preamble_lines(std::string_view text,
-                                          const std::set<std::string>& wanted) {
+std::size_t count_wanted(std::span<const std::string_view> cells,
+                         const std::set<std::string>& wanted) {
+  std::set<std::string> found;
+  for (const std::string_view cell : cells) {
+    if (std::string name = folded(trimmed(cell)); wanted.contains(name))
+      found.insert(std::move(name));
+  }
+  return found.size();
+}
+
+std::size_t preamble_lines(std::string_view text, const std::set<std::string>& wanted,
+                           std::size_t fewest) {
   const Pieces lines = leading_lines(text);
   std::optional<std::size_t> best;
-  std::size_t most = 1;
   for (std::size_t i = 0; i < std::min(lines.size(), longest_preamble + 1); ++i) {
     const std::string_view line = trimmed(lines[i]);
     if (line.find_first_of("#-0123456789") == 0) continue;
     // Settings may name the channels too, so the later line wins, unless it repeats the header.
     if (best && lines[i] == lines[*best]) continue;
     for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+      if (delimiter != ' ' && line.find(delimiter) == line.npos) continue;
       const std::size_t names = names_in(std::span(lines).subspan(i), delimiter, wanted);
-      if (names < most) continue;
-      most = names;
+      if (names < fewest) continue;
+      fewest = names;
       best = i;
     }
   }
-  return best;
+  return best.value_or(0);
 }
 
 }  // namespace nnrun
