@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from export_cases import CASES, Case, cells, each_case
+from export_cases import CASES, Case, cells, each_case, with_intervals
 
 np = pytest.importorskip("numpy")
 from layer_cases import Job, each_model  # noqa: E402
@@ -44,8 +44,8 @@ def octave():
 
 
 class Function:
-    def __init__(self, nnrun, octave):
-        nnrun("export", "run", "net.m")
+    def __init__(self, nnrun, octave, *options):
+        nnrun("export", "run", "net.m", *options)
         self.octave, text = octave, Path("net.m").read_text()
         inputs, outputs = text[: text.index("\nfunction")].split("% The rows of y")
         self.inputs, self.outputs = (re.findall(r'%   \d+ "(.*)"', it) for it in (inputs, outputs))
@@ -75,9 +75,8 @@ def assert_agreement(answers, expected, is_f64):
     assert np.max(abs(answers - expected)) <= (1e-11 if is_f64 else 1e-5) * np.max(np.abs(expected))
 
 
-@each_case
-def test_agrees_with_predict(nnrun, octave, name):
-    case, net = Case(nnrun, name), Function(nnrun, octave)
+def check(nnrun, octave, name, *options):
+    case, net = Case(nnrun, name), Function(nnrun, octave, *options)
 
     def tables(names):
         from_one = [it in ("kind", "many") for it in names]
@@ -86,12 +85,23 @@ def test_agrees_with_predict(nnrun, octave, name):
             for rows in case.sequences
         ]
 
-    for options in [[], ["--one-step"]][: 1 + ("feedback" in CASES[name])]:
+    targets = [it for it in net.outputs if it in ("y", "z")]
+    for one_step in [[], ["--one-step"]][: 1 + ("feedback" in CASES[name] and not options)]:
         measured = net.has_feedback and [
-            it[: None if options else net.warmup] for it in tables(net.outputs)
+            it[: None if one_step else net.warmup] for it in tables(targets)
         ]
         answers = net.answers(tables(net.inputs), measured)
-        assert_agreement(answers, case.expected(net.outputs, *options)[0], case.is_f64)
+        assert_agreement(answers, case.expected(net.outputs, *options, *one_step)[0], case.is_f64)
+
+
+@each_case
+def test_agrees_with_predict(nnrun, octave, name):
+    check(nnrun, octave, name)
+
+
+@with_intervals
+def test_intervals_agree_with_predict(nnrun, octave, name):
+    check(nnrun, octave, name, "--interval=0.8")
 
 
 @each_model

@@ -166,7 +166,28 @@ class MatlabEnsemble {
     if (interface_.has_classes) return;
     const auto [offsets, divisors] = scalings(schema_.targets);
     line(2, "y = y .* {} + {};", matlab_column(divisors), matlab_column(offsets));
-    write_limits("y", schema_.targets, [](const TargetColumn& it) { return it.bounds; });
+    const auto bounds = [](const TargetColumn& it) { return it.bounds; };
+    write_limits("y", schema_.targets, bounds);
+    if (!interface_.interval) return;
+    const Intervals intervals(ensemble_.calibrations, *interface_.interval);
+    line(2, "below = y;");
+    line(2, "above = y;");
+    for (size_t target = 0; target < schema_.targets.size(); ++target) {
+      const auto own = [&](std::span<const double> table) {
+        return matlab_column(table.subspan(target * intervals.ramps, intervals.ramps));
+      };
+      line(2, "runs = min(max(y({}, :) - {}, 0), {});", target + 1, own(intervals.knots),
+           own(intervals.widths));
+      for (bool is_above = false; const auto& [starts, slopes] : intervals.sides) {
+        line(2, "{0}({1}, :) = y({1}, :) {2} max({3} + sum(runs .* {4}, 1), 0);",
+             is_above ? "above" : "below", target + 1, is_above ? '+' : '-', starts[target],
+             own(slopes));
+        is_above = true;
+      }
+    }
+    write_limits("below", schema_.targets, bounds);
+    write_limits("above", schema_.targets, bounds);
+    line(2, "y = [y; below; above];");
   }
 
   void write_weights() {
@@ -250,10 +271,10 @@ constexpr std::string_view matlab_start = R"(  if size(x, 1) ~= $inputs
     error('$name: x has %d rows, and the network has $inputs inputs', size(x, 1));
   end
 )";
-constexpr std::string_view matlab_measured = R"(  given = NaN($outputs, size(x, 2), size(x, 3));
+constexpr std::string_view matlab_measured = R"(  given = NaN($targets, size(x, 2), size(x, 3));
   if nargin > 1 && ~isempty(measured)
-    if size(measured, 1) ~= $outputs
-      error('$name: measured has %d rows, and the network has $outputs outputs', size(measured, 1));
+    if size(measured, 1) ~= $targets
+      error('$name: measured has %d rows, and the network has $targets targets', size(measured, 1));
     end
     known = 1:min(size(measured, 2), size(x, 2));
     given(:, known, :) = measured(:, known, :);
@@ -294,8 +315,12 @@ std::string matlab_file(const Model& model, const Interface& interface, const st
   const Blanks blanks{{"name", name},
                       {"inputs", std::to_string(interface.inputs.size())},
                       {"outputs", std::to_string(interface.outputs.size())},
+                      {"targets", std::to_string(interface.predictions)},
                       {"warmup", std::to_string(interface.timing.warmup)},
                       {"calls", fmt::format("{}", fmt::join(calls, "\n    "))}};
+  // Each target's networks give its ends right behind its prediction.
+  const std::string order =
+      interface.interval && calls.size() > 1 ? "  y = y([1:3:end, 2:3:end, 3:3:end], :, :);\n" : "";
   const std::string call =
       fmt::format("y = {}(x{})", name, interface.has_feedback ? ", measured" : "");
   const std::string_view body = !interface.takes_steps                      ? matlab_rows
@@ -303,7 +328,7 @@ std::string matlab_file(const Model& model, const Interface& interface, const st
                                                                             : matlab_each_sequence;
   return help_text(interface, call) + "function " + call + "\n" + fill(matlab_start, blanks) +
          (interface.has_feedback ? fill(matlab_measured, blanks) : "") + fill(body, blanks) +
-         "end\n" + networks + matlab_helpers(networks);
+         order + "end\n" + networks + matlab_helpers(networks);
 }
 
 }  // namespace nnrun::exporting
