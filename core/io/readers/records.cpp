@@ -150,10 +150,13 @@ void RecordReader::await_batch(std::string_view open_record) {
 }
 
 void RecordReader::split_ahead() {
-  const std::size_t largest = batch_size_ + batch_size_ / 4;
-  while (text_.at_hand().size() <= (text_.is_live() ? 0 : largest) && text_.read_on()) continue;
+  // Until the end is known, so much stays back that the last batch will hold a footer.
+  const std::size_t tail = text_.is_live() ? 0 : batch_size_ / 4;
+  while (text_.at_hand().size() <= 3 * tail && text_.read_on()) continue;
   std::string_view text = text_.at_hand();
-  if (text.size() > largest) text = first_lines(text, batch_size_);
+  const bool may_be_last = text_.is_whole() || text_.is_damaged() || tail == 0;
+  if (!may_be_last || text.size() > batch_size_ + tail)
+    text = first_lines(text, std::min(batch_size_, text.size() - tail));
   const bool is_all = text.size() == text_.at_hand().size();
   const auto batch = std::make_shared<RecordBatch>(std::exchange(spare_, {}));
   batch->assign(text, is_all && text_.is_whole());

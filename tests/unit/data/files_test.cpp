@@ -197,7 +197,7 @@ TEST_F(FilesTest, RowsSurviveEveryBufferBoundary) {
     text += fmt::format("{},\"x\r\ny\",{}\r\n", row, expected.back());
   }
   EXPECT_EQ(load_plain(gzipped(text)).train.measured, expected);
-  EXPECT_TRUE(refuses([&] { load_plain(utf16(text + "x,x,1", false)); }, "t:240002: \"x\""));
+  EXPECT_TRUE(refuses([&] { load_plain(utf16(text + "x,x,1.5", false)); }, "t:240002: \"x\""));
 }
 
 TEST_F(FilesTest, SkippedLinesMayEndAnywhereInAPieceOfTheFile) {

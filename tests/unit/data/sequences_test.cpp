@@ -72,8 +72,9 @@ TEST_F(SequencesTest, TimeMustNotRepeatOrTurn) {
   };
   EXPECT_EQ(load_steps(clocks_go_back("+02:00", "+01:00"), {"data.time=t"}).train.sequences,
             (Sequences{{0, 3}}));
-  EXPECT_TRUE(refuses([&] { load_steps(clocks_go_back("", ""), {"data.time=t"}); },
-                      "t:4: the same time as at t:2"));
+  EXPECT_TRUE(
+      refuses([&] { load_steps("t,a,y\n02:00,1,1\n02:30,2,1\n02:00,3,1\n", {"data.time=t"}); },
+              "t:4: the same time as at t:2"));
   const std::string back = "s,t,a,y\na,2,1,1\nb,1,2,1\na,1,3,1\na,3,4,1\n";
   EXPECT_TRUE(refuses([&] { load_steps(back, {"data.time=t", "data.sequence=s"}); },
                       "t:4: the time is earlier than at t:2"));
