@@ -19,7 +19,8 @@ void require_intervals(const Model& model, double level, bool one_step, Observer
       throw InputError("--interval: the model predicts classes, which have --probabilities");
     if (ensemble.calibrations.empty()) {
       throw InputError(
-          "--interval: the model has no held-out errors for {}, since it is of release 0.1, had "
+          "--interval: the model has no held-out errors for {}, since it is of release 0.1 or "
+          "imported, had "
           "fewer than {} rows in data.validation, or blew up on them. Train it again with such "
           "rows",
           in_quotes(ensemble.schema.targets.front().name), ErrorGroup::fewest_rows);

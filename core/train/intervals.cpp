@@ -35,7 +35,7 @@ class ErrorQuantiles {
   }
 
   /// Beyond the last error, the tail is exponential, with the scale that the last few suggest.
-  double beyond(auto outermost, double rank_from_end) const {
+  double beyond(const auto& outermost, double rank_from_end) const {
     const int few = static_cast<int>(std::min(6.0, end_ / 2));
     double harmonic = 0;
     for (int rank = 1; rank < few; ++rank) harmonic += 1.0 / rank;

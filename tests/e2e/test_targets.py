@@ -171,6 +171,17 @@ def test_a_class_has_its_share_even_if_most_batches_lack_it(nnrun, weights, shar
     assert numbers(predicted(nnrun, "--probabilities"), "p_rare")[0] == pytest.approx(share, 0.2)
 
 
+def test_a_search_weighs_the_classes_of_each_column(nnrun):
+    draw = random.Random(4)
+    write(nnrun, 600, pump=pump, y=lambda a, b: int(b + draw.gauss(0, 0.5) > 1.2))
+    keys = {"search__folds": 2, "train__epochs": 20, "data__class_weight": "balanced", **CPU}
+    summary = nnrun.train("--out=run", "--targets=pump,y", **keys)
+    assert summary["metrics"]["test"]["per_target"]["pump"]["accuracy"] > 0.9
+    rows = zip(predicted(nnrun), table(Path("data.csv").read_text()), strict=True)
+    found = [ours["y"] == "1" for ours, theirs in rows if theirs["y"] == "1"]
+    assert len(found) < 60 and statistics.fmean(found) > 0.7
+
+
 def pump(a, b):
     return "on" if a > 0 else "off"
 

@@ -44,6 +44,7 @@ void find_binary_target(Table& table, Job& job, Diagnostics& diagnostics) {
     return;
   table.targets.turn_to_text(0);
   table.roles.task = Task::classification;
+  if (task.is_set()) return;
   diagnostics.notes.push_back(
       fmt::format("the target {} holds only 0 and 1, so they are classes, unless data.task = "
                   "\"regression\"",

@@ -56,7 +56,7 @@ class CalibrationTest : public testing::Test {
   };
 
  private:
-  std::mt19937 bits_{1};  // NOLINT(cert-msc32-c, cert-msc51-cpp)
+  std::mt19937 bits_{1};
 };
 
 TEST_F(CalibrationTest, CoversItsLevelWithFewRowsAndMany) {
