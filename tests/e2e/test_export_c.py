@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import platform
 import re
 import shutil
@@ -14,6 +15,7 @@ from export_cases import CASES, Case, cells, each_case, to_f32, with_intervals
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion"]
 STRICT += ["-Wdouble-promotion", "-Wmissing-prototypes", "-Werror"]
 ANSWERS, CONTRACTED, REORDERED, FLUSHED, NO_NAN, FMA = (1 << bit for bit in range(6))
+BAD_INPUT = -1
 HAS_FMA = platform.machine() == "x86_64" and " fma " in Path("/proc/cpuinfo").read_text()
 
 
@@ -64,7 +66,8 @@ class Net:
         for step, row in enumerate(rows):
             given, is_warm = self.array(cells(row, self.inputs)), step >= self.macro("WARMUP")
             stepped = ctypes.create_string_buffer(state.raw) if one_step else state
-            if is_warm and self.call("step", stepped, given, out):
+            status = is_warm and self.call("step", stepped, given, out)
+            if status == 1 or (status == BAD_INPUT and not math.isnan(out[0])):
                 answers.append(list(out))
             if one_step or not is_warm:
                 self.call("warm", state, given, self.array([row.get(n, 0) for n in self.outputs]))
@@ -97,7 +100,7 @@ def test_gives_the_bits_of_predict(nnrun, name, compiler):
     assert answers == same(numbers)
     if case.has_classes:
         assert [net.labels(row) for row in answers] == labels
-    if "feedback" in CASES[name]:
+    if "feedback" in CASES[name] or name == "state_space":
         assert net.all_answers(case, True) == same(case.expected(net.outputs, "--one-step")[0])
 
 
@@ -109,6 +112,33 @@ def test_intervals_have_the_bits_of_predict(nnrun, name):
     assert net.outputs == ["y", "z", "y_low", "z_low", "y_high", "z_high"]
     same = list if case.is_f64 else rounded
     assert net.all_answers(case) == same(case.expected(net.outputs, "--interval=0.8")[0])
+
+
+@pytest.mark.parametrize("missing", ["flag", "drop"])
+def test_a_bad_input_is_an_error_that_leaves_the_state_usable(nnrun, missing):
+    rows = [[step / 4, step % 5 - 1, math.sin(step)] for step in range(60)]
+    nnrun.write_table("data.csv", ["t", "u", "y"], rows)
+    nnrun.train("--out=run", data__time="t", data__missing=missing, model__feedback="1:2")
+    nnrun("export", "run", "net.c")
+    net = Net("net", "gcc")
+    assert float(re.search(r"NET_SAMPLE_PERIOD (\S+)", net.header)[1]) == 0.25
+    ends = [net.real.in_dll(net.library, f"net_input_{end}").value for end in ("low", "high")]
+    assert ends == [-1, 3]
+
+    def run(*inputs):
+        state, out = ctypes.create_string_buffer(4096), net.array([0])
+        net.call("init", state)
+        warmed = [net.call("warm", state, net.array([u]), None) for u in (0, math.inf, 1)]
+        assert warmed == [0, BAD_INPUT, 0]
+        return [(net.call("step", state, net.array([u]), out), out[0]) for u in inputs]
+
+    for bad in math.nan, -math.inf:
+        _, (status, value), after = run(2, bad, 3)
+        assert status == BAD_INPUT
+        if missing == "flag" and math.isnan(bad):
+            assert [(1, value), after] == run(2, 2, 3)[1:]
+        else:
+            assert math.isnan(value) and after == run(2, 3)[1]
 
 
 def test_self_test_names_what_is_wrong(nnrun):

@@ -19,7 +19,8 @@ Interface::Interface(const Model& model, std::string fingerprint_of_file, bool i
       has_classes(model.ensembles.front().schema.task == Task::classification),
       has_feedback(model.ensembles.front().network.has_feedback()),
       timing(model.ensembles.front().network.timing()),
-      takes_steps(timing.warmup > 0) {
+      takes_steps(timing.warmup > 0),
+      fills_missing(model.ensembles.front().schema.fills_missing()) {
   for (const char* end : {"_low", "_high"}) {
     for (int64_t target = 0; interval && target < predictions; ++target) {
       std::string name = outputs[target] + end;
@@ -27,8 +28,10 @@ Interface::Interface(const Model& model, std::string fingerprint_of_file, bool i
       outputs.push_back(std::move(name));
     }
   }
-  if (const auto& rule = model.ensembles.front().schema.sequences; rule && !inputs.empty())
-    max_hole = rule->max_hole;
+  if (const auto& rule = model.ensembles.front().schema.sequences) {
+    max_hole = inputs.empty() ? 0 : rule->max_hole;
+    sample_period = rule->step;
+  }
   for (const Ensemble& ensemble : model.ensembles) {
     const Network& network = ensemble.network;
     if (has_classes && model.ensembles.size() > 1)

@@ -33,7 +33,9 @@ struct Interface {
   Timing timing;
   bool takes_steps;     ///< Whether a prediction depends on other rows
   size_t max_hole = 0;  ///< The most steps over which a missing number takes the last one
-  int64_t latency = 0;  ///< How far the taps look ahead
+  bool fills_missing;
+  double sample_period = 0;  ///< 0 where it isn't known
+  int64_t latency = 0;       ///< How far the taps look ahead
 };
 
 /// Adjacent input columns that are all plain numbers, or any one other column.

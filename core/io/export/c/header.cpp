@@ -41,6 +41,12 @@ enum {
 #endif
 )";
 
+constexpr std::string_view range_declarations = R"(
+// Each input's lowest and highest value in training. Beyond them the network extrapolates.
+extern const $io $net_input_low[$NET_INPUTS];
+extern const $io $net_input_high[$NET_INPUTS];
+)";
+
 constexpr std::string_view row_declarations = R"(
 // Reads $NET_INPUTS numbers and writes $NET_OUTPUTS.
 void $net_predict(const $io *in, $io *out);
@@ -51,6 +57,14 @@ constexpr std::string_view step_declarations = R"(
 #define $NET_WARMUP $warmup
 // Taps look this far ahead, so an answer belongs to the row that came this many calls before.
 #define $NET_LATENCY $latency
+// The time from one row to the next in training: in seconds, or in the units of a time column of
+// numbers. It is 0 if the rows had no times, or uneven ones.
+#define $NET_SAMPLE_PERIOD $period
+
+// What $net_warm and $net_step return for a row with an infinite input, or with a NaN where
+// training had none. The state stays usable.
+// $remedy
+#define $NET_BAD_INPUT (-1)
 
 // All that one sequence remembers. It may be copied; its members are private.
 typedef struct $net_state {
@@ -61,9 +75,9 @@ $fields} $net_state;
 // Starts a sequence.
 void $net_init($net_state *state);
 
-// Takes a row of $NET_INPUTS numbers, and gives no answer.
+// Takes a row of $NET_INPUTS numbers, and gives no answer. Returns 0.
 // $measured
-void $net_warm($net_state *state, const $io *in, const $io *measured);
+int $net_warm($net_state *state, const $io *in, const $io *measured);
 
 // Takes a row. Returns 1 if it wrote $NET_OUTPUTS numbers to `out`, or 0 during the warm-up and the
 // latency.$readout
@@ -136,6 +150,7 @@ std::string indices_of(const Interface& interface, const Blanks& blanks) {
     indices.add("Indices into `in`, whose numbers are in the data's units.", "in",
                 input_names(interface));
     indices.declare("input_names", "INPUTS");
+    indices.text += fill(range_declarations, blanks);
   }
   for (const InputColumn& input : interface.inputs) {
     if (!input.is_text()) continue;
@@ -168,6 +183,12 @@ std::string c_header(const Interface& interface, const std::string& state_fields
   blanks["outputs"] = std::to_string(interface.outputs.size());
   blanks["warmup"] = std::to_string(interface.timing.warmup);
   blanks["latency"] = std::to_string(interface.latency);
+  blanks["period"] = fmt::format("{:#.12g}", interface.sample_period);
+  blanks["remedy"] =
+      interface.fills_missing
+          ? "A NaN is filled in as `nnrun predict` does it, and the step is taken. A row with an\n"
+            "// infinite input is passed over. `out` gets the step's answer, or without one NaN."
+          : "Such a row is passed over, and `out` gets NaN.";
   blanks["fields"] = state_fields;
   blanks["measured"] = interface.has_feedback
                            ? "Feedback carries `measured`, the row's true outputs. For NULL or NaN "
@@ -196,6 +217,17 @@ std::string name_tables(const Interface& interface, const Blanks& blanks) {
   };
   add("input_names", input_names(interface));
   add(outputs_noun(interface), interface.outputs);
+  if (interface.inputs.empty()) return text;
+  std::vector<double> lows, highs;
+  for (const InputColumn& input : interface.inputs) {
+    const double last_category = static_cast<double>(input.categories.size()) - 1;
+    lows.push_back(code_in(interface.type, input.is_text() ? 0 : input.low));
+    highs.push_back(code_in(interface.type, input.is_text() ? last_category : input.high));
+  }
+  for (const auto& [end, values] : {std::pair("low", &lows), {"high", &highs}}) {
+    text += fmt::format("\nconst {} {}_input_{}[{}] =\n  {};\n", blanks.at("io"), blanks.at("net"),
+                        end, values->size(), real_list(*values, interface.type, 3));
+  }
   return text;
 }
 

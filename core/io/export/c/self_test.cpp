@@ -38,7 +38,7 @@ constexpr std::string_view sequence_trial = R"(    $net_state state;
     for (uint32_t row = 0; row < $length; ++row) {
       const $io *const in = $row;
       if (row + 1 <= $NET_WARMUP) {
-        $net_warm(&state, in, $measured);
+        (void)$net_warm(&state, in, $measured);
       } else {
         (void)$net_step(&state, in, out);
       }

@@ -79,12 +79,29 @@ void $net_init($net_state *state) {
   *state = ($net_state){0};
 }
 
-void $net_warm($net_state *state, const $io *in, const $io *measured) {
-  (void)advance(state, in, measured, NULL);
+enum { ROW_SOUND, ROW_FILLED, ROW_USELESS };
+
+static int row_quality(const $io *in) {
+$quality}
+
+static int take_row($net_state *state, const $io *in, const $io *measured, $io *out) {
+  const int quality = row_quality(in);
+  const int wrote = quality != ROW_USELESS && advance(state, in, measured, out);
+  if (quality == ROW_SOUND) {
+    return wrote;
+  }
+  for (size_t i = 0; !wrote && out != NULL && i < $NET_OUTPUTS; ++i) {
+    out[i] = ($io)NAN;
+  }
+  return $NET_BAD_INPUT;
+}
+
+int $net_warm($net_state *state, const $io *in, const $io *measured) {
+  return take_row(state, in, measured, NULL);
 }
 
 int $net_step($net_state *state, const $io *in, $io *out) {
-  return advance(state, in, NULL, out);
+  return take_row(state, in, NULL, out);
 }
 
 int $net_flush($net_state *state, $io *out) {
@@ -96,6 +113,16 @@ int $net_flush($net_state *state, $io *out) {
   }
   return 0;
 }
+)";
+
+constexpr std::string_view quality_statements =
+    R"(  static const uint8_t with_nan[$NET_INPUTS] = {$kinds};
+  int worst = ROW_SOUND;
+  for (size_t i = 0; i < $NET_INPUTS; ++i) {
+    const int own = isnan(in[i]) ? with_nan[i] : isinf(in[i]) ? ROW_USELESS : ROW_SOUND;
+    worst = own > worst ? own : worst;
+  }
+  return worst;
 )";
 
 constexpr std::string_view class_function = R"(
@@ -163,6 +190,20 @@ std::string add_bridging(const Interface& interface, Blanks blanks, EnsembleCode
               blanks);
 }
 
+/// A NaN is an ordinary value of a text input, and of a number that has a flag for it.
+std::string quality_of_rows(const Interface& interface, Blanks blanks) {
+  if (interface.inputs.empty()) return "  (void)in;\n  return ROW_SOUND;\n";
+  std::string& list = blanks["kinds"];
+  for (size_t i = 0; const InputColumn& input : interface.inputs) {
+    list += i++ % 6 == 0 ? "\n    " : " ";
+    list += input.is_text() || input.has_flag ? "ROW_SOUND,"
+            : interface.fills_missing         ? "ROW_FILLED,"
+                                              : "ROW_USELESS,";
+  }
+  list += "\n  ";
+  return fill(quality_statements, blanks);
+}
+
 std::string section(std::string_view title, const std::string& code) {
   return fmt::format("\n// ---- {:-<92}\n{}", std::string(title) + ' ', code);
 }
@@ -196,6 +237,7 @@ CFiles c_files(const Model& model, const Interface& interface, const std::string
         interface.takes_steps ? "  answer$n(state, answers);\n" : "  answer$n(x$n, out);\n", own);
   }
   calls["bridges"] = add_bridging(interface, blanks, all);
+  calls["quality"] = quality_of_rows(interface, blanks);
   const std::string functions =
       fill(interface.takes_steps ? step_functions : row_functions, calls) +
       class_function_of(interface, blanks);
