@@ -162,6 +162,7 @@ class Parser {
     command.add_option("JOB", parsed_.file, "A job file (.toml), or a table")->required();
     add_shorthand(command, "--targets", "data.targets", "A,B", "The columns to predict");
     add_shorthand(command, "--inputs", "data.inputs", "A,B", "The columns to predict them from");
+    add_shorthand(command, "--task", "data.task", "NAME", "What to learn, such as simulation");
     add_settings(command);
     add_json(command);
   }

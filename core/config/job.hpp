@@ -18,6 +18,7 @@ namespace nnrun {
 enum class MathMode { exact, fast };
 enum class Combine { mean, best };
 enum class Effort { quick, normal, best };
+enum class ModelKind { chain, state_space };
 
 /// Steps back in time: ascending and distinct. A negative one looks ahead.
 using Delays = std::vector<std::int64_t>;
@@ -47,6 +48,8 @@ struct ConvSettings {
 };
 
 struct ModelSettings {
+  Setting<ModelKind> kind;
+  Setting<std::int64_t> states, time_scale;
   Setting<std::vector<ConvSettings>> conv;
   Setting<std::string> embedding;
   Setting<std::int64_t> embedding_size, embedding_terms, category_size;
@@ -103,6 +106,8 @@ struct TrainSettings {
   Setting<double> checkpoint_every;  ///< Seconds; 0 is after every epoch
   Setting<FeedbackMode> feedback_mode;
   Setting<std::int64_t> open_epochs;
+  Setting<std::vector<std::int64_t>> spans;
+  Setting<std::int64_t> span_epochs, max_windows;
   Setting<std::int64_t> truncate;        ///< Steps; 0 is the whole sequence
   Setting<std::int64_t> window, stride;  ///< Steps; a window of 0 is the whole sequence
   Setting<double> mu, mu_decrease, mu_increase, mu_max, goal, min_gradient;
@@ -121,7 +126,7 @@ struct SearchSettings {
   Setting<Effort> effort;
   Setting<std::int64_t> folds, max_parameters;
   Setting<Grid> over;
-  Setting<std::int64_t> screening_folds, finalists;
+  Setting<std::int64_t> screening_folds, screening_epochs, finalists;
   Setting<bool> blend;
   bool has_table = false;  ///< Be it empty
 };
@@ -163,6 +168,10 @@ struct Job {
   /// Whether a step needs what the network computed at another: a recurrent cell, feedback, a
   /// delay on a layer, or a convolution along the steps.
   bool has_state() const;
+  bool is_state_space() const { return *model.kind == ModelKind::state_space; }
+  bool is_simulation() const { return *data.task == Task::simulation; }
+  /// Whether its warm-up, windows and delays follow from how the record's outputs move.
+  bool identifies_system() const { return is_state_space() || is_simulation(); }
   bool takes_images() const;
   bool convolves_steps() const;
   /// What such convolutions leave of a sequence.

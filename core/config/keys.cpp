@@ -47,7 +47,8 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.replicates", data.replicates, PresenceFlag{}, "auto");
   key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
-  key("data.task", data.task, Choice<Task>{{"regression", "classification"}}, "regression");
+  key("data.task", data.task, Choice<Task>{{"regression", "classification", "simulation"}},
+      "regression");
   key("data.class_weight", data.class_weight, WeightsOfClasses{}, nullptr);
   key("data.scale", data.scale, Scale{}, "robust");
   key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean", "flag"}}, "flag");
@@ -66,6 +67,9 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
 }
 
 void add_model_keys(KeyList& key, ModelSettings& model) {
+  key("model.kind", model.kind, Choice<ModelKind>{{"chain", "state_space"}}, nullptr);
+  key("model.states", model.states, Whole{1, 64}, "3");
+  key("model.time_scale", model.time_scale, Whole{1, 1 << 20}, "1");
   const Whole small_size{1, Embedding::largest_size};
   key("model.embedding", model.embedding, Name{}, nullptr);
   key("model.embedding_size", model.embedding_size, small_size, "3");
@@ -127,9 +131,12 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.feedback_mode", train.feedback_mode, Choice<FeedbackMode>{{"closed", "open"}},
       "closed");
   key("train.open_epochs", train.open_epochs, Whole{0}, "0");
+  key("train.spans", train.spans, List<Whole>{{1, 1 << 24}}, "[]");
+  key("train.span_epochs", train.span_epochs, Whole{1, 1 << 24}, "10");
   key("train.truncate", train.truncate, Whole{0}, "0");
   key("train.window", train.window, Whole{0}, "0");
   key("train.stride", train.stride, Whole{1}, "1");
+  key("train.max_windows", train.max_windows, Whole{0}, "0");
   key("train.mu", train.mu, positive, "1e-3");
   key("train.mu_decrease", train.mu_decrease, factor, "0.1");
   key("train.mu_increase", train.mu_increase, positive, "10");
@@ -145,6 +152,7 @@ void add_search_keys(KeyList& key, SearchSettings& search) {
   key("search.max_parameters", search.max_parameters, Whole{1}, nullptr);
   key("search.over", search.over, form::Axes{}, nullptr);
   key("search.screening_folds", search.screening_folds, Whole{1, 100}, "1");
+  key("search.screening_epochs", search.screening_epochs, Whole{0}, "0");
   key("search.finalists", search.finalists, Whole{1}, "1");
   key("search.blend", search.blend, Flag{}, "true");
 }

@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/named.hpp"
+#include "config/system_keys.hpp"
 #include "nn/module.hpp"
+#include "nn/state_space.hpp"
 #include "nn/wiring.hpp"
 
 namespace nnrun {
@@ -144,9 +146,19 @@ Network network_with_modules(const Job& job, const Dataset& data, std::vector<La
   return network;
 }
 
+std::vector<Layer> state_space_of(ModelSettings& model, const Dataset* data) {
+  std::vector<Layer> hidden;
+  for (const int64_t size : *model.hidden)
+    hidden.push_back(layer_of(size, model.cell, model.activation));
+  const auto outputs = data != nullptr ? static_cast<int64_t>(data->schema.output_width()) : 0;
+  return state_space_layers({*model.states, outputs, *model.time_scale, *model.delays},
+                            std::move(hidden));
+}
+
 std::vector<Layer> layers_of(Job& job, const Dataset* data) {
   std::vector<Layer> layers;
   const std::optional<Embedding> embedding = embedding_by_keys(job);
+  if (job.is_state_space()) return state_space_of(job.model, data);
   if (!job.is_custom()) {
     ModelSettings& model = job.model;
     layers = conv_layers_of(model);
@@ -207,6 +219,7 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
           fmt::format("{} reads the output {} with a delay: {}", layer.name, source->name, cause));
     }
   }
+  if (job.is_state_space()) job.model.kind.refuse(cause);
   job.model.feedback.refuse(cause);
 }
 
@@ -227,7 +240,8 @@ void settle_timing(Job& job, int64_t feedback) {
   if (*job.model.readout == Readout::last) {
     job.model.warmup.rule_out("with readout = \"last\", all other steps only set the state");
   }
-  job.model.warmup.choose(std::max(feedback, job.convolved_steps().first));
+  const int64_t least = std::max(feedback, job.convolved_steps().first);
+  job.model.warmup.choose(job.identifies_system() ? std::max(least, *job.model.warmup) : least);
 }
 
 void check_output_layers(const Job& job, const Dataset& data) {
@@ -250,7 +264,7 @@ void check_output_layers(const Job& job, const Dataset& data) {
 
 void settle_hidden(ModelSettings& model, const Dataset& data) {
   const Cell& cell = named_by(model.cell, all_cells());
-  model.hidden.choose(default_hidden(data.train.rows, cell));
+  if (*model.kind == ModelKind::chain) model.hidden.choose(default_hidden(data.train.rows, cell));
   if (model.hidden->empty()) {
     if (model.conv->empty()) model.activation.rule_out("the network has no hidden layer");
     model.cell.rule_out("the network has no hidden layer");
@@ -280,6 +294,7 @@ TargetRanges settle_wiring(Job& job) {
 }
 
 Network settle_network(Job& job, const Dataset& data) {
+  if (job.is_state_space()) settle_state_space(job, data);
   job.is_custom() ? check_output_layers(job, data) : settle_hidden(job.model, data);
   std::vector<Layer> layers = layers_of(job, &data);
   if (std::ranges::all_of(layers,
@@ -290,6 +305,7 @@ Network settle_network(Job& job, const Dataset& data) {
   if (longest_feedback(layers) > 0 && data.schema.task == Task::classification) {
     refuse_feedback(job, "the targets are classes");
   }
+  settle_spans(job, longest_feedback(layers) > 0);
   try {
     return network_with_modules(job, data, std::move(layers));
   } catch (const NetworkError& error) {

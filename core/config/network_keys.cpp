@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "config/conv_keys.hpp"
+#include "config/system_keys.hpp"
 
 namespace nnrun {
 namespace {
@@ -94,17 +95,23 @@ void settle_sequence_keys(Job& job) {
   if (!job.has_state()) {
     rule_out({&train.truncate, &train.window}, "the network has no state");
   }
-  if (!job.has_state() || (!job.is_custom() && job.model.feedback->empty())) {
-    rule_out({&train.feedback_mode, &train.open_epochs}, "the network has no feedback");
+  if (!job.has_state() ||
+      (!job.is_custom() && !job.identifies_system() && job.model.feedback->empty())) {
+    rule_out({&train.feedback_mode, &train.open_epochs, &train.spans},
+             "the network has no feedback");
   }
   if (*train.feedback_mode == FeedbackMode::open) {
-    train.open_epochs.rule_out("with feedback_mode = \"open\" every epoch is open");
+    rule_out({&train.open_epochs, &train.spans},
+             "with feedback_mode = \"open\" every epoch is open");
   }
   if (one_prediction) {
     rule_out({&data.score_from, &train.window},
              "model.readout gives one prediction for a whole sequence");
   }
-  if (*train.window == 0) train.stride.rule_out("there is no train.window to move");
+  if (*train.window == 0 && (train.window.is_set() || !job.identifies_system()))
+    train.stride.rule_out("there is no train.window to move");
+  if (!job.has_state()) train.max_windows.rule_out("the network has no state");
+  train.max_windows.used &= train.max_windows.is_set() || job.is_simulation();
 }
 
 }  // namespace
@@ -113,8 +120,8 @@ bool Job::has_state() const {
   const auto is_layer = [&](const std::string& source) {
     return std::ranges::binary_search(layers, source, {}, &LayerSettings::name);
   };
-  return convolves_steps() || *model.cell != "dense" || !model.feedback->empty() ||
-         has_delay_from(*this, is_layer) ||
+  return identifies_system() || convolves_steps() || *model.cell != "dense" ||
+         !model.feedback->empty() || has_delay_from(*this, is_layer) ||
          std::ranges::any_of(layers, [](const auto& layer) { return *layer.cell != "dense"; });
 }
 
@@ -162,6 +169,7 @@ void settle_network_keys(Job& job) {
   } else if (!job.inputs.empty()) {
     job.inputs[0].columns.refuse("[inputs] needs [layers.NAME] to feed; else write data.inputs");
   }
+  settle_system_keys(job);
   settle_conv_keys(job);
   settle_sequence_keys(job);
   job.data.needs = needs_of(job);

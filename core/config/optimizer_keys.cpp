@@ -157,6 +157,7 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
   if (weights > most_weights_for_lm) {
     return {"adam", fmt::format("{} weights are more than {}", weights, most_weights_for_lm)};
   }
+  if (job.is_state_space()) return {"lm", "the model is a state-space model"};
   if (values > most_values_for_lm) {
     return {"adam", fmt::format("{} target values are more than {}", values, most_values_for_lm)};
   }

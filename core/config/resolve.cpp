@@ -100,6 +100,12 @@ void check_warmup(const Setting<int64_t>& warmup, const Dataset& data) {
 
 /// No error, since `resume` can add epochs.
 void warn_of_loop_left_open(const TrainSettings& train, Diagnostics& diagnostics) {
+  const int64_t span_epochs = std::ssize(*train.spans) * *train.span_epochs;
+  if (span_epochs > 0 && *train.open_epochs + span_epochs >= *train.epochs) {
+    return diagnostics.warnings.push_back(fmt::format(
+        "no epoch trains on whole windows: the {} of train.spans count among train.epochs ({})",
+        counted(span_epochs, "epoch"), *train.epochs));
+  }
   if (*train.open_epochs == 0 || *train.open_epochs < *train.epochs) return;
   diagnostics.warnings.push_back(fmt::format(
       "no epoch trains in closed loop: train.open_epochs ({}) counts among train.epochs ({})",
@@ -171,15 +177,15 @@ ResolvedJob Resolver::finish(std::shared_ptr<const Dataset> data) && {
   if (*job_.model.warmup > 0) check_warmup(job_.model.warmup, *data);
   if (optimizer_->is_least_squares()) check_least_squares(job_, *network_, task);
 
-  Spec spec{
-      .data = std::move(data),
-      .network = network_,
-      .method = {&loss, *train.huber_delta, optimizer_,
-                 *job_.precision == Precision::f32 ? Type::f32 : Type::f64,
-                 *job_.math == MathMode::fast, *train.shards, *train.truncate, *train.feedback_mode,
-                 *train.open_epochs, validation_loss, *job_.model.drop_embedding},
-      .seed = *job_.seed,
-      .start = {start_of(job_.model).rule, *job_.model.frequency}};
+  Spec spec{.data = std::move(data),
+            .network = network_,
+            .method = {&loss, *train.huber_delta, optimizer_,
+                       *job_.precision == Precision::f32 ? Type::f32 : Type::f64,
+                       *job_.math == MathMode::fast, *train.shards, *train.truncate,
+                       *train.feedback_mode, *train.open_epochs, validation_loss,
+                       *job_.model.drop_embedding, *train.spans, *train.span_epochs},
+            .seed = *job_.seed,
+            .start = {start_of(job_.model).rule, *job_.model.frequency}};
   spec.batch = settle_length(train, spec, *optimizer_);
   spec.hyperparameters = hyperparameters_of(job_);
   return {std::move(job_), std::move(spec), std::move(automatic_)};
@@ -190,10 +196,19 @@ ResolvedJob resolve(Job job, const SourceReader& read) {
   rule_out_search(job, "there is no search");
   Resolver resolver(std::move(job));
   PreparedData prepared(resolver.job(), read, resolver.target_ranges());
-  resolver.choose_loss(prepared.outline().schema, prepared.target_extremes());
-  resolver.choose_network(prepared.outline());
-  const auto data = std::make_shared<const Dataset>(
-      resolver.in_its_form(std::move(prepared).encode(resolver.job())));
+  Dataset rows;
+  if (resolver.job().identifies_system()) {
+    // The network follows from the rows themselves. Rounding them later gives the same bits.
+    const Precision precision = std::exchange(resolver.job().precision.value, Precision::f64);
+    rows = std::move(prepared).encode(resolver.job());
+    resolver.job().precision.value = precision;
+    resolver.choose_network(rows);
+  } else {
+    resolver.choose_loss(prepared.outline().schema, prepared.target_extremes());
+    resolver.choose_network(prepared.outline());
+    rows = std::move(prepared).encode(resolver.job());
+  }
+  const auto data = std::make_shared<const Dataset>(resolver.in_its_form(std::move(rows)));
   return std::move(resolver).finish(data);
 }
 

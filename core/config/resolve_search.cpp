@@ -7,12 +7,16 @@
 #include "base/float_environment.hpp"
 #include "base/named.hpp"
 #include "config/data/dataset.hpp"
+#include "config/data/windows.hpp"
 #include "config/network_choice.hpp"
 #include "config/network_keys.hpp"
 #include "config/portfolio.hpp"
 #include "config/search_budget.hpp"
 #include "config/search_keys.hpp"
+#include "config/simulation_search.hpp"
+#include "config/system_keys.hpp"
 #include "data/dataset_views.hpp"
+#include "data/record_folds.hpp"
 #include "search/outcome.hpp"
 
 namespace nnrun {
@@ -31,6 +35,7 @@ void check_search_keys(const Job& job) {
 void ask_for_folds(Job& job) {
   Setting<Holdout>& validation = job.data.validation;
   if (*job.search.effort == Effort::quick) job.search.folds.choose(1);
+  if (job.is_simulation()) return validation.choose({});  // Its folds are dealt later.
   if (*job.search.effort == Effort::best) job.search.folds.choose(8);
   if (job.is_sequential() && (!has_window(job) || names_network(job))) job.search.folds.choose(1);
   if (!job.is_sequential()) validation.choose({});
@@ -41,7 +46,7 @@ void ask_for_folds(Job& job) {
 /// Makes candidates of jobs. Those that want their rows in one form share them.
 class CandidateMaker {
  public:
-  CandidateMaker(const Job& job, Dataset data) : data_(std::move(data)) {
+  CandidateMaker(const Job& job, Dataset data) : job_(job), data_(std::move(data)) {
     const auto usual = data_.folds > 0 ? static_cast<int64_t>(data_.folds) : *job.search.folds;
     members_ = job.ensemble.members.given() ? *job.ensemble.members : usual;
   }
@@ -71,7 +76,14 @@ class CandidateMaker {
     std::vector<std::shared_ptr<const Dataset>> folds;
   };
 
-  static Datasets with_folds(Dataset data) {
+  Dataset fold_of(const Dataset& whole, size_t fold) {
+    if (whole.train.sequences.empty()) return nnrun::fold_of(whole, fold);
+    Dataset own = record_fold(whole, fold, *job_.model.warmup);
+    own.windows = cut_into_windows(own.train.sequences, job_, own.diagnostics);
+    return own;
+  }
+
+  Datasets with_folds(Dataset data) {
     Datasets all{std::make_shared<const Dataset>(std::move(data))};
     for (size_t fold = 0; fold < all.whole->folds; ++fold)
       all.folds.push_back(std::make_shared<const Dataset>(fold_of(*all.whole, fold)));
@@ -79,6 +91,7 @@ class CandidateMaker {
     return all;
   }
 
+  Job job_;
   Dataset data_;
   int64_t members_;
   std::map<DataForm, Datasets> forms_;
@@ -99,11 +112,16 @@ class SearchResolver {
       const bool has_grid = !job.search.over->empty();
       for (const Job& point : points)
         add_recipes(point, has_grid && *job.search.effort != Effort::best);
-      const size_t affordable = settle_budget(job, search_.candidates, has_grid);
+      const size_t affordable = (job.is_simulation() ? settle_simulation_budget : settle_budget)(
+          job, search_.candidates, has_grid);
       search_.candidates.resize(affordable);
       plan_.candidate_keys.resize(affordable);
     }
     search_.screening_folds = std::min<size_t>(*job.search.screening_folds, search_.folds());
+    search_.screening_epochs = *job.search.screening_epochs;
+    if (job.is_simulation()) search_.most_loss = loss_of_a_blow_up(maker_.data());
+    if (job.is_simulation() && !job.search.finalists.given())
+      search_.work_of_finalists = simulation_budget(job) / 2;
     search_.finalists = *job.search.finalists;
     settle_blend(points.front());
     search_.criterion = find_named(all_losses(), criterion_name());
@@ -137,7 +155,9 @@ class SearchResolver {
     const size_t before = search_.candidates.size();
     std::exception_ptr refusal;
     int64_t fewest = INT64_MAX;
-    Recipes recipes = recipes_for(point, maker_.data(), most);
+    Recipes recipes = point.is_simulation() && !point.is_custom() && point.model.conv->empty()
+                          ? simulation_recipes(point, maker_.data())
+                          : recipes_for(point, maker_.data(), most);
     const size_t usual = recipes.size();
     recipes.emplace_back();  // For keys that no recipe goes with.
     for (size_t index = 0; const KeyValues& recipe : recipes) {
@@ -217,14 +237,21 @@ TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader
   const auto is_precise = [](const Job& it) {
     return *Resolver(it).job().precision == Precision::f64;
   };
-  if (may_use_f64(prepared.outline()) || std::ranges::any_of(points, is_precise))
+  if (reading.identifies_system() || may_use_f64(prepared.outline()) ||
+      std::ranges::any_of(points, is_precise))
     reading.precision.value = Precision::f64;
   Dataset data = std::move(prepared).encode(reading);
+  const Holdout& validation = *reading.data.validation;
+  if (reading.is_simulation() && validation.fraction == 0 && validation.sources.empty()) {
+    deal_stretches(data, *reading.search.folds, *reading.model.warmup);
+  }
+  if (reading.is_simulation()) thin_out_windows(reading, data);
 
   const auto take_data_keys = [&](Job& it) {
     it.data = reading.data;
     it.search = reading.search;
     it.model.warmup = reading.model.warmup;
+    if (it.identifies_system()) take_record_keys(it, reading);
   };
   take_data_keys(job);
   std::ranges::for_each(points, take_data_keys);
@@ -232,6 +259,12 @@ TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader
     return SearchResolver(std::move(job), std::move(data)).resolve(points, prefix);
 
   rule_out_search(job, "no rows can be held out to compare candidates on");
+  if (job.is_simulation() && !names_network(job)) {
+    KeyValues recipe = simulation_recipes(job, data).front();
+    recipe.erase("train.patience");
+    prefer(job, recipe);
+    settle_network_keys(job);
+  }
   Resolver resolver(std::move(job));
   resolver.choose_network(data);
   const auto rows = std::make_shared<const Dataset>(resolver.in_its_form(std::move(data)));

@@ -37,14 +37,15 @@ void add_axes(const JobValue& table, const std::string& prefix, Grid& grid) {
 
 std::vector<SettingBase*> search_keys(Job& job) {
   SearchSettings& it = job.search;
-  return {&it.effort,          &it.folds,     &it.max_parameters, &it.over,
-          &it.screening_folds, &it.finalists, &it.blend};
+  return {&it.effort,           &it.folds,     &it.max_parameters, &it.over, &it.screening_folds,
+          &it.screening_epochs, &it.finalists, &it.blend};
 }
 
 /// All candidates share one table, cut up in one way.
 bool may_differ(std::string_view key) {
   constexpr std::array of_all{"train.checkpoint_every", "train.window", "train.stride",
-                              "model.warmup",           "model.bounds", "model.intervals"};
+                              "train.max_windows",      "model.warmup", "model.bounds",
+                              "model.intervals"};
   const bool is_of_a_layer = key.starts_with("layers.") && !key.ends_with(".targets");
   return (key.starts_with("model.") || key.starts_with("train.") || is_of_a_layer ||
           key == "precision") &&
@@ -96,7 +97,10 @@ std::string form::Axes::write(const Grid& grid) {
 
 bool names_network(const Job& job) {
   const ModelSettings& model = job.model;
-  return job.is_custom() || model.hidden.is_set() || !model.conv->empty() || job.has_state();
+  if (job.is_custom() || !model.conv->empty()) return true;
+  if (!job.is_simulation()) return model.hidden.is_set() || job.has_state();
+  return model.hidden.is_set() &&
+         (model.kind.is_set() || model.cell.is_set() || model.feedback.is_set());
 }
 
 bool has_window(const Job& job) {
@@ -110,7 +114,7 @@ bool wants_search(const Job& job) {
   Job copy = job;
   if (job.search.has_table || std::ranges::any_of(search_keys(copy), &SettingBase::is_set))
     return true;
-  return !names_network(job) && (!job.is_sequential() || has_window(job)) &&
+  return !names_network(job) && (!job.is_sequential() || has_window(job) || job.is_simulation()) &&
          *job.ensemble.combine == Combine::mean && *job.train.epochs > 0;
 }
 

@@ -29,6 +29,9 @@ struct Split {
   Matrix inputs;             ///< Scaled, rows x `Schema::stored_width()`
   /// They cover each row once, in order. Empty unless the job is sequential.
   std::vector<Sequence> sequences;
+  /// Each step's `Steps::times`, for the plots. Only the last split with rows has them.
+  std::vector<double> times;
+  bool has_dates = false;
 
   /// Regression: rows x targets, scaled and in the user's units. NaN marks an empty cell.
   Matrix targets;

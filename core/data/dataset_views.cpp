@@ -20,6 +20,22 @@ Matrix view_of_rows(const Matrix& whole, const RowNumbers& rows) {
           }};
 }
 
+Matrix rounded(const Matrix& matrix, Precision precision) {
+  RowNumbers all(matrix.rows());
+  std::iota(all.begin(), all.end(), 0);
+  const Matrix held = matrix.some_rows(all);
+  Matrix result(precision, held.rows(), held.columns());
+  std::vector<double> values(held.columns());
+  for (std::size_t row = 0; row < held.rows(); ++row) {
+    for (std::size_t column = 0; column < values.size(); ++column)
+      values[column] = held.at(row, column);
+    result.set_row(row, values);
+  }
+  return result;
+}
+
+}  // namespace
+
 Split split_of_rows(const Split& whole, const RowNumbers& rows) {
   const auto copied = [&](const Matrix& all) { return all.empty() ? all : all.some_rows(rows); };
   Split some{.rows = rows.size(),
@@ -38,22 +54,6 @@ Split split_of_rows(const Split& whole, const RowNumbers& rows) {
       std::ranges::count_if(some.measured, [](double it) { return std::isnan(it); });
   return some;
 }
-
-Matrix rounded(const Matrix& matrix, Precision precision) {
-  RowNumbers all(matrix.rows());
-  std::iota(all.begin(), all.end(), 0);
-  const Matrix held = matrix.some_rows(all);
-  Matrix result(precision, held.rows(), held.columns());
-  std::vector<double> values(held.columns());
-  for (std::size_t row = 0; row < held.rows(); ++row) {
-    for (std::size_t column = 0; column < values.size(); ++column)
-      values[column] = held.at(row, column);
-    result.set_row(row, values);
-  }
-  return result;
-}
-
-}  // namespace
 
 Dataset fold_of(const Dataset& whole, std::size_t fold) {
   RowNumbers training, validation;

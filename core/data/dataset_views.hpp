@@ -9,6 +9,9 @@ namespace nnrun {
 /// rows.
 Dataset fold_of(const Dataset& whole, std::size_t fold);
 
+/// Copies, or for the inputs a view. It has no sequences.
+Split split_of_rows(const Split& whole, const std::vector<std::int32_t>& rows);
+
 Dataset in_precision(Dataset data, Precision precision);
 
 /// What a target's training rows span once outliers are clipped, in the user's units.

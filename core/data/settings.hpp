@@ -18,7 +18,8 @@
 namespace nnrun {
 
 enum class Precision { f32, f64 };
-enum class Task { regression, classification };
+/// A schema has one of the first two. A simulation is a regression to it.
+enum class Task { regression, classification, simulation };
 enum class SplitRule { automatic, random, time, sequences };
 enum class MissingRule { drop, error, mean, flag };
 enum class ArrayLayout { rows, sequences, automatic };

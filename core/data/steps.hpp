@@ -21,6 +21,7 @@ struct Steps {
   /// With a sequence column, each record's value there, numbered across files.
   std::vector<std::uint32_t> record_names;
   std::vector<double> times;  ///< Empty without a time column; NaN where a row has none
+  bool has_dates = false;     ///< The times are seconds since 1970, or since midnight
   bool has_compact_dates = false;
   std::vector<bool> usable;  ///< False for a row that is dropped
 };

@@ -11,6 +11,7 @@
 #include "io/network_json.hpp"
 #include "io/safetensors.hpp"
 #include "io/stored_json.hpp"
+#include "nn/state_space.hpp"
 
 namespace nnrun {
 namespace {
@@ -122,7 +123,8 @@ std::string encode_model(const Model& model) {
   if (std::ranges::all_of(model.ensembles, is_old)) file.metadata["format_version"] = "1";
   // A reader of format 2 would pass over a residual connection, and predict without it.
   const auto is_new = [](const Ensemble& it) {
-    return it.network.has_modules() || static_cast<bool>(it.schema.resampling);
+    return it.network.has_modules() || is_state_space(it.network) ||
+           static_cast<bool>(it.schema.resampling);
   };
   if (std::ranges::any_of(model.ensembles, is_new)) file.metadata["format_version"] = "3";
   return encode_safetensors(file, model_kind);

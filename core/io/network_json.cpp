@@ -104,6 +104,8 @@ json layer_to_json(const Layer& layer, const Layer& plain) {
   if (layer.conv) entry["conv"] = conv_to_json(*layer.conv);
   if (layer.embedding) entry["embedding"] = embedding_to_json(*layer.embedding);
   for (const Module* module : layer.modules) entry["modules"].push_back(module->name);
+  if (layer.time_scale > 0) entry["time_scale"] = layer.time_scale;
+  if (layer.feeds_back_error) entry["feeds_back_error"] = true;
   if (layer.name != plain.name) entry["name"] = layer.name;
   if (layer.from != plain.from) {
     for (const Link& link : layer.from) entry["from"][link.source] = link.delays;
@@ -143,6 +145,8 @@ void read_layer(const json& entry, Layer& layer) {
   for (const json& name : entry.value("modules", json::array())) {
     layer.modules.push_back(known(all_modules(), name, "module"));
   }
+  if (entry.contains("time_scale")) layer.time_scale = size_from(entry["time_scale"]);
+  layer.feeds_back_error = entry.value("feeds_back_error", false);
   layer.name = entry.value("name", layer.name);
   if (entry.contains("from")) layer.from = links_from(entry["from"]);
   if (entry.contains("first_output")) {

@@ -38,7 +38,8 @@ class ForwardPass {
         y = drop_units(y, *feed_.dropout, index);
       values_.emplace(layer.name, y);
       if (const auto past = pasts_.find(layer.name); past != pasts_.end()) {
-        const Value seen = layer.first_output ? fed_back(y, feed_.measured[outputs.size()]) : y;
+        const Value seen =
+            layer.first_output ? fed_back(y, layer, feed_.measured[outputs.size()]) : y;
         graph_.define(past->second, kept_finite(seen, layer));
       }
       if (layer.first_output) outputs.push_back(y);
@@ -83,11 +84,18 @@ class ForwardPass {
     if (layer.cell->is_recurrent) own = graph_.add_state(weights_.element_type(), layer.size);
     std::vector<std::vector<Value>> sources;
     sources.reserve(layer.from.size());
-    for (const Link& link : layer.from) sources.push_back(read(link));
+    const auto time_scale = static_cast<double>(layer.time_scale);
+    for (const Link& link : layer.from) {
+      sources.push_back(read(link));
+      const Layer* source = network_.find_layer(link.source);
+      if (time_scale <= 1 || source == nullptr || !source->feeds_back_error) continue;
+      for (Value& error : sources.back()) error = error * time_scale;
+    }
     LayerGates gates(network_, index, weights_, std::move(sources), own);
     const Value y = layer.cell->step(gates);
     if (own) graph_.define(*own, kept_finite(y, layer));
-    return gates.finish(y);
+    if (time_scale == 0) return gates.finish(y);
+    return fma(gates.finish(y), 1 / time_scale, graph_.delayed(pasts_.at(layer.name)));
   }
 
   std::vector<Value> read(const Link& link) {
@@ -104,7 +112,8 @@ class ForwardPass {
     return runs;
   }
 
-  static Value fed_back(Value y, const Measured& measured) {
+  static Value fed_back(Value y, const Layer& layer, const Measured& measured) {
+    if (layer.feeds_back_error) return select(measured.chosen, measured.targets - y, 0);
     return select(measured.chosen, measured.targets, y);
   }
 

@@ -52,6 +52,12 @@ struct Layer {
   Dims reads;
   Size2d grid;
 
+  /// Above 0 it integrates: each step adds its value over this to its last output. Output errors
+  /// that it reads count in full.
+  int64_t time_scale = 0;
+  /// Read with a delay, this output gives the measured value less its own, or 0 without one.
+  bool feeds_back_error = false;
+
   /// Otherwise its modules compute all.
   bool has_gates() const { return !conv && !embedding; }
   /// The values in its output.

@@ -45,6 +45,10 @@ void Network::survey_links() {
 }
 
 void Network::check_timing() const {
+  for (const Layer& layer : layers_) {
+    if (layer.time_scale > 0 && longest_delay_of(layer) == 0)
+      throw NetworkError(layer.name, "it integrates, but nothing reads its past");
+  }
   const StepGrid& steps = convolutions_.steps;
   const auto is_delayed = [&](const Layer& layer) { return longest_delay_of(layer) > 0; };
   const bool suits_fewer_steps = timing_.readout != Readout::step &&

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include "ir/catalog.hpp"
+#include "nn/state_space.hpp"
 #include "run/report/network_text.hpp"
 #include "run/report/summary.hpp"
 #include "train/loading.hpp"
@@ -69,7 +70,7 @@ std::string chain_text(const Plan& plan) {
 
 std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
   const Network& network = plan.network;
-  const bool lists_layers = is_custom || network.has_modules();
+  const bool lists_layers = is_custom || network.has_modules() || is_state_space(network);
   std::vector<Fact> facts{
       {"network",
        fmt::format("{}, {} parameters in {}",

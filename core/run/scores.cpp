@@ -145,7 +145,7 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
       scores.reliability.has_class_weights = !plan_.data().class_weights.empty();
       findings.reliabilities.push_back(std::move(scores.reliability));
     }
-    if (plan_.network.has_feedback()) {
+    if (plan_.network.has_feedback() && (part != validation_part || out_of_fold_.empty())) {
       add_one_step(scores.metrics, score(members, part, FeedbackMode::open).metrics);
     }
     pool_by_split(summary.metrics, std::move(scores.metrics));

@@ -37,6 +37,10 @@ OutOfFold::OutOfFold(const Search& search, size_t folds, size_t most_values)
     for (size_t row = 0, seen = 0; row < split.rows; ++row) {
       const double weight = split.weights.empty() ? 1 : split.weights.at(row, 0);
       if (!is_predicted[row] || weight == 0 || (has_classes && split.classes[row] < 0)) continue;
+      const auto is_empty = [](double it) { return std::isnan(it); };
+      if (!has_classes &&
+          std::ranges::all_of(std::span(split.measured).subspan(row * width_, width_), is_empty))
+        continue;
       if (seen++ % stride != 0) continue;
       rows.push_back(row);
       total_weight_ += weights_.emplace_back(weight);

@@ -9,6 +9,7 @@
 #include "search/merge.hpp"
 #include "search/race.hpp"
 #include "train/divergence.hpp"
+#include "train/outputs.hpp"
 #include "train/programs/arrays.hpp"
 
 namespace nnrun::search {
@@ -16,7 +17,11 @@ namespace {
 
 [[noreturn]] void refuse_all(const Search& search, std::span<const MemberState> states) {
   const Candidate& first = search.candidates.front();
-  const auto lost = std::ranges::find_if(states.subspan(first.first_member), &MemberState::is_lost);
+  const auto own = states.subspan(first.first_member, search.folds());
+  const auto lost = std::ranges::find_if(own, &MemberState::is_lost);
+  if (lost == own.end())
+    throw DivergenceError("every candidate diverged, or blows up when it runs free. {}",
+                          divergence_hint(first.whole));
   throw DivergenceError("every candidate diverged, the first {}. {}", lost->divergence,
                         divergence_hint(first.whole));
 }
@@ -29,7 +34,7 @@ std::vector<Trial> trials_of(const Search& search, std::span<const size_t> final
     const bool is_finalist = std::ranges::count(finalists, trials.size()) > 0;
     Trial& trial =
         trials.emplace_back(Trial{is_finalist ? search.folds() : search.screening_folds});
-    if (!is_sound(candidate, states)) continue;
+    if (!is_sound(search, candidate, states)) continue;
     trial.screening_error = screening.error(screening.predictions_of(candidate, states));
     if (is_finalist) trial.error = all.error(all.predictions_of(candidate, states));
   }
@@ -59,6 +64,15 @@ std::vector<size_t> members_in_model(const Search& search, const Candidate& cand
   std::vector<size_t> members;
   while (members.size() < search.folds())
     members.push_back(candidate.first_member + members.size());
+  if (!search.most_loss) return members;
+  // Free runs differ far more from start to start than fits to a table do, and a poor one would
+  // spoil the mean.
+  const auto loss_of = [&](size_t it) { return states[it].kept().value_or(EpochRecord{}).loss(); };
+  std::vector<size_t> ranked = members;
+  std::ranges::stable_sort(ranked, {}, loss_of);
+  std::erase_if(members, [&](size_t it) {
+    return loss_of(it) > 4 * loss_of(ranked[(ranked.size() - 1) / 2]);
+  });
   return members;
 }
 
@@ -99,8 +113,13 @@ std::vector<double> outputs_out_of_fold(const Search& search, std::span<const Tr
   for (size_t member = 0; member < search.folds(); ++member) {
     const std::vector<double> own = outputs_of_fold(search, trials, schema, factor, member, states);
     const size_t earlier = member / data.folds;
+    const Spec& spec = search.candidates.front().folds[member];
+    const Split& held_out = spec.data->validation;
+    const std::vector<bool> is_predicted =
+        predicted_rows(*spec.network, held_out.rows, held_out.sequences);
     for (size_t row = 0, next = 0; row < data.train.rows; ++row) {
       if (data.fold_of_row[row] != member % data.folds) continue;
+      while (!is_predicted[next / width]) next += width;
       for (double& mean : std::span(means).subspan(row * width, width)) {
         const double value = own[next++];
         mean = earlier == 0 ? value : mean + (value - mean) / static_cast<double>(earlier + 1);

@@ -1,7 +1,9 @@
 #include "search/race.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "search/blend.hpp"
 
@@ -15,12 +17,48 @@ std::span<const MemberState> states_of(const Candidate& candidate, size_t folds,
 
 /// Returns whether those have all ended.
 bool admit(const Candidate& candidate, size_t folds, std::span<const MemberState> states,
-           Round& round) {
-  std::fill_n(&round.most_epochs[candidate.first_member], folds, INT64_MAX);
+           Round& round, int64_t epochs = INT64_MAX) {
+  std::fill_n(&round.most_epochs[candidate.first_member], folds, epochs);
   for (size_t fold = 0; fold < folds; ++fold) {
-    if (stop_of(candidate.folds[fold], states[candidate.first_member + fold]).empty()) return false;
+    const MemberState& state = states[candidate.first_member + fold];
+    if (stop_of(candidate.folds[fold], state).empty() && state.history.epochs() < epochs)
+      return false;
   }
   return true;
+}
+
+/// From the histories, since a finalist's outputs change as it goes on.
+double loss_in_screening(const Search& search, const Candidate& candidate,
+                         std::span<const MemberState> states) {
+  const int64_t epochs = search.epochs_to_screen(candidate.whole);
+  double sum = 0;
+  for (const MemberState& state : states_of(candidate, search.screening_folds, states)) {
+    double lowest = HUGE_VAL;
+    for (const EpochRecord& record : state.history.records() | std::views::take(epochs))
+      lowest = std::min(lowest, record.loss());
+    sum += lowest;
+  }
+  return sum;
+}
+
+/// At most `finalists` of them, the best first.
+std::vector<size_t> best_in_screening(const Search& search, std::vector<size_t> sound,
+                                      std::span<const MemberState> states) {
+  if (search.screening_epochs > 0) {
+    std::ranges::stable_sort(sound, {}, [&](size_t index) {
+      return loss_in_screening(search, search.candidates[index], states);
+    });
+    sound.resize(std::min(sound.size(), search.finalists));
+    return sound;
+  }
+  const OutOfFold rows(search, search.screening_folds, most_values_to_blend);
+  std::vector<Predictions> predictions;
+  predictions.reserve(sound.size());
+  for (const size_t index : sound)
+    predictions.push_back(rows.predictions_of(search.candidates[index], states));
+  std::vector<size_t> best = best_team(rows, predictions, search.finalists, search.blends);
+  for (size_t& place : best) place = sound[place];
+  return best;
 }
 
 /// The schedule is that of the folds, so it stops where they mostly did best.
@@ -42,25 +80,33 @@ void enter(Search& search, std::vector<Spec>& members) {
   }
 }
 
-bool is_sound(const Candidate& candidate, std::span<const MemberState> states) {
-  return std::ranges::none_of(states_of(candidate, candidate.folds.size(), states),
-                              &MemberState::is_lost);
+bool is_sound(const Search& search, const Candidate& candidate,
+              std::span<const MemberState> states) {
+  for (size_t member = candidate.first_member; const Spec& spec : candidate.folds) {
+    const MemberState& state = states[member++];
+    if (state.is_lost()) return false;
+    if (!search.most_loss || stop_of(spec, state).empty()) continue;
+    if (!(state.kept().value_or(EpochRecord{}).loss() <= *search.most_loss)) return false;
+  }
+  return true;
 }
 
 std::vector<size_t> finalists_of(const Search& search, std::span<const MemberState> states) {
   std::vector<size_t> sound;
   for (size_t index = 0; index < search.candidates.size(); ++index) {
-    if (is_sound(search.candidates[index], states)) sound.push_back(index);
+    if (is_sound(search, search.candidates[index], states)) sound.push_back(index);
   }
-  if (sound.size() <= search.finalists || search.screening_folds == search.folds()) return sound;
-  const OutOfFold rows(search, search.screening_folds, most_values_to_blend);
-  std::vector<Predictions> predictions;
-  predictions.reserve(sound.size());
-  for (const size_t index : sound)
-    predictions.push_back(rows.predictions_of(search.candidates[index], states));
+  const bool is_whole = search.screening_folds == search.folds() && search.screening_epochs == 0;
+  if (is_whole || (sound.size() <= search.finalists && !search.work_of_finalists)) return sound;
   std::vector<size_t> finalists;
-  for (const size_t place : best_team(rows, predictions, search.finalists, search.blends))
-    finalists.push_back(sound[place]);
+  double work = 0;
+  for (const size_t index : best_in_screening(search, sound, states)) {
+    const double more =
+        work + search.candidates[index].folds.front().work() * static_cast<double>(search.folds());
+    if (!finalists.empty() && more > search.work_of_finalists.value_or(HUGE_VAL)) continue;
+    work = more;
+    finalists.push_back(index);
+  }
   std::ranges::sort(finalists);
   return finalists;
 }
@@ -79,7 +125,8 @@ void add_to_round(const Search& search, std::span<const MemberState> states, Rou
   bool has_ended = true;
   for (const Candidate& candidate : search.candidates) {
     work_of_a_fold += candidate.folds.front().work() / count;
-    has_ended &= admit(candidate, search.screening_folds, states, round);
+    has_ended &= admit(candidate, search.screening_folds, states, round,
+                       search.epochs_to_screen(candidate.whole));
   }
   const double work_of_a_refit = search.refits ? work_of_a_fold : 0;
   if (!has_ended) {

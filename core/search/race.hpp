@@ -11,8 +11,9 @@ namespace nnrun::search {
 /// Gives the candidates their places at the end of a session's `members`.
 void enter(Search& search, std::vector<Spec>& members);
 
-/// Whether none of its folds has diverged without a model.
-bool is_sound(const Candidate& candidate, std::span<const MemberState> states);
+/// Whether none of its folds has diverged without a model, or has ended with one that blows up.
+bool is_sound(const Search& search, const Candidate& candidate,
+              std::span<const MemberState> states);
 
 /// Once the screening has ended: those that train on all folds. Empty if all have diverged.
 std::vector<size_t> finalists_of(const Search& search, std::span<const MemberState> states);

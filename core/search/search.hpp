@@ -21,13 +21,24 @@ struct Search {
   std::vector<Candidate> candidates;
   /// All train on the first few folds, and only the finalists on the rest.
   size_t screening_folds = 1;
+  /// Above 0, least squares has only so many epochs until it is a finalist.
+  int64_t screening_epochs = 0;
   size_t finalists = 1;
+  /// A finalist after the best is passed over if it would take their work above this.
+  std::optional<double> work_of_finalists;
+  /// For models that run free: a validation loss above this is a blow-up.
+  std::optional<double> most_loss;
   bool blends = false;
   /// The model is one network: the best candidate, trained again on all rows.
   bool refits = false;
   const Loss* criterion = nullptr;  ///< What candidates are compared by
 
   size_t folds() const { return candidates.front().folds.size(); }
+  int64_t epochs_to_screen(const Spec& spec) const {
+    // A schedule would be cut off before it has brought its rate down.
+    return screening_epochs > 0 && spec.method.optimizer->is_least_squares() ? screening_epochs
+                                                                             : INT64_MAX;
+  }
   const Dataset& data() const { return *candidates.front().whole.data; }
 };
 

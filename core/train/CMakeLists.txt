@@ -1,2 +1,2 @@
 nnrun_add_core_library(train)
-target_link_libraries(nnrun_train PUBLIC nnrun_nn nnrun_optim nnrun_data nnrun_runtime)
+target_link_libraries(nnrun_train PUBLIC nnrun_nn nnrun_optim nnrun_dynamics nnrun_data nnrun_runtime)

@@ -63,7 +63,7 @@ std::string divergence_hint(const Spec& spec) {
     return fmt::format("Try a train.learning_rate below {}, or train.clip_norm = 1, and look {}",
                        spec.hyperparameters.schedule.learning_rate, data);
   }
-  const char* remedy = spec.network->has_feedback() && spec.method.open_epochs == 0
+  const char* remedy = spec.network->has_feedback() && spec.method.opening_epochs() == 0
                            ? "train.open_epochs to learn one step ahead first"
                        : spec.method.type == Type::f32 ? "precision = \"f64\""
                                                        : "a bounded model.activation such as tanh";

@@ -4,6 +4,8 @@
 
 #include "nn/initial_weights.hpp"
 #include "nn/modules/embedding.hpp"
+#include "nn/state_space.hpp"
+#include "train/state_space_start.hpp"
 
 namespace nnrun {
 namespace {
@@ -41,6 +43,7 @@ modules::InputSample sample_of(const Dataset& data) {
 
 std::vector<double> first_weights(const Spec& spec) {
   const Network& network = *spec.network;
+  if (is_state_space(network)) return state_space_start(spec);
   std::vector<double> weights;
   switch (spec.start.rule) {
     case StartRule::uniform: weights = initial_weights(network, spec.seed); break;

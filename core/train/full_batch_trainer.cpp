@@ -52,13 +52,13 @@ class FullBatchTrainer : public Trainer {
 
   std::vector<EpochResult> run_epoch(int64_t epoch) override {
     set_feedback_mode(plan_, workspace_, epoch);
-    const int64_t age = plan_.is_open_in(epoch) ? epoch : epoch - plan_.open_epochs;
+    const int64_t age = plan_.age_in(epoch);
     if (age == 0 && !linearizes()) iterate(StepSearch::measuring);
     iterate(age);
     std::vector<EpochResult> results = read_epoch_results(workspace_, plan_.type);
     for (size_t member = 0; const auto& search : searches_) {
       // What holds in an open loop says nothing about the closed one that is to follow.
-      if (epoch >= plan_.open_epochs) results[member].stop = search->stop;
+      if (epoch >= plan_.opening_epochs()) results[member].stop = search->stop;
       results[member++].loss = search->mean_loss();
     }
     return results;

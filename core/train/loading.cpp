@@ -142,7 +142,8 @@ Workspace load_workspace(const Plan& plan, Device device, std::shared_ptr<Device
 
 void set_feedback_mode(const Plan& plan, const Workspace& workspace, int64_t epoch) {
   if (!plan.network.has_feedback()) return;
-  workspace[array::is_open].memory.write(std::vector<int32_t>{plan.is_open_in(epoch) ? 1 : 0});
+  const int64_t period = plan.feedback_period_in(epoch, plan.network.timing().warmup);
+  workspace[array::is_open].memory.write(std::vector{static_cast<int32_t>(period)});
 }
 
 Workspace load_workspace(const Ensemble& model, const Query& query, Device device) {

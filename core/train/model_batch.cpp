@@ -157,8 +157,9 @@ void ModelBatch::record(const Slot& slot, const EpochResult& result,
     return;
   }
   if (validation_loss && !std::isfinite(*validation_loss)) {
-    // Until training closes the loop, nothing has taught the network to run free.
-    if (epoch > plan_.open_epochs) {
+    // Until training closes the loop, nothing has taught the network to run free. And one that
+    // trains on spans of windows may still learn to, for as long as its patience lasts.
+    if (epoch > plan_.open_epochs && plan_.spans.empty()) {
       const auto place = find_blow_up(
           plan_.network, {evaluator_.outputs(validation_part, plan_.feedback_mode, slot.index),
                           plan_.members[slot.index].data->validation.sequences});

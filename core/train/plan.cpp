@@ -84,7 +84,7 @@ std::string stop_of(const Spec& spec, const MemberState& state) {
   if (!state.divergence.empty()) return stop::diverged;
   if (!state.optimizer_stop.empty()) return state.optimizer_stop;
   const int64_t patience = spec.hyperparameters.patience;
-  const int64_t waits_since = std::max(state.history.best_epoch(), spec.method.open_epochs);
+  const int64_t waits_since = std::max(state.history.best_epoch(), spec.method.opening_epochs());
   if (patience > 0 && state.history.epochs() - waits_since >= patience) return stop::patience;
   return state.history.epochs() >= spec.hyperparameters.epochs ? stop::epochs : "";
 }
@@ -126,10 +126,16 @@ std::vector<Plan> SessionPlan::first_round() const {
   return first;
 }
 
+static double work_within(const Spec& spec, int64_t epochs) {
+  const int64_t all = spec.hyperparameters.epochs;
+  if (epochs == 0) return 0;
+  return spec.work() * (epochs >= all ? 1 : static_cast<double>(epochs) / static_cast<double>(all));
+}
+
 double SessionPlan::expected_work(const Round& round) const {
   double work = round.work_to_come;
   for (size_t member = 0; member < members(); ++member)
-    work += round.most_epochs[member] > 0 ? spec_of(member).work() : 0;
+    work += work_within(spec_of(member), round.most_epochs[member]);
   return work;
 }
 
@@ -139,9 +145,7 @@ double SessionPlan::share_done(const Round& round, std::span<const MemberState> 
     const MemberState& state = states[member];
     const Spec& spec = spec_of(member);
     const bool has_ended = !stop_of(spec, state).empty();
-    done += spec.work() * (has_ended ? 1
-                                     : static_cast<double>(state.history.epochs()) /
-                                           static_cast<double>(spec.hyperparameters.epochs));
+    done += work_within(spec, has_ended ? round.most_epochs[member] : state.history.epochs());
   }
   return std::min(done / expected_work(round), 1.0);
 }

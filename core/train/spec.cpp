@@ -13,11 +13,23 @@ Spec::Hyperparameters Spec::Hyperparameters::in_epoch(int64_t epoch) const {
   return now;
 }
 
+int64_t Spec::Method::age_in(int64_t epoch) const {
+  if (epoch >= opening_epochs()) return epoch - opening_epochs();
+  return epoch < open_epochs ? epoch : (epoch - open_epochs) % span_epochs;
+}
+
+int64_t Spec::Method::feedback_period_in(int64_t epoch, int64_t warmup) const {
+  if (feedback_mode == FeedbackMode::open || epoch < open_epochs) return 1;
+  return epoch < opening_epochs() ? warmup + spans[(epoch - open_epochs) / span_epochs] : 0;
+}
+
 double Spec::work() const {
   // What takes as long as so many multiply-adds of a large product.
   constexpr double for_a_unit = 120, for_a_basis_function = 120, for_an_update = 30,
                    for_a_step = 2e5;
-  const auto rows = static_cast<double>(data->train.rows);
+  auto rows = network->takes_sequences() ? 0 : static_cast<double>(data->train.rows);
+  for (const Sequence window : data->windows)
+    rows += network->takes_sequences() ? static_cast<double>(window.length) : 0;
   const auto weights = static_cast<double>(network->parameter_count());
   double for_a_row = 3 * static_cast<double>(network->product_count());
   for (const Layer& layer : network->layers()) {
@@ -32,6 +44,9 @@ double Spec::work() const {
   if (method.optimizer->is_least_squares()) {
     const double errors = rows * static_cast<double>(network->output_width());
     epoch += weights * weights * (errors / 2 + weights);
+    // Each weight's sensitivities go through the whole network, a few lanes at a time.
+    if (network->has_state())
+      epoch += 3 * rows * weights * static_cast<double>(network->product_count());
   }
   return epoch * static_cast<double>(hyperparameters.epochs) * (method.type == Type::f64 ? 2 : 1);
 }

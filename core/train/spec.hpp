@@ -46,11 +46,17 @@ struct Spec {
     int64_t open_epochs = 0;
     const Loss* validation_loss = nullptr;  ///< Null where it is `loss`
     bool drops_embedding = false;           ///< Whether dropout acts on its values too
+    /// After the open epochs, `span_epochs` for each of these: the loop is closed for so many steps
+    /// at a time, and then has another warm-up.
+    std::vector<int64_t> spans;
+    int64_t span_epochs = 0;
 
-    /// `epoch` counts from 0.
-    bool is_open_in(int64_t epoch) const {
-      return feedback_mode == FeedbackMode::open || epoch < open_epochs;
-    }
+    /// Those before the loop is closed for good.
+    int64_t opening_epochs() const { return open_epochs + std::ssize(spans) * span_epochs; }
+    /// How many epochs before this one, which counts from 0, had the same errors to minimize.
+    int64_t age_in(int64_t epoch) const;
+    /// A warm-up starts every so many steps: 1 is the open loop, and 0 the closed one.
+    int64_t feedback_period_in(int64_t epoch, int64_t warmup) const;
 
     bool operator==(const Method&) const = default;
   };

@@ -81,6 +81,7 @@ CASES = {
     "look_ahead": NUMBERS + STEPS + SHORT + 'delays = "-3:2"\n' + THREE,
     "narx": NUMBERS + STEPS + SHORT + NARX,
     "narx_per_target_f64": NUMBERS + STEPS + SHORT + NARX + THREE + "per_target = true\n",
+    "state_space": NUMBERS + STEPS + SHORT + 'kind = "state_space"\nwarmup = 3\n' + THREE,
     "own_past": 'inputs = []\ntargets = ["y"]\n' + STEPS + SHORT + 'feedback = "1:3"\n',
     "lstm": NUMBERS + STEPS + '[model]\nhidden = [4, 3]\ncell = "lstm"\n',
     "gru": NUMBERS + STEPS + SHORT + 'cell = "gru"\nwarmup = 1\n' + THREE,

@@ -28,7 +28,10 @@ STAND_INS = {
     r"^nnconform (?!.*--(filter|case|eval)).*": (r"\g<0> --filter index/", "is run in part"),
     r"custom-network/generate.py$": (r"\g<0> --sequences 20 --steps 50", "is run in part"),
     r"splits\.py.*": (r"\g<0> --splits 1", "is run in part"),
-    r"^nnrun (?=examples/three-devices/power)": ("nnrun check ", "trains for a long time"),
+    r"^nnrun (?=examples/(three-devices/power|hysteresis))": (
+        "nnrun check ",
+        "trains for a long time",
+    ),
     r"job.toml(?= --set layers)": ("custom.toml", "needs a custom network"),
 }
 

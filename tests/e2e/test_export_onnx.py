@@ -63,7 +63,7 @@ def test_agrees_with_predict(nnrun, name):
     case, session = Case(nnrun, name), Session(nnrun)
     assert (session.type is np.float64) == case.is_f64
     session.check(case)
-    if "feedback" in CASES[name]:
+    if "feedback" in CASES[name] or name == "state_space":
         session.check(case, "--one-step")
 
 

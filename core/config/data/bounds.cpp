@@ -57,7 +57,10 @@ void settle_bounds(Job& job, Dataset& dataset) {
   for (size_t index = 0; TargetColumn & target : dataset.schema.targets) {
     const TargetSpread& spread = spreads[index++];
     const Limits* own = entry_for(target.name, *listed);
-    target.bounds = own != nullptr ? *own : suggested_bounds(spread);
+    // A system's output, such as a position, often just happens to start from zero.
+    target.bounds = own != nullptr            ? *own
+                    : job.identifies_system() ? Limits{}
+                                              : suggested_bounds(spread);
     if (own == nullptr && target.bounds != Limits{}) floored.push_back(target.name);
     if (spread.high < target.bounds.low || spread.low > target.bounds.high) {
       listed.refuse(fmt::format("the target {} runs from {} to {}, wholly outside them",

@@ -11,6 +11,7 @@
 #include "config/data/preparation.hpp"
 #include "config/data/role_choice.hpp"
 #include "config/data/windows.hpp"
+#include "config/system_keys.hpp"
 #include "data/collect.hpp"
 #include "data/input_splits.hpp"
 #include "data/tally.hpp"
@@ -93,7 +94,7 @@ void keep_linear_under_a_trend(Job& job, const Table& table, const Arrangement& 
                            model.cell.given() || model.dropout.given() || model.norm.given() ||
                            model.residual.given() || model.initial_weights.given() ||
                            !model.conv->empty();
-  if (model.feedback->empty() || wants_units || table.has_classes() ||
+  if (model.feedback->empty() || job.is_simulation() || wants_units || table.has_classes() ||
       !has_trend(table, arrangement))
     return;
   model.hidden.value.clear();
@@ -101,6 +102,18 @@ void keep_linear_under_a_trend(Job& job, const Table& table, const Arrangement& 
   diagnostics.notes.emplace_back(
       "the target has a trend, which only a linear model follows beyond the training rows; "
       "model.hidden says otherwise");
+}
+
+void keep_times(const Steps& steps, const Arrangement& arrangement, Dataset& dataset) {
+  if (steps.times.empty() || steps.has_compact_dates) return;
+  const auto [split, part] = dataset.test.rows > 0 ? std::pair(&dataset.test, Part::test)
+                             : dataset.validation.rows > 0
+                                 ? std::pair(&dataset.validation, Part::validation)
+                                 : std::pair(&dataset.train, Part::train);
+  split->has_dates = steps.has_dates;
+  split->times.reserve(split->rows);
+  for (const std::uint32_t row : arrangement.rows_of(part))
+    split->times.push_back(steps.times[row]);
 }
 
 }  // namespace
@@ -113,6 +126,8 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
           },
           dataset_.diagnostics)),
       prepared_(prepare(table_, job, dataset_.diagnostics)) {
+  outline_splits(prepared_.arrangement, prepared_.folds, dataset_);
+  if (job.is_sequential()) keep_times(table_.steps, prepared_.arrangement, dataset_);
   table_.steps = {};  // Their memory is better used for the splits.
   fitted_ = fit_schema(table_, prepared_, job.data, target_ranges, dataset_.diagnostics);
   dataset_.schema = fitted_.schema;
@@ -122,7 +137,6 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
   job.data.task.choose(dataset_.schema.task);
   warn_of_repeated_files(dataset_, job.data);
   if (job.is_custom()) locate_custom_columns(job, table_.roles, dataset_);
-  outline_splits(prepared_.arrangement, prepared_.folds, dataset_);
   keep_linear_under_a_trend(job, table_, prepared_.arrangement, dataset_.diagnostics);
 }
 
@@ -143,6 +157,7 @@ Dataset PreparedData::encode(Job& job) && {
   }
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");
+    if (job.identifies_system()) settle_record_keys(job, dataset);
     require_scored_steps(dataset, job);
     dataset.windows = cut_into_windows(dataset.train.sequences, job, dataset.diagnostics);
   }

@@ -200,7 +200,8 @@ Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase&
   // Zeros and ones that a run found to be classes are read as numbers again, for the same labels.
   const bool is_told = data.task.is_set() &&
                        (data.task.given() || data.is_format1 || *data.task != Task::classification);
-  const Task task = is_told               ? *data.task
+  const Task task = job.is_simulation()   ? Task::regression
+                    : is_told             ? *data.task
                     : has_text || by_loss ? Task::classification
                                           : Task::regression;
   if (task == Task::regression && has_text) {

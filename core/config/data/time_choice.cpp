@@ -91,6 +91,7 @@ bool are_serial_dates(const std::string& name, std::span<const double> times) {
 void take_time(Table& table, const NamedColumns& columns, std::vector<double> times, bool is_number,
                const Job& job, Diagnostics& diagnostics) {
   table.steps.times = std::move(times);
+  table.steps.has_dates = !is_number;
   table.roles.time = columns;
   // Only the lengths of steps change, and only sequences have a use for them.
   if (!is_number || !job.is_sequential() || !unpack_compact_dates(table.steps.times)) return;

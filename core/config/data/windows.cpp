@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/evenly_spaced.hpp"
 #include "data/tally.hpp"
 
 namespace nnrun {
@@ -16,7 +17,6 @@ void settle_stride(TrainSettings& train, std::int64_t warmup, Diagnostics& diagn
     train.window.refuse(fmt::format("the warm-up of {} leaves a window nothing to learn from",
                                     counted(warmup, "step")));
   }
-  train.stride.choose(scored);
   if (*train.stride > *train.window) {
     train.stride.refuse(fmt::format("windows of {} would leave rows out; {} covers them all",
                                     counted(*train.window, "step"), scored));
@@ -48,7 +48,9 @@ bool has_target_after(const Split& split, std::size_t steps) {
 
 std::vector<Sequence> cut_into_windows(const std::vector<Sequence>& sequences, Job& job,
                                        Diagnostics& diagnostics) {
-  if (*job.train.window == 0) return sequences;
+  const std::size_t most = *job.train.max_windows > 0 ? *job.train.max_windows : SIZE_MAX;
+  if (*job.train.window == 0) return evenly_spaced(sequences, most);
+  if (!job.identifies_system()) job.train.stride.choose(*job.train.window - *job.model.warmup);
   settle_stride(job.train, *job.model.warmup, diagnostics);
   const auto stride = static_cast<std::size_t>(*job.train.stride);
   std::vector<Sequence> windows;
@@ -60,7 +62,7 @@ std::vector<Sequence> cut_into_windows(const std::vector<Sequence>& sequences, J
     }
     windows.push_back({last_start, length});
   }
-  return windows;
+  return evenly_spaced(std::move(windows), most);
 }
 
 void require_scored_steps(Dataset& dataset, const Job& job) {

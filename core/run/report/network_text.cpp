@@ -9,6 +9,7 @@
 namespace nnrun {
 
 std::string kind_text(const Layer& layer) {
+  if (layer.time_scale > 0) return "integrator";
   if (layer.activation == nullptr) return std::string(layer.cell->name);
   return fmt::format("{}{}", layer.activation->name, layer.cell->is_recurrent ? " rnn" : "");
 }

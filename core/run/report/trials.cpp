@@ -6,6 +6,8 @@
 #include <ranges>
 #include <set>
 
+#include "nn/state_space.hpp"
+#include "nn/wiring.hpp"
 #include "run/report/csv_text.hpp"
 #include "run/report/network_text.hpp"
 
@@ -71,6 +73,19 @@ std::string candidate_text(const Spec& spec) {
     std::ranges::for_each(module_texts(layer), say);
     say(kind_text(layer));
   }
+  if (is_state_space(network)) {
+    std::string hidden;
+    for (const Layer& layer : network.layers()) {
+      if (layer.time_scale == 0 && !layer.first_output)
+        hidden += fmt::format("{}{} {}", hidden.empty() ? " with " : " and ", layer.size,
+                              kind_text(layer));
+    }
+    shape = fmt::format("{}state space of order {}", hidden.empty() ? "linear " : "",
+                        network.find_layer(state_layer)->size);
+    kinds = hidden;
+  } else if (network.has_feedback()) {
+    kinds += fmt::format(", feedback of {}", counted(longest_feedback(network.layers()), "step"));
+  }
   return fmt::format("{}{}; {} on {}, {}", shape, kinds, spec.method.optimizer->name,
                      spec.method.loss->name, counted(spec.hyperparameters.epochs, "epoch"));
 }
@@ -80,7 +95,9 @@ std::vector<Fact> search_facts(const search::Search& search) {
   const bool has_folds = search.data().folds > 0;
   std::string text = fmt::format("{} with {}", counted(std::ssize(search.candidates), "candidate"),
                                  folds_text(search.screening_folds, search.folds(), has_folds));
-  if (search.screening_folds < search.folds())
+  if (search.screening_epochs > 0)
+    text += fmt::format(" and {} of least squares", counted(search.screening_epochs, "epoch"));
+  if (search.screening_folds < search.folds() || search.screening_epochs > 0)
     text += fmt::format(", then the best {} with all", std::min(search.finalists, count));
   if (count > 1) text += search.blends ? "; the model is a blend" : "; the model is the best";
   std::vector<Fact> facts{{"search", text}};

@@ -21,7 +21,7 @@ struct Pick {
 
 struct Example : Pick {
   Operand weights;
-  Operand is_open;  ///< With feedback, i32: whether it carries measured targets after the warm-up
+  Operand is_open;  ///< With feedback, i32: `Spec::Method::feedback_period_in` this epoch
   Padding padding;
 };
 

@@ -6,6 +6,12 @@
 
 namespace nnrun {
 
+/// For a `period` of 0 it is `step`. Only reals can be divided.
+static Value remainder_of(Value step, Value period, Type real) {
+  const Value whole_periods = convert(step, real) / convert(at_least(period, 1), real);
+  return step - convert(whole_periods, Type::i32) * period;
+}
+
 SequenceData::SequenceData(NamedProgram& program, const NetworkOnRows& model, const Plan* plan,
                            const Example& example, const Operand& first_step)
     : program_(program), model_(model), example_(example) {
@@ -76,8 +82,12 @@ void SequenceData::wish_targets(Graph& graph, const Plan* plan, Wishes& wishes) 
   if (!network.has_feedback()) return;
 
   graph.set_label("measured feedback");
-  const Value warms = less(step_.in(graph), static_cast<double>(network.timing().warmup));
-  const Value wants = convert(at_least(warms, graph.view(example_.is_open)), model_.type);
+  const Value step = step_.in(graph), period = graph.view(example_.is_open);
+  const auto warmup = static_cast<double>(network.timing().warmup);
+  const bool has_spans = plan != nullptr && !plan->spans.empty();
+  const Value wants = convert(has_spans ? less(remainder_of(step, period, model_.type), warmup)
+                                        : at_least(less(step, warmup), period),
+                              model_.type);
   chosen_.resize(targets_.size());
   for (size_t output = 0; const Value& target : targets.values) {
     wishes.emplace_back(&chosen_[output++], select(wants, equal(target, target), 0));

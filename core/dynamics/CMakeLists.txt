@@ -1,0 +1,2 @@
+nnrun_add_core_library(dynamics)
+target_link_libraries(nnrun_dynamics PRIVATE nnrun_math)
