@@ -130,8 +130,31 @@ def test_response_and_autocorrelation_stay_within_sequences(nnrun):
             pairs[late - early] += (errors[early] - mean) * (errors[late] - mean)
     expected = [(lag, pairs[lag] / pairs[0]) for lag in range(1, 12)]
     assert page.marks("autocorrelation", "predicted") == near(expected, 0.01)
+    inputs = {step: rows[step - 1][1] for step in errors}
+    centre, pairs_with_input = statistics.fmean(inputs.values()), collections.Counter()
+    for early, late in itertools.combinations_with_replacement(errors, 2):
+        if rows[early - 1][0] == rows[late - 1][0]:
+            pairs_with_input[late - early] += (inputs[early] - centre) * (errors[late] - mean)
+    size = math.sqrt(pairs[0] * sum((it - centre) ** 2 for it in inputs.values()))
+    expected = [(lag, pairs_with_input[lag] / size) for lag in range(12)]
+    assert page.marks("crosscorrelation", "predicted") == near(expected, 0.01)
     assert f"±{1.96 / math.sqrt(46):.2g}" in page.text
     assert [text(it) for it in page.all("tag")] == ["0:1", "1:2"] and page.all("arrow back")
+
+
+def test_response_has_the_times_of_its_rows(nnrun):
+    keys = {**STEPS, "data__time": "t", "data__test": 0.5}
+    rows = [[100 + step / 4, step % 3, math.sin(step)] for step in range(120)]
+    nnrun.write_table("data.csv", ["t", "a", "y"], rows)
+    nnrun.train("--out=run", **keys)
+    assert Page().marks("response", "line actual") == near([(t, y) for t, _, y in rows[60:]], 0.03)
+    for step, row in enumerate(rows):
+        row[0] = f"2024-02-{28 + step // 96} {step // 4 % 24:02}:{step % 4 * 15:02}"
+    nnrun.write_table("data.csv", ["t", "a", "y"], rows)
+    nnrun.train("--out=run", "--overwrite", **keys)
+    assert "t, from 2024-02-28" in Page().text
+    ticks = [text(it) for it in Page().all("x") if ":" in text(it)]
+    assert ticks == ["15:00", "18:00", "21:00", "00:00", "03:00"]
 
 
 @pytest.mark.parametrize("classes", [3, 300])

@@ -1,5 +1,7 @@
 #include "run/report/fit.hpp"
 
+#include "run/report/residuals.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -98,37 +100,41 @@ void bin_rows(const TargetRows& rows, const Extremes& found, Fit& fit) {
   fit.correlation = moments.correlation();
 }
 
-/// Only steps of one sequence are paired. Long records are cut short, which bounds the time.
-void correlate_errors(const TargetRows& rows, const Extremes& found, Response& response) {
-  constexpr size_t most_steps = 100'000, most_lags = 40;
-  std::vector<double> errors;
-  std::vector<size_t> ends;  // Of each sequence, among `errors`
-  size_t longest = 0;
-  double sum = 0;
+/// The first errors, for their correlations. Long records are cut short, which bounds the time.
+Residuals residuals_of(const TargetRows& rows, const Extremes& found) {
+  constexpr size_t most_steps = 100'000;
+  Residuals all;
   for (const Sequence& sequence : rows.scoring.split.sequences) {
-    const size_t start = errors.size();
-    for (size_t row = sequence.first; row < sequence.end() && errors.size() < most_steps; ++row) {
+    const size_t start = all.errors.size();
+    for (size_t row = sequence.first; row < sequence.end() && all.errors.size() < most_steps;
+         ++row) {
       const std::optional<Point> pair = rows.pair(row);
-      if (!pair && errors.size() == start) continue;
-      errors.push_back(pair ? found.errors.place(pair->y - pair->x) : std::nan(""));
-      sum += pair ? errors.back() : 0;
-      response.correlated += pair ? 1 : 0;
+      if (!pair && all.errors.size() == start) continue;
+      all.errors.push_back(pair ? found.errors.place(pair->y - pair->x) : std::nan(""));
+      all.rows.push_back(static_cast<int32_t>(row));
     }
-    if (errors.size() > start) ends.push_back(errors.size());
-    longest = std::max(longest, errors.size() - start);
+    if (all.errors.size() > start) all.ends.push_back(all.errors.size());
   }
-  const double mean = sum / static_cast<double>(response.correlated);
-  for (double& error : errors) error = std::isnan(error) ? 0 : error - mean;
-  std::vector<double> sums(std::min(most_lags, longest / 2) + 1);
-  for (size_t step = 0; const size_t end : ends) {
-    for (; step < end; ++step) {
-      const size_t lags = std::min(sums.size(), end - step);
-      for (size_t lag = 0; lag < lags; ++lag) sums[lag] += errors[step] * errors[step + lag];
-    }
+  return all;
+}
+
+/// Moves points from their steps, which count from 1, to their times, if those only rise.
+TimeAxis move_to_times(const Split& split, size_t steps, const auto& row_at,
+                       std::initializer_list<std::vector<Point>*> traces) {
+  if (split.times.empty()) return TimeAxis::steps;
+  // A row without a time goes with the one before it.
+  std::vector<double> times(steps);
+  for (size_t step = 0; step < steps; ++step) {
+    const double own = split.times[row_at(step)];
+    times[step] = std::isnan(own) && step > 0 ? times[step - 1] : own;
+    if (!is_drawable(times[step]) || (step > 0 && times[step] < times[step - 1]))
+      return TimeAxis::steps;
   }
-  for (size_t lag = 1; lag < sums.size() && sums[0] > 0; ++lag) {
-    response.autocorrelation.push_back(sums[lag] / sums[0]);
+  if (times.front() == times.back()) return TimeAxis::steps;
+  for (std::vector<Point>* trace : traces) {
+    for (Point& point : *trace) point.x = times[static_cast<size_t>(point.x) - 1];
   }
+  return split.has_dates ? TimeAxis::dates : TimeAxis::numbers;
 }
 
 /// The rows that a plot over time draws. Those before a sequence's first measured value only feed
@@ -171,18 +177,31 @@ Response response_of(const TargetRows& rows, const Extremes& found) {
         thinned(count, stretches, [&](size_t step) { return rows.predicted(row_at(step)); })};
   };
   const std::vector<Timeline::Piece>& pieces = timeline.pieces();
+  const Split& split = rows.scoring.split;
+  const auto row_at = [&](size_t step) { return timeline.row_at(step); };
   Response response{.steps = timeline.steps(), .sequences = pieces.size()};
-  for (size_t index = 1; index < pieces.size() && pieces.size() <= most_starts; ++index) {
-    response.starts.push_back(static_cast<double>(pieces[index].first_step) + 0.5);
+  if (const auto& names = rows.scoring.schema.time_columns; !names.empty())
+    response.time_name = names.front();
+  correlate(residuals_of(rows, found), rows.scoring, response);
+  response.whole = traces_of(response.steps, row_at);
+  if (response.steps > 2 * stretches) {
+    response.errors = thinned(response.steps, stretches, [&](size_t step) {
+      return rows.predicted(row_at(step)) - rows.actual(row_at(step));
+    });
   }
-  response.whole = traces_of(response.steps, [&](size_t step) { return timeline.row_at(step); });
-  correlate_errors(rows, found, response);
-  if (response.steps <= 2 * stretches) return response;
+  std::vector<Point> ends{{1}, {static_cast<double>(response.steps)}}, around_starts;
+  for (size_t index = 1; index < pieces.size() && pieces.size() <= most_starts; ++index) {
+    const auto last = static_cast<double>(pieces[index].first_step);
+    around_starts.insert(around_starts.end(), {{last}, {last + 1}});
+  }
+  response.axis = move_to_times(
+      split, response.steps, row_at,
+      {&response.whole.actual, &response.whole.predicted, &response.errors, &ends, &around_starts});
+  response.extent = {ends[0].x, ends[1].x};
+  for (size_t index = 0; index < around_starts.size(); index += 2)
+    response.starts.push_back((around_starts[index].x + around_starts[index + 1].x) / 2);
+  if (response.errors.empty()) return response;
 
-  response.errors = thinned(response.steps, stretches, [&](size_t step) {
-    const size_t row = timeline.row_at(step);
-    return rows.predicted(row) - rows.actual(row);
-  });
   const auto piece = std::ranges::upper_bound(pieces, found.worst_row, {},
                                               [](const auto& it) { return it.rows.end(); });
   const Sequence& worst = piece->rows;
@@ -190,8 +209,12 @@ Response response_of(const TargetRows& rows, const Extremes& found) {
   const size_t first = std::clamp(found.worst_row - std::min(found.worst_row, count / 2),
                                   worst.first, worst.end() - count);
   response.close_up_sequence = piece - pieces.begin() + 1;
-  response.close_up = traces_of(count, [&](size_t step) { return first + step; });
-  for (auto* trace : {&response.close_up.actual, &response.close_up.predicted}) {
+  const auto close_row_at = [&](size_t step) { return first + step; };
+  response.close_up = traces_of(count, close_row_at);
+  const auto close = {&response.close_up.actual, &response.close_up.predicted};
+  response.close_up_axis = move_to_times(split, count, close_row_at, close);
+  if (response.close_up_axis != TimeAxis::steps) return response;
+  for (auto* trace : close) {
     for (Point& point : *trace) point.x += static_cast<double>(first - worst.first);
   }
   return response;

@@ -75,20 +75,38 @@ std::string error_histogram(const Fit& fit) {
                                                 figure(fit.mean_error, 3), figure(width, 1))});
 }
 
+/// A bar for each lag, and the band that chance stays within.
+Chart correlation_chart(std::span<const double> correlations, double first_lag, double bound) {
+  Interval values{-bound, std::max(bound, 0.25)};
+  std::vector<Chart::Box> bars;
+  double lag = first_lag;
+  for (const double value : correlations) {
+    bars.push_back({{lag - 0.3, lag + 0.3}, {0, value}});
+    values.include(value);
+    ++lag;
+  }
+  const Interval lags{first_lag - 1, lag};
+  Chart chart({"lag in steps", lags, Kind::whole_numbers, 0}, {"correlation", values});
+  chart.boxes(bars, "predicted");
+  chart.boxes(std::vector<Chart::Box>{{lags, {-bound, bound}}}, "chance");
+  return chart;
+}
+
+std::string cross_correlation_plot(const Fit& fit, const CrossCorrelation& cross) {
+  return correlation_chart(cross.values, 0, cross.by_chance)
+      .finish("crosscorrelation",
+              {"Correlation of errors with " + quoted_name(cross.input),
+               rows_of(fit),
+               {},
+               fmt::format("With the input that many steps earlier. Bars beyond the 95% band, ±{}, "
+                           "are an effect that the model has missed, or a controller’s reaction.",
+                           figure(cross.by_chance, 2))});
+}
+
 std::string autocorrelation_plot(const Fit& fit, const Response& response) {
   if (response.autocorrelation.empty()) return "";
   const double bound = 1.96 / std::sqrt(static_cast<double>(response.correlated));
-  Interval values{-bound, std::max(bound, 0.25)};
-  std::vector<Chart::Box> bars;
-  double lag = 0;
-  for (const double value : response.autocorrelation) {
-    ++lag;
-    bars.push_back({{lag - 0.3, lag + 0.3}, {0, value}});
-    values.include(value);
-  }
-  Chart chart({"lag in steps", {0, lag + 1}, Kind::whole_numbers, 0}, {"correlation", values});
-  chart.boxes(bars, "predicted");
-  chart.boxes(std::vector<Chart::Box>{{{0, lag + 1}, {-bound, bound}}}, "chance");
+  const Chart chart = correlation_chart(response.autocorrelation, 1, bound);
   std::string remark = fmt::format("The 95% band of white noise is ±{}.", figure(bound, 2));
   if (response.correlated < fit.count) {
     remark += fmt::format(" From the first {} errors.", grouped(response.correlated));
@@ -96,8 +114,18 @@ std::string autocorrelation_plot(const Fit& fit, const Response& response) {
   return chart.finish("autocorrelation", {"Autocorrelation of errors", rows_of(fit), {}, remark});
 }
 
+Scale time_scale_of(const Response& response, TimeAxis axis, Interval extent) {
+  constexpr double margin = 0.005;
+  if (axis == TimeAxis::steps) return {"step", extent, Kind::whole_numbers, margin};
+  const std::string name = escaped(response.time_name, 40);
+  if (axis == TimeAxis::numbers) return {name, extent, Kind::linear, margin};
+  // Times of day alone count from the first day of 1970.
+  const bool has_day = std::abs(extent.low) >= 30 * 86400;
+  return {has_day ? name + ", from " + day_text(extent.low) : name, extent, Kind::dates, margin};
+}
+
 /// An empty one that has room for the traces.
-Chart time_chart(std::initializer_list<std::span<const Point>> traces, Interval steps,
+Chart time_chart(std::initializer_list<std::span<const Point>> traces, const Scale& time,
                  const char* title) {
   Interval values;
   for (const std::span<const Point> trace : traces) {
@@ -105,12 +133,12 @@ Chart time_chart(std::initializer_list<std::span<const Point>> traces, Interval 
       if (is_drawable(point.y)) values.include(point.y);
     }
   }
-  return {{"step", steps, Kind::whole_numbers, 0.005}, {title, values}};
+  return {time, {title, values}};
 }
 
-std::string time_plot(const Traces& traces, Interval steps, std::span<const double> starts,
+std::string time_plot(const Traces& traces, const Scale& time, std::span<const double> starts,
                       std::string_view shape, Caption caption) {
-  Chart chart = time_chart({traces.actual, traces.predicted}, steps, "value");
+  Chart chart = time_chart({traces.actual, traces.predicted}, time, "value");
   chart.upright_lines(starts, "boundary");
   chart.line(traces.actual, "actual");
   chart.line(traces.predicted, "predicted");
@@ -119,25 +147,28 @@ std::string time_plot(const Traces& traces, Interval steps, std::span<const doub
 }
 
 std::string response_plots(const Fit& fit, const Response& response, bool has_feedback) {
-  const Interval steps{1, static_cast<double>(response.steps)};
+  const Scale time = time_scale_of(response, response.axis, response.extent);
   Caption caption{"Response over time", rows_of(fit), {}, grouped(response.steps) + " steps"};
   if (response.sequences > 1) {
-    caption.remark += fmt::format(" in {} sequences, end to end", grouped(response.sequences));
+    caption.remark += fmt::format(" in {} sequences{}", grouped(response.sequences),
+                                  response.axis == TimeAxis::steps ? ", end to end" : "");
   }
   caption.remark += has_feedback ? ", with the model running freely on its own outputs." : ".";
   if (response.errors.empty())
-    return time_plot(response.whole, steps, response.starts, "response", caption);
+    return time_plot(response.whole, time, response.starts, "response", caption);
 
   caption.remark += " The lines keep the lowest and the highest value of each stretch.";
-  Chart errors = time_chart({response.errors}, steps, "error");
+  Chart errors = time_chart({response.errors}, time, "error");
   errors.line(response.errors, "error");
   const std::vector<Point>& close = response.close_up.actual;
   const std::string sequence =
       fmt::format("{} sequence {}", split_word(fit.split), response.close_up_sequence);
-  return time_plot(response.whole, steps, response.starts, "response envelope", caption) +
+  return time_plot(response.whole, time, response.starts, "response envelope", caption) +
          errors.finish("response errors", {"Error over time", rows_of(fit)}) +
-         time_plot(response.close_up, {close.front().x, close.back().x}, {}, "response",
-                   {"Around the largest error", sequence});
+         time_plot(
+             response.close_up,
+             time_scale_of(response, response.close_up_axis, {close.front().x, close.back().x}), {},
+             "response", {"Around the largest error", sequence});
 }
 
 }  // namespace
@@ -156,6 +187,8 @@ std::string fit_plots(const Fit& fit, bool has_feedback) {
   std::string plots = scatter_plot(fit) + error_histogram(fit), over_time;
   if (fit.response) {
     plots += autocorrelation_plot(fit, *fit.response);
+    for (const CrossCorrelation& it : fit.response->inputs)
+      plots += cross_correlation_plot(fit, it);
     over_time = response_plots(fit, *fit.response, has_feedback);
   }
   return element("article", markup + element("div", plots, "plots") + over_time) + "\n";

@@ -1,5 +1,9 @@
 #include "run/report/page/scale.hpp"
 
+#include <fmt/format.h>
+
+#include <chrono>
+
 #include "run/report/page/markup.hpp"
 
 namespace nnrun::page {
@@ -22,6 +26,7 @@ double Scale::place(double value) const {
 
 std::vector<Scale::Tick> Scale::ticks(int most) const {
   if (kind_ == Kind::logarithmic) return logarithmic_ticks(most);
+  if (kind_ == Kind::dates) return date_ticks(most);
   double step = round_step(positions_.span() / most);
   if (kind_ == Kind::whole_numbers) step = std::max(step, 1.0);
   const double size = std::max(-positions_.low, positions_.high);
@@ -47,6 +52,34 @@ std::vector<Scale::Tick> Scale::logarithmic_ticks(int most) const {
     }
   }
   return ticks;
+}
+
+std::vector<Scale::Tick> Scale::date_ticks(int most) const {
+  constexpr double minute = 60, hour = 3600, day = 86400;
+  const double least = positions_.span() / most;
+  double step = least <= 10 ? round_step(least) : day * round_step(least / day);
+  for (const double round : {day, 12 * hour, 6 * hour, 3 * hour, hour, 30 * minute, 15 * minute,
+                             5 * minute, 2 * minute, minute, 30.0}) {
+    if (least > 10 && least <= round) step = round;
+  }
+  std::vector<Tick> ticks;
+  for (int64_t index = std::llround(std::ceil(positions_.low / step));; ++index) {
+    const double value = static_cast<double>(index) * step;
+    if (value > positions_.high) return ticks;
+    const int64_t milliseconds = std::llround(1000 * (value - day * std::floor(value / day)));
+    std::string text =
+        fmt::format("{:02}:{:02}", milliseconds / 3'600'000, milliseconds / 60'000 % 60);
+    if (step < minute) text += fmt::format(":{:02}", milliseconds / 1000 % 60);
+    if (step < 1) text += fmt::format(".{:03}", milliseconds % 1000);
+    ticks.push_back({place(value), step >= day ? day_text(value) : std::move(text)});
+  }
+}
+
+std::string day_text(double seconds) {
+  const std::chrono::days days(std::llround(std::floor(seconds / 86400)));
+  const std::chrono::year_month_day date(std::chrono::sys_days{days});
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 }  // namespace nnrun::page

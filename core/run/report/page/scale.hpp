@@ -10,7 +10,8 @@ namespace nnrun::page {
 /// One axis of a chart.
 class Scale {
  public:
-  enum class Kind { linear, whole_numbers, logarithmic };
+  /// Dates are seconds since 1970.
+  enum class Kind { linear, whole_numbers, logarithmic, dates };
 
   struct Tick {
     double place;
@@ -30,10 +31,14 @@ class Scale {
  private:
   double position(double value) const;
   std::vector<Tick> logarithmic_ticks(int most) const;
+  std::vector<Tick> date_ticks(int most) const;
 
   std::string title_;
   Kind kind_;
   Interval positions_;
 };
+
+/// "2013-07-01"
+std::string day_text(double seconds);
 
 }  // namespace nnrun::page
