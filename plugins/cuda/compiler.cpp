@@ -1,9 +1,9 @@
 #include "cuda/compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <future>
 #include <thread>
@@ -23,26 +23,47 @@ std::string fetch(const Nvrtc& nvrtc, nvrtcProgram program, GetSize get_size, Ge
   return bytes;
 }
 
+/// For a GPU newer than NVRTC, the driver finishes the job from PTX.
+int nearest_architecture(const Nvrtc& nvrtc, int architecture) {
+  return *(std::ranges::upper_bound(nvrtc.architectures, architecture) - 1);
+}
+
+std::vector<std::string> options_for(const Nvrtc& nvrtc, int architecture) {
+  const int nearest = nearest_architecture(nvrtc, architecture);
+  std::vector<std::string> options{
+      fmt::format("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute", nearest),
+      "--fmad=false",
+      "--ftz=false",
+      "--prec-div=true",
+      "--prec-sqrt=true",
+      "--disable-warnings"};
+  // It then needn't parse the declarations of textures and the like.
+  if (std::pair(nvrtc.major, nvrtc.minor) >= std::pair(12, 4)) options.emplace_back("--minimal");
+  return options;
+}
+
+std::string key_of(const Nvrtc& nvrtc, const std::string& source, int architecture,
+                   const std::string& device) {
+  return fmt::format("{}\n{}\n{}\n{}", device, nvrtc.name(),
+                     fmt::join(options_for(nvrtc, architecture), "\n"), source);
+}
+
 std::string compile_one(const Nvrtc& nvrtc, const std::string& source, int architecture,
                         const std::string& device, const gpu::KernelCache& cache) {
-  // For a GPU newer than NVRTC, the driver finishes the job from PTX.
-  const int nearest = *(std::ranges::upper_bound(nvrtc.architectures, architecture) - 1);
-  const bool native = nearest == architecture;
-  const std::string target =
-      fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", nearest);
-  const std::array options{target.c_str(),    "--fmad=false",     "--ftz=false",
-                           "--prec-div=true", "--prec-sqrt=true", "--disable-warnings"};
-  std::string key = fmt::format("{}\n{}\n", device, nvrtc.name());
-  for (const char* option : options) key += fmt::format("{}\n", option);
-  key += source;
+  const std::string key = key_of(nvrtc, source, architecture, device);
   if (std::optional<std::string> image = cache.find(key)) return std::move(*image);
 
+  const bool native = nearest_architecture(nvrtc, architecture) == architecture;
+  const std::vector<std::string> words = options_for(nvrtc, architecture);
+  std::vector<const char*> options(words.size());
+  std::ranges::transform(words, options.begin(), &std::string::c_str);
   nvrtcProgram program = nullptr;
   nvrtc.check(
       nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernels.cu", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
       &program, nvrtc.nvrtcDestroyProgram);
-  if (nvrtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+  if (nvrtc.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
+      NVRTC_SUCCESS) {
     throw sdk::Failure(NNRUN_FAILED, "NVRTC could not compile the kernels: " +
                                          fetch(nvrtc, program, nvrtc.nvrtcGetProgramLogSize,
                                                nvrtc.nvrtcGetProgramLog));
@@ -71,6 +92,13 @@ gpu::Target target_for(int architecture, int multiprocessors) {
           .copies_in_background = architecture >= 80,
           .has_f64_tensor_cores = architecture == 90 || architecture == 100,
           .has_library = true};
+}
+
+bool are_cached(const Nvrtc& nvrtc, const std::vector<std::string>& sources, int architecture,
+                const std::string& device, const gpu::KernelCache& cache) {
+  return std::ranges::all_of(sources, [&](const std::string& source) {
+    return cache.has(key_of(nvrtc, source, architecture, device));
+  });
 }
 
 std::vector<std::string> compile(const Nvrtc& nvrtc, const std::vector<std::string>& sources,

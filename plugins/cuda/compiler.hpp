@@ -18,4 +18,8 @@ std::vector<std::string> compile(const Nvrtc& nvrtc, const std::vector<std::stri
                                  int architecture, const std::string& device,
                                  const gpu::KernelCache& cache);
 
+/// Whether `compile` would probably find them all.
+bool are_cached(const Nvrtc& nvrtc, const std::vector<std::string>& sources, int architecture,
+                const std::string& device, const gpu::KernelCache& cache);
+
 }  // namespace nnrun::cuda

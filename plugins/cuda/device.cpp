@@ -108,6 +108,7 @@ Device::~Device() {
     const Current current(*this);
     drain();
     lane_.reset();
+    landing_.reset();
     driver().cuStreamDestroy(stream_);
   }
   driver().cuDevicePrimaryCtxRelease(device_);
@@ -128,6 +129,16 @@ void Device::finish() {
 }
 
 Lane& Device::lane() { return lane_ ? *lane_ : lane_.emplace(device_, context_, stream_); }
+
+std::span<std::byte> Device::landing() {
+  constexpr size_t bytes = 16 << 10;
+  if (!landing_) {
+    void* first = nullptr;
+    check(driver().cuMemAllocHost(&first, bytes), "allocating page-locked memory");
+    landing_.reset(first);
+  }
+  return {static_cast<std::byte*>(landing_.get()), bytes};
+}
 
 void Device::connect(const nnrun_invitation& invitation, uint32_t rank, uint32_t count) {
   const Current current(*this);
@@ -151,6 +162,10 @@ uint64_t Device::free_bytes() const {
 void Device::drain() const {
   driver().cuStreamSynchronize(stream_);
   if (lane_) driver().cuStreamSynchronize(lane_->stream());
+}
+
+bool Device::has_compiled(const std::vector<std::string>& sources) const {
+  return are_cached(nvrtc_, sources, architecture_, identity_, cache_);
 }
 
 std::vector<std::string> Device::compile(const std::vector<std::string>& sources) const {
@@ -190,9 +205,14 @@ void Memory::upload(uint64_t offset, const void* source, uint64_t bytes) {
 
 void Memory::read(uint64_t offset, void* destination, uint64_t bytes) {
   const Device::Current current(device_);
-  check(driver().cuMemcpyDtoHAsync(destination, address_ + offset, bytes, device_.stream()),
+  // A loss is read after every epoch or trial, and gets to page-locked memory sooner.
+  const std::span<std::byte> landing = device_.landing();
+  void* const place = bytes <= landing.size() ? landing.data() : destination;
+  check(driver().cuMemcpyDtoHAsync(place, address_ + offset, bytes, device_.stream()),
         "running kernels or reading their results");
   device_.finish();
+  if (place != destination)
+    std::copy_n(landing.data(), bytes, static_cast<std::byte*>(destination));
 }
 
 }  // namespace nnrun::cuda

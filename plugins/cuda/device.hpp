@@ -35,6 +35,8 @@ class Device final : public sdk::Device {
   CUstream stream() const { return stream_; }
   /// Made when first asked for. The device is current.
   Lane& lane();
+  /// Page-locked memory for small reads, made when first asked for. The device is current.
+  std::span<std::byte> landing();
   /// Waits for both streams, whatever comes of it. The device is current.
   void drain() const;
   void connect(const nnrun_invitation& invitation, uint32_t rank, uint32_t count);
@@ -45,7 +47,8 @@ class Device final : public sdk::Device {
   const Nvrtc& nvrtc() const { return nvrtc_; }
   uint64_t memory_bytes() const { return memory_bytes_; }
   const gpu::Target& target() const { return target_; }
-  /// Images for cuModuleLoadData.
+  bool has_compiled(const std::vector<std::string>& sources) const;
+  /// Images for cuModuleLoadData. It may overlap other calls.
   std::vector<std::string> compile(const std::vector<std::string>& sources) const;
 
  private:
@@ -59,6 +62,7 @@ class Device final : public sdk::Device {
   CUcontext context_ = nullptr;
   CUstream stream_ = nullptr;
   std::optional<Lane> lane_;
+  Owned<void*, &Driver::cuMemFreeHost> landing_;
   const Communicator* communicator_ = nullptr;  ///< The lane's, once it is connected
 };
 

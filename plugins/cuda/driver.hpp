@@ -37,7 +37,9 @@ namespace nnrun::cuda {
   X(cuInit)                      \
   X(cuLaunchKernelEx)            \
   X(cuMemAlloc)                  \
+  X(cuMemAllocHost)              \
   X(cuMemFree)                   \
+  X(cuMemFreeHost)               \
   X(cuMemGetInfo)                \
   X(cuMemcpyDtoHAsync)           \
   X(cuMemcpyHtoDAsync)           \

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <deque>
+#include <future>
 #include <map>
 
 #include "cuda/cublas.hpp"
@@ -56,8 +57,8 @@ gpu::Module generate_for(Device& device, const nnrun_program& program) {
 
 class Executable final : public sdk::Executable {
  public:
-  Executable(Device& device, const nnrun_program& program, std::span<sdk::Memory* const> bindings)
-      : device_(device), module_(generate_for(device, program)) {
+  Executable(Device& device, gpu::Module module, std::span<sdk::Memory* const> bindings)
+      : device_(device), module_(std::move(module)) {
     if (module_.kernels.empty()) return;
     addresses_.reserve(bindings.size() + module_.scratch_bytes.size());
     for (sdk::Memory* memory : bindings) {
@@ -66,9 +67,11 @@ class Executable final : public sdk::Executable {
     for (const uint64_t bytes : module_.scratch_bytes) {
       addresses_.push_back(scratch_.emplace_back(device, bytes).address());
     }
-    load();
-    const double launches = module_.launches();
-    if (launches > 1 && launches <= most_launches_in_graph) record_graph();
+    // A job's programs compile side by side, and beside its training, until each is first run.
+    const bool is_cached = device.has_compiled(module_.sources);
+    images_ = std::async(is_cached ? std::launch::deferred : std::launch::async,
+                         [this] { return device_.compile(module_.sources); });
+    if (is_cached) load();
   }
 
   ~Executable() override {
@@ -81,6 +84,7 @@ class Executable final : public sdk::Executable {
 
   void run(uint64_t first, uint64_t end) override {
     const Device::Current current(device_);
+    if (functions_.size() < module_.kernels.size()) load();
     if (graph_ && module_.is_whole(first, end)) {
       check(driver().cuGraphLaunch(graph_.get(), device_.stream()), "launching a graph");
     } else {
@@ -90,22 +94,25 @@ class Executable final : public sdk::Executable {
 
  private:
   void load() {
-    for (const std::string& image : device_.compile(module_.sources)) {
-      codes_.push_back(load_code(image));
-    }
+    codes_.clear();
+    std::vector<CUfunction> functions;
+    for (const std::string& image : images_.get()) codes_.push_back(load_code(image));
     for (const gpu::Kernel& kernel : module_.kernels) {
       if (kernel.gemm) {
         if (!cublas_) cublas_ = std::make_unique<Cublas>(device_);
-        products_.try_emplace(functions_.size(), *cublas_, *kernel.gemm);
-        functions_.emplace_back();
+        products_.try_emplace(functions.size(), *cublas_, *kernel.gemm);
+        functions.emplace_back();
         continue;
       }
-      functions_.push_back(function_in(codes_[kernel.source], kernel.name));
-      check(driver().cuFuncSetAttribute(functions_.back(),
+      functions.push_back(function_in(codes_[kernel.source], kernel.name));
+      check(driver().cuFuncSetAttribute(functions.back(),
                                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                         static_cast<int>(kernel.shared_bytes)),
             "loading kernels");
     }
+    functions_ = std::move(functions);
+    const double launches = module_.launches();
+    if (launches > 1 && launches <= most_launches_in_graph) record_graph();
   }
 
   CUdeviceptr address_of(const sdk::Operand& first, const gpu::Iterations& iterations) const {
@@ -175,6 +182,8 @@ class Executable final : public sdk::Executable {
 
   Device& device_;
   gpu::Module module_;
+  /// Its destructor waits for the compiler.
+  std::shared_future<std::vector<std::string>> images_;
   std::deque<Memory> scratch_;
   std::vector<CUdeviceptr> addresses_;
   std::vector<Code> codes_;
@@ -189,7 +198,7 @@ class Executable final : public sdk::Executable {
 std::unique_ptr<sdk::Executable> make_executable(Device& device, const nnrun_program& program,
                                                  std::span<sdk::Memory* const> bindings) {
   const Device::Current current(device);
-  return std::make_unique<Executable>(device, program, bindings);
+  return std::make_unique<Executable>(device, generate_for(device, program), bindings);
 }
 
 }  // namespace nnrun::cuda

@@ -17,8 +17,8 @@ inline constexpr uint32_t is_in_row_tile = 1U << 27;
 /// Within such a kernel: of a GEMM whose weights stream, and of a copy whose m is no row.
 inline constexpr uint32_t is_streamed = 1U << 26;
 inline constexpr uint32_t is_for_all_rows = 1U << 25;
-/// Of a recurrence's sum that is launched at each step. An epilogue would make it wait for the
-/// others.
+/// Of a node that is a group of its own, such as a recurrence's sum that is launched at each step.
+/// An epilogue would make that wait for the others.
 inline constexpr uint32_t is_launched = 1U << 28;
 
 }  // namespace nnrun::gpu

@@ -17,10 +17,14 @@ void collect_accesses(const Node& node, const Scope& scope, std::vector<Access>&
   Scope own = scope;
   own.extents[NNRUN_AXIS_M] = node.m;
   own.extents[NNRUN_AXIS_N] = node.n;
-  own.extents[NNRUN_AXIS_K] = node.k;
+  own.extents[NNRUN_AXIS_K] = node.folds.empty() ? node.k : node.folds.front().period;
   for (int input = 0; input < 3; ++input) {
     if (node.in[input].buffer < 0) continue;
     accesses.push_back({node.in[input], own, false, node.is_term(input)});
+    if (node.folds.empty() || !node.is_term(input)) continue;
+    const int64_t period = node.folds.front().period;
+    for (int64_t first = period; first < node.k; first += period)
+      accesses.push_back({node.from_term(input, first), own, false, true});
   }
   accesses.push_back({node.out, own, true, false});
 }

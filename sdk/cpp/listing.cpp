@@ -66,6 +66,8 @@ class Lister {
                                               : opcode_names.at(node.opcode))
                  << ' ' << node.m << 'x' << node.n;
     if (node.is_sum()) text_ << " k=" << node.k << '/' << node.block;
+    for (const Fold& fold : node.folds)
+      text_ << " fold " << fold.period << ':' << fold.jumps[0] << ',' << fold.jumps[1];
     if (node.has(NNRUN_ACROSS)) text_ << " across";
     if (node.has(NNRUN_LOWER)) text_ << " lower";
     add_operand(node.out);

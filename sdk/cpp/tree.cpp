@@ -95,6 +95,13 @@ class Parser {
 
 }  // namespace
 
+Operand Node::from_term(int input, int64_t term) const {
+  Operand moved = in[input];
+  moved.offset += term * moved.stride[NNRUN_AXIS_K];
+  for (const Fold& fold : folds) moved.offset += term / fold.period * fold.jumps.at(input);
+  return moved;
+}
+
 Operand Buffer::within_copy(Operand operand) const {
   std::fill_n(operand.stride + NNRUN_AXIS_LOOP, depth, 0);
   return operand;

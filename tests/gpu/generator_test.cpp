@@ -108,6 +108,37 @@ TEST(Generator, LayersOfMiddlingWidthShareOneKernel) {
   expect_phrases(plan_after("launches", program, hopper), {"tiles of "});
 }
 
+/// A layer with an activation of several instructions, and an update whose two moments come in
+/// either order.
+Program step_with_moments(bool starts_with_second) {
+  constexpr int64_t width = 1024, rows = 256;
+  const Shape line{1, width}, square{width, width};
+  Program program;
+  const auto whole = [](const Operand& it) { return it.along(Axis::m, width).along(Axis::n); };
+  const auto state = [&] { return whole(program.bound(f32, width * width)); };
+  const Operand data = program.bound(f32, rows * width), first = state(), second = state();
+  const Operand weights = program.bound(f32, width * width);
+  const Operand gradient = whole(program.local(f32, width * width));
+  program.loop(rows, NNRUN_INDEPENDENT, [&](Axis row) {
+    const Operand y = add_layer(program, data.along(row, width), weights, width).along(Axis::n);
+    for (const auto function : {NNRUN_ERFC, NNRUN_LOG1P, NNRUN_ABS})
+      program.map(function, line, y, {y});
+    program.matmul(square, {rows, 32, true}, gradient, data.along(row, width).along(Axis::m), y);
+  });
+  for (const bool is_second : {starts_with_second, !starts_with_second}) {
+    is_second ? program.map(NNRUN_FMA, square, second, {gradient, gradient, second})
+              : program.map(NNRUN_ADD, square, first, {gradient, first});
+  }
+  program.map(NNRUN_FMA, square, whole(weights), {first, second, whole(weights)});
+  return program;
+}
+
+TEST(Generator, AnyActivationAndAnyOrderOfAnUpdateAreEpilogues) {
+  Program usual = step_with_moments(false), reordered = step_with_moments(true);
+  EXPECT_EQ(gpu::lower(usual.view(), hopper).launches(), 2);
+  EXPECT_EQ(plan_after("launches", reordered, hopper), plan_after("launches", usual, hopper));
+}
+
 /// Sequences of 100 steps through tanh(x U + h W), and an output at each step.
 Program recurrent_layer(int64_t width) {
   constexpr int64_t rows = 64, steps = 100, inputs = 40;
@@ -170,6 +201,27 @@ TEST(Generator, ConformanceReachesEveryWayToRunLayersAndRecurrences) {
                  {"aligned", "swizzled", "shifted", "by element"});
   expect_phrases(launches_of_cases("layers/", plain), {"tiles of "});
   expect_phrases(launches_of_cases("members/", hopper), {"a member's step"});
+}
+
+TEST(Generator, ConformanceReachesJoinedTapsVectorsAndDataflows) {
+  expect_phrases(launches_of_cases("convolution/", hopper),
+                 {"copied, 1 folds", "copied, 2 folds", "slices, 2 folds", "map in vectors"});
+  expect_phrases(launches_of_cases("convolution/", plain),
+                 {"fetched, 1 folds", "fetched, 2 folds"});
+  expect_phrases(launches_of_cases("large-matrix/", hopper),
+                 {"factorization as dataflow", "solve as dataflow", "triangular solve\n"});
+}
+
+TEST(Generator, AFactorizationAndItsSolveAreALaunchEachAfterTheirFlags) {
+  constexpr int64_t size = 2000;
+  Program program;
+  const Operand factor = program.local(f32, size * size).along(Axis::m, size);
+  program.cholesky(size, factor.along(Axis::n),
+                   program.bound(f32, size * size).along(Axis::m, size).along(Axis::n));
+  program.solve({size, 1}, program.bound(f32, size).along(Axis::m), factor.along(Axis::k),
+                program.bound(f32, size).along(Axis::m));
+  EXPECT_EQ(gpu::lower(program.view(), hopper).launches(), 4);
+  EXPECT_EQ(gpu::lower(program.view(), plain).launches(), 2 * 63);
 }
 
 TEST(Generator, EqualWorkOnOtherOperandsIsCompiledOnce) {
@@ -238,6 +290,8 @@ TEST(KernelCache, GivesBackOnlyAWholeEntryOfTheSameKey) {
   cache.store("driver 1", binary);
   EXPECT_EQ(cache.find("driver 1"), binary);
   EXPECT_EQ(cache.find("driver 2"), std::nullopt);
+  EXPECT_TRUE(cache.has("driver 1"));
+  EXPECT_FALSE(cache.has("driver 2"));
 
   const std::filesystem::path file = std::filesystem::directory_iterator(folder)->path();
   std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);

@@ -1,4 +1,5 @@
-// Dense layers, forward and back, in sizes at which a backend may fuse them over tiles of rows.
+// Dense layers, forward and back, in sizes at which a backend may fuse them over tiles of rows, and
+// convolutions, whose taps it may join.
 #include <fmt/ranges.h>
 
 #include "conformance/suite.hpp"
@@ -54,6 +55,60 @@ void write_rows(Draft& draft, const Stack& stack, const Extent& member, const Ex
   }
 }
 
+/// `lines` x `taps` products that continue each other, along a signal that has zeros around it.
+struct Convolution {
+  Level level;
+  int64_t rows, length, channels, filters, lines, taps, dilation;
+  Layout layout = Layout::dense;  ///< Of each tap's weights
+};
+
+void write_convolution(Draft& draft, const Convolution& it, const Extent& row) {
+  Program& program = draft.program();
+  const int64_t line = it.taps * it.dilation + 3, margin = it.lines * line * it.channels;
+  const Shape signal{1, it.length * it.channels}, flat{1, it.length * it.filters};
+  const Operand padded = draft.local(draft.type, {{Axis::n, signal.n + margin}});
+  program.map(NNRUN_COPY, {1, signal.n + margin}, padded, {draft.number(0)});
+  program.map(NNRUN_ABS, signal, padded.at(it.channels), {draft.input({row, {Axis::n, signal.n}})});
+
+  const int64_t of_tap = it.channels * it.filters;
+  const Operand all = draft.input({{Axis::n, it.lines * it.taps * of_tap}});
+  const Operand weights = it.layout == Layout::dense
+                              ? all.along(Axis::k, it.filters)
+                              : all.along(Axis::n, it.channels).along(Axis::k);
+  const Operand terms = padded.along(Axis::n, 0).along(Axis::m, it.channels).along(Axis::k);
+  const Operand sums = draft.local(draft.type, {{Axis::n, flat.n}});
+  Operand start = draft.input({{Axis::n, it.filters}});
+  for (int64_t tap = 0; tap < it.lines * it.taps; ++tap) {
+    const int64_t place = tap / it.taps * line + tap % it.taps * it.dilation;
+    const Operand out = sums.along(Axis::m, it.filters);
+    program.matmul({it.length, it.filters}, {it.channels, it.channels, false, start}, out,
+                   terms.at(place * it.channels), weights.at(tap * of_tap));
+    start = out;
+  }
+  program.map(NNRUN_MULTIPLY, flat, draft.output({row, {Axis::n, flat.n}}),
+              {sums, draft.input({row, {Axis::n, flat.n}})});
+}
+
+void add_convolutions(Suite& suite, Type type) {
+  const std::vector<Convolution> convolutions{
+      {Level::quick, 3, 37, 6, 8, 2, 3, 2},
+      {Level::standard, 2, 1500, 1, 1, 3, 2, 5},
+      {Level::standard, 40, 250, 32, 32, 1, 2, 7},
+      {Level::standard, 30, 301, 13, 50, 3, 3, 2, Layout::transposed},
+      {Level::standard, 100, 45, 7, 33, 1, 5, 1, Layout::transposed},
+  };
+  suite.begin_pack("convolution", type);
+  for (const Convolution& it : convolutions) {
+    if (!suite.reaches(it.level)) continue;
+    const std::string name = fmt::format("{}x{}-of-{}-{}-by-{}x{}", it.rows, it.length, it.channels,
+                                         it.filters, it.lines, it.taps);
+    suite.add(name, [=](Draft& draft) {
+      draft.program().loop(it.rows, NNRUN_INDEPENDENT,
+                           [&](Axis row) { write_convolution(draft, it, {row, it.rows}); });
+    });
+  }
+}
+
 }  // namespace
 
 void add_layer_cases(Suite& suite) {
@@ -68,6 +123,7 @@ void add_layer_cases(Suite& suite) {
   };
   for (const Type type : {Type::f32, Type::f64}) {
     if (type == Type::f64 && !suite.reaches(Level::standard)) continue;
+    add_convolutions(suite, type);
     suite.begin_pack("layers", type);
     for (const Stack& stack : stacks) {
       if (!suite.reaches(stack.level) || (type == Type::f64 && stack.members > 4)) continue;

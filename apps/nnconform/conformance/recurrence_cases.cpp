@@ -94,7 +94,7 @@ class SequenceWriter {
 
 void add_recurrence_cases(Suite& suite) {
   constexpr auto layers = std::to_array<GatedLayer>({
-      {Level::quick, 1, 3, 61, 30, 2},
+      {Level::quick, 1, 3, 61, 30, 4},
       {Level::quick, 2, 3, 45, 45, 1, 16},
       {Level::standard, 1, 301, 40, 100, 3},
       {Level::standard, 1, 21, 9, 301, 3},

@@ -220,6 +220,19 @@ void add_large_products(Suite& suite, Type type) {
   across({33, 32, 5003, 32});
 }
 
+/// Each in a loop of its own, so that it has the whole of a large GPU.
+void add_lone_products(Suite& suite, Type type) {
+  const std::vector<Sum> in_f32{{4090, 500, 21, 21}, {4090, 500, 38, 38}, {16'800, 30, 7, 7}};
+  const std::vector<Sum> in_f64{{33'700, 60, 21, 21, transposed}};
+  suite.begin_pack("large-alone", type);
+  for (const Sum& sum : type == Type::f32 ? in_f32 : in_f64) {
+    suite.add(sum_name(sum), [=](Draft& draft) {
+      draft.program().loop(1, 0,
+                           [&](Axis) { write_sum(draft, Kind::matmul, sum, false, nullptr); });
+    });
+  }
+}
+
 void add_sparse_products(Suite& suite, Type type) {
   const Adder add(suite, Kind::matmul, false);
   suite.begin_pack("sparse", type);
@@ -252,6 +265,7 @@ void add_sum_cases(Suite& suite) {
     }
     if (!in_depth) continue;
     add_large_products(suite, type);
+    add_lone_products(suite, type);
     add_sparse_products(suite, type);
   }
   suite.begin_pack("reduce", Type::i32);

@@ -11,6 +11,8 @@
 // An includer may first define
 //   NNRUN_DIVIDE_F32(a, b)   a correctly rounded division, where `/` is not one;
 //   NNRUN_INVERT_F32(b)      a quicker, correctly rounded 1 / b for NaN and 1/2 <= b <= 2;
+//   NNRUN_DIVIDE_POWER_F32(a, b)  likewise a / b for NaN, and for the sigmoid's a, which is 0 or a
+//                            power of two up to 2^58, and its b, which lies within 1/2 of a + 1;
 //   NNRUN_MATH_NO_F64        to leave out everything in double precision.
 #ifndef NNRUN_MATH_H
 #define NNRUN_MATH_H

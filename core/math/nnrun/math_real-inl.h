@@ -151,7 +151,12 @@ NNM_FUNCTION NNM_REAL NNM_NAME(sigmoid)(NNM_REAL x) {
       NNM_MUL(NNM_NAME(power_of_two)(NNM_TO_BITS(rounded)), NNM_CONSTANT(SIGMOID_UNSCALE));
   const NNM_REAL sum = NNM_ADD(power, NNM_ONE);
   const NNM_REAL lost = NNM_SUB(power, NNM_SUB(sum, NNM_ONE));
-  return NNM_DIV(power, NNM_ADD(sum, NNM_FMA(r, NNM_NAME(sigmoid_polynomial)(r), lost)));
+  const NNM_REAL below = NNM_ADD(sum, NNM_FMA(r, NNM_NAME(sigmoid_polynomial)(r), lost));
+#if NNM_WIDTH == 32 && defined(NNRUN_DIVIDE_POWER_F32)
+  return NNRUN_DIVIDE_POWER_F32(power, below);
+#else
+  return NNM_DIV(power, below);
+#endif
 }
 
 /// log(x 2^shift) + tail, for a normal x and a tail of a rounding error's size. With

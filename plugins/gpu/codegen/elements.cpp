@@ -30,6 +30,7 @@ class ElementWriter {
     fragment_.resident = tiling_.tile ? tiling_.resident : 0;
     fragment_.duration = tiling_.time.of_work_group;
     tiling_.tile ? write_tiled(*tiling_.tile) : write_direct();
+    if (!sum_.folds.empty()) fragment_.description += fmt::format(", {} folds", sum_.folds.size());
     return fragment_;
   }
 
@@ -41,40 +42,51 @@ class ElementWriter {
 
   /// In a large map a thread has several points, and reads for all before it writes for any.
   void write_map() {
-    const int64_t points = sdk::volume(group_.extents);
-    const int own = cost::points_of_thread(points, target_);
+    sdk::Extents runs = group_.extents;
+    const int axis = runs[NNRUN_AXIS_N] > 1 ? NNRUN_AXIS_N : NNRUN_AXIS_M;
+    const int wanted = cost::points_of_thread(sdk::volume(runs), target_);
+    const Lanes lanes{std::min(wanted, most_lanes(group_, plan_, axis)), axis};
+    const int own = target_.unrolls ? wanted / lanes.count : 1;
+    runs[axis] /= lanes.count;
+    const int64_t points = sdk::volume(runs);
     std::string loads, finishes;
     for (int number = 0; number < own; ++number) {
       const Epilogue epilogue =
-          write_epilogue(group_, plan_, fragment_.buffers, fmt::format("_{}", number));
+          write_epilogue(group_, plan_, fragment_.buffers, fmt::format("_{}", number), lanes);
       const auto at_point = [&](const std::string& work) {
         return fill("map.cl", {{"THREADS", fragment_.threads},
                                {"OWN", own},
                                {"NUMBER", number},
                                {"POINTS", points},
                                {"MATTERS", matters()},
-                               {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
+                               {"LOCATE", locate(moving_axes(runs), runs)},
+                               {"AXIS", axis_name(axis)},
+                               {"RUN", runs[axis] > 1 ? axis_name(axis) : "0"},
+                               {"LANES", lanes.count},
                                {"WORK", work}});
       };
       loads += epilogue.declarations + at_point(epilogue.loads);
-      finishes += at_point(epilogue.finish + epilogue.stores);
+      finishes += at_point(lanes.each(epilogue.finish) + epilogue.stores);
     }
-    fragment_.description = "map";
+    fragment_.description = lanes.count > 1 ? "map in vectors" : "map";
     fragment_.work_groups = divide_up(points, int64_t{own} * target_.threads);
     fragment_.code = loads + finishes;
   }
 
-  std::string join_slices(int apart) const {
+  std::string join_slices(const char* place, int apart) const {
     Fillings fillings = describe_sum(sum_, tiling_.slices);
-    fillings.emplace("APART", apart);
+    fillings.insert({{"PLACE", place}, {"APART", apart}});
     return fill("join_slices.cl", fillings);
   }
 
   /// Where each thread walks along a line of its own, a load costs the same whatever its width.
   SliceSum direct_slice() const {
-    SliceSum slice{
-        "sum",          element(sum_.in[0]),     element(sum_.in[1]), element(sum_.in[2]),
-        tiling_.slices, target_.unrolls ? 32 : 1};
+    SliceSum slice{.result = "sum",
+                   .a = term_element(sum_, 0),
+                   .b = term_element(sum_, 1),
+                   .c = element(sum_.in[2]),
+                   .slices = tiling_.slices,
+                   .unroll = target_.unrolls ? 32 : 1};
     for (const auto& [input, name, value] :
          {std::tuple(0, "a_run", &slice.a), std::tuple(1, "b_run", &slice.b)}) {
       if (!reads_in_quads(sum_, input)) continue;
@@ -82,7 +94,8 @@ class ElementWriter {
       slice.run = 4;
       slice.read_run += fmt::format(
           "{0} {1}[4];\nLOAD4(GLOBAL, {0}, {1}, &{2});\n", type_name(term.type), name,
-          tiling_.staged_input == input ? "*staged" : element(term, {.k = "run_start"}));
+          tiling_.staged_input == input ? "*staged"
+                                        : term_element(sum_, input, {.k = "run_start"}));
       *value = fmt::format("{}[lane]", name);
     }
     if (slice.run > 1 && target_.unrolls) slice.unroll = 64;
@@ -111,7 +124,7 @@ class ElementWriter {
         {"POINTS", sdk::volume(group_.extents)},
         {"LOCATE", locate(moving_axes(group_.extents), group_.extents)},
         {"LOADS", fmt::format("{}if (finishes) {{\n{}}}", epilogue.declarations, epilogue.loads)},
-        {"JOIN_SLICES", join_slices(outputs)},
+        {"JOIN_SLICES", join_slices("place", outputs)},
         {"FINISH", epilogue.finish + epilogue.stores},
     });
     fillings.emplace("SUM_BLOCKS", sum_own_slice(fillings));
@@ -127,19 +140,15 @@ class ElementWriter {
 
   /// For tile_fetch.cl and tile_deposit.cl.
   Fillings describe_operand(const Tile& tile, bool is_a) const {
-    const Operand& operand = sum_.in[is_a ? 0 : 1];
+    const int input = is_a ? 0 : 1;
+    const Operand& operand = sum_.in[input];
     const int axis = is_a ? tiling_.row_axis : tiling_.column_axis;
     const int side = is_a ? tile.rows : tile.columns;
     const int64_t extent = group_.extents[axis];
-    const bool along_k = std::abs(operand.stride[NNRUN_AXIS_K]) < std::abs(operand.stride[axis]);
-    const bool in_quads = side * tile.depth >= 4 * tile.workers() &&
-                          loads_in_quads(operand, along_k ? NNRUN_AXIS_K : axis) &&
-                          (along_k ? sum_.k % 4 == 0 && sum_.block % 4 == 0 : extent % 4 == 0);
-    const bool in_whole_copies = !along_k && loads_in_quads(operand, axis);
-    const int copied = in_whole_copies ? 16 / static_cast<int>(nnrun_type_size(operand.type)) : 1;
-    const int width = tiling_.is_copied() ? copied : in_quads ? 4 : 1;
+    const auto [along_k, width] = tiling_.reads.at(input);
     return {{"TYPE", type_name(operand.type)},
-            {"ELEMENT", element(operand)},
+            {"ELEMENT", tiling_.is_copied() ? element(operand) : term_element(sum_, input)},
+            {"JUMPS", jumps_before(sum_, input, "(k + deep)")},
             {"AXIS", axis_name(axis)},
             {"STRIDE", operand.stride[axis]},
             {"K_STRIDE", operand.stride[NNRUN_AXIS_K]},
@@ -153,6 +162,8 @@ class ElementWriter {
             {"BLOCK", sum_.block},
             {"TERMS", sum_.k},
             {"CORNER", is_a ? "first_row" : "first_column"},
+            {"COPY", is_a ? "copy_a" : "copy_b"},
+            {"FIRST", fmt::format("(&b{}[{}])", operand.buffer, operand.offset)},
             {"FETCHED", is_a ? "a_fetched" : "b_fetched"},
             {"LINE", is_a ? "A_LINE" : "B_LINE"},
             {"OFFSET", is_a ? "0" : "DEPTH * A_LINE"},
@@ -176,20 +187,22 @@ class ElementWriter {
   }
 
   /// Finishes several places, and reads for all of them before it writes for any.
-  std::string finish_places(const Tile& tile, int together) {
+  std::string finish_places(const Tile& tile, int together, const Lanes& lanes) {
+    const std::string sum = fmt::format(
+        "{} sum;\n{}", type_name(sum_.out.type),
+        join_slices(lanes.count == 1 ? "place" : "place + (own_lane ^ SWAP)", tile.pass()));
     std::string loads;
     std::string finishes;
     for (int number = 0; number < together; ++number) {
       const Epilogue epilogue =
-          write_epilogue(group_, plan_, fragment_.buffers, fmt::format("_{}", number));
+          write_epilogue(group_, plan_, fragment_.buffers, fmt::format("_{}", number), lanes);
       Fillings fillings = describe_edges(tile);
       fillings.insert({{"NUMBER", number}, {"THREADS", fragment_.threads}});
       const std::string place = fill("tile_place.cl", fillings);
       loads += fmt::format("{}{{\n{}if (finishes) {{\n{}}}\n}}\n", epilogue.declarations, place,
                            epilogue.loads);
-      finishes += fmt::format("{{\n{}if (finishes) {{\n{} sum;\n{}{}}}\n}}\n", place,
-                              type_name(sum_.out.type), join_slices(tile.pass()),
-                              epilogue.finish + epilogue.stores);
+      finishes += fmt::format("{{\n{}if (finishes) {{\n{}{}}}\n}}\n", place,
+                              lanes.each(sum + epilogue.finish), epilogue.stores);
     }
     return loads + finishes;
   }
@@ -201,7 +214,12 @@ class ElementWriter {
     std::vector<int> batch_axes = moving_axes(group_.extents);
     std::erase(batch_axes, tiling_.row_axis);
     std::erase(batch_axes, tiling_.column_axis);
-    const int together = std::clamp(tile.pass() / fragment_.threads, 1, target_.unrolls ? 4 : 2);
+    const Lanes lanes{cost::lanes_for(tile.pass(), fragment_.threads,
+                                      most_lanes(group_, plan_, tiling_.column_axis)),
+                      tiling_.column_axis};
+    const int together =
+        std::clamp(tile.pass() / fragment_.threads / lanes.count, 1,
+                   target_.unrolls ? std::min(4, cost::points_in_flight / lanes.count) : 1);
     const std::string continued = fmt::format("(inside ? {} : 0)", element(sum_.in[2]));
 
     Fillings fillings = describe_sum(sum_, tiling_.slices);
@@ -216,7 +234,7 @@ class ElementWriter {
         {"ROW_RUN", tile.row_run()},
         {"COLUMN_RUN", tile.column_run()},
         {"PATCH", tile.patch()},
-        {"SQUARES", tile.patch() == 8},
+        {"SQUARES", !tile.on_tensor_cores && tile.patch() >= 4},
         {"SWAPS", sum_.out.type == NNRUN_F32 && tile.column_run() > 1},
         {"LOWER", tiling_.lower},
         {"TILES", tiling_.tiles},
@@ -230,18 +248,22 @@ class ElementWriter {
         {"FETCH", fill(fetch, a) + fill(fetch, b)},
         {"DEPOSIT", fill("tile_deposit.cl", a) + fill("tile_deposit.cl", b)},
         {"TOGETHER", together},
-        {"TREE_UNROLL", tiling_.holds_tree ? 32 : 1},
+        {"LANES", lanes.count},
+        {"HOLDS_TREE", tiling_.holds_tree},
         {"PREFETCHES", target_.unrolls},
         {"HINTS", write_epilogue(group_, plan_, fragment_.buffers).hints},
-        {"FINISH_PLACES", finish_places(tile, together)},
+        {"FINISH_PLACES", finish_places(tile, together, lanes)},
     });
+    fillings.emplace("ON_TENSOR_CORES", tile.on_tensor_cores);
+    fillings.emplace("READ", fill("tile_read.cl", fillings));
     fillings.emplace(
         "PRODUCT", fill(tile.on_tensor_cores ? "tile_microkernel_tensor.cu" : "tile_microkernel.cl",
                         fillings));
     fragment_.uses_tensor_cores = tile.on_tensor_cores;
     fragment_.description =
-        fmt::format("GEMM in {} slices, tile {}x{}x{}, {}x{} a thread", tiling_.slices, tile.rows,
-                    tile.columns, tile.depth, tile.own_rows, tile.own_columns);
+        fmt::format("GEMM in {} slices, tile {}x{}x{}, {}x{} a thread, {}", tiling_.slices,
+                    tile.rows, tile.columns, tile.depth, tile.own_rows, tile.own_columns,
+                    tiling_.is_copied() ? "copied" : "fetched");
     fragment_.code = fill("tiled_gemm.cl", fillings);
   }
 

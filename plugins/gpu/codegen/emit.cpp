@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <numeric>
+#include <utility>
 
 #include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/templates.hpp"
@@ -134,10 +135,16 @@ class Emitter {
     module_.kernels.push_back(std::move(kernel));
   }
 
-  /// Longest first, each to the source that is shortest so far. A source costs some time of its
-  /// own, so short kernels share one.
+  /// Longest first, each to the source that is shortest so far. A source costs about as much
+  /// as some bytes of kernels, and the compiler spends that on one source after another.
   void deal_out_kernels() {
     constexpr size_t worth_a_source = 4000;
+    size_t bytes = 0;
+    for (const std::string& text : texts_) bytes += text.size();
+    const auto has_room = [&](size_t sources) {
+      return std::cmp_less(sources, target_.most_sources) &&
+             sources * sources * worth_a_source < bytes;
+    };
     std::vector<size_t> order(texts_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](size_t it) { return texts_[it].size(); });
@@ -146,8 +153,8 @@ class Emitter {
     for (const size_t kernel : order) {
       if (texts_[kernel].empty()) break;
       auto shortest = std::ranges::min_element(sources, {}, &std::string::size);
-      if (sources.empty() || (std::ssize(sources) < target_.most_sources &&
-                              shortest->size() > start.size() + worth_a_source)) {
+      if (sources.empty() ||
+          (has_room(sources.size()) && shortest->size() > start.size() + worth_a_source)) {
         shortest = sources.insert(sources.end(), start);
       }
       *shortest += texts_[kernel];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 #include <stdexcept>
 
 namespace nnrun::gpu {
@@ -94,6 +95,21 @@ std::string element(const Operand& operand, const Point& point) {
   return fmt::format("b{}[{}]", operand.buffer, element_number(operand, point));
 }
 
+std::string jumps_before(const Node& sum, int input, const std::string& k) {
+  std::string text;
+  for (const sdk::Fold& fold : sum.folds) {
+    if (fold.jumps.at(input) == 0) continue;
+    text += fmt::format(" + (index_t)((unsigned_index_t){} / {}) * {}", k, fold.period,
+                        fold.jumps.at(input));
+  }
+  return text;
+}
+
+std::string term_element(const Node& sum, int input, const Point& point) {
+  return fmt::format("b{}[{}{}]", sum.in[input].buffer, element_number(sum.in[input], point),
+                     jumps_before(sum, input, point.k));
+}
+
 std::string shared_pointer(int buffer, uint32_t type, int64_t offset) {
   return fmt::format("SHARED {0}* const b{1} = (SHARED {0}*)(pool + {2});\n", type_name(type),
                      buffer, offset / 4);
@@ -136,12 +152,23 @@ std::string further_on(const Node& loop, int ahead, const std::string& code) {
       axis_name(loop.axis()), ahead, loop.count - 1, code);
 }
 
-bool loads_in_quads(const Operand& operand, int axis) {
-  bool aligned = operand.type != NNRUN_I32 && operand.offset % 4 == 0;
+int aligned_run(const Operand& operand, int axis) {
+  if (operand.type == NNRUN_I32 || operand.stride[axis] != 1) return 1;
+  int64_t run = std::gcd(4, operand.offset);
   for (int other = 0; other < NNRUN_AXIS_COUNT; ++other) {
-    aligned &= other == axis ? operand.stride[other] == 1 : operand.stride[other] % 4 == 0;
+    if (other != axis) run = std::gcd(run, operand.stride[other]);
   }
-  return aligned;
+  return static_cast<int>(run);
+}
+
+int aligned_run(const Node& sum, int input, int axis) {
+  int64_t run = aligned_run(sum.in[input], axis);
+  if (axis == NNRUN_AXIS_K) run = std::gcd(run, std::gcd(sum.k, sum.block));
+  for (const sdk::Fold& fold : sum.folds) {
+    if (fold.jumps.at(input) == 0) continue;
+    run = std::gcd(run, std::gcd(fold.jumps.at(input), axis == NNRUN_AXIS_K ? fold.period : 0));
+  }
+  return static_cast<int>(run);
 }
 
 }  // namespace nnrun::gpu

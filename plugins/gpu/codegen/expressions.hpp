@@ -29,6 +29,11 @@ std::string element_number(const Operand& operand, const Point& point = {});
 /// The operand's element in its buffer, as an lvalue.
 std::string element(const Operand& operand, const Point& point = {});
 
+/// What the folds of a sum add to the number of its a or b at a term.
+std::string jumps_before(const Node& sum, int input, const std::string& k = "k");
+/// The element of a sum's a or b.
+std::string term_element(const Node& sum, int input, const Point& point = {});
+
 /// Declares a buffer that lies `offset` bytes into shared memory.
 std::string shared_pointer(int buffer, uint32_t type, int64_t offset);
 
@@ -50,7 +55,10 @@ inline int64_t padded_line(int64_t count) {
   return count == 1 ? 1 : (sdk::divide_up(count, 4) | 1) * 4;
 }
 
-/// Whether four elements along `axis`, from any multiple of four, are one aligned load.
-bool loads_in_quads(const Operand& operand, int axis);
+/// How many elements along `axis`, from any multiple of that, are one aligned load: 4, 2 or 1.
+int aligned_run(const Operand& operand, int axis);
+/// Likewise of a sum's a or b, within its blocks and folds.
+int aligned_run(const Node& sum, int input, int axis);
+inline bool loads_in_quads(const Operand& it, int axis) { return aligned_run(it, axis) == 4; }
 
 }  // namespace nnrun::gpu

@@ -37,5 +37,7 @@ Fragment write_matrix(const sdk::Group& group, const Target& target);
 
 /// Of a factorization or a solve.
 int pivots_in_pass(const sdk::Node& node, const Target& target);
+/// Whether it is one launch, in which work-groups wait for the tiles that they need.
+bool runs_as_dataflow(const sdk::Node& node, const Target& target);
 
 }  // namespace nnrun::gpu

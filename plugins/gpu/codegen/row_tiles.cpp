@@ -132,26 +132,29 @@ class RowTileWriter {
     return fill("row_tile_gemm.cl", fillings);
   }
 
-  /// The reads and the rest of `together` points for each thread, from `first_point` on.
-  std::pair<std::string, std::string> write_points(const sdk::Group& group, int together) {
+  /// The reads and the rest of `together` runs for each thread, from `first_point` on.
+  std::pair<std::string, std::string> write_points(const sdk::Group& group, int together,
+                                                   const Lanes& lanes) {
     const Node& first = group.nodes.front();
     const bool is_ragged = all_rows_ % tiling_.rows != 0 && !first.has(is_for_all_rows);
     std::string loads, finishes;
     for (int number = 0; number < together; ++number) {
       const Epilogue epilogue =
-          write_epilogue(group, tiling_.plan, buffers_, fmt::format("_{}", suffixes_++));
+          write_epilogue(group, tiling_.plan, buffers_, fmt::format("_{}", suffixes_++), lanes);
       const auto at_point = [&](const std::string& work) {
         return fill("row_tile_point.cl", {{"NUMBER", number * tiling_.threads},
                                           {"THREADS", tiling_.threads},
                                           {"TOGETHER", together},
                                           {"HEIGHT", first.m},
                                           {"WIDTH", first.n},
+                                          {"LANES", lanes.count},
                                           {"RAGGED", is_ragged},
                                           {"WORK", work}});
       };
       loads += epilogue.declarations + at_point(epilogue.loads);
-      finishes += at_point(sum_at_point(first, target_.unrolls ? 32 : 1) + epilogue.finish +
-                           epilogue.stores);
+      finishes +=
+          at_point(lanes.each(sum_at_point(first, target_.unrolls ? 32 : 1) + epilogue.finish) +
+                   epilogue.stores);
     }
     return {loads, finishes};
   }
@@ -165,11 +168,18 @@ class RowTileWriter {
         gemms += write_gemm(gemms_[gemms_written_++]);
         continue;
       }
-      const int64_t rounds = sdk::divide_up(first.m * first.n, tiling_.threads);
       const bool is_long_sum = first.is_sum() && first.k > 8;
-      const int64_t most = target_.unrolls && !is_long_sum ? cost::points_in_flight : 1;
+      const Lanes lanes{is_long_sum
+                            ? 1
+                            : cost::lanes_for(first.m * first.n, tiling_.threads,
+                                              most_lanes(group, tiling_.plan, NNRUN_AXIS_N)),
+                        NNRUN_AXIS_N, tiling_.first_shared};
+      const int64_t runs = first.m * first.n / lanes.count;
+      const int64_t rounds = sdk::divide_up(runs, tiling_.threads);
+      const int64_t most =
+          target_.unrolls && !is_long_sum ? cost::points_in_flight / lanes.count : 1;
       const auto together = static_cast<int>(sdk::divide_up(rounds, sdk::divide_up(rounds, most)));
-      const auto [loads, finishes] = write_points(group, together);
+      const auto [loads, finishes] = write_points(group, together, lanes);
       if (together == rounds) {
         early_loads += loads;
         small += finishes;
@@ -177,7 +187,7 @@ class RowTileWriter {
         large += fmt::format(
             "#pragma unroll 1\nfor (int first_point = 0; first_point < {}; first_point += {}) "
             "{{\n{}{}}}\n",
-            first.m * first.n, together * tiling_.threads, loads, finishes);
+            runs, together * tiling_.threads, loads, finishes);
       }
     }
     return fmt::format("{{\nconst int first_point = 0;\n{}{}{}{}}}\nFULL_BARRIER({});\n", gemms,

@@ -1,6 +1,7 @@
 // Loop distribution. Of a time loop, only its recurrences need to run step by step. The rest, such
 // as a layer's input projections, becomes instructions over all steps at once.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -19,14 +20,6 @@ bool can_take_all_steps(const Node& node) {
   const int axis = node.axis() - 1;
   return !node.is_loop() && !node.is_matrix() && node.m == 1 && !node.has(NNRUN_LOWER) &&
          (node.opcode != NNRUN_MATMUL || node.in[1].stride[axis] == 0);
-}
-
-void make_product_of_one_term_a_map(Node& node) {
-  if (node.opcode != NNRUN_MATMUL || node.k != 1) return;
-  if (!node.has(NNRUN_CONTINUE)) node.in[2] = {.buffer = NNRUN_CONSTANT, .type = node.out.type};
-  node.opcode = NNRUN_MAP;
-  node.function = NNRUN_FMA;
-  node.flags = 0;
 }
 
 class Distributor {
@@ -162,7 +155,8 @@ double schedule_recurrence(Node& loop, const sdk::Extents& lockstep, const Targe
   const double by_launches = cost::launched_loop_time(loop, sdk::volume(lockstep), target);
   const std::optional<ScanTiling> scan = choose_scan_tiling(loop, lockstep, target);
   if (scan && scan->time < std::min(by_rows, by_launches)) {
-    loop.flags |= is_scan;
+    if (std::isinf(by_rows) || scan->rows > 2 || !cost::suits_one_thread_for_all_gates(loop))
+      loop.flags |= is_scan;
     return scan->time;
   }
   for (Node& node : loop.children) {
@@ -192,6 +186,20 @@ std::vector<Node> distribute(const Node& given, const sdk::Extents& lockstep, Lo
   return nodes;
 }
 
+/// In a row kernel these long chains would run one after another, and hold up the next loop.
+void set_sums_over_time_apart(std::vector<Node>& nodes, const sdk::Extents& lockstep,
+                              const Target& target) {
+  std::set<int64_t> steps;
+  for (Node& node : nodes) {
+    if (node.is_loop() && node.flags != NNRUN_INDEPENDENT) steps.insert(node.count);
+    if (node.is_sum() && !node.has(NNRUN_ACROSS) && steps.contains(node.k) &&
+        cost::is_long_chain(node) &&
+        cost::suits_row_kernel(node, sdk::volume(lockstep), false, target)) {
+      node.flags |= is_launched;
+    }
+  }
+}
+
 }  // namespace
 
 void distribute_loops(Lowering& lowering) {
@@ -202,6 +210,7 @@ void distribute_loops(Lowering& lowering) {
       if (parts.empty()) parts.push_back(std::move(node));
       std::ranges::move(parts, std::back_inserter(rows.children));
     }
+    set_sums_over_time_apart(rows.children, lockstep, lowering.target);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "gpu/passes/passes.hpp"
+#include "gpu/passes/plan_edits.hpp"
 #include "gpu/schedule/cost_model.hpp"
 
 namespace nnrun::gpu {
@@ -11,6 +12,10 @@ void fuse(Lowering& lowering) {
   const auto stands_alone = [](const sdk::Node& node) { return node.has(is_scan | is_launched); };
   lowering.plan = sdk::make_plan(std::move(lowering.tree),
                                  {.is_light = is_light, .stands_alone = stands_alone});
+  edit_groups(*lowering.plan, [](sdk::Group& group, std::vector<sdk::Group>& /*front*/) {
+    if (group.kind == sdk::Group::Kind::elements)
+      make_product_of_one_term_a_map(group.nodes.front());
+  });
 }
 
 }  // namespace nnrun::gpu

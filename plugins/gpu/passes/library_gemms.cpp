@@ -32,7 +32,7 @@ std::optional<LibraryGemm> as_library_gemm(const sdk::Group& group, const Target
   std::vector<int> axes = moving_axes(group.extents);
   if (!target.has_library || group.kind != sdk::Group::Kind::elements || group.nodes.size() != 1 ||
       sum.opcode != NNRUN_MATMUL || sum.out.type != NNRUN_F32 || sum.has(NNRUN_CONTINUE) ||
-      axes.size() != 2 ||
+      !sum.folds.empty() || axes.size() != 2 ||
       !cost::suits_library(static_cast<double>(sdk::volume(group.extents)) *
                            static_cast<double>(sum.k))) {
     return std::nullopt;

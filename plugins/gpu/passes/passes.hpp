@@ -45,6 +45,12 @@ void distribute_loops(Lowering& lowering);
 void fuse_members(Lowering& lowering);
 /// Finds the loops over rows that are fastest as one kernel over tiles of rows.
 void tile_rows(Lowering& lowering);
+/// Makes one product of those that continue each other's chains.
+void join_products(Lowering& lowering);
+/// Leaves out the part of a fill that is overwritten at once.
+void trim_fills(Lowering& lowering);
+/// Gives maps the shape of the product whose results they take.
+void match_shapes(Lowering& lowering);
 /// Makes the plan of any other program: groups of nodes, in waves.
 void fuse(Lowering& lowering);
 /// Gives groups the buffers that their kernels work in.

@@ -46,6 +46,14 @@ sdk::Node copy_node(const sdk::Node& model, int64_t m, int64_t n, const sdk::Ope
           model.name};
 }
 
+void make_product_of_one_term_a_map(sdk::Node& node) {
+  if (node.opcode != NNRUN_MATMUL || node.k != 1) return;
+  if (!node.has(NNRUN_CONTINUE)) node.in[2] = {.buffer = NNRUN_CONSTANT, .type = node.out.type};
+  node.opcode = NNRUN_MAP;
+  node.function = NNRUN_FMA;
+  node.flags &= ~uint32_t{NNRUN_CONTINUE};
+}
+
 sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,
                        const sdk::Extents& lockstep) {
   sdk::Operand first{.buffer = static_cast<int32_t>(buffers.size()), .type = type};

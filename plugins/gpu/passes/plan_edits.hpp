@@ -23,6 +23,9 @@ void for_each_independent_loop(std::vector<sdk::Node>& nodes,
 sdk::Node copy_node(const sdk::Node& model, int64_t m, int64_t n, const sdk::Operand& out,
                     const sdk::Operand& in);
 
+/// Leaves any other node as it is.
+void make_product_of_one_term_a_map(sdk::Node& node);
+
 template <typename Visit>
 void for_each_operand(sdk::Node& node, const Visit& visit) {
   for (sdk::Operand* operand : {&node.out, &node.in[0], &node.in[1], &node.in[2]}) visit(*operand);

@@ -11,10 +11,12 @@ namespace {
 
 void split_if_faster(sdk::Group& group, std::vector<sdk::Group>& front,
                      std::vector<sdk::Buffer>& buffers, const Target& target) {
-  const Node& sum = group.nodes.front();
-  if (group.kind != sdk::Group::Kind::elements || !sum.is_sum() || sum.blocks() == 1 ||
-      sum.block == 1 || sum.depth == NNRUN_MAX_DEPTH)
-    return;
+  Node& sum = group.nodes.front();
+  if (group.kind != sdk::Group::Kind::elements || !sum.is_sum()) return;
+  // Integers give the same sum in any order, so their chains needn't be long.
+  if (sum.out.type == NNRUN_I32 && !sum.has(NNRUN_CONTINUE))
+    sum.block = std::min<int64_t>(sum.block, 64);
+  if (sum.blocks() == 1 || sum.block == 1 || sum.depth == NNRUN_MAX_DEPTH) return;
   const Tiling whole = choose_tiling(group, target);
   if (whole.staged_input) return;
   const SplitK split = split_sum(sum, group.extents, buffers);
@@ -77,8 +79,8 @@ void split_long_sums(Lowering& lowering) {
   if (lowering.is_by_member) return;
   std::map<const sdk::Group*, Target> shares;
   sdk::for_each_wave(lowering.plan->stages, [&](const sdk::Stage& wave) {
-    for (const sdk::Group& it : wave.groups)
-      shares[&it] = cost::share_of(it, wave, lowering.target);
+    const Target sized = sized_for(wave, lowering.target);
+    for (const sdk::Group& it : wave.groups) shares[&it] = cost::share_of(it, wave, sized);
   });
   edit_groups(*lowering.plan, [&](sdk::Group& group, std::vector<sdk::Group>& front) {
     if (as_library_gemm(group, lowering.target)) return;

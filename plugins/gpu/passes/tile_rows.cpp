@@ -42,7 +42,12 @@ double time_without_tiles(std::span<const Node> nodes, const sdk::Extents& locks
       end_row_kernel();
       sdk::Group group{.extents = lockstep, .nodes = {node}};
       group.extents[NNRUN_AXIS_N] = node.n;
-      time += cost::launch + choose_tiling(group, target).time.of_kernel;
+      // With one term or one result, it only moves the rows through memory.
+      const auto bytes = static_cast<double>(rows * (node.k + node.n)) *
+                         static_cast<double>(nnrun_type_size(node.out.type));
+      time += cost::launch + (std::min(node.k, node.n) == 1
+                                  ? cost::traffic_time(bytes, target)
+                                  : choose_tiling(group, target).time.of_kernel);
     }
   }
   end_row_kernel();

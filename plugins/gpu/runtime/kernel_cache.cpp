@@ -30,6 +30,11 @@ fs::path KernelCache::file_of(const std::string& key) const {
   return folder_ / (hash_of(key) + ".kernels");
 }
 
+bool KernelCache::has(const std::string& key) const {
+  std::error_code error;
+  return is_on() && fs::exists(file_of(key), error);
+}
+
 std::optional<std::string> KernelCache::find(const std::string& key) const {
   if (!is_on()) return std::nullopt;
   std::ifstream file(file_of(key), std::ios::binary);

@@ -14,6 +14,8 @@ class KernelCache {
   explicit KernelCache(const char* folder) : folder_(folder == nullptr ? "" : folder) {}
 
   bool is_on() const { return !folder_.empty(); }
+  /// Without reading the entry, which may be damaged.
+  bool has(const std::string& key) const;
   std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, const std::string& binary) const;
 

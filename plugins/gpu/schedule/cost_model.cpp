@@ -22,6 +22,10 @@ Work epilogue_work(int64_t points, int64_t nodes, int threads) {
           rounds * (nodes > 1 ? memory_latency + 40 * static_cast<double>(nodes) : 100)};
 }
 
+double dispatch_time(int64_t points, const Target& target) {
+  return static_cast<double>(points) / points_of_thread(points, target) / target.threads;
+}
+
 Target share_of(const sdk::Group& group, const sdk::Stage& wave, Target target) {
   const auto work_of = [](const sdk::Group& it) {
     const Node& first = it.nodes.front();
@@ -83,8 +87,11 @@ double row_loop_time(const Node& loop, int64_t rows, const Target& target) {
   }
   const int64_t in_registers = 4 * threads * spare_registers(static_cast<int>(threads));
   const int64_t in_shared = target.most_shared_bytes();
-  const int64_t step =
-      250 + 11 * terms / 2 + std::max<int64_t>(weight_bytes - in_registers - in_shared, 0) / 10;
+  // A chain waits for each weight that its thread has no register for.
+  const int64_t waits = terms * std::max<int64_t>(weight_bytes - in_registers, 0) /
+                        std::max<int64_t>(weight_bytes, 1);
+  const int64_t step = 250 + 11 * terms / 2 + 16 * waits +
+                       std::max<int64_t>(weight_bytes - in_registers - in_shared, 0) / 10;
   const int64_t resident =
       weight_bytes > in_registers ? 1 : target.threads / std::min<int64_t>(threads, target.threads);
   return static_cast<double>(sdk::divide_up(rows, resident * target.compute_units)) *
@@ -155,9 +162,11 @@ int64_t spare_registers(int threads) {
 }
 
 bool suits_row_kernel(const Node& node, int64_t rows, bool in_loop, const Target& target) {
-  if (node.m * node.n > int64_t{most_slots} * target.threads) return false;
+  if (node.m * node.n > int64_t{most_slots} * target.threads || !node.folds.empty()) return false;
   // Threads for an outer product, or for all steps at once, would idle through the rest of the row.
   if (!in_loop && node.m > 1 && node.m * node.n > 128) return false;
+  // Many wide rows would be fetched one after another.
+  if (node.opcode == NNRUN_GATHER && !in_loop) return node.n <= 128 || rows * node.n < 1 << 19;
   if (!node.is_sum()) return true;
   // Each row reads all the weights for itself. That beats a launch while there are few of either,
   // and beats a launch for each step of a loop for far longer.
@@ -166,6 +175,19 @@ bool suits_row_kernel(const Node& node, int64_t rows, bool in_loop, const Target
   if (rows > 2048) return node.k <= 32 && node.n <= 32;
   return node.k <= 1024 && products <= (rows <= 1024 ? 1 << 14 : 1 << 12);
 }
+
+bool suits_one_thread_for_all_gates(const Node& loop) {
+  int64_t bytes = 0;
+  for (const Node& node : loop.children) {
+    if (!node.is_sum()) continue;
+    // A row kernel reads a very short vector element by element.
+    if (node.k <= 8 || node.n > 2 * warp) return false;
+    bytes += node.k * static_cast<int64_t>(nnrun_type_size(node.out.type));
+  }
+  return bytes <= 400;
+}
+
+bool is_long_chain(const Node& sum) { return sum.block >= 32; }
 
 bool suits_streaming(const Node& product) { return product.n >= 8 && product.k >= 4; }
 
@@ -185,11 +207,16 @@ bool suits_staging(const Node& sum, int64_t bytes, const Target& target) {
 
 bool suits_early_start(double duration) {
   // It saves part of a launch, but work-groups crowd onto the units that are free first.
-  return duration < 2 * launch;
+  return duration < 2.3 * launch;
+}
+
+int lanes_for(int64_t points, int threads, int most) {
+  while (most > 1 && 3 * points < int64_t{2} * most * threads) most /= 2;
+  return most;
 }
 
 int points_of_thread(int64_t points, const Target& target) {
-  return target.unrolls && points > int64_t{target.compute_units} * 8192 ? 4 : 1;
+  return points > int64_t{target.compute_units} * 2048 ? 4 : 1;
 }
 
 }  // namespace nnrun::gpu::cost

@@ -27,6 +27,8 @@ struct Work {
 Time time_of(const Work& work, int64_t work_groups, int resident, const Target& target);
 /// Of taking a work-group's `points` through a group of so many `nodes`, apart from its sum.
 Work epilogue_work(int64_t points, int64_t nodes, int threads);
+/// To start the work-groups of a map.
+double dispatch_time(int64_t points, const Target& target);
 /// The device as one of a wave's groups sees it: with its share of the compute units.
 Target share_of(const sdk::Group& group, const sdk::Stage& wave, Target target);
 
@@ -81,6 +83,12 @@ inline constexpr int prefetch_distance = 12;
 /// sequential loop lies between.
 bool suits_row_kernel(const sdk::Node& node, int64_t rows, bool in_loop, const Target& target);
 
+/// Whether a recurrence's products are so few that a row kernel's thread is through all of its
+/// unit's before a scan has passed them to workers and back.
+bool suits_one_thread_for_all_gates(const sdk::Node& loop);
+/// Whether a sum's chain takes longer than a launch.
+bool is_long_chain(const sdk::Node& sum);
+
 /// The points for which a row tile's thread reads before it waits for any.
 inline constexpr int points_in_flight = 8;
 /// Whether a row tile should stream a product's weights, and not take its results one by one.
@@ -100,6 +108,8 @@ bool suits_staging(const sdk::Node& sum, int64_t bytes, const Target& target);
 /// Whether a kernel whose longest work-group takes so long should start before the one in front
 /// ends.
 bool suits_early_start(double duration);
+/// How many neighbours of a work-group's `points` each of its threads should take at once.
+int lanes_for(int64_t points, int threads, int most);
 /// The points that a thread of a map takes.
 int points_of_thread(int64_t points, const Target& target);
 

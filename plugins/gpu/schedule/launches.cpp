@@ -6,6 +6,7 @@
 #include "gpu/codegen/members/step.hpp"
 #include "gpu/passes/library_gemms.hpp"
 #include "gpu/passes/passes.hpp"
+#include "gpu/schedule/tiling.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -38,9 +39,11 @@ class LaunchScheduler {
         continue;
       }
       const size_t first = launches_.size();
+      const Target sized = sized_for(stage, target_);
       for (const sdk::Group& group : stage.groups) {
-        add_to_wave(write_fragment(group, stage), group, first, loops);
-      };
+        add_to_wave(write_fragment(group, cost::share_of(group, stage, sized)), group, first,
+                    loops);
+      }
       for (size_t kernel = first; kernel < launches_.size(); ++kernel) {
         const Step launch{.kernel = static_cast<int>(kernel)};
         const int64_t passes = launches_[kernel].fragments.front().passes;
@@ -57,7 +60,7 @@ class LaunchScheduler {
     return {{.kernel = static_cast<int>(launches_.size()) - 1}};
   }
 
-  Fragment write_fragment(const sdk::Group& group, const sdk::Stage& wave) const {
+  Fragment write_fragment(const sdk::Group& group, const Target& share) const {
     if (const std::optional<LibraryGemm> gemm = as_library_gemm(group, target_)) {
       return {.description = "library GEMM",
               .gemm = gemm,
@@ -71,7 +74,7 @@ class LaunchScheduler {
       case sdk::Group::Kind::rows:
         return (group.nodes.front().has(is_scan) ? write_scan : write_rows)(group, plan_, target_);
       case sdk::Group::Kind::matrix: return write_matrix(group, target_);
-      default: return write_elements(group, plan_, cost::share_of(group, wave, target_));
+      default: return write_elements(group, plan_, share);
     }
   }
 
@@ -81,7 +84,6 @@ class LaunchScheduler {
     lowering_.module.uses_tensor_cores |= fragment.uses_tensor_cores;
     fragment.description = fmt::format("{}: {}", summary_of(group), fragment.description);
     const bool stands_alone = group.kind != sdk::Group::Kind::elements || fragment.gemm ||
-                              fragment.threads != target_.threads ||
                               (fragment.shared_bytes > 0 && !target_.takes_branched_barriers);
     const auto has_room = [&](const Launch& launch) {
       std::set<int> buffers = launch.buffers;

@@ -97,8 +97,10 @@ double step_time(const ScanTiling& it) {
   const bool shares_weights = shares_vectors && it.rows / it.own_rows % 2 == 0;
   const int quads = it.own_rows * (shares_vectors ? 1 : 2) +
                     (it.holds_weights ? 0 : it.own_units * (shares_weights ? 1 : 2));
-  return cost::chains_time(it.workers(), product.block, it.own_rows * it.own_units, quads, 0,
-                           size) +
+  const int chains = it.own_rows * it.own_units;
+  constexpr int start_and_result = 8;
+  return cost::chains_time(it.workers(), product.block, chains, quads, 0, size) +
+         start_and_result * chains +
          cost::maps_time(int64_t{it.rows} * it.units,
                          std::ssize(it.before) + std::ssize(it.after)) +
          (it.parts > 1 ? cost::exchange_time(it.exchanged() * size) : 0);

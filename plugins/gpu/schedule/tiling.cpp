@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "gpu/codegen/sums.hpp"
 
@@ -11,24 +12,13 @@ namespace {
 using sdk::divide_up;
 
 constexpr auto tile_shapes = std::to_array<Tile>({
-    {128, 64, 16, 4, 8, true},
-    {64, 64, 16, 4, 8, true, true},
-    {64, 64, 16, 2, 8, true},
-    {32, 32, 16, 2, 8, true},
-    {128, 128, 16, 8, 8},
-    {128, 128, 8, 8, 8},
-    {128, 64, 16, 8, 4},
-    {64, 64, 16, 4, 4},
-    {64, 32, 16, 4, 4},
-    {64, 64, 8, 4, 4},
-    {64, 32, 32, 4, 2},
-    {32, 32, 32, 2, 2},
-    {32, 32, 16, 4, 4},
-    {32, 16, 16, 4, 2},
-    {16, 32, 16, 2, 4},
-    {16, 16, 32, 2, 2},
-    {16, 16, 16, 2, 2},
-    {16, 16, 64, 1, 1},
+    {64, 64, 16, 4, 8, true}, {64, 64, 16, 2, 8, true}, {32, 32, 16, 2, 8, true},
+    {128, 128, 16, 8, 8},     {128, 64, 16, 8, 8},      {64, 64, 16, 8, 8},
+    {128, 32, 16, 8, 4},      {64, 32, 16, 8, 4},       {64, 64, 16, 4, 4},
+    {128, 32, 16, 4, 4},      {64, 32, 16, 4, 4},       {32, 32, 16, 4, 4},
+    {64, 32, 32, 4, 2},       {32, 32, 32, 2, 2},       {32, 16, 16, 4, 2},
+    {16, 32, 16, 2, 4},       {16, 16, 32, 2, 2},       {16, 16, 16, 2, 2},
+    {16, 16, 64, 1, 1},       {64, 64, 8, 4, 4},        {128, 32, 8, 4, 4},
 });
 
 constexpr int direct_loads_in_flight = 32;
@@ -44,7 +34,7 @@ void stage_lines(Tiling& tiling, const sdk::Group& group, const Target& target) 
                 shared_bytes = stages * line_bytes * target.threads;
   const int64_t bytes = points * sum.k * static_cast<int64_t>(nnrun_type_size(sum.out.type));
   if (!target.copies_in_background || shared_bytes > target.unit_shared_bytes ||
-      sum.blocks() > most_slices || !cost::suits_staging(sum, bytes, target))
+      sum.blocks() > most_slices || !sum.folds.empty() || !cost::suits_staging(sum, bytes, target))
     return;
   const auto slices = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(sum.blocks())));
   const int64_t work_groups = divide_up(points, target.threads / slices);
@@ -101,59 +91,110 @@ int longest_axis_without(const Operand& operand, const sdk::Extents& extents, in
 }
 
 /// Fills in the stages and the shared memory, and says whether there is room.
-bool add_stages(Tiling& tiling, const Node& sum, const Target& target) {
+bool add_stages(Tiling& tiling, const Node& sum, bool copies, const Target& target) {
   const Tile& tile = *tiling.tile;
   const auto size = static_cast<int64_t>(nnrun_type_size(sum.out.type));
   const int64_t stage_bytes = tiling.slices * size * tile.depth * (tile.rows + tile.columns + 8);
-  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 3);
-  // A copy can't turn an operand, but element by element. That only pays for large tiles.
-  const bool is_large = tile.columns >= 64 && (tile.rows == 128 || tile.on_tensor_cores);
-  const bool needs_no_turning =
-      sum.in[0].stride[tiling.row_axis] == 1 && sum.in[1].stride[tiling.column_axis] == 1 &&
-      std::min(tile.rows, tile.columns) * tile.depth >= 4 * tile.workers();
-  if (target.copies_in_background && (is_large || needs_no_turning)) {
-    tiling.stages =
-        static_cast<int>(std::clamp<int64_t>(room / stage_bytes, 2, tile.rows < 128 ? 4 : 3));
-  }
+  const int64_t room = std::max(target.shared_bytes, target.unit_shared_bytes / 2 - 1024);
+  const int64_t fair_share = target.unit_shared_bytes * tiling.threads / 640;
+  tiling.stages = !copies ? 2 : 4 * stage_bytes <= fair_share && tile.rows < 128 ? 4 : 3;
   tiling.shared_bytes = std::max(tiling.stages * stage_bytes, tiling.slices * size * tile.pass());
   return tiling.shared_bytes <= room;
 }
 
-cost::Work work_of(const Tiling& tiling, const sdk::Group& group) {
+/// A copy can't turn an operand, but element by element.
+TileRead read_of(const Tiling& tiling, const sdk::Group& group, int input) {
+  const Node& sum = group.nodes.front();
+  const Tile& tile = *tiling.tile;
+  const Operand& operand = sum.in[input];
+  const int axis = input == 0 ? tiling.row_axis : tiling.column_axis;
+  const bool along_k = std::abs(operand.stride[NNRUN_AXIS_K]) < std::abs(operand.stride[axis]);
+  const int run = std::min(aligned_run(sum, input, along_k ? NNRUN_AXIS_K : axis),
+                           (input == 0 ? tile.rows : tile.columns) * tile.depth / tile.workers());
+  if (tiling.is_copied())
+    return {along_k,
+            along_k ? 1 : std::min(run, 16 / static_cast<int>(nnrun_type_size(operand.type)))};
+  return {along_k, along_k ? run : static_cast<int>(std::gcd(group.extents[axis], run))};
+}
+
+/// Finds how many work-groups a unit has registers for, and whether those hold the tree too.
+void add_registers(Tiling& tiling, const Node& sum, const Target& target) {
+  constexpr int of_a_unit = 1 << 16, most = 255, for_addresses = 24;
+  const Tile& tile = *tiling.tile;
+  const int words = static_cast<int>(nnrun_type_size(sum.out.type)) / 4;
+  const int chains = words * tile.own_rows * tile.own_columns;
+  const int terms =
+      tile.on_tensor_cores ? 4 * tile.own_rows : 2 * words * (tile.own_rows + tile.own_columns);
+  const int fetched =
+      tiling.is_copied() ? 0 : words * (tile.rows + tile.columns) * tile.depth / tile.workers();
+  const int without_tree = chains + terms + fetched + for_addresses;
+  const auto blocks = static_cast<uint64_t>(blocks_in_slice(sum, tiling.slices));
+  const int with_tree = without_tree + chains * static_cast<int>(std::bit_width(blocks - 1));
+  const int needed = with_tree <= 80       ? 80
+                     : without_tree <= 136 ? 128
+                     : without_tree <= 168 ? 168
+                                           : most;
+  tiling.resident = std::min(of_a_unit / needed / tiling.threads, 16);
+  if (target.unit_shared_bytes > 0) {
+    const int64_t with_room = target.most_shared_bytes() / tiling.shared_bytes;
+    tiling.resident = static_cast<int>(std::min<int64_t>(tiling.resident, with_room));
+  }
+  tiling.holds_tree = with_tree <= std::min(of_a_unit / tiling.resident / tiling.threads, most);
+}
+
+/// For one term, as so many fma.
+double read_cost(const Tiling& tiling, int input) {
+  const TileRead& read = tiling.reads.at(input);
+  const double of_element = tiling.is_copied() ? (read.along_k ? 10 : 3.4 / read.width)
+                                               : (read.along_k ? 2.2 : 0) + 9.0 / read.width;
+  return of_element * (input == 0 ? tiling.tile->rows : tiling.tile->columns) /
+         tiling.tile->workers();
+}
+
+/// Fitted to 300 timings of products from 2^24 to 2^35 multiply-adds.
+cost::Time time_of(const Tiling& tiling, const sdk::Group& group, const Target& target) {
   const Tile& tile = *tiling.tile;
   const Node& sum = group.nodes.front();
   const double words = static_cast<double>(nnrun_type_size(sum.out.type)) / 4;
   const double warps = static_cast<double>(tiling.threads) / cost::warp;
   const double chains = tile.own_rows * tile.own_columns * words;
-  const double fetches = static_cast<double>(tile.rows + tile.columns) / tile.workers() * words;
   // Tensor cores share each operand among threads, and are twice as fast.
   const double sharing = tile.on_tensor_cores ? 3 : 1, speed = tile.on_tensor_cores ? 2 : 1;
-  const double loads = (tile.own_rows + tile.own_columns) * words / 2 / sharing + fetches * 2;
-  const double step = tile.depth * warps * std::max((chains / speed + loads) / 4, loads) + 40;
+  const double quads = (tile.own_rows + tile.own_columns) * words / 4 / sharing;
+  const double reads = read_cost(tiling, 0) + read_cost(tiling, 1);
+  const double of_warp = tile.depth * (0.85 * chains / speed + 3.2 * quads + reads) + 10;
+  const double step = warps * std::max(of_warp / 4, tile.depth * (2.8 * quads + 0.3 * reads));
+  const double step_alone =
+      std::max({step, of_warp, cost::memory_latency / (tiling.stages - 1)}) + 90;
   const double tree = static_cast<double>(blocks_in_slice(sum, tiling.slices) - 1) * chains *
-                      warps * (tiling.holds_tree ? 0.5 : 3);
-  const cost::Work epilogue = cost::epilogue_work(int64_t{tile.rows} * tile.columns,
-                                                  std::ssize(group.nodes), tiling.threads);
-  constexpr double through_shared = 500;  // The first tiles on their way in, and the results out
-  const double lead = tiling.stages - 1;
-  const double wait = std::max(cost::memory_latency / lead - step, 0.0) + 60;
+                      warps * (tiling.holds_tree ? 3 : 6);
+  const int64_t points = int64_t{tile.rows} * tile.columns, nodes = std::ssize(group.nodes);
+  const double through_shared = 200 + 0.32 * static_cast<double>(points * tiling.slices);
   const auto steps = static_cast<double>(tiling.steps);
-  return {steps * step + tree + epilogue.busy,
-          cost::memory_latency + through_shared + steps * wait + epilogue.latency};
+  const cost::Work work{steps * step + tree + through_shared,
+                        2 * cost::memory_latency + steps * (step_alone - step) +
+                            cost::epilogue_work(points, nodes, tiling.threads).latency};
+  cost::Time time = cost::time_of(work, tiling.work_groups, tiling.resident, target);
+  // Work-groups that start together reach their epilogues together, and then all wait for memory.
+  const int64_t together =
+      std::min<int64_t>(divide_up(tiling.work_groups, target.compute_units), tiling.resident);
+  time.of_kernel += 0.07 * static_cast<double>(together * points * nodes);
+  return time;
 }
 
-std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& group,
+std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, bool copies, const sdk::Group& group,
                             const Target& target) {
   const Node& sum = group.nodes.front();
-  const auto chain_bytes =
-      static_cast<int64_t>(nnrun_type_size(sum.out.type)) * tile.own_rows * tile.own_columns;
   if (tile.on_tensor_cores && !(target.has_f64_tensor_cores && sum.out.type == NNRUN_F64)) {
     return std::nullopt;
   }
   tiling.tile = tile;
-  tiling.threads = tile.is_unsliced ? std::min(tile.workers(), target.threads) : target.threads;
+  tiling.threads = target.threads;
   tiling.slices = tiling.threads / tile.workers();
-  if (tiling.slices == 0 || !add_stages(tiling, sum, target)) return std::nullopt;
+  if (tiling.slices == 0 || (copies && !target.copies_in_background) ||
+      !add_stages(tiling, sum, copies, target))
+    return std::nullopt;
+  tiling.reads = {read_of(tiling, group, 0), read_of(tiling, group, 1)};
 
   const int64_t steps_in_block = divide_up(sum.block, tile.depth);
   const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
@@ -168,20 +209,8 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
         divide_up(tiling.lower ? std::min(first + tile.rows, columns) : columns, tile.columns);
   }
   tiling.work_groups = sdk::volume(group.extents) / rows / columns * tiling.tiles;
-  tiling.resident = chain_bytes > 256 ? 1 : tile.on_tensor_cores && chain_bytes <= 128 ? 3 : 2;
-  const auto blocks = static_cast<uint64_t>(blocks_in_slice(sum, tiling.slices));
-  const int64_t tree_bytes = chain_bytes * static_cast<int64_t>(1 + std::bit_width(blocks - 1));
-  if (tree_bytes <= 128 && chain_bytes <= 64) tiling.resident = 3;
-  const int other_registers = 16 + 2 * tile.own_rows;
-  tiling.holds_tree = tree_bytes / 4 + other_registers <= 256 / tiling.resident;
-  if (tile.is_unsliced) {
-    // It takes three such work-groups to keep a unit busy, and leaves no registers for a tree.
-    tiling.resident = 3;
-    if (sum.blocks() > 1 || tiling.work_groups < int64_t{3} * target.compute_units) {
-      return std::nullopt;
-    }
-  }
-  tiling.time = cost::time_of(work_of(tiling, group), tiling.work_groups, tiling.resident, target);
+  add_registers(tiling, sum, target);
+  tiling.time = time_of(tiling, group, target);
   return tiling;
 }
 
@@ -190,8 +219,7 @@ std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, const sdk::Group& g
 std::span<const Tile> all_tiles() { return tile_shapes; }
 
 bool reads_in_quads(const Node& sum, int input) {
-  return sum.in[input].buffer >= 0 && sum.k % 4 == 0 && sum.block % 4 == 0 &&
-         loads_in_quads(sum.in[input], NNRUN_AXIS_K);
+  return sum.in[input].buffer >= 0 && aligned_run(sum, input, NNRUN_AXIS_K) == 4;
 }
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target) {
@@ -205,8 +233,40 @@ Tiling choose_tiling(const sdk::Group& group, const Target& target) {
   if (group.lower && axes.row_axis == NNRUN_AXIS_M && axes.column_axis == NNRUN_AXIS_N)
     axes.lower = true;
   for (const Tile& tile : tile_shapes) {
-    const std::optional<Tiling> candidate = tiled(axes, tile, group, target);
-    if (candidate && candidate->time.of_kernel < best.time.of_kernel) best = *candidate;
+    for (const bool copies : {true, false}) {
+      const std::optional<Tiling> candidate = tiled(axes, tile, copies, group, target);
+      if (candidate && candidate->time.of_kernel < best.time.of_kernel) best = *candidate;
+    }
+  }
+  return best;
+}
+
+Target sized_for(const sdk::Stage& wave, const Target& target) {
+  const auto time_with = [&](const Target& sized) {
+    double in_turn = 0, longest = 0;
+    for (const sdk::Group& group : wave.groups) {
+      if (group.kind != sdk::Group::Kind::elements) continue;
+      if (!group.nodes.front().is_sum()) {
+        in_turn += cost::dispatch_time(sdk::volume(group.extents), sized);
+        continue;
+      }
+      const Target share = cost::share_of(group, wave, sized);
+      const Tiling tiling = choose_tiling(group, share);
+      const int64_t units = std::min<int64_t>(share.compute_units, tiling.work_groups);
+      in_turn += tiling.time.of_kernel * static_cast<double>(units) / target.compute_units;
+      longest = std::max(longest, tiling.time.of_work_group);
+    }
+    return std::max(in_turn, longest);
+  };
+  Target best = target, smaller = target;
+  double least = time_with(target);
+  // Small work-groups of a kernel that starts early would crowd onto a few units.
+  if (cost::suits_early_start(least / 2)) return target;
+  for (smaller.threads /= 2; smaller.threads >= 2 * cost::warp; smaller.threads /= 2) {
+    const double time = time_with(smaller);
+    if (time >= 0.97 * least) continue;
+    least = time;
+    best = smaller;
   }
   return best;
 }

@@ -14,7 +14,6 @@ struct Tile {
   int rows, columns, depth;
   int own_rows, own_columns;
   bool on_tensor_cores = false;
-  bool is_unsliced = false;  ///< Its work-group has only its workers.
 
   int workers() const { return rows / own_rows * (columns / own_columns); }
   int patch() const { return std::min(columns / own_columns, on_tensor_cores ? 4 : 8); }
@@ -26,12 +25,20 @@ struct Tile {
 
 std::span<const Tile> all_tiles();
 
+/// How the threads read an operand's tile from global memory.
+struct TileRead {
+  bool along_k =
+      false;      ///< Whether neighbouring terms lie closer than neighbouring rows or columns
+  int width = 1;  ///< The elements in one instruction
+};
+
 struct Tiling {
-  std::optional<Tile> tile;  ///< Without one, it is direct_sum.cl.
-  int row_axis = 0;          ///< With a tile: a steps along it, and b doesn't.
-  int column_axis = 0;       ///< And the other way round.
-  bool lower = false;        ///< With a tile: those above the diagonal are left out.
-  int64_t tiles = 1;         ///< With a tile: in one matrix of results.
+  std::optional<Tile> tile;       ///< Without one, it is direct_sum.cl.
+  int row_axis = 0;               ///< With a tile: a steps along it, and b doesn't.
+  int column_axis = 0;            ///< And the other way round.
+  bool lower = false;             ///< With a tile: those above the diagonal are left out.
+  int64_t tiles = 1;              ///< With a tile: in one matrix of results.
+  std::array<TileRead, 2> reads;  ///< With a tile: of a and b
   /// Without a tile: the input, if any, that goes through staged_chain.cu.
   std::optional<int> staged_input;
   /// With a tile or a staged input. Two are filled through registers, and more by copies in the
@@ -53,5 +60,9 @@ struct Tiling {
 bool reads_in_quads(const sdk::Node& sum, int input);
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target);
+
+/// The device with the size of work-group that suits a wave's sums. Its groups share that size, so
+/// that they can share a launch.
+Target sized_for(const sdk::Stage& wave, const Target& target);
 
 }  // namespace nnrun::gpu

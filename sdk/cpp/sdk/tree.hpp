@@ -19,12 +19,22 @@ inline constexpr Extents unit_extents = [] {
   return extents;
 }();
 
+/// After every `period` terms of a product, its a and b move on by `jumps`, beside their strides.
+struct Fold {
+  int64_t period = 1;
+  std::array<int64_t, 2> jumps{};
+
+  bool operator==(const Fold&) const = default;
+};
+
 /// An instruction, with its body if it is a loop.
 struct Node : nnrun_instruction {
   int index = 0;     ///< Its place in the program.
   int depth = 0;     ///< The number of loops around it.
   std::string name;  ///< Stands in for `label`, which is the host's.
   std::vector<Node> children;
+  /// Of a product that a backend has joined from several. Each period divides the next, and k.
+  std::vector<Fold> folds;
 
   bool is_loop() const { return opcode == NNRUN_LOOP; }
   bool is_sum() const { return opcode == NNRUN_REDUCE || opcode == NNRUN_MATMUL; }
@@ -35,6 +45,8 @@ struct Node : nnrun_instruction {
   int axis() const { return NNRUN_AXIS_LOOP + depth; }
   /// Of a sum.
   int64_t blocks() const { return k <= block ? 1 : (k + block - 1) / block; }
+  /// A sum's a or b, starting at a later term.
+  Operand from_term(int input, int64_t term) const;
   /// Whether this input is read at several k: a sum's term, a gather's table, or a triangle.
   bool is_term(int input) const {
     if (opcode == NNRUN_SOLVE) return input == 0;

@@ -36,6 +36,13 @@
     (registers)[3] = quad.w;                                       \
   } while (0)
 #define STORE1(space, type, address, registers) *(address) = (registers)[0]
+#define STORE2(space, type, address, registers) \
+  do {                                          \
+    type##2 pair;                               \
+    pair.x = (registers)[0];                    \
+    pair.y = (registers)[1];                    \
+    *(space type##2*)(address) = pair;          \
+  } while (0)
 #define STORE4(space, type, address, registers) \
   do {                                          \
     type##_quad quad;                           \

@@ -4,6 +4,12 @@
 #define SHARED
 // The launch gives the size, which may then pass 48 KiB.
 #define SHARED_ARRAY(type, name, count) extern __shared__ __align__(128) type name[]
+// An integer, or a place in shared memory, that the compiler must keep in a register. It
+// can't see through a shuffle, and would otherwise work them out anew in each turn of a loop, on
+// Hopper from a slow special register. All threads must get here.
+#define KEPT(value) __shfl_xor_sync(~0u, value, 0)
+#define KEPT_SHARED(type, place) \
+  ((type*)__cvta_shared_to_generic(KEPT((unsigned)__cvta_generic_to_shared(place))))
 #define THREAD_ID threadIdx.x
 #define GROUP_ID blockIdx.x
 #define BARRIER() __syncthreads()
@@ -34,12 +40,40 @@ __device__ __forceinline__ void send(volatile double* place, double value) {
   const long long bits = __double_as_longlong(value);
   *(volatile long long*)place = bits >> 32 == -1 ? bits & ~(1ull << 63) : bits;
 }
+__device__ __forceinline__ float receive(const volatile float* place) {
+  int bits;
+  do bits = *(const volatile int*)place; while (bits == -1);
+  return __int_as_float(bits);
+}
+__device__ __forceinline__ double receive(const volatile double* place) {
+  long long bits;
+  do bits = *(const volatile long long*)place; while (bits >> 32 == -1);
+  return __longlong_as_double(bits);
+}
 __device__ __forceinline__ int4 read_afresh(const volatile void* address) {
   int4 it;
   asm volatile("ld.volatile.global.v4.s32 {%0, %1, %2, %3}, [%4];"
                : "=r"(it.x), "=r"(it.y), "=r"(it.z), "=r"(it.w)
                : "l"(address));
   return it;
+}
+
+// For cholesky_dataflow.cu. All of a work-group raise a flag, once what they wrote can be seen.
+__device__ __forceinline__ void raise_flag(volatile int* flag, int value) {
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  __threadfence();
+  *flag = value;
+}
+__device__ __forceinline__ int await_flag(const volatile int* flag, int least) {
+  int value;
+#if __CUDA_ARCH__ >= 700
+  do asm volatile("ld.acquire.gpu.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory"); while (value < least);
+#else
+  do value = *flag; while (value < least);
+  __threadfence();
+#endif
+  return value;
 }
 
 // A warp's 16 x 8 sums of f64 each go on by 8 products. Hopper on.
@@ -75,10 +109,36 @@ __device__ __forceinline__ float invert_f32(float b) {
   return __fmaf_rn(guess, __fmaf_rn(-b, guess, 1.0f), guess);
 }
 #define NNRUN_INVERT_F32 invert_f32
+// Only a subnormal quotient is rounded twice. Its remainder, scaled into range, puts that right.
+__device__ __forceinline__ float divide_power_f32(float a, float b) {
+  const float inverse = invert_f32(b), quotient = a * inverse;
+  const float remainder = __fmaf_rn(-b * 0x1p64f, quotient, a * 0x1p64f);
+  return __fmaf_rn(remainder, inverse * 0x1p-64f, quotient);
+}
+#define NNRUN_DIVIDE_POWER_F32 divide_power_f32
 
 typedef long long int64;
 #define square_root_f32 __fsqrt_rn
 #define square_root_f64 __dsqrt_rn
+
+// Sets root = sqrt(square) and quotient = rest / root, from one reciprocal root and so in half the
+// time. It says whether both are correctly rounded: neither moves if its remainder is added, a little
+// enlarged.
+__device__ __forceinline__ bool try_root_and_quotient(double square, double rest, double& root, double& quotient) {
+  double inverse;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(square));
+  const double error = __fma_rn(-square, inverse * inverse, 1.0);
+  inverse = __fma_rn(__fma_rn(error, 0.375, 0.5), inverse * error, inverse);
+  root = square * inverse;
+  root = __fma_rn(__fma_rn(-root, root, square), 0.5 * inverse, root);
+  quotient = rest * inverse;
+  quotient = __fma_rn(__fma_rn(-root, quotient, rest), inverse, quotient);
+  const double enlarged = inverse * (1 + 0x1p-30);
+  return (square > 0x1p-500) & (square < 0x1p500) & (fabs(rest) > 0x1p-500) & (fabs(rest) < 0x1p500) &
+         (__fma_rn(__fma_rn(-root, root, square), 0.5 * enlarged, root) == root) &
+         (__fma_rn(__fma_rn(-root, quotient, rest), enlarged, quotient) == quotient);
+}
+__device__ __forceinline__ bool try_root_and_quotient(float, float, float&, float&) { return false; }
 
 // CUDA 12 and 13 disagree on the alignment of double4.
 struct __align__(16) double_quad {

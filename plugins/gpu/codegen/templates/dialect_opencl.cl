@@ -10,6 +10,8 @@
 #define GLOBAL __global
 #define SHARED __local
 #define SHARED_ARRAY(type, name, count) __local type name[count] __attribute__((aligned(32)))
+#define KEPT(value) (value)
+#define KEPT_SHARED(type, place) ((SHARED type*)(place))
 #define THREAD_ID get_local_id(0)
 #define GROUP_ID get_group_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)

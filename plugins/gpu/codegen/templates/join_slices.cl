@@ -2,7 +2,7 @@
 {
   $TYPE parts[$SLICES];
 #pragma unroll
-  for (int part = 0; part < $SLICES; ++part) parts[part] = results[place + part * $APART];
+  for (int part = 0; part < $SLICES; ++part) parts[part] = results[$PLACE + part * $APART];
 #pragma unroll
   for (int left = $SLICES / 2; left > 0; left /= 2) {
 #pragma unroll

@@ -16,7 +16,7 @@ enum {
   // Shared memory serves a quad to two threads at once if they lie in one square of four.
   SQUARE = DOWN % 2 == 0 && ACROSS % 2 == 0 ? 2 : 1
 };
-SHARED $TYPE* const vectors = (SHARED $TYPE*)pool;
+SHARED $TYPE* const vectors = KEPT_SHARED($TYPE, pool);
 SHARED $TYPE* const results = vectors + $VECTORS * ROWS * LINE;
 // Weights past the last term are +0, so these products are -0, which changes no sum.
 const $TYPE padding = $NOTHING;

@@ -1,17 +1,13 @@
-// Adds one step's DEPTH terms to a worker's chains.
-#pragma unroll $UNROLL
-for (int deep = 0; deep < DEPTH; ++deep) {
+// Adds the terms that were read last to a worker's chains, while it reads those at `deep`.
+{
   $TYPE a[OWN_ROWS], b[OWN_COLUMNS];
 #pragma unroll
-  for (int row = 0; row < OWN_ROWS; row += ROW_RUN) {
-    LOAD$ROW_RUN(SHARED, $TYPE, a + row, a_tile + deep * A_LINE + row * DOWN);
-  }
+  for (int row = 0; row < OWN_ROWS; ++row) a[row] = next_a[row];
 #pragma unroll
-  for (int column = 0; column < OWN_COLUMNS; column += COLUMN_RUN) {
-    LOAD$COLUMN_RUN(SHARED, $TYPE, b + column, b_tile + deep * B_LINE + column * ACROSS);
-  }
+  for (int column = 0; column < OWN_COLUMNS; ++column) b[column] = next_b[column];
+  $READ
 #pragma unroll
-  for (int turn = 0; turn < OWN_ROWS * OWN_COLUMNS; ++turn) {
+  for (int turn = 0; turn < CHAINS; ++turn) {
     // To and fro, so that each fma has a factor in common with the one before.
     const int chain = turn / OWN_COLUMNS % 2 == 0 ? turn : turn ^ (OWN_COLUMNS - 1);
     chains[chain] = $FMA(a[chain / OWN_COLUMNS], b[chain % OWN_COLUMNS ^ SWAP], chains[chain]);

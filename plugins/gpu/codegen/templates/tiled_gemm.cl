@@ -8,6 +8,7 @@ enum {
   DEPTH = $DEPTH,
   OWN_ROWS = $OWN_ROWS,
   OWN_COLUMNS = $OWN_COLUMNS,
+  CHAINS = OWN_ROWS * OWN_COLUMNS,
   ROW_RUN = $ROW_RUN,
   COLUMN_RUN = $COLUMN_RUN,
   DOWN = ROWS / OWN_ROWS,
@@ -22,12 +23,15 @@ enum {
   // Chains and b's terms both lie in aligned runs of registers. With neighbouring columns swapped, an
   // fma finds the two in different banks.
   SWAP = $SWAPS,
+  LANES = $LANES,
   PASS = DOWN * ROW_RUN * COLUMNS
 };
 const int slice = $SLICES == 1 ? 0 : thread / WORKERS;
 const int worker = $SLICES == 1 ? thread : thread % WORKERS;
 // Shared memory serves a quad to two threads at once if they lie in one square of four.
-const int slot = $SQUARES ? (worker & ~14) | (worker & 2) << 2 | (worker & 12) >> 1 : worker;
+const int slot = !$SQUARES ? worker
+                           : (worker & ~(2 * PATCH - 2)) | (worker & 2) * (PATCH / 2) |
+                                 (worker & (2 * PATCH - 4)) >> 1;
 const int own_row = slot / PATCH % DOWN * ROW_RUN;
 const int own_column = (slot / PATCH / DOWN * PATCH + slot % PATCH) * COLUMN_RUN;
 #if $LOWER
@@ -46,19 +50,18 @@ index_t point = group / $TILES;
 $LOCATE
 
 SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * $STAGES * STAGE;
-$TYPE chains[OWN_ROWS * OWN_COLUMNS];
-$TYPE pending[$LEVELS][OWN_ROWS * OWN_COLUMNS];
+$TYPE chains[CHAINS];
+$TYPE pending[$LEVELS + !$HOLDS_TREE][CHAINS] __attribute__((aligned(16)));
 const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
 int stage = 0;
 #if $COPIES
-#pragma unroll 1
-for (int fetch_step = 0; fetch_step < $STAGES - 1; ++fetch_step) {
-  const int fetch_stage = fetch_step;
-  if (fetch_step < $STEPS) {
-    $FETCH
-  }
+$FETCH
+const auto copy_tiles = [&](int step, int stage) {
+  if (step < $STEPS) copy_a(step, stage), copy_b(step, stage);
   END_BATCH_OF_COPIES();
-}
+};
+#pragma unroll 1
+for (int step = 0; step < $STAGES - 1; ++step) copy_tiles(step, step);
 #else
 $TYPE a_fetched[ROWS * DEPTH / WORKERS];
 $TYPE b_fetched[COLUMNS * DEPTH / WORKERS];
@@ -69,7 +72,6 @@ for (int fetch_step = 0; fetch_step < LEAST(2, $STEPS); ++fetch_step) {
     $DEPOSIT
   }
 }
-BARRIER();
 #endif
 
 #if $PREFETCHES
@@ -85,12 +87,21 @@ for (int first_place = thread * 8; first_place < ROWS * COLUMNS; first_place += 
 }
 #endif
 
+AWAIT_BATCHES_BUT($STAGES - 2);
+BARRIER();
+const SHARED $TYPE* a_tile = KEPT_SHARED($TYPE, tiles + own_row);
+const SHARED $TYPE* b_tile = KEPT_SHARED($TYPE, tiles + DEPTH * A_LINE + own_column);
+#if !$ON_TENSOR_CORES
+$TYPE next_a[OWN_ROWS], next_b[OWN_COLUMNS];
+const int deep = 0;
+$READ
+#endif
 int step = 0;
 #pragma unroll 1
 for (int block = 0; block < $BLOCKS; ++block) {
   const bool block_exists = $SLICES == 1 || slice_start + (index_t)block * $BLOCK < $TERMS;
 #pragma unroll
-  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+  for (int chain = 0; chain < CHAINS; ++chain) {
     const int row = chain / OWN_COLUMNS;
     const int column = chain % OWN_COLUMNS ^ SWAP;
     index_t $ROW = first_row + row / ROW_RUN * DOWN * ROW_RUN + own_row + row % ROW_RUN;
@@ -104,22 +115,22 @@ for (int block = 0; block < $BLOCKS; ++block) {
   const int block_end = LEAST((block + 1) * STEPS_IN_BLOCK, $STEPS);
 #pragma unroll 1
   for (; step < block_end; ++step) {
-    const SHARED $TYPE* const a_tile = tiles + stage * STAGE + own_row;
-    const SHARED $TYPE* const b_tile = tiles + stage * STAGE + DEPTH * A_LINE + own_column;
+#if $COPIES
+    copy_tiles(step + $STAGES - 1, stage == 0 ? $STAGES - 1 : stage - 1);
+#endif
+#if $ON_TENSOR_CORES
+    $PRODUCT
+#else
+#pragma unroll $UNROLL
+    for (int deep = 1; deep < DEPTH; ++deep) $PRODUCT
+#endif
+    const int move = stage == $STAGES - 1 ? 1 - $STAGES : 1;
+    stage += move;
+    a_tile += move * STAGE;
+    b_tile += move * STAGE;
 #if $COPIES
     AWAIT_BATCHES_BUT($STAGES - 2);
-    BARRIER();
-    const int fetch_step = step + $STAGES - 1;
-    const int fetch_stage = stage == 0 ? $STAGES - 1 : stage - 1;
-    if (fetch_step < $STEPS) {
-      $FETCH
-    }
-    END_BATCH_OF_COPIES();
-    $PRODUCT
-    stage = stage == $STAGES - 1 ? 0 : stage + 1;
 #else
-    $PRODUCT
-    stage ^= 1;
     if (step + 1 < $STEPS) {
       $DEPOSIT
     }
@@ -128,38 +139,55 @@ for (int block = 0; block < $BLOCKS; ++block) {
     if (fetch_step < $STEPS) {
       $FETCH
     }
+#endif
     BARRIER();
+#if !$ON_TENSOR_CORES
+    // The step's last terms hide the wait for the next step's first.
+    $PRODUCT
 #endif
   }
 
-  // The tree over blocks, as in sum_blocks.cl. Unrolled, it keeps all levels in registers.
+  // The tree over blocks, as in sum_blocks.cl.
+#if $BLOCKS > 1 && $HOLDS_TREE
   bool is_pending = false;
-#pragma unroll $TREE_UNROLL
+#pragma unroll
   for (int level = 0; level < $LEVELS; ++level) {
-    if ($BLOCKS == 1 || is_pending) break;
+    if (is_pending) break;
     if (block >> level & 1) {
 #pragma unroll
-      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-        chains[chain] = pending[level][chain] + chains[chain];
-      }
+      for (int chain = 0; chain < CHAINS; ++chain) chains[chain] = pending[level][chain] + chains[chain];
     } else if (block < $BLOCKS - 1) {
 #pragma unroll
-      for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) pending[level][chain] = chains[chain];
+      for (int chain = 0; chain < CHAINS; ++chain) pending[level][chain] = chains[chain];
       is_pending = true;
     }
   }
+#elif $BLOCKS > 1
+  // A compiler that tries to hold these too runs short of registers, and then schedules the
+  // microkernel badly. It can't without knowing the level.
+  int level = KEPT(0);
+#pragma unroll 1
+  for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
+    if (carry & 1) {
+#pragma unroll
+      for (int chain = 0; chain < CHAINS; ++chain) chains[chain] = pending[level][chain] + chains[chain];
+    }
+  }
+  if (block < $BLOCKS - 1) {
+#pragma unroll
+    for (int chain = 0; chain < CHAINS; ++chain) pending[level][chain] = chains[chain];
+  }
+#endif
 }
 
 // The results pass through shared memory, a run of rows at a time, so that the fused instructions
 // stand in the code once and neighbouring threads touch neighbouring elements.
-#if $COPIES
 BARRIER();
-#endif
 SHARED $TYPE* const results = (SHARED $TYPE*)pool;
 #pragma unroll 1
 for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
 #pragma unroll
-  for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
+  for (int chain = 0; chain < CHAINS; ++chain) {
     const int row = chain / OWN_COLUMNS;
     const int column = chain % OWN_COLUMNS;
     if (row / ROW_RUN != pass) continue;
@@ -170,7 +198,7 @@ for (int pass = 0; pass < OWN_ROWS / ROW_RUN; ++pass) {
   // A continued sum's result may overwrite the start that another thread read.
   FULL_BARRIER($THREADS);
 #pragma unroll 1
-  for (int first_place = thread; first_place < PASS; first_place += $THREADS * $TOGETHER) {
+  for (int first_place = thread; first_place < PASS / LANES; first_place += $THREADS * $TOGETHER) {
     $FINISH_PLACES
   }
   BARRIER();
