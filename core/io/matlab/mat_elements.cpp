@@ -149,7 +149,8 @@ class ElementParser {
   }
 
   void count_values(std::size_t more) {
-    if ((values_ += more) > most_mat_values)
+    values_ += more;
+    if (values_ > most_mat_values)
       throw InputError("{}: a variable has more than {} cells and fields", file_, most_mat_values);
   }
 

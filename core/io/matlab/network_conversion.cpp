@@ -117,7 +117,8 @@ class NetworkConverter {
   }
 
   void count_units(std::size_t more) {
-    if ((units_ += more) > 2 * most_units) refuse("it has over 2^21 inputs, units and outputs");
+    units_ += more;
+    if (units_ > 2 * most_units) refuse("it has over 2^21 inputs, units and outputs");
   }
 
   /// A constant target gets a unit whose weights are 0.

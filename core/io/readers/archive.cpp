@@ -29,10 +29,14 @@ const Variable& Archive::find(const std::string& variable) const {
   };
   const auto found = std::ranges::find_if(variables_, is_wanted);
   if (variable.empty() && std::ranges::count_if(variables_, is_wanted) != 1) {
+    const auto unread = std::ranges::find_if(variables_, [](const Variable& it) {
+      return !it.obstacle.empty() && !it.is_table && it.length == 0;
+    });
     throw InputError(
         "{} holds {}; name the inputs and the targets as in {{ file = \"{}\", x = \"X\", y = "
-        "\"T\" }}",
-        name_, list_variables(), stored_.path.filename().string());
+        "\"T\" }}{}",
+        name_, list_variables(), stored_.path.filename().string(),
+        unread == variables_.end() ? "" : ". " + unread->obstacle);
   }
   if (found == variables_.end())
     throw InputError("{} has no variable \"{}\"; it holds {}", name_, variable, list_variables());

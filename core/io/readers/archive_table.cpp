@@ -150,7 +150,7 @@ class ColumnChooser {
     const std::size_t length = model.length;
     std::vector<std::string> others;
     for (const Offer& offer : offers_) {
-      if (offer.length == 0 && is_wanted(offer)) {
+      if (offer.length == 0 && (length == 0 || is_wanted(offer))) {
         throw InputError(
             "{}: {} holds no numbers, texts, categories or times; convert it with double() or "
             "string()",

@@ -120,9 +120,9 @@ class ArffReader : public RowReader {
     bool is_complete = true;
     for (const std::size_t column : columns) {
       const std::string_view cell = text(column);
-      *out = NAN;
-      if (!is_missing_number(cell) &&
-          !std::isfinite(*out = parse_number(cell, '.').value_or(NAN))) {
+      const bool is_absent = is_missing_number(cell);
+      *out = is_absent ? NAN : parse_number(cell, '.').value_or(NAN);
+      if (!is_absent && !std::isfinite(*out)) {
         throw InputError("{}: {} in column {} is not a finite number", place(), in_quotes(cell),
                          in_quotes(columns_[column].name));
       }

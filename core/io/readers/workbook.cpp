@@ -80,6 +80,7 @@ class Workbook {
           std::ranges::find(sheets_, folded(name), [](const Sheet& it) { return folded(it.name); });
     if (found != sheets_.end()) return *found;
     std::vector<const Sheet*> all;
+    all.reserve(sheets_.size());
     for (const Sheet& sheet : sheets_) all.push_back(&sheet);
     throw InputError("{} has no sheet {}; it has {}", zip_.name(), in_quotes(name), listed(all));
   }

@@ -113,7 +113,7 @@ TEST_F(Instruments, ATimeInPartsGivesItsInstant) {
 TEST_F(Instruments, LocalTimesPassThroughTheRepeatedHour) {
   const auto series = [](std::time_t change, int step, int direction) {
     return csv("t,a,y", 4 * 3600 / step, [&](int row) {
-      const std::time_t time = change + direction * (row * step - 2L * 3600);
+      const std::time_t time = change + direction * (row * std::time_t{step} - 2L * 3600);
       return fmt::format("{},{},{}", written(time < change ? time : time - 3600, "%F %R"),
                          noise(row), row);
     });

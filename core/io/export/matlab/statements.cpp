@@ -202,7 +202,7 @@ class MatlabTranslator {
   /// Transposed, which MATLAB's order of elements does by itself.
   std::string weights(const Node& node) const {
     const Parameter& tensor = step_.tensor_of(node);
-    const std::string whole = "w." + fields_.at(tensor.offset);
+    std::string whole = "w." + fields_.at(tensor.offset);
     if (node.rows == tensor.rows && node.width == tensor.columns) return whole;
     return fmt::format("reshape({}({}), {}, {})", whole,
                        matlab_range(node.source.offset - tensor.offset, node.rows * node.width),
@@ -221,7 +221,7 @@ class MatlabTranslator {
   }
 
   std::string operated(const Node& node) const {
-    const std::string y = node.geometry.slices.empty() ? on_windows(node) : of_slices(node);
+    std::string y = node.geometry.slices.empty() ? on_windows(node) : of_slices(node);
     const bool gives_grid = node.geometry.slices.empty();
     if (gives_grid == has_grid(node)) return y;
     const Dims dims = node.dims();
