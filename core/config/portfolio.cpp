@@ -74,7 +74,7 @@ class TablePortfolio {
     if (has_classes_)
       recipe = recipe | key("train.validation_loss", "brier") | key("model.drop_embedding", true);
     if (loss_for_tails_ != nullptr) recipe["train.loss"] = loss_for_tails_;
-    const int64_t width = (rows_ < few_rows ? 64 : 128) * (is_thorough_ ? 2 : 1);
+    const int64_t width = int64_t{rows_ < few_rows ? 64 : 128} * (is_thorough_ ? 2 : 1);
     return recipe | layers(3, width) | length(is_thorough_ ? 1.5 : 1);
   }
 

@@ -26,7 +26,7 @@ Recipes recipes_for_a_window(const Job& job, const Dataset& data) {
   const auto rows = static_cast<int64_t>(data.train.rows);
   const bool is_thorough = *job.search.effort == Effort::best;
   const int64_t taps = std::ssize(*job.model.delays);
-  const int64_t filters = (rows < 30'000 ? 8 : 16) * (is_thorough ? 2 : 1);
+  const int64_t filters = int64_t{rows < 30'000 ? 8 : 16} * (is_thorough ? 2 : 1);
   const KeyValues common =
       length(rows, rows < 30'000 ? 0.5 : 1) |
       KeyValues{{"model.activation", "relu"},    {"train.optimizer", "adamw"},
