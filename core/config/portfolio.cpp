@@ -23,6 +23,7 @@ class TablePortfolio {
       : optimizer_(find_named(all_optimizers(), *job.train.optimizer)),
         is_thorough_(*job.search.effort == Effort::best),
         has_classes_(data.schema.task == Task::classification),
+        has_small_folds_(has_small_folds(data)),
         rows_(static_cast<int64_t>(data.train.rows) - std::ranges::count(data.fold_of_row, 0)),
         inputs_(static_cast<int64_t>(data.schema.input_width())),
         outputs_(static_cast<int64_t>(data.schema.output_width())),
@@ -33,11 +34,20 @@ class TablePortfolio {
   Recipes recipes(int64_t most_parameters) const {
     if (optimizer_ != nullptr && (optimizer_->rule == nullptr || !optimizer_->rule->has_betas))
       return plain({},
-                   std::min<int64_t>(most_parameters, optimizer_->is_least_squares() ? 400 : 2000));
+                   std::min<int64_t>(most_parameters, has_small_folds_ && !optimizer_->is_bayesian
+                                                          ? rows_ * outputs_ / 4
+                                                      : optimizer_->is_least_squares() ? 400
+                                                                                       : 2000));
     Recipes all = most_parameters < INT64_MAX ? within(most_parameters) : Recipes();
     const auto add = [&](const Recipes& more) { all.insert(all.end(), more.begin(), more.end()); };
     add(has_classes_ ? for_classes() : for_numbers());
     const KeyValues bare = layers(0, 0) | length(0.5) | dropout(0);
+    if (has_small_folds_) {
+      const KeyValues smooth = periodic(0.15) | key("model.activation", "mish");
+      for (const double share : {0.25, 0.07})
+        add({smooth | length(share), piecewise() | length(share)});
+      add({piecewise() | layers(0, 0) | length(0.07) | dropout(0)});
+    }
     // An additive model and a linear one cost little, and win where the rows are few or noisy.
     add({piecewise() | bare, scaled() | bare | key("model.embedding", "none")});
     // An iteration costs the target values times the square of the weights.
@@ -137,7 +147,7 @@ class TablePortfolio {
   }
 
   const Optimizer* optimizer_;  ///< Null unless it is given
-  bool is_thorough_, has_classes_;
+  bool is_thorough_, has_classes_, has_small_folds_;
   int64_t rows_;  ///< That a fold trains on
   int64_t inputs_, outputs_, numbers_;
   double variation_;
@@ -147,12 +157,19 @@ class TablePortfolio {
 }  // namespace
 
 Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters) {
+  // A linear model is to stay linear.
+  if (job.model.hidden.given() && job.model.hidden->empty() && job.model.conv->empty()) return {{}};
   if (!job.is_sequential() && !job.is_custom() && job.model.conv->empty())
     return TablePortfolio(job, data).recipes(most_parameters);
   if (has_window(job) && !names_network(job)) return recipes_for_a_window(job, data);
   const KeyValues adam{
       {"train.optimizer", "adam"}, {"train.schedule", "one_cycle"}, {"train.patience", "0"}};
   return {{}, adam | key("train.learning_rate", 0.003), adam | key("train.learning_rate", 0.01)};
+}
+
+bool has_small_folds(const Dataset& data) {
+  return !data.fold_of_row.empty() && data.train.sequences.empty() &&
+         std::ranges::count(data.fold_of_row, 0) < 300;
 }
 
 bool may_use_f64(const Dataset& outline) {

@@ -14,6 +14,10 @@ using Recipes = std::vector<KeyValues>;
 /// open.
 Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters);
 
+/// The best of many epochs on a small fold is mostly luck, and would flatter the out-of-fold
+/// errors. So members then keep their last epoch, and the candidates differ in length instead.
+bool has_small_folds(const Dataset& data);
+
 /// Whether any of them might train in f64. It needs only the data's outline.
 bool may_use_f64(const Dataset& outline);
 

@@ -37,6 +37,8 @@ void ask_for_folds(Job& job) {
   if (*job.search.effort == Effort::quick) job.search.folds.choose(1);
   if (job.is_simulation()) return validation.choose({});  // Its folds are dealt later.
   if (*job.search.effort == Effort::best) job.search.folds.choose(8);
+  if (job.ensemble.members.given())
+    job.search.folds.choose(std::min(*job.search.folds, *job.ensemble.members));
   if (job.is_sequential() && (!has_window(job) || names_network(job))) job.search.folds.choose(1);
   if (!job.is_sequential()) validation.choose({});
   if (!job.is_sequential() && validation->fraction == 0 && validation->sources.empty())
@@ -47,7 +49,9 @@ void ask_for_folds(Job& job) {
 class CandidateMaker {
  public:
   CandidateMaker(const Job& job, Dataset data) : job_(job), data_(std::move(data)) {
-    const auto usual = data_.folds > 0 ? static_cast<int64_t>(data_.folds) : *job.search.folds;
+    // A table's one fold is shared by several seeds.
+    const bool has_own = data_.folds > (job.is_simulation() ? 0 : 1);
+    const auto usual = has_own ? static_cast<int64_t>(data_.folds) : *job.search.folds;
     members_ = job.ensemble.members.given() ? *job.ensemble.members : usual;
   }
 
@@ -65,7 +69,11 @@ class CandidateMaker {
     for (int64_t member = 0; member < members_; ++member) {
       candidate.folds.push_back(
           search::on_rows(first.spec, rows.folds[member % rows.folds.size()]));
-      candidate.folds.back().seed += member;
+      Spec& spec = candidate.folds.back();
+      spec.seed += member;
+      if (!has_small_folds(data_) || first.job.train.patience.given()) continue;
+      spec.method.watches_validation = false;
+      spec.hyperparameters.patience = 0;
     }
     return {std::move(candidate), resolved_values(first.job)};
   }
@@ -99,7 +107,8 @@ class CandidateMaker {
 
 class SearchResolver {
  public:
-  SearchResolver(Job job, Dataset data) : maker_(job, std::move(data)) {
+  SearchResolver(Job job, Dataset data, int64_t searches)
+      : maker_(job, std::move(data)), searches_(searches) {
     plan_.job = std::move(job);
     search_.refits =
         plan_.job.search.max_parameters.is_set() && !plan_.job.ensemble.members.given();
@@ -112,6 +121,11 @@ class SearchResolver {
       const bool has_grid = !job.search.over->empty();
       for (const Job& point : points)
         add_recipes(point, has_grid && *job.search.effort != Effort::best);
+      if (search_.candidates.empty()) {
+        job.search.max_parameters.refuse(
+            fmt::format("the smallest model that this job allows has {}",
+                        fewest_parameters_ * networks_in_model()));
+      }
       const size_t affordable = (job.is_simulation() ? settle_simulation_budget : settle_budget)(
           job, search_.candidates, has_grid);
       search_.candidates.resize(affordable);
@@ -150,9 +164,7 @@ class SearchResolver {
   /// A recipe is passed over where a given key doesn't go with it, or makes it one that is there.
   void add_recipes(const Job& point, bool takes_one) {
     const Setting<int64_t>& limit = point.search.max_parameters;
-    const int64_t most =
-        limit.is_set() ? *limit / (search_.refits ? 1 : maker_.members()) : INT64_MAX;
-    const size_t before = search_.candidates.size();
+    const int64_t most = limit.is_set() ? *limit / networks_in_model() : INT64_MAX;
     std::exception_ptr refusal;
     int64_t fewest = INT64_MAX;
     Recipes recipes = point.is_simulation() && !point.is_custom() && point.model.conv->empty()
@@ -175,13 +187,11 @@ class SearchResolver {
         refusal = std::current_exception();
       }
     }
-    if (search_.candidates.size() > before) return;
     if (fewest == INT64_MAX) std::rethrow_exception(refusal);
-    if (fewest > most) {
-      limit.refuse(fmt::format("the smallest model that this job allows has {}",
-                               fewest * (search_.refits ? 1 : maker_.members())));
-    }
+    fewest_parameters_ = std::min(fewest_parameters_, fewest);
   }
+
+  int64_t networks_in_model() const { return searches_ * (search_.refits ? 1 : maker_.members()); }
 
   void settle_blend(const Job& point) {
     Setting<bool>& blend = plan_.job.search.blend;
@@ -214,6 +224,7 @@ class SearchResolver {
   }
 
   CandidateMaker maker_;
+  int64_t searches_, fewest_parameters_ = INT64_MAX;
   TargetPlan plan_;
   search::Search search_;
 };
@@ -224,7 +235,8 @@ std::string candidate_prefix(const std::string& prefix, size_t index) {
   return prefix + search::candidate_name(index) + ".";
 }
 
-TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader& read) {
+TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
+                          const SourceReader& read) {
   const DefaultFloatEnvironment environment;
   check_search_keys(job);
   std::vector<Job> points = grid_points(job);
@@ -256,9 +268,10 @@ TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader
   take_data_keys(job);
   std::ranges::for_each(points, take_data_keys);
   if (data.folds > 0 || data.validation.rows > 0)
-    return SearchResolver(std::move(job), std::move(data)).resolve(points, prefix);
+    return SearchResolver(std::move(job), std::move(data), searches).resolve(points, prefix);
 
-  rule_out_search(job, "no rows can be held out to compare candidates on");
+  rule_out_search(
+      job, "no rows can be held out to compare candidates on; give model.hidden in its place");
   if (job.is_simulation() && !names_network(job)) {
     KeyValues recipe = simulation_recipes(job, data).front();
     recipe.erase("train.patience");

@@ -21,6 +21,8 @@ struct TargetPlan : ResolvedJob {
 std::string candidate_prefix(const std::string& prefix, size_t index);
 
 /// For a job that `wants_search`. Data too small to hold anything out gets one network instead.
-TargetPlan resolve_search(Job job, const std::string& prefix, const SourceReader& read);
+/// The models of so many `searches` share `search.max_parameters`.
+TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
+                          const SourceReader& read);
 
 }  // namespace nnrun

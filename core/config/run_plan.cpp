@@ -60,10 +60,12 @@ RoundRule rounds_of(const std::vector<TargetPlan>& targets) {
 RunPlan plan_targets(Job job, const SourceReader& read) {
   settle_ensemble(job);
   std::vector<TargetPlan> all;
-  for (Job& own : *job.ensemble.per_target ? jobs_for_each_target(job, read) : std::vector{job}) {
+  std::vector<Job> jobs =
+      *job.ensemble.per_target ? jobs_for_each_target(job, read) : std::vector{job};
+  for (Job& own : jobs) {
     const std::string prefix = target_prefix(all.size());
     take_recorded(own, prefix);
-    all.push_back(wants_search(own) ? resolve_search(std::move(own), prefix, read)
+    all.push_back(wants_search(own) ? resolve_search(std::move(own), prefix, std::ssize(jobs), read)
                                     : TargetPlan{resolve(std::move(own), read)});
     require_same_files_and_task(all.front(), all.back());
     Spec& spec = all.back().spec;

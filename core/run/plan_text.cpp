@@ -138,6 +138,11 @@ std::string defaults_text(const Job& job) {
 }
 
 std::string split_text(const Dataset& data) {
+  if (data.folds == 1) {
+    return fmt::format("{} training rows, of which {} validate, and {} test rows",
+                       data.train.own_rows, std::ranges::count(data.fold_of_row, 0),
+                       data.test.own_rows);
+  }
   if (data.folds > 0) {
     return fmt::format("{} training rows in {}, and {} test rows", data.train.own_rows,
                        counted(static_cast<int64_t>(data.folds), "fold"), data.test.own_rows);

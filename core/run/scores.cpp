@@ -139,6 +139,8 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
           fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
     }
     Metrics baseline = measure_constant(scoring, constant);
+    if (part == validation_part && !out_of_fold_.empty())
+      scores.metrics.rows = baseline.rows = std::ranges::count(scoring.is_scored, true);
     if (part == plotted_) findings.add_plots(scoring, scores.predictions, scores.metrics, baseline);
     if (!scores.reliability.points().empty() &&
         findings.reliabilities.size() < Findings::most_fits) {

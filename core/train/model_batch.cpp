@@ -37,7 +37,7 @@ ModelBatch::ModelBatch(const SessionPlan& session, std::span<MemberState> states
                        std::shared_ptr<DeviceLink> link)
     : plan_(session.plan_for(members)),
       is_streamed_(streamed_bytes(plan_, device) > 0),
-      keeps_outputs_(session.round_rule && plan_.validates),
+      keeps_outputs_(session.round_rule && plan_.data().validation.rows > 0),
       workspace_(load_workspace(plan_, device, std::move(link))),
       evaluator_(Evaluation(plan_), workspace_),
       trainer_(make_trainer(plan_, workspace_)),
@@ -205,8 +205,10 @@ void ModelBatch::retire(const WantsMore& wants_more) {
 void ModelBatch::keep_validation_outputs(std::span<Slot* const> ended) {
   for (const Slot* slot : ended) {
     if (slot->state.is_lost()) continue;
-    workspace_[array::weights].write(slot->state.arrays.at(array::best_weights).values,
-                                     slot->index * plan_.network.flat_size());
+    const bool keeps_last = !plan_.validates && slot->state.divergence.empty();
+    workspace_[array::weights].write(
+        slot->state.arrays.at(keeps_last ? array::weights : array::best_weights).values,
+        slot->index * plan_.network.flat_size());
     std::vector<double> outputs =
         evaluator_.outputs(validation_part, FeedbackMode::closed, slot->index);
     slot->state.arrays[array::validation_outputs] = {

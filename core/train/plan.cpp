@@ -29,7 +29,7 @@ ProgramKey::ProgramKey(const Spec& spec)
                               divide_up(spec.batch, shards))),
       task(spec.data->schema.task),
       stored_categories(spec.data->schema.stored_categories()),
-      validates(spec.data->validation.rows > 0),
+      validates(watches_validation && spec.data->validation.rows > 0),
       has_row_weights(!spec.data->train.weights.empty()),
       has_missing_targets(std::ranges::any_of(
           splits_of(*spec.data), [](const Split* split) { return split->missing_targets > 0; })),

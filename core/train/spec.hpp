@@ -50,6 +50,8 @@ struct Spec {
     /// at a time, and then has another warm-up.
     std::vector<int64_t> spans;
     int64_t span_epochs = 0;
+    /// Whether the validation rows choose the epoch that is kept, or only score the last.
+    bool watches_validation = true;
 
     /// Those before the loop is closed for good.
     int64_t opening_epochs() const { return open_epochs + std::ssize(spans) * span_epochs; }

@@ -50,6 +50,28 @@ def test_noise_is_not_learned_out_of_fold(nnrun):
     assert metrics["validation"]["rmse"] > 0.93 * metrics["baseline"]["rmse"]
 
 
+def test_coin_flips_are_not_learned_on_small_folds(nnrun):
+    draw = random.Random(7)
+    rows = [[draw.random(), draw.random(), draw.random(), draw.choice("ht")] for _ in range(60)]
+    nnrun.write_table("data.csv", "abcy", rows)
+    metrics = search(nnrun, train__epochs=100, data__test=0)["metrics"]
+    assert metrics["validation"]["accuracy"] < 0.72
+
+
+def test_no_member_trains_on_its_future(nnrun):
+    draw = random.Random(8)
+    rows = [[step, step / 10, 0.3 * step + draw.gauss(0, 1)] for step in range(200)]
+    nnrun.write_table("data.csv", "txy", rows)
+    metrics = search(nnrun, data__time="t", search__folds=2)["metrics"]
+    assert metrics["validation"]["rows"] < 30 and metrics["test"]["rmse"] < 2
+
+
+def test_targets_share_max_parameters(nnrun):
+    keys = {"data__targets": "b,y", "ensemble__per_target": "true", "search__max_parameters": 100}
+    summary = json.loads(nnrun("data.csv", "--json", *CPU, **keys, **BRIEF).stdout)
+    assert summary["parameters"] <= 50
+
+
 def test_folds_keep_a_group_together(nnrun):
     # Each subject has a level of its own, which only its other rows could give away.
     draw, rows = random.Random(2), []

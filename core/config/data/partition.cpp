@@ -182,7 +182,10 @@ std::vector<Part> partition_rows(Table& table, const Timeline* timeline, Job& jo
   if (holds_out() || settings.folds > 0) {
     SplitPlan plan = plan_split(table, timeline, job.data, originals);
     hold_out(plan, settings, parts, diagnostics);
-    if (settings.folds > 1 && std::ranges::count(parts, Part::train) < few_rows_for_folds) {
+    // A member that had trained on later rows would hide how the model ages.
+    if (settings.folds > 0 && plan.order() == SplitOrder::latest) settings.folds = 1;
+    if (settings.folds > 1 && !job.ensemble.members.given() &&
+        std::ranges::count(parts, Part::train) < few_rows_for_folds) {
       job.search.folds.choose(10);
       settings.folds = *job.search.folds;
     }

@@ -92,7 +92,7 @@ std::string candidate_text(const Spec& spec) {
 
 std::vector<Fact> search_facts(const search::Search& search) {
   const size_t count = search.candidates.size();
-  const bool has_folds = search.data().folds > 0;
+  const bool has_folds = search.data().folds > 1;
   std::string text = fmt::format("{} with {}", counted(std::ssize(search.candidates), "candidate"),
                                  folds_text(search.screening_folds, search.folds(), has_folds));
   if (search.screening_epochs > 0)
@@ -117,7 +117,7 @@ SearchSummary summary_of(const TargetPlan& target, const search::Outcome& outcom
                         .error = outcome.error,
                         .screening_folds = search.screening_folds,
                         .folds = search.folds(),
-                        .has_folds = search.data().folds > 0,
+                        .has_folds = search.data().folds > 1,
                         .refits = search.refits,
                         .members = outcome.ensemble.members.size()};
   for (size_t index = 0; KeyValues & keys : differing_keys(target.candidate_keys)) {
