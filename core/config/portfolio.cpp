@@ -99,8 +99,12 @@ class TablePortfolio {
   }
   KeyValues piecewise() const {
     // Where rows are many, single values of a column may matter, as they can to a tree.
-    if (rows_ >= few_rows && numbers_ <= 8) return embedded("piecewise", 2, 64);
-    return embedded("piecewise", 3, rows_ >= few_rows && (numbers_ <= 16 || is_thorough_) ? 16 : 8);
+    const bool is_large = rows_ >= few_rows;
+    const KeyValues recipe =
+        is_large && numbers_ <= 8
+            ? embedded("piecewise", 2, 64)
+            : embedded("piecewise", 3, is_large && (numbers_ <= 16 || is_thorough_) ? 16 : 8);
+    return recipe | key("model.drop_embedding", false);
   }
 
   // Unlike candidates make the best blend.
@@ -115,8 +119,7 @@ class TablePortfolio {
   }
   Recipes for_classes() const {
     const KeyValues mish = key("model.activation", "mish");
-    Recipes all{periodic(0.15) | mish | dropout(0.1), piecewise() | dropout(0.1),
-                scaled() | dropout(0.05)};
+    Recipes all{periodic(0.15) | mish | dropout(0.1), piecewise(), scaled() | dropout(0.05)};
     if (is_thorough_) all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.25)});
     return all;
   }
