@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from export_cases import CASES, Case, cells, each_case, with_intervals
+from export_cases import Case, cells, each_case, with_intervals
 
 np = pytest.importorskip("numpy")
 from layer_cases import Job, each_model  # noqa: E402
@@ -86,7 +86,7 @@ def check(nnrun, octave, name, *options):
         ]
 
     targets = [it for it in net.outputs if it in ("y", "z")]
-    for one_step in [[], ["--one-step"]][: 1 + ("feedback" in CASES[name] and not options)]:
+    for one_step in [[], ["--one-step"]][: 1 + (net.has_feedback and not options)]:
         measured = net.has_feedback and [
             it[: None if one_step else net.warmup] for it in tables(targets)
         ]
