@@ -56,6 +56,11 @@ class Parser {
 
     add_predict_options(add_command(Command::predict, "predict",
                                     "Print a model's predictions as CSV", help::predict));
+    add_evaluate_options(add_command(Command::evaluate, "evaluate",
+                                     "Score a model on rows with known targets", help::evaluate));
+    CLI::App& runs = add_command(Command::runs, "runs", "Compare finished runs", help::runs);
+    runs.add_option("FOLDER", parsed_.data, "Runs, or folders of runs; by default runs/");
+    add_json(runs);
     add_export_options(add_command(Command::export_model, "export",
                                    "Write a model as C, MATLAB code or ONNX", help::export_model));
     add_import_options(add_command(Command::import_network, "import",
@@ -187,12 +192,24 @@ class Parser {
         ->excludes(command.get_option("JOB")->required(false));
   }
 
-  void add_predict_options(CLI::App& command) {
+  void add_model_and_data(CLI::App& command, const std::string& data) {
     command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
-    command.add_option("DATA", parsed_.data, "Tables or arrays, or - for a live stream")
-        ->required();
+    command.add_option("DATA", parsed_.data, data)->required();
     add_repeatable(command, "--column", "MODEL=DATA", "A column's other name in DATA; repeatable",
                    [this](const std::string& text) { add_rename(text); });
+  }
+
+  void add_evaluate_options(CLI::App& command) {
+    add_model_and_data(command, "Tables or arrays, with the targets");
+    command.add_option("--report", parsed_.out, "Write the scores and plots as a page")
+        ->type_name("FILE");
+    add_precision(command);
+    add_settings(command);
+    add_json(command);
+  }
+
+  void add_predict_options(CLI::App& command) {
+    add_model_and_data(command, "Tables or arrays, or - for a live stream");
     command.add_flag("--one-step", parsed_.one_step,
                      "Feed back the measured outputs, not the predicted");
     command.add_flag("--probabilities", parsed_.probabilities, "Add each class's probability");
@@ -202,6 +219,8 @@ class Parser {
         ->delimiter(',')
         ->allow_extra_args(false);
     add_interval(command, "Add each target's interval, such as 0.9, and mark unfamiliar rows");
+    command.add_flag("--daily", parsed_.daily, "Print each day's totals in place of the rows")
+        ->excludes("--jacobian", "--interval");
     add_precision(command);
     add_settings(command);
   }

@@ -14,6 +14,8 @@ enum class Command {
   check,
   resume,
   predict,
+  evaluate,
+  runs,
   export_model,
   import_network,
   compare,
@@ -26,7 +28,7 @@ struct Arguments {
   Command command = Command::train;
   std::string text;               ///< To print: the help or the version
   std::string file;               ///< A job, a table, a run folder or a model
-  std::vector<std::string> data;  ///< To predict from
+  std::vector<std::string> data;  ///< To predict from, or the folders of runs
   std::vector<std::string> keep;
   std::vector<Override> overrides;
   std::vector<std::string> backends;   ///< To compare
@@ -39,6 +41,7 @@ struct Arguments {
   bool one_step = false;
   bool probabilities = false;
   bool jacobian = false;
+  bool daily = false;
   bool in_double = false;
   bool json = false;
   bool quiet = false;

@@ -18,12 +18,17 @@
 #include "compare/text.hpp"
 #include "console.hpp"
 #include "io/export/export.hpp"
+#include "io/files.hpp"
 #include "io/matlab/import.hpp"
 #include "io/model_file.hpp"
 #include "process/signals.hpp"
+#include "run/evaluation.hpp"
+#include "run/report/daily_predictions.hpp"
+#include "run/report/page/page.hpp"
 #include "run/report/predictions.hpp"
 #include "run/run.hpp"
 #include "run/serving.hpp"
+#include "run/stored_run.hpp"
 
 namespace nnrun {
 namespace {
@@ -84,13 +89,18 @@ Job prediction_settings(const Arguments& arguments) {
   constexpr std::string_view table_keys[] = {
       "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",     "data.skip_rows",
       "data.date_order", "data.comments", "data.unit_rows", "data.missing_text", "data.row_names"};
-  Job job = job_for_table(arguments.data.front(), arguments.overrides);
   for (const Override& option : arguments.overrides) {
+    const bool scores = arguments.command == Command::evaluate;
+    if (scores && (option.key.starts_with("data.on_above") || option.key == "data.score_from"))
+      continue;
     if (!option.key.starts_with("backend.") && std::ranges::count(table_keys, option.key) == 0) {
-      throw InputError("--set {}: predict has no use for this key", option.key);
+      throw InputError("--set {}: {} has no use for this key", option.key,
+                       scores ? "evaluate" : "predict");
     }
   }
-  return job;
+  std::vector<Override> keys = arguments.overrides;
+  keys.push_back(any_steps);
+  return job_for_table(arguments.data.front(), std::move(keys));
 }
 
 /// Waits only for the first byte.
@@ -112,10 +122,14 @@ void run_predict(const Arguments& arguments, Console& console) {
   const bool is_live = std::ranges::count(arguments.data, "-") > 0;
   if (is_live && arguments.data.size() > 1)
     throw InputError("-: standard input can't stand beside files");
+  if (is_live && arguments.daily) throw InputError("--daily takes files, not a stream");
+  std::optional<DailyPredictions> days;
+  if (arguments.daily) days.emplace(model);
   const PredictOptions options{.one_step = arguments.one_step,
                                .downcasts = asks_to_downcast(arguments, model),
                                .interval = arguments.interval,
                                .jacobian = arguments.jacobian,
+                               .dates = arguments.daily,
                                .keep = arguments.keep};
   const Device device = open_device_for(model, settings.backend, options.downcasts, console);
   // A class has no derivative, but its probability does.
@@ -123,15 +137,38 @@ void run_predict(const Arguments& arguments, Console& console) {
   bool is_first = true;
   const auto write = [&](const Prediction& piece) {
     for (const std::string& cost : piece.costs) console.note(cost + "\n");
+    if (days) return days->add(piece);
     write_predictions(piece, probabilities, std::exchange(is_first, false), print);
   };
   if (!is_live) {
-    return predict_sources(model, query_sources(arguments.data, arguments.columns),
-                           settings.data.table, options, device, console, write);
+    predict_sources(model, query_sources(arguments.data, arguments.columns), settings.data.table,
+                    options, device, console, write);
+    if (days) print(days->csv());
+    return;
   }
   Stream stream(model, options, device, console);
   serve(stream, "standard input", read_standard_input, arguments.columns, settings.data.table,
         console, write);
+}
+
+void run_evaluate(const Arguments& arguments, Console& console) {
+  Job settings = prediction_settings(arguments);
+  const Model model = load_model(arguments.file);
+  const std::filesystem::path report = arguments.out;
+  if (!report.empty() && report.extension() != ".html" && report.extension() != ".htm")
+    throw InputError("--report {}: the page's name must end in .html", arguments.out);
+  take_scoring_of_run(arguments.file, settings.data);
+  std::vector<std::string> paths = arguments.data;
+  std::ranges::replace(paths, std::string("-"), std::string("/dev/stdin"));
+  const std::vector<Source> sources = query_sources(paths, arguments.columns);
+  const bool downcasts = asks_to_downcast(arguments, model);
+  const Device device = open_device_for(model, settings.backend, downcasts, console);
+  const Assessment assessment = evaluate(model, sources, settings.data, downcasts, device, console);
+  print(arguments.json ? metrics_json(assessment.metrics) : assessment_text(assessment));
+  if (report.empty()) return;
+  std::vector<Fact> facts{{"model", arguments.file}};
+  for (const Source& source : sources) facts.push_back({"data", source.file.string()});
+  replace_file(report, page::of_assessed(model, assessment, facts));
 }
 
 void run_training(const Arguments& arguments, const Frontend& frontend, Launch& launch) {
@@ -177,6 +214,10 @@ ExitCode run_command(const Arguments& arguments, Launch& launch) {
     }
     case Command::bench: return run_bench(arguments, console);
     case Command::predict: run_predict(arguments, console); break;
+    case Command::evaluate: run_evaluate(arguments, console); break;
+    case Command::runs:
+      print((arguments.json ? run_list_json : run_list_text)(list_runs(arguments.data, console)));
+      break;
     case Command::export_model:
       print((arguments.json ? facts_json : facts_text)(run_export(arguments, console)));
       break;

@@ -7,6 +7,7 @@ inline constexpr const char* overview = R"(Examples:
   nnrun job.toml                  # "train" is the default command
   nnrun table.csv --targets y     # train on a table, with defaults
   nnrun predict runs/001 new.csv > answers.csv
+  nnrun evaluate runs/001 july.csv
   nnrun export runs/001 net.c
   nnrun compare job.toml --backends=reference,cpu
   nnrun resume --help             # a command's options and examples
@@ -45,6 +46,14 @@ inline constexpr const char* predict = R"(Examples:
   nnrun predict model.safetensors meter.csv --column mains=Aggregate
   nnrun predict runs/001 new.csv july.csv --keep a,y --jacobian
   cat new.csv | nnrun predict runs/001 -        # each row as it arrives)";
+
+inline constexpr const char* evaluate = R"(Examples:
+  nnrun evaluate runs/001 july.csv --report july.html
+  nnrun evaluate runs/001 july.csv --set data.on_above.y=0.5 --json)";
+
+inline constexpr const char* runs = R"(Examples:
+  nnrun runs                                    # all under runs/
+  nnrun runs runs/001 states --json)";
 
 inline constexpr const char* export_model = R"(Examples:
   nnrun export runs/001 net.c                   # and net.h

@@ -46,6 +46,7 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.group", data.group, Column{}, nullptr);
   key("data.replicates", data.replicates, PresenceFlag{}, "auto");
   key("data.score_from", data.score_from, Whole{1}, "1");
+  key("data.on_above", data.on_above, Thresholds{}, nullptr);
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
   key("data.task", data.task, Choice<Task>{{"regression", "classification", "simulation"}},
       "regression");

@@ -57,6 +57,18 @@ std::string Bounds::write(const TargetBounds& bounds) {
                          [](Limits it) { return fmt::format("[{}, {}]", it.low, it.high); });
 }
 
+std::map<std::string, double> Thresholds::read(const JobValue& value) {
+  constexpr Real number{[](double) { return true; }, "a number, or a table of them by target"};
+  if (!is_table(value)) return {{"", number.read(value)}};
+  std::map<std::string, double> thresholds;
+  for (const JobValue& target : value.items) thresholds[target.name] = number.read(target);
+  return thresholds;
+}
+
+std::string Thresholds::write(const std::map<std::string, double>& thresholds) {
+  return write_by_column(thresholds, Real::write);
+}
+
 ClassWeights WeightsOfClasses::read(const JobValue& value) {
   if (value.kind == JobValue::Kind::text && value.text == "balanced") return {.is_balanced = true};
   ClassWeights weights;

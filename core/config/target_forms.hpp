@@ -13,6 +13,12 @@ struct Bounds {
   static std::string write(const TargetBounds& bounds);
 };
 
+/// A number for every target, or a table with one for some.
+struct Thresholds {
+  static std::map<std::string, double> read(const JobValue& value);
+  static std::string write(const std::map<std::string, double>& thresholds);
+};
+
 /// "balanced", a table of labels, or a table with one of those for some columns.
 struct WeightsOfClasses {
   static ClassWeights read(const JobValue& value);

@@ -61,6 +61,7 @@ struct Dataset {
   std::vector<ColumnRange> input_ranges, output_ranges;
   /// For each of `Schema::labels`, or empty. The training and validation rows' weights have them.
   std::vector<double> class_weights;
+  std::vector<double> on_above;            ///< For each target; NaN where it has no on/off scores
   std::vector<std::string> unseen_labels;  ///< Of held-out rows alone, so always mistaken
   std::vector<std::uint32_t> test_rows;    ///< For each row of `test`, its number in `places`
   RowPlaces places;

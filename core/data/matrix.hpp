@@ -68,6 +68,13 @@ class Matrix {
     std::copy_n(from.data_.get() + its_row * row_size(), row_size(),
                 data_.get() + row * row_size());
   }
+  /// The same for `count` columns from `first` on.
+  void copy_cells(std::size_t row, const Matrix& from, std::size_t its_row, std::size_t first,
+                  std::size_t count) {
+    const std::size_t size = element_size(precision_);
+    std::copy_n(from.data_.get() + its_row * row_size() + first * size, count * size,
+                data_.get() + row * row_size() + first * size);
+  }
   /// Rounds `values`, one for each column, to the matrix's precision.
   void set_row(std::size_t row, std::span<const double> values) {
     precision_ == Precision::f32 ? store<float>(row, values) : store<double>(row, values);

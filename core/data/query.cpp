@@ -91,7 +91,7 @@ class QueryReader {
   void read_rows(RowReader& reader, DateOrder date_order) {
     inputs_.locate(columns_.inputs, reader.mapped_rows());
     places_.start_file(reader.origin());
-    const bool has_time = (schema_.sequences || options_.scores) && columns_.has_time(schema_);
+    const bool has_time = (schema_.sequences || options_.dates) && columns_.has_time(schema_);
     Dictionary names;
     std::vector<TimeColumn> times;
     StepReader step_reader(reader, std::vector(has_time ? 1 : 0, columns_.time),
@@ -113,7 +113,7 @@ class QueryReader {
       steps_.times = read_times(std::move(times[0]), columns_.time[0].name, {date_order, false},
                                 places_, diagnostics_);
     }
-    has_dates_ = options_.scores && are_dates(steps_.times, is_number);
+    has_dates_ = options_.dates && are_dates(steps_.times, is_number);
   }
 
   void settle_missing_cells() {

@@ -56,7 +56,7 @@ struct Query {
   /// among that target's `labels`. NaN marks an empty cell.
   std::vector<double> measured;
   std::shared_ptr<const std::vector<std::vector<std::string>>> labels;  ///< As they are written
-  std::vector<double> dates;  ///< Likewise: seconds since 1970, if the file has such times
+  std::vector<double> dates;  ///< Seconds since 1970, if they are asked for and the file has them
 
   Stretch stretch(std::size_t index) const {
     return stretches.empty() ? Stretch{index, index + 1} : stretches[index];
@@ -91,6 +91,7 @@ struct QueryOptions {
   std::size_t warmup = 0;         ///< The steps of a sequence before its first prediction
   std::vector<std::string> keep;  ///< Columns to print again
   bool scores = false;            ///< Whether the predictions are to be held against the targets
+  bool dates = false;             ///< Whether a query is to have those
 
   bool feeds_back(const Schema& schema) const {
     return schema.sequences && schema.task == Task::regression && has_feedback;

@@ -126,6 +126,8 @@ struct DataSettings {
   Setting<double> max_gap;           ///< In seconds, or in the units of a column of numbers
   Setting<std::int64_t> max_hole;    ///< The most steps over which an input's last value is held
   Setting<std::int64_t> score_from;  ///< The first step of a test sequence that is scored, from 1
+  /// By target, the value above which it counts as on; "" is every target.
+  Setting<std::map<std::string, double>> on_above;
   Setting<Task> task;
   Setting<ClassWeights> class_weight;
   Setting<ScaleRules> scale;

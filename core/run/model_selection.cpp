@@ -47,13 +47,19 @@ class ModelSelector {
 
   SelectedModel select_model() && {
     Model model;
-    for (const TargetPlan& target : run_plan_.targets)
+    for (const TargetPlan& target : run_plan_.targets) {
       model.ensembles.push_back(target.search ? merge_and_score(target) : choose_and_score(target));
+      measure_importance(target, model.ensembles.back());
+    }
     sum_up(model);
     std::string bytes = encode_model(model);
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < run_plan_.members(); ++member) sum_up(member);
     warn_of_mishaps();
+    warn_of_dead_outputs(model);
+    summary_.importance = std::move(importance_).result();
+    std::ranges::move(summary_.importance.warnings(), std::back_inserter(summary_.warnings));
+    summary_.test_digest = digest_of(predictions_);
     return {std::move(summary_), std::move(findings_),    std::move(model),
             std::move(bytes),    std::move(predictions_), std::move(merged_plans_)};
   }
@@ -169,6 +175,36 @@ class ModelSelector {
     return std::move(outcome.ensemble);
   }
 
+  void measure_importance(const TargetPlan& target, const Ensemble& ensemble) {
+    double work = 0;
+    for (const size_t member : target.members) {
+      const Spec& spec = run_plan_.spec_of(member);
+      const auto epochs = static_cast<double>(state(member).history.epochs());
+      if (epochs > 0)
+        work += spec.work() / static_cast<double>(spec.hyperparameters.epochs) * epochs;
+    }
+    const Plan& plan =
+        target.search ? merged_plans_.back() : run_plan_.plan_of(target.members.front());
+    loop_.release_evaluator();
+    importance_.add(ensemble, plan.data(), loop_.device(), work);
+  }
+
+  void warn_of_dead_outputs(const Model& model) {
+    std::vector<std::string> texts =
+        dead_output_warnings(summary_.held_out(), &summary_.metrics.front());
+    const auto can_saturate = [](const Ensemble& ensemble) {
+      return std::ranges::any_of(ensemble.network.outputs(), [](const Layer* it) {
+        return it->activation != &all_activations().front();
+      });
+    };
+    if (!texts.empty() && std::ranges::any_of(model.ensembles, can_saturate)) {
+      texts.back() +=
+          ". An output's activation stops it from learning where it is flat: leave it linear, and "
+          "let model.bounds limit the predictions";
+    }
+    std::ranges::move(texts, std::back_inserter(summary_.warnings));
+  }
+
   /// "lm", or "lm, adam" where the model's members differ.
   std::string of_all_in_model(const auto& text_of) const {
     std::vector<std::string_view> texts;
@@ -258,6 +294,7 @@ class ModelSelector {
   EpochLoop& loop_;
   Summary summary_;
   Findings findings_;
+  ImportanceMeter importance_;
   std::vector<TestPredictions> predictions_;
   std::list<Plan> merged_plans_;
   std::map<size_t, std::string> blow_ups_;  ///< Their places, by member

@@ -131,7 +131,7 @@ RunRecord record_of(const RunPlan& run_plan, const fs::path& folder) {
 
 bool may_change(std::string_view key) {
   return key.starts_with("backend.") || key == "train.epochs" || key == "train.patience" ||
-         key == "train.checkpoint_every";
+         key == "train.checkpoint_every" || key == "data.on_above";
 }
 
 bool contradicts(const JobKey& key, const RunRecord& record) {
@@ -167,7 +167,7 @@ Job job_to_resume(const fs::path& job_file, const std::vector<Override>& overrid
   if (changes.empty()) return with_its_schedule(std::move(job));
   throw InputError(
       "can't resume: {}only train.epochs, train.patience, train.checkpoint_every, "
-      "[backend] and the data's paths may change",
+      "data.on_above, [backend] and the data's paths may change",
       changes);
 }
 

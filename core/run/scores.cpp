@@ -7,6 +7,7 @@
 #include <string>
 
 #include "run/held_out_errors.hpp"
+#include "run/report/dead_members.hpp"
 #include "train/outputs.hpp"
 
 namespace nnrun {
@@ -44,7 +45,7 @@ std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from,
     for (size_t row = 0; is_out_of_fold && row < split->rows; ++row)
       is_scored[row] = !std::isnan(out_of_fold[row * data.schema.output_width()]);
     scorings.push_back({split_names[scorings.size()], data.schema, *split, std::move(is_scored),
-                        [&plan](size_t index) { return label_of(plan, index); }});
+                        [&plan](size_t index) { return label_of(plan, index); }, data.on_above});
   }
   return scorings;
 }
@@ -77,9 +78,10 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
   const bool is_kept = part == plotted_ && mode == FeedbackMode::closed;
   if (is_kept) scores.predictions.reserve(scoring.split.rows * scoring.schema.targets.size());
   Scorer scorer(scoring);
+  DeadMembers dead_members(scoring, members.size());
   const auto add = [&](size_t rows_before, std::span<const double> outputs) {
     const std::vector<double> predictions = predictions_of(scoring.schema, outputs);
-    scorer.add(rows_before, predictions);
+    scorer.add(rows_before, predictions, outputs);
     if (is_kept && scoring.schema.task == Task::classification)
       scores.reliability.add(scoring, rows_before, outputs);
     if (is_kept) std::ranges::copy(predictions, std::back_inserter(scores.predictions));
@@ -90,7 +92,9 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
     evaluator_.for_each_block(
         members, part, mode,
         [&](size_t member, const OutputBlock& block) {
-          if (members.size() > 1) inspect(scores.of_members[member], block);
+          if (members.size() == 1) return;
+          inspect(scores.of_members[member], block);
+          if (part == 0) dead_members.add(member, block);
         },
         [&](const OutputBlock& mean) {
           inspect(scores.of_mean, mean);
@@ -99,6 +103,7 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
   }
   if (members.size() == 1) scores.of_members = {scores.of_mean};
   scores.metrics = scorer.metrics();
+  dead_members.add_to(scores.metrics);
   return scores;
 }
 
@@ -121,6 +126,7 @@ std::vector<Calibration> EnsembleScorer::calibrate(Members members) const {
 TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings, Members members,
                                            SplitScores training) const {
   const std::vector<double> constant = constant_prediction(scorings_.front());
+  const std::vector<double> shares = class_shares(scorings_.front());
   summary.baseline.task = plan_.data().schema.task;
   if (summary.baseline.task == Task::classification) {
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
@@ -138,7 +144,7 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
       summary.warnings.push_back(
           fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
     }
-    Metrics baseline = measure_constant(scoring, constant);
+    Metrics baseline = measure_constant(scoring, constant, shares);
     if (part == validation_part && !out_of_fold_.empty())
       scores.metrics.rows = baseline.rows = std::ranges::count(scoring.is_scored, true);
     if (part == plotted_) findings.add_plots(scoring, scores.predictions, scores.metrics, baseline);

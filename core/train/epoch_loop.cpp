@@ -81,6 +81,12 @@ void EpochLoop::adopt(const std::function<void(std::span<MemberState>)>& update)
   for (const Plan& plan : session_.plans) require_survivor(plan.target);
 }
 
+void EpochLoop::release_evaluator() {
+  scoring_evaluator_.reset();
+  scoring_workspace_.reset();
+  model_batch_.reset();
+}
+
 const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
   if (model_batch_ && model_batch_->size() == 1 && &model_batch_->plan().network == &plan.network &&
       &model_batch_->plan().data() == &plan.data())

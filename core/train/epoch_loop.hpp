@@ -53,6 +53,8 @@ class EpochLoop {
   /// Once all have ended: an evaluator for a plan of one member, valid until the next
   /// call. The plan's network and data outlive it.
   const Evaluator& evaluator_for(const Plan& plan);
+  /// Gives its memory back.
+  void release_evaluator();
   const Device& device() const { return device_; }
   /// Whether any model batch so far had its data streamed.
   bool has_streamed() const { return has_streamed_; }

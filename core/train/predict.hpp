@@ -47,6 +47,7 @@ struct PredictOptions {
   std::optional<double> interval;  ///< Its level
   bool jacobian = false;
   bool scores = false;            ///< As in `QueryOptions`
+  bool dates = false;             ///< Likewise
   std::vector<std::string> keep;  ///< Likewise
 };
 

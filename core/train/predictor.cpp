@@ -61,7 +61,8 @@ QueryOptions options_for(const Model& model, const Ensemble& ensemble,
                    .reach = Reach(),
                    .warmup = warmup,
                    .keep = options.keep,
-                   .scores = options.scores};
+                   .scores = options.scores,
+                   .dates = options.dates};
   for (const Ensemble& each : model.ensembles) {
     const Reach own = reach_of(each.network);
     how.reach = {std::max(how.reach->past, own.past), std::max(how.reach->future, own.future)};
@@ -87,7 +88,9 @@ EnsemblePredictions EnsemblePredictor::predictions_for(Query& query, bool is_las
     steps_all || !query.stretch(index).is_whole() ? stepped.push_back(index)
                                                   : whole.push_back(query.sequences[index]);
   }
-  if (!whole.empty()) {
+  if (!whole.empty() && !is_cut) {
+    evaluate(query, is_last || !keeps_sequences_, predictions);
+  } else if (!whole.empty()) {
     evaluate(
         {.rows = query.rows, .inputs = query.inputs, .sequences = whole, .targets = query.targets},
         true, predictions);

@@ -14,6 +14,7 @@ namespace nnrun {
 /// How the rows come that a predictor is asked about.
 enum class Arrival {
   in_pieces,  ///< Independent rows in no piece larger than the first
+  again,      ///< The same rows or sequences each time, with other inputs
   live,       ///< A few at a time
 };
 
@@ -28,7 +29,8 @@ class EnsemblePredictor {
         device_(std::move(device)),
         mode_(options.one_step ? FeedbackMode::open : FeedbackMode::closed),
         differentiates_(options.jacobian),
-        steps_all_(options.jacobian || arrival == Arrival::live) {}
+        steps_all_(options.jacobian || arrival == Arrival::live),
+        keeps_sequences_(arrival == Arrival::again) {}
 
   /// It marks the rows that have none. A simulation may have blown up.
   EnsemblePredictions predictions_for(Query& query, bool is_last);
@@ -39,7 +41,7 @@ class EnsemblePredictor {
   const Ensemble& ensemble_;
   Device device_;
   FeedbackMode mode_;
-  bool differentiates_, steps_all_;
+  bool differentiates_, steps_all_, keeps_sequences_;
   std::optional<Workspace> workspace_;
   std::optional<Evaluator> evaluator_;
   std::optional<Stepper> stepper_;

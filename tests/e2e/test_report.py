@@ -86,9 +86,9 @@ def test_numbers_agree_with_the_summary_and_with_predict(nnrun):
         misses = [abs(y - mean) for *_, y in (nnrun.rows if split == "train" else tests)]
         scores = summary["metrics"][split]
         trivial = math.sqrt(statistics.fmean(it**2 for it in misses))
-        expected = [scores["rmse"], scores["mae"], trivial, statistics.fmean(misses)]
-        expected.append(100 * scores["rmse"] / trivial)
-        assert [number(cell) for cell in row[-5:]] == pytest.approx(expected, rel=2e-3)
+        expected = [scores[name] for name in ["rmse", "mae", "r2", "bias"]]
+        expected += [trivial, statistics.fmean(misses), 100 * scores["rmse"] / trivial]
+        assert [number(cell) for cell in row[-7:]] == pytest.approx(expected, rel=2e-3)
 
     actual = [y for *_, y in tests]
     predicted = [float(cell) for [cell] in nnrun.predict("run", "test.csv")[1:]]
@@ -174,7 +174,7 @@ def test_confusion_matrix(nnrun, classes):
         right = counts[actual, actual] / truth.count(actual)
         assert number(recall) == pytest.approx(100 * right, abs=0.06)
     shares = [summary["metrics"]["train"]["accuracy"], truth.count("c000") / 900]
-    assert [number(it) / 100 for it in page.rows("scores")[0][2:4]] == near(shares, 6e-4)
+    assert [number(it) / 100 for it in page.rows("scores")[0][2:7:4]] == near(shares, 6e-4)
     assert "always predicts c000" in page.text
     assert ("20 of 300 classes" in page.text) == (classes == 300)
 

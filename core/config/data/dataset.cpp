@@ -10,6 +10,7 @@
 #include "config/data/job_reader.hpp"
 #include "config/data/preparation.hpp"
 #include "config/data/role_choice.hpp"
+#include "config/data/thresholds.hpp"
 #include "config/data/windows.hpp"
 #include "config/system_keys.hpp"
 #include "data/collect.hpp"
@@ -127,7 +128,7 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
           dataset_.diagnostics)),
       prepared_(prepare(table_, job, dataset_.diagnostics)) {
   outline_splits(prepared_.arrangement, prepared_.folds, dataset_);
-  if (job.is_sequential()) keep_times(table_.steps, prepared_.arrangement, dataset_);
+  keep_times(table_.steps, prepared_.arrangement, dataset_);
   table_.steps = {};  // Their memory is better used for the splits.
   fitted_ = fit_schema(table_, prepared_, job.data, target_ranges, dataset_.diagnostics);
   dataset_.schema = fitted_.schema;
@@ -149,6 +150,8 @@ Dataset PreparedData::encode(Job& job) && {
   fill_inputs(table, arrangement, *job.precision, dataset);
   targets.get();
   settle_bounds(job, dataset);
+  check_thresholds(job.data, dataset.schema);
+  dataset.on_above = thresholds_of(dataset.schema, *job.data.on_above);
   weigh_classes(job.data, *job.precision, dataset);
   if (!dataset.unseen_labels.empty()) {
     dataset.diagnostics.warnings.push_back(fmt::format(

@@ -9,19 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// So that day10 sorts after day9.
-std::string with_padded_numbers(std::string_view name) {
-  constexpr std::size_t width = 20;
-  std::string padded;
-  while (!name.empty()) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
-    if (digits > 0) padded.append(width - std::min(digits, width), '0');
-    padded += name.substr(0, digits + 1);
-    name.remove_prefix(std::min(digits + 1, name.size()));
-  }
-  return padded;
-}
-
 std::vector<std::string> matching_files(const fs::path& path, const SettingBase& setting,
                                         bool is_bytewise) {
   std::vector<std::string> files = paths_matching(path);
@@ -36,6 +23,18 @@ std::vector<std::string> matching_files(const fs::path& path, const SettingBase&
 }
 
 }  // namespace
+
+std::string with_padded_numbers(std::string_view name) {
+  constexpr std::size_t width = 20;
+  std::string padded;
+  while (!name.empty()) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+    if (digits > 0) padded.append(width - std::min(digits, width), '0');
+    padded += name.substr(0, digits + 1);
+    name.remove_prefix(std::min(digits + 1, name.size()));
+  }
+  return padded;
+}
 
 std::vector<Source> expand_globs(std::span<const Source> sources, const SettingBase& key,
                                  const DataSettings& settings) {

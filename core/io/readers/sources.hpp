@@ -8,6 +8,9 @@ namespace nnrun {
 
 class FileArray;
 
+/// What names are sorted by, so that day10 follows day9.
+std::string with_padded_numbers(std::string_view name);
+
 /// One source for each file that a glob matches, by name, with the numbers in names in their order.
 std::vector<Source> expand_globs(std::span<const Source> sources, const SettingBase& key,
                                  const DataSettings& settings);

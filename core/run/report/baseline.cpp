@@ -36,26 +36,39 @@ std::string Baseline::shortfall(const Metrics& model) const {
   return fmt::format("the model doesn't beat the baseline on the {} rows{}", own.split, whose);
 }
 
+std::vector<double> class_shares(const Scoring& training) {
+  std::vector<double> shares(training.schema.labels.size());
+  double count = 0;
+  for (size_t row = 0; row < training.split.rows && !shares.empty(); ++row) {
+    if (!training.counts(row)) continue;
+    ++count;
+    if (const auto label = static_cast<size_t>(training.split.classes[row]); label < shares.size())
+      ++shares[label];
+  }
+  for (double& share : shares) share /= std::max(count, 1.0);
+  return shares;
+}
+
 std::vector<double> constant_prediction(const Scoring& training) {
   const Schema& schema = training.schema;
-  const bool has_classes = schema.task == Task::classification;
-  std::vector<double> counts(schema.output_width()), means = counts;
+  if (schema.task == Task::classification) return predictions_of(schema, class_shares(training));
+  std::vector<double> counts(schema.targets.size()), means = counts;
   for (size_t row = 0; row < training.split.rows; ++row) {
-    for (size_t target = 0; target < schema.targets.size() && training.is_scored[row]; ++target) {
+    for (size_t target = 0; target < means.size() && training.is_scored[row]; ++target) {
       const double measured = training.measured(row, target);
       if (std::isnan(measured)) continue;
-      ++counts[has_classes ? static_cast<size_t>(measured) : target];
+      ++counts[target];
       means[target] += measured;
     }
   }
-  if (has_classes) return predictions_of(schema, counts);
   for (size_t target = 0; target < means.size(); ++target) means[target] /= counts[target];
   return means;
 }
 
-Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction) {
+Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction,
+                         std::span<const double> probabilities) {
   Scorer scorer(scoring);
-  for (size_t row = 0; row < scoring.split.rows; ++row) scorer.add(row, prediction);
+  for (size_t row = 0; row < scoring.split.rows; ++row) scorer.add(row, prediction, probabilities);
   return scorer.metrics();
 }
 

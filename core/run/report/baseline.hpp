@@ -14,6 +14,8 @@ struct Baseline {
   /// Entry for entry beside `Summary::metrics`.
   std::vector<Metrics> metrics;
 
+  const char* rows = "the training";  ///< Those that it knows
+
   const char* kind() const { return task == Task::regression ? "mean" : "commonest_class"; }
   /// The place among `metrics` of the scored split that training saw least of.
   size_t held_out() const;
@@ -24,7 +26,10 @@ struct Baseline {
 
 /// One row of predictions: the targets' means, or the commonest class.
 std::vector<double> constant_prediction(const Scoring& training);
-/// Of giving every row that prediction.
-Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction);
+/// The share of each of the schema's classes; empty for numbers.
+std::vector<double> class_shares(const Scoring& training);
+/// Of giving every row that prediction, and those probabilities.
+Metrics measure_constant(const Scoring& scoring, std::span<const double> prediction,
+                         std::span<const double> probabilities = {});
 
 }  // namespace nnrun

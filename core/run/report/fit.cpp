@@ -1,5 +1,6 @@
 #include "run/report/fit.hpp"
 
+#include "data/clock.hpp"
 #include "run/report/residuals.hpp"
 
 namespace nnrun {
@@ -228,6 +229,8 @@ Fit fit_of(const Scoring& scoring, std::span<const double> predictions, size_t t
   const Extremes found = count_rows(rows, fit);
   if (fit.count == 0) return fit;
   bin_rows(rows, found, fit);
+  if (are_dates(scoring.split.times, !scoring.split.has_dates))
+    fit.daily = daily_totals(scoring.split.times, [&](size_t row) { return rows.pair(row); });
   const std::optional<SequenceRule>& rule = scoring.schema.sequences;
   if (rule && !rule->one_prediction) fit.response = response_of(rows, found);
   return fit;

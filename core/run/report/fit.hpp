@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "run/report/daily_totals.hpp"
 #include "run/report/metrics.hpp"
 #include "run/report/points.hpp"
 
@@ -65,6 +66,7 @@ struct Fit {
   double correlation = 0, mean_error = 0;
   Histogram errors;  ///< Predicted less actual
   std::optional<Response> response;
+  DailyTotals daily;  ///< Where the rows have dates
 };
 
 /// `predictions` are the `predictions_of` all its rows.

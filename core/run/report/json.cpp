@@ -21,6 +21,18 @@ Json json_of(const Metrics& metrics) {
   Json json = json_of(metrics.overall);
   json["rows"] = metrics.rows;
   for (const auto& [name, scores] : metrics.per_target) json["per_target"][name] = json_of(scores);
+  for (const auto& [name, classes] : metrics.per_class) {
+    // An object would be searched for each of what may be many labels.
+    Json& own = json["per_target"][name]["per_class"] = Json::object();
+    for (const auto& [label, scores] : classes)
+      own.get_ref<Json::object_t&>().emplace_back(label, json_of(scores));
+  }
+  return json;
+}
+
+Json json_of(const std::vector<Importance::Leak>& leaks) {
+  Json json = Json::array();
+  for (const auto& [input, target] : leaks) json.push_back({{"input", input}, {"target", target}});
   return json;
 }
 
@@ -37,7 +49,7 @@ Json baseline_json(const Summary& summary) {
   return json;
 }
 
-Json metrics_json(const Summary& summary) {
+Json splits_json(const Summary& summary) {
   Json json{{"train", nullptr}, {"validation", nullptr}, {"test", nullptr}};
   for (const Metrics& metrics : summary.metrics) json[metrics.split] = json_of(metrics);
   json["baseline"] = baseline_json(summary);
@@ -122,6 +134,8 @@ std::string facts_json(const std::vector<Fact>& facts) {
   return json_text(json);
 }
 
+std::string metrics_json(const Metrics& metrics) { return json_text(json_of(metrics)); }
+
 std::string summary_json(const Summary& summary) {
   return json_text<Json>({
       {"fingerprint", summary.fingerprint},
@@ -142,8 +156,12 @@ std::string summary_json(const Summary& summary) {
       {"members", json_of(summary.members)},
       {"trials", json_of(summary.searches)},
       {"devices", json_of(summary.devices)},
-      {"metrics", metrics_json(summary)},
+      {"metrics", splits_json(summary)},
       {"intervals", json_of(summary.coverage)},
+      {"test_sha256", text_or_null(summary.test_digest)},
+      {"importance", json_of(summary.importance.growth)},
+      {"leaks", json_of(summary.importance.leaks)},
+      {"warnings", summary.warnings},
       {"nnrun_version", NNRUN_VERSION},
       {"arithmetic_version", NNRUN_ARITHMETIC_VERSION},
       {"backend_version", summary.backend_version},

@@ -1,10 +1,57 @@
 #include "run/report/metrics.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <set>
+
+#include "data/cells.hpp"
 
 namespace nnrun {
+namespace {
+
+Scores scores_of(const ErrorSums& sums, double r2) {
+  return {{"rmse", std::sqrt(sums.squares / sums.count)},
+          {"mae", sums.sizes / sums.count},
+          {"r2", r2},
+          {"bias", sums.errors / sums.count},
+          {"total_error", sums.errors / std::abs(sums.measured)}};
+}
+
+Scores scores_of(const Hits& hits) {
+  return {{"precision", hits.precision()}, {"recall", hits.recall()}, {"f1", hits.f1()}};
+}
+
+void set_score(Scores& scores, std::string_view name, double value) {
+  const auto own = std::ranges::find(scores, name, &Scores::value_type::first);
+  own == scores.end() ? void(scores.emplace_back(name, value)) : void(own->second = value);
+}
+
+/// These are the mean over the targets that have them.
+constexpr std::string_view averaged_scores[] = {"r2", "f1", "auc"};
+
+void average_over_targets(Metrics& metrics) {
+  for (const std::string_view name : averaged_scores) {
+    double sum = 0, count = 0;
+    bool is_given = false;
+    for (const auto& [target, scores] : metrics.per_target) {
+      is_given = is_given || std::ranges::count(scores, name, &Scores::value_type::first) > 0;
+      if (std::isnan(score_named(scores, name))) continue;
+      sum += score_named(scores, name);
+      ++count;
+    }
+    if (is_given) set_score(metrics.overall, name, sum / count);
+  }
+}
+
+}  // namespace
+
+double score_named(const Scores& scores, std::string_view name) {
+  const auto own = std::ranges::find(scores, name, &Scores::value_type::first);
+  return own == scores.end() ? NAN : own->second;
+}
 
 double Scoring::measured(size_t row, size_t target) const {
   if (schema.task == Task::regression) return split.measured[row * schema.targets.size() + target];
@@ -40,40 +87,85 @@ std::vector<double> predictions_of(const Schema& schema, std::span<const double>
   return predictions;
 }
 
-void Scorer::Errors::add(double predicted, double measured) {
-  const double error = predicted - measured;
-  ++count;
-  squares += error * error;
-  sizes += std::abs(error);
-  hits += error == 0 ? 1 : 0;
+Scorer::Scorer(const Scoring& scoring) : scoring_(scoring) {
+  const Schema& schema = scoring.schema;
+  if (schema.task == Task::classification)
+    classes_.emplace(schema.labels.size(), scoring.split.own_rows);
+  for (size_t target = 0; target < schema.targets.size() && !classes_; ++target)
+    numbers_.emplace_back(scoring.on_above.empty() ? NAN : scoring.on_above[target]);
 }
 
-Scores Scorer::Errors::scores(Task task) const {
-  if (task == Task::classification) return {{"accuracy", hits / count}};
-  return {{"rmse", std::sqrt(squares / count)}, {"mae", sizes / count}};
-}
-
-void Scorer::add(size_t first_row, std::span<const double> predictions) {
-  const size_t width = each_.size();
+void Scorer::add(size_t first_row, std::span<const double> predictions,
+                 std::span<const double> probabilities) {
+  const size_t width = scoring_.schema.targets.size();
+  const size_t labels = probabilities.empty() ? 0 : scoring_.schema.labels.size();
   for (size_t row = first_row; !predictions.empty();
        ++row, predictions = predictions.subspan(width)) {
     for (size_t target = 0; target < width && scoring_.is_scored[row]; ++target) {
       const double measured = scoring_.measured(row, target);
       if (std::isnan(measured)) continue;
       overall_.add(predictions[target], measured);
-      each_[target].add(predictions[target], measured);
+      classes_ ? classes_->add(static_cast<size_t>(measured), predictions[target],
+                               probabilities.subspan((row - first_row) * labels, labels))
+               : numbers_[target].add(predictions[target], measured);
     }
   }
 }
 
 Metrics Scorer::metrics() const {
-  const Schema& schema = scoring_.schema;
-  Metrics metrics{scoring_.name, scoring_.split.own_rows, overall_.scores(schema.task)};
-  metrics.cells = overall_.count;
-  for (size_t target = 0; target < each_.size(); ++target) {
-    metrics.per_target.emplace_back(schema.targets[target].name, each_[target].scores(schema.task));
-  }
+  Metrics metrics{.split = scoring_.name, .rows = scoring_.split.own_rows, .cells = overall_.count};
+  classes_ ? add_classes(metrics) : add_numbers(metrics);
   return metrics;
+}
+
+void Scorer::add_numbers(Metrics& metrics) const {
+  for (size_t target = 0; const NumberScorer& own : numbers_) {
+    const std::string& name = scoring_.schema.targets[target++].name;
+    Scores scores = scores_of(own.sums(), own.r2());
+    for (const auto& [score, value] : own.has_on_and_off() ? scores_of(own.on()) : Scores())
+      scores.emplace_back(score, own.on().is_empty() ? NAN : value);
+    metrics.per_target.emplace_back(name, std::move(scores));
+    metrics.has_totals = metrics.has_totals && own.is_never_negative();
+    if (std::string text = own.deadness(); !text.empty())
+      metrics.dead.emplace_back(name, std::move(text));
+  }
+  metrics.overall = scores_of(overall_, NAN);
+  metrics.measured_total = overall_.measured;
+  average_over_targets(metrics);
+}
+
+void Scorer::add_classes(Metrics& metrics) const {
+  const std::string& name = scoring_.schema.targets.front().name;
+  double right = 0;
+  for (size_t label = 0; label < classes_->hits().size(); ++label) {
+    const Hits& hits = classes_->hits()[label];
+    right += hits.both;
+    if (!hits.is_empty())
+      metrics.per_class[name].emplace_back(scoring_.label_of(label), scores_of(hits));
+  }
+  metrics.overall = {{"accuracy", right / overall_.count},
+                     {"f1", classes_->f1()},
+                     {"auc", classes_->auc()},
+                     {"log_loss", classes_->mean_log_loss()}};
+  metrics.per_target = {{name, metrics.overall}};
+}
+
+std::vector<std::string> dead_output_warnings(const Metrics& metrics, const Metrics* training) {
+  constexpr size_t most_named = 8;
+  std::vector<std::string> texts;
+  std::set<std::string> named;
+  for (const Metrics* own : {training, &metrics}) {
+    for (size_t index = 0; own != nullptr && index < own->dead.size(); ++index) {
+      const auto& [target, deadness] = own->dead[index];
+      if (!named.insert(target).second || named.size() > most_named) continue;
+      texts.push_back(
+          fmt::format("dead output: the prediction of {} {} in the {} rows, unlike the target",
+                      in_quotes(target), deadness, own->split));
+    }
+  }
+  if (named.size() > most_named)
+    texts.push_back(fmt::format("dead output: so are {} more", named.size() - most_named));
+  return texts;
 }
 
 void add_one_step(Metrics& metrics, const Metrics& open) {
@@ -90,15 +182,26 @@ void pool(Metrics& metrics, const Metrics& more) {
   metrics.rows = std::max(metrics.rows, more.rows);
   metrics.per_target.insert(metrics.per_target.end(), more.per_target.begin(),
                             more.per_target.end());
+  metrics.per_class.insert(more.per_class.begin(), more.per_class.end());
+  metrics.dead.insert(metrics.dead.end(), more.dead.begin(), more.dead.end());
+  average_over_targets(metrics);
   if (more.cells == 0) return;
   const double before = std::exchange(metrics.cells, metrics.cells + more.cells);
   const auto mean = [&](double ours, double theirs) {
     return before == 0 ? theirs : (before * ours + more.cells * theirs) / metrics.cells;
   };
-  for (size_t index = 0; auto& [name, ours] : metrics.overall) {
-    const double theirs = more.overall.at(index++).second;
-    ours =
-        name.ends_with("rmse") ? std::sqrt(mean(ours * ours, theirs * theirs)) : mean(ours, theirs);
+  metrics.measured_total += more.measured_total;
+  metrics.has_totals = metrics.has_totals && more.has_totals;
+  for (auto& [name, ours] : metrics.overall) {
+    const double theirs = score_named(more.overall, name);
+    if (name.ends_with("rmse")) {
+      ours = std::sqrt(mean(ours * ours, theirs * theirs));
+    } else if (name == "total_error") {
+      ours =
+          score_named(metrics.overall, "bias") * metrics.cells / std::abs(metrics.measured_total);
+    } else if (std::ranges::count(averaged_scores, name) == 0) {
+      ours = mean(ours, theirs);
+    }
   }
 }
 

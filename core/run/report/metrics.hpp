@@ -1,21 +1,27 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "run/report/number_scores.hpp"
 #include "train/outputs.hpp"
 
 namespace nnrun {
 
-/// "rmse" and "mae" in the user's units, or "accuracy". NaN where there was nothing to score.
+/// By the names that docs/scores.md gives them. NaN where there was nothing to score.
 using Scores = std::vector<std::pair<std::string, double>>;
 
 /// The RMSE or the accuracy.
 inline double main_score(const Scores& scores) { return scores.front().second; }
+
+/// NaN if there is none.
+double score_named(const Scores& scores, std::string_view name);
 
 /// Every row counts alike, whatever its weight. Missing targets are left out.
 struct Metrics {
@@ -23,7 +29,14 @@ struct Metrics {
   size_t rows = 0;
   Scores overall;
   std::vector<std::pair<std::string, Scores>> per_target;
-  double cells = 0;  ///< How many numbers were scored
+  double cells = 0;           ///< How many numbers were scored
+  double measured_total = 0;  ///< Their sum
+  bool has_totals =
+      true;  ///< No measured value is negative, so the error of the total says something
+  /// For each column of labels, the scores of each class.
+  std::map<std::string, std::vector<std::pair<std::string, Scores>>> per_class;
+  /// Targets whose predictions ignore the rows, each with its `NumberScorer::deadness`.
+  std::vector<std::pair<std::string, std::string>> dead;
 };
 
 struct Scoring {
@@ -33,6 +46,7 @@ struct Scoring {
   std::vector<bool> is_scored;  ///< For each row
   /// Names a class, be it one that no training row has.
   std::function<std::string(size_t)> label_of;
+  std::vector<double> on_above;  ///< As a `Dataset` has it, or empty
 
   /// In the user's units, or a class's index. NaN for an empty cell.
   double measured(size_t row, size_t target) const;
@@ -49,30 +63,30 @@ std::vector<double> predictions_of(const Schema& schema, std::span<const double>
 class Scorer {
  public:
   /// The scoring outlives it.
-  explicit Scorer(const Scoring& scoring)
-      : scoring_(scoring), each_(scoring.schema.targets.size()) {}
+  explicit Scorer(const Scoring& scoring);
 
-  /// `predictions_of` the rows from `first_row` on.
-  void add(size_t first_row, std::span<const double> predictions);
+  /// `predictions_of` the rows from `first_row` on, and for classes their probabilities.
+  void add(size_t first_row, std::span<const double> predictions,
+           std::span<const double> probabilities = {});
   Metrics metrics() const;
 
  private:
-  struct Errors {
-    double count = 0, squares = 0, sizes = 0, hits = 0;
-
-    void add(double predicted, double measured);
-    Scores scores(Task task) const;
-  };
+  void add_numbers(Metrics& metrics) const;
+  void add_classes(Metrics& metrics) const;
 
   const Scoring& scoring_;
-  Errors overall_;
-  std::vector<Errors> each_;
+  ErrorSums overall_;
+  std::vector<NumberScorer> numbers_;
+  std::optional<ClassScorer> classes_;
 };
+
+/// One for each dead output. With `training`, those of the training rows come first.
+std::vector<std::string> dead_output_warnings(const Metrics& metrics, const Metrics* training);
 
 /// Adds "one_step_rmse", from the metrics of an open loop.
 void add_one_step(Metrics& metrics, const Metrics& open);
 
-/// Adds the scores of other numeric targets on the same split.
+/// Adds the scores of other targets on the same split.
 void pool(Metrics& metrics, const Metrics& more);
 
 }  // namespace nnrun

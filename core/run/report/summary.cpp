@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "run/run_folder.hpp"
@@ -10,12 +11,31 @@
 namespace nnrun {
 namespace {
 
-std::string scores_text(const Scores& scores) {
+std::string scores_text(const Scores& scores, bool has_totals) {
   std::string text;
   for (const auto& [name, value] : scores) {
-    text += fmt::format("{}{} {:.5g}", text.empty() ? "" : ", ", name, value);
+    const bool is_main = name.ends_with("rmse") || name == "mae" || name == "accuracy";
+    const bool is_total = name == "total_error";
+    if ((!is_main && !std::isfinite(value)) || (is_total && !has_totals)) continue;
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name,
+                        is_total ? fmt::format("{:+.1f}%", 100 * value)
+                                 : fmt::format("{:.{}g}", value,
+                                               is_main          ? 5
+                                               : name == "bias" ? 2
+                                                                : 4));
   }
   return text;
+}
+
+Fact importance_fact(const Importance& importance) {
+  constexpr size_t most_named = 6;
+  std::string text;
+  const Scores ranked = importance.ranked();
+  for (const auto& [name, growth] : std::span(ranked).first(std::min(ranked.size(), most_named)))
+    text += fmt::format("{}{} {:.3g}", text.empty() ? "" : ", ", name, growth);
+  return {"importance", fmt::format("{}{} (what shuffling each adds to the {} {})", text,
+                                    ranked.size() > most_named ? ", ..." : "", importance.split,
+                                    importance.measure)};
 }
 
 std::string reason_text(const std::string& key) {
@@ -82,33 +102,48 @@ std::vector<Fact> ensemble_ending(const Summary& summary) {
 }
 
 std::vector<Fact> score_facts(const Summary& summary) {
-  constexpr size_t most_targets = 20;
-  const Baseline& baseline = summary.baseline;
-  const Metrics &model = summary.held_out(), &trivial = baseline.metrics[baseline.held_out()];
   std::vector<Fact> facts;
   for (const Metrics& metrics : summary.metrics) {
     const bool is_out_of_fold = metrics.split == "validation" && !summary.searches.empty() &&
                                 summary.searches.front().has_folds;
     facts.push_back(
-        {metrics.split, scores_text(metrics.overall) + (is_out_of_fold ? ", out of fold" : "")});
-    if (&metrics != &model) continue;
-    const size_t targets = model.per_target.size();
-    for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
-      const auto& [name, scores] = model.per_target[target];
-      facts.push_back(
-          {"", fmt::format("{}: {} (baseline {} {:.5g})", name, scores_text(scores),
-                           scores.front().first, main_score(trivial.per_target[target].second))});
-    }
-    facts.push_back(
-        {"baseline",
-         fmt::format("{}, by always predicting the training rows' {}", scores_text(trivial.overall),
-                     baseline.task == Task::regression ? "mean" : "commonest class")});
-    facts.push_back({"", baseline.shortfall(model)});
+        {metrics.split, scores_text(metrics) + (is_out_of_fold ? ", out of fold" : "")});
+    if (&metrics != &summary.held_out()) continue;
+    std::ranges::move(baseline_facts(metrics, summary.baseline), std::back_inserter(facts));
   }
+  if (summary.importance.growth.size() > 1) facts.push_back(importance_fact(summary.importance));
   return facts;
 }
 
 }  // namespace
+
+std::string scores_text(const Metrics& metrics) {
+  return scores_text(metrics.overall, metrics.has_totals);
+}
+
+std::vector<Fact> baseline_facts(const Metrics& model, const Baseline& baseline) {
+  constexpr size_t most_targets = 20;
+  const Metrics& trivial = baseline.metrics[baseline.held_out()];
+  std::vector<Fact> facts;
+  const size_t targets = model.per_target.size();
+  for (size_t target = 0; targets > 1 && targets <= most_targets && target < targets; ++target) {
+    const auto& [name, scores] = model.per_target[target];
+    facts.push_back(
+        {"", fmt::format("{}: {} (baseline {} {:.5g})", name, scores_text(scores, model.has_totals),
+                         scores.front().first, main_score(trivial.per_target[target].second))});
+  }
+  Scores shown = trivial.overall;
+  std::erase_if(shown, [](const auto& it) {
+    return it.first != "rmse" && it.first != "mae" && it.first != "accuracy" &&
+           it.first != "log_loss";
+  });
+  facts.push_back(
+      {"baseline",
+       fmt::format("{}, by always predicting {} rows' {}", scores_text(shown, false), baseline.rows,
+                   baseline.task == Task::regression ? "mean" : "commonest class")});
+  facts.push_back({"", baseline.shortfall(model)});
+  return facts;
+}
 
 std::vector<Fact> ending_facts(const Summary& summary) {
   std::vector<Fact> facts = search_ending(summary.searches);

@@ -10,6 +10,7 @@
 #include "base/facts.hpp"
 #include "base/pace.hpp"
 #include "data/dataset.hpp"
+#include "run/importance/importance.hpp"
 #include "run/report/baseline.hpp"
 #include "run/report/coverage.hpp"
 #include "run/report/metrics.hpp"
@@ -47,6 +48,8 @@ struct Summary {
   std::vector<Metrics> metrics;
   Baseline baseline;
   std::vector<Coverage> coverage;
+  Importance importance;
+  std::string test_digest;  ///< Of the scored test rows; empty without any
   std::vector<DataFile> files;
   std::map<std::string, std::string> record;
   std::vector<std::string> warnings;  ///< About the members and the metrics
@@ -60,6 +63,12 @@ inline Fact fast_math_fact() { return {"math", "fast, so another device may give
 
 /// How long it trained, why it stopped, and how fast it was.
 std::vector<Fact> ending_facts(const Summary& summary);
+/// "rmse 1.5, mae 1.1, r2 0.97"
+std::string scores_text(const Metrics& metrics);
+/// Each target's scores, and how the model stands to the baseline, on the held-out rows.
+std::vector<Fact> baseline_facts(const Metrics& model, const Baseline& baseline);
+/// As `metrics.test` is in the summary.
+std::string metrics_json(const Metrics& metrics);
 std::string summary_text(const Summary& summary);
 std::string summary_json(const Summary& summary);
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "base/sha256.hpp"
 #include "run/report/csv_text.hpp"
 
 namespace nnrun {
@@ -95,6 +96,30 @@ std::optional<Place> next_place(std::span<const std::vector<PlacedRow>> rows_lef
 }
 
 }  // namespace
+
+std::string digest_of(std::span<const TestPredictions> ensembles) {
+  Sha256 all;
+  FileNumbers files;
+  bool has_rows = false;
+  for (const TestPredictions& ensemble : ensembles) {
+    const Scoring& scoring = ensemble.scoring;
+    const std::vector<PlacedRow> rows = scored_rows(ensemble, files);
+    has_rows = has_rows || !rows.empty();
+    for (size_t target = 0; target < scoring.schema.targets.size(); ++target) {
+      std::vector<double> cells;
+      for (const auto& [place, row] : rows) {
+        const double measured = scoring.measured(row, target);
+        if (std::isnan(measured)) continue;
+        cells.push_back(static_cast<double>(place.second));
+        scoring.schema.labels.empty()
+            ? cells.push_back(measured)
+            : void(all.add(scoring.label_of(static_cast<size_t>(measured))));
+      }
+      all.add(std::as_bytes(std::span(cells)));
+    }
+  }
+  return has_rows ? all.finish() : "";
+}
 
 void write_test_predictions(std::span<const TestPredictions> ensembles, bool has_several_files,
                             const std::function<void(std::string_view)>& write) {

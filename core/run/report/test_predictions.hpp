@@ -23,6 +23,10 @@ struct TestPredictions {
   std::function<RowOrigin(size_t row)> origin_of;
 };
 
+/// The SHA-256 of the scored rows' numbers and measured values, which is the same for runs whose
+/// test scores compare. Empty without such rows.
+std::string digest_of(std::span<const TestPredictions> ensembles);
+
 /// Gives `write` predictions.csv, a piece at a time: a line for each row that any ensemble scores,
 /// in the order of their origins. It names the file if rows may come from several.
 void write_test_predictions(std::span<const TestPredictions> ensembles, bool has_several_files,

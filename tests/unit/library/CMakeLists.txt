@@ -1,4 +1,4 @@
-nnrun_add_unit_test(library SOURCES memory_test.cpp mixed_batch_test.cpp LIBRARIES nnrun_run)
+nnrun_add_unit_test(library SOURCES memory_test.cpp mixed_batch_test.cpp serving_test.cpp LIBRARIES nnrun_run)
 add_dependencies(library_tests nnrun_reference nnrun_cpu)
 
 # Every object of `train` is linked, so it fails if one needs a folder above it.

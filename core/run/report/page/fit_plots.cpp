@@ -191,7 +191,9 @@ std::string fit_plots(const Fit& fit, bool has_feedback) {
       plots += cross_correlation_plot(fit, it);
     over_time = response_plots(fit, *fit.response, has_feedback);
   }
-  return element("article", markup + element("div", plots, "plots") + over_time) + "\n";
+  return element("article", markup + element("div", plots, "plots") + over_time +
+                                daily_plot(fit.daily, rows_of(fit))) +
+         "\n";
 }
 
 }  // namespace nnrun::page

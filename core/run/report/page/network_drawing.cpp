@@ -32,6 +32,8 @@ std::vector<std::string> module_lines(const Layer& layer) {
   return lines;
 }
 
+bool is_ensemble(const Group& group) { return group.members.size() > 1 || group.in_model > 1; }
+
 Block input_block(const Input& input, const Schema& schema) {
   return {.style = "input",
           .title = escaped(input.name, longest_title),
@@ -54,7 +56,7 @@ Block layer_block(const Group& group, size_t index) {
               .detail = grouped(parameters) + (parameters == 1 ? " weight" : " weights"),
               .notes = module_lines(layer),
               .is_recurrent = layer.cell->is_recurrent,
-              .is_repeated = group.members.size() > 1};
+              .is_repeated = is_ensemble(group)};
   if (layer.first_output) {
     block.columns = names_within(
         group.schema.targets, [](const TargetColumn&) { return 1; }, *layer.first_output,
@@ -86,7 +88,7 @@ Sketch sketch_of(const Group& group, bool takes_best) {
                                is_plain ? "" : escaped(delays_text(link), 14)});
     }
   }
-  if (group.members.size() == 1 || (group.in_model == 1 && !takes_best)) return sketch;
+  if (!is_ensemble(group) || (group.in_model == 1 && !takes_best)) return sketch;
   for (const Layer* layer : group.network.outputs()) {
     sketch.arrows.push_back({places.at(layer->name), sketch.blocks.size()});
   }

@@ -65,28 +65,44 @@ std::string step_time(const Summary& summary) {
   return text.ends_with("us") ? text.replace(text.size() - 2, 1, "µ") : text;
 }
 
-std::string tiles(const Summary& summary) {
-  const Metrics& metrics = summary.held_out();
-  const bool has_classes = summary.baseline.task == Task::classification;
+std::string score_tile(const Metrics& metrics, const Baseline& baseline) {
+  const bool has_classes = baseline.task == Task::classification;
   const auto score = [&](const Metrics& it) {
     return has_classes ? percent(main_score(it.overall)) : figure(main_score(it.overall));
   };
+  return tile(split_word(metrics.split) + (has_classes ? " accuracy" : " RMSE"), score(metrics),
+              "baseline " + score(baseline.metrics[baseline.held_out()]));
+}
+
+std::string tiles(const Assessment& assessment) {
+  const Metrics& metrics = assessment.metrics;
+  const auto of = [&](const char* name) { return figure(score_named(metrics.overall, name)); };
+  const char* over = metrics.per_target.size() > 1 ? "the mean of the targets" : "";
+  const std::string more =
+      assessment.baseline.task == Task::classification
+          ? tile("F1", of("f1"), "the mean of the classes") + tile("log loss", of("log_loss"), over)
+          : tile("MAE", of("mae"), "bias " + of("bias")) + tile("R²", of("r2"), over);
+  return element(
+      "div",
+      score_tile(metrics, assessment.baseline) + more + tile("rows", grouped(metrics.rows), ""),
+      "tiles");
+}
+
+std::string tiles(const Summary& summary) {
   const size_t networks =
       summary.searches.empty() ? summary.members.size() : summary.searches.front().members;
   const bool is_lone = networks == 1;
-  return element(
-      "div",
-      tile(split_word(metrics.split) + (has_classes ? " accuracy" : " RMSE"), score(metrics),
-           "baseline " + score(summary.baseline.metrics[summary.baseline.held_out()])) +
-          tile("epochs", grouped(summary.epochs_run),
-               is_lone ? "the model is from epoch " + grouped(summary.best_epoch)
-                       : "of the longest member") +
-          tile("parameters", grouped(summary.parameters),
-               is_lone ? "in " + summary.precision
-                       : fmt::format("in each of {} networks", grouped(networks))) +
-          tile("time of a step", step_time(summary),
-               escaped(summary.optimizer + " on " + summary.backend)),
-      "tiles");
+  return element("div",
+                 score_tile(summary.held_out(), summary.baseline) +
+                     tile("epochs", grouped(summary.epochs_run),
+                          is_lone ? "the model is from epoch " + grouped(summary.best_epoch)
+                                  : "of the longest member") +
+                     tile("parameters", grouped(summary.parameters),
+                          is_lone ? "in " + summary.precision
+                                  : fmt::format("in each of {} networks", grouped(networks))) +
+                     tile("time of a step", step_time(summary),
+                          escaped(summary.optimizer + " on " + summary.backend)),
+                 "tiles");
 }
 
 std::string warning_list(std::span<const std::string> warnings) {
@@ -111,6 +127,7 @@ std::string fact_list(std::span<const Fact> facts) {
 }
 
 std::string file_list(std::span<const DataFile> files) {
+  if (files.empty()) return "";
   const auto entry = [](const DataFile& file) {
     return element("dd",
                    fmt::format("{}: {} {}", escaped(file.key), quoted_name(file.path.string(), 200),
@@ -193,14 +210,33 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
       loss_plots(subject) + element("dl", fact_list(ending)) +
       (summary.searches.empty() ? member_table(summary.members) : trial_plots(summary.searches));
   const std::string calibration = calibration_plots(summary, findings);
+  const std::string inputs =
+      summary.importance.growth.size() < 2
+          ? ""
+          : section("Importance of the inputs",
+                    element("article", importance_table(summary.importance)));
   std::vector warnings{summary.baseline.shortfall(summary.held_out())};
   std::erase(warnings, "");
   warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());
-  return document(subject, tiles(summary) + fingerprint + warning_list(warnings),
-                  section("Scores", element("article", score_table(summary))) +
-                      section("Training", element("article", training)) +
-                      section("Predictions", predictions(subject, findings)) +
-                      (calibration.empty() ? "" : section("Calibration", calibration)));
+  return document(
+      subject, tiles(summary) + fingerprint + warning_list(warnings),
+      section("Scores", element("article", score_table(summary.metrics, summary.baseline))) +
+          inputs + section("Training", element("article", training)) +
+          section("Predictions", predictions(subject, findings)) +
+          (calibration.empty() ? "" : section("Calibration", calibration)));
+}
+
+std::string of_assessed(const Model& model, const Assessment& assessment,
+                        std::span<const Fact> facts) {
+  Subject subject{.facts = facts, .warnings = assessment.warnings};
+  for (const Ensemble& it : model.ensembles)
+    subject.groups.push_back({it.schema, it.network, {}, std::ssize(it.members)});
+  if (std::string text = assessment.baseline.shortfall(assessment.metrics); !text.empty())
+    subject.warnings.push_back(std::move(text));
+  const std::string scores = score_table({&assessment.metrics, 1}, assessment.baseline);
+  return document(subject, tiles(assessment),
+                  section("Scores", element("article", scores)) +
+                      section("Predictions", predictions(subject, assessment.findings)));
 }
 
 std::string of_unfinished(const Subject& subject, std::string_view cause) {

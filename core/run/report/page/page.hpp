@@ -7,6 +7,7 @@
 
 #include "nn/loss.hpp"
 #include "nn/network.hpp"
+#include "run/evaluation.hpp"
 #include "run/report/findings.hpp"
 #include "run/report/summary.hpp"
 #include "train/member_state.hpp"
@@ -34,6 +35,9 @@ struct Subject {
 };
 
 std::string of_finished(const Subject& subject, const Summary& summary, const Findings& findings);
+/// Of a stored model on other rows, which the `facts` name.
+std::string of_assessed(const Model& model, const Assessment& assessment,
+                        std::span<const Fact> facts);
 /// Of a run that was stopped or has diverged, as `cause` tells.
 std::string of_unfinished(const Subject& subject, std::string_view cause);
 

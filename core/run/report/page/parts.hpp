@@ -5,7 +5,11 @@
 // The parts of the page, each as markup.
 namespace nnrun::page {
 
-std::string score_table(const Summary& summary);
+/// `baseline` has an entry for each of `splits`.
+std::string score_table(std::span<const Metrics> splits, const Baseline& baseline);
+std::string importance_table(const Importance& importance);
+/// `rows` says which are summed.
+std::string daily_plot(const DailyTotals& totals, std::string_view rows);
 std::string loss_plots(const Subject& subject);
 std::string member_table(std::span<const MemberSummary> members);
 std::string trial_plots(std::span<const SearchSummary> searches);
