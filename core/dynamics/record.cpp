@@ -157,9 +157,8 @@ std::vector<size_t> dead_times(const Record& record, size_t time_scale) {
     std::rotate(own, own + static_cast<ptrdiff_t>(lags),
                 order.end() - static_cast<ptrdiff_t>(outputs));
     // Overlapping blocks aren't independent samples.
-    const double samples = std::min(
-        arx.samples(),
-        static_cast<double>(moments_of(record, 0, 1, enough_samples * block).size() / block));
+    const size_t blocks = moments_of(record, 0, 1, enough_samples * block).size() / block;
+    const double samples = std::min(arx.samples(), static_cast<double>(blocks));
     const size_t idle =
         idle_lags(gains_in_turn(covariance, order, regressors - lags, outputs), samples);
     time = (std::max<size_t>(idle, 1) - 1) * block;
