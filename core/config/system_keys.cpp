@@ -28,7 +28,8 @@ int64_t typical_length(const Split& split) {
   std::ranges::sort(sequences, {}, &Sequence::length);
   size_t rows = 0;
   for (const Sequence sequence : sequences) {
-    if ((rows += sequence.length) * 2 >= split.rows) return static_cast<int64_t>(sequence.length);
+    rows += sequence.length;
+    if (2 * rows >= split.rows) return static_cast<int64_t>(sequence.length);
   }
   return 0;
 }
