@@ -1,10 +1,16 @@
 """A few long sequences don't set the length that all are padded to, and that changes no bit."""
 
 import random
+from pathlib import Path
 
 import pytest
 
 APART = "longer ones alone"
+# By optimizer and `train.shards`.
+PADDED = {
+    "lbfgs": {16: 1.0245195627212524, 1: 1.0245198011398315},
+    "lm": {16: 0.9984445864891603, 1: 0.9984445864891612},
+}
 
 
 @pytest.fixture
@@ -71,3 +77,15 @@ def test_buckets_keep_each_answer_in_its_place(uneven):
         assert uneven.predict("run", "some.csv")[1:] == [
             row for row in together if int(row[0]) in runs
         ]
+
+
+@pytest.mark.parametrize("optimizer", ["lbfgs", "lm"])
+def test_a_full_batch_is_cut_around_its_long_sequences(uneven, optimizer):
+    """The losses are those of all sequences padded to the longest, to the last bit."""
+    keys = {name: value for name, value in KEYS.items() if name != "train__batch"}
+    Path("job.toml").write_text('data = { train = "data.csv", targets = "y" }')
+    keys |= {"train__optimizer": optimizer, "data__validation": 0}
+    for shards, loss in PADDED[optimizer].items():
+        for more in [{}, {"backend__devices": "0,0,0"}, {"backend__memory_limit": 2}]:
+            summary = uneven.train(**keys | more, train__shards=shards)
+            assert summary["members"][0]["train_loss"] == loss

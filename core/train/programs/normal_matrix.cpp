@@ -88,10 +88,9 @@ void write_normal_matrix(NamedProgram& program, const Plan& plan, const Operand&
                                  needs_reverse_jacobian(plan.network) ? plan.padding.steps : 1);
   const TensorView matrix{out, {columns.count(), columns.stride(), true}};
   Operand jacobian;
-  const std::vector<TensorView> totals =
-      sum_in_slabs(program, plan, {&matrix, 1},
-                   {.examples = steps / plan.padding.steps, .steps = steps, .nests_deeply = true},
-                   [&](const Slab& slab) { write_slab(program, plan, slab, jacobian); });
+  const std::vector<TensorView> totals = sum_in_slabs(
+      program, plan, {&matrix, 1}, {.padded_steps = steps, .steps = steps, .nests_deeply = true},
+      [&](const Slab& slab) { write_slab(program, plan, slab, jacobian); });
   program.set_label("normal matrix");
   program.map(NNRUN_COPY, {columns.count(), columns.count(), true}, matrix.elements(),
               {totals.front().elements()});

@@ -46,8 +46,10 @@ std::vector<TensorView> sum_over_examples(NamedProgram& program, const Plan& pla
   }
 
   if (budget == 0) budget = usual_budget(plan);
-  return sum_in_slabs(program, plan, models, {budget / example_bytes, budget / result_bytes, true},
-                      [&](Slab slab) { write_slab(program, std::move(slab)); });
+  return sum_in_slabs(
+      program, plan, models,
+      {budget / divide_up(example_bytes, plan.padding.steps), budget / result_bytes, true},
+      [&](Slab slab) { write_slab(program, std::move(slab)); });
 }
 
 void add_loss(Program& program, const TrainingExample& example, const Operand& loss) {

@@ -25,6 +25,13 @@ int64_t best_radix(int64_t units) {
   return best;
 }
 
+/// Consecutive examples that are padded alike: some blocks that form a subtree, or part of one.
+struct Stretch {
+  int64_t first, end;
+  int64_t blocks, block;  ///< How many, and their length
+  Padding padding;
+};
+
 /// How some blocks are worked through: a tree of `groups` x `radix` units. A unit is some whole
 /// blocks in one slab, or one block as a chain through `slabs`.
 struct Tiling {
@@ -35,14 +42,15 @@ struct Tiling {
   int64_t segments = 1;          ///< To a sequence
   Padding padding;               ///< Of a segment
 
-  Tiling(const Plan& plan, int64_t all, const SlabLimits& limits) : padding(plan.padding) {
-    int64_t room = std::max<int64_t>(limits.examples, 1);
+  Tiling(const Stretch& stretch, const SlabLimits& limits) : padding(stretch.padding) {
+    const int64_t all = stretch.blocks;
+    int64_t room = std::max<int64_t>(limits.padded_steps / padding.steps, 1);
     if (const int64_t steps = padding.steps; steps > limits.steps) {
       segments = divide_up(steps, limits.steps);
       padding.steps = equal_share(steps, limits.steps);
       padding.is_needed = padding.is_needed || steps % padding.steps != 0;
     }
-    const int64_t fitting = std::max<int64_t>(std::min(room / plan.block, limits.blocks), 1);
+    const int64_t fitting = std::max<int64_t>(std::min(room / stretch.block, limits.blocks), 1);
     is_side_by_side =
         limits.allows_side_by_side && fitting < all && all <= std::min(room, limits.blocks);
     if (is_side_by_side) {
@@ -53,8 +61,8 @@ struct Tiling {
     const int64_t units = divide_up(all, blocks);
     radix = is_side_by_side ? units : best_radix(units);
     groups = divide_up(units, radix);
-    slabs = divide_up(blocks * plan.block, room);
-    size = divide_up(blocks * plan.block, slabs);
+    slabs = divide_up(blocks * stretch.block, room);
+    size = divide_up(blocks * stretch.block, slabs);
   }
 };
 
@@ -63,16 +71,19 @@ Shape extent_of(Shape shape) { return shape.lower ? Shape{shape.m, shape.m, true
 
 class SlabWriter {
  public:
-  SlabWriter(NamedProgram& program, const Plan& plan, Subtree subtree, const SlabLimits& limits,
-             const std::function<void(Slab)>& write)
+  SlabWriter(NamedProgram& program, const Plan& plan, const Stretch& stretch,
+             const SlabLimits& limits, const std::function<void(Slab)>& write)
       : program_(program),
         plan_(plan),
         write_(write),
-        tiling_(plan, subtree.count, limits),
+        tiling_(stretch, limits),
         unrolls_units_(limits.nests_deeply && tiling_.groups > 1),
-        span_(tiling_.blocks * plan.block),
-        first_(subtree.first * plan.block),
-        end_(std::min(first_ + subtree.count * plan.block, plan.examples)) {}
+        span_(tiling_.blocks * stretch.block),
+        first_(stretch.first),
+        end_(stretch.end) {}
+
+  /// For part of a block: its chains go on from what `sums` hold.
+  void go_on(const Tensors& sums) const { write_chains({Operand().at(first_), sums}, 1, true); }
 
   Tensors write(std::span<const TensorView> models) const {
     const Part all{Operand().at(first_), copies_of(models, 1)};
@@ -136,7 +147,7 @@ class SlabWriter {
 
   /// Of `together` units. The loop over slabs never lies in an independent one, so the host can
   /// stream rows to it.
-  void write_chains(const Part& first, int64_t together) const {
+  void write_chains(const Part& first, int64_t together, bool goes_on = false) const {
     const Shape slabs{tiling_.slabs, tiling_.segments};
     const auto write_step = [&](const Operand& offset, const Segment& segment) {
       for_each_part(together, NNRUN_INDEPENDENT, first, span_, [&](const Part& unit) {
@@ -145,12 +156,12 @@ class SlabWriter {
                 [&](Axis place) { return pick(unit.start, place, offset); },
                 segment,
                 unit.sums,
-                slabs.m * slabs.n > 1});
+                goes_on || slabs.m * slabs.n > 1});
       });
     };
     if (slabs.m * slabs.n == 1) return write_step({}, {});
     program_.set_label("empty sums");
-    for (const TensorView& sum : first.sums) {
+    for (const TensorView& sum : std::span(first.sums).first(goes_on ? 0 : first.sums.size())) {
       const TensorView all{sum.first,
                            sum.shape.lower ? sum.shape : Shape{1, together * sum.size()}};
       program_.map(NNRUN_COPY, extent_of(all.shape), all.elements(), {constant(plan_.type, 0)});
@@ -197,7 +208,112 @@ class SlabWriter {
   Tiling tiling_;
   bool unrolls_units_;
   int64_t span_;         ///< The examples of a unit
-  int64_t first_, end_;  ///< Those of the subtree
+  int64_t first_, end_;  ///< Those of the stretch
+};
+
+/// Where a few long sequences would pad all others, it cuts a sum into stretches, each with its own
+/// padding. The terms and their order stay, and so do the bits.
+class StretchWriter {
+ public:
+  StretchWriter(NamedProgram& program, const Plan& plan, std::span<const TensorView> models,
+                const SlabLimits& limits, const std::function<void(Slab)>& write)
+      : program_(program), plan_(plan), models_(models), limits_(limits), write_(write) {
+    if (!plan.padding.is_needed) return;
+    lengths_.resize(plan.examples);
+    for (const Fold& fold : plan.folds) {
+      // A shorter fold repeats its last example.
+      const std::vector<Sequence>& own = fold.data->windows;
+      for (size_t place = 0; place < lengths_.size(); ++place) {
+        const auto length = static_cast<int64_t>(own[std::min(place, own.size() - 1)].length);
+        lengths_[place] = std::max(lengths_[place], length);
+      }
+    }
+    overhead_ = std::max(least_overhead, plan.examples * plan.padding.steps / most_stretches);
+  }
+
+  Tensors write(Subtree subtree) const {
+    const auto [first, end] = examples_of(subtree);
+    if (lengths_.empty() || cost_of(subtree) == whole_cost(first, end))
+      return writer_for(first, end, subtree.count, plan_.block).write(models_);
+    if (subtree.count == 1) return write_block(cut_block(first, end).ends, first);
+    const auto [left, right] = halves_of(subtree);
+    Tensors sums = write(left);
+    const Tensors others = write(right);
+    program_.set_label("sum of blocks");
+    for (size_t index = 0; TensorView & sum : sums) {
+      const TensorView total{program_.local(plan_.type, sum.size()), sum.shape};
+      program_.map(NNRUN_ADD, extent_of(sum.shape), total.elements(),
+                   {sum.elements(), others[index++].elements()});
+      sum = total;
+    }
+    return sums;
+  }
+
+ private:
+  /// Each is more code for a GPU to compile.
+  static constexpr int64_t most_stretches = 128, least_overhead = 1 << 15;
+
+  /// Costs are in padded steps.
+  struct Cut {
+    int64_t cost = 0;
+    std::vector<int64_t> ends;
+  };
+
+  static std::pair<Subtree, Subtree> halves_of(Subtree it) {
+    const auto left = static_cast<int64_t>(std::bit_floor<uint64_t>(it.count - 1));
+    return {{it.first, left}, {it.first + left, it.count - left}};
+  }
+  std::pair<int64_t, int64_t> examples_of(Subtree it) const {
+    return {it.first * plan_.block, std::min((it.first + it.count) * plan_.block, plan_.examples)};
+  }
+  int64_t longest_of(int64_t first, int64_t end) const {
+    return std::max_element(lengths_.begin() + first, lengths_.begin() + end) - lengths_.begin();
+  }
+  int64_t whole_cost(int64_t first, int64_t end) const {
+    return overhead_ + (end - first) * lengths_[longest_of(first, end)];
+  }
+
+  int64_t cost_of(Subtree subtree) const {
+    const auto [first, end] = examples_of(subtree);
+    if (subtree.count == 1) return cut_block(first, end).cost;
+    const auto [left, right] = halves_of(subtree);
+    return std::min(whole_cost(first, end), cost_of(left) + cost_of(right));
+  }
+
+  /// The longest sequence runs alone, if that pays.
+  Cut cut_block(int64_t first, int64_t end, int depth = 16) const {
+    if (first == end) return {};
+    Cut whole{whole_cost(first, end), {end}};
+    if (depth == 0 || whole.cost <= 2 * overhead_) return whole;
+    const int64_t longest = longest_of(first, end);
+    Cut parts = cut_block(first, longest, depth - 1);
+    const Cut later = cut_block(longest + 1, end, depth - 1);
+    parts.cost += whole_cost(longest, longest + 1) + later.cost;
+    parts.ends.push_back(longest + 1);
+    parts.ends.insert(parts.ends.end(), later.ends.begin(), later.ends.end());
+    return parts.cost < whole.cost ? parts : whole;
+  }
+
+  Tensors write_block(std::span<const int64_t> ends, int64_t first) const {
+    Tensors sums = writer_for(first, ends[0], 1, ends[0] - first).write(models_);
+    for (size_t part = 1; part < ends.size(); ++part)
+      writer_for(ends[part - 1], ends[part], 1, ends[part] - ends[part - 1]).go_on(sums);
+    return sums;
+  }
+
+  SlabWriter writer_for(int64_t first, int64_t end, int64_t blocks, int64_t block) const {
+    const Padding padding =
+        lengths_.empty() ? plan_.padding : Padding(lengths_[longest_of(first, end)]);
+    return {program_, plan_, {first, end, blocks, block, padding}, limits_, write_};
+  }
+
+  NamedProgram& program_;
+  const Plan& plan_;
+  std::span<const TensorView> models_;
+  const SlabLimits& limits_;
+  const std::function<void(Slab)>& write_;
+  std::vector<int64_t> lengths_;  ///< By place, the longest of any fold; empty if all are alike
+  int64_t overhead_ = 0;          ///< Of a stretch
 };
 
 }  // namespace
@@ -205,9 +321,9 @@ class SlabWriter {
 std::vector<TensorView> sum_in_slabs(NamedProgram& program, const Plan& plan,
                                      std::span<const TensorView> models, const SlabLimits& limits,
                                      const std::function<void(Slab)>& write) {
-  return sum_over_shards(program, divide_up(plan.examples, plan.block), [&](Subtree subtree) {
-    return SlabWriter(program, plan, subtree, limits, write).write(models);
-  });
+  const StretchWriter writer(program, plan, models, limits, write);
+  return sum_over_shards(program, divide_up(plan.examples, plan.block),
+                         [&](Subtree subtree) { return writer.write(subtree); });
 }
 
 }  // namespace nnrun

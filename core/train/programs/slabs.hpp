@@ -18,7 +18,7 @@ struct Segment {
 /// How much of a sum over all examples may be in work at once. It changes at most the sign of a
 /// zero.
 struct SlabLimits {
-  int64_t examples = 1;
+  int64_t padded_steps = 1;    ///< Of all examples together; a row is one
   int64_t blocks = INT64_MAX;  ///< Each has a copy of the results while it is in work
   /// Whether all blocks may advance together, a part of each at a time.
   bool allows_side_by_side = false;
