@@ -73,7 +73,8 @@ Job job_for_table(const std::string& file, std::vector<Override> overrides) {
 Job job_of(const Arguments& arguments) {
   const std::filesystem::path file = arguments.file;
   const bool names_targets =
-      std::ranges::count(arguments.overrides, "data.targets", &Override::key);
+      std::ranges::count(arguments.overrides, "data.targets", &Override::key) > 0 ||
+      std::ranges::count(arguments.overrides, "model.start_from", &Override::key) > 0;
   if (strcasecmp(file.extension().c_str(), ".toml") == 0)
     return load_job(file, arguments.overrides);
   if (names_targets) return job_for_table(arguments.file, arguments.overrides);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "config/forms.hpp"
+#include "train/model.hpp"
 
 namespace nnrun {
 namespace {
@@ -113,13 +114,18 @@ std::string form::ConvLayers::write(const std::vector<ConvSettings>& layers) {
   return write_list(layers, write_conv_layer);
 }
 
-bool Job::takes_images() const { return !model.conv->empty() && model.conv->front().conv.is_2d; }
+bool Job::takes_images() const {
+  if (start) return start->schema.image.has_value();
+  return !model.conv->empty() && model.conv->front().conv.is_2d;
+}
 
 bool Job::convolves_steps() const {
+  if (start) return start->network.convolutions().is_along_steps();
   return !model.conv->empty() && !takes_images() && *model.delays == Delays{0};
 }
 
 StepGrid Job::convolved_steps() const {
+  if (start) return start->network.convolutions().steps;
   StepGrid grid;
   if (!convolves_steps()) return grid;
   for (const ConvSettings& layer : *model.conv) grid = grid.after(layer.conv);

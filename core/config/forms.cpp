@@ -253,6 +253,8 @@ std::string Codes::write(const MissingCodes& codes) {
   return "{ " + text + " }";
 }
 
+std::filesystem::path Path::read(const JobValue& value) { return read_path(value); }
+
 std::vector<Source> Sources::read(const JobValue& value) {
   std::error_code ignored;
   if (value.kind == Kind::text && std::filesystem::exists(value.folder / value.text, ignored)) {

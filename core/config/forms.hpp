@@ -121,6 +121,13 @@ struct Codes {
 /// How a path is to be written.
 using PathSpelling = std::function<std::string(const std::filesystem::path&)>;
 
+struct Path {
+  PathSpelling spell;
+
+  static std::filesystem::path read(const JobValue& value);
+  std::string write(const std::filesystem::path& path) const { return toml_string(spell(path)); }
+};
+
 struct Sources {
   PathSpelling spell;
 

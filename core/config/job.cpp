@@ -174,7 +174,7 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
   take_recorded(job, "");
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);
-  settle_network_keys(job);
+  if (!job.model.start_from.given()) settle_network_keys(job);  // Else once it has been read.
   return job;
 }
 

@@ -67,6 +67,7 @@ struct ModelSettings {
   /// Its default is the trainer's to `choose` before the data is loaded: windows overlap by it.
   Setting<std::int64_t> warmup;
   Setting<Readout> readout;
+  Setting<std::filesystem::path> start_from;
   Setting<TargetBounds> bounds;
 };
 
@@ -97,6 +98,7 @@ struct TrainSettings {
   Setting<std::string> optimizer, loss, validation_loss, schedule;
   Setting<bool> fade;
   Setting<BatchSize> batch;
+  Setting<std::vector<std::string>> freeze;
   Setting<std::int64_t> epochs, patience, shards;
   Setting<double> learning_rate, momentum, weight_decay, beta1, beta2, epsilon, huber_delta;
   Setting<double> clip_norm;              ///< 0 is off
@@ -163,6 +165,9 @@ struct Job {
   /// The file's own comments, by the key or the table that they stand at; "" for its opening.
   std::map<std::string, Comment> comments;
   Recorded recorded;
+  /// What `model.start_from` holds for this job's targets, once `plan_run` has read it.
+  std::shared_ptr<const Ensemble> start;
+  DataFile start_file;
 
   bool is_custom() const { return !layers.empty(); }
   /// Whether a step needs what the network computed at another: a recurrent cell, feedback, a

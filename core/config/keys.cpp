@@ -67,7 +67,8 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.date_order", data.table.date_order, date_orders, nullptr);
 }
 
-void add_model_keys(KeyList& key, ModelSettings& model) {
+void add_model_keys(KeyList& key, ModelSettings& model, const PathSpelling& spell) {
+  key("model.start_from", model.start_from, Path{spell}, nullptr);
   key("model.kind", model.kind, Choice<ModelKind>{{"chain", "state_space"}}, nullptr);
   key("model.states", model.states, Whole{1, 64}, "3");
   key("model.time_scale", model.time_scale, Whole{1, 1 << 20}, "1");
@@ -116,6 +117,7 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.batch", train.batch, Batch{}, "auto");
   key("train.learning_rate", train.learning_rate, positive, "1e-3");
   key("train.patience", train.patience, Whole{0}, "10");
+  key("train.freeze", train.freeze, List<Name>{}, nullptr);
   key("train.shards", train.shards, Whole{1, 4096}, "16");
   key("train.momentum", train.momentum, fraction, "0");
   key("train.beta1", train.beta1, fraction, "0.9");
@@ -172,7 +174,7 @@ std::vector<JobKey> keys_of(Job& job, const PathSpelling& spell) {
   key("backend.memory_limit", job.backend.memory_limit, not_negative, "0");
 
   add_data_keys(key, job.data, spell);
-  add_model_keys(key, job.model);
+  add_model_keys(key, job.model, spell);
   add_custom_network_keys(key, job);
   add_train_keys(key, job.train);
   key("ensemble.members", job.ensemble.members, Whole{1, 65536}, "1");

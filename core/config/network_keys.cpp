@@ -5,6 +5,7 @@
 
 #include "config/conv_keys.hpp"
 #include "config/system_keys.hpp"
+#include "train/model.hpp"
 
 namespace nnrun {
 namespace {
@@ -117,6 +118,7 @@ void settle_sequence_keys(Job& job) {
 }  // namespace
 
 bool Job::has_state() const {
+  if (start) return start->network.has_state();
   const auto is_layer = [&](const std::string& source) {
     return std::ranges::binary_search(layers, source, {}, &LayerSettings::name);
   };

@@ -74,7 +74,9 @@ void settle_damping(Job& job, bool is_bayesian) {
         .refuse(fmt::format("mu ({}) is above mu_max ({})", *train.mu, *train.mu_max));
   }
   job.precision.choose(Precision::f64);
-  if (is_bayesian) job.data.validation.choose({});
+  if (!is_bayesian) return;
+  job.data.validation.choose({});
+  if (!train.freeze->empty()) train.freeze.refuse("lm_bayes weighs all weights together; use lm");
 }
 
 void settle_schedule(TrainSettings& train) {
@@ -150,6 +152,7 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
   for (const auto& keys : {damping_keys(job), target_keys(job)}) {
     if (const auto choice = if_any_given(keys, "lm")) return *choice;
   }
+  if (job.start) return {"adam", "its small steps keep what model.start_from has learned"};
   // A filter works at every position, so few weights don't make a small fit.
   if (network.convolutions().depth > 0) return {"adam", "the network has convolutions"};
   const int64_t weights = network.parameter_count();

@@ -4,6 +4,7 @@
 
 #include "config/data/job_reader.hpp"
 #include "config/data/role_choice.hpp"
+#include "config/data/start_schema.hpp"
 #include "data/cells.hpp"
 
 namespace nnrun {
@@ -22,11 +23,12 @@ void refuse_pipes(const Job& job) {
   }
 }
 
-Roles roles_of_whole_job(const Job& job, const SourceReader& read) {
+Roles roles_of_whole_job(Job job, const SourceReader& read) {
   Diagnostics said_again_later;
   Roles roles;
   reader_for(job, read)(*job.data.train, job.data.train, read_options(job), said_again_later,
                         [&](RowReader& first, const Renames& renames) {
+                          if (job.start) drop_absent_columns(job, first, renames);
                           roles = assign_roles(job, first, renames, said_again_later);
                           return false;
                         });

@@ -11,9 +11,11 @@
 #include "config/network_choice.hpp"
 #include "config/optimizer_keys.hpp"
 #include "config/search_keys.hpp"
+#include "config/start_model.hpp"
 #include "config/training_defaults.hpp"
 #include "data/dataset_views.hpp"
 #include "nn/initial_weights.hpp"
+#include "train/growth.hpp"
 #include "train/sample_weights.hpp"
 
 namespace nnrun {
@@ -129,22 +131,32 @@ Spec::Hyperparameters hyperparameters_of(const Job& job) {
 }  // namespace
 
 Resolver::Resolver(Job job) : job_(std::move(job)) {
+  if (job_.start && job_.start->type == Type::f64) job_.precision.choose(Precision::f64);
   if (named_by(job_.train.loss, all_losses()).needs_positive_outputs)
     job_.model.output_activation.choose("exp");
   if (const auto choice = choose_optimizer_by_keys(job_); choice && *job_.train.optimizer == "auto")
     automatic_.push_back(take_optimizer(job_.train, *choice));
   if (*job_.train.optimizer != "auto") optimizer_ = &settle_optimizer(job_);
   start_of(job_.model);
-  target_ranges_ = settle_wiring(job_);
+  if (!job_.start || describes_layers(job_)) target_ranges_ = settle_wiring(job_);
 }
 
 void Resolver::choose_loss(const Schema& schema, std::span<const Limits> target_extremes) {
+  if (job_.start) return;  // Its output activation and its scaling stay.
   if (std::string said = choose_loss_for_long_tails(job_, schema, target_extremes); !said.empty())
     automatic_.push_back(std::move(said));
 }
 
 DataForm Resolver::choose_network(const Dataset& outline) {
-  network_ = std::make_shared<const Network>(settle_network(job_, outline));
+  if (job_.start) {
+    start_ = std::make_shared<const Ensemble>(grown_to(*job_.start, outline.schema));
+    if (describes_layers(job_) && settle_network(job_, outline) != start_->network) {
+      job_.model.start_from.refuse(
+          "its network isn't the one that the job describes; remove the keys that describe layers");
+    }
+  }
+  network_ = std::make_shared<const Network>(with_frozen_layers(
+      start_ ? start_->network : settle_network(job_, outline), job_.train.freeze));
   if (optimizer_ == nullptr) {
     automatic_.push_back(
         take_optimizer(job_.train, choose_optimizer_by_data(job_, outline, *network_)));
@@ -156,7 +168,7 @@ DataForm Resolver::choose_network(const Dataset& outline) {
 Dataset Resolver::in_its_form(Dataset data) const {
   if (form_.positive_unit) {
     require_no_negative_target(job_, data);
-    data = with_positive_targets(std::move(data), *form_.positive_unit);
+    if (!start_) data = with_positive_targets(std::move(data), *form_.positive_unit);
   }
   warn_of_loop_left_open(job_.train, data.diagnostics);
   return in_precision(std::move(data), form_.precision);
@@ -185,7 +197,7 @@ ResolvedJob Resolver::finish(std::shared_ptr<const Dataset> data) && {
                        *train.feedback_mode, *train.open_epochs, validation_loss,
                        *job_.model.drop_embedding, *train.spans, *train.span_epochs},
             .seed = *job_.seed,
-            .start = {start_of(job_.model).rule, *job_.model.frequency}};
+            .start = {start_of(job_.model).rule, *job_.model.frequency, start_}};
   spec.batch = settle_length(train, spec, *optimizer_);
   spec.hyperparameters = hyperparameters_of(job_);
   return {std::move(job_), std::move(spec), std::move(automatic_)};

@@ -48,6 +48,7 @@ class Resolver {
   const Optimizer* optimizer_ = nullptr;
   TargetRanges target_ranges_;
   std::shared_ptr<const Network> network_;
+  std::shared_ptr<const Ensemble> start_;  ///< The job's, with the data's categories and classes
   DataForm form_{};
 };
 

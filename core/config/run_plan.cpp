@@ -33,8 +33,10 @@ void enter(TargetPlan& own, bool names_target, std::vector<Spec>& members) {
   if (own.search) {
     search::enter(*own.search, members);
   } else {
-    for (int64_t index = 0; index < *own.job.ensemble.members; ++index)
+    for (int64_t index = 0; index < *own.job.ensemble.members; ++index) {
       members.emplace_back(own.spec).seed += index;
+      members.back().start.member = index;
+    }
   }
   for (size_t member = first; member < members.size(); ++member) {
     own.members.push_back(member);
@@ -57,7 +59,8 @@ RoundRule rounds_of(const std::vector<TargetPlan>& targets) {
   };
 }
 
-RunPlan plan_targets(Job job, const SourceReader& read) {
+RunPlan plan_targets(Job job, const SourceReader& read, const ModelReader& read_model) {
+  const auto starts = start_from_model(job, read_model);
   settle_ensemble(job);
   std::vector<TargetPlan> all;
   std::vector<Job> jobs =
@@ -65,6 +68,7 @@ RunPlan plan_targets(Job job, const SourceReader& read) {
   for (Job& own : jobs) {
     const std::string prefix = target_prefix(all.size());
     take_recorded(own, prefix);
+    if (starts.size() > 1) own.start = starts[all.size()];
     all.push_back(wants_search(own) ? resolve_search(std::move(own), prefix, std::ssize(jobs), read)
                                     : TargetPlan{resolve(std::move(own), read)});
     require_same_files_and_task(all.front(), all.back());
@@ -93,12 +97,12 @@ std::vector<std::string> RunPlan::warnings() const {
   return all;
 }
 
-RunPlan plan_run(Job job, const SourceReader& read) {
+RunPlan plan_run(Job job, const SourceReader& read, const ModelReader& read_model) {
   try {
-    return plan_targets(job, read);
+    return plan_targets(job, read, read_model);
   } catch (const SeveralLabelColumns&) {
     job.ensemble.per_target.value = true;
-    return plan_targets(std::move(job), read);
+    return plan_targets(std::move(job), read, read_model);
   }
 }
 

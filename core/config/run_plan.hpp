@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/resolve_search.hpp"
+#include "config/start_model.hpp"
 #include "train/plan.hpp"
 
 namespace nnrun {
@@ -26,6 +27,6 @@ struct RunPlan : SessionPlan {
 inline std::string target_prefix(size_t plan) { return "target" + std::to_string(plan + 1) + "."; }
 
 /// Throws InputError, at the key's line, for a job that can't be run as it is written.
-RunPlan plan_run(Job job, const SourceReader& read);
+RunPlan plan_run(Job job, const SourceReader& read, const ModelReader& read_model = {});
 
 }  // namespace nnrun

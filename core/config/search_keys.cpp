@@ -97,7 +97,7 @@ std::string form::Axes::write(const Grid& grid) {
 
 bool names_network(const Job& job) {
   const ModelSettings& model = job.model;
-  if (job.is_custom() || !model.conv->empty()) return true;
+  if (job.start || job.is_custom() || !model.conv->empty()) return true;
   if (!job.is_simulation()) return model.hidden.is_set() || job.has_state();
   return model.hidden.is_set() &&
          (model.kind.is_set() || model.cell.is_set() || model.feedback.is_set());

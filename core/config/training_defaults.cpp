@@ -37,7 +37,8 @@ void settle_epochs(TrainSettings& train, const Spec& spec, bool validates) {
 }
 
 /// A job with a rate of its own gets nothing that would change its meaning.
-void settle_rate(TrainSettings& train, const Network& network, const Optimizer& optimizer) {
+void settle_rate(TrainSettings& train, const Spec& spec, const Optimizer& optimizer) {
+  const Network& network = *spec.network;
   if (train.learning_rate.is_set()) return;
   // With epochs of its own, `resume` can add more and reach the model of a longer run.
   if (!train.epochs.is_set() && !train.schedule.is_set()) {
@@ -54,6 +55,8 @@ void settle_rate(TrainSettings& train, const Network& network, const Optimizer& 
     train.learning_rate.choose(rounded_rate(0.5 / fan, 0.03));
     train.momentum.choose(0.9);
   }
+  // Larger steps would undo what a stored model has learned.
+  if (spec.start.model) train.learning_rate.choose(1e-3);
 }
 
 /// Such an optimizer makes one step in an epoch, and gets as many as are cheap. Validation ends
@@ -84,7 +87,7 @@ int64_t settle_length(TrainSettings& train, const Spec& spec, const Optimizer& o
   }
   if (optimizer.rule != nullptr) {
     settle_epochs(train, spec, validates);
-    settle_rate(train, *spec.network, optimizer);
+    settle_rate(train, spec, optimizer);
   }
   if (optimizer.descent != nullptr && validates) settle_iterations(train, spec);
   if (train.batch->kind == BatchSize::Kind::full) return spec.examples();

@@ -97,7 +97,7 @@ class SchemaFitter {
     for (std::size_t i = 0; i < targets_.size(); ++i) {
       const ColumnSummary& summary = targets_[i];
       const std::string& name = table_.roles.targets[i].name;
-      if (summary.count == 0)
+      if (summary.count == 0 && !settings_.has_start_model)
         settings_.train.refuse(
             fmt::format("column {} has no value in any training row", in_quotes(name)));
       const std::size_t layer = table_.roles.targets[i].group;
@@ -123,7 +123,7 @@ class SchemaFitter {
   std::vector<std::string> labels() const {
     const std::vector<std::string>& words = targets_[0].words;
     if (words.empty()) settings_.train.refuse("no training row has a target");
-    if (words.size() < 2) {
+    if (words.size() < 2 && !settings_.has_start_model) {
       settings_.train.refuse(fmt::format(
           "every training row has the class {} in column {}, so there is nothing to tell apart",
           in_quotes(words[0]), in_quotes(table_.roles.targets[0].name)));

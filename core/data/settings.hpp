@@ -141,6 +141,8 @@ struct DataSettings {
   /// In the job for one of several targets, the names of the others.
   std::vector<std::string> other_targets;
   RowNeeds needs;
+  /// Its targets and classes stay, even those that no training row has.
+  bool has_start_model = false;
   std::size_t folds = 0;  ///< That a search wants of the training rows
   /// A run of format 1 keeps that format's split and its reading of doubtful data.
   bool is_format1 = false;

@@ -34,7 +34,8 @@ std::string_view StepReader::joined(const NamedColumns& time, const auto& cell) 
   const auto is_a_number = [&](const NamedColumn& it) {
     return reader_.columns()[it.position].kind == CellKind::number;
   };
-  if (time.size() > 2 || std::ranges::any_of(time, is_a_number)) {
+  const bool is_rewritten = reader_.columns()[time[0].position].is_time;
+  if (!is_rewritten && (time.size() > 2 || std::ranges::any_of(time, is_a_number))) {
     std::vector<std::string> parts;
     parts.reserve(time.size());
     for (const NamedColumn& part : time) parts.emplace_back(cell(part.position));

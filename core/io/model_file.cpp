@@ -135,9 +135,13 @@ Model decode_model(std::string_view bytes, std::string_view name) {
   return reading_stored(model_kind, name, [&] { return read_model(file, name); });
 }
 
-Model load_model(const std::filesystem::path& path) {
+std::filesystem::path model_file_in(const std::filesystem::path& path) {
   std::error_code absent;
-  const auto file = is_directory(path, absent) ? path / model_file_name : path;
+  return is_directory(path, absent) ? path / model_file_name : path;
+}
+
+Model load_model(const std::filesystem::path& path) {
+  const auto file = model_file_in(path);
   return decode_model(read_stored_file(file), file.string());
 }
 

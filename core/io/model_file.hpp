@@ -14,6 +14,8 @@ inline constexpr std::string_view model_file_name = "model.safetensors";
 std::string encode_model(const Model& model);
 /// Throws an InputError that starts with `name` unless the bytes are a whole, consistent model.
 Model decode_model(std::string_view bytes, std::string_view name);
+/// The path itself, or for a run folder its model's.
+std::filesystem::path model_file_in(const std::filesystem::path& path);
 /// From a model file, or from the run folder that holds one.
 Model load_model(const std::filesystem::path& path);
 

@@ -51,6 +51,7 @@ struct Layer {
   /// sequence they are those of one step.
   Dims reads;
   Size2d grid;
+  bool is_frozen = false;  ///< Training leaves its weights alone. It isn't stored
 
   /// Above 0 it integrates: each step adds its value over this to its last output. Output errors
   /// that it reads count in full.

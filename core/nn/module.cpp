@@ -25,7 +25,8 @@ Value LayerScope::parameter(const Parameter& whole, int64_t first, Shape shape) 
   graph.set_label(whole.name);
   const Value part = graph.parameter(weights_.at(whole.offset + first), shape.m, shape.n);
   graph.set_label(layer().name);
-  return whole.rate == 0 ? stop_gradient(part) : part;
+  // A product needs its matrix in place, so the optimizers pass over a frozen layer's gradients.
+  return whole.rate == 0 && !layer().is_frozen ? stop_gradient(part) : part;
 }
 
 Value LayerScope::tensor(std::string_view name) const {

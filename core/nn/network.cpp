@@ -126,6 +126,7 @@ void Network::add_parameter(Parameter parameter) {
                        "the network would have more than 2^30 weights");
   }
   parameter.offset = flat_size_;
+  if (layers_[parameter.layer].is_frozen) parameter.rate = 0;
   flat_size_ += (parameter.count() + alignment - 1) / alignment * alignment;
   parameters_.push_back(std::move(parameter));
 }

@@ -129,6 +129,10 @@ class ModelSelector {
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
     Ensemble ensemble{plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
+    if (const auto& start = target.spec.start.model) {
+      scorer.add_scores_before(summary_, start->members);
+      ensemble.shows_spread = start->shows_spread || target.job.ensemble.members.given();
+    }
     calibrate(ensemble, scorer);
     for (const size_t member : target.members) {
       if (state(member).is_lost()) continue;

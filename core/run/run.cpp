@@ -2,13 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/float_environment.hpp"
-#include "io/readers/sources.hpp"
 #include "run/agreement.hpp"
 #include "run/check/startup_check.hpp"
 #include "run/devices/choice.hpp"
 #include "run/devices/memory_check.hpp"
 #include "run/devices/open.hpp"
 #include "run/devices/records.hpp"
+#include "run/job_plan.hpp"
 #include "run/plan_text.hpp"
 #include "run/record_migration.hpp"
 #include "run/recorder.hpp"
@@ -28,7 +28,7 @@ void heed_stop(const Frontend& frontend) {
 
 RunPlan plan_and_warn(Job job, const Frontend& frontend) {
   heed_stop(frontend);
-  RunPlan run_plan = plan_run(std::move(job), reader_for_one_job());
+  RunPlan run_plan = plan_from_files(std::move(job));
   if (!frontend.processes.is_first()) return run_plan;
   for (const std::string& warning : run_plan.warnings()) frontend.observer.warn(warning);
   return run_plan;

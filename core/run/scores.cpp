@@ -123,6 +123,13 @@ std::vector<Calibration> EnsembleScorer::calibrate(Members members) const {
   return std::move(errors).calibrations();
 }
 
+void EnsembleScorer::add_scores_before(Summary& summary, Members members) const {
+  for (size_t part = 0; part < scorings_.size(); ++part) {
+    if (scorings_[part].split.rows > 0)
+      pool_by_split(summary.metrics_before, score(members, part).metrics);
+  }
+}
+
 TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings, Members members,
                                            SplitScores training) const {
   const std::vector<double> constant = constant_prediction(scorings_.front());

@@ -47,6 +47,8 @@ class EnsembleScorer {
   /// up draws a warning, since the model may still serve one step ahead.
   TestPredictions add_scores(Summary& summary, Findings& findings, Members members,
                              SplitScores training) const;
+  /// Adds the metrics of the model that training started from.
+  void add_scores_before(Summary& summary, Members members) const;
 
  private:
   SplitScores score(Members members, size_t part, FeedbackMode mode = FeedbackMode::closed) const;

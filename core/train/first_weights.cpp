@@ -5,6 +5,7 @@
 #include "nn/initial_weights.hpp"
 #include "nn/modules/embedding.hpp"
 #include "nn/state_space.hpp"
+#include "train/model.hpp"
 #include "train/state_space_start.hpp"
 
 namespace nnrun {
@@ -42,6 +43,8 @@ modules::InputSample sample_of(const Dataset& data) {
 }  // namespace
 
 std::vector<double> first_weights(const Spec& spec) {
+  if (const auto& model = spec.start.model)
+    return model->members[spec.start.member % model->members.size()];
   const Network& network = *spec.network;
   if (is_state_space(network)) return state_space_start(spec);
   std::vector<double> weights;

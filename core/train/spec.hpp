@@ -12,6 +12,8 @@
 
 namespace nnrun {
 
+struct Ensemble;
+
 enum class FeedbackMode { closed, open };
 enum class StartRule { uniform, nguyen_widrow, lecun };
 
@@ -67,6 +69,9 @@ struct Spec {
   struct Start {
     StartRule rule = StartRule::uniform;
     double frequency = 0;  ///< Of a periodic embedding
+    /// In their place, the weights of one of its members. It has the spec's network.
+    std::shared_ptr<const Ensemble> model;
+    size_t member = 0;
   };
 
   std::shared_ptr<const Dataset> data;

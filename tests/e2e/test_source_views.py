@@ -129,6 +129,15 @@ def test_weeks_start_on_monday_and_months_on_the_first(nnrun, every, starts, for
     assert [row[0] for row in nnrun.predict("run", "all.csv")[1:3]] == starts
 
 
+def test_a_time_in_four_columns(nnrun):
+    rows = readings(200, 3600)
+    parts = [[*stamp(t, "%Y %m %d %H").split(), *rest] for t, *rest in rows]
+    nnrun.write_table("all.csv", ["year", "month", "day", "hour", "u", "y"], parts)
+    time = 'time = ["year", "month", "day", "hour"]'
+    got = scores(nnrun, 'train = { file = "all.csv", from = "2024-03-02" }', time)
+    assert got == by_hand(nnrun, dated(rows[24:]))
+
+
 def test_a_period_in_the_columns_own_units(nnrun):
     rows = [[round(i * 0.05, 2), *row[1:]] for i, row in enumerate(readings(200, 1))]
     nnrun.write_table("all.csv", ["t", "u", "y"], rows)

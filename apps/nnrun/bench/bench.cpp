@@ -6,10 +6,10 @@
 #include "base/facts.hpp"
 #include "bench/matvec.hpp"
 #include "bench/workloads.hpp"
-#include "io/readers/sources.hpp"
 #include "run/devices/ceilings.hpp"
 #include "run/devices/open.hpp"
 #include "run/devices/work.hpp"
+#include "run/job_plan.hpp"
 
 namespace nnrun::bench {
 namespace {
@@ -231,8 +231,7 @@ Report bench_workloads(const std::vector<std::string>& names, std::span<const Ov
 
 Report bench_job(const std::string& name, Job job, Observer& observer) {
   Bench bench(job.backend, observer);
-  bench.add_training(
-      {name}, [&] { return plan_run(std::move(job), reader_for_one_job()); }, true, true);
+  bench.add_training({name}, [&] { return plan_from_files(std::move(job)); }, true, true);
   return std::move(bench).report();
 }
 

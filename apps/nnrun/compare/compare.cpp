@@ -4,9 +4,9 @@
 #include <charconv>
 
 #include "base/error.hpp"
-#include "io/readers/sources.hpp"
 #include "run/devices/open.hpp"
 #include "run/devices/survey.hpp"
+#include "run/job_plan.hpp"
 
 namespace nnrun::checking {
 namespace {
@@ -212,7 +212,7 @@ Comparison compare(Job job, const std::vector<std::string>& backends, Observer& 
   }
 
   job.backend.devices.value = {0};
-  RunPlan run_plan = plan_run(std::move(job), reader_for_one_job());
+  RunPlan run_plan = plan_from_files(std::move(job));
   for (const std::string& warning : run_plan.warnings()) observer.warn(warning);
   Contest contest(run_plan, comparison, observer);
   for (const Candidate& candidate : candidates) contest.enter(candidate, backends.empty());

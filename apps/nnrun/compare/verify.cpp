@@ -8,9 +8,9 @@
 #include "base/sha256.hpp"
 #include "compare/json.hpp"
 #include "io/model_file.hpp"
-#include "io/readers/sources.hpp"
 #include "run/devices/choice.hpp"
 #include "run/devices/open.hpp"
+#include "run/job_plan.hpp"
 #include "run/record_migration.hpp"
 #include "run/run_folder.hpp"
 
@@ -176,8 +176,7 @@ Verification verify(const fs::path& folder, const std::vector<Override>& overrid
   if (record.empty() && fs::exists(folder / run_file::checkpoint))
     record = load_checkpoint(folder / run_file::checkpoint).record;
   record = migrated_record(std::move(record), folder / run_file::job);
-  RunPlan run_plan =
-      plan_run(job_to_repeat(folder / run_file::job, overrides, record), reader_for_one_job());
+  RunPlan run_plan = plan_from_files(job_to_repeat(folder / run_file::job, overrides, record));
   found.changed_files = changed_files(stored.files, run_plan.files());
   found.changed_rules = corrections_to(run_plan).texts;
   const bool is_split_alike = has_same_rows(run_plan, record);

@@ -5,6 +5,7 @@
 
 #include "config/per_target.hpp"
 #include "data/cells.hpp"
+#include "train/model.hpp"
 
 namespace nnrun {
 namespace {
@@ -57,12 +58,16 @@ void settle_bounds(Job& job, Dataset& dataset) {
   for (size_t index = 0; TargetColumn & target : dataset.schema.targets) {
     const TargetSpread& spread = spreads[index++];
     const Limits* own = entry_for(target.name, *listed);
+    if (own == nullptr && job.start) {
+      const Limits& before = job.start->schema.targets[index - 1].bounds;
+      if (spread.low >= before.low && spread.high <= before.high) own = &before;
+    }
     // A system's output, such as a position, often just happens to start from zero.
     target.bounds = own != nullptr            ? *own
                     : job.identifies_system() ? Limits{}
                                               : suggested_bounds(spread);
     if (own == nullptr && target.bounds != Limits{}) floored.push_back(target.name);
-    if (spread.high < target.bounds.low || spread.low > target.bounds.high) {
+    if (spread.count > 0 && (spread.high < target.bounds.low || spread.low > target.bounds.high)) {
       listed.refuse(fmt::format("the target {} runs from {} to {}, wholly outside them",
                                 in_quotes(target.name), spread.low, spread.high));
     }

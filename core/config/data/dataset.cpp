@@ -10,6 +10,7 @@
 #include "config/data/job_reader.hpp"
 #include "config/data/preparation.hpp"
 #include "config/data/role_choice.hpp"
+#include "config/data/start_schema.hpp"
 #include "config/data/thresholds.hpp"
 #include "config/data/windows.hpp"
 #include "config/system_keys.hpp"
@@ -123,6 +124,7 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
     : table_(collect_rows(
           reader_for(job, read), read_options(job),
           [&](const RowReader& first, const Renames& renames) {
+            if (job.start) drop_absent_columns(job, first, renames);
             return assign_roles(job, first, renames, dataset_.diagnostics);
           },
           dataset_.diagnostics)),
@@ -130,13 +132,16 @@ PreparedData::PreparedData(Job& job, const SourceReader& read, const TargetRange
   outline_splits(prepared_.arrangement, prepared_.folds, dataset_);
   keep_times(table_.steps, prepared_.arrangement, dataset_);
   table_.steps = {};  // Their memory is better used for the splits.
+  if (job.start) conform_to_start(table_, job);
   fitted_ = fit_schema(table_, prepared_, job.data, target_ranges, dataset_.diagnostics);
+  if (job.start) keep_start_scaling(fitted_.schema, job, dataset_.diagnostics);
   dataset_.schema = fitted_.schema;
   dataset_.schema.array_layout = query_layout(table_, job);
   dataset_.places = table_.places;
   dataset_.files = std::move(table_.files);
   job.data.task.choose(dataset_.schema.task);
   warn_of_repeated_files(dataset_, job.data);
+  if (job.start) dataset_.files.push_back(job.start_file);
   if (job.is_custom()) locate_custom_columns(job, table_.roles, dataset_);
   keep_linear_under_a_trend(job, table_, prepared_.arrangement, dataset_.diagnostics);
 }

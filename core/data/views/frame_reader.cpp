@@ -1,9 +1,9 @@
-#include <date/date.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "data/clock.hpp"
+#include "data/time_parts.hpp"
 #include "data/views/frame.hpp"
 
 namespace nnrun {
@@ -51,7 +51,7 @@ class FrameReader : public RowReader {
   std::string_view text(std::size_t column) override {
     const double value = value_in(column);
     if (std::isnan(value)) return "";
-    if (is_date(column)) return date_text(value, column);
+    if (is_date(column)) return time_text(value, column);
     if (!is_word(column)) return text_ = fmt::format("{}", value);
     const auto [block, index] = *cells_[column];
     return frame_.blocks[block].cells.words(index)[static_cast<std::size_t>(value)];
@@ -60,7 +60,7 @@ class FrameReader : public RowReader {
   std::vector<DataFile> finish() override { return frame_.files; }
 
  private:
-  static constexpr double day = 86400;
+  static constexpr double day = seconds_in_a_day;
 
   bool is_date(std::size_t column) const { return columns_[column].is_time && frame_.has_dates; }
   bool is_word(std::size_t column) const {
@@ -87,26 +87,15 @@ class FrameReader : public RowReader {
                      in_quotes(columns_[column].name));
   }
 
-  std::string_view date_text(double time, std::size_t column) {
-    constexpr std::int64_t micro = 1'000'000, micros_in_a_day = 86400 * micro;
+  /// A time in several columns has its date in the first, and its clock in the second.
+  std::string_view time_text(double time, std::size_t column) {
+    const std::vector<std::size_t>& parts = frame_.time_columns;
     const double midnight = day * std::floor(time / day);
-    const std::int64_t clock =
-        std::min<std::int64_t>(std::llround((time - midnight) * micro), micros_in_a_day - 1);
-    if (midnight != std::exchange(midnight_, midnight)) {
-      const date::year_month_day it = date::sys_days(date::days(static_cast<int>(midnight / day)));
-      date_ = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(it.year()),
-                          static_cast<unsigned>(it.month()), static_cast<unsigned>(it.day()));
-    }
-    const bool is_clock = columns_[column].is_time_of_day;
-    if (!is_clock && (frame_.time_columns.size() > 1 || !has_clocks_)) return date_;
-    text_.clear();
-    if (!is_clock) text_.append(date_) += ' ';
-    const std::int64_t seconds = clock / micro;
-    for (const std::int64_t field : {seconds / 3600, seconds / 60 % 60, seconds % 60})
-      text_ += {static_cast<char>('0' + field / 10), static_cast<char>('0' + field % 10), ':'};
-    text_.pop_back();
-    if (clock % micro != 0) text_ += fmt::format(".{:06}", clock % micro);
-    return text_;
+    if (midnight != std::exchange(midnight_, midnight)) date_ = date_text(midnight);
+    if (column == parts[0] && (parts.size() > 1 || !has_clocks_)) return date_;
+    if (parts.size() > 1 && column != parts[1]) return "";
+    const std::string clock = clock_text(std::round((time - midnight) * 1e6) / 1e6);
+    return text_ = parts.size() > 1 ? clock : date_ + ' ' + clock;
   }
 
   Frame frame_;

@@ -133,9 +133,9 @@ struct ViewedReading {
 
   void run(std::span<const Source> sources) {
     const DataSettings& data = options.settings;
-    const bool is_training = key.key == data.train.key;
+    const bool needs_all = key.key == data.train.key && !data.has_start_model;
     // A misspelt target needn't wait for the end of a lone file.
-    if (is_training && sources.size() == 1 &&
+    if (needs_all && sources.size() == 1 &&
         sources[0].file.string().find_first_of("*?[") == std::string::npos)
       targets = {};
     const auto is_plain = [](const Source& it) { return it.selection.is_all() && it.join.empty(); };
@@ -144,7 +144,7 @@ struct ViewedReading {
     } else {
       for (std::size_t i = 0; i < sources.size() && is_wanted; ++i) read_source(sources[i]);
     }
-    if (is_wanted && is_training && !absences.empty())
+    if (is_wanted && needs_all && !absences.empty())
       (data.targets.given() ? static_cast<const SettingBase&>(data.targets) : key)
           .refuse(absences.begin()->second);
   }

@@ -65,6 +65,12 @@ Json json_of(const std::vector<Coverage>& all) {
   return json;
 }
 
+Json before_json(const Summary& summary) {
+  Json json;
+  for (const Metrics& metrics : summary.metrics_before) json[metrics.split] = json_of(metrics);
+  return json;
+}
+
 Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -158,6 +164,7 @@ std::string summary_json(const Summary& summary) {
       {"devices", json_of(summary.devices)},
       {"metrics", splits_json(summary)},
       {"intervals", json_of(summary.coverage)},
+      {"metrics_before", before_json(summary)},
       {"test_sha256", text_or_null(summary.test_digest)},
       {"importance", json_of(summary.importance.growth)},
       {"leaks", json_of(summary.importance.leaks)},

@@ -110,6 +110,10 @@ std::vector<Fact> score_facts(const Summary& summary) {
         {metrics.split, scores_text(metrics) + (is_out_of_fold ? ", out of fold" : "")});
     if (&metrics != &summary.held_out()) continue;
     std::ranges::move(baseline_facts(metrics, summary.baseline), std::back_inserter(facts));
+    for (const Metrics& before : summary.metrics_before) {
+      if (before.split != metrics.split) continue;
+      facts.push_back({"before", scores_text(before) + ", by the model of model.start_from"});
+    }
   }
   if (summary.importance.growth.size() > 1) facts.push_back(importance_fact(summary.importance));
   return facts;

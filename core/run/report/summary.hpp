@@ -46,6 +46,7 @@ struct Summary {
   std::vector<SearchSummary> searches;  ///< None, one, or one for each target
   std::vector<DeviceSummary> devices;
   std::vector<Metrics> metrics;
+  std::vector<Metrics> metrics_before;  ///< Of the model that training started from, if any
   Baseline baseline;
   std::vector<Coverage> coverage;
   Importance importance;

@@ -152,7 +152,10 @@ class EpochWriter {
                    plan_.drops_embedding};
   }
 
-  void write_updates(std::span<const Gradient> gradients, const Operand& scalars) {
+  void write_updates(std::vector<Gradient> gradients, const Operand& scalars) {
+    std::erase_if(gradients, [&](const Gradient& it) {
+      return plan_.network.layers()[plan_.network.parameter_at(it.offset).layer].is_frozen;
+    });
     const UpdateRule& rule = *plan_.optimizer->rule;
     const Operand limit = hyperparameters_.at(hyperparameter::clip_norm);
     std::vector<TensorView> tensors;

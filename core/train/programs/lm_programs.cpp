@@ -22,6 +22,7 @@ class IterationWriter {
 
   NamedProgram linearize() {
     write_normal_matrix(program_, plan_, matrix());
+    leave_out_fixed_tensors();
     program_.set_label("normal equations");
     program_.map(NNRUN_COPY, {1, size_}, first_diagonal(), {diagonal_of(matrix())});
     program_.map(NNRUN_COPY, {1, size_}, first_gradient(), {last_row(matrix()).along(Axis::n)});
@@ -98,6 +99,20 @@ class IterationWriter {
   void for_each_tensor(const Visit& visit) const {
     for (const Parameter& tensor : plan_.network.parameters()) {
       visit(Shape{1, tensor.count()}, tensor.offset, columns_.of(tensor.offset));
+    }
+  }
+
+  /// With zeros in their rows and columns, their step is 0.
+  void leave_out_fixed_tensors() {
+    const Operand zero = constant(plan_.type, 0);
+    for (const Parameter& tensor : plan_.network.parameters()) {
+      if (tensor.rate != 0) continue;
+      const int64_t first = columns_.of(tensor.offset), end = first + tensor.count();
+      const Operand rows = matrix().at(first * stride_);
+      program_.set_label("fixed weights");
+      program_.map(NNRUN_COPY, {tensor.count(), end}, entries(rows), {zero});
+      program_.map(NNRUN_COPY, {size_ + 1 - end, tensor.count()},
+                   entries(matrix().at(end * stride_ + first)), {zero});
     }
   }
 

@@ -86,6 +86,7 @@ Operand mean_loss_and_gradient(NamedProgram& program, const Plan& plan, const ch
   const std::vector<TensorView> sums = sum_over_examples(program, plan, weights, write, budget);
   for (size_t index = 0; const Gradient& part : trained.gradients) {
     const TensorView& sum = sums[index++];
+    if (plan.network.parameter_at(part.offset).rate == 0) continue;
     program.set_label(part.name + " gradient");
     program.map(NNRUN_COPY, sum.shape, TensorView{gradient.at(part.offset), sum.shape}.elements(),
                 {sum.elements()});

@@ -9,8 +9,8 @@ namespace nnrun {
 
 Operand mean_loss(NamedProgram& program, const Plan& plan, const char* weights);
 
-/// Writes the gradient to a flat array too, whose padding it leaves alone. `budget` is the
-/// working memory in bytes, or 0 for the usual.
+/// Writes the gradient to a flat array too, whose padding and fixed tensors it leaves alone.
+/// `budget` is the working memory in bytes, or 0 for the usual.
 Operand mean_loss_and_gradient(NamedProgram& program, const Plan& plan, const char* weights,
                                const Operand& gradient, int64_t budget = 0);
 
