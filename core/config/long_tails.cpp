@@ -16,9 +16,9 @@ bool leaves_loss_open(Job& job) {
   // Without a hidden layer, a straight line is what the user wants.
   const bool is_perceptron = !job.is_custom() && !job.is_sequential() && job.model.conv->empty() &&
                              !job.model.hidden->empty();
-  return is_perceptron && !job.train.loss.is_set() && !job.model.output_activation.is_set() &&
-         !asks_for_least_squares(job) && is_standardized(job.data.scale->inputs) &&
-         is_standardized(job.data.scale->targets);
+  return is_perceptron && !job.start && !job.train.loss.is_set() &&
+         !job.model.output_activation.is_set() && !asks_for_least_squares(job) &&
+         is_standardized(job.data.scale->inputs) && is_standardized(job.data.scale->targets);
 }
 
 /// From the mean, in standard deviations.

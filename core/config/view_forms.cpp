@@ -20,8 +20,8 @@ RowRange read_row_range(const JobValue& value) {
     digits = trimmed(digits);
     if (digits.empty() || digits == "end") return open;
     std::size_t number = 0;
-    const char* end = digits.data() + digits.size();
-    return std::from_chars(digits.data(), end, number).ptr == end ? number : 0;
+    const char *first = &digits.front(), *end = first + digits.size();
+    return std::from_chars(first, end, number).ptr == end ? number : 0;
   };
   RowRange range{0, 0};
   if (value.kind == JobValue::Kind::text && colon != text.npos)

@@ -35,13 +35,14 @@ Recipes recipes_for_a_window(const Job& job, const Dataset& data) {
                 {"train.patience", "0"},         {"train.shards", "4"}};
   const KeyValues convolved = common | convolutions(taps, filters);
   const KeyValues dense = common | layers(2, 8 * filters), linear = layers(0, 0);
-  // Loads that are mostly off. The deviance finds the rare ones, where the squared error would
-  // rather leave them off, and the sigmoid keeps them below their rating.
+  // Loads that are mostly off. The deviance finds the rare ones, which the squared error and
+  // huber would rather leave off, and the sigmoid keeps them below their rating.
   if (least_variation(data.schema, target_extremes(data)) >= 2) {
     const KeyValues bounded{{"train.loss", "poisson"},
                             {"train.validation_loss", "mse"},
                             {"model.output_activation", "sigmoid"}};
-    return {convolved | bounded, convolved | key("train.loss", "huber"), dense | bounded, linear};
+    return {convolved | bounded, convolved | bounded | key("train.weight_decay", 0.3),
+            dense | bounded, linear};
   }
   return {convolved, dense, linear, {}};
 }

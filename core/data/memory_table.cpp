@@ -42,7 +42,7 @@ class MemoryReader : public RowReader {
 
   bool numbers(std::span<const std::size_t> columns, double* out) override {
     bool is_complete = true;
-    for (const std::size_t column : columns) is_complete &= !std::isnan(*out++ = number(column));
+    for (const std::size_t column : columns) is_complete &= !std::isnan(*out++ = number_in(column));
     return is_complete;
   }
 
@@ -69,7 +69,7 @@ class MemoryReader : public RowReader {
     return (is_missing(it) && it != "NA") || std::ranges::count(missing_text_, it) > 0 ? "" : it;
   }
 
-  double number(std::size_t column) {
+  double number_in(std::size_t column) {
     const auto* numbers = std::get_if<0>(&table_.columns[column].cells);
     if (numbers != nullptr && !std::isinf((*numbers)[line_ - 1])) return (*numbers)[line_ - 1];
     const std::string_view it = cell(column);

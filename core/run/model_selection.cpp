@@ -180,6 +180,8 @@ class ModelSelector {
   }
 
   void measure_importance(const TargetPlan& target, const Ensemble& ensemble) {
+    // It predicts, and that is always exact.
+    if (!loop_.device().info().inexact[static_cast<uint32_t>(ensemble.type)].empty()) return;
     double work = 0;
     for (const size_t member : target.members) {
       const Spec& spec = run_plan_.spec_of(member);

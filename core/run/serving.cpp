@@ -67,6 +67,7 @@ void predict_sources(const Model& model, std::span<const Source> sources,
   for (const Source& source : sources) {
     predict(model, query_loader(source, table), options, device, observer, [&](Prediction piece) {
       std::vector<std::string> names;
+      names.reserve(piece.query.time.size());
       for (const TextColumn& column : piece.query.time) names.push_back(column.name);
       if (header && names != *header) {
         throw InputError("{} and {} differ in which time and sequence columns they have",

@@ -40,6 +40,7 @@ uint64_t local_bytes(NamedProgram& program) {
 /// streamed rows pass through.
 std::vector<NamedProgram> all_programs(const Plan& plan, Evaluation& evaluation, Share share = {}) {
   std::vector<NamedProgram> programs;
+  programs.reserve(evaluation.passes.size());
   for (Evaluation::Pass& pass : evaluation.passes) programs.push_back(std::move(pass.program));
   for (NamedProgram& program : training_programs(plan, share))
     programs.push_back(std::move(program));

@@ -17,7 +17,9 @@ from workbooks import workbook_bytes
 ROOT = Path(__file__).parents[2]
 BUILD = Path(PROGRAM).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-JOB = '[data]\ntrain = "table.csv"\ntargets = ["y"]\n\n[train]\nepochs = 3\n'
+JOB = (
+    '[data]\ntrain = "table.csv"\ntargets = ["y"]\n\n[model]\nhidden = [8]\n\n[train]\nepochs = 3\n'
+)
 
 
 def blocks(page, language):
@@ -98,7 +100,7 @@ def write_files(folder):
     (folder / "fitnet.toml").write_text(next(shown_jobs(ROOT / "docs/matlab.md")))
     custom = next(it for it in shown_jobs(ROOT / "docs/networks.md") if "[inputs]" in it)
     (folder / "custom.toml").write_text(
-        JOB.replace('table.csv"\ntargets = ["y"]', 'wide.csv"') + custom
+        JOB.replace('table.csv"\ntargets = ["y"]\n\n[model]\nhidden = [8]', 'wide.csv"') + custom
     )
     for words in ["job.toml"], ["states.csv", "--targets=state", "--out=states"]:
         subprocess.run([PROGRAM, *words, "--quiet"], cwd=folder, check=True)

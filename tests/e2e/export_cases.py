@@ -156,5 +156,5 @@ class Case:
 def cells(row, names):
     """As exported code takes them."""
     kind = KINDS.index(row["kind"]) if row["kind"] in KINDS else -1
-    ranks = {"kind": kind, "many": MANY.index(row["many"])}
+    ranks = {"kind": kind, "many": MANY.index(row.get("many", "c0"))}
     return [ranks.get(name, row[name]) for name in names]

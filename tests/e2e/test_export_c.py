@@ -227,7 +227,7 @@ def test_refusals_and_warnings(nnrun):
     nnrun.write_table("data.csv", ["a", "y"], [[1e9 + x, x] for x in range(50)])
     nnrun.train("--out=run")
     for words, reason in [
-        (["net.txt"], "ends in .c or .onnx"),
+        (["net.txt"], "ends in .c, .m or .onnx"),
         (["3d.c"], "starts with a letter"),
         (["absent/net.c"], "no such folder"),
         (["net.c", "--precision=f64"], "can only be narrowed"),

@@ -26,9 +26,10 @@ def bare(nnrun):
     return nnrun
 
 
-def mat_job(file="d.mat"):
+def mat_job(file="d.mat", version=b"7.3"):
+    """Only version 7.3 goes to matio."""
     x = np.arange(90.0).reshape(3, 30)
-    Path("d.mat").write_bytes(mat_bytes({"X": x, "T": x[:1]}))
+    Path("d.mat").write_bytes(mat_bytes({"X": x, "T": x[:1]}).replace(b"5.0", version, 1))
     source = f"{{ file = '{file}', x = 'X', y = 'T' }}"
     Path("mat.toml").write_text(f"backend.name = 'reference'\ndata.train = {source}\n")
     return "mat.toml"
@@ -63,9 +64,8 @@ def test_only_mat_files_need_matio(nnrun, monkeypatch):
     assert "device 0" in nnrun("backends").stdout
 
 
-@needs_matio
 def test_a_mat_file_may_be_the_standard_input(nnrun):
-    command = nnrun.command("check", mat_job("/dev/stdin"))
+    command = nnrun.command("check", mat_job("/dev/stdin", b"5.0"))
     with open("d.mat", "rb") as file:
         done = subprocess.run(command, stdin=file, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

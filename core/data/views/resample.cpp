@@ -160,6 +160,7 @@ void resample(Frame& frame, const FrameRequest& request, Diagnostics& diagnostic
   }
 
   std::vector<std::uint32_t> first_rows;
+  first_rows.reserve(periods.size());
   for (const Period& period : periods) first_rows.push_back(order[period.rows.first]);
   frame.keep(first_rows);
   std::ranges::transform(periods, frame.times.begin(), &Period::start);

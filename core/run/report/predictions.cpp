@@ -33,11 +33,11 @@ void add_derivatives(const EnsemblePredictions& predictions, size_t output, cons
     const std::string tap = has_taps ? "@" + std::to_string(delays[cell % delays.size()]) : "";
     const size_t first = output * is_read.size() + cell;
     const size_t stride = predictions.schema.output_width() * is_read.size();
-    columns.push_back(
-        {"d_" + name + "/d_" + predictions.schema.inputs[cell / delays.size()].name + tap,
-         [=, &predictions](CsvText& csv, size_t row) {
-           csv.add_number(predictions.jacobian.values[row * stride + first]);
-         }});
+    columns.push_back({fmt::format("d_{}/d_{}{}", name,
+                                   predictions.schema.inputs[cell / delays.size()].name, tap),
+                       [=, &predictions](CsvText& csv, size_t row) {
+                         csv.add_number(predictions.jacobian.values[row * stride + first]);
+                       }});
   }
 }
 
