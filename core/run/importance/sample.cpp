@@ -49,6 +49,7 @@ std::vector<Excerpt> thinned_to(size_t size, const std::vector<Excerpt>& all) {
   if (rows <= size) return all;
   const size_t count = std::max<size_t>(all.size() * size / rows, 1);
   std::vector<Excerpt> some;
+  some.reserve(count);
   for (size_t index = 0; index < count; ++index)
     some.push_back(all[(2 * index + 1) * all.size() / (2 * count)]);
   return some;

@@ -159,6 +159,7 @@ class EpochWriter {
     const UpdateRule& rule = *plan_.optimizer->rule;
     const Operand limit = hyperparameters_.at(hyperparameter::clip_norm);
     std::vector<TensorView> tensors;
+    tensors.reserve(gradients.size());
     for (const Gradient& gradient : gradients) tensors.push_back(gradient.values);
     const Operand factor =
         plan_.terms.clipping ? clipping_factor(program_, tensors, limit) : Operand();
