@@ -71,13 +71,15 @@ def assert_resumes_to_unbroken_run(nnrun, **keys):
     "words, keys",
     [
         ([], {"model__dropout": 0.1}),
-        (["--set=backend.memory_limit=0.8"], {}),
-        (["--devices=0,0"], {"data__validation": 0, "model__hidden": "192,192"}),
+        (["--set=backend.memory_limit=1.3"], {}),
+        (["--devices=0,0"], {"data__validation": 0}),
         (["--devices=0,0"], {"ensemble__members": 3}),
     ],
     ids=["alone", "streamed", "shared rows", "dealt members"],
 )
 def test_a_minibatch_epoch_keeps_its_steps(nnrun, words, keys):
+    # A slice is sized by the time to shuffle the rows, so an epoch must be far longer than that.
+    keys = keys | {"model__hidden": "192,192"}
     first = stop(slowly(nnrun, "job.toml", "--out=run", *words, **keys))
     second = stop(slowly(nnrun, "resume", "run", *words))
     assert (0, 0) < first < second < (1, 0) and nnrun.history("run") == []
