@@ -7,9 +7,9 @@ namespace {
 
 /// A normal search may take the work of so many fits of its first candidate, and beyond that an
 /// allowance that is a second or two on two cores.
-constexpr double fits = 10, allowance = 4e11;
+constexpr double fits = 10, allowance = 5.5e11;
 constexpr double most_for_screening = 0.4;
-constexpr int64_t usual_finalists = 4;
+constexpr int64_t usual_finalists = 6;
 
 }  // namespace
 
@@ -40,7 +40,7 @@ size_t settle_budget(Job& job, std::span<const search::Candidate> candidates, bo
   };
   if (finalists == 1 && is_too_dear()) screening = 1;
   while (4 * (screening - 1) >= folds && is_too_dear()) --screening;
-  if (is_too_dear() && finalists > 3) finalists = 3;
+  while (finalists > 3 && is_too_dear()) --finalists;
   while (screening > 1 && is_too_dear()) --screening;
   // A blend of two gains more than anything else that the work could buy.
   if (is_too_dear() && finalists > 2) finalists = 2;
