@@ -196,15 +196,22 @@ class SearchResolver {
   void settle_blend(const Job& point) {
     Setting<bool>& blend = plan_.job.search.blend;
     const Network& network = *search_.candidates.front().whole.network;
-    const auto convolves = [](const search::Candidate& it) {
-      return it.whole.network->convolutions().depth > 0;
+    const auto stands_alone = [&](const search::Candidate& it) {
+      const Network& own = *it.whole.network;
+      // Branches with feedback are all fed the same scaled outputs.
+      const bool has_other_rows =
+          !std::ranges::equal(it.whole.data->schema.targets, search_.data().schema.targets, {},
+                              &TargetColumn::scaling, &TargetColumn::scaling);
+      return own.convolutions().depth > 0 || own.timing() != network.timing() ||
+             (point.is_simulation() && has_other_rows);
     };
     const char* obstacle = nullptr;
     if (point.search.max_parameters.is_set())
       obstacle = "with search.max_parameters the model is one candidate";
-    if (point.is_sequential() || point.is_custom() ||
-        std::ranges::any_of(search_.candidates, convolves))
-      obstacle = "only chains of dense layers on a table can be blended";
+    if ((point.is_sequential() && !point.is_simulation()) || point.is_custom() ||
+        std::ranges::any_of(search_.candidates, stands_alone))
+      obstacle =
+          "only chains of dense layers on a table, and a simulation's usual models, can be blended";
     blend.choose(obstacle == nullptr && !names_network(point) && point.search.over->empty() &&
                  network.output_width() <= most_outputs_to_blend);
     if (*blend && obstacle != nullptr) blend.refuse(obstacle);

@@ -131,7 +131,7 @@ void take_timing(Job& job, const Ensembles& ensembles) {
       for (const auto& [source, own] : layer.from) {
         const Layer* from = network.find_layer(source);
         if (from == nullptr) delays.insert(own.begin(), own.end());
-        if (from != nullptr && from->first_output) feedback.insert(own.begin(), own.end());
+        if (from != nullptr && from->is_measured()) feedback.insert(own.begin(), own.end());
       }
     }
   }

@@ -124,7 +124,7 @@ std::string encode_model(const Model& model) {
   // A reader of format 2 would pass over a residual connection, and predict without it.
   const auto is_new = [](const Ensemble& it) {
     return it.network.has_modules() || is_state_space(it.network) ||
-           static_cast<bool>(it.schema.resampling);
+           it.network.has_branch_outputs() || static_cast<bool>(it.schema.resampling);
   };
   if (std::ranges::any_of(model.ensembles, is_new)) file.metadata["format_version"] = "3";
   return encode_safetensors(file, model_kind);

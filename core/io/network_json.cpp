@@ -106,6 +106,7 @@ json layer_to_json(const Layer& layer, const Layer& plain) {
   for (const Module* module : layer.modules) entry["modules"].push_back(module->name);
   if (layer.time_scale > 0) entry["time_scale"] = layer.time_scale;
   if (layer.feeds_back_error) entry["feeds_back_error"] = true;
+  if (layer.is_branch_output) entry["branch_output"] = true;
   if (layer.name != plain.name) entry["name"] = layer.name;
   if (layer.from != plain.from) {
     for (const Link& link : layer.from) entry["from"][link.source] = link.delays;
@@ -147,6 +148,7 @@ void read_layer(const json& entry, Layer& layer) {
   }
   if (entry.contains("time_scale")) layer.time_scale = size_from(entry["time_scale"]);
   layer.feeds_back_error = entry.value("feeds_back_error", false);
+  layer.is_branch_output = entry.value("branch_output", false);
   layer.name = entry.value("name", layer.name);
   if (entry.contains("from")) layer.from = links_from(entry["from"]);
   if (entry.contains("first_output")) {

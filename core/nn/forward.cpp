@@ -33,13 +33,13 @@ class ForwardPass {
     for (size_t index = depth; const Layer& layer : std::span(network_.layers()).subspan(depth)) {
       graph_.set_label(layer.name);
       Value y = step(index);
-      if (feed_.dropout && !layer.first_output &&
+      if (feed_.dropout && !layer.is_measured() &&
           (layer.embedding ? feed_.dropout->drops_embedding : layer.has_gates()))
         y = drop_units(y, *feed_.dropout, index);
       values_.emplace(layer.name, y);
       if (const auto past = pasts_.find(layer.name); past != pasts_.end()) {
         const Value seen =
-            layer.first_output ? fed_back(y, layer, feed_.measured[outputs.size()]) : y;
+            layer.is_measured() ? fed_back(y, layer, feed_.measured[outputs.size()]) : y;
         graph_.define(past->second, kept_finite(seen, layer));
       }
       if (layer.first_output) outputs.push_back(y);

@@ -58,7 +58,11 @@ struct Layer {
   int64_t time_scale = 0;
   /// Read with a delay, this output gives the measured value less its own, or 0 without one.
   bool feeds_back_error = false;
+  /// It was the only output of a network with feedback, which is now a branch of a blend.
+  bool is_branch_output = false;
 
+  /// Whether those that read its past get the measured outputs, where there are any.
+  bool is_measured() const { return first_output || is_branch_output; }
   /// Otherwise its modules compute all.
   bool has_gates() const { return !conv && !embedding; }
   /// The values in its output.

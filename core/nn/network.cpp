@@ -48,6 +48,8 @@ void Network::check_timing() const {
   for (const Layer& layer : layers_) {
     if (layer.time_scale > 0 && longest_delay_of(layer) == 0)
       throw NetworkError(layer.name, "it integrates, but nothing reads its past");
+    if (layer.is_branch_output && (outputs().size() != 1 || layer.width() != output_width()))
+      throw NetworkError(layer.name, "it isn't a branch of the network's one output");
   }
   const StepGrid& steps = convolutions_.steps;
   const auto is_delayed = [&](const Layer& layer) { return longest_delay_of(layer) > 0; };
@@ -180,6 +182,10 @@ bool Network::has_modules() const {
 }
 
 bool Network::has_feedback() const { return longest_feedback(layers_) > 0; }
+
+bool Network::has_branch_outputs() const {
+  return std::ranges::any_of(layers_, &Layer::is_branch_output);
+}
 
 bool Network::has_taps() const {
   return std::ranges::any_of(input_taps(),

@@ -89,6 +89,8 @@ class Network {
   /// Whether a step needs what was computed at another.
   bool has_state() const { return has_state_; }
   bool has_feedback() const;
+  /// Whether it blends networks with feedback.
+  bool has_branch_outputs() const;
   /// Whether it takes a sequence at a time. Otherwise rows are independent, even with taps.
   bool takes_sequences() const { return has_state() || timing_.readout != Readout::step; }
   /// Whether it reads an input at another step.

@@ -153,7 +153,7 @@ std::vector<Layer> in_order_of_use(std::span<const Input> inputs, std::vector<La
 int64_t longest_feedback(std::span<const Layer> layers) {
   std::set<std::string_view> outputs;
   for (const Layer& layer : layers) {
-    if (layer.first_output) outputs.insert(layer.name);
+    if (layer.is_measured()) outputs.insert(layer.name);
   }
   int64_t longest = 0;
   for (const Layer& layer : layers) {

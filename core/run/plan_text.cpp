@@ -70,7 +70,8 @@ std::string chain_text(const Plan& plan) {
 
 std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
   const Network& network = plan.network;
-  const bool lists_layers = is_custom || network.has_modules() || is_state_space(network);
+  const bool lists_layers =
+      is_custom || network.has_modules() || is_state_space(network) || network.has_branch_outputs();
   std::vector<Fact> facts{
       {"network",
        fmt::format("{}, {} parameters in {}",

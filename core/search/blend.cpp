@@ -56,6 +56,17 @@ std::vector<double> blend_weights(const OutOfFold& rows, std::span<const Predict
   return shares_of(best_counts);
 }
 
+std::vector<double> equal_weights(const OutOfFold& rows, std::span<const Predictions> all) {
+  constexpr size_t most = 4;
+  std::vector<double> counts(all.size());
+  std::vector<std::vector<double>> means;
+  for (const size_t place : best_team(rows, all, most, false)) {
+    ++counts[place];
+    means.push_back(shares_of(counts));
+  }
+  return std::ranges::min(means, {}, [&](const auto& it) { return rows.error(blended(all, it)); });
+}
+
 Predictions blended(std::span<const Predictions> all, std::span<const double> weights) {
   Predictions sum(all.front().size());
   for (size_t place = 0; place < all.size(); ++place) {

@@ -20,6 +20,10 @@ std::vector<size_t> best_team(const OutOfFold& rows, std::span<const Predictions
 /// One for each of `all`, with the sum 1.
 std::vector<double> blend_weights(const OutOfFold& rows, std::span<const Predictions> all);
 
+/// Equal weights for the best few, as many as give the least error. A handful of free runs can't
+/// support more choice than that.
+std::vector<double> equal_weights(const OutOfFold& rows, std::span<const Predictions> all);
+
 Predictions blended(std::span<const Predictions> all, std::span<const double> weights);
 
 }  // namespace nnrun::search

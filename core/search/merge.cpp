@@ -33,12 +33,28 @@ Network side_by_side(std::span<const Branch> branches) {
       for (Link& link : layer.from) {
         if (own.find_layer(link.source) != nullptr) link.source = name_in(branch, link.source);
       }
-      if (std::exchange(layer.first_output, std::nullopt)) blend.from.push_back({layer.name});
+      if (std::exchange(layer.first_output, std::nullopt)) {
+        blend.from.push_back({layer.name});
+        layer.is_branch_output = own.has_feedback();
+      }
       layers.push_back(std::move(layer));
     }
   }
   layers.push_back(std::move(blend));
   return {first.inputs(), std::move(layers), first.timing()};
+}
+
+/// A layer has its tensors in the same order as alone, though their names have changed.
+void copy_branch(const Branch& branch, size_t member, const Network& blend,
+                 std::vector<double>& weights) {
+  const Network& own = branch.ensemble.network;
+  for (size_t index = 0; const Layer& layer : own.layers()) {
+    const Layer* there = blend.find_layer(name_in(branch, layer.name));
+    auto place = blend.parameters_of(there - blend.layers().data()).begin();
+    for (const Parameter& it : own.parameters_of(index++))
+      std::copy_n(&branch.ensemble.members[member][it.offset], it.count(),
+                  &weights[place++->offset]);
+  }
 }
 
 }  // namespace
@@ -54,14 +70,11 @@ Ensemble merged(std::span<const Branch> branches) {
   for (std::vector<double>& weights : all.members) weights.assign(all.network.flat_size(), 0);
   for (const Branch& branch : branches) {
     const Ensemble& own = branch.ensemble;
-    if (own.type == Type::f32) all.type = Type::f32;
+    if (own.type == Type::f32 && !own.network.has_state()) all.type = Type::f32;
     const int64_t shares = offsets.at(fmt::format(
         "{}.weight.{}", blend_layer, name_in(branch, own.network.outputs().front()->name)));
     for (size_t member = 0; std::vector<double> & weights : all.members) {
-      for (const Parameter& it : own.network.parameters()) {
-        std::copy_n(&own.members[member][it.offset], it.count(),
-                    &weights[offsets.at(name_in(branch, it.name))]);
-      }
+      copy_branch(branch, member, all.network, weights);
       for (int64_t output = 0; output < width; ++output) {
         const bool is_scaled = all.schema.task == Task::regression;
         const Scaling from = is_scaled ? own.schema.targets[output].scaling : Scaling{};

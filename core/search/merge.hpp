@@ -14,8 +14,9 @@ struct Branch {
 };
 
 /// One network that has the branches side by side, and ends in the weighted sum of their numbers or
-/// their classes' scores. So a blend predicts and exports as any model does. The branches are
-/// chains on one input, with as many members; the first gives the schema.
+/// their classes' scores. So a blend predicts and exports as any model does. The branches have
+/// one input, one output layer and as many members. The first gives the schema, and the precision
+/// of networks with a state. Each branch feeds back its own outputs.
 Ensemble merged(std::span<const Branch> branches);
 
 /// Multiplies the classes' scores.

@@ -51,7 +51,8 @@ double weigh(const Search& search, std::span<const size_t> finalists,
   predictions.reserve(taken.size());
   for (const size_t index : taken)
     predictions.push_back(rows.predictions_of(search.candidates[index], states));
-  const std::vector<double> weights = blend_weights(rows, predictions);
+  const std::vector<double> weights =
+      (search.runs_free() ? equal_weights : blend_weights)(rows, predictions);
   for (size_t place = 0; const size_t index : taken) trials[index].weight = weights[place++];
   if (search.data().schema.task == Task::regression) return 1;
   return rows.inverse_temperature(blended(predictions, weights));
@@ -64,15 +65,14 @@ std::vector<size_t> members_in_model(const Search& search, const Candidate& cand
   std::vector<size_t> members;
   while (members.size() < search.folds())
     members.push_back(candidate.first_member + members.size());
-  if (!search.most_loss) return members;
+  if (!search.runs_free()) return members;
   // Free runs differ far more from start to start than fits to a table do, and a poor one would
-  // spoil the mean.
+  // spoil the mean. The best takes its place, since a blend's branches have as many members.
   const auto loss_of = [&](size_t it) { return states[it].kept().value_or(EpochRecord{}).loss(); };
   std::vector<size_t> ranked = members;
   std::ranges::stable_sort(ranked, {}, loss_of);
-  std::erase_if(members, [&](size_t it) {
-    return loss_of(it) > 4 * loss_of(ranked[(ranked.size() - 1) / 2]);
-  });
+  const double most = 4 * loss_of(ranked[(ranked.size() - 1) / 2]);
+  std::ranges::replace_if(members, [&](size_t it) { return loss_of(it) > most; }, ranked.front());
   return members;
 }
 
@@ -140,7 +140,11 @@ Outcome outcome_of(const Search& search, const EpochLoop& loop) {
 
   std::vector<size_t> order = finalists, members;
   std::erase_if(order, [&](size_t index) { return trials[index].weight == 0; });
-  std::ranges::stable_sort(order, std::greater(), [&](size_t it) { return trials[it].weight; });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t it) {
+    // Rounding errors add up over a free run, so the most precise network sets the blend's type.
+    const bool is_precise = search.candidates[it].whole.method.type == Type::f64;
+    return std::pair(trials[it].weight, search.runs_free() && is_precise);
+  });
   const OutOfFold rows(search, search.folds());
   std::vector<Branch> branches;
   std::vector<Predictions> predictions;

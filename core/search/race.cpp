@@ -41,12 +41,20 @@ double loss_in_screening(const Search& search, const Candidate& candidate,
   return sum;
 }
 
+/// Many models of a system reach its noise, and then the smaller ones are the safer beyond the
+/// record, and cheaper. Twice the weights must lower the loss by 9%.
+double handicap(const Search& search, const Candidate& candidate) {
+  const auto weights = static_cast<double>(candidate.whole.network->parameter_count());
+  return search.runs_free() ? std::sqrt(std::sqrt(std::sqrt(weights))) : 1;
+}
+
 /// At most `finalists` of them, the best first.
 std::vector<size_t> best_in_screening(const Search& search, std::vector<size_t> sound,
                                       std::span<const MemberState> states) {
-  if (search.screening_epochs > 0) {
+  if (search.screening_epochs > 0 || search.runs_free()) {
     std::ranges::stable_sort(sound, {}, [&](size_t index) {
-      return loss_in_screening(search, search.candidates[index], states);
+      const Candidate& candidate = search.candidates[index];
+      return loss_in_screening(search, candidate, states) * handicap(search, candidate);
     });
     sound.resize(std::min(sound.size(), search.finalists));
     return sound;

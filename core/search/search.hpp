@@ -33,6 +33,7 @@ struct Search {
   bool refits = false;
   const Loss* criterion = nullptr;  ///< What candidates are compared by
 
+  bool runs_free() const { return most_loss.has_value(); }
   size_t folds() const { return candidates.front().folds.size(); }
   int64_t epochs_to_screen(const Spec& spec) const {
     // A schedule would be cut off before it has brought its rate down.

@@ -207,7 +207,8 @@ void Predictor::check_measured(const Ensemble& ensemble, const Query& query, Sta
   const size_t wanted = one_step_ ? SIZE_MAX : static_cast<size_t>(network.timing().warmup);
   const int64_t before = stage.unmeasured;
   for (const Layer* layer : network.outputs()) {
-    for (int64_t unit = 0; unit < layer->size && network.longest_delay_of(*layer) > 0; ++unit) {
+    if (!network.has_branch_outputs() && network.longest_delay_of(*layer) == 0) continue;
+    for (int64_t unit = 0; unit < layer->size; ++unit) {
       const size_t column = layer->first_output.value_or(0) + unit;
       const std::string& name = ensemble.schema.targets[column].name;
       if (one_step_ && std::ranges::count(query.absent_targets, name) > 0) {

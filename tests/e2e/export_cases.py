@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import random
+import re
 import struct
 
 import pytest
@@ -27,6 +28,8 @@ NARX = 'delays = "0:1"\nfeedback = "1:2"\n'
 THREE = "[ensemble]\nmembers = 3\n"
 BLEND = SHORT + "[search]\nfolds = 2\nblend = true\n"
 BLEND += 'over = { "model.embedding" = ["periodic", "piecewise", "scaled"] }\n'
+SYSTEMS = 'task = "simulation"\n[model]\nwarmup = 3\n[search]\nfolds = 2\nblend = true\n'
+SYSTEMS += 'over = { "model.kind" = ["state_space", "chain"] }\n'
 CUSTOM = """
 [inputs]
 p = ["u"]
@@ -82,6 +85,7 @@ CASES = {
     "narx": NUMBERS + STEPS + SHORT + NARX,
     "narx_per_target_f64": NUMBERS + STEPS + SHORT + NARX + THREE + "per_target = true\n",
     "state_space": NUMBERS + STEPS + SHORT + 'kind = "state_space"\nwarmup = 3\n' + THREE,
+    "blend_with_feedback": NUMBERS + STEPS + SYSTEMS,
     "own_past": 'inputs = []\ntargets = ["y"]\n' + STEPS + SHORT + 'feedback = "1:3"\n',
     "lstm": NUMBERS + STEPS + '[model]\nhidden = [4, 3]\ncell = "lstm"\n',
     "gru": NUMBERS + STEPS + SHORT + 'cell = "gru"\nwarmup = 1\n' + THREE,
@@ -128,6 +132,7 @@ class Case:
     def __init__(self, nnrun, name):
         self.nnrun, self.sequences = nnrun, sequences_of(2)
         self.is_f64 = name.endswith("f64")
+        self.has_feedback = re.search("feedback|state_space", CASES[name]) is not None
         self.has_classes = any(f'targets = ["{key}"' in CASES[name] for key in ["label", "many"])
         self.sequences[0][3]["kind"] = "unknown"
         self.sequences[1][0]["y"] = math.nan
@@ -138,7 +143,12 @@ class Case:
             '[train]\noptimizer = "adam"\nlearning_rate = 0.02\nepochs = 3\n'
             '[data]\ntrain = "data.csv"\n' + CASES[name]
         )
-        nnrun.train("--out=run")
+        # Only two networks that are about as good are blended.
+        is_blend = name == "blend_with_feedback"
+        nnrun.train("--out=run", *["--set=train.epochs=100"] * is_blend)
+        assert (
+            b"branch_output" in (nnrun.folder / "run/model.safetensors").read_bytes()
+        ) == is_blend
 
     def expected(self, outputs, *options):
         """For each row of predict that has an answer: its numbers, and for classes its labels."""

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from export_cases import CASES, Case, cells, each_case, to_f32, with_intervals
+from export_cases import Case, cells, each_case, to_f32, with_intervals
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion"]
 STRICT += ["-Wdouble-promotion", "-Wmissing-prototypes", "-Werror"]
@@ -100,7 +100,7 @@ def test_gives_the_bits_of_predict(nnrun, name, compiler):
     assert answers == same(numbers)
     if case.has_classes:
         assert [net.labels(row) for row in answers] == labels
-    if "feedback" in CASES[name] or name == "state_space":
+    if case.has_feedback:
         assert net.all_answers(case, True) == same(case.expected(net.outputs, "--one-step")[0])
 
 

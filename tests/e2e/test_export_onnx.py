@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from export_cases import CASES, Case, cells, each_case, with_intervals
+from export_cases import Case, cells, each_case, with_intervals
 
 np = pytest.importorskip("numpy")
 onnx = pytest.importorskip("onnx")
@@ -63,7 +63,7 @@ def test_agrees_with_predict(nnrun, name):
     case, session = Case(nnrun, name), Session(nnrun)
     assert (session.type is np.float64) == case.is_f64
     session.check(case)
-    if "feedback" in CASES[name] or name == "state_space":
+    if case.has_feedback:
         session.check(case, "--one-step")
 
 

@@ -5,7 +5,6 @@ import json
 import math
 import random
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -174,10 +173,54 @@ def test_the_search_tries_every_family_and_scores_out_of_fold(nnrun):
         ("chain", False, "dense"),
         ("chain", False, "gru"),
     }
-    (best,) = (it for it in tried if float(it["weight"]) > 0)
-    assert float(best["error"]) == min(float(it["error"]) for it in tried if it["error"])
-    assert summary["metrics"]["validation"]["rmse"] == pytest.approx(float(best["error"]))
+    ranked = sorted((float(it["error"]), float(it["weight"])) for it in tried if it["error"])
+    taken = sum(weight > 0 for _, weight in ranked)
+    assert [weight for _, weight in ranked[:taken]] == pytest.approx([1 / taken] * taken)
+    assert 0.7 < summary["metrics"]["validation"]["rmse"] / ranked[0][0] < 1 + 1e-9
     assert share_left(summary) < 0.06
+
+
+def train_kinds(nnrun, kinds, *options, **keys):
+    keys |= {**SIMULATION, "train__epochs": 12, "search__folds": 2, "search__blend": "true"}
+    return nnrun.train(*options, search__over=f'{{ "model.kind" = {kinds} }}', **keys)
+
+
+def test_each_network_of_a_blend_runs_as_it_does_alone(nnrun):
+    prepare(nnrun, saturation, 200, 0.03)
+    runs = {"a": ["state_space"], "b": ["chain"], "both": ["state_space", "chain"]}
+    for folder, kinds in runs.items():
+        train_kinds(nnrun, kinds, f"--out={folder}", model__warmup=10)
+    assert [float(it["weight"]) for it in trials("both")] == [0.5, 0.5]
+    for options in [], ["--one-step"]:
+        a, b, both = (
+            [float(y) for (y,) in nnrun.predict(it, "test.csv", *options)[11:]] for it in runs
+        )
+        assert both == pytest.approx([(x + y) / 2 for x, y in zip(a, b, strict=True)])
+
+    nnrun.write_table("blind.csv", ["u", "y"], [[0.1, ""]] * 12)
+    assert "lacks 10 measured outputs" in nnrun("predict", "both", "blind.csv").stderr
+    further = nnrun.train("--out=further", model__start_from="both", train__epochs=2)
+    assert further["metrics_before"]["test"]["rmse"] == pytest.approx(
+        json.loads(Path("both/run.json").read_text())["metrics"]["test"]["rmse"]
+    )
+
+
+def test_a_blend_is_the_same_on_other_backends_and_several_devices(nnrun):
+    prepare(nnrun, saturation, 200, 0.03)
+    places = [["--backend=cpu"], ["--backend=cpu", "--devices=0,0,0"], ["--backend=reference"]]
+    runs = [train_kinds(nnrun, ["state_space", "chain"], *it, model__warmup=10) for it in places]
+    assert len({it["fingerprint"] for it in runs}) == 1
+
+
+@pytest.mark.parametrize(("noise", "weights"), [(0.25, [0, 1]), (0.05, [1, 0])])
+def test_a_larger_model_must_be_clearly_better_to_be_a_finalist(nnrun, noise, weights):
+    prepare(nnrun, saturation, 1500, noise)
+    keys = {**SIMULATION, **STATE_SPACE, "model__states": 2, "train__epochs": 20}
+    keys |= {"search__over": '{ "model.hidden" = [[8], []] }', "search__finalists": 1}
+    nnrun.train("--out=run", search__folds=2, search__screening_folds=1, **keys)
+    larger, smaller = trials()
+    assert float(larger["screening_error"]) < float(smaller["screening_error"])
+    assert [float(it["weight"]) for it in (larger, smaller)] == weights
 
 
 def test_nothing_of_the_test_record_reaches_the_model(nnrun):
@@ -209,7 +252,7 @@ def test_a_stopped_search_resumes_to_the_same_model(nnrun):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as running:
         while running.poll() is None and not Path("run/checkpoint.safetensors").exists():
             time.sleep(0.005)
-        running.send_signal(signal.SIGINT)
+        running.kill()
     assert nnrun.resume("run")["fingerprint"] == whole["fingerprint"]
     shutil.copytree("whole", "again")
     assert nnrun.resume("again")["fingerprint"] == whole["fingerprint"]
