@@ -6,7 +6,7 @@ find_package(ZLIB REQUIRED)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
-nnrun_add_core_library(io "matlab/matio|export/onnx/protobuf.*")
+nnrun_add_core_library(io matlab/matio)
 target_include_directories(nnrun_io SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_include_directories(nnrun_io PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(nnrun_io
@@ -38,37 +38,3 @@ foreach(file ${math_files})
   string(APPEND math_text "R\"embedded(${text})embedded\"\n")
 endforeach()
 file(CONFIGURE OUTPUT math_text.inc CONTENT "@math_text@" @ONLY)
-
-# ONNX's schema is compiled here, against protobuf's small runtime.
-option(NNRUN_ONNX "Export to ONNX, where ONNX and protobuf are installed" ON)
-find_file(ONNX_SCHEMA onnx/onnx.proto)
-find_package(Protobuf CONFIG QUIET)
-if(TARGET protobuf::libprotobuf-lite AND TARGET protobuf::protoc)
-  # From version 22 on it needs Abseil, and only its own package knows which parts.
-  set(PROTOC protobuf::protoc)
-  set(PROTOBUF_LITE protobuf::libprotobuf-lite)
-else()
-  # Statically, so that nnrun doesn't need it where it is installed.
-  find_program(PROTOC protoc)
-  find_library(PROTOBUF_LITE libprotobuf-lite.a)
-endif()
-if(NNRUN_ONNX AND ONNX_SCHEMA AND PROTOC AND PROTOBUF_LITE)
-  find_package(Threads REQUIRED)
-  get_filename_component(schema_folder ${ONNX_SCHEMA} DIRECTORY)
-  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-  file(MAKE_DIRECTORY ${generated})
-  add_custom_command(
-    OUTPUT ${generated}/onnx.pb.cc ${generated}/onnx.pb.h
-    COMMAND ${PROTOC} -I ${schema_folder} --cpp_out=lite:${generated} ${ONNX_SCHEMA}
-    DEPENDS ${ONNX_SCHEMA} VERBATIM)
-  add_library(nnrun_onnx_schema STATIC ${generated}/onnx.pb.cc)
-  target_compile_options(nnrun_onnx_schema PRIVATE -w -O1)
-  set_target_properties(nnrun_onnx_schema PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
-  target_include_directories(nnrun_onnx_schema SYSTEM PUBLIC ${generated})
-  target_link_libraries(nnrun_onnx_schema PUBLIC ${PROTOBUF_LITE} Threads::Threads)
-  target_sources(nnrun_io PRIVATE export/onnx/protobuf.cpp)
-  target_link_libraries(nnrun_io PRIVATE nnrun_onnx_schema)
-else()
-  message(STATUS "Leaving out ONNX export: ONNX or protobuf is not installed, or NNRUN_ONNX is off")
-  target_sources(nnrun_io PRIVATE export/onnx/protobuf_absent.cpp)
-endif()

@@ -15,8 +15,6 @@ class Session:
     def __init__(self, nnrun, *options):
         command = nnrun.command("export", "run", "net.onnx", *options)
         done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if "built without ONNX" in done.stderr:
-            pytest.skip("nnrun was built without ONNX")
         assert done.returncode == 0, done.stderr
         onnx.checker.check_model("net.onnx", full_check=True)
         settings = runtime.SessionOptions()

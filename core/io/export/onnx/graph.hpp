@@ -9,7 +9,7 @@
 
 #include "ir/program.hpp"
 
-// An ONNX model as plain values, so that only one file needs protobuf's headers.
+// An ONNX model as plain values, so that only one file knows how it is stored.
 namespace nnrun::exporting {
 
 using Integers = std::vector<int64_t>;
@@ -69,7 +69,7 @@ struct OnnxGraph {
 /// The version of the standard operators that the graphs are written for.
 inline constexpr int64_t onnx_opset = 13;
 
-/// The bytes of a file. Throws InputError in a build without ONNX, or if it is too large.
+/// The bytes of a file. Throws InputError if it is too large.
 std::string encode_onnx(const OnnxGraph& graph, const std::map<std::string, std::string>& metadata);
 
 }  // namespace nnrun::exporting
