@@ -37,6 +37,6 @@ function(nnrun_add_helper name source)
   install(TARGETS ${name} DESTINATION ${NNRUN_PLUGIN_DIR})
 endfunction()
 
-foreach(folder abi math base ir graph nn optim dynamics data runtime train search config io run)
+foreach(folder abi math base ir graph nn optim dynamics data runtime train search config io run api)
   add_subdirectory(${folder})
 endforeach()

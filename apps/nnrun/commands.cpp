@@ -85,25 +85,6 @@ Job job_of(const Arguments& arguments) {
                    arguments.file);
 }
 
-/// Of a job's keys, a prediction has a use only for the backend and for how the table is written.
-Job prediction_settings(const Arguments& arguments) {
-  constexpr std::string_view table_keys[] = {
-      "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",     "data.skip_rows",
-      "data.date_order", "data.comments", "data.unit_rows", "data.missing_text", "data.row_names"};
-  for (const Override& option : arguments.overrides) {
-    const bool scores = arguments.command == Command::evaluate;
-    if (scores && (option.key.starts_with("data.on_above") || option.key == "data.score_from"))
-      continue;
-    if (!option.key.starts_with("backend.") && std::ranges::count(table_keys, option.key) == 0) {
-      throw InputError("--set {}: {} has no use for this key", option.key,
-                       scores ? "evaluate" : "predict");
-    }
-  }
-  std::vector<Override> keys = arguments.overrides;
-  keys.push_back(any_steps);
-  return job_for_table(arguments.data.front(), std::move(keys));
-}
-
 /// Waits only for the first byte.
 size_t read_standard_input(char* out, size_t size) {
   ssize_t count = 0;
@@ -115,11 +96,10 @@ size_t read_standard_input(char* out, size_t size) {
 }
 
 void run_predict(const Arguments& arguments, Console& console) {
-  const Job settings = prediction_settings(arguments);
+  const Job settings = serving_settings(arguments.overrides, false);
   const Model model = load_model(arguments.file);
   const bool has_classes = model.ensembles.front().schema.task == Task::classification;
-  if (arguments.probabilities && !has_classes)
-    throw InputError("--probabilities: the model predicts numbers, not classes");
+  if (arguments.probabilities) require_classes(model);
   const bool is_live = std::ranges::count(arguments.data, "-") > 0;
   if (is_live && arguments.data.size() > 1)
     throw InputError("-: standard input can't stand beside files");
@@ -153,7 +133,7 @@ void run_predict(const Arguments& arguments, Console& console) {
 }
 
 void run_evaluate(const Arguments& arguments, Console& console) {
-  Job settings = prediction_settings(arguments);
+  Job settings = serving_settings(arguments.overrides, true);
   const Model model = load_model(arguments.file);
   const std::filesystem::path report = arguments.out;
   if (!report.empty() && report.extension() != ".html" && report.extension() != ".htm")

@@ -33,13 +33,6 @@ std::string bar_line(double share, const std::string& text) {
   return fmt::format("[{}] {}", bar, text).substr(0, terminal_width() - 1);
 }
 
-std::string epoch_text(const Progress& now) {
-  std::string text = fmt::format("epoch {}/{}  loss {:.4g}", now.epoch, now.epochs, now.train_loss);
-  if (now.validation_loss) text += fmt::format("  validation {:.4g}", *now.validation_loss);
-  if (now.members > 1) text += fmt::format("  {}/{} members", now.training, now.members);
-  return text;
-}
-
 }  // namespace
 
 Console::Console(bool quiet) : quiet_(quiet), is_terminal_(can_redraw()) {}
@@ -63,30 +56,12 @@ void Console::begin_training(std::span<const MemberState> /*states*/) { catch_st
 void Console::progress(const Progress& now) {
   if (quiet_) return;
   if (now.training == 0) return end_bar();
-  double share = static_cast<double>(now.epoch) / static_cast<double>(now.epochs);
-  if (now.share_done) share = now.is_last ? 1 : *now.share_done;
-  if (!first_share_) {
-    first_share_ = share;
-    since_first_ = since_shown_ = {};
-  } else if (!since_shown_.lap(is_terminal_ ? 0.1 : 2) && !now.is_last) {
-    return;
-  }
-  std::string text = now.share_done ? fmt::format("search {:.0f}%", 100 * share) : epoch_text(now);
-  if (!now.target.empty()) text += fmt::format("  {}", now.target);
-  if (!now.is_last) text += time_left(share);
-  show(is_terminal_ ? fmt::format("\r{}\x1b[K", bar_line(share, text)) : text + "\n");
+  const std::optional<ProgressLine> line = meter_.line(now, is_terminal_ ? 0.1 : 2);
+  if (!line) return;
+  show(is_terminal_ ? fmt::format("\r{}\x1b[K", bar_line(line->share, line->text))
+                    : line->text + "\n");
   bar_is_open_ = is_terminal_;
-  if (!now.is_last) return;
-  end_bar();
-  first_share_.reset();
-}
-
-std::string Console::time_left(double share) const {
-  if (share <= *first_share_) return "";
-  const double seconds = since_first_.seconds() * (1 - share) / (share - *first_share_);
-  if (seconds < 120) return fmt::format("  {:.0f} s left", seconds);
-  if (seconds < 7200) return fmt::format("  {:.0f} min left", seconds / 60);
-  return fmt::format("  {:.0f} h left", seconds / 3600);
+  if (now.is_last) end_bar();
 }
 
 void Console::end_bar() {

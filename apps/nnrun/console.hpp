@@ -3,8 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/stopwatch.hpp"
-#include "train/observer.hpp"
+#include "run/progress_meter.hpp"
 
 namespace nnrun {
 
@@ -22,20 +21,15 @@ class Console : public Observer {
   std::shared_ptr<void> expect_crash(const std::string& line) override;
   /// From here on there is something to save, so signals only ask for a stop.
   void begin_training(std::span<const MemberState> states) override;
-  /// Cheap enough for every epoch: it shows the first, the last, and others now and then.
   void progress(const Progress& now) override;
 
  private:
-  std::string time_left(double share) const;
   void end_bar();
 
   bool quiet_;
   bool is_terminal_;
   bool bar_is_open_ = false;
-  /// What was done at the first sight. None again after a last epoch, since other members may
-  /// follow.
-  std::optional<double> first_share_;
-  Stopwatch since_first_, since_shown_;
+  ProgressMeter meter_;
 };
 
 }  // namespace nnrun

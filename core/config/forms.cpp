@@ -107,7 +107,7 @@ Source read_source(const JobValue& value) {
 
 std::string write_source(const Source& source, const PathSpelling& spell) {
   const auto path = [&](const std::filesystem::path& file) { return toml_string(spell(file)); };
-  if (source.memory) return path(source.memory->name);
+  if (source.memory && source.file.empty() && source.x.empty()) return path(source.memory->name);
   const std::string selection = Selection::write(source.selection);
   if (!source.join.empty())
     return fmt::format("{{ join = {}{} }}", Sources{spell}.write(source.join), selection);

@@ -1,6 +1,7 @@
 #include "config/job.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <sstream>
 
@@ -12,6 +13,7 @@
 #include "config/network_keys.hpp"
 #include "config/search_keys.hpp"
 #include "config/value.hpp"
+#include "data/memory_table.hpp"
 
 namespace nnrun {
 namespace {
@@ -146,9 +148,22 @@ void keep_table_comments(const JobValue& table, Job& job) {
 
 std::string no_path(const fs::path&) { return ""; }
 
-Job read_job(const JobValue& document, std::span<const Override> overrides, std::string_view file,
+/// Sources that name the table read it, and no file.
+void lend(const std::shared_ptr<const MemoryTable>& table, std::vector<Source>& sources) {
+  for (Source& source : sources) {
+    lend(table, source.join);
+    if ((source.x.empty() ? source.file : source.x).filename() != table->name) continue;
+    source.memory = table;
+    source.file = table->arrays.empty() ? table->name : "";
+    source.x = source.y = table->arrays.empty() ? "" : table->name;
+  }
+}
+
+Job read_job(const JobValue& document, std::span<const Override> options, std::string_view file,
              const Recorded& recorded = {}) {
   const DefaultFloatEnvironment environment;
+  const auto is_a_loan = [](const Override& option) { return option.key.empty() && option.memory; };
+  auto overrides = options | std::views::filter(std::not_fn(is_a_loan));
   Job job;
   job.recorded = recorded;
   job.data.is_format1 = recorded.is_format1;
@@ -170,7 +185,13 @@ Job read_job(const JobValue& document, std::span<const Override> overrides, std:
       key.read(read_option_value(key.default_text, key.name, ""));
     }
   }
-  job.search.has_table = document.find("search") != nullptr;
+  for (const Override& option : options | std::views::filter(is_a_loan)) {
+    DataSettings& data = job.data;
+    for (auto* all : {&data.train.value, &data.validation.value.sources, &data.test.value.sources})
+      lend(option.memory, *all);
+  }
+  job.search.has_table = document.find("search") != nullptr ||
+                         std::ranges::count(options, "search", &Override::key) > 0;
   take_recorded(job, "");
   job.train.schedule_epochs.choose(*job.train.epochs);
   check_together(job, file);

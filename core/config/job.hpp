@@ -192,7 +192,7 @@ struct Override {
   std::string value;
   /// For messages, such as "--threads"; "--set KEY" when empty.
   std::string where;
-  /// For a key that takes a source, in place of `value`.
+  /// In place of a source's `value`. Without a key, it is lent to the sources that name it.
   std::shared_ptr<const MemoryTable> memory;
 };
 

@@ -16,7 +16,8 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
   const auto absent = std::ranges::find_if(
       schema.inputs, [&](const InputColumn& input) { return !finder.find(input.name); });
   const bool by_position = absent != schema.inputs.end();
-  const bool has_targets = schema.sequences && width == wanted + schema.targets.size();
+  const bool has_targets = width == wanted + schema.targets.size() &&
+                           (schema.sequences || reader.columns().back().is_target);
   if (by_position && (reader.has_header() || (width != wanted && !has_targets))) {
     throw InputError("{}", finder.explain_absence(absent->name));
   }

@@ -212,12 +212,15 @@ Assessment evaluate(const Model& model, std::span<const Source> sources,
 }
 
 void take_scoring_of_run(const std::filesystem::path& model, DataSettings& settings) {
-  const std::optional<StoredRun> run = read_stored_run(model);
-  if (!run) return;
+  if (const std::optional<StoredRun> run = read_stored_run(model))
+    take_scoring(run->record, settings);
+}
+
+void take_scoring(const KeyValues& record, DataSettings& settings) {
   std::vector<Override> keys{{"data.train", "unread"}, any_steps};
   for (const SettingBase* key : {static_cast<SettingBase*>(&settings.on_above),
                                  static_cast<SettingBase*>(&settings.score_from)}) {
-    if (run->record.contains(key->key)) keys.push_back({key->key, run->record.at(key->key)});
+    if (record.contains(key->key)) keys.push_back({key->key, record.at(key->key)});
   }
   const DataSettings recorded = make_job(keys).data;
   settings.on_above.choose(*recorded.on_above);

@@ -29,7 +29,9 @@ Assessment evaluate(const Model& model, std::span<const Source> sources,
 /// A job that only holds such settings has this key too, since `data.score_from` needs steps.
 inline const Override any_steps{"model.delays", "0:1"};
 
-/// Where `model` is a run folder: gives those last two the run's values, unless they are given.
+/// Gives those last two the values in a run's record, unless they are given.
+void take_scoring(const KeyValues& record, DataSettings& settings);
+/// The same where `model` is a run folder.
 void take_scoring_of_run(const std::filesystem::path& model, DataSettings& settings);
 
 std::string assessment_text(const Assessment& assessment);

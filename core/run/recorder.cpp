@@ -78,7 +78,7 @@ void Recorder::end_training(bool has_ended) {
   if (!has_ended) throw stop_for(states_);
 }
 
-void Recorder::finish(SelectedModel& selected) {
+std::string Recorder::finish(SelectedModel& selected) {
   Summary& summary = selected.summary;
   summary.folder = folder_->path();
   summary.record = record_of(run_plan_, folder_->path());
@@ -96,9 +96,10 @@ void Recorder::finish(SelectedModel& selected) {
     write_test_predictions(selected.predictions,
                            has_several_test_files(run_plan_.job.data, run_plan_.files()), write);
   };
-  folder_->finish(selected.model_bytes, write_predictions, trials,
-                  page::of_finished(subject(states_, &selected), summary, selected.findings),
-                  summary_json(summary));
+  std::string report = page::of_finished(subject_of(run_plan_, facts_, states_, &selected), summary,
+                                         selected.findings);
+  folder_->finish(selected.model_bytes, write_predictions, trials, report, summary_json(summary));
+  return report;
 }
 
 void Recorder::note_divergence(std::string_view cause) {
@@ -136,16 +137,17 @@ void Recorder::give_up() {
 void Recorder::report_unfinished(std::string_view cause,
                                  std::span<const MemberState> states) const {
   if (std::error_code absent; exists(*folder_ / run_file::model, absent)) return;
-  replace_file(*folder_ / run_file::report, page::of_unfinished(subject(states), cause));
+  replace_file(*folder_ / run_file::report,
+               page::of_unfinished(subject_of(run_plan_, facts_, states), cause));
 }
 
-page::Subject Recorder::subject(std::span<const MemberState> states,
-                                const SelectedModel* selected) const {
-  page::Subject subject{.takes_best = *run_plan_.job.ensemble.combine == Combine::best,
-                        .facts = facts_,
-                        .files = run_plan_.files(),
-                        .warnings = run_plan_.warnings()};
-  for (size_t searches = 0; const TargetPlan& target : run_plan_.targets) {
+page::Subject subject_of(const RunPlan& run_plan, std::span<const Fact> facts,
+                         std::span<const MemberState> states, const SelectedModel* selected) {
+  page::Subject subject{.takes_best = *run_plan.job.ensemble.combine == Combine::best,
+                        .facts = facts,
+                        .files = run_plan.files(),
+                        .warnings = run_plan.warnings()};
+  for (size_t searches = 0; const TargetPlan& target : run_plan.targets) {
     size_t first = target.members.front(), count = target.members.size();
     if (target.search) {
       size_t leader = 0;
@@ -157,7 +159,7 @@ page::Subject Recorder::subject(std::span<const MemberState> states,
       count = target.search->folds();
     }
     const std::span members = states.subspan(first, count);
-    const Spec& spec = run_plan_.spec_of(first);
+    const Spec& spec = run_plan.spec_of(first);
     const Ensemble* own =
         selected != nullptr ? &selected->model.ensembles[subject.groups.size()] : nullptr;
     subject.groups.push_back({spec.data->schema, own != nullptr ? own->network : *spec.network,

@@ -16,6 +16,11 @@ namespace nnrun {
 /// "after epoch 3 and 120 steps", or "in the search"
 std::string place_text(const RunPlan& run_plan, std::span<const MemberState> states);
 
+/// What a run's report is about.
+page::Subject subject_of(const RunPlan& run_plan, std::span<const Fact> facts,
+                         std::span<const MemberState> states,
+                         const SelectedModel* selected = nullptr);
+
 /// Observes a session, and tells the front end what it hears. All that a run writes to its folder
 /// is written here.
 class Recorder : public Observer {
@@ -37,8 +42,8 @@ class Recorder : public Observer {
 
   /// Writes the last checkpoint. If the session was stopped, throws an Error that says so.
   void end_training(bool has_ended);
-  /// One of these two is the last call, unless something else fails.
-  void finish(SelectedModel& selected);
+  /// One of these two is the last call, unless something else fails. The first gives the report.
+  std::string finish(SelectedModel& selected);
   void note_divergence(std::string_view cause);
 
   /// "nnrun resume runs/001", or empty while there is nothing to resume.
@@ -48,8 +53,6 @@ class Recorder : public Observer {
   Error stop_for(std::span<const MemberState> states) const;
   void give_up();
   void report_unfinished(std::string_view cause, std::span<const MemberState> states) const;
-  page::Subject subject(std::span<const MemberState> states,
-                        const SelectedModel* selected = nullptr) const;
 
   const RunPlan& run_plan_;
   std::vector<Fact> facts_;

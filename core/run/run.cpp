@@ -84,8 +84,9 @@ bool starts_over(const RunPlan& run_plan, const Frontend& frontend) {
   return change_training;
 }
 
-std::optional<FinishedRun> train_and_select(const RunPlan& run_plan, Session& session,
-                                            Recorder* recorder, const Frontend& frontend) {
+std::optional<FinishedRun> train_and_select(const RunPlan& run_plan, std::span<const Fact> facts,
+                                            Session& session, Recorder* recorder,
+                                            const Frontend& frontend) {
   const bool has_ended =
       session.run(recorder != nullptr ? *recorder : frontend.observer, frontend.stop);
   if (!frontend.processes.is_first()) return std::nullopt;
@@ -98,9 +99,14 @@ std::optional<FinishedRun> train_and_select(const RunPlan& run_plan, Session& se
   summary.devices = session.first_rank().devices();
   summary.seconds_per_step = session.first_rank().seconds_per_step();
   summary.usual_pace = session.loop().usual_pace();
-  if (recorder != nullptr) recorder->finish(selected);
+  if (recorder == nullptr) summary.record = record_of(run_plan, {});
+  std::string report =
+      recorder != nullptr
+          ? recorder->finish(selected)
+          : page::of_finished(subject_of(run_plan, facts, session.loop().states(), &selected),
+                              summary, selected.findings);
   for (const std::string& warning : summary.warnings) frontend.observer.warn(warning);
-  return FinishedRun{std::move(selected.model), std::move(summary)};
+  return FinishedRun{std::move(selected.model), std::move(summary), std::move(report)};
 }
 
 /// The first process calls `open_folder`, if there is one, once no device has anything left to
@@ -134,7 +140,8 @@ std::optional<FinishedRun> run_on_all_devices(RunPlan& run_plan, std::vector<Mem
   std::optional<Recorder> recorder;
   if (open_folder && processes.is_first()) recorder.emplace(run_plan, facts, open_folder, frontend);
   try {
-    auto finished = train_and_select(run_plan, session, recorder ? &*recorder : nullptr, frontend);
+    auto finished =
+        train_and_select(run_plan, facts, session, recorder ? &*recorder : nullptr, frontend);
     if (finished) timings.end(finished->summary);
     return finished;
   } catch (const DivergenceError& error) {

@@ -21,6 +21,7 @@ struct Destination {
 struct FinishedRun {
   Model model;
   Summary summary;
+  std::string report;  ///< As report.html has it
 };
 
 /// What `train` would do. It reads the data and opens the device, and writes no run.

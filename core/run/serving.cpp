@@ -5,6 +5,7 @@
 #include "io/readers/sources.hpp"
 #include "run/check/startup_check.hpp"
 #include "run/devices/open.hpp"
+#include "run/evaluation.hpp"
 
 namespace nnrun {
 namespace {
@@ -20,6 +21,25 @@ void add_file_column(const Model& model, const std::string& file, Query& query) 
 }
 
 }  // namespace
+
+Job serving_settings(std::vector<Override> keys, bool scores) {
+  constexpr std::string_view table_keys[] = {
+      "data.delimiter",  "data.decimal",  "data.header",    "data.encoding",     "data.skip_rows",
+      "data.date_order", "data.comments", "data.unit_rows", "data.missing_text", "data.row_names"};
+  for (const auto& [key, value, where, memory] : keys) {
+    if (scores && (key.starts_with("data.on_above") || key == "data.score_from")) continue;
+    if (key.starts_with("backend.") || std::ranges::count(table_keys, key) > 0) continue;
+    SettingBase{key, where.empty() ? "--set " + key : where}.refuse(
+        fmt::format("{} has no use for this key", scores ? "evaluate" : "predict"));
+  }
+  keys.insert(keys.end(), {{"data.train", "unread"}, any_steps});
+  return make_job(keys);
+}
+
+void require_classes(const Model& model) {
+  if (model.ensembles.front().schema.task != Task::classification)
+    throw InputError("--probabilities: the model predicts numbers, not classes");
+}
 
 Device open_device_for(const Model& model, const BackendSettings& backend, bool downcasts,
                        Observer& observer) {

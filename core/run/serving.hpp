@@ -10,6 +10,13 @@
 // A stored model on new rows: those of files, of tables in memory, or of a stream.
 namespace nnrun {
 
+/// Of a job's keys, a prediction has a use only for the backend and for how the table is written,
+/// and one that `scores` also for how that is done. It refuses the others.
+Job serving_settings(std::vector<Override> keys, bool scores);
+
+/// For a caller that asks for probabilities.
+void require_classes(const Model& model);
+
 /// The device that `backend` names, once it has passed the start-up check for the model.
 Device open_device_for(const Model& model, const BackendSettings& backend, bool downcasts,
                        Observer& observer);

@@ -6,17 +6,19 @@
 
 namespace nnrun {
 
-Stream::Stream(const Model& model, const PredictOptions& options, Device device, Observer& observer)
+Stream::Stream(const Model& model, const PredictOptions& options, Device device, Observer& observer,
+               bool takes_all_measured)
     : device_(std::move(device)),
       observer_(observer),
       predictor_(std::make_unique<Predictor>(model, options, device_, observer, Arrival::live)) {
-  for (const auto& [own_schema, how] : predictor_->readings()) {
+  for (auto [own_schema, how] : predictor_->readings()) {
     if (!how.reach) {
       throw InputError(
           "the model's convolutions have padding = \"same\" along the steps, so they look ahead, "
           "and can't take a stream. Give it a file, or train with padding = \"causal\" or with "
           "model.delays");
     }
+    if (takes_all_measured) how.measured_steps = SIZE_MAX;
     queries_.emplace_back(own_schema, how, diagnostics_);
   }
 }

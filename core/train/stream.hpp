@@ -16,7 +16,9 @@ class Predictor;
 class Stream {
  public:
   /// The model and the observer outlive it. Refuses convolutions that look ahead along the steps.
-  Stream(const Model& model, const PredictOptions& options, Device device, Observer& observer);
+  /// With `takes_all_measured`, feedback carries the rows' measured outputs after the warm-up too.
+  Stream(const Model& model, const PredictOptions& options, Device device, Observer& observer,
+         bool takes_all_measured = false);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();

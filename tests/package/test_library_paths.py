@@ -14,7 +14,7 @@ PROGRAMS += [BUILD / "lib/nnrun/survey-plugin", *BUILD.glob("lib/nnrun/read-mat"
 
 
 @pytest.mark.skipif(not shutil.which("readelf"), reason="there is no readelf")
-@pytest.mark.parametrize("file", [*PROGRAMS, *BUILD.glob("lib/nnrun/*.so")], ids=lambda it: it.name)
+@pytest.mark.parametrize("file", [*PROGRAMS, *BUILD.glob("lib/**/*.so")], ids=lambda it: it.name)
 def test_every_search_path_is_anchored(file):
     section = subprocess.check_output(["readelf", "--dynamic", file], text=True)
     (path,) = re.findall(r"\((?:RUNPATH|RPATH)\).*\[(.*)\]", section)

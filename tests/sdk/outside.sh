@@ -1,5 +1,6 @@
 #!/bin/sh
-# outside.sh STEP: does what the author of a backend does, with nothing but an installed nnrun.
+# outside.sh STEP: does what the author of a backend or of a C program does, with nothing but an
+# installed nnrun.
 # CMakeLists.txt sets the variables in capitals.
 set -eu
 prefix=$WORK/prefix
@@ -63,6 +64,31 @@ cpu() {
   [ -e "$prefix/lib/nnrun/nnrun-cpu.so" ] || skip "the cpu backend wasn't built"
   build_with_cmake "$SOURCE/plugins/cpu" cpu -DCMAKE_CXX_FLAGS_RELEASE=-O1
   trains_like_reference cpu "$WORK/cpu/build"
+}
+
+# runs_the_library_example FOLDER
+runs_the_library_example() {
+  cd "$1"
+  ./fit >printed
+  sum=$(sha256sum <sine.safetensors)
+  grep -F "fingerprint ${sum%% *}" printed
+  grep -E '^sin\(1\) is about 0\.8[345]' printed
+}
+
+library_with_cmake() {
+  build_with_cmake "$prefix/$DOCDIR/examples/c-library" fit -DCMAKE_BUILD_TYPE=Release
+  runs_the_library_example "$WORK/fit/build"
+}
+
+library_with_pkg_config() {
+  command -v pkg-config >/dev/null || skip "there is no pkg-config"
+  mkdir -p "$WORK/plain_fit"
+  cd "$prefix"
+  flags=$(PKG_CONFIG_PATH=lib/pkgconfig pkg-config --cflags --libs nnrun)
+  "$CC" -std=c99 -Wall -Wpedantic -Werror "$DOCDIR/examples/c-library/fit.c" $flags -lm \
+    -o "$WORK/plain_fit/fit"
+  export LD_LIBRARY_PATH="$prefix/lib"
+  runs_the_library_example "$WORK/plain_fit"
 }
 
 [ -x "$PYTHON" ] || skip "there is no python3 to write the example's data"

@@ -12,6 +12,7 @@
 
 #include "process/launcher.hpp"
 #include "process/signals.hpp"
+#include "run/failure.hpp"
 #include "runtime/discovery.hpp"
 #include "runtime/heartbeat.hpp"
 
@@ -49,20 +50,6 @@ void explain_long_start(const std::future<void>& started, uint32_t launched) {
   if (started.wait_for(usual_start) == std::future_status::ready) return;
   fmt::print(stderr, "nnrun: waiting until all {} launched processes run nnrun. {}\n", launched,
              how_to_run_alone);
-}
-
-Error as_error(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::filesystem::filesystem_error& error) {
-    return SystemError("{}", error.what());
-  } catch (const std::bad_alloc&) {
-    return SystemError("out of memory");
-  } catch (const std::exception& error) {
-    return SystemError("internal error: {}", error.what());
-  }
 }
 
 }  // namespace

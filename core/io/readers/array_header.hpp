@@ -24,6 +24,7 @@ struct ArrayHeader {
   bool big_endian = false;
   bool fortran_order = false;
   Extents shape;
+  std::vector<std::ptrdiff_t> strides;  ///< In bytes. Only an array in memory has them
 
   std::size_t size_bytes() const { return product_of(shape) * element_size; }
 };

@@ -56,6 +56,15 @@ FileArray::FileArray(std::string name, std::vector<std::string> labels, DataFile
   labels_ = std::move(labels);
 }
 
+FileArray::FileArray(const MemoryTable& table, const MemoryArray& array)
+    : name_(&array == table.arrays.data() ? table.name : "the y of " + table.name),
+      header_{array.kind, array.element_size, std::endian::native == std::endian::big,
+              false,      array.shape,        array.strides},
+      borrowed_(array.first),
+      archive_(table.file) {
+  check_header();
+}
+
 void FileArray::check_header() const {
   if (!widen_)
     throw InputError("{}: there are no numbers of {} bytes", name_, header_.element_size);
@@ -65,7 +74,8 @@ void FileArray::check_header() const {
 
 void FileArray::transpose() {
   std::ranges::reverse(header_.shape);
-  header_.fortran_order = !header_.fortran_order;
+  std::ranges::reverse(header_.strides);
+  header_.fortran_order = !borrowed_ && !header_.fortran_order;
 }
 
 void FileArray::start() {
@@ -75,7 +85,11 @@ void FileArray::start() {
                      most_rows, most_columns);
   }
   if (width_ * steps_ == 1) header_.fortran_order = false;
-  if (file_ && file_->is_plain() && header_.size_bytes() >= smallest_mapped) {
+  is_mapped_ =
+      (borrowed_ || (file_ && file_->is_plain())) && header_.size_bytes() >= smallest_mapped;
+  if (borrowed_) {
+    stored_ = std::make_shared<StoredRows>(header_, steps_, borrowed_);
+  } else if (is_mapped_) {
     stored_ = std::make_shared<StoredRows>(header_, steps_, std::make_unique<MappedFile>(name_));
   } else if (!file_ || header_.fortran_order) {
     stored_ =
@@ -100,7 +114,7 @@ std::vector<double> FileArray::read_all() {
 }
 
 std::shared_ptr<const StoredRows> FileArray::mapped() const {
-  return stored_ && stored_->is_mapped() ? stored_ : nullptr;
+  return is_mapped_ ? stored_ : nullptr;
 }
 
 DataFile FileArray::finish() {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "data/memory_table.hpp"
 #include "io/readers/array_header.hpp"
 #include "io/readers/input_file.hpp"
 #include "io/readers/stored_rows.hpp"
@@ -22,6 +23,8 @@ class FileArray {
             std::vector<std::size_t> lengths, DataFile archive);
   /// One of texts. Its numbers are their places in `labels`.
   FileArray(std::string name, std::vector<std::string> labels, DataFile archive);
+  /// One of the arrays of a table in memory, which outlives it.
+  FileArray(const MemoryTable& table, const MemoryArray& array);
 
   const std::string& name() const { return name_; }
   const Extents& shape() const { return header_.shape; }
@@ -29,7 +32,7 @@ class FileArray {
   /// Of a row, or after `divide_into_steps` of a step.
   std::size_t width() const { return product_of(std::span(shape()).subspan(1)) / steps_; }
   bool is_real() const { return header_.kind == 'f'; }
-  bool is_from_matlab() const { return !file_; }
+  bool is_from_matlab() const { return !file_ && !borrowed_; }
   /// Whether its first axis is known to be the samples.
   bool is_oriented() const { return is_oriented_; }
   const std::vector<std::size_t>& lengths() const { return lengths_; }
@@ -45,7 +48,7 @@ class FileArray {
   void read(std::size_t row, std::size_t step, double* out);
   /// In place of `read`.
   std::vector<double> read_all();
-  /// Null unless the file is large and plain.
+  /// Null unless the elements are many, and in a plain file or in someone else's memory.
   std::shared_ptr<const StoredRows> mapped() const;
   DataFile finish();
 
@@ -58,12 +61,14 @@ class FileArray {
   std::unique_ptr<InputFile> file_;
   ArrayHeader header_;
   std::string elements_;
+  const char* borrowed_ = nullptr;
   DataFile archive_;
   bool is_oriented_ = false;
   std::vector<std::size_t> lengths_;
   std::vector<std::string> labels_;
   Widen widen_ = widen_for(header_);
   std::size_t steps_ = 1, width_ = 0;
+  bool is_mapped_ = false;
   std::shared_ptr<const StoredRows> stored_;
   std::unique_ptr<StoredRows::Cursor> cursor_;  ///< Null where the rows are taken from `file_`
 };

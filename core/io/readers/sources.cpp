@@ -156,14 +156,21 @@ std::string variable_for_model(const Archive& archive, const Schema& schema,
   return fitting[0];
 }
 
-std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& options,
-                                       Diagnostics& diagnostics) {
-  const DataSettings& settings = options.settings;
-  if (source.memory) return open_memory(*source.memory, options);
-  OpenedFile file(source.file.empty() ? source.x : source.file, source);
-  if (!source.file.empty()) {
-    if (auto table = file.table(settings.table, options.wanted, diagnostics)) return table;
+/// Their samples are rows, unless the source says otherwise.
+std::vector<FileArray> arrays_in_memory(const Source& source, Diagnostics& diagnostics) {
+  const MemoryTable& table = *source.memory;
+  std::vector<FileArray> arrays;
+  for (const MemoryArray& array : table.arrays) {
+    arrays.push_back(array.labels.empty()
+                         ? FileArray(table, array)
+                         : FileArray("the y of " + table.name, array.labels, table.file));
   }
+  orient(arrays, source.samples == Samples::columns ? source.samples : Samples::rows, diagnostics);
+  return arrays;
+}
+
+std::vector<FileArray> arrays_in_files(OpenedFile file, const Source& source,
+                                       Diagnostics& diagnostics) {
   const Archive* archive = source.y_variable.empty() ? nullptr : file.archive();
   const Samples likely =
       archive ? steps_axis_of(archive->find(source.x_variable), archive->find(source.y_variable))
@@ -175,6 +182,23 @@ std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& 
     arrays.push_back(file.array(source.y_variable, likely));
   }
   orient(arrays, source.samples, diagnostics);
+  return arrays;
+}
+
+std::unique_ptr<RowReader> open_source(const Source& source, const ReadOptions& options,
+                                       Diagnostics& diagnostics) {
+  const DataSettings& settings = options.settings;
+  std::vector<FileArray> arrays;
+  if (source.memory) {
+    if (source.memory->arrays.empty()) return open_memory(*source.memory, options);
+    arrays = arrays_in_memory(source, diagnostics);
+  } else {
+    OpenedFile file(source.file.empty() ? source.x : source.file, source);
+    if (!source.file.empty()) {
+      if (auto table = file.table(settings.table, options.wanted, diagnostics)) return table;
+    }
+    arrays = arrays_in_files(std::move(file), source, diagnostics);
+  }
   ArrayLayout layout = source.layout;
   if (layout == ArrayLayout::automatic) {
     const bool has_steps = settings.needs.is_sequential && arrays[0].shape().size() == 3;
@@ -243,7 +267,8 @@ class JobReader {
                                   const ReadOptions& options, Diagnostics& diagnostics) const {
     constexpr int first_kept_reading = 4;
     // Each target has its own renames, and those help to find the header.
-    if (!source.file.empty() && source.columns.empty() && source.samples != Samples::columns) {
+    if (!source.memory && !source.file.empty() && source.columns.empty() &&
+        source.samples != Samples::columns) {
       File& file = (*files_)[{key.key, source.file}];
       if (++file.readings == first_kept_reading)
         file.table = OpenedFile(source.file, source).kept(options);
@@ -268,8 +293,13 @@ SourceReader reader_for_one_job() { return JobReader(); }
 std::unique_ptr<RowReader> open_query(const Source& source, const Schema& schema,
                                       TableSettings table, Diagnostics& diagnostics) {
   table.missing_text.choose(schema.missing_text);
-  if (source.memory) return open_memory(*source.memory, {DataSettings{.table = table}});
-  return open_query_file(source.file, schema, source.columns, table, diagnostics);
+  if (!source.memory)
+    return open_query_file(source.file, schema, source.columns, table, diagnostics);
+  if (source.memory->arrays.empty())
+    return open_memory(*source.memory, {DataSettings{.table = table}});
+  const bool one_prediction = schema.sequences && schema.sequences->one_prediction;
+  return open_arrays(arrays_in_memory(source, diagnostics), schema.array_layout, one_prediction,
+                     schema.task == Task::classification && schema.targets.size() == 1);
 }
 
 std::unique_ptr<RowReader> open_live_query(const std::string& name, ByteSource content,

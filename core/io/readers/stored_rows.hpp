@@ -20,12 +20,13 @@ class StoredRows : public BorrowedRows {
   StoredRows(const ArrayHeader& header, std::size_t steps, std::string elements);
   /// The elements are the end of `file`.
   StoredRows(const ArrayHeader& header, std::size_t steps, std::unique_ptr<MappedFile> file);
+  /// The elements are someone else's, and lie as the header's `strides` say.
+  StoredRows(const ArrayHeader& header, std::size_t steps, const char* first);
 
   std::size_t width() const override { return width_; }
   BorrowedRows::Cursor cursor() const override {
     return std::bind_front(&Cursor::read, std::make_shared<Cursor>(*this));
   }
-  bool is_mapped() const { return file_ != nullptr; }
 
   /// One thread's way through the rows. It gives a mapped file's pages back behind it.
   class Cursor {
@@ -39,7 +40,7 @@ class StoredRows : public BorrowedRows {
 
    private:
     const char* neighbours_of(std::size_t row);
-    void read_spread(std::size_t row, double* out);
+    void read_strided(std::size_t row, double* out);
     void release();
 
     const StoredRows& rows_;
@@ -49,7 +50,7 @@ class StoredRows : public BorrowedRows {
   };
 
  private:
-  void find_column_starts(const Extents& shape);
+  void find_column_starts(const Extents& shape, std::span<const std::ptrdiff_t> strides);
 
   Widen widen_;
   std::size_t element_size_, steps_, width_;
@@ -57,7 +58,11 @@ class StoredRows : public BorrowedRows {
   std::unique_ptr<MappedFile> file_;
   std::string_view bytes_;
   std::size_t first_byte_ = 0;
-  std::vector<std::size_t> column_starts_;  ///< Only where a row's elements are no neighbours
+  const char* borrowed_ = nullptr;
+  /// In bytes, and only where the rows don't simply follow each other.
+  std::vector<std::ptrdiff_t> column_starts_;
+  std::ptrdiff_t row_stride_ = 0;
+  bool has_dense_rows_ = false;
 };
 
 }  // namespace nnrun

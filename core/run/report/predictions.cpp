@@ -9,19 +9,15 @@
 namespace nnrun {
 namespace {
 
-/// A column after the time columns.
-struct PredictionColumn {
-  std::string name;
-  std::function<void(CsvText&, size_t row)> add_cell;
-};
+using Role = PredictionColumn::Role;
 
 PredictionColumn label_column(const EnsemblePredictions& predictions) {
-  return {predictions.schema.targets.front().name, [&](CsvText& csv, size_t row) {
-            const std::vector<std::string>& labels = predictions.schema.labels;
-            const auto own =
-                std::span(predictions.outputs).subspan(row * labels.size(), labels.size());
-            csv.add_text(std::isnan(own[0]) ? "" : labels[likeliest_class(own)]);
-          }};
+  const std::vector<std::string>& labels = predictions.schema.labels;
+  const auto likeliest = [&](size_t row) {
+    const auto own = std::span(predictions.outputs).subspan(row * labels.size(), labels.size());
+    return std::isnan(own[0]) ? own[0] : static_cast<double>(likeliest_class(own));
+  };
+  return {predictions.schema.targets.front().name, Role::prediction, likeliest, labels};
 }
 
 void add_derivatives(const EnsemblePredictions& predictions, size_t output, const std::string& name,
@@ -35,8 +31,8 @@ void add_derivatives(const EnsemblePredictions& predictions, size_t output, cons
     const size_t stride = predictions.schema.output_width() * is_read.size();
     columns.push_back({fmt::format("d_{}/d_{}{}", name,
                                    predictions.schema.inputs[cell / delays.size()].name, tap),
-                       [=, &predictions](CsvText& csv, size_t row) {
-                         csv.add_number(predictions.jacobian.values[row * stride + first]);
+                       Role::derivative, [=, &predictions](size_t row) {
+                         return predictions.jacobian.values[row * stride + first];
                        }});
   }
 }
@@ -45,20 +41,27 @@ void add_interval_columns(const Prediction& piece, std::vector<PredictionColumn>
   for (const EnsemblePredictions& predictions : piece.predictions) {
     if (!predictions.intervals) return;
     for (size_t target = 0; const TargetColumn& column : predictions.schema.targets) {
-      for (const auto& [suffix, end] :
-           {std::pair("_low", &Limits::low), {"_high", &Limits::high}}) {
-        columns.push_back(
-            {column.name + suffix, [&predictions, target, end = end](CsvText& csv, size_t row) {
-               csv.add_number(predictions.interval(row, target).*end);
-             }});
-      }
+      const auto ends = [&predictions, target](size_t row) {
+        return predictions.interval(row, target);
+      };
+      columns.push_back(
+          {column.name + "_low", Role::low, [=](size_t row) { return ends(row).low; }});
+      columns.push_back(
+          {column.name + "_high", Role::high, [=](size_t row) { return ends(row).high; }});
       ++target;
     }
   }
-  columns.push_back({"outside_range", [&piece](CsvText& csv, size_t row) {
-                       csv.add_text(piece.is_outside_range[row] ? "1" : "0");
-                     }});
+  columns.push_back({"outside_range", Role::outside_range,
+                     [&piece](size_t row) { return piece.is_outside_range[row] ? 1 : 0; }});
 }
+
+void add_cell(const PredictionColumn& column, size_t row, CsvText& csv) {
+  const double value = column.at(row);
+  if (column.labels.empty()) return csv.add_number(value);
+  csv.add_text(std::isnan(value) ? "" : column.labels[static_cast<size_t>(value)]);
+}
+
+}  // namespace
 
 std::vector<PredictionColumn> prediction_columns(const Prediction& piece, bool probabilities) {
   const std::vector<EnsemblePredictions>& all = piece.predictions;
@@ -70,16 +73,17 @@ std::vector<PredictionColumn> prediction_columns(const Prediction& piece, bool p
     const size_t width = has_classes && !probabilities ? 0 : schema.output_width();
     for (size_t output = 0; output < width; ++output) {
       const Scaling scaling = has_classes ? Scaling{} : schema.targets[output].scaling;
-      const auto add_output = [=, &predictions](CsvText& csv, size_t row) {
-        csv.add_number(predictions.prediction(row, output));
+      const auto value = [=, &predictions](size_t row) {
+        return predictions.prediction(row, output);
       };
-      const auto add_spread = [=, &predictions](CsvText& csv, size_t row) {
-        csv.add_number(predictions.spreads[row * width + output] * scaling.divisor);
+      const auto spread = [=, &predictions](size_t row) {
+        return predictions.spreads[row * width + output] * scaling.divisor;
       };
-      columns.push_back(
-          {(has_classes ? "p_" : "") + schema.output_name(output, all.size() > 1), add_output});
+      columns.push_back({(has_classes ? "p_" : "") + schema.output_name(output, all.size() > 1),
+                         has_classes ? Role::probability : Role::prediction, value});
       add_derivatives(predictions, output, columns.back().name, derivatives);
-      if (predictions.has_spreads) spreads.push_back({columns.back().name + "_std", add_spread});
+      if (predictions.has_spreads)
+        spreads.push_back({columns.back().name + "_std", Role::spread, spread});
     }
   }
   add_interval_columns(piece, spreads);
@@ -91,8 +95,6 @@ std::vector<PredictionColumn> prediction_columns(const Prediction& piece, bool p
   std::ranges::move(derivatives, std::back_inserter(columns));
   return columns;
 }
-
-}  // namespace
 
 void write_predictions(const Prediction& piece, bool probabilities, bool with_header,
                        const std::function<void(std::string_view)>& write) {
@@ -108,7 +110,7 @@ void write_predictions(const Prediction& piece, bool probabilities, bool with_he
   for (const size_t row : query.output_rows) {
     for (const TextColumn& column : query.time) csv.add_text(column.cells[row]);
     for (const PredictionColumn& column : columns) {
-      query.is_predicted[row] ? column.add_cell(csv, row) : csv.add_text("");
+      query.is_predicted[row] ? add_cell(column, row, csv) : csv.add_text("");
     }
     csv.end_row();
     if (csv.size() >= piece_size) write(csv.take());
