@@ -1,4 +1,5 @@
 add_subdirectory(usage)
 add_subdirectory(nnrun)
 add_subdirectory(nnconform)
+add_subdirectory(python)
 add_subdirectory(package)

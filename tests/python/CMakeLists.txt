@@ -1,0 +1,10 @@
+add_executable(from_c from_c.c)
+target_link_libraries(from_c PRIVATE nnrun::nnrun)
+set_target_properties(from_c PROPERTIES INSTALL_RPATH ${PROJECT_BINARY_DIR}/lib)
+
+if(TARGET nnrun_python)
+  nnrun_add_python_tests(python FROM_C=$<TARGET_FILE:from_c> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+else()
+  add_test(NAME python.all COMMAND sh -c "echo 'skipped: the package was not built'; exit 77")
+  set_tests_properties(python.all PROPERTIES SKIP_RETURN_CODE 77 LABELS python)
+endif()
