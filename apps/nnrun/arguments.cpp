@@ -195,6 +195,8 @@ class Parser {
   void add_model_and_data(CLI::App& command, const std::string& data) {
     command.add_option("MODEL", parsed_.file, "A model file, or its run folder")->required();
     command.add_option("DATA", parsed_.data, data)->required();
+    command.add_flag("--join", parsed_.joins,
+                     "Put DATA side by side by time: a file for each channel");
     add_repeatable(command, "--column", "MODEL=DATA", "A column's other name in DATA; repeatable",
                    [this](const std::string& text) { add_rename(text); });
   }

@@ -42,6 +42,7 @@ struct Arguments {
   bool probabilities = false;
   bool jacobian = false;
   bool daily = false;
+  bool joins = false;
   bool in_double = false;
   bool json = false;
   bool quiet = false;

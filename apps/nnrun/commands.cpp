@@ -17,6 +17,7 @@
 #include "compare/json.hpp"
 #include "compare/text.hpp"
 #include "console.hpp"
+#include "data/views/query_views.hpp"
 #include "io/export/export.hpp"
 #include "io/files.hpp"
 #include "io/matlab/import.hpp"
@@ -85,6 +86,14 @@ Job job_of(const Arguments& arguments) {
                    arguments.file);
 }
 
+std::vector<Source> sources_of(const Arguments& arguments, const Model& model) {
+  std::vector<std::string> paths = arguments.data;
+  std::ranges::replace(paths, std::string("-"), std::string("/dev/stdin"));
+  std::vector<Source> sources = query_sources(paths, arguments.columns);
+  if (!arguments.joins) return sources;
+  return {joined_for(model.ensembles.front().schema, std::move(sources))};
+}
+
 /// Waits only for the first byte.
 size_t read_standard_input(char* out, size_t size) {
   ssize_t count = 0;
@@ -103,7 +112,8 @@ void run_predict(const Arguments& arguments, Console& console) {
   const bool is_live = std::ranges::count(arguments.data, "-") > 0;
   if (is_live && arguments.data.size() > 1)
     throw InputError("-: standard input can't stand beside files");
-  if (is_live && arguments.daily) throw InputError("--daily takes files, not a stream");
+  if (is_live && (arguments.daily || arguments.joins))
+    throw InputError("{} takes files, not a stream", arguments.daily ? "--daily" : "--join");
   std::optional<DailyPredictions> days;
   if (arguments.daily) days.emplace(model);
   const PredictOptions options{.one_step = arguments.one_step,
@@ -122,8 +132,8 @@ void run_predict(const Arguments& arguments, Console& console) {
     write_predictions(piece, probabilities, std::exchange(is_first, false), print);
   };
   if (!is_live) {
-    predict_sources(model, query_sources(arguments.data, arguments.columns), settings.data.table,
-                    options, device, console, write);
+    predict_sources(model, sources_of(arguments, model), settings.data.table, options, device,
+                    console, write);
     if (days) print(days->csv());
     return;
   }
@@ -139,16 +149,14 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   if (!report.empty() && report.extension() != ".html" && report.extension() != ".htm")
     throw InputError("--report {}: the page's name must end in .html", arguments.out);
   take_scoring_of_run(arguments.file, settings.data);
-  std::vector<std::string> paths = arguments.data;
-  std::ranges::replace(paths, std::string("-"), std::string("/dev/stdin"));
-  const std::vector<Source> sources = query_sources(paths, arguments.columns);
+  const std::vector<Source> sources = sources_of(arguments, model);
   const bool downcasts = asks_to_downcast(arguments, model);
   const Device device = open_device_for(model, settings.backend, downcasts, console);
   const Assessment assessment = evaluate(model, sources, settings.data, downcasts, device, console);
   print(arguments.json ? metrics_json(assessment.metrics) : assessment_text(assessment));
   if (report.empty()) return;
   std::vector<Fact> facts{{"model", arguments.file}};
-  for (const Source& source : sources) facts.push_back({"data", source.file.string()});
+  for (const Source& source : sources) facts.push_back({"data", source.first_file().string()});
   replace_file(report, page::of_assessed(model, assessment, facts));
 }
 

@@ -44,12 +44,6 @@ class LiveQuery::Feeder {
   void follow(RowReader& reader, const Renames& renames, DateOrder date_order) {
     reader_ = &reader;
     columns_ = locate_query_columns(schema_, reader, renames, options_, diagnostics_);
-    if (schema_.resampling && columns_.has_time(schema_)) {
-      throw InputError(
-          "{}: the model was trained with data.resample, which needs all rows at once. Give it a "
-          "file, or rows that are resampled already and have no time column",
-          reader.origin().file);
-    }
     raw_.locate(columns_.inputs);
     printed_ = columns_.printed();
     printed_names_.clear();

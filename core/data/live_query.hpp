@@ -16,7 +16,8 @@ class LiveQuery {
   LiveQuery(LiveQuery&&) noexcept;
   ~LiveQuery();
 
-  /// `add_row` then takes this reader's current row. Its rows go on with the sequences so far.
+  /// `add_row` then takes this reader's current row. Its rows go on with the sequences so far,
+  /// and are those of a `ModelView`.
   void follow(RowReader& reader, const Renames& renames, DateOrder date_order);
   void add_row();
   /// The next step of the latest row's sequence, in the user's units. A text input is its

@@ -20,7 +20,7 @@
 #include "data/sequence_layout.hpp"
 #include "data/step_reader.hpp"
 #include "data/text_rows.hpp"
-#include "data/views/source_views.hpp"
+#include "data/views/query_views.hpp"
 
 namespace nnrun {
 namespace {
@@ -323,8 +323,8 @@ QueryRows QueryRows::whole(Query query) {
 
 QueryRows read_query(const Schema& schema, RowReader& given, const Renames& renames,
                      DateOrder date_order, const QueryOptions& options, Diagnostics& diagnostics) {
-  const auto resampled = resampled_for(schema, given, renames, date_order, diagnostics);
-  RowReader& rows = resampled ? *resampled : given;
+  const ModelView view(given, schema, renames, options.keep, date_order, false, diagnostics);
+  RowReader& rows = view.rows();
   const auto reader = std::make_shared<QueryReader>(
       schema, locate_query_columns(schema, rows, renames, options, diagnostics), options,
       diagnostics);

@@ -155,7 +155,7 @@ QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
   if (options.scores || (options.feeds_back(schema) && options.measured_steps > 0))
     locate_targets(schema, reader, finder, found);
   if (options.scores && found.targets.empty()) {
-    throw InputError("{}. Scores need the measured targets",
+    throw InputError("{}. Scores need the measured targets; if other files hold them, add --join",
                      finder.explain_absence(schema.targets.front().name));
   }
   ask_about_mixed_records(found, reader, renames);

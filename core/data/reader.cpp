@@ -1,5 +1,7 @@
 #include "data/reader.hpp"
 
+#include <algorithm>
+
 namespace nnrun {
 
 std::vector<std::size_t> doubtful_columns(const RowReader& reader,
@@ -25,6 +27,8 @@ void CellCensus::add(std::string_view cell) {
   ++kinds_[static_cast<int>(kind)];
   censored_ += kind == CellKind::text && is_censored(cell);
   clocks_ += kind == CellKind::date && cell.find(':') <= 2;
+  const std::size_t digits = std::min(cell.find_first_not_of("0123456789"), cell.size());
+  unix_times_ += kind == CellKind::number && digits >= 9 && digits <= 13;
 }
 
 FileColumn CellCensus::column() const {
@@ -40,7 +44,8 @@ FileColumn CellCensus::column() const {
                                                                : CellKind::text;
   return {.kind = kind,
           .is_nearly_empty = missing > 20 * filled,
-          .is_time_of_day = 2 * clocks_ > dates};
+          .is_time_of_day = 2 * clocks_ > dates,
+          .is_like_unix_time = filled > 0 && unix_times_ == filled};
 }
 
 }  // namespace nnrun

@@ -54,9 +54,10 @@ struct FileColumn {
   CellKind kind = CellKind::number;
   bool is_named = false;
   bool is_nearly_empty = false;
-  bool is_time_of_day = false;  ///< Its dates are clocks alone
-  bool is_target = false;       ///< It comes from a source's `y`
-  bool shows_decimal = false;   ///< It can be read with only one decimal mark
+  bool is_time_of_day = false;     ///< Its dates are clocks alone
+  bool is_like_unix_time = false;  ///< Its numbers have 9 to 13 digits before any point
+  bool is_target = false;          ///< It comes from a source's `y`
+  bool shows_decimal = false;      ///< It can be read with only one decimal mark
   std::optional<DecimalDoubt> doubt;
   bool is_time = false;  ///< The rows were chosen, joined or resampled by it
 };
@@ -70,7 +71,7 @@ class CellCensus {
 
  private:
   std::array<std::size_t, 4> kinds_{};
-  std::size_t censored_ = 0, clocks_ = 0;
+  std::size_t censored_ = 0, clocks_ = 0, unix_times_ = 0;
 };
 
 /// Where rows come from, for messages.

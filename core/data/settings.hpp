@@ -47,6 +47,9 @@ struct Source {
   std::shared_ptr<const MemoryTable> memory;
   RowSelection selection;
   std::vector<Source> join;  ///< Tables that stand side by side, by time
+
+  /// The one that gives the rows.
+  const std::filesystem::path& first_file() const { return join.empty() ? file : join[0].file; }
 };
 
 /// Validation or test rows: those of `sources`, or without any a fraction of the training rows.

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/float_environment.hpp"
+#include "data/views/query_views.hpp"
 #include "io/readers/sources.hpp"
 #include "run/check/startup_check.hpp"
 #include "run/devices/open.hpp"
@@ -55,13 +56,18 @@ Device open_device_for(const Model& model, const BackendSettings& backend, bool 
 std::vector<Source> query_sources(std::span<const std::string> paths, const Renames& columns) {
   std::vector<Source> sources;
   for (const std::string& path : paths) {
-    const Source source{.file = path, .columns = columns};
-    if (std::error_code absent;
-        path.find_first_of("*?[") == path.npos || exists(source.file, absent)) {
-      sources.push_back(source);
-    } else {
-      std::ranges::move(expand_globs({&source, 1}, {.key = "DATA"}, {}),
-                        std::back_inserter(sources));
+    std::vector<Source> own{{.file = path}};
+    std::error_code absent;
+    const bool is_a_file = exists(own[0].file, absent);
+    if (!is_a_file && path.starts_with('{'))
+      own = *make_job(std::array{Override{"data.train", path, "DATA"}}).data.train;
+    if (!own[0].x.empty())
+      throw InputError("DATA: give the array of inputs as a file, and no x or y");
+    if (!is_a_file && path.find_first_of("*?[") != path.npos)
+      own = expand_globs(own, {.key = "DATA"}, {});
+    for (Source& source : own) {
+      source.columns.insert(columns.begin(), columns.end());
+      sources.push_back(std::move(source));
     }
   }
   return sources;
@@ -91,10 +97,10 @@ void predict_sources(const Model& model, std::span<const Source> sources,
       for (const TextColumn& column : piece.query.time) names.push_back(column.name);
       if (header && names != *header) {
         throw InputError("{} and {} differ in which time and sequence columns they have",
-                         sources.front().file.string(), source.file.string());
+                         sources.front().first_file().string(), source.first_file().string());
       }
       header = std::move(names);
-      if (sources.size() > 1) add_file_column(model, source.file.string(), piece.query);
+      if (sources.size() > 1) add_file_column(model, source.first_file().string(), piece.query);
       visit(std::move(piece));
     });
   }
@@ -104,10 +110,16 @@ void add_rows(Stream& stream, const Source& source, const TableSettings& table,
               Observer& observer) {
   const DefaultFloatEnvironment environment;
   Diagnostics diagnostics;
-  const auto reader = open_query(source, stream.schema(), table, diagnostics);
-  stream.follow(*reader, source.columns, *table.date_order);
-  while (reader->next()) stream.add_row();
-  reader->finish();
+  const Schema& schema = stream.schema();
+  visit_query(source, schema, stream.kept_columns(), table, diagnostics,
+              [&](RowReader& given, const Renames& renames) {
+                const ModelView view(given, schema, renames, stream.kept_columns(),
+                                     *table.date_order, false, diagnostics);
+                stream.follow(view.rows(), renames, *table.date_order);
+                while (view.rows().next()) stream.add_row();
+                view.rows().finish();
+                return true;
+              });
   Remarks(observer).pass_on(diagnostics);
 }
 
@@ -126,9 +138,11 @@ void serve(Stream& stream, const std::string& name, const ByteSource& input, con
     return input(out, size);
   };
   const auto reader = open_live_query(name, wait, stream.schema(), columns, table, diagnostics);
-  stream.follow(*reader, columns, *table.date_order);
+  const ModelView view(*reader, stream.schema(), columns, stream.kept_columns(), *table.date_order,
+                       true, diagnostics);
+  stream.follow(view.rows(), columns, *table.date_order);
   try {
-    for (; reader->next(); has_new_rows = true) stream.add_row();
+    for (; view.rows().next(); has_new_rows = true) stream.add_row();
   } catch (const InputError&) {
     catch_up();  // The rows above a bad one keep their predictions.
     throw;

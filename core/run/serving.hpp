@@ -21,7 +21,8 @@ void require_classes(const Model& model);
 Device open_device_for(const Model& model, const BackendSettings& backend, bool downcasts,
                        Observer& observer);
 
-/// A source for each file that these paths or globs name.
+/// A source for each file that these paths or globs name. One in braces is a source as a job has
+/// it.
 std::vector<Source> query_sources(std::span<const std::string> paths, const Renames& columns);
 
 /// What `predict` reads a file or a table in memory with. Both arguments outlive it.

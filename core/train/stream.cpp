@@ -27,6 +27,11 @@ Stream::~Stream() = default;
 
 const Schema& Stream::schema() const { return predictor_->readings().front().schema; }
 
+const std::vector<std::string>& Stream::kept_columns() const {
+  const auto& [own_schema, how] = predictor_->readings().front();
+  return how.keep;
+}
+
 void Stream::follow(RowReader& reader, const Renames& renames, DateOrder date_order) {
   for (LiveQuery& query : queries_) query.follow(reader, renames, date_order);
 }

@@ -25,6 +25,7 @@ class Stream {
 
   /// Of the columns that it reads, with all targets.
   const Schema& schema() const;
+  const std::vector<std::string>& kept_columns() const;
 
   /// These three are those of `LiveQuery`.
   void follow(RowReader& reader, const Renames& renames = {},

@@ -136,13 +136,9 @@ def test_what_a_stream_refuses(nnrun):
     assert "180 apart" in piped(nnrun, Path("new.csv").read_text(), status=2).stderr
     assert "empty" in piped(nnrun, "", status=2).stderr
     assert "beside files" in piped(nnrun, text, "new.csv", status=2).stderr
-    for keys, cause in [
-        ({"model__conv": '[{size=2,kernel=3,padding="same"}]'}, "look ahead"),
-        ({"data__resample": "2min"}, "data.resample"),
-    ]:
-        shutil.rmtree("run")
-        train(nnrun, **keys)
-        assert cause in piped(nnrun, text, status=2).stderr
+    shutil.rmtree("run")
+    train(nnrun, model__conv='[{size=2,kernel=3,padding="same"}]')
+    assert "look ahead" in piped(nnrun, text, status=2).stderr
 
 
 def test_a_sequence_that_is_too_short_is_named(nnrun):

@@ -25,9 +25,7 @@ std::vector<std::size_t> positions_of(const ColumnRefs& refs, const ColumnFinder
   return positions;
 }
 
-struct HeldColumns {
-  NamedColumns used, spare, time, series;
-};
+}  // namespace
 
 HeldColumns columns_to_hold(const RowReader& reader, const Renames& renames,
                             std::span<const std::size_t> time_columns,
@@ -63,8 +61,6 @@ HeldColumns columns_to_hold(const RowReader& reader, const Renames& renames,
   }
   return held;
 }
-
-}  // namespace
 
 void Frame::keep(std::span<const std::uint32_t> kept) {
   const auto pick = [&](auto& values) {

@@ -72,13 +72,20 @@ struct Frame {
 std::vector<std::size_t> find_time_columns(const RowReader& reader, const Renames& renames,
                                            const FrameRequest& request);
 
+/// Those of a file's columns that a frame has.
+struct HeldColumns {
+  NamedColumns used, spare, time, series;
+};
+
+HeldColumns columns_to_hold(const RowReader& reader, const Renames& renames,
+                            std::span<const std::size_t> time_columns, const FrameRequest& request);
+
 Frame read_frame(RowReader& reader, const Renames& renames, std::vector<std::size_t> time_columns,
                  const FrameRequest& request, Diagnostics& diagnostics);
 
 /// Applies `from` and `to`.
 void select_by_time(Frame& frame, const RowSelection& selection);
 
-/// Its dates are written as ISO 8601 has them, in UTC.
 std::unique_ptr<RowReader> open_frame(Frame frame);
 
 }  // namespace nnrun

@@ -12,12 +12,6 @@
 namespace nnrun {
 namespace {
 
-/// "kettle" for "house1/kettle.dat.gz"
-std::string channel_name(const std::filesystem::path& file) {
-  const std::filesystem::path stem = file.stem();
-  return (file.extension() == ".gz" ? stem.stem() : stem).string();
-}
-
 class ChannelReader : public ForwardingReader {
  public:
   ChannelReader(RowReader& inner, const Renames& renames, std::span<const std::size_t> time_columns,
@@ -37,7 +31,8 @@ class ChannelReader : public ForwardingReader {
       if (const auto time = std::ranges::find(time_columns, i); time != time_columns.end()) {
         const auto part = static_cast<std::size_t>(time - time_columns.begin());
         const bool is_given = part < request.time.size() && !request.time[part].name.empty();
-        if (!column.is_named && !is_renamed)
+        const bool stands_in = is_given && request.time.size() == time_columns.size();
+        if ((!column.is_named || stands_in) && !is_renamed)
           column.name = is_given ? request.time[part].name : part == 0 ? "time" : "clock";
       } else if (!lists(request.series, column.name)) {
         readings.push_back(&column);
@@ -56,6 +51,13 @@ class ChannelReader : public ForwardingReader {
     has_header_ = true;
   }
 };
+
+std::vector<std::size_t> time_of_channel(const RowReader& reader, const Renames& renames,
+                                         const FrameRequest& request) {
+  std::vector<std::size_t> time_columns = find_time_columns(reader, renames, request);
+  if (time_columns.empty() && !reader.has_header()) time_columns = {0};
+  return time_columns;
+}
 
 /// For each row of `frame`, one of `other`.
 std::vector<std::uint32_t> matching_rows(const Frame& frame, const Frame& other) {
@@ -102,12 +104,38 @@ void require_joinable(const Frame& frame, const Frame& other) {
 
 }  // namespace
 
+std::string channel_name(const std::filesystem::path& file) {
+  const std::filesystem::path stem = file.stem();
+  return (file.extension() == ".gz" ? stem.stem() : stem).string();
+}
+
+std::unique_ptr<RowReader> open_channel(RowReader& reader, const FrameRequest& request) {
+  const std::vector<std::size_t> time_columns = time_of_channel(reader, {}, request);
+  if (time_columns.empty()) return nullptr;
+  return std::make_unique<ChannelReader>(reader, Renames(), time_columns, nullptr, request);
+}
+
 Frame read_frame_to_join(RowReader& reader, const Renames& renames, const Frame* earlier,
                          const FrameRequest& request, Diagnostics& diagnostics) {
-  std::vector<std::size_t> time_columns = find_time_columns(reader, renames, request);
-  if (time_columns.empty() && !reader.has_header()) time_columns = {0};
+  const std::vector<std::size_t> time_columns = time_of_channel(reader, renames, request);
   ChannelReader channel(reader, renames, time_columns, earlier, request);
   return read_frame(channel, {}, time_columns, request, diagnostics);
+}
+
+Beat::Beat(const Frame& first) : step_(first.sampling(first.in_order()).step) {
+  std::ranges::copy_if(first.times, std::back_inserter(times_),
+                       [](double it) { return !std::isnan(it); });
+  std::ranges::sort(times_);
+}
+
+void Beat::align(Frame& other) const {
+  if (other.sampling(other.in_order()).step < 0.75 * step_) return;
+  for (double& time : other.times) {
+    const auto later = std::ranges::lower_bound(times_, time);
+    const double wait = later == times_.end() ? HUGE_VAL : *later - time;
+    const double age = later == times_.begin() ? HUGE_VAL : time - later[-1];
+    if (std::min(wait, age) < step_ / 4) time = wait < age ? *later : later[-1];
+  }
 }
 
 void join(Frame& frame, Frame other, Diagnostics& diagnostics) {

@@ -87,11 +87,13 @@ struct ViewedReading {
 
   Frame joined(const Source& source) const {
     std::optional<Frame> all;
+    std::optional<Beat> beat;
     for (const Source& part : source.join) {
       const bool has_own_rows = all || !part.selection.rows.is_all();
       const auto add = [&](RowReader& reader, const Renames& renames) {
         Frame frame =
             read_frame_to_join(reader, renames, all ? &*all : nullptr, request, diagnostics);
+        if (request.resampling) beat ? beat->align(frame) : void(beat.emplace(frame));
         select_by_time(frame, part.selection);
         // A reading just outside may be the nearest, but belongs in no mean.
         if (!all || request.resampling) select_by_time(frame, source.selection);
@@ -126,8 +128,7 @@ struct ViewedReading {
                         : void(show_frame(joined(source), {}));
     if (has_rows) return;
     const auto& [rows, from, to] = source.selection;
-    key.refuse(fmt::format("{} has no row with a time{}{}",
-                           (source.join.empty() ? source : source.join[0]).file.string(),
+    key.refuse(fmt::format("{} has no row with a time{}{}", source.first_file().string(),
                            from ? " from " + from->text : "", to ? " to " + to->text : ""));
   }
 
@@ -158,42 +159,6 @@ SourceReader with_views(SourceReader read, FrameRequest request, std::vector<std
              Diagnostics& diagnostics, const TableVisitor& visit) {
     ViewedReading{read, request, targets, key, options, diagnostics, visit}.run(sources);
   };
-}
-
-FrameRequest request_of(const Schema& schema, DateOrder date_order) {
-  FrameRequest request{
-      .date_order = date_order, .resampling = schema.resampling, .finds_codes = schema.finds_codes};
-  for (const std::string& name : schema.column_names()) request.used.push_back({name});
-  for (const std::string& name : schema.time_columns) request.time.push_back({name});
-  for (const std::string& name : {schema.resampling.group, schema.sequence_column}) {
-    if (!name.empty()) request.series = {{name}};
-  }
-  for (const std::string& name : schema.resampling.ignored) request.ignored.push_back({name});
-  for (const InputColumn& input : schema.inputs) {
-    if (input.is_text()) request.text.push_back({input.name});
-    request.missing_codes[input.name] = input.missing_codes;
-  }
-  for (const TargetColumn& target : schema.targets) {
-    if (schema.task == Task::classification) request.text.push_back({target.name});
-    request.missing_codes[target.name] = target.missing_codes;
-  }
-  return request;
-}
-
-std::unique_ptr<RowReader> resampled_for(const Schema& schema, RowReader& rows,
-                                         const Renames& renames, DateOrder date_order,
-                                         Diagnostics& diagnostics) {
-  if (!schema.resampling) return nullptr;
-  const FrameRequest request = request_of(schema, date_order);
-  const std::vector<std::size_t> time_columns = find_time_columns(rows, renames, request);
-  if (time_columns.empty()) {
-    diagnostics.warnings.push_back(rows.origin().file +
-                                   " has no time, so its rows are taken to be resampled already");
-    return nullptr;
-  }
-  Frame frame = read_frame(rows, renames, time_columns, request, diagnostics);
-  resample(frame, request, diagnostics);
-  return open_frame(std::move(frame));
 }
 
 }  // namespace nnrun

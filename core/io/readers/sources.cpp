@@ -6,6 +6,8 @@
 #include "base/float_environment.hpp"
 #include "base/memory.hpp"
 #include "data/memory_table.hpp"
+#include "data/views/query_views.hpp"
+#include "data/views/source_views.hpp"
 #include "io/matlab/mat_file.hpp"
 #include "io/readers/archive_table.hpp"
 #include "io/readers/orientation.hpp"
@@ -281,6 +283,17 @@ class JobReader {
   std::shared_ptr<Files> files_ = std::make_shared<Files>();
 };
 
+std::unique_ptr<RowReader> open_whole_query(const Source& source, const Schema& schema,
+                                            const TableSettings& table, Diagnostics& diagnostics) {
+  if (!source.memory)
+    return open_query_file(source.file, schema, source.columns, table, diagnostics);
+  if (source.memory->arrays.empty())
+    return open_memory(*source.memory, {DataSettings{.table = table}});
+  const bool one_prediction = schema.sequences && schema.sequences->one_prediction;
+  return open_arrays(arrays_in_memory(source, diagnostics), schema.array_layout, one_prediction,
+                     schema.task == Task::classification && schema.targets.size() == 1);
+}
+
 }  // namespace
 
 void read_sources(std::span<const Source> sources, const SettingBase& key,
@@ -290,16 +303,19 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 
 SourceReader reader_for_one_job() { return JobReader(); }
 
-std::unique_ptr<RowReader> open_query(const Source& source, const Schema& schema,
-                                      TableSettings table, Diagnostics& diagnostics) {
+void visit_query(const Source& source, const Schema& schema, std::span<const std::string> keep,
+                 TableSettings table, Diagnostics& diagnostics, const TableVisitor& visit) {
   table.missing_text.choose(schema.missing_text);
-  if (!source.memory)
-    return open_query_file(source.file, schema, source.columns, table, diagnostics);
-  if (source.memory->arrays.empty())
-    return open_memory(*source.memory, {DataSettings{.table = table}});
-  const bool one_prediction = schema.sequences && schema.sequences->one_prediction;
-  return open_arrays(arrays_in_memory(source, diagnostics), schema.array_layout, one_prediction,
-                     schema.task == Task::classification && schema.targets.size() == 1);
+  if (source.join.empty() && source.selection.is_all() && source.sheet.empty()) {
+    visit(*open_whole_query(source, schema, table, diagnostics), source.columns);
+    return;
+  }
+  const DataSettings settings{.table = table};
+  // The renames of a join are of the joined columns.
+  const Renames& renames = source.join.empty() ? Renames() : source.columns;
+  with_views(read_sources, request_of(schema, renames, keep, *table.date_order), {})(
+      {&source, 1}, {.key = "DATA"}, {settings, wanted_by(schema)}, diagnostics,
+      [&](RowReader& rows, const Renames&) { return visit(rows, source.columns); });
 }
 
 std::unique_ptr<RowReader> open_live_query(const std::string& name, ByteSource content,
@@ -317,8 +333,12 @@ QueryRows load_query(const Schema& schema, const Source& source, const QueryOpti
                      const TableSettings& table) {
   const DefaultFloatEnvironment environment;
   Diagnostics diagnostics;
-  QueryRows rows = read_query(schema, *open_query(source, schema, table, diagnostics),
-                              source.columns, *table.date_order, options, diagnostics);
+  QueryRows rows;
+  visit_query(source, schema, options.keep, table, diagnostics,
+              [&](RowReader& reader, const Renames& renames) {
+                rows = read_query(schema, reader, renames, *table.date_order, options, diagnostics);
+                return true;
+              });
   rows.diagnostics = std::move(diagnostics);
   return rows;
 }

@@ -23,11 +23,11 @@ void read_sources(std::span<const Source> sources, const SettingBase& key,
 /// readings a text table stays in memory, split and parsed, if there is ample room.
 SourceReader reader_for_one_job();
 
-/// The rows that a model is asked about: a table in memory, or a file. "d.mat:X" names a variable,
-/// and "d.mat:X:columns" also says how its samples lie.
-std::unique_ptr<RowReader> open_query(const Source& source, const Schema& schema,
-                                      TableSettings table, Diagnostics& diagnostics);
-/// The same for a text table that is still being written. Its first row shows its layout.
+/// Shows the rows that a model is asked about: a table in memory, a file, a part of one, or a join.
+/// "d.mat:X" names a variable, and "d.mat:X:columns" also says how its samples lie.
+void visit_query(const Source& source, const Schema& schema, std::span<const std::string> keep,
+                 TableSettings table, Diagnostics& diagnostics, const TableVisitor& visit);
+/// Opens a text table that is still being written. Its first row shows its layout.
 std::unique_ptr<RowReader> open_live_query(const std::string& name, ByteSource content,
                                            const Schema& schema, const Renames& renames,
                                            TableSettings table, Diagnostics& diagnostics);
