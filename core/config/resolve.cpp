@@ -40,6 +40,15 @@ std::optional<PositiveUnit> positive_unit_of(const Job& job, const Network& netw
   return std::nullopt;
 }
 
+/// A deviance stays steep where its activation is flat, and a mean over the steps has no one input.
+bool may_have_dead_outputs(const Network& network, const Loss& loss) {
+  const auto can_be_flat = [](const Layer* it) {
+    return it->activation != nullptr && std::isfinite(it->activation->flat_below);
+  };
+  return !loss.needs_positive_outputs && network.timing().readout != Readout::mean &&
+         std::ranges::any_of(network.outputs(), can_be_flat);
+}
+
 const Loss& checked_loss(const Setting<std::string>& key, Task task, const Network& network) {
   const bool has_classes = task == Task::classification;
   const Loss& loss = named_by(key, all_losses());
@@ -198,6 +207,7 @@ ResolvedJob Resolver::finish(std::shared_ptr<const Dataset> data) && {
                        *job_.model.drop_embedding, *train.spans, *train.span_epochs},
             .seed = *job_.seed,
             .start = {start_of(job_.model).rule, *job_.model.frequency, start_}};
+  spec.method.unflattens = !job_.data.is_format1 && may_have_dead_outputs(*network_, loss);
   spec.batch = settle_length(train, spec, *optimizer_);
   spec.hyperparameters = hyperparameters_of(job_);
   return {std::move(job_), std::move(spec), std::move(automatic_)};

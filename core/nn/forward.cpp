@@ -42,7 +42,12 @@ class ForwardPass {
             layer.is_measured() ? fed_back(y, layer, feed_.measured[outputs.size()]) : y;
         graph_.define(past->second, kept_finite(seen, layer));
       }
-      if (layer.first_output) outputs.push_back(y);
+      if (layer.first_output) {
+        const bool is_trained = !feed_.targets.empty() && activated_;
+        outputs.push_back(is_trained ? layer.activation->unflattened(*activated_, y,
+                                                                     feed_.targets[outputs.size()])
+                                     : y);
+      }
       ++index;
     }
     if (!feed_.has_position.empty()) hold_between_positions(states_of_convolutions);
@@ -93,6 +98,7 @@ class ForwardPass {
     }
     LayerGates gates(network_, index, weights_, std::move(sources), own);
     const Value y = layer.cell->step(gates);
+    activated_ = gates.activated();
     if (own) graph_.define(*own, kept_finite(y, layer));
     if (time_scale == 0) return gates.finish(y);
     return fma(gates.finish(y), 1 / time_scale, graph_.delayed(pasts_.at(layer.name)));
@@ -129,6 +135,7 @@ class ForwardPass {
   Graph& graph_;
   std::map<InputTaps, size_t> input_taps_;  ///< Their places in the feed
   std::map<std::string, Value> values_;
+  std::optional<Value> activated_;      ///< Of the latest layer
   std::map<std::string, State> pasts_;  ///< Of the layers that are read with a delay
 };
 

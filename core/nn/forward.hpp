@@ -41,6 +41,8 @@ struct Feed {
   std::optional<Value> features;
   /// If they do so and shorten the sequence: whether each has a position at this step.
   std::vector<Value> has_position;
+  /// For each of `Network::outputs`. With these, the outputs are `Activation::unflattened`.
+  std::vector<Value> targets;
 };
 
 /// The value of each of `Network::outputs`. `weights` is the network's flat array.

@@ -39,6 +39,7 @@ Value LayerGates::remember(const std::function<Value(Value last)>& next) {
 
 Value LayerGates::activate(Value x) {
   if (!layer_.cell->is_recurrent) x = scope_.apply(Module::Stage::before_activation, x);
+  activated_ = x;
   return layer_.activation->of(x);
 }
 

@@ -23,6 +23,8 @@ class LayerGates : public Gates {
   Value activate(Value x) override;
   /// The layer's output, given its cell's.
   Value finish(Value y) const;
+  /// What the layer's own activation was applied to, if it has one.
+  std::optional<Value> activated() const { return activated_; }
 
  private:
   using Role = Parameter::Role;
@@ -43,6 +45,7 @@ class LayerGates : public Gates {
   LayerScope scope_;
   State own_;
   bool chains_;
+  std::optional<Value> activated_;
 };
 
 }  // namespace nnrun

@@ -40,6 +40,26 @@ Plan plan_of_merged(const search::Search& search, const search::Outcome& outcome
   return Plan({spec});
 }
 
+/// Each member of the model beside the fold that it didn't see. One that was refitted saw them all,
+/// so the members that chose it stand in. None if the job's own validation rows stood in for folds.
+std::vector<Examinee> members_on_their_folds(const search::Search& search,
+                                             const search::Outcome& outcome, EpochLoop& loop) {
+  const search::Candidate& leader = search.candidates[outcome.leader];
+  const Ensemble& model = outcome.ensemble;
+  const size_t count = search.refits ? search.folds() : model.members.size();
+  std::vector<Examinee> examinees;
+  for (size_t place = 0; place < std::min(count, search.data().folds); ++place) {
+    const size_t member = search.refits ? leader.first_member + place : outcome.members[place];
+    std::shared_ptr<const Dataset> data = leader.folds[member - leader.first_member].data;
+    if (leader.whole.method.type != model.type)
+      data = std::make_shared<const Dataset>(in_precision(*data, Precision::f32));
+    const std::vector<double> weights =
+        search.refits ? loop.weights_of(member) : model.members[place];
+    examinees.push_back({{model.type, model.schema, model.network, {weights}}, data});
+  }
+  return examinees;
+}
+
 class ModelSelector {
  public:
   ModelSelector(const RunPlan& run_plan, EpochLoop& loop)
@@ -56,7 +76,8 @@ class ModelSelector {
     summary_.fingerprint = fingerprint_of(bytes);
     for (size_t member = 0; member < run_plan_.members(); ++member) sum_up(member);
     warn_of_mishaps();
-    warn_of_dead_outputs(model);
+    std::ranges::move(dead_output_warnings(summary_.held_out(), &summary_.metrics.front()),
+                      std::back_inserter(summary_.warnings));
     summary_.importance = std::move(importance_).result();
     std::ranges::move(summary_.importance.warnings(), std::back_inserter(summary_.warnings));
     summary_.test_digest = digest_of(predictions_);
@@ -175,6 +196,7 @@ class ModelSelector {
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, members, scorer.on_training_rows(members)));
     calibrate(outcome.ensemble, scorer);
+    if (search.data().test.rows == 0) out_of_fold_ = members_on_their_folds(search, outcome, loop_);
     outcome.ensemble.shows_spread = members.size() == 1 || target.job.ensemble.members.given();
     return std::move(outcome.ensemble);
   }
@@ -192,23 +214,9 @@ class ModelSelector {
     const Plan& plan =
         target.search ? merged_plans_.back() : run_plan_.plan_of(target.members.front());
     loop_.release_evaluator();
-    importance_.add(ensemble, plan.data(), loop_.device(), work);
-  }
-
-  void warn_of_dead_outputs(const Model& model) {
-    std::vector<std::string> texts =
-        dead_output_warnings(summary_.held_out(), &summary_.metrics.front());
-    const auto can_saturate = [](const Ensemble& ensemble) {
-      return std::ranges::any_of(ensemble.network.outputs(), [](const Layer* it) {
-        return it->activation != &all_activations().front();
-      });
-    };
-    if (!texts.empty() && std::ranges::any_of(model.ensembles, can_saturate)) {
-      texts.back() +=
-          ". An output's activation stops it from learning where it is flat: leave it linear, and "
-          "let model.bounds limit the predictions";
-    }
-    std::ranges::move(texts, std::back_inserter(summary_.warnings));
+    std::vector<Examinee> examinees = std::exchange(out_of_fold_, {});
+    if (examinees.empty()) examinees.push_back({ensemble, plan.members.front().data});
+    importance_.add(examinees, loop_.device(), work);
   }
 
   /// "lm", or "lm, adam" where the model's members differ.
@@ -301,6 +309,7 @@ class ModelSelector {
   Summary summary_;
   Findings findings_;
   ImportanceMeter importance_;
+  std::vector<Examinee> out_of_fold_;  ///< Of the latest search, if it has no test rows
   std::vector<TestPredictions> predictions_;
   std::list<Plan> merged_plans_;
   std::map<size_t, std::string> blow_ups_;  ///< Their places, by member

@@ -184,6 +184,7 @@ int64_t layer_values(const Network& network) {
 
 // Chunks of rows fit the validation rows, which run every epoch.
 Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
+  model.unflattens = false;
   const Dataset& data = *plan.folds.front().data;
   // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
   const Chunks wanted{static_cast<int64_t>((plan.validates ? data.validation : data.train).rows),

@@ -54,6 +54,8 @@ struct Spec {
     int64_t span_epochs = 0;
     /// Whether the validation rows choose the epoch that is kept, or only score the last.
     bool watches_validation = true;
+    /// Whether the outputs are trained `Activation::unflattened`, so that none can die.
+    bool unflattens = false;
 
     /// Those before the loop is closed for good.
     int64_t opening_epochs() const { return open_epochs + std::ssize(spans) * span_epochs; }

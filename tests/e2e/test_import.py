@@ -1,5 +1,6 @@
 """`nnrun import`: MATLAB's networks give MATLAB's outputs, or are refused by name."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,36 @@ def test_a_random_network_gives_its_outputs(nnrun, kind):
         nnrun("import", "net.mat", "net.safetensors")
         x = draw.normal(0, 1, (12, sum(it["size"] for it in net.fields["inputs"])))
         check(nnrun, net.fields, x, {"narxnet": 3, "narnet": 2, "closeloop": 2}.get(kind, 0))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("optimizer", ["adam", "lm"])
+def test_start_from_trains_an_imported_network_on(nnrun, kind, optimizer):
+    draw = np.random.default_rng([5, KINDS.index(kind)])
+    net = random_network(kind, draw)
+    Path("net.mat").write_bytes(mat_bytes({"net": net}))
+    nnrun("import", "net.mat", "net.safetensors")
+    x = draw.normal(0, 1, (200, sum(it["size"] for it in net.fields["inputs"])))
+    outputs(nnrun, net.fields, x)
+    header = [it for it in Path("x.csv").read_text().split()[0].split(",") if it[0] == "x"]
+    # The same network after a drift in its weights.
+    for weights in [*net.fields["IW"].flat, *net.fields["LW"].flat]:
+        weights += draw.normal(0, 0.05, weights.shape)
+    y = simulate(net.fields, x)
+    if kind == "patternnet":
+        y = y.argmax(axis=1, keepdims=True) + 1
+    names = ["y1"] if kind == "patternnet" else ["y1", "y2", "y3"]
+    rows = [[*it[: len(header)], *own] for it, own in zip(x.tolist(), y.tolist(), strict=True)]
+    nnrun.write_table("new.csv", header + names, rows)
+    if kind == "patternnet" and optimizer == "lm":
+        optimizer = "scg"
+    keys = {"train__optimizer": optimizer, "train__epochs": 10, "data__validation": 0}
+    done = nnrun("new.csv", "--json", "--backend=cpu", "--threads=1", data__test=0,
+                 model__start_from="net.safetensors", **keys)  # fmt: skip
+    summary, score = json.loads(done.stdout), "log_loss" if kind == "patternnet" else "rmse"
+    stored = json.loads(nnrun("evaluate", "net.safetensors", "new.csv", "--json").stdout)
+    assert summary["metrics_before"]["train"][score] == pytest.approx(stored[score], rel=1e-9)
+    assert summary["metrics"]["train"][score] < stored[score]
 
 
 def test_removedelay_is_undone(nnrun):

@@ -55,6 +55,16 @@ def test_an_input_counts_through_taps_and_state(nnrun, keys):
     assert found["a"] > 0.5 > 10 * abs(found["idle"])
 
 
+@pytest.mark.parametrize("limit", [{}, {"search__max_parameters": 300}])
+def test_a_search_without_test_rows_measures_it_out_of_fold(nnrun, limit):
+    write(nnrun, ["a", "b", "idle", "kind", "y"], linear, 600)
+    words = ["data.csv", "--targets=y", "--json", *CPU]
+    done = nnrun(*words, data__test=0, search__folds=2, train__epochs=8, **limit)
+    variances = {"a": 9, "b": 1, "idle": 0, "kind": 0.25}
+    expected = {name: math.sqrt(0.25 + 2 * it) - 0.5 for name, it in variances.items()}
+    assert json.loads(done.stdout)["importance"] == pytest.approx(expected, rel=0.2, abs=0.02)
+
+
 def test_training_rows_give_no_importance(nnrun):
     assert nnrun.train(data__test=0, data__validation=0)["importance"] is None
 
@@ -80,21 +90,53 @@ def test_an_input_that_gives_the_target_away_is_named(nnrun, leak, target):
     assert nnrun.train(*CPU, data__ignore="late")["leaks"] == []
 
 
+def write_rare_loads(nnrun):
+    def cells_of(normal):
+        a, b = normal(), normal()
+        return [a, b, 2000 * (a > 2.1), 800 * (b < -2.1)]
+
+    write(nnrun, ["a", "b", "y", "z"], cells_of, 1000)
+
+
+ADAM = {"train__learning_rate": 0.05, "train__epochs": 30}
+
+
+@pytest.mark.parametrize(
+    "activation, keys",
+    [
+        *[(it, ADAM) for it in ["relu", "gelu", "satlin", "hardtanh", "softplus", "sigmoid"]],
+        ("relu", ADAM | {"train__loss": "mae"}),
+        ("relu", ADAM | {"model__cell": "gru", "train__window": 10}),
+        ("relu", {"train__optimizer": "lm", "train__epochs": 30}),
+        ("relu", {"train__optimizer": "lm", "train__epochs": 30, "model__feedback": 1}),
+        ("relu", {"train__optimizer": "lbfgs", "train__epochs": 100}),
+    ],
+)
+def test_an_output_with_a_flat_end_learns_loads_that_are_mostly_off(nnrun, activation, keys):
+    write_rare_loads(nnrun)
+    keys = keys | {"model__hidden": 6, "model__output_activation": activation}
+    words = ["data.csv", "--targets=y,z", "--json", *CPU]
+    summary = json.loads(nnrun(*words, ensemble__members=6, data__test=0, **keys).stdout)
+    assert not any("dead" in it for it in summary["warnings"])
+    assert min(it["r2"] for it in summary["metrics"]["train"]["per_target"].values()) > 0.6
+
+
 def test_a_dead_output_is_reported(nnrun):
-    write(nnrun, ["a", "b", "y"], lambda normal: [a := normal(), normal(), 2000 * (a > 2.1)], 600)
-    keys = {"model__output_activation": "relu", "train__loss": "mae", "train__learning_rate": 0.1}
+    write_rare_loads(nnrun)
+    keys = {"data__inputs": "a,b", "train__epochs": 0, "model__initial_weights": "lecun"}
     done = nnrun("job.toml", "--json", "--quiet", "--out=run", *CPU, **keys)
-    assert {it[0] for it in nnrun.predict("run", "data.csv")[1:]} == {"0"}
     [warning] = json.loads(done.stdout)["warnings"]
-    assert 'dead output: the prediction of "y" is always 0' in warning and "model.bounds" in warning
+    assert 'dead output: the prediction of "y" is always' in warning
     assert warning in done.stderr and "dead output" in Page().text
     assert "dead output" in nnrun("evaluate", "run", "data.csv").stderr
 
-    keys = {
-        "model__output_activation": "relu",
-        "ensemble__members": 8,
-        "train__learning_rate": 0.02,
-    }
-    assert "of the 8 members is constant" in nnrun("job.toml", *CPU, **keys).stderr
+    write(nnrun, ["a", "y"], lambda normal: [a := abs(normal()), 2000 * (a > 2.1)], 600)
+    # Every input is positive, so an untrained member with negative weights gives only 0.
+    keys = {"model__hidden": "[]", "model__output_activation": "relu", "train__epochs": 0}
+    keys |= {"ensemble__members": 24, "data__scale": "none"}
+    assert "under a tenth of the total" in nnrun("job.toml", *CPU, **keys).stderr
+    nnrun.write_table("ramp.csv", ["a", "y"], [[it / 100, it / 100] for it in range(100)])
+    keys["data__train"] = "ramp.csv"
+    assert "of the 24 members is constant" in nnrun("job.toml", *CPU, **keys).stderr
     assert "never on" in nnrun("job.toml", *CPU, data__on_above=1999, train__epochs=1).stderr
     assert "dead" not in nnrun("job.toml", *CPU, data__on_above=500, train__epochs=40).stderr

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/division.hpp"
 #include "data/cells.hpp"
 #include "nnrun/math.h"
 #include "run/importance/leaks.hpp"
@@ -120,23 +121,32 @@ std::vector<std::string> Importance::warnings() const {
   return texts;
 }
 
-void ImportanceMeter::add(const Ensemble& ensemble, const Dataset& data, const Device& device,
-                          double work) {
+void ImportanceMeter::add(std::span<const Examinee> examinees, const Device& device, double work) {
   constexpr size_t fewest_rows = 64, rows_for_a_steady_mean = 1024;
+  const auto& [ensemble, data] = examinees.front();
   const Schema& schema = ensemble.schema;
   const size_t size = affordable_rows(ensemble, work);
   is_complete_ = is_complete_ && size >= fewest_rows && !schema.image && !schema.inputs.empty();
   if (!is_complete_) return;
-  const Split& split = data.test.rows > 0 ? data.test : data.validation;
-  Sample sample =
-      sample_of(split, schema, ensemble.network, size, std::min(size, rows_for_a_steady_mean));
-  is_complete_ = sample.distinct_rows > 1;
+  const auto held_out = data->test.rows > 0 ? &Dataset::test : &Dataset::validation;
+  const size_t each = divide_up(size, examinees.size());
+  std::vector<double> errors(schema.inputs.size() + 1);
+  size_t rows = 0;
+  for (const Examinee& one : examinees) {
+    Sample sample = sample_of(*one.data.*held_out, schema, ensemble.network, each,
+                              std::min(each, rows_for_a_steady_mean));
+    if (sample.distinct_rows < 2) continue;
+    rows += sample.distinct_rows;
+    const double share = static_cast<double>(sample.distinct_rows) / static_cast<double>(rows);
+    const std::vector<double> own = shuffled_errors(one.ensemble, std::move(sample.query), device);
+    for (size_t i = 0; i < own.size(); ++i) errors[i] += share * (own[i] - errors[i]);
+  }
+  is_complete_ = rows > 0;
   if (!is_complete_) return;
-  importance_.split = &split == &data.test ? "test" : "validation";
+  importance_.split = held_out == &Dataset::test ? "test" : "validation";
   importance_.measure = schema.task == Task::regression ? "rmse" : "log_loss";
-  importance_.rows = std::max(importance_.rows, sample.distinct_rows);
+  importance_.rows = std::max(importance_.rows, rows);
 
-  const std::vector<double> errors = shuffled_errors(ensemble, std::move(sample.query), device);
   const auto targets = static_cast<double>(schema.targets.size());
   targets_ += targets;
   unshuffled_ += targets * errors.front();
@@ -146,7 +156,7 @@ void ImportanceMeter::add(const Ensemble& ensemble, const Dataset& data, const D
     added_[input].first = schema.inputs[input].name;
     added_[input].second += targets * (errors[input + 1] - errors.front());
   }
-  std::ranges::move(find_leaks(ensemble, data, split, std::span(errors).subspan(1)),
+  std::ranges::move(find_leaks(ensemble, *data, *data.*held_out, std::span(errors).subspan(1)),
                     std::back_inserter(importance_.leaks));
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,11 +29,18 @@ struct Importance {
   std::vector<std::string> warnings() const;
 };
 
+/// Networks, and data whose held-out rows they haven't seen.
+struct Examinee {
+  Ensemble ensemble;
+  std::shared_ptr<const Dataset> data;
+};
+
 /// Measures one ensemble of a model after another.
 class ImportanceMeter {
  public:
-  /// `work` is that of its training, as `Spec::work` counts it, and sets how many rows are taken.
-  void add(const Ensemble& ensemble, const Dataset& data, const Device& device, double work);
+  /// The ensemble, or its members each on its fold. `work` is that of its training, as `Spec::work`
+  /// counts it, and sets how many rows are taken.
+  void add(std::span<const Examinee> examinees, const Device& device, double work);
   /// Nothing if an ensemble had no held-out rows, or would have cost too much.
   Importance result() &&;
 

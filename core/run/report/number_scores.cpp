@@ -37,6 +37,11 @@ std::string NumberScorer::deadness() const {
     return fmt::format("is all but always {:.4g}", usual);
   if (on_.predicted == 0 && on_.actual > 0)
     return fmt::format("is never on, above {:.6g}", on_above_);
+  // One far outlier among the targets is no fault of the output's.
+  const bool has_many_peaks = is_never_negative() && measured_.high < sums_.measured / 3;
+  if (has_many_peaks && predicted_.high < measured_.high / 10 &&
+      sums_.errors < -0.9 * sums_.measured)
+    return "stays near 0, with under a tenth of the total";
   return "";
 }
 

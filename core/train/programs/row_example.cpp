@@ -27,8 +27,9 @@ Trained train_row(NamedProgram& program, const Plan& plan, const TrainingExample
   const NetworkOnRows model = network_on_rows(plan);
   Graph graph;
   const Value row = graph.view(example.index);
-  const Feed feed{gather_taps(program, model, row), dropout_of(example.dropout, row)};
+  Feed feed{gather_taps(program, model, row), dropout_of(example.dropout, row)};
   const RowTargets targets = gather_targets(program, plan, row);
+  if (model.unflattens) feed.targets = targets.values;
   const std::vector<Value> outputs = forward(plan.network, example.weights, feed);
   const Value loss = row_loss(plan, outputs, targets, graph.view(example.is_real));
   const std::vector<RowGradient> gradients = differentiate(loss, graph.view(example.share));
@@ -45,8 +46,9 @@ Operand evaluate_row(NamedProgram& program, const NetworkOnRows& model, const Pl
                      const Example& example, const Operand& predictions) {
   Graph graph;
   const Value row = graph.view(example.index);
-  const Feed feed{gather_taps(program, model, row)};
+  Feed feed{gather_taps(program, model, row)};
   const RowTargets targets = plan != nullptr ? gather_targets(program, *plan, row) : RowTargets{};
+  if (model.unflattens) feed.targets = targets.values;
   const std::vector<Value> outputs = forward(model.network, example.weights, feed);
   std::optional<Value> loss;
   if (plan != nullptr) loss = row_loss(*plan, outputs, targets, graph.view(example.is_real));

@@ -25,8 +25,9 @@ void write_row_jacobian(NamedProgram& program, const Plan& plan, const Example& 
   const NetworkOnRows model = network_on_rows(plan);
   Graph graph;
   const Value row = graph.view(example.index);
-  const Feed feed{gather_taps(program, model, row)};
+  Feed feed{gather_taps(program, model, row)};
   const RowTargets targets = gather_targets(program, plan, row);
+  if (model.unflattens) feed.targets = targets.values;
   const std::vector<Value> outputs = forward(plan.network, example.weights, feed);
   const Value is_real = graph.view(example.is_real);
   const Value error = error_of_one(plan.network, outputs, targets, is_real, output);

@@ -79,8 +79,8 @@ Operand sample_weight(NamedProgram& program, const Plan& plan, bool inverted) {
 }
 
 NetworkOnRows network_on_rows(const Plan& plan) {
-  return {plan.type,      plan.task,        plan.network,          plan.rows,
-          plan.sequences, plan.has_folds(), plan.stored_categories};
+  return {plan.type,      plan.task,        plan.network,           plan.rows,
+          plan.sequences, plan.has_folds(), plan.stored_categories, plan.unflattens};
 }
 
 NetworkOnRows network_on_rows(const Ensemble& model, const Query& query) {

@@ -30,6 +30,7 @@ struct NetworkOnRows {
   int64_t sequences;
   bool has_folds = false;
   std::vector<int64_t> stored_categories;  ///< The schema's
+  bool unflattens = false;  ///< As `Spec::Method` has it; never where predictions are wanted
 
   /// Of the table of inputs.
   int64_t stored_width() const {

@@ -138,6 +138,7 @@ Feed SequenceData::feed(Graph& step) const {
     feed.measured.push_back({chosen_[output].in(step), targets_[output].in(step)});
   }
   if (is_live_.is_set()) feed.is_live = is_live_.in(step);
+  if (model_.unflattens) feed.targets = targets(step).values;
   return feed;
 }
 
