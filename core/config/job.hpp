@@ -100,6 +100,7 @@ struct TrainSettings {
   Setting<BatchSize> batch;
   Setting<std::vector<std::string>> freeze;
   Setting<std::int64_t> epochs, patience, shards;
+  Setting<std::int64_t> remix;  ///< Copies of the training rows, each with the loads at other times
   Setting<double> learning_rate, momentum, weight_decay, beta1, beta2, epsilon, huber_delta;
   Setting<double> clip_norm;              ///< 0 is off
   Setting<std::int64_t> schedule_epochs;  ///< `epochs` unless given

@@ -118,6 +118,7 @@ void add_train_keys(KeyList& key, TrainSettings& train) {
   key("train.learning_rate", train.learning_rate, positive, "1e-3");
   key("train.patience", train.patience, Whole{0}, "10");
   key("train.freeze", train.freeze, List<Name>{}, nullptr);
+  key("train.remix", train.remix, Whole{0, 100}, nullptr);
   key("train.shards", train.shards, Whole{1, 4096}, "16");
   key("train.momentum", train.momentum, fraction, "0");
   key("train.beta1", train.beta1, fraction, "0.9");

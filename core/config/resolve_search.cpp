@@ -15,8 +15,10 @@
 #include "config/search_keys.hpp"
 #include "config/simulation_search.hpp"
 #include "config/system_keys.hpp"
+#include "config/window_portfolio.hpp"
 #include "data/dataset_views.hpp"
 #include "data/record_folds.hpp"
+#include "data/remix.hpp"
 #include "search/outcome.hpp"
 
 namespace nnrun {
@@ -48,7 +50,10 @@ void ask_for_folds(Job& job) {
 /// Makes candidates of jobs. Those that want their rows in one form share them.
 class CandidateMaker {
  public:
-  CandidateMaker(const Job& job, Dataset data) : job_(job), data_(std::move(data)) {
+  CandidateMaker(const Job& job, Dataset data)
+      : job_(job),
+        data_(std::move(data)),
+        matches_loads_(has_window(job) && has_rare_loads(data_)) {
     // A table's one fold is shared by several seeds.
     const bool has_own = data_.folds > (job.is_simulation() ? 0 : 1);
     const auto usual = has_own ? static_cast<int64_t>(data_.folds) : *job.search.folds;
@@ -57,6 +62,7 @@ class CandidateMaker {
 
   const Dataset& data() const { return data_; }
   int64_t members() const { return members_; }
+  bool matches_loads() const { return matches_loads_; }
 
   std::pair<search::Candidate, KeyValues> make(Job job) {
     settle_network_keys(job);
@@ -66,12 +72,13 @@ class CandidateMaker {
     const Datasets& rows = forms_.at(form);
     const ResolvedJob first = std::move(resolver).finish(rows.folds.front());
     search::Candidate candidate{search::on_rows(first.spec, rows.whole)};
+    const auto& folds = *first.job.train.remix > 0 ? remixes(first.job, form) : rows.folds;
     for (int64_t member = 0; member < members_; ++member) {
-      candidate.folds.push_back(
-          search::on_rows(first.spec, rows.folds[member % rows.folds.size()]));
+      candidate.folds.push_back(search::on_rows(first.spec, folds[member % folds.size()]));
       Spec& spec = candidate.folds.back();
       spec.seed += member;
-      if (!has_small_folds(data_) || first.job.train.patience.given()) continue;
+      // An early epoch can have the least loss and still leave a rare load off.
+      if (!(has_small_folds(data_) || matches_loads_) || first.job.train.patience.given()) continue;
       spec.method.watches_validation = false;
       spec.hyperparameters.patience = 0;
     }
@@ -99,10 +106,29 @@ class CandidateMaker {
     return all;
   }
 
+  /// One for each member.
+  const std::vector<std::shared_ptr<const Dataset>>& remixes(const Job& job, DataForm form) {
+    const Setting<int64_t>& copies = job.train.remix;
+    if (!has_window(job) || std::ranges::count(loads_of_the_input(data_), true) == 0)
+      copies.refuse("it needs a window of taps on one input that steps up and down with a target");
+    if (data_.folds > 0) copies.refuse("it needs validation rows; give data.validation");
+    if (job.search.max_parameters.is_set())
+      copies.refuse("with search.max_parameters the model trains on the rows as they are");
+    auto& own = remixes_[{form, *copies, *job.seed}];
+    while (std::ssize(own) < members_) {
+      own.push_back(std::make_shared<const Dataset>(
+          remixed(*forms_.at(form).whole, *copies, *job.seed + own.size())));
+    }
+    return own;
+  }
+
   Job job_;
   Dataset data_;
+  bool matches_loads_;
   int64_t members_;
   std::map<DataForm, Datasets> forms_;
+  std::map<std::tuple<DataForm, int64_t, uint64_t>, std::vector<std::shared_ptr<const Dataset>>>
+      remixes_;
 };
 
 class SearchResolver {
@@ -139,6 +165,7 @@ class SearchResolver {
     search_.finalists = *job.search.finalists;
     settle_blend(points.front());
     search_.criterion = find_named(all_losses(), criterion_name());
+    search_.matches_loads = maker_.matches_loads();
     leave_to_candidates(job);
     plan_.spec = search_.candidates.front().whole;
     plan_.search = std::move(search_);

@@ -120,6 +120,7 @@ bool wants_search(const Job& job) {
 
 void rule_out_search(Job& job, std::string_view reason) {
   for (SettingBase* key : search_keys(job)) key->rule_out(reason);
+  job.train.remix.rule_out(reason);
 }
 
 std::vector<Job> grid_points(const Job& job) {

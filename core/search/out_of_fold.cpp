@@ -5,6 +5,7 @@
 
 #include "data/dataset_views.hpp"
 #include "nnrun/math.h"
+#include "search/load_mismatch.hpp"
 #include "train/outputs.hpp"
 #include "train/programs/arrays.hpp"
 #include "train/state_transfer.hpp"
@@ -96,6 +97,7 @@ double OutOfFold::error_of_numbers(std::span<const double> predictions, size_t r
 }
 
 double OutOfFold::error(Predictions predictions) const {
+  if (search_.matches_loads) return load_mismatch(predictions, targets_, weights_);
   const bool has_classes = schema_.task == Task::classification;
   double sum = 0;
   for (size_t row = 0; row < weights_.size(); ++row) {

@@ -32,6 +32,8 @@ struct Search {
   /// The model is one network: the best candidate, trained again on all rows.
   bool refits = false;
   const Loss* criterion = nullptr;  ///< What candidates are compared by
+  /// In its place, for loads that are mostly off: `load_mismatch`.
+  bool matches_loads = false;
 
   bool runs_free() const { return most_loss.has_value(); }
   size_t folds() const { return candidates.front().folds.size(); }

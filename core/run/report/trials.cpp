@@ -22,6 +22,15 @@ std::string folds_text(size_t some, size_t all, bool has_folds) {
   return some == all ? whole : fmt::format("{} of {}", some, whole);
 }
 
+std::string text_of(const search::Candidate& candidate) {
+  const size_t versions =
+      candidate.folds.front().data->train.rows / candidate.whole.data->train.rows;
+  return candidate_text(candidate.whole) +
+         (versions > 1 ? fmt::format(" of the rows and {} remixed {}", versions - 1,
+                                     versions > 2 ? "copies" : "copy")
+                       : "");
+}
+
 std::vector<KeyValues> differing_keys(std::vector<KeyValues> all) {
   for (const auto& entry : KeyValues(all.front())) {
     const auto has_it = [&](const KeyValues& it) {
@@ -102,8 +111,8 @@ std::vector<Fact> search_facts(const search::Search& search) {
   if (count > 1) text += search.blends ? "; the model is a blend" : "; the model is the best";
   std::vector<Fact> facts{{"search", text}};
   for (size_t index = 0; index < std::min(count, most_lines); ++index) {
-    facts.push_back({"search", fmt::format("{}: {}", index + 1,
-                                           candidate_text(search.candidates[index].whole))});
+    facts.push_back(
+        {"search", fmt::format("{}: {}", index + 1, text_of(search.candidates[index]))});
   }
   if (count > most_lines)
     facts.push_back({"search", fmt::format("and {} more", count - most_lines)});
@@ -112,7 +121,7 @@ std::vector<Fact> search_facts(const search::Search& search) {
 
 SearchSummary summary_of(const TargetPlan& target, const search::Outcome& outcome) {
   const search::Search& search = *target.search;
-  const std::string_view criterion = search.criterion->name;
+  const std::string_view criterion = search.matches_loads ? "mismatch" : search.criterion->name;
   SearchSummary summary{.measure = std::string(criterion == "mse" ? "rmse" : criterion),
                         .error = outcome.error,
                         .screening_folds = search.screening_folds,
@@ -121,9 +130,9 @@ SearchSummary summary_of(const TargetPlan& target, const search::Outcome& outcom
                         .refits = search.refits,
                         .members = outcome.ensemble.members.size()};
   for (size_t index = 0; KeyValues & keys : differing_keys(target.candidate_keys)) {
-    const Spec& spec = search.candidates[index].whole;
-    summary.trials.push_back({outcome.trials[index++], candidate_text(spec),
-                              spec.network->parameter_count(), std::move(keys)});
+    const search::Candidate& candidate = search.candidates[index];
+    summary.trials.push_back({outcome.trials[index++], text_of(candidate),
+                              candidate.whole.network->parameter_count(), std::move(keys)});
   }
   return summary;
 }
