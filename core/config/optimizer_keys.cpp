@@ -165,6 +165,8 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
     return {"adam", fmt::format("{} target values are more than {}", values, most_values_for_lm)};
   }
   if (*job.train.loss != "mse") return {"lbfgs", "the fit is small, and not by least squares"};
+  if (job.data.has_few_rows && data.validation.rows == 0 && weights > values)
+    return {"lm_bayes", "there are more weights than target values, and no rows to stop early by"};
   return {"lm", fmt::format("a least-squares fit of {} weights to {} target values is small",
                             weights, values)};
 }

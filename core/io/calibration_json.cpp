@@ -27,7 +27,6 @@ Calibration read_calibration(const nlohmann::json& groups) {
     for (const double knot : group.knots)
       require_of_calibration(std::exchange(last_knot, knot) < knot);
   }
-  require_of_calibration(!calibration.empty());
   return calibration;
 }
 
@@ -36,7 +35,7 @@ Calibration read_calibration(const nlohmann::json& groups) {
 std::string calibrations_to_json(std::span<const Calibration> calibrations) {
   nlohmann::json targets;
   for (const Calibration& calibration : calibrations) {
-    nlohmann::json& groups = targets.emplace_back();
+    nlohmann::json& groups = targets.emplace_back(nlohmann::json::array());
     for (const auto& [knots, scales, rows, quantiles] : calibration) {
       groups.push_back(
           {{"knots", knots}, {"scales", scales}, {"rows", rows}, {"quantiles", quantiles}});

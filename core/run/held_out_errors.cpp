@@ -30,9 +30,9 @@ void HeldOutErrors::add(size_t first_row, std::span<const double> predictions) {
 
 std::vector<Calibration> HeldOutErrors::calibrations() && {
   std::vector<Calibration> all;
-  for (std::vector<search::HeldOut>& rows : rows_) {
-    if (all.emplace_back(search::calibrate(std::move(rows))).empty()) return {};
-  }
+  all.reserve(rows_.size());
+  for (std::vector<search::HeldOut>& rows : rows_) all.push_back(search::calibrate(std::move(rows)));
+  if (std::ranges::all_of(all, &Calibration::empty)) all.clear();
   return all;
 }
 

@@ -16,7 +16,7 @@ class HeldOutErrors {
 
   /// `predictions_of` the rows from `first_row` on.
   void add(size_t first_row, std::span<const double> predictions);
-  /// One for each target, or none if any has none.
+  /// One for each target, or none if all would be empty.
   std::vector<Calibration> calibrations() &&;
 
  private:

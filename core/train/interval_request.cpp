@@ -20,13 +20,20 @@ void require_intervals(const Model& model, double level, bool one_step, Observer
     if (ensemble.calibrations.empty()) {
       throw InputError(
           "--interval: the model has no held-out errors for {}, since it is of release 0.1 or "
-          "imported, had "
-          "fewer than {} rows in data.validation, or blew up on them. Train it again with such "
-          "rows",
+          "imported, had fewer than {} rows in data.validation, or blew up on them. Train it again "
+          "with such rows",
           in_quotes(ensemble.schema.targets.front().name), ErrorGroup::fewest_rows);
     }
-    for (const Calibration& calibration : ensemble.calibrations)
-      highest = std::min(highest, highest_calibrated_level(calibration));
+    for (size_t target = 0; const Calibration& calibration : ensemble.calibrations) {
+      const std::string& name = ensemble.schema.targets[target++].name;
+      if (calibration.empty()) {
+        observer.warn(fmt::format(
+            "--interval: fewer than {} held-out rows had {}, so its interval is unbounded",
+            ErrorGroup::fewest_rows, in_quotes(name)));
+      } else {
+        highest = std::min(highest, highest_calibrated_level(calibration));
+      }
+    }
   }
   if (level <= highest) return;
   observer.warn(fmt::format(

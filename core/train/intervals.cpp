@@ -1,6 +1,7 @@
 #include "train/intervals.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "nnrun/math.h"
 
@@ -63,6 +64,7 @@ struct KnotReach {
 };
 
 std::vector<KnotReach> reaches_of(const Calibration& calibration, double level) {
+  if (calibration.empty()) return {{0, {HUGE_VAL, HUGE_VAL}}};
   std::vector<KnotReach> all;
   for (const ErrorGroup& group : calibration) {
     const auto [below, above] = ErrorQuantiles(group).reaches(level);

@@ -21,7 +21,7 @@ struct ErrorGroup {
   std::vector<double> quantiles;  ///< Of the errors over their scale, at `kept_ranks(rows)`
 };
 
-/// Of one target, by rising prediction.
+/// Of one target, by rising prediction. Empty if it has too few errors: any value is then possible.
 using Calibration = std::vector<ErrorGroup>;
 
 /// Which of so many sorted errors are kept, from 1: all at both ends, and ever fewer in between.

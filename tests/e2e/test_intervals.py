@@ -126,3 +126,16 @@ def test_the_reliability_plot_has_the_test_rows_probabilities(nnrun):
     means = [tuple(map(statistics.fmean, zip(*bins[it], strict=True))) for it in sorted(bins)]
     assert Page().marks("reliability", "dots") == [pytest.approx(it, abs=0.002) for it in means]
     assert summary["intervals"] is None
+
+
+def test_a_sparse_target_costs_the_others_nothing(nnrun):
+    write(nnrun, 300, y=noisy(), rare=lambda a, b: b if a > 0.9 else "")
+    summary = nnrun.train("--out=run", data__targets='["y", "rare"]', **LINE)
+    assert list(summary["intervals"]["per_target"]) == ["y"]
+    done = nnrun("predict", "run", "data.csv", "--interval=0.8", **CPU)
+    assert 'had "rare", so its interval is unbounded' in done.stderr
+    for row in table(done.stdout):
+        assert 0 < width(row) < 10
+        assert (float(row["rare_low"]), float(row["rare_high"])) == (-math.inf, math.inf)
+    nnrun("export", "run", "net.c", "--interval=0.8")
+    subprocess.run(["cc", "-Werror", "-c", "net.c"], check=True)

@@ -94,7 +94,10 @@ bool is_truth_table(const Table& table, std::size_t rows) {
 void spare_small_table(const Table& table, DataSettings& settings, Diagnostics& diagnostics) {
   constexpr std::size_t fewest_rows = 20;
   const std::size_t rows = scored_training_rows(table);
-  if (rows >= fewest_rows && !is_truth_table(table, rows)) return;
+  if (!is_truth_table(table, rows)) {
+    if (rows >= fewest_rows) return;
+    settings.has_few_rows = true;
+  }
   const double before = settings.validation->fraction + settings.test->fraction;
   settings.folds = 0;
   settings.validation.choose({});

@@ -30,6 +30,7 @@ Coverage coverage_at(double level, const Scoring& scoring, std::span<const doubl
 void add_coverage(std::vector<Coverage>& all, const Scoring& scoring,
                   std::span<const double> predictions, std::span<const Calibration> calibrations) {
   for (size_t target = 0; target < calibrations.size(); ++target) {
+    if (calibrations[target].empty()) continue;
     const auto at = [&](double level) {
       return coverage_at(level, scoring, predictions, target, calibrations[target]);
     };
