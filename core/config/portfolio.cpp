@@ -58,7 +58,7 @@ class TablePortfolio {
           std::llround(std::sqrt(work / static_cast<double>(std::max<int64_t>(values, 800))));
       add(plain(key("train.optimizer", "lm_bayes"), std::min(weights, most_parameters)));
     }
-    if (rows_ < few_rows && !is_thorough_) add({periodic(has_classes_ ? 0.5 : 2)});
+    if (rows_ < few_rows && !is_thorough_) add({has_classes_ ? stepped() : periodic(2)});
     return all;
   }
 
@@ -106,6 +106,8 @@ class TablePortfolio {
             : embedded("piecewise", 3, is_large && (numbers_ <= 16 || is_thorough_) ? 16 : 8);
     return recipe | key("model.drop_embedding", false);
   }
+  /// Fine steps, each of which is dropped at times, as thresholds between classes want.
+  KeyValues stepped() const { return embedded("piecewise", 3, 24) | length(0.5); }
 
   // Unlike candidates make the best blend.
   Recipes for_numbers() const {
@@ -120,7 +122,9 @@ class TablePortfolio {
   Recipes for_classes() const {
     const KeyValues mish = key("model.activation", "mish");
     Recipes all{periodic(0.15) | mish | dropout(0.1), piecewise(), scaled() | dropout(0.05)};
-    if (is_thorough_) all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.25)});
+    if (is_thorough_)
+      all.insert(all.end(), {periodic(0.5) | mish, piecewise() | dropout(0.25), stepped(),
+                             piecewise() | dropout(0.35) | length(0.5)});
     return all;
   }
 

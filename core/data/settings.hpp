@@ -146,7 +146,7 @@ struct DataSettings {
   RowNeeds needs;
   /// Its targets and classes stay, even those that no training row has.
   bool has_start_model = false;
-  std::size_t folds = 0;  ///< That a search wants of the training rows
+  std::size_t folds = 0;      ///< That a search wants of the training rows
   bool has_few_rows = false;  ///< Too few to spare any, and not because they are a truth table
   /// A run of format 1 keeps that format's split and its reading of doubtful data.
   bool is_format1 = false;

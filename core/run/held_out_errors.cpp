@@ -31,7 +31,8 @@ void HeldOutErrors::add(size_t first_row, std::span<const double> predictions) {
 std::vector<Calibration> HeldOutErrors::calibrations() && {
   std::vector<Calibration> all;
   all.reserve(rows_.size());
-  for (std::vector<search::HeldOut>& rows : rows_) all.push_back(search::calibrate(std::move(rows)));
+  for (std::vector<search::HeldOut>& rows : rows_)
+    all.push_back(search::calibrate(std::move(rows)));
   if (std::ranges::all_of(all, &Calibration::empty)) all.clear();
   return all;
 }

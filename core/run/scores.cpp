@@ -135,6 +135,7 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
   const std::vector<double> constant = constant_prediction(scorings_.front());
   const std::vector<double> shares = class_shares(scorings_.front());
   summary.baseline.task = plan_.data().schema.task;
+  summary.baseline.has_class_weights |= !plan_.data().class_weights.empty();
   if (summary.baseline.task == Task::classification) {
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
   }

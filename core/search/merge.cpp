@@ -19,6 +19,20 @@ void round_weights(Ensemble& ensemble) {
   }
 }
 
+/// Multiplies the classes' scores.
+void sharpen(Ensemble& ensemble, double factor) {
+  const Network& network = ensemble.network;
+  const Layer& last = *network.outputs().front();
+  // Otherwise the scores aren't linear in its weights.
+  if (last.cell->is_recurrent || network.longest_delay_of(last) > 0) return;
+  for (const Parameter& it : network.parameters_of(&last - network.layers().data())) {
+    for (std::vector<double>& weights : ensemble.members) {
+      for (double& weight : std::span(weights).subspan(it.offset, it.count())) weight *= factor;
+    }
+  }
+  round_weights(ensemble);
+}
+
 Network side_by_side(std::span<const Branch> branches) {
   const Network& first = branches.front().ensemble.network;
   std::vector<Layer> layers;
@@ -61,7 +75,10 @@ void copy_branch(const Branch& branch, size_t member, const Network& blend,
 
 Ensemble merged(std::span<const Branch> branches) {
   Ensemble all = branches.front().ensemble;
-  if (branches.size() == 1) return all;
+  if (branches.size() == 1) {
+    if (branches.front().weight != 1) sharpen(all, branches.front().weight);
+    return all;
+  }
   all.network = side_by_side(branches);
   std::map<std::string, int64_t> offsets;
   for (const Parameter& it : all.network.parameters()) offsets[it.name] = it.offset;
@@ -87,19 +104,6 @@ Ensemble merged(std::span<const Branch> branches) {
   }
   round_weights(all);
   return all;
-}
-
-void sharpen(Ensemble& ensemble, double factor) {
-  const Network& network = ensemble.network;
-  const Layer& last = *network.outputs().front();
-  // Otherwise the scores aren't linear in its weights.
-  if (last.cell->is_recurrent || network.longest_delay_of(last) > 0) return;
-  for (const Parameter& it : network.parameters_of(&last - network.layers().data())) {
-    for (std::vector<double>& weights : ensemble.members) {
-      for (double& weight : std::span(weights).subspan(it.offset, it.count())) weight *= factor;
-    }
-  }
-  round_weights(ensemble);
 }
 
 }  // namespace nnrun::search

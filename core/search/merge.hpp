@@ -19,7 +19,4 @@ struct Branch {
 /// of networks with a state. Each branch feeds back its own outputs.
 Ensemble merged(std::span<const Branch> branches);
 
-/// Multiplies the classes' scores.
-void sharpen(Ensemble& ensemble, double factor);
-
 }  // namespace nnrun::search

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "data/dataset_views.hpp"
 #include "nnrun/math.h"
@@ -16,10 +17,15 @@ double log_of_probability(double probability) {
   return nnrun_log_f64(std::max(probability, 1e-37));
 }
 
-void softmax_in_place(std::span<double> scores, double factor) {
+Predictions times(Predictions scores, double factor) {
+  for (double& score : scores) score *= factor;
+  return scores;
+}
+
+void softmax_in_place(std::span<double> scores) {
   const double largest = std::ranges::max(scores);
   double total = 0;
-  for (double& score : scores) total += score = nnrun_exp_f64((score - largest) * factor);
+  for (double& score : scores) total += score = nnrun_exp_f64(score - largest);
   for (double& score : scores) score /= total;
 }
 
@@ -111,28 +117,36 @@ double OutOfFold::error(Predictions predictions) const {
   return name == "mse" ? std::sqrt(mean) * unit : name == "mae" ? mean * unit : mean;
 }
 
-// The cross-entropy is convex in the factor, so its slope is bisected. A prior of one row's weight
-// keeps a few rows that are all right from making the model sure of everything.
+// The Brier score and not the cross-entropy, which a few sure mistakes rule. A prior of half a
+// row's weight keeps a few rows that are all right from making the model sure of everything.
 double OutOfFold::inverse_temperature(const Predictions& predictions) const {
-  std::vector<double> chances;
-  const auto slope_at = [&](double factor) {
-    double slope = (factor - 1) * total_weight_ / static_cast<double>(weights_.size());
-    for (size_t row = 0; row < weights_.size(); ++row) {
-      const auto scores = std::span(predictions).subspan(row * width_, width_);
-      chances.assign(scores.begin(), scores.end());
-      softmax_in_place(chances, factor);
-      double expected = 0;
-      for (size_t label = 0; label < width_; ++label) expected += chances[label] * scores[label];
-      slope += weights_[row] * (expected - scores[static_cast<size_t>(targets_[row])]);
-    }
-    return slope;
+  if (schema_.task != Task::classification) return 1;
+  const auto cost_at = [&](double factor) {
+    return error(times(predictions, factor)) +
+           0.5 * (factor - 1) * (factor - 1) / static_cast<double>(weights_.size());
   };
-  double low = 0.25, high = 4;
-  for (int step = 0; step < 10; ++step) {
-    const double middle = std::sqrt(low * high);
-    (slope_at(middle) > 0 ? high : low) = middle;
+  double best = 1, least = cost_at(best), step = 2;
+  for (int round = 0; round < 4; ++round, step = std::sqrt(step)) {
+    for (const double factor : {best * step, best / step}) {
+      const double cost = cost_at(factor);
+      if (cost >= least) continue;
+      least = cost;
+      best = factor;
+      break;
+    }
   }
-  return std::sqrt(low * high);
+  return best;
+}
+
+OutOfFold OutOfFold::without(size_t fold) const {
+  OutOfFold others = *this;
+  for (size_t member = 0, row = 0; member < rows_.size(); ++member) {
+    if (member % search_.data().folds == fold)
+      std::fill_n(others.weights_.begin() + static_cast<ptrdiff_t>(row), rows_[member].size(), 0);
+    row += rows_[member].size();
+  }
+  others.total_weight_ = std::accumulate(others.weights_.begin(), others.weights_.end(), 0.0);
+  return others;
 }
 
 }  // namespace nnrun::search

@@ -24,8 +24,11 @@ class OutOfFold {
   /// The weighted mean of the search's criterion, or for squared errors its root. Several targets
   /// count as they do in training. Never NaN.
   double error(Predictions predictions) const;
-  /// What the classes' scores must be multiplied by for the least cross-entropy (Guo et al., 2017).
+  /// What the classes' scores must be multiplied by to be calibrated (Guo et al., 2017); 1 for
+  /// numbers.
   double inverse_temperature(const Predictions& predictions) const;
+  /// The same rows, of which those of one of the data's folds have no weight.
+  OutOfFold without(size_t fold) const;
 
  private:
   /// `errors` come as the row's scores.
@@ -43,7 +46,8 @@ class OutOfFold {
 
 /// Finite, even where f32 has rounded it to 0.
 double log_of_probability(double probability);
-/// Turns one row's scores, times `factor`, into probabilities.
-void softmax_in_place(std::span<double> scores, double factor = 1);
+Predictions times(Predictions scores, double factor);
+/// Turns one row's scores into probabilities.
+void softmax_in_place(std::span<double> scores);
 
 }  // namespace nnrun::search

@@ -41,21 +41,45 @@ std::vector<Trial> trials_of(const Search& search, std::span<const size_t> final
   return trials;
 }
 
-/// Sets the trials' weights, and returns the factor for the classes' scores.
-double weigh(const Search& search, std::span<const size_t> finalists,
-             std::span<const MemberState> states, std::vector<Trial>& trials) {
-  const OutOfFold rows(search, search.folds(), most_values_to_blend);
-  const std::vector<size_t> taken = search.blends ? std::vector(finalists.begin(), finalists.end())
-                                                  : std::vector{best_of(search, finalists, states)};
+/// A candidate's part in a blend.
+struct Share {
+  double weight = 0;
+  double inverse_temperature = 1;
+
+  double factor() const { return weight * inverse_temperature; }
+};
+
+/// One for each candidate. Each is calibrated first, or an overconfident one would rule the sum.
+std::vector<Share> shares_of(const Search& search, std::span<const size_t> taken,
+                             const OutOfFold& rows, std::span<const MemberState> states) {
+  std::vector<Share> shares(search.candidates.size());
   std::vector<Predictions> predictions;
-  predictions.reserve(taken.size());
-  for (const size_t index : taken)
-    predictions.push_back(rows.predictions_of(search.candidates[index], states));
+  for (const size_t index : taken) {
+    const Predictions own = rows.predictions_of(search.candidates[index], states);
+    shares[index].inverse_temperature = rows.inverse_temperature(own);
+    predictions.push_back(times(own, shares[index].inverse_temperature));
+  }
   const std::vector<double> weights =
       (search.runs_free() ? equal_weights : blend_weights)(rows, predictions);
-  for (size_t place = 0; const size_t index : taken) trials[index].weight = weights[place++];
-  if (search.data().schema.task == Task::regression) return 1;
-  return rows.inverse_temperature(blended(predictions, weights));
+  for (size_t place = 0; const size_t index : taken) shares[index].weight = weights[place++];
+  return shares;
+}
+
+/// For each fold, the blend that scores its rows. A blend fits the noise of few rows, so there it
+/// is the one that the other folds choose.
+std::vector<std::vector<Share>> shares_by_fold(const Search& search, std::span<const size_t> taken,
+                                               const OutOfFold& rows,
+                                               const std::vector<Share>& of_model,
+                                               std::span<const MemberState> states) {
+  constexpr size_t few_values = 4096;
+  const Dataset& data = search.data();
+  std::vector<std::vector<Share>> all(data.folds, of_model);
+  if (data.folds < 2 || search.runs_free() ||
+      data.train.rows * data.schema.output_width() > few_values)
+    return all;
+  for (size_t fold = 0; fold < data.folds; ++fold)
+    all[fold] = shares_of(search, taken, rows.without(fold), states);
+  return all;
 }
 
 std::vector<size_t> members_in_model(const Search& search, const Candidate& candidate,
@@ -77,14 +101,14 @@ std::vector<size_t> members_in_model(const Search& search, const Candidate& cand
 }
 
 /// What the merged network's member computes, but for rounding.
-std::vector<double> outputs_of_fold(const Search& search, std::span<const Trial> trials,
-                                    const Schema& schema, double factor, size_t fold,
+std::vector<double> outputs_of_fold(const Search& search, std::span<const Share> shares,
+                                    const Schema& schema, size_t fold,
                                     std::span<const MemberState> states) {
   const size_t width = schema.output_width();
   const bool has_classes = schema.task == Task::classification;
   std::vector<double> sums;
   for (size_t index = 0; const Candidate& candidate : search.candidates) {
-    const double weight = trials[index++].weight;
+    const double weight = shares[index++].factor();
     if (weight == 0) continue;
     const std::vector<double>& own =
         states[candidate.first_member + fold].arrays.at(array::validation_outputs).values;
@@ -99,19 +123,20 @@ std::vector<double> outputs_of_fold(const Search& search, std::span<const Trial>
     }
   }
   for (size_t first = 0; has_classes && first < sums.size(); first += width)
-    softmax_in_place(std::span(sums).subspan(first, width), factor);
+    softmax_in_place(std::span(sums).subspan(first, width));
   return sums;
 }
 
-std::vector<double> outputs_out_of_fold(const Search& search, std::span<const Trial> trials,
-                                        const Schema& schema, double factor,
-                                        std::span<const MemberState> states) {
+std::vector<double> outputs_out_of_fold(const Search& search,
+                                        std::span<const std::vector<Share>> shares,
+                                        const Schema& schema, std::span<const MemberState> states) {
   const Dataset& data = search.data();
   const size_t width = schema.output_width();
   std::vector<double> means(data.train.rows * width, std::nan(""));
   // An ensemble may have more members than there are folds, and then they take turns.
   for (size_t member = 0; member < search.folds(); ++member) {
-    const std::vector<double> own = outputs_of_fold(search, trials, schema, factor, member, states);
+    const std::vector<double> own =
+        outputs_of_fold(search, shares[member % data.folds], schema, member, states);
     const size_t earlier = member / data.folds;
     const Spec& spec = search.candidates.front().folds[member];
     const Split& held_out = spec.data->validation;
@@ -136,7 +161,11 @@ Outcome outcome_of(const Search& search, const EpochLoop& loop) {
   const std::vector<size_t> finalists = finalists_of(search, states);
   if (finalists.empty()) refuse_all(search, states);
   std::vector<Trial> trials = trials_of(search, finalists, states);
-  const double factor = weigh(search, finalists, states, trials);
+  const OutOfFold sample(search, search.folds(), most_values_to_blend);
+  const std::vector<size_t> taken =
+      search.blends ? finalists : std::vector{best_of(search, finalists, states)};
+  const std::vector<Share> shares = shares_of(search, taken, sample, states);
+  for (const size_t index : taken) trials[index].weight = shares[index].weight;
 
   std::vector<size_t> order = finalists, members;
   std::erase_if(order, [&](size_t index) { return trials[index].weight == 0; });
@@ -155,16 +184,16 @@ Outcome outcome_of(const Search& search, const EpochLoop& loop) {
     Ensemble own{spec.method.type, spec.data->schema, *spec.network};
     for (const size_t member : members_in_model(search, candidate, states))
       own.members.push_back(loop.weights_of(members.emplace_back(member)));
-    branches.push_back({candidate_name(index), std::move(own), trials[index].weight});
+    branches.push_back({candidate_name(index), std::move(own), shares[index].factor()});
     predictions.push_back(rows.predictions_of(candidate, states));
-    weights.push_back(trials[index].weight * factor);
+    weights.push_back(shares[index].factor());
   }
   Outcome outcome{trials, order.front(), members, merged(branches),
                   rows.error(blended(predictions, weights))};
-  if (factor != 1) sharpen(outcome.ensemble, factor);
   if (search.data().folds > 0)
     outcome.out_of_fold =
-        outputs_out_of_fold(search, trials, outcome.ensemble.schema, factor, states);
+        outputs_out_of_fold(search, shares_by_fold(search, taken, sample, shares, states),
+                            outcome.ensemble.schema, states);
   return outcome;
 }
 

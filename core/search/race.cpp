@@ -62,8 +62,10 @@ std::vector<size_t> best_in_screening(const Search& search, std::vector<size_t> 
   const OutOfFold rows(search, search.screening_folds, most_values_to_blend);
   std::vector<Predictions> predictions;
   predictions.reserve(sound.size());
-  for (const size_t index : sound)
-    predictions.push_back(rows.predictions_of(search.candidates[index], states));
+  for (const size_t index : sound) {
+    const Predictions own = rows.predictions_of(search.candidates[index], states);
+    predictions.push_back(times(own, rows.inverse_temperature(own)));
+  }
   std::vector<size_t> best = best_team(rows, predictions, search.finalists, search.blends);
   for (size_t& place : best) place = sound[place];
   return best;

@@ -60,3 +60,19 @@ def test_a_longer_run_keeps_the_schedule_that_it_started_with(nnrun):
     longer = nnrun.resume("run", train__epochs=1610)
     again = json.loads(nnrun("run/job.toml", "--json").stdout)
     assert again["fingerprint"] == longer["fingerprint"]
+
+
+def test_very_few_noisy_rows_are_not_interpolated(nnrun):
+    draw = random.Random(3)
+    nnrun.write_table("data.csv", "xy", [[x, 2 * x + draw.gauss(0, 1)] for x in range(15)])
+    nnrun.write_table("new.csv", "x", [[x + 0.5] for x in range(14)])
+    nnrun("data.csv", "--targets=y", "--backend=cpu", "--out=run", model__hidden=10)
+    predicted = map(float, nnrun("predict", "run", "new.csv").stdout.split()[1:])
+    assert max(abs(y - 2 * (x + 0.5)) for x, y in enumerate(predicted)) < 1.5
+
+
+def test_a_truth_table_is_fitted_exactly(nnrun):
+    nnrun.write_table("data.csv", "aby", [[a, b, a ^ b] for a in (0, 1) for b in (0, 1)])
+    nnrun("data.csv", "--targets=y", "--backend=cpu", "--out=run", data__task="regression")
+    predicted = map(float, nnrun("predict", "run", "data.csv").stdout.split()[1:])
+    assert list(predicted) == pytest.approx([0, 1, 1, 0], abs=1e-3)

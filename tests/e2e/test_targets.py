@@ -182,6 +182,17 @@ def test_a_search_weighs_the_classes_of_each_column(nnrun):
     assert len(found) < 60 and statistics.fmean(found) > 0.7
 
 
+def test_a_weighted_model_is_not_judged_by_accuracy(nnrun):
+    draw = random.Random(5)
+    write(nnrun, 3000, y=lambda a, b: int(b + draw.gauss(0, 0.5) > 1.2))
+    keys = {"model__hidden": "[]", "data__class_weight": "balanced", **CPU}
+    metrics = nnrun.train("--out=run", "--targets=y", data__task="classification", **keys)[
+        "metrics"
+    ]
+    assert metrics["test"]["accuracy"] < metrics["baseline"]["accuracy"]
+    assert metrics["baseline"]["beaten"]
+
+
 def pump(a, b):
     return "on" if a > 0 else "off"
 

@@ -14,6 +14,7 @@ size_t Baseline::held_out() const {
 }
 
 bool Baseline::is_beaten(const Scores& model, const Scores& own) const {
+  if (has_class_weights) return score_named(model, "f1") > score_named(own, "f1");
   return task == Task::regression ? main_score(model) < main_score(own)
                                   : main_score(model) > main_score(own);
 }

@@ -14,6 +14,9 @@ struct Baseline {
   /// Entry for entry beside `Summary::metrics`.
   std::vector<Metrics> metrics;
 
+  /// They give up accuracy on purpose, so F1 then says whether it is beaten.
+  bool has_class_weights = false;
+
   const char* rows = "the training";  ///< Those that it knows
 
   const char* kind() const { return task == Task::regression ? "mean" : "commonest_class"; }
