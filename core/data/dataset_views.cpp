@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/huge_pages.hpp"
+
 namespace nnrun {
 namespace {
 
@@ -23,7 +25,7 @@ Matrix view_of_rows(const Matrix& whole, const RowNumbers& rows) {
 Matrix rounded(const Matrix& matrix, Precision precision) {
   RowNumbers all(matrix.rows());
   std::iota(all.begin(), all.end(), 0);
-  const Matrix held = matrix.some_rows(all);
+  const Matrix held = matrix.is_held() ? matrix : matrix.some_rows(all);
   Matrix result(precision, held.rows(), held.columns());
   std::vector<double> values(held.columns());
   for (std::size_t row = 0; row < held.rows(); ++row) {
@@ -44,6 +46,7 @@ Split split_of_rows(const Split& whole, const RowNumbers& rows) {
              .targets = copied(whole.targets),
              .weights = copied(whole.weights)};
   const std::size_t width = whole.targets.columns();
+  reserve_huge_pages(some.measured, rows.size() * width);
   for (const std::int32_t row : rows) {
     for (std::size_t target = 0; target < width; ++target)
       some.measured.push_back(whole.measured[row * width + target]);
@@ -57,6 +60,7 @@ Split split_of_rows(const Split& whole, const RowNumbers& rows) {
 
 Dataset fold_of(const Dataset& whole, std::size_t fold) {
   RowNumbers training, validation;
+  reserve_huge_pages(training, whole.fold_of_row.size());
   for (std::int32_t row = 0; const std::uint8_t own : whole.fold_of_row)
     (own == fold ? validation : training).push_back(row++);
   return {.schema = whole.schema,
@@ -78,10 +82,10 @@ Dataset in_precision(Dataset data, Precision precision) {
 Limits training_range(const Dataset& data, std::size_t target) {
   // Rounding has moved the scaled ends by less than this.
   constexpr double slack = 1e-6;
-  double low = HUGE_VAL, high = -HUGE_VAL;
+  double low = HUGE_VAL, high = -HUGE_VAL;  // As first arguments, they are kept against NaN.
   for (std::size_t row = 0; row < data.train.rows; ++row) {
-    low = std::fmin(low, data.train.targets.at(row, target));
-    high = std::fmax(high, data.train.targets.at(row, target));
+    low = std::min(low, data.train.targets.at(row, target));
+    high = std::max(high, data.train.targets.at(row, target));
   }
   const Scaling& scaling = data.schema.targets[target].scaling;
   return {scaling.undo(low - slack * std::abs(low)), scaling.undo(high + slack * std::abs(high))};
@@ -94,7 +98,7 @@ std::vector<Limits> target_extremes(const Dataset& data) {
     // Scaling has rounded the least value, and it matters whether that is 0.
     double low = HUGE_VAL;
     for (std::size_t cell = target; cell < data.train.measured.size(); cell += width)
-      low = std::fmin(low, data.train.measured[cell]);
+      low = std::min(low, data.train.measured[cell]);
     all.push_back({low, training_range(data, target).high});
   }
   return all;

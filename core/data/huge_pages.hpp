@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -20,7 +21,10 @@ void reserve_huge_pages(std::vector<Element>& list, std::size_t capacity) {
 
 template <typename Element>
 void append_on_huge_pages(std::vector<Element>& list, Element value) {
-  if (list.size() == list.capacity()) reserve_huge_pages(list, 2 * list.size() + 1);
+  // Each move clears new pages, while room that is never written costs nothing.
+  constexpr std::size_t long_list = 1 << 16, room_for_it = 1 << 23;
+  if (const std::size_t size = list.size(); size == list.capacity())
+    reserve_huge_pages(list, std::max(2 * size + 1, size < long_list ? 0 : room_for_it));
   list.push_back(value);
 }
 

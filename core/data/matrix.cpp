@@ -7,8 +7,10 @@ namespace nnrun {
 
 void Matrix::gather_rows(std::span<const std::int32_t> rows, std::byte* out) const {
   if (is_held()) {
-    for (const std::int32_t row : rows)
-      out = std::copy_n(data_.get() + row * row_size(), row_size(), out);
+    for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
+      while (end < rows.size() && rows[end] == rows[end - 1] + 1) ++end;
+      out = std::copy_n(data_.get() + rows[first] * row_size(), (end - first) * row_size(), out);
+    }
     return;
   }
   Matrix borrowed;

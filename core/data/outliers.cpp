@@ -87,17 +87,41 @@ Outliers outliers_of(const Tails& tails, std::size_t most) {
   return {};
 }
 
+/// Of each column, in the training rows before `end`.
+std::vector<Tails> tails_of(const RawColumns& columns, std::span<const Part> parts,
+                            std::size_t end) {
+  std::vector<Tails> tails(columns.store().width());
+  const auto add = [&](std::size_t row, std::span<const double> values) {
+    if (parts[row] != Part::train) return;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      tails[i].high.add(values[i], row);
+      tails[i].low.add(-values[i], row);
+    }
+  };
+  columns.store().for_each_row(add, end);
+  return tails;
+}
+
+/// Spares long tails a pass over all rows: the first ones show how wide the others' range is at
+/// least.
+bool any_may_have_outliers(const RawColumns& columns, std::span<const Part> parts,
+                           std::span<const ColumnSummary> summaries) {
+  constexpr std::size_t first_rows = 4096;
+  if (std::ranges::none_of(summaries, may_have_outliers)) return false;
+  for (std::size_t i = 0; const Tails& tails : tails_of(columns, parts, first_rows)) {
+    const ColumnSummary& column = summaries[i++];
+    const Limits rest{-tails.low.cells.back().value, tails.high.cells.back().value};
+    const double furthest = std::max(column.high - rest.high, rest.low - column.low);
+    if (may_have_outliers(column) && furthest > outlier_distance * (rest.high - rest.low))
+      return true;
+  }
+  return false;
+}
+
 /// The inputs or the targets.
 struct Side {
   Side(const RawColumns& all, std::span<const Part> parts, std::span<const ColumnSummary> summaries)
-      : columns(all), tails(summaries.size()), outliers(summaries.size()) {
-    all.store().for_each_row([&](std::size_t row, std::span<const double> values) {
-      if (parts[row] != Part::train) return;
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        tails[i].high.add(values[i], row);
-        tails[i].low.add(-values[i], row);
-      }
-    });
+      : columns(all), tails(tails_of(all, parts, SIZE_MAX)), outliers(summaries.size()) {
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       if (summaries[i].words.empty())
         outliers[i] = outliers_of(tails[i], most_outliers_among(summaries[i].count));
@@ -145,9 +169,9 @@ Clipping find_outliers(const Table& table, std::span<const Part> parts,
                        Diagnostics& diagnostics) {
   const auto is_robust = [](ScaleRule rule) { return rule.kind == ScaleRule::Kind::robust; };
   const bool of_inputs =
-      is_robust(settings.scale->inputs) && std::ranges::any_of(inputs, may_have_outliers);
+      is_robust(settings.scale->inputs) && any_may_have_outliers(table.inputs, parts, inputs);
   const bool of_targets =
-      is_robust(settings.scale->targets) && std::ranges::any_of(targets, may_have_outliers);
+      is_robust(settings.scale->targets) && any_may_have_outliers(table.targets, parts, targets);
   if (!of_inputs && !of_targets) return {};
   auto of_y = std::async([&] { return Side(table.targets, parts, targets); });
   const Side x(table.inputs, parts, inputs), y = of_y.get();

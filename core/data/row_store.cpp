@@ -54,8 +54,10 @@ bool to_digits(std::span<const double> values, const double* powers, std::int32_
   return misfits == 0;
 }
 
-/// One loop over many narrow rows vectorises, where a loop over each doesn't.
+/// One loop over many narrow rows vectorises, where a loop over each doesn't. `rows` is kept if it
+/// has these from an earlier call.
 void repeat(const std::vector<double>& row, std::size_t times, std::vector<double>& rows) {
+  if (rows.size() >= times * row.size() && std::equal(row.begin(), row.end(), rows.begin())) return;
   rows = row;
   rows.resize(times * row.size());
   for (std::size_t done = row.size(); done < rows.size(); done *= 2)

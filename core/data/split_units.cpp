@@ -33,15 +33,19 @@ std::size_t renumber(Numbering& numbers) {
   return count;
 }
 
-/// A row without a time has that of the row above, or at the top of the first that has one.
-std::vector<double> filled_times(const Table& table) {
+/// The training file's times. A row without one has that of the row above, or at the top of the
+/// first that has one; only then is `filled` used.
+std::span<const double> filled_times(const Table& table, std::vector<double>& filled) {
   const std::vector<double>& all = table.steps.times;
   if (all.empty()) return {};
-  std::vector<double> times = zeros_on_huge_pages<double>(table.train_end);
-  double above = *std::ranges::find_if_not(all, [](double time) { return std::isnan(time); });
+  const auto is_missing = [](double time) { return std::isnan(time); };
+  const auto times = std::span(all).first(table.train_end);
+  if (std::ranges::none_of(times, is_missing)) return times;
+  filled = zeros_on_huge_pages<double>(times.size());
+  double above = *std::ranges::find_if_not(all, is_missing);
   for (std::size_t row = 0; row < times.size(); ++row)
-    above = times[row] = std::isnan(all[row]) ? above : all[row];
-  return times;
+    above = filled[row] = is_missing(times[row]) ? above : times[row];
+  return filled;
 }
 
 /// Sets of rows that might stay whole.
@@ -125,16 +129,34 @@ bool are_cases(const Groups& groups, bool has_one_prediction) {
   return has_one_prediction || (groups.are_many() && !groups.follow_each_other());
 }
 
+/// Numbers the times without a sort if they are in order, or if several series stand one below the
+/// other and the first has all of them.
+bool number_sorted_times(std::span<const double> times, Numbering& units) {
+  std::size_t row = 1;
+  for (; row < times.size() && times[row] >= times[row - 1]; ++row)
+    units[row] = units[row - 1] + (times[row] > times[row - 1] ? 1 : 0);
+  const std::span<const double> first = times.first(row);
+  for (std::size_t same = 0; row < times.size(); ++row, ++same) {
+    if (same == first.size() || first[same] != times[row])
+      same = std::ranges::lower_bound(first, times[row]) - first.begin();
+    if (same == first.size() || first[same] != times[row]) return false;
+    units[row] = units[same];
+  }
+  return true;
+}
+
 /// Each row's unit, numbered in the order of time. Rows of one time share theirs.
 Numbering units_in_time(const Table& table, std::span<const double> times) {
+  Numbering units = zeros_on_huge_pages<std::uint32_t>(table.train_end);
+  if (!times.empty() && number_sorted_times(times, units)) return units;
   Numbering order = counting_to(table.train_end);
-  Numbering units = zeros_on_huge_pages<std::uint32_t>(order.size());
   const auto when = [&](std::uint32_t row) -> double {
     return times.empty() ? table.steps.records[row] : times[row];
   };
   // A stable sort that is quick on runs that are in order, as a table's times mostly are.
   boost::sort::spinsort(order.begin(), order.end(),
                         [&](std::uint32_t a, std::uint32_t b) { return when(a) < when(b); });
+  units[order[0]] = 0;
   for (std::size_t i = 1; i < order.size(); ++i) {
     const bool is_later = times.empty() || times[order[i]] > times[order[i - 1]];
     units[order[i]] = units[order[i - 1]] + (is_later ? 1 : 0);
@@ -172,11 +194,16 @@ void join_copies(const Table& table, std::span<const std::uint32_t> originals, N
 std::vector<SplitUnit> describe_units(const Table& table, const DataSettings& settings,
                                       const Numbering& unit_of_row) {
   auto units = zeros_on_huge_pages<SplitUnit>(std::ranges::max(unit_of_row) + 1);
-  bool are_pure = table.has_classes() && settings.other_targets.empty();
+  if (!table.has_classes() || !settings.other_targets.empty()) {
+    for (std::size_t row = 0; row < table.train_end; ++row)
+      units[unit_of_row[row]].rows += table.is_scored(row) ? 1 : 0;
+    return units;
+  }
+  bool are_pure = true;
   const auto add = [&](std::size_t row, std::span<const double> targets) {
     if (!table.is_scored(row)) return;
     SplitUnit& unit = units[unit_of_row[row]];
-    const auto label = are_pure ? static_cast<std::uint32_t>(targets[0]) : 0;
+    const auto label = static_cast<std::uint32_t>(targets[0]);
     if (unit.rows++ > 0 && unit.stratum != label) are_pure = false;
     unit.stratum = label;
   };
@@ -211,7 +238,9 @@ Folds deal_folds(const Table& table, SplitPlan plan, std::span<const Part> parts
       has_rows[takers[unit]] = has_rows[takers[unit]] || plan.units[unit].rows > 0;
     if (std::find(has_rows.begin(), has_rows.end() - 1, false) != has_rows.end() - 1) continue;
     Folds folds{count};
-    for (const std::uint32_t unit : plan.unit_of_row) folds.of_row.push_back(takers[unit]);
+    folds.of_row.resize(plan.unit_of_row.size());
+    std::ranges::transform(plan.unit_of_row, folds.of_row.begin(),
+                           [&](std::uint32_t unit) { return takers[unit]; });
     return folds;
   }
   return {};
@@ -224,7 +253,8 @@ bool needs_timeline(const Table& table, const DataSettings& settings) {
 
 SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSettings& settings,
                      const std::function<std::span<const std::uint32_t>()>& originals) {
-  const std::vector<double> times = filled_times(table);
+  std::vector<double> filled;
+  const std::span<const double> times = filled_times(table, filled);
   Groups groups = groups_of(table, timeline, settings, times);
   const bool has_one_prediction = settings.needs.has_one_prediction;
   const bool must_stay_whole = has_one_prediction || groups.kind == Groups::Kind::groups;

@@ -8,6 +8,10 @@ namespace {
 
 double sample_weight_of(const Split& split, const Sequence& rows, int64_t warmup,
                         bool counts_targets = false) {
+  if (split.sequences.empty() && split.weights.empty() && split.missing_targets == 0) {
+    const size_t targets = split.classes.empty() ? split.targets.columns() : 1;
+    return static_cast<double>(rows.length * targets);
+  }
   double total = 0;
   for (size_t row = rows.first + warmup; row < rows.end(); ++row) {
     double targets = split.classes.empty() || split.classes[row] < 0 ? 0 : 1;
@@ -48,6 +52,8 @@ double total_sample_weight(const Split& split, int64_t warmup) {
 }
 
 double training_sample_weight(const Spec& spec, bool counts_targets) {
+  if (!spec.network->takes_sequences())
+    return sample_weight_of(spec.data->train, {0, spec.data->train.rows}, 0, counts_targets);
   const std::vector<double> sample_weights = example_sample_weights(spec, counts_targets);
   return std::accumulate(sample_weights.begin(), sample_weights.end(), 0.0);
 }

@@ -13,16 +13,19 @@ namespace {
 /// Of one target's values, in all rows but the test rows.
 struct TargetSpread {
   double low = HUGE_VAL, high = -HUGE_VAL;
-  double count = 0, mean = 0, squares = 0;
+  double count = 0, origin = 0, sum = 0, squares = 0;  ///< The sums are of distances from `origin`
   bool is_binary = true;
 
   void add(double value) {
+    if (count++ == 0) origin = value;
     low = std::min(low, value);
     high = std::max(high, value);
     is_binary = is_binary && (value == 0 || value == 1);
-    const double step = value - mean;
-    mean += step / ++count;
-    squares += step * (value - mean);
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+  }
+  double deviation() const {
+    return std::sqrt(std::max(squares - sum * (sum / count), 0.0) / count);
   }
 };
 
@@ -41,7 +44,7 @@ std::vector<TargetSpread> target_spreads(const Dataset& dataset) {
 /// Values that come close to zero and never pass it have their floor there. Those that stay away,
 /// as a summer's temperatures do, say nothing of what lies beyond.
 Limits suggested_bounds(const TargetSpread& it) {
-  if (it.low < 0 || it.low > std::sqrt(it.squares / it.count) / 2) return {};
+  if (it.low < 0 || it.low > it.deviation() / 2) return {};
   return {0, it.is_binary && it.high == 1 ? 1 : HUGE_VAL};
 }
 

@@ -127,6 +127,18 @@ TEST_F(MissingTest, OneOutlierDoesNotRuinTheScaling) {
       500);
 }
 
+TEST_F(MissingTest, AnOutlierIsFoundAnywhereInALongTable) {
+  const auto limit = [](int wild_row) {
+    const auto line = [&](int row) {
+      return fmt::format("{},{}", row == wild_row ? 900 : -std::log(1.001 + noise(row)), row);
+    };
+    return load_plain(csv("a,y", 6000, line), {"data.scale=robust"}).schema.inputs[0].limits.high;
+  };
+  EXPECT_LT(limit(7), 20);
+  EXPECT_LT(limit(5900), 20);
+  EXPECT_EQ(limit(-1), HUGE_VAL);
+}
+
 TEST_F(MissingTest, RealSpikesAndLongTailsAreLeftAsTheyAre) {
   const auto is_as_standard = [](const auto& a_of, const auto& y_of) {
     return load_column(a_of, y_of).schema ==

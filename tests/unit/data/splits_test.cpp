@@ -98,6 +98,19 @@ TEST_F(SplitsTest, RowsOfOneTimeStayTogether) {
   }))));
 }
 
+TEST_F(SplitsTest, SeriesBelowEachOtherAreCutAtOneTime) {
+  // The later series repeat the first one's times, skip some of them, or go beyond them.
+  for (const auto& [step, end] : {std::pair{1, 60}, {3, 60}, {1, 90}, {7, 90}}) {
+    const Dataset data = load(csv("t,a,y", 240,
+                                  [&](int row) {
+                                    const int time = row < 60 ? row : row * step % end;
+                                    return fmt::format("{},{},{}", time, noise(row), time);
+                                  }),
+                              {"data.time=t"});
+    EXPECT_TRUE(is_in_order(data)) << step << " " << end;
+  }
+}
+
 TEST_F(SplitsTest, SubjectsAndGroupsStayWhole) {
   const auto visits = [](std::string_view name, int subjects) {
     return csv(fmt::format("{},a,y", name), 120,
