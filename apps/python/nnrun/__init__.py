@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 from ._errors import DataWarning, DivergenceError, Error, InputError, SystemFailure
 
 if TYPE_CHECKING:
+    from ._estimators import Classifier as Classifier
+    from ._estimators import Regressor as Regressor
     from ._model import Model, load
     from ._state import State
     from ._training import resume, train
 
     __version__: str
 
+# Without the estimators, so that `import *` needs no scikit-learn.
 __all__ = [
     "DataWarning",
     "DivergenceError",
@@ -31,7 +34,9 @@ __all__ = [
 
 # Loaded when first used, since the commands start through this package and need no NumPy.
 _MODULES = {
+    "Classifier": "._estimators",
     "Model": "._model",
+    "Regressor": "._estimators",
     "State": "._state",
     "__version__": "._core",
     "load": "._model",
