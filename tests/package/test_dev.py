@@ -14,7 +14,7 @@ TOOLS = {
 }
 
 
-@pytest.mark.parametrize("command", ["build", "demo", "test", "package"])
+@pytest.mark.parametrize("command", ["build", "demo", "test", "package", "wheel"])
 def test_it_names_its_releases_and_installs_nothing(tmp_path, command):
     for name, script in TOOLS.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
