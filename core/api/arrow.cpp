@@ -135,7 +135,8 @@ class ArrowColumn {
   std::optional<TableBuilder::Cells> cells() {
     if (format_ == "l") return integers<int64_t>();
     if (format_ == "L") return integers<uint64_t>();
-    if (const NumberFormat number(format_); number.widen != nullptr || format_ == "n")
+    if (format_ == "n") return builder_.numbers(std::vector<double>(slots_.size(), NAN));
+    if (const NumberFormat number(format_); number.widen != nullptr)
       return builder_.numbers(each<double>(NAN, [&](Slot slot) { return number.of(slot); }));
     if (format_ == "b") return texts([](Slot slot) { return slot.bit(1) ? "True" : "False"; });
     if (format_ == "u") return texts(text_between_offsets<int32_t>);

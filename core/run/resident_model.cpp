@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/float_environment.hpp"
 #include "data/live_query.hpp"
@@ -24,11 +25,13 @@ class ResidentModel::MatrixRows : public RowReader {
   bool take(const MemoryArray& matrix) {
     const Widen widen =
         widen_for({matrix.kind, matrix.element_size, std::endian::native == std::endian::big});
-    values_.clear();
+    values_.resize(matrix.shape[0] * columns_.size());
+    const std::ptrdiff_t width = std::ssize(columns_);
+    const std::ptrdiff_t run = std::cmp_equal(matrix.strides[1], matrix.element_size) ? width : 1;
     const char* row = matrix.first;
-    for (size_t i = 0; i < matrix.shape[0]; ++i, row += matrix.strides[0]) {
-      for (std::ptrdiff_t column = 0; column < std::ssize(columns_); ++column)
-        widen(row + column * matrix.strides[1], {&values_.emplace_back(), 1});
+    for (auto out = values_.begin(); out != values_.end(); row += matrix.strides[0]) {
+      for (std::ptrdiff_t column = 0; column < width; column += run, out += run)
+        widen(row + column * matrix.strides[1], {out, out + run});
     }
     line_ = 0;
     return are_finite(values_);

@@ -74,8 +74,8 @@ std::vector<Source> query_sources(std::span<const std::string> paths, const Rena
 }
 
 QueryLoader query_loader(const Source& source, const TableSettings& table) {
-  return [&source, &table, was_read = false](const Schema& schema,
-                                             const QueryOptions& how) mutable {
+  return [&source, &table, was_read = false](const Schema& schema, QueryOptions how) mutable {
+    if (source.memory) how.spill = nullptr;  // A caller with rows in memory expects no file.
     if (std::exchange(was_read, true) && !source.memory && is_other(source.file)) {
       throw InputError(
           "{}: this model's targets each read the data anew, so it can't be a pipe; give it as -",

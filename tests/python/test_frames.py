@@ -121,3 +121,29 @@ def test_what_no_cell_can_hold_is_refused():
         fit(to_arrow(frame.assign(odd=[[1]] * 120)), Y)
     with pytest.raises(nnrun.InputError, match="0 rows"):
         fit(frame[:0], Y)
+
+
+def test_other_types_of_arrow():
+    polars = pytest.importorskip("polars")
+    plain = polars.DataFrame(table()).with_columns(
+        polars.col("b").round(2),
+        wait=polars.int_range(120) % 7 * 1.5,
+        word=polars.Series(["a text that is too long for a view", "short"] * 60),
+        day=polars.Series(pd.date_range("2024", periods=120).strftime("%Y-%m-%d").tolist()),
+    )
+    typed = plain.with_columns(
+        polars.col("b").cast(str).cast(polars.Decimal(10, 2)),
+        polars.col("word").cast(polars.Categorical),
+        polars.col("day").str.to_date(),
+        wait=polars.duration(milliseconds=(polars.col("wait") * 1000).cast(int)),
+        nothing=None,
+    )
+    assert fit(typed[5:], Y).fingerprint == fit(plain[5:], Y).fingerprint
+
+
+def test_a_row_and_records_are_read_by_name():
+    frame = pd.DataFrame(table())[["y", "b", "a"]]
+    model = fit(table(), Y)
+    expected = model.predict(frame).y.to_numpy()
+    np.testing.assert_array_equal(model.predict(frame.to_records()), expected)
+    assert model.predict(frame.iloc[3]) == model.predict(dict(frame.iloc[3]))["y"] == expected[3]

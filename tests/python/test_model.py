@@ -160,3 +160,9 @@ def test_a_step_takes_categories_as_they_are_written():
     state = model.start()
     steps = [state.step(row) for row in matrix(record, "u", "gear")[:9]]
     assert_array_equal(np.concatenate(steps), model.predict(record)["y"][:9])
+
+
+def test_sequences_keep_their_axes():
+    x = np.random.default_rng(0).normal(size=(20, 6, 2))
+    model = fit({"x": x, "y": x[:, :, :1].cumsum(axis=1)}, {"model.cell": "gru"})
+    assert_array_equal(model.predict(x), [model.predict(sequence) for sequence in x])

@@ -115,10 +115,9 @@ def test_a_terminal_gets_a_bar():
 def test_a_notebook_gets_one_bar(monkeypatch, capsys):
     calls = []
     bar = types.SimpleNamespace(update=lambda shown, raw: calls.append(("update", shown)))
-    ipython = types.SimpleNamespace(
-        get_ipython=lambda: types.SimpleNamespace(kernel=None),
-        display=types.SimpleNamespace(display=lambda it, **_: calls.append(("new", it)) or bar),
-    )
+    ipython = types.SimpleNamespace(get_ipython=lambda: types.SimpleNamespace(kernel=None))
+    display = types.SimpleNamespace(display=lambda it, **_: calls.append(("new", it)) or bar)
+    monkeypatch.setitem(sys.modules, "IPython.display", display)
     monkeypatch.setitem(sys.modules, "IPython", ipython)
     nnrun.train(JOB | {"data.train": table()})
     assert [kind for kind, _ in calls] == ["new"] + ["update"] * (len(calls) - 1)

@@ -32,7 +32,7 @@ def values_of(texts: Sequence[str]) -> Array:
 def labelled(indices: Array, labels: Array) -> Array:
     """A row without a prediction gets NaN among numbers, and else None."""
     is_missing = np.isnan(indices)
-    if not is_missing.any():
+    if not np.count_nonzero(is_missing):
         return labels[indices.astype(np.intp)]
     filler = np.nan if labels.dtype.kind in "if" else None
     padded = np.append(labels, np.array([filler]))
@@ -80,8 +80,8 @@ def _pandas_key(texts: list[str], like: Any) -> Any:
 def _as_pandas(table: _core.Table, frame: Any, is_aligned: bool) -> Any:
     pandas = sys.modules["pandas"]
     levels = index_columns(frame)
-    given = {**levels, **{str(name): column for name, column in frame.items()}}
     names = table.key_names()
+    given = levels | {str(name): frame[name] for name in frame.columns if str(name) in names}
     if is_aligned:
         keys = {name: given[name].array for name in names if name in given and name not in levels}
         return pandas.DataFrame(keys | _columns(table), index=frame.index)

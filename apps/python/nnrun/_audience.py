@@ -1,6 +1,7 @@
 """Where the engine's notes, warnings and progress go."""
 
 import html
+import importlib
 import logging
 import os
 import shutil
@@ -86,5 +87,5 @@ def for_training(quiet: bool) -> Quiet:
         return QUIET
     ipython = sys.modules.get("IPython")
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
-        return Notebook(ipython.display.display)
+        return Notebook(importlib.import_module("IPython.display").display)
     return Terminal()

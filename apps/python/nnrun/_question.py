@@ -40,17 +40,22 @@ class Columns:
         self.labels = [_answers.values_of(labels) for _, _, labels in targets if labels]
 
     def rows(self, data: Any) -> _core.Data | Array:
-        is_matrix = type(data) is np.ndarray and data.ndim == 2
-        if is_matrix and data.dtype in PLAIN_TYPES and data.flags.aligned:
-            matrix: Array = data
-            return matrix
+        if type(data) is np.ndarray and data.dtype in PLAIN_TYPES and data.flags.aligned:
+            if data.ndim == 2:
+                return data
+            if data.shape == (len(self.inputs),):
+                return data[np.newaxis]
         return _rows.for_model(data, self.inputs, self.targets)
 
     def answer(self, table: _core.Table, data: Any, flags: int, row_by_row: bool = True) -> Any:
         """In the form of `data`."""
         if type(data) is not np.ndarray and self._has_names(data):
             return _answers.as_frame(table, data, row_by_row)
-        return _answers.as_array(table, self.labels, flags)
+        values = _answers.as_array(table, self.labels, flags)
+        shape: Any = getattr(data, "shape", ())
+        if len(shape) == 3 and row_by_row and shape[0] < len(values) == shape[0] * shape[1]:
+            return values.reshape(shape[:2] + values.shape[1:])  # Sequences of steps
+        return values
 
     def _has_names(self, data: Any) -> bool:
         if isinstance(data, Mapping):

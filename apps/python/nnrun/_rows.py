@@ -24,8 +24,18 @@ def is_frame(value: object) -> bool:
     )
 
 
+def is_structured(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.names is not None
+
+
+def _is_cell(value: object) -> bool:
+    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
 def index_columns(frame: Any) -> dict[str, Any]:
     """A pandas index is data only if it has times. Another one may well give the target away."""
+    if frame.index.dtype.kind in "iuf":
+        return {}
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     has_times = [it.dtype.kind == "M" or is_a(it, "pandas", "PeriodIndex") for it in levels]
     if not any(has_times):
@@ -89,7 +99,9 @@ def in_memory(
     elif is_frame(x):
         data.set_stream(x.__arrow_c_stream__())
     elif isinstance(x, Mapping):
-        _add_columns(data, x.items(), name)
+        _add_columns(data, [(own, [it] if _is_cell(it) else it) for own, it in x.items()], name)
+    elif is_structured(x):
+        _add_columns(data, [(own, x[own]) for own in x.dtype.names], name)
     else:
         array: Array = array_of(x, name)
         if array.dtype.kind in "biuf":
@@ -113,7 +125,9 @@ def for_model(rows: Any, inputs: Sequence[str], targets: Sequence[str]) -> _core
         data.set_file(os.fsencode(rows))
         return data
     x, y = (rows["x"], rows.get("y")) if is_pair(rows, inputs) else (rows, None)
-    if len(inputs) > 1 and not (is_frame(x) or isinstance(x, Mapping)):
+    if is_a(x, "pandas", "Series") and inputs and all(name in x.index for name in inputs):
+        x = x.to_dict()  # A frame's row
+    if len(inputs) > 1 and not (is_frame(x) or isinstance(x, Mapping) or is_structured(x)):
         array = array_of(x, "the data")
         if array.shape == (len(inputs),):
             x = array[np.newaxis]  # It can't be a column, so it is one row.

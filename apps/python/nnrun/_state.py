@@ -39,11 +39,9 @@ class State:
     def step(self, u: Any, measured: Any = None) -> Array:
         """Takes one step: the inputs in order or by name, and the targets if they are known."""
         columns = self._columns
-        if is_a(u, "pandas", "Series"):
+        if is_a(u, "pandas", "Series") and all(name in u.index for name in columns.inputs):
             u = u.to_dict()
-        if isinstance(u, Mapping):
-            table = self._feed({name: [value] for name, value in u.items()}, measured)
-        elif _rows.is_frame(u):
+        if isinstance(u, Mapping) or _rows.is_frame(u):
             table = self._feed(u, measured)
         elif columns.has_categories:
             table = self._feed(np.array(u, dtype=object, ndmin=2), measured)
