@@ -91,6 +91,22 @@ except KeyboardInterrupt:
     assert Path("run/checkpoint.safetensors").exists()
 
 
+@pytest.mark.parametrize(
+    "work", [f"nnrun.train({ENDLESS}, quiet=True)", "model.predict([[0, 1]])"], ids=["train", "predict"])
+def test_python_ends_while_a_daemon_thread_works(work):
+    script = f"""
+import nnrun, threading, time
+model = nnrun.train({JOB})
+def work():
+    while True:
+        {work}
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+"""
+    done = python(script, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_forked_child_trains_and_predicts():
     job = JOB | {"backend.threads": 2, "model.hidden": [256, 256], "train.epochs": 1}
     script = f"""

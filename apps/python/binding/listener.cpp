@@ -1,5 +1,8 @@
 #include "listener.hpp"
 
+#include <chrono>
+#include <thread>
+
 namespace nnrun::python {
 
 nb::object str_of(std::string_view text) {
@@ -15,15 +18,29 @@ void fail(nnrun_code code, std::string_view message) {
   throw nb::python_error();
 }
 
+/// At its exit, Python before 3.14 unwinds a daemon thread that asks for the GIL, and that would
+/// abort the process. So the thread waits for the end instead, as it does from 3.14 on.
+void Listener::take_gil() {
+  struct Unwinding {
+    bool goes_on = true;
+    ~Unwinding() {
+      while (goes_on) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } unwinding;
+  PyEval_RestoreThread(thread_);
+  unwinding.goes_on = false;
+}
+
 bool Listener::in_python(void* self, const auto& work) {
   Listener& listener = *static_cast<Listener*>(self);
   if (listener.failure_) return true;
-  const nb::gil_scoped_acquire gil;
+  listener.take_gil();
   try {
-    if (gil) work(listener.audience_);
+    work(listener.audience_);
   } catch (...) {
     listener.failure_ = std::current_exception();
   }
+  PyEval_SaveThread();
   return static_cast<bool>(listener.failure_);
 }
 

@@ -27,12 +27,16 @@ class Listener {
   void call(const auto& work) {
     const nnrun_listener listener{this, note, warn, progress, should_stop};
     nnrun_code code = NNRUN_DONE;
-    {
-      const nb::gil_scoped_release release;
-      code = work(&listener);
-    }
+    unlocked([&] { code = work(&listener); });
     if (failure_) std::rethrow_exception(failure_);
     if (code != NNRUN_DONE) fail(code, nnrun_last_error());
+  }
+
+  /// `work` runs without the GIL, and doesn't throw.
+  void unlocked(const auto& work) {
+    thread_ = PyEval_SaveThread();
+    work();
+    take_gil();
   }
 
  private:
@@ -42,8 +46,10 @@ class Listener {
   static int should_stop(void* self);
   /// Whether Python has raised an exception by now.
   static bool in_python(void* self, const auto& work);
+  void take_gil();
 
   nb::handle audience_;
+  PyThreadState* thread_ = nullptr;
   std::exception_ptr failure_;
 };
 

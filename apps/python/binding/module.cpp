@@ -21,9 +21,7 @@ struct Handle {
   Handle() = default;
   Handle(Handle&& other) noexcept : own(std::exchange(other.own, nullptr)) {}
   ~Handle() {
-    if (own == nullptr) return;
-    const nb::gil_scoped_release release;
-    free_it(own);
+    if (own != nullptr) Listener().unlocked([&] { free_it(own); });
   }
 
   T* own = nullptr;
