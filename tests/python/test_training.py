@@ -3,6 +3,7 @@
 import logging
 import os
 import pty
+import re
 import subprocess
 import sys
 import types
@@ -144,3 +145,12 @@ def test_a_notebook_gets_one_bar(monkeypatch, capsys):
 def test_the_import_loads_no_heavy_package():
     script = "import nnrun, sys; assert 'numpy' not in sys.modules; nnrun.train, nnrun.__version__;"
     assert python(script + "assert not {'pandas', 'sklearn'} & set(sys.modules)").returncode == 0
+
+
+def test_the_manuals_examples_run():
+    write_csv(table(), "table.csv")
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    blocks = re.findall(r"^```python\n(.*?)^```", page, flags=re.M | re.S)
+    assert blocks
+    pytest.importorskip("pandas")
+    exec("".join(blocks), {})
