@@ -21,7 +21,9 @@ if(NOT nanobind_FOUND)
 endif()
 
 # With nanobind's own code in a package of its own, one binary serves every Python from 3.10.
-nanobind_add_module(nnrun_python BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE
+# That package's name becomes a macro, in which clang-tidy would take a hyphen for a minus.
+nanobind_add_module(nnrun_python BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend
+                    NB_SUPPRESS_WARNINGS NOMINSIZE
                     binding/data.cpp binding/listener.cpp binding/module.cpp binding/table.cpp)
 target_link_libraries(nnrun_python PRIVATE nnrun::nnrun)
 
