@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "data/settings.hpp"
@@ -16,7 +18,8 @@
 namespace nnrun {
 
 enum class MathMode { exact, fast };
-enum class Combine { mean, best };
+enum class Combine { mean, best, median };
+inline constexpr std::array<std::string_view, 3> combine_names{"mean", "best", "median"};
 enum class Effort { quick, normal, best };
 enum class ModelKind { chain, state_space };
 

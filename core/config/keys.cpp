@@ -179,7 +179,8 @@ std::vector<JobKey> keys_of(Job& job, const PathSpelling& spell) {
   add_custom_network_keys(key, job);
   add_train_keys(key, job.train);
   key("ensemble.members", job.ensemble.members, Whole{1, 65536}, "1");
-  key("ensemble.combine", job.ensemble.combine, Choice<Combine>{{"mean", "best"}}, "mean");
+  key("ensemble.combine", job.ensemble.combine,
+      Choice<Combine>{{combine_names.begin(), combine_names.end()}}, "mean");
   key("ensemble.per_target", job.ensemble.per_target, Flag{}, "false");
   add_search_keys(key, job.search);
   return std::move(key.keys);

@@ -15,8 +15,11 @@ namespace {
 
 void settle_ensemble(Job& job) {
   EnsembleSettings& ensemble = job.ensemble;
+  // On new inputs a member's free run may swing or blow up, and would take a mean with it.
+  if (job.is_simulation()) ensemble.combine.choose(Combine::median);
+  const bool combines_folds = job.is_simulation() && wants_search(job);
   // A job that is cut down to one of its members by an option keeps its other keys.
-  if (!ensemble.members.given() && *ensemble.members == 1) {
+  if (!ensemble.members.given() && *ensemble.members == 1 && !combines_folds) {
     ensemble.combine.rule_out("there is one network; ensemble.members says how many to combine");
   }
   if (job.is_custom() && *ensemble.per_target) {
@@ -73,6 +76,8 @@ RunPlan plan_targets(Job job, const SourceReader& read, const ModelReader& read_
                                     : TargetPlan{resolve(std::move(own), read)});
     require_same_files_and_task(all.front(), all.back());
     Spec& spec = all.back().spec;
+    if (*job.ensemble.combine == Combine::median && spec.data->schema.task == Task::classification)
+      job.ensemble.combine.refuse("the medians of classes' probabilities don't add up to 1");
     if (all.size() > 1 && !all.back().search)
       spec.data = sharing_inputs(*all.front().spec.data, *spec.data);
   }

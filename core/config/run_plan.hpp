@@ -16,6 +16,9 @@ struct RunPlan : SessionPlan {
   Job job;                          ///< With the defaults that the first target chose
   std::vector<TargetPlan> targets;  ///< One for all, or with `per_target` one for each
 
+  std::string_view combine_name() const {
+    return combine_names[static_cast<size_t>(*job.ensemble.combine)];
+  }
   size_t members_each() const { return *job.ensemble.members; }
 
   const std::vector<DataFile>& files() const { return targets.front().spec.data->files; }

@@ -115,7 +115,7 @@ bool wants_search(const Job& job) {
   if (job.search.has_table || std::ranges::any_of(search_keys(copy), &SettingBase::is_set))
     return true;
   return !names_network(job) && (!job.is_sequential() || has_window(job) || job.is_simulation()) &&
-         *job.ensemble.combine == Combine::mean && *job.train.epochs > 0;
+         *job.ensemble.combine != Combine::best && *job.train.epochs > 0;
 }
 
 void rule_out_search(Job& job, std::string_view reason) {

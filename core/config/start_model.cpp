@@ -189,6 +189,7 @@ Ensembles start_from_model(Job& job, const ModelReader& read) {
   job.start = ensembles.front();
   job.data.has_start_model = true;
   inherit(job.ensemble.members, members);
+  if (job.start->takes_median) inherit(job.ensemble.combine, Combine::median);
   take_columns(job, job.start->schema);
   take_timing(job, ensembles);
   take_layers(job, job.start->network);

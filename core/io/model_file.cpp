@@ -35,6 +35,7 @@ void add_ensemble(TensorFile& file, const std::string& prefix, const Ensemble& e
   file.metadata[prefix + "schema"] = schema_to_json(ensemble.schema).dump();
   if (members > 1) file.metadata[prefix + "members"] = std::to_string(members);
   if (members > 1 && !ensemble.shows_spread) file.metadata[prefix + "spread"] = "false";
+  if (ensemble.takes_median) file.metadata[prefix + "combine"] = "median";
   if (!ensemble.calibrations.empty())
     file.metadata[prefix + "calibration"] = calibrations_to_json(ensemble.calibrations);
   for (const Parameter& parameter : ensemble.network.parameters()) {
@@ -74,6 +75,10 @@ Ensemble take_ensemble(TensorFile& file, const std::string& prefix, std::string_
   }
   Ensemble ensemble{type, schema, network, std::move(all_weights),
                     !file.metadata.contains(prefix + "spread")};
+  ensemble.takes_median = file.metadata.contains(prefix + "combine");
+  if (ensemble.takes_median && (file.metadata[prefix + "combine"] != "median" || members == 1 ||
+                                schema.task == Task::classification))
+    throw std::runtime_error("its members can't be combined as it says");
   if (const auto stored = file.metadata.find(prefix + "calibration"); stored != file.metadata.end())
     ensemble.calibrations = calibrations_from_json(stored->second, schema);
   return ensemble;
@@ -124,7 +129,8 @@ std::string encode_model(const Model& model) {
   // A reader of format 2 would pass over a residual connection, and predict without it.
   const auto is_new = [](const Ensemble& it) {
     return it.network.has_modules() || is_state_space(it.network) ||
-           it.network.has_branch_outputs() || static_cast<bool>(it.schema.resampling);
+           it.network.has_branch_outputs() || it.takes_median ||
+           static_cast<bool>(it.schema.resampling);
   };
   if (std::ranges::any_of(model.ensembles, is_new)) file.metadata["format_version"] = "3";
   return encode_safetensors(file, model_kind);

@@ -89,6 +89,7 @@ class ModelSelector {
   const MemberState& state(size_t member) const { return loop_.states()[member]; }
 
   bool takes_best() const { return *run_plan_.job.ensemble.combine == Combine::best; }
+  bool takes_median() const { return *run_plan_.job.ensemble.combine == Combine::median; }
 
   /// In the order in which the model takes them.
   std::vector<size_t> survivors(const TargetPlan& target) const {
@@ -140,18 +141,22 @@ class ModelSelector {
 
   Ensemble choose_and_score(const TargetPlan& target) {
     const Plan& plan = run_plan_.plan_of(target.members.front());
-    const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from, loop_.evaluator_for(plan));
+    const int64_t score_from = *run_plan_.job.data.score_from;
+    const Evaluator& evaluator = loop_.evaluator_for(plan);
+    const EnsembleScorer scorer(plan, score_from, evaluator, takes_median());
     Selection selection = select(target, scorer, false);
     // If all blow up, they may still serve for one step ahead.
     if (selection.members.empty()) selection = select(target, scorer, true);
-    if (target.members.size() > 1) summary_.combine = takes_best() ? "best" : "mean";
+    if (target.members.size() > 1) summary_.combine = run_plan_.combine_name();
     for (const size_t member : selection.members) summary_.members[member].is_in_model = true;
     blow_ups_.merge(selection.blow_ups);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, selection.weights, std::move(selection.scores)));
     Ensemble ensemble{plan.type, plan.data().schema, plan.network, std::move(selection.weights)};
+    ensemble.takes_median = takes_median() && ensemble.members.size() > 1;
     if (const auto& start = target.spec.start.model) {
-      scorer.add_scores_before(summary_, start->members);
+      EnsembleScorer(plan, score_from, evaluator, start->takes_median)
+          .add_scores_before(summary_, start->members);
       ensemble.shows_spread = start->shows_spread || target.job.ensemble.members.given();
     }
     calibrate(ensemble, scorer);
@@ -182,9 +187,10 @@ class ModelSelector {
     const search::Search& search = *target.search;
     search::Outcome outcome = search::outcome_of(search, loop_);
     const auto& members = outcome.ensemble.members;
+    outcome.ensemble.takes_median = takes_median() && members.size() > 1;
     summary_.searches.push_back(summary_of(target, outcome));
     summary_.searches.back().target = run_plan_.spec_of(target.members.front()).target;
-    if (members.size() > 1) summary_.combine = "mean";
+    if (members.size() > 1) summary_.combine = run_plan_.combine_name();
     const size_t each = target.members.size() / search.candidates.size();
     for (size_t index = 0; const size_t member : target.members)
       summary_.members[member].candidate = static_cast<int64_t>(index++ / each + 1);
@@ -192,7 +198,7 @@ class ModelSelector {
 
     const Plan& plan = merged_plans_.emplace_back(plan_of_merged(search, outcome));
     const EnsembleScorer scorer(plan, *run_plan_.job.data.score_from, loop_.evaluator_for(plan),
-                                outcome.out_of_fold);
+                                takes_median(), outcome.out_of_fold);
     predictions_.push_back(
         scorer.add_scores(summary_, findings_, members, scorer.on_training_rows(members)));
     calibrate(outcome.ensemble, scorer);

@@ -214,10 +214,11 @@ std::vector<Fact> facts_of_plans(const RunPlan& run_plan, const Device& device, 
 std::string members_text(const RunPlan& run_plan) {
   const size_t each = run_plan.members_each();
   if (each == 1) return "one network for each target";
-  return fmt::format("{} members{}, with the seeds {} to {}; the model takes {}", each,
+  return fmt::format("{} members{}, with the seeds {} to {}; the model takes {} {}", each,
                      run_plan.targets.size() > 1 ? " for each target" : "", *run_plan.job.seed,
                      *run_plan.job.seed + each - 1,
-                     *run_plan.job.ensemble.combine == Combine::mean ? "their mean" : "the best");
+                     *run_plan.job.ensemble.combine == Combine::best ? "the" : "their",
+                     run_plan.combine_name());
 }
 
 }  // namespace

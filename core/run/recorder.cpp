@@ -143,7 +143,7 @@ void Recorder::report_unfinished(std::string_view cause,
 
 page::Subject subject_of(const RunPlan& run_plan, std::span<const Fact> facts,
                          std::span<const MemberState> states, const SelectedModel* selected) {
-  page::Subject subject{.takes_best = *run_plan.job.ensemble.combine == Combine::best,
+  page::Subject subject{.combine = run_plan.combine_name(),
                         .facts = facts,
                         .files = run_plan.files(),
                         .warnings = run_plan.warnings()};
@@ -164,7 +164,7 @@ page::Subject subject_of(const RunPlan& run_plan, std::span<const Fact> facts,
         selected != nullptr ? &selected->model.ensembles[subject.groups.size()] : nullptr;
     subject.groups.push_back({spec.data->schema, own != nullptr ? own->network : *spec.network,
                               members,
-                              own != nullptr && !subject.takes_best
+                              own != nullptr && subject.combine != "best"
                                   ? std::ssize(own->members)
                                   : std::ranges::count(members, false, &MemberState::is_lost),
                               spec.method.loss, spec.method.validation_loss});

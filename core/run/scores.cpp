@@ -58,9 +58,10 @@ double largest_sound_output(const Plan& plan, const Split& split) {
 }  // namespace
 
 EnsembleScorer::EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator,
-                               std::span<const double> out_of_fold)
+                               bool takes_median, std::span<const double> out_of_fold)
     : plan_(plan),
       evaluator_(evaluator),
+      takes_median_(takes_median),
       out_of_fold_(out_of_fold),
       scorings_(scorings_of(plan, score_from, out_of_fold)),
       plotted_(scorings_.size() - 1) {
@@ -90,7 +91,7 @@ SplitScores EnsembleScorer::score(Members members, size_t part, FeedbackMode mod
     add(0, out_of_fold_);
   } else {
     evaluator_.for_each_block(
-        members, part, mode,
+        members, takes_median_, part, mode,
         [&](size_t member, const OutputBlock& block) {
           if (members.size() == 1) return;
           inspect(scores.of_members[member], block);
@@ -116,7 +117,8 @@ std::vector<Calibration> EnsembleScorer::calibrate(Members members) const {
   };
   if (out_of_fold_.empty()) {
     evaluator_.for_each_block(
-        members, validation_part, FeedbackMode::closed, [](size_t, const OutputBlock&) {}, add);
+        members, takes_median_, validation_part, FeedbackMode::closed,
+        [](size_t, const OutputBlock&) {}, add);
   } else {
     add({out_of_fold_});
   }

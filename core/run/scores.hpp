@@ -38,7 +38,7 @@ class EnsembleScorer {
   /// The evaluator outlives it, and the plan also its results. A search's `Outcome::out_of_fold`
   /// takes the place of validation rows.
   EnsembleScorer(const Plan& plan, int64_t score_from, const Evaluator& evaluator,
-                 std::span<const double> out_of_fold = {});
+                 bool takes_median, std::span<const double> out_of_fold = {});
 
   SplitScores on_training_rows(Members members) const { return score(members, 0); }
   /// On the held-out rows. None for classes.
@@ -55,6 +55,7 @@ class EnsembleScorer {
 
   const Plan& plan_;
   const Evaluator& evaluator_;
+  bool takes_median_;
   std::span<const double> out_of_fold_;
   std::vector<Scoring> scorings_;  ///< For each of `splits_of` its data
   size_t plotted_;                 ///< The split that training saw least of

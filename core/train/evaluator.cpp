@@ -320,8 +320,8 @@ std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t m
   return read_outputs(it, 0, it.of(member).examples, member, chunks_on_device);
 }
 
-void Evaluator::for_each_block(std::span<const std::vector<double>> members, size_t part,
-                               FeedbackMode mode,
+void Evaluator::for_each_block(std::span<const std::vector<double>> members, bool takes_median,
+                               size_t part, FeedbackMode mode,
                                const std::function<void(size_t, const OutputBlock&)>& visit_member,
                                const std::function<void(const OutputBlock&)>& visit_mean) const {
   const Part& it = evaluation_.parts[part];
@@ -341,7 +341,7 @@ void Evaluator::for_each_block(std::span<const std::vector<double>> members, siz
           rows.sequences.empty() ? rows.sequences : rows.sequences.subspan(first, end - first),
           first_row_of(rows, first), static_cast<size_t>(first)};
     };
-    MemberMean mean;
+    MemberMean mean(takes_median);
     for (size_t member = 0; member < members.size(); ++member) {
       if (first == 0 || members.size() > 1) {
         workspace_[array::weights].write(members[member]);

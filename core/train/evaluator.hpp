@@ -95,8 +95,10 @@ class Evaluator {
   std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
                               int64_t member = 0) const;
   /// For one block of rows after another, shows the outputs of each of an ensemble's members and
-  /// then their mean. It replaces the weights. With feedback each member runs on its own outputs.
-  void for_each_block(std::span<const std::vector<double>> members, size_t part, FeedbackMode mode,
+  /// then their mean or median. It replaces the weights. With feedback each member runs on its own
+  /// outputs.
+  void for_each_block(std::span<const std::vector<double>> members, bool takes_median, size_t part,
+                      FeedbackMode mode,
                       const std::function<void(size_t member, const OutputBlock&)>& visit_member,
                       const std::function<void(const OutputBlock&)>& visit_mean) const;
 

@@ -17,6 +17,7 @@ struct Ensemble {
   std::vector<std::vector<double>> members;  ///< Each is the network's flat array
   bool shows_spread = true;                  ///< Of several members, beside their mean
   std::vector<Calibration> calibrations;     ///< For each numeric target, or none
+  bool takes_median = false;                 ///< Of several members, in place of their mean
 };
 
 /// All that a prediction needs, and nothing of how it was trained.

@@ -121,7 +121,7 @@ void EnsemblePredictor::evaluate(const Query& query, bool is_last,
   } else {
     replace_inputs(*workspace_, query);
   }
-  MemberMean mean(predictions.has_spreads);
+  MemberMean mean(ensemble_.takes_median, predictions.has_spreads);
   for (const std::vector<double>& weights : ensemble_.members) {
     if (is_new || ensemble_.members.size() > 1) (*workspace_)[array::weights].write(weights);
     mean.add(evaluator_->outputs(0, mode_));

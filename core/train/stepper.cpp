@@ -163,10 +163,14 @@ void Stepper::compute(const Prepared& program, std::vector<std::byte>* state, co
     }
     program.routine.run();
     const std::vector<double> all = results.read();
-    MemberMean mean(predictions.has_spreads);
+    MemberMean mean(ensemble_.takes_median, predictions.has_spreads);
     for (auto own = all.begin(); own != all.end(); own += each)
       mean.add({own, own + static_cast<std::ptrdiff_t>(rows_.size() * width)});
-    const std::vector<double> spreads = mean.spreads(), means = std::move(mean).means();
+    // A row has the outputs, and then the derivatives of `output`.
+    const auto ranked_by = [&](size_t cell) {
+      return cell % width < outputs ? cell : cell - cell % width + output;
+    };
+    const std::vector<double> spreads = mean.spreads(), means = std::move(mean).means(ranked_by);
     for (size_t first = 0; const auto& [row, sequence] : rows_) {
       std::copy_n(&means[first], outputs, &predictions.outputs[row * outputs]);
       if (predictions.has_spreads)

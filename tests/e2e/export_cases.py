@@ -1,7 +1,9 @@
 """Small models of every kind, with the rows to ask them about and the answers of `predict`."""
 
 import csv
+import hashlib
 import io
+import json
 import math
 import random
 import re
@@ -24,6 +26,7 @@ GUARDED = (
 )
 STEPS = 'sequence = "run"\n'
 SHORT = "[model]\nhidden = [5]\n"
+LINEAR = "[model]\nhidden = []\n"
 NARX = 'delays = "0:1"\nfeedback = "1:2"\n'
 THREE = "[ensemble]\nmembers = 3\n"
 BLEND = SHORT + "[search]\nfolds = 2\nblend = true\n"
@@ -71,6 +74,8 @@ CASES = {
     "holes": GUARDED + STEPS + SHORT + 'delays = "-1:2"\n',
     "holes_in_a_state": GUARDED + "max_hole = 1\n" + STEPS + SHORT + 'cell = "gru"\n',
     "ensemble": NUMBERS + SHORT + THREE,
+    "median": NUMBERS + SHORT + '[ensemble]\nmembers = 4\ncombine = "median"\n',
+    "median_of_a_runaway_f64": NUMBERS + STEPS + LINEAR + NARX + THREE + 'combine = "median"\n',
     "best": NUMBERS + SHORT + THREE + 'combine = "best"\n',
     "per_target": NUMBERS + SHORT + THREE + "per_target = true\n",
     "own_categories": 'inputs = ["kind", "u"]\ntargets = ["y", "sparse"]\n'
@@ -128,6 +133,18 @@ def write_rows(nnrun, file, sequences):
     nnrun.write_table(file, HEADER, [["" if c != c else c for c in row] for row in cells])  # noqa: PLR0124
 
 
+def spoil_first_member(file):
+    """Its free run overflows within a few steps, and then is NaN."""
+    data = bytearray(file.read_bytes())
+    start = 8 + int.from_bytes(data[:8], "little")
+    header = json.loads(data[8:start])
+    first, _ = header["layer1.weight.layer1"]["data_offsets"]
+    struct.pack_into("<4d", data, start + first, 1e200, 0, 0, 1e200)
+    end = data.index(header["__metadata__"]["checksum"].encode()) + 64
+    data[end - 64 : end] = hashlib.sha256(data[end:]).hexdigest().encode()
+    file.write_bytes(data)
+
+
 class Case:
     def __init__(self, nnrun, name):
         self.nnrun, self.sequences = nnrun, sequences_of(2)
@@ -149,6 +166,8 @@ class Case:
         assert (
             b"branch_output" in (nnrun.folder / "run/model.safetensors").read_bytes()
         ) == is_blend
+        if name == "median_of_a_runaway_f64":
+            spoil_first_member(nnrun.folder / "run/model.safetensors")
 
     def expected(self, outputs, *options):
         """For each row of predict that has an answer: its numbers, and for classes its labels."""

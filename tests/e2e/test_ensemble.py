@@ -120,6 +120,21 @@ def test_the_mean_has_one_order_and_the_spread_beside_it(nnrun, feedback):
     assert summary["metrics"]["test"]["rmse"] == pytest.approx(rmse, rel=1e-12)
 
 
+@pytest.mark.parametrize("members", [3, 4])
+def test_the_median(nnrun, members):
+    keys = {"data__scale": "none", "data__test": "data.csv", "train__epochs": 3, **ADAM}
+    keys |= {"data__replicates": "true", "model__feedback": "1:2"}
+    each = [numbers(nnrun, run["folder"]) for run in lone_runs(nnrun, members, **keys)]
+    keys |= {"ensemble__members": members, "ensemble__combine": "median"}
+    summary = nnrun.train("--out=run", **keys)
+    medians = numbers(nnrun, "run")
+    assert medians == list(map(statistics.median, zip(*each, strict=True)))
+    truth = [row[2] for row in nnrun.rows[-len(medians) :]]
+    rmse = math.dist(medians, truth) / math.sqrt(len(medians))
+    assert summary["metrics"]["test"]["rmse"] == pytest.approx(rmse, rel=1e-12)
+    assert summary["combine"] == "median"
+
+
 def test_classes_take_the_mean_probabilities(nnrun):
     rows = [[a, b, "high" if y > 5 else "low"] for a, b, y in nnrun.rows]
     nnrun.write_table("data.csv", ["a", "b", "y"], rows)
@@ -133,6 +148,8 @@ def test_classes_take_the_mean_probabilities(nnrun):
         assert float(high) == (first + second) / 2
         assert float(spread) == pytest.approx(abs(first - second) / 2)
         assert label == ("high" if float(high) > 0.5 else "low")
+    refusal = nnrun("job.toml", ensemble__members=3, ensemble__combine="median", status=2)
+    assert "don't add up to 1" in refusal.stderr
 
 
 @pytest.mark.parametrize(("validation", "loss"), [(0.2, "validation"), (0, "train")])

@@ -7,6 +7,7 @@ import pytest
 
 STEP, ROW = 1e-5, 12
 CPU = ["--backend=cpu", "--threads=1"]
+MEDIAN = {"ensemble__members": 3, "ensemble__combine": "median"}
 
 
 def predict(nnrun, rows, *words):
@@ -26,6 +27,7 @@ def train(nnrun, **keys):
     "keys, words, count",
     [
         ({"ensemble__members": 3, "model__norm": "layer"}, [], 2),
+        ({**MEDIAN, "data__targets": "y,b", "data__inputs": "a", "train__epochs": 2}, [], 2),
         ({"model__hidden": "[]"}, [], 2),
         ({"model__embedding": "periodic", "model__activation": "mish"}, [], 2),
         ({"data__targets": "z"}, ["--probabilities"], 4),
@@ -37,6 +39,7 @@ def train(nnrun, **keys):
     ],
     ids=[
         "ensemble",
+        "median",
         "linear",
         "embedding",
         "classes",

@@ -66,10 +66,11 @@ std::string choice_text(const Summary& summary) {
   const auto chosen = std::ranges::find_if(members, &MemberSummary::is_in_model);
   const bool is_per_target = !chosen->target.empty();
   if (summary.combine.empty()) return "one network for each target";
-  if (summary.combine == "mean") {
+  if (summary.combine != "best") {
     const int64_t count = std::ranges::count_if(members, &MemberSummary::is_in_model);
-    return is_per_target ? fmt::format("for each target the mean of its members, {} in all", count)
-                         : "the mean of " + counted(count, "member");
+    return is_per_target ? fmt::format("for each target the {} of its members, {} in all",
+                                       summary.combine, count)
+                         : fmt::format("the {} of {}", summary.combine, counted(count, "member"));
   }
   if (!chosen->train_loss) {
     return fmt::format(

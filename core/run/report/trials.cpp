@@ -55,11 +55,12 @@ void add_ending(const SearchSummary& search, std::vector<Fact>& facts) {
     if (trial.weight > 0) taken.push_back(&trial);
   }
   std::ranges::stable_sort(taken, std::greater(), &TrialSummary::weight);
-  const std::string networks = search.refits ? "one network, trained again on all rows"
-                               : search.members == 1
-                                   ? "one network"
-                                   : fmt::format("the mean of {} {}", search.members,
-                                                 taken.size() > 1 ? "blends" : "networks");
+  const std::string networks =
+      search.refits ? "one network, trained again on all rows"
+      : search.members == 1
+          ? "one network"
+          : fmt::format("the {} of {} {}", search.takes_median ? "median" : "mean", search.members,
+                        taken.size() > 1 ? "blends" : "networks");
   facts.push_back({"model", networks + (taken.size() > 1 ? " of:" : ":")});
   for (const TrialSummary* trial : taken) {
     const std::string share = taken.size() > 1 ? fmt::format("{:3.0f}% ", 100 * trial->weight) : "";
@@ -128,7 +129,8 @@ SearchSummary summary_of(const TargetPlan& target, const search::Outcome& outcom
                         .folds = search.folds(),
                         .has_folds = search.data().folds > 1,
                         .refits = search.refits,
-                        .members = outcome.ensemble.members.size()};
+                        .members = outcome.ensemble.members.size(),
+                        .takes_median = outcome.ensemble.takes_median};
   for (size_t index = 0; KeyValues & keys : differing_keys(target.candidate_keys)) {
     const search::Candidate& candidate = search.candidates[index];
     summary.trials.push_back({outcome.trials[index++], text_of(candidate),

@@ -26,6 +26,7 @@ struct SearchSummary {
   bool has_folds = true;  ///< Otherwise its "folds" are seeds, on the same validation rows
   bool refits = false;
   size_t members = 0;  ///< Of the model
+  bool takes_median = false;
 };
 
 /// "8-128-128-1, mish, periodic embedding; adamw on mse, 64 epochs"

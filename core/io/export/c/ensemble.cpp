@@ -256,12 +256,33 @@ class EnsembleWriter {
     code_.functions += forward_statements(ensemble_, step_, places_) + "}\n";
   }
 
+  /// Each member's outputs are sorted in as they come, with NaN last.
+  void write_median() {
+    add("  double sorted[$outputs][$members] = {{0}};\n"
+        "  for (size_t member = 0; member < $members; ++member) {\n"
+        "    forward$n(member, $argument, y);\n"
+        "    for (size_t i = 0; i < $outputs; ++i) {\n"
+        "      size_t at = member;\n"
+        "      for (; at > 0 && !isnan(y[i]) && !(sorted[i][at - 1] <= (double)y[i]); --at) {\n"
+        "        sorted[i][at] = sorted[i][at - 1];\n"
+        "      }\n"
+        "      sorted[i][at] = (double)y[i];\n"
+        "    }\n"
+        "  }\n");
+    const size_t count = ensemble_.members.size();
+    blanks_["mean"] = count % 2 == 1 ? fmt::format("sorted[i][{}]", count / 2)
+                                     : fmt::format("((sorted[i][{}] + sorted[i][{}]) / 2.0)",
+                                                   count / 2 - 1, count / 2);
+  }
+
   void write_prediction() {
     const int64_t width = network_.output_width();
     add("\nstatic void answer$n($source, $io *out) {\n  $real y[$outputs];\n");
     blanks_["mean"] = "(double)y[i]";
     if (ensemble_.members.size() == 1) {
       add("  forward$n(0, $argument, y);\n");
+    } else if (ensemble_.takes_median) {
+      write_median();
     } else {
       add("  double sum[$outputs] = {0};\n"
           "  for (size_t member = 0; member < $members; ++member) {\n"

@@ -36,11 +36,17 @@ class MatlabEnsemble {
     line(2, "[~, sequences, steps] = size(x);");
     if (!schema_.inputs.empty()) write_inputs();
     write_sources();
-    line(2, "y = 0;");
+    line(2, "y = {};", ensemble_.takes_median ? "[]" : "0");
     line(2, "for w = members");
     write_member();
     line(2, "end");
-    line(2, "y = y / numel(members);");
+    if (ensemble_.takes_median) {
+      const size_t count = ensemble_.members.size();
+      line(2, "y = sort(y, 4);  % NaN comes last.");
+      line(2, "y = mean(y(:, :, :, {}:{}), 4);", (count + 1) / 2, count / 2 + 1);
+    } else {
+      line(2, "y = y / numel(members);");
+    }
     write_outputs();
     line(0, "end");
     write_weights();
@@ -148,7 +154,7 @@ class MatlabEnsemble {
     if (!has_loop()) {
       line(4, "n = sequences * steps;");
       write_statements(4, step);
-      return line(4, "y = y + reshape({}, [], sequences, steps);", step.outputs);
+      return write_sum(fmt::format("reshape({}, [], sequences, steps)", step.outputs));
     }
     line(4, "n = sequences;");
     for (size_t index = 0; const Step::Memory& memory : step_.memories())
@@ -158,7 +164,12 @@ class MatlabEnsemble {
     write_statements(6, step);
     line(6, "own(:, :, t) = {};", step.outputs);
     line(4, "end");
-    line(4, "y = y + own;");
+    write_sum("own");
+  }
+
+  void write_sum(std::string_view outputs) {
+    if (ensemble_.takes_median) return line(4, "y = cat(4, y, {});", outputs);
+    line(4, "y = y + {};", outputs);
   }
 
   void write_outputs() {

@@ -63,6 +63,7 @@ class EnsembleNodes {
                                                         interface_.takes_steps ? 3 : 2)
                                              : scan();
     if (ensemble_.type != interface_.type) y = graph_.cast(y, interface_.type);
+    if (ensemble_.takes_median) y = middle_members(y);
     if (is_ensemble()) y = graph_.add("ReduceMean", {y}, {{"axes", Integers{0}}, {"keepdims", 0}});
     if (interface_.timing.readout != Readout::step) {
       y = graph_.add("Gather", {y, scalar(-1)}, {{"axis", 1}});
@@ -74,6 +75,22 @@ class EnsembleNodes {
     const auto [offsets, divisors] = scalings(ensemble_.schema.targets);
     y = graph_.add("Add", {graph_.add("Mul", {y, vector(divisors)}), vector(offsets)});
     return clipped(y, bounds_of(ensemble_.schema.targets));
+  }
+
+  /// For each output the middle one or two. TopK doesn't say where NaN goes.
+  std::string middle_members(const std::string& y) {
+    const int64_t count = std::ssize(ensemble_.members);
+    const std::string keys = graph_.add(
+        "Where", {graph_.add("Equal", {y, y}), y, graph_.real(interface_.type, HUGE_VAL)});
+    const OnnxNode sort{"TopK",
+                        {keys, graph_.integers({count})},
+                        {graph_.new_name("TopK"), graph_.new_name("TopK")},
+                        {{"axis", 0}, {"largest", 0}}};
+    graph_.nodes.push_back(sort);
+    const std::string middle =
+        graph_.add("Slice", {sort.outputs.back(), graph_.integers({(count - 1) / 2}),
+                             graph_.integers({count / 2 + 1})});
+    return graph_.add("GatherElements", {y, middle});
   }
 
   bool is_ensemble() const { return ensemble_.members.size() > 1; }

@@ -70,7 +70,7 @@ struct Sketch {
   std::vector<Arrow> arrows;
 };
 
-Sketch sketch_of(const Group& group, bool takes_best) {
+Sketch sketch_of(const Group& group, std::string_view combine) {
   Sketch sketch;
   std::map<std::string_view, size_t> places;
   for (const Input& input : group.network.inputs()) {
@@ -88,14 +88,13 @@ Sketch sketch_of(const Group& group, bool takes_best) {
                                is_plain ? "" : escaped(delays_text(link), 14)});
     }
   }
-  if (!is_ensemble(group) || (group.in_model == 1 && !takes_best)) return sketch;
+  if (!is_ensemble(group) || (group.in_model == 1 && combine != "best")) return sketch;
   for (const Layer* layer : group.network.outputs()) {
     sketch.arrows.push_back({places.at(layer->name), sketch.blocks.size()});
   }
   const int64_t sound = group.in_model;
-  sketch.blocks.push_back({.style = "output",
-                           .title = takes_best ? "best" : "mean",
-                           .kind = "of " + counted(sound, "member")});
+  sketch.blocks.push_back(
+      {.style = "output", .title = std::string(combine), .kind = "of " + counted(sound, "member")});
   return sketch;
 }
 
@@ -104,7 +103,7 @@ Sketch sketch_of(const Group& group, bool takes_best) {
 std::string network_drawing(const Subject& subject) {
   constexpr size_t most_blocks = 24, most_arrows = 60;
   const Group& group = subject.groups.front();
-  auto [blocks, arrows] = sketch_of(group, subject.takes_best);
+  auto [blocks, arrows] = sketch_of(group, subject.combine);
   std::string remark;
   if (blocks.size() > most_blocks || arrows.size() > most_arrows) {
     remark = fmt::format("Only the first of its {} parts and {} connections are drawn. ",

@@ -27,8 +27,8 @@ struct Group {
 
 /// What is known of a run before it has a model.
 struct Subject {
-  std::vector<Group> groups;  ///< One, or one for each target
-  bool takes_best = false;    ///< Of several members, rather than their mean
+  std::vector<Group> groups;          ///< One, or one for each target
+  std::string_view combine = "mean";  ///< What the model takes of several members
   std::span<const Fact> facts;
   std::span<const DataFile> files;
   std::vector<std::string> warnings;
