@@ -29,7 +29,8 @@ constexpr int64_t most_outputs_to_blend = 128;
 
 void check_search_keys(const Job& job) {
   if (*job.ensemble.combine == Combine::best)
-    job.ensemble.combine.refuse("a search takes the mean of its folds; leave this or [search] out");
+    job.ensemble.combine.refuse(
+        "a search takes the mean or median of its folds; leave this or [search] out");
   if (*job.train.epochs == 0) job.train.epochs.refuse("a search needs at least one");
 }
 
@@ -161,7 +162,7 @@ class SearchResolver {
     search_.screening_epochs = *job.search.screening_epochs;
     if (job.is_simulation()) search_.most_loss = loss_of_a_blow_up(maker_.data());
     if (job.is_simulation() && !job.search.finalists.given())
-      search_.work_of_finalists = simulation_budget(job) / 2;
+      search_.work_of_finalists = simulation_budget(job);
     search_.finalists = *job.search.finalists;
     settle_blend(points.front());
     search_.criterion = find_named(all_losses(), criterion_name());

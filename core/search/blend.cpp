@@ -58,13 +58,23 @@ std::vector<double> blend_weights(const OutOfFold& rows, std::span<const Predict
 
 std::vector<double> equal_weights(const OutOfFold& rows, std::span<const Predictions> all) {
   constexpr size_t most = 4;
-  std::vector<double> counts(all.size());
-  std::vector<std::vector<double>> means;
+  constexpr double margin = 1.1;
+  std::vector<double> counts(all.size()), weights, alone;
+  double least = HUGE_VAL;
   for (const size_t place : best_team(rows, all, most, false)) {
     ++counts[place];
-    means.push_back(shares_of(counts));
+    const Predictions mean = blended(all, shares_of(counts));
+    const double error = rows.error(mean);
+    least = std::min(least, error);
+    // Any partner halves the error of a fold that has gone astray, which the model won't have.
+    const std::vector<double> losses = rows.losses_of_folds(mean);
+    if (alone.empty()) alone = losses;
+    size_t worse = 0;
+    for (size_t fold = 0; fold < losses.size(); ++fold)
+      worse += losses[fold] > margin * margin * alone[fold] ? 1 : 0;
+    if (error <= margin * least && 2 * worse <= losses.size()) weights = shares_of(counts);
   }
-  return std::ranges::min(means, {}, [&](const auto& it) { return rows.error(blended(all, it)); });
+  return weights;
 }
 
 Predictions blended(std::span<const Predictions> all, std::span<const double> weights) {

@@ -20,8 +20,8 @@ std::vector<size_t> best_team(const OutOfFold& rows, std::span<const Predictions
 /// One for each of `all`, with the sum 1.
 std::vector<double> blend_weights(const OutOfFold& rows, std::span<const Predictions> all);
 
-/// Equal weights for the best few, as many as give the least error. A handful of free runs can't
-/// support more choice than that.
+/// Equal weights for the best few, as many as stay within a tenth of the least error. A handful
+/// of free runs can't support a finer choice, and more networks hedge against new inputs.
 std::vector<double> equal_weights(const OutOfFold& rows, std::span<const Predictions> all);
 
 Predictions blended(std::span<const Predictions> all, std::span<const double> weights);

@@ -102,6 +102,27 @@ double OutOfFold::error_of_numbers(std::span<const double> predictions, size_t r
   return sum / static_cast<double>(width_);
 }
 
+std::vector<double> OutOfFold::losses_of_folds(const Predictions& predictions) const {
+  std::vector<double> losses;
+  for (size_t row = 0; const std::vector<uint32_t>& fold : rows_) {
+    double sum = 0, weight = 0;
+    for (const size_t end = row + fold.size(); row < end; weight += weights_[row++])
+      sum += weights_[row] * error_of_numbers(std::span(predictions).subspan(row * width_), row);
+    if (weight > 0) losses.push_back(sum / weight);
+  }
+  return losses;
+}
+
+// A fold that has gone astray is left out of the model, so it mustn't rule the comparison. A
+// geometric mean would go too far: it would let a stretch at rest decide.
+double OutOfFold::error_of_free_runs(const Predictions& predictions) const {
+  const std::vector<double> losses = losses_of_folds(predictions);
+  double root = 0;
+  for (const double loss : losses) root += std::sqrt(std::sqrt(loss));
+  root /= static_cast<double>(losses.size());
+  return root * root * root * root;
+}
+
 double OutOfFold::error(Predictions predictions) const {
   if (search_.matches_loads) return load_mismatch(predictions, targets_, weights_);
   const bool has_classes = schema_.task == Task::classification;
@@ -110,7 +131,7 @@ double OutOfFold::error(Predictions predictions) const {
     const auto own = std::span(predictions).subspan(row * width_, width_);
     sum += weights_[row] * (has_classes ? error_of_classes(own, row) : error_of_numbers(own, row));
   }
-  const double mean = sum / total_weight_;
+  const double mean = search_.runs_free() ? error_of_free_runs(predictions) : sum / total_weight_;
   if (std::isnan(mean)) return HUGE_VAL;
   const double unit = width_ == 1 ? schema_.targets.front().scaling.divisor : 1;
   const std::string_view name = search_.criterion->name;

@@ -24,6 +24,8 @@ class OutOfFold {
   /// The weighted mean of the search's criterion, or for squared errors its root. Several targets
   /// count as they do in training. Never NaN.
   double error(Predictions predictions) const;
+  /// For numbers: the criterion's weighted mean on each fold that has any weight.
+  std::vector<double> losses_of_folds(const Predictions& predictions) const;
   /// What the classes' scores must be multiplied by to be calibrated (Guo et al., 2017); 1 for
   /// numbers.
   double inverse_temperature(const Predictions& predictions) const;
@@ -34,6 +36,8 @@ class OutOfFold {
   /// `errors` come as the row's scores.
   double error_of_classes(std::span<double> errors, size_t row) const;
   double error_of_numbers(std::span<const double> predictions, size_t row) const;
+  /// The folds' power mean, with the exponent 1/4.
+  double error_of_free_runs(const Predictions& predictions) const;
 
   const Search& search_;
   const Schema& schema_;

@@ -90,13 +90,15 @@ std::vector<size_t> members_in_model(const Search& search, const Candidate& cand
   while (members.size() < search.folds())
     members.push_back(candidate.first_member + members.size());
   if (!search.runs_free()) return members;
-  // Free runs differ far more from start to start than fits to a table do, and a poor one would
-  // spoil the mean. The best takes its place, since a blend's branches have as many members.
+  // Free runs differ far more from start to start than fits to a table do, and poor ones would
+  // spoil the model. The best take their places, since a blend's branches have as many members.
   const auto loss_of = [&](size_t it) { return states[it].kept().value_or(EpochRecord{}).loss(); };
   std::vector<size_t> ranked = members;
   std::ranges::stable_sort(ranked, {}, loss_of);
   const double most = 4 * loss_of(ranked[(ranked.size() - 1) / 2]);
-  std::ranges::replace_if(members, [&](size_t it) { return loss_of(it) > most; }, ranked.front());
+  for (auto next = ranked.begin(); size_t& member : members) {
+    if (loss_of(member) > most) member = *next++;
+  }
   return members;
 }
 

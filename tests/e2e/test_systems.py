@@ -14,6 +14,7 @@ import pytest
 JOB = '[backend]\nname = "cpu"\nthreads = 1\n[data]\ntrain = "data.csv"\ntest = "test.csv"\n'
 STATE_SPACE = {"model__kind": "state_space"}
 SIMULATION = {"data__task": "simulation"}
+ONE = {**STATE_SPACE, "model__states": 2, "model__hidden": "[]"}
 
 
 def held(draw, steps, length):
@@ -176,7 +177,8 @@ def test_the_search_tries_every_family_and_scores_out_of_fold(nnrun):
     ranked = sorted((float(it["error"]), float(it["weight"])) for it in tried if it["error"])
     taken = sum(weight > 0 for _, weight in ranked)
     assert [weight for _, weight in ranked[:taken]] == pytest.approx([1 / taken] * taken)
-    assert 0.7 < summary["metrics"]["validation"]["rmse"] / ranked[0][0] < 1 + 1e-9
+    assert summary["metrics"]["validation"]["rmse"] == pytest.approx(ranked[0][0], rel=0.2)
+    assert summary["combine"] == "median"
     assert share_left(summary) < 0.06
 
 
@@ -203,6 +205,26 @@ def test_each_network_of_a_blend_runs_as_it_does_alone(nnrun):
     assert further["metrics_before"]["test"]["rmse"] == pytest.approx(
         json.loads(Path("both/run.json").read_text())["metrics"]["test"]["rmse"]
     )
+
+
+def test_training_further_keeps_the_median(nnrun):
+    prepare(nnrun, saturation, 200, 0.03)
+    first = nnrun.train("--out=run", train__epochs=3, ensemble__members=3, **SIMULATION, **ONE)
+    further = nnrun.train(model__start_from="run", train__epochs=2)
+    assert further["combine"] == "median"
+    before = further["metrics_before"]["test"]["rmse"]
+    assert before == pytest.approx(first["metrics"]["test"]["rmse"])
+
+
+def test_a_stretch_that_no_other_fold_foresees_counts_by_its_root(nnrun):
+    prepare(nnrun, resonance, 420, 0.01)
+    rows = list(resonance(random.Random(0), 420))
+    # The last of the five stretches has a lasting error of 0.3.
+    rows = [(u, y + 0.3 * (step >= 340)) for step, (u, y) in enumerate(rows)]
+    nnrun.write_table("data.csv", ["u", "y"], rows)
+    keys = {**SIMULATION, **ONE, "model__warmup": 20, "search__folds": 5, "train__epochs": 10}
+    summary = nnrun.train("--out=run", **keys)
+    assert float(trials()[0]["error"]) < 0.7 * summary["metrics"]["validation"]["rmse"]
 
 
 def test_a_blend_is_the_same_on_other_backends_and_several_devices(nnrun):
