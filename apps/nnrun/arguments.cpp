@@ -56,6 +56,9 @@ class Parser {
 
     add_predict_options(add_command(Command::predict, "predict",
                                     "Print a model's predictions as CSV", help::predict));
+    add_forecast_options(add_command(Command::forecast, "forecast",
+                                     "Print the steps that follow each series as CSV",
+                                     help::forecast));
     add_evaluate_options(add_command(Command::evaluate, "evaluate",
                                      "Score a model on rows with known targets", help::evaluate));
     CLI::App& runs = add_command(Command::runs, "runs", "Compare finished runs", help::runs);
@@ -167,7 +170,10 @@ class Parser {
     command.add_option("JOB", parsed_.file, "A job file (.toml), or a table")->required();
     add_shorthand(command, "--targets", "data.targets", "A,B", "The columns to predict");
     add_shorthand(command, "--inputs", "data.inputs", "A,B", "The columns to predict them from");
-    add_shorthand(command, "--task", "data.task", "NAME", "What to learn, such as simulation");
+    add_shorthand(command, "--task", "data.task", "NAME",
+                  "What to learn, such as simulation or forecast");
+    add_shorthand(command, "--horizon", "data.horizon", "N",
+                  "The steps that a forecast looks ahead");
     add_settings(command);
     add_json(command);
   }
@@ -223,6 +229,13 @@ class Parser {
     add_interval(command, "Add each target's interval, such as 0.9, and mark unfamiliar rows");
     command.add_flag("--daily", parsed_.daily, "Print each day's totals in place of the rows")
         ->excludes("--jacobian", "--interval");
+    add_precision(command);
+    add_settings(command);
+  }
+
+  void add_forecast_options(CLI::App& command) {
+    add_model_and_data(command, "Tables with the latest rows, or - for standard input");
+    add_interval(command, "Add each target's interval, such as 0.9, and mark unfamiliar series");
     add_precision(command);
     add_settings(command);
   }

@@ -14,6 +14,7 @@ enum class Command {
   check,
   resume,
   predict,
+  forecast,
   evaluate,
   runs,
   export_model,

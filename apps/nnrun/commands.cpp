@@ -24,6 +24,7 @@
 #include "io/model_file.hpp"
 #include "process/signals.hpp"
 #include "run/evaluation.hpp"
+#include "run/forecasting.hpp"
 #include "run/report/daily_predictions.hpp"
 #include "run/report/page/page.hpp"
 #include "run/report/predictions.hpp"
@@ -142,6 +143,18 @@ void run_predict(const Arguments& arguments, Console& console) {
         console, write);
 }
 
+void run_forecast(const Arguments& arguments, Console& console) {
+  const Job settings = serving_settings(arguments.overrides, false);
+  const Model model = load_model(arguments.file);
+  const PredictOptions options{.downcasts = asks_to_downcast(arguments, model),
+                               .interval = arguments.interval};
+  const Device device = open_device_for(model, settings.backend, options.downcasts, console);
+  const Prediction rows =
+      forecast(model, sources_of(arguments, model), settings.data.table, options, device, console);
+  for (const std::string& cost : rows.costs) console.note(cost + "\n");
+  write_predictions(rows, false, true, print);
+}
+
 void run_evaluate(const Arguments& arguments, Console& console) {
   Job settings = serving_settings(arguments.overrides, true);
   const Model model = load_model(arguments.file);
@@ -203,6 +216,7 @@ ExitCode run_command(const Arguments& arguments, Launch& launch) {
     }
     case Command::bench: return run_bench(arguments, console);
     case Command::predict: run_predict(arguments, console); break;
+    case Command::forecast: run_forecast(arguments, console); break;
     case Command::evaluate: run_evaluate(arguments, console); break;
     case Command::runs:
       print((arguments.json ? run_list_json : run_list_text)(list_runs(arguments.data, console)));

@@ -47,6 +47,10 @@ inline constexpr const char* predict = R"(Examples:
   nnrun predict runs/001 new.csv july.csv --keep a,y --jacobian
   cat new.csv | nnrun predict runs/001 -        # each row as it arrives)";
 
+inline constexpr const char* forecast = R"(Examples:
+  nnrun table.csv --targets y --task forecast --horizon 3 --out=ahead
+  nnrun forecast ahead table.csv --interval 0.9)";
+
 inline constexpr const char* evaluate = R"(Examples:
   nnrun evaluate runs/001 july.csv --report july.html
   nnrun evaluate runs/001 july.csv --set data.on_above.y=0.5 --json)";

@@ -72,6 +72,7 @@ struct ModelSettings {
   Setting<Readout> readout;
   Setting<std::filesystem::path> start_from;
   Setting<TargetBounds> bounds;
+  Setting<WindowNorm::Kind> window_norm;
 };
 
 /// A key of [inputs].
@@ -179,6 +180,9 @@ struct Job {
   bool has_state() const;
   bool is_state_space() const { return *model.kind == ModelKind::state_space; }
   bool is_simulation() const { return *data.task == Task::simulation; }
+  bool is_forecast() const { return *data.task == Task::forecast; }
+  /// Then it needs no input.
+  bool reads_own_past() const { return is_forecast() || !model.feedback->empty(); }
   /// Whether its warm-up, windows and delays follow from how the record's outputs move.
   bool identifies_system() const { return is_state_space() || is_simulation(); }
   bool takes_images() const;

@@ -5,6 +5,7 @@
 #include "config/tap_forms.hpp"
 #include "config/target_forms.hpp"
 #include "config/view_forms.hpp"
+#include "data/forecast/rule.hpp"
 
 namespace nnrun {
 namespace {
@@ -48,8 +49,13 @@ void add_data_keys(KeyList& key, DataSettings& data, const PathSpelling& spell) 
   key("data.score_from", data.score_from, Whole{1}, "1");
   key("data.on_above", data.on_above, Thresholds{}, nullptr);
   key("data.sample_weight", data.sample_weight, Column{}, nullptr);
-  key("data.task", data.task, Choice<Task>{{"regression", "classification", "simulation"}},
-      "regression");
+  key("data.task", data.task,
+      Choice<Task>{{"regression", "classification", "simulation", "forecast"}}, "regression");
+  const Whole steps{1, ForecastRule::most_steps};
+  key("data.horizon", data.horizon, steps, "1");
+  key("data.history", data.history, steps, "1");
+  key("data.seasons", data.seasons, List<Whole>{{2, ForecastRule::most_steps}}, "[]");
+  key("data.known_ahead", data.known_ahead, columns, nullptr);
   key("data.class_weight", data.class_weight, WeightsOfClasses{}, nullptr);
   key("data.scale", data.scale, Scale{}, "robust");
   key("data.missing", data.missing, Choice<MissingRule>{{"drop", "error", "mean", "flag"}}, "flag");
@@ -85,6 +91,8 @@ void add_model_keys(KeyList& key, ModelSettings& model, const PathSpelling& spel
   key("model.output_activation", model.output_activation, Name{}, "linear");
   key("model.bounds", model.bounds, Bounds{}, "auto");
   key("model.norm", model.norm, Name{}, nullptr);
+  key("model.window_norm", model.window_norm,
+      Choice<WindowNorm::Kind>{{WindowNorm::names.begin(), WindowNorm::names.end()}}, "scale");
   key("model.residual", model.residual, Flag{}, nullptr);
   key("model.dropout", model.dropout, fraction, "0");
   key("model.cell", model.cell, Name{}, "dense");

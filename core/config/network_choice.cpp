@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/named.hpp"
+#include "config/forecast/network.hpp"
 #include "config/system_keys.hpp"
 #include "nn/module.hpp"
 #include "nn/state_space.hpp"
@@ -35,6 +36,7 @@ bool lacks_inputs(const Dataset* data) { return data != nullptr && data->schema.
 /// Before the data is read, `data` is null and the widths are left open.
 std::vector<Input> inputs_of(const Job& job, const Dataset* data) {
   if (lacks_inputs(data)) return {};
+  if (job.is_forecast() && data != nullptr) return forecast_inputs(data->schema);
   if (!job.is_custom()) {
     if (data == nullptr) return {{chain_input}};
     return {{chain_input, 0, static_cast<int64_t>(data->schema.input_width()), data->schema.image}};
@@ -174,6 +176,8 @@ std::vector<Layer> layers_of(Job& job, const Dataset* data) {
     layers.push_back({data != nullptr ? static_cast<int64_t>(data->schema.output_width()) : 0,
                       &named_by(model.output_activation, all_activations())});
     layers = chain(std::move(layers), *model.delays, *model.feedback);
+    if (job.is_forecast() && data != nullptr)
+      return forecast_layers(std::move(layers), job, data->schema);
     if (lacks_inputs(data)) {
       if (!model.conv->empty()) model.conv.refuse("there is no input to slide along");
       model.delays.rule_out("there is no input; model.feedback lists the series' own delays");
@@ -297,8 +301,8 @@ Network settle_network(Job& job, const Dataset& data) {
   if (job.is_state_space()) settle_state_space(job, data);
   job.is_custom() ? check_output_layers(job, data) : settle_hidden(job.model, data);
   std::vector<Layer> layers = layers_of(job, &data);
-  if (std::ranges::all_of(layers,
-                          [](const Layer& it) { return it.first_output || it.embedding; })) {
+  if (std::ranges::all_of(
+          layers, [](const Layer& it) { return it.first_output || it.embedding || it.window; })) {
     job.model.dropout.rule_out("the network has no hidden layer");
     job.model.drop_embedding.rule_out("the network has no hidden layer");
   }

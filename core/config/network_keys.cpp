@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "config/conv_keys.hpp"
+#include "config/forecast/keys.hpp"
 #include "config/system_keys.hpp"
 #include "train/model.hpp"
 
@@ -71,7 +72,8 @@ RowNeeds needs_of(const Job& job) {
   }
   delays.push_back(0);
   const auto [lowest, highest] = std::ranges::minmax(delays);
-  return {job.is_sequential(), job.has_state(), *job.model.readout != Readout::step,
+  return {job.is_sequential() || job.is_forecast(), job.has_state(),
+          *job.model.readout != Readout::step,
           job.has_state() ? SIZE_MAX : static_cast<std::size_t>(highest),
           static_cast<std::size_t>(job.convolved_steps().lookahead - lowest)};
 }
@@ -166,6 +168,7 @@ void declare_network(const JobValue& value, Job& job) {
 }
 
 void settle_network_keys(Job& job) {
+  settle_forecast_keys(job);
   if (job.is_custom()) {
     check_custom(job);
   } else if (!job.inputs.empty()) {

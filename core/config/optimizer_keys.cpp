@@ -153,6 +153,7 @@ OptimizerChoice choose_optimizer_by_data(Job& job, const Dataset& data, const Ne
     if (const auto choice = if_any_given(keys, "lm")) return *choice;
   }
   if (job.start) return {"adam", "its small steps keep what model.start_from has learned"};
+  if (job.is_forecast()) return {"adam", "its small steps keep what the linear fit has found"};
   // A filter works at every position, so few weights don't make a small fit.
   if (network.convolutions().depth > 0) return {"adam", "the network has convolutions"};
   const int64_t weights = network.parameter_count();

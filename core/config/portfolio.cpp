@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/named.hpp"
+#include "config/forecast/network.hpp"
 #include "config/long_tails.hpp"
 #include "config/recipe.hpp"
 #include "config/search_keys.hpp"
@@ -166,6 +167,7 @@ class TablePortfolio {
 Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters) {
   // A linear model is to stay linear.
   if (job.model.hidden.given() && job.model.hidden->empty() && job.model.conv->empty()) return {{}};
+  if (job.is_forecast()) return forecast_recipes(job, data);
   if (!job.is_sequential() && !job.is_custom() && job.model.conv->empty())
     return TablePortfolio(job, data).recipes(most_parameters);
   if (has_window(job) && !names_network(job)) return recipes_for_a_window(job, data);

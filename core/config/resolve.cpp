@@ -225,6 +225,9 @@ ResolvedJob resolve(Job job, const SourceReader& read) {
     rows = std::move(prepared).encode(resolver.job());
     resolver.job().precision.value = precision;
     resolver.choose_network(rows);
+  } else if (resolver.job().is_forecast()) {
+    rows = std::move(prepared).encode(resolver.job());
+    resolver.choose_network(rows);
   } else {
     resolver.choose_loss(prepared.outline().schema, prepared.target_extremes());
     resolver.choose_network(prepared.outline());

@@ -8,6 +8,8 @@
 #include "base/named.hpp"
 #include "config/data/dataset.hpp"
 #include "config/data/windows.hpp"
+#include "config/forecast/network.hpp"
+#include "config/forecast/windows.hpp"
 #include "config/network_choice.hpp"
 #include "config/network_keys.hpp"
 #include "config/portfolio.hpp"
@@ -38,7 +40,8 @@ void check_search_keys(const Job& job) {
 void ask_for_folds(Job& job) {
   Setting<Holdout>& validation = job.data.validation;
   if (*job.search.effort == Effort::quick) job.search.folds.choose(1);
-  if (job.is_simulation()) return validation.choose({});  // Its folds are dealt later.
+  if (job.is_simulation() || job.is_forecast())
+    return validation.choose({});  // Their folds are dealt later.
   if (*job.search.effort == Effort::best) job.search.folds.choose(8);
   if (job.ensemble.members.given())
     job.search.folds.choose(std::min(*job.search.folds, *job.ensemble.members));
@@ -284,7 +287,7 @@ TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
   const auto is_precise = [](const Job& it) {
     return *Resolver(it).job().precision == Precision::f64;
   };
-  if (reading.identifies_system() || may_use_f64(prepared.outline()) ||
+  if (reading.identifies_system() || (!reading.is_forecast() && may_use_f64(prepared.outline())) ||
       std::ranges::any_of(points, is_precise))
     reading.precision.value = Precision::f64;
   Dataset data = std::move(prepared).encode(reading);
@@ -292,12 +295,15 @@ TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
   if (reading.is_simulation() && validation.fraction == 0 && validation.sources.empty()) {
     deal_stretches(data, *reading.search.folds, *reading.model.warmup);
   }
+  if (reading.is_forecast() && validation.fraction == 0 && validation.sources.empty())
+    deal_origins(data, *reading.search.folds);
   if (reading.is_simulation()) thin_out_windows(reading, data);
 
   const auto take_data_keys = [&](Job& it) {
     it.data = reading.data;
     it.search = reading.search;
     it.model.warmup = reading.model.warmup;
+    it.model.window_norm.choose(*reading.model.window_norm);
     if (it.identifies_system()) take_record_keys(it, reading);
   };
   take_data_keys(job);
@@ -313,6 +319,7 @@ TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
     prefer(job, recipe);
     settle_network_keys(job);
   }
+  if (job.is_forecast() && !names_network(job)) prefer(job, linear_forecast_recipe());
   Resolver resolver(std::move(job));
   resolver.choose_network(data);
   const auto rows = std::make_shared<const Dataset>(resolver.in_its_form(std::move(data)));

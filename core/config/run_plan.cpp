@@ -9,6 +9,7 @@
 #include "config/per_target.hpp"
 #include "config/search_keys.hpp"
 #include "search/race.hpp"
+#include "train/forecast/linear_start.hpp"
 
 namespace nnrun {
 namespace {
@@ -83,6 +84,7 @@ RunPlan plan_targets(Job job, const SourceReader& read, const ModelReader& read_
   }
   std::vector<Spec> members;
   for (TargetPlan& own : all) enter(own, all.size() > 1, members);
+  add_linear_starts(members);
   job = *job.ensemble.per_target ? whole_job(job, all.front().job) : all.front().job;
   SessionPlan session(std::move(members), rounds_of(all));
   RunPlan run_plan{std::move(session), std::move(job), std::move(all)};

@@ -118,6 +118,7 @@ void take_columns(Job& job, const Schema& schema) {
   if (schema.resampling) inherit(data.resample, schema.resampling);
   if (!schema.time_columns.empty()) inherit(data.time, refs_to(schema.time_columns));
   if (!schema.sequence_column.empty()) inherit(data.sequence, {schema.sequence_column});
+  if (schema.date_order != DateOrder::automatic) inherit(data.table.date_order, schema.date_order);
   insist(data.task, schema.task);
   // A job that has described the model before may keep its key.
   if (!describes_layers(job)) data.scale.rule_out("the scaling comes from model.start_from");
@@ -170,6 +171,8 @@ Ensembles start_from_model(Job& job, const ModelReader& read) {
   if (!read) job.model.start_from.refuse("no model can be read here");
   rule_out_search(job, "model.start_from settles the network");
   StoredModel stored = read(*job.model.start_from);
+  if (job.is_forecast() || stored.model.ensembles.front().schema.forecast)
+    job.model.start_from.refuse("a forecast starts from a linear fit; train it anew on all rows");
   job.start_file = std::move(stored.file);
   job.start_file.key = job.model.start_from.key;
   Ensembles ensembles;

@@ -55,8 +55,8 @@ void settle_rate(TrainSettings& train, const Spec& spec, const Optimizer& optimi
     train.learning_rate.choose(rounded_rate(0.5 / fan, 0.03));
     train.momentum.choose(0.9);
   }
-  // Larger steps would undo what a stored model has learned.
-  if (spec.start.model) train.learning_rate.choose(1e-3);
+  // Larger steps would undo what a stored model, or a forecast's linear fit, has learned.
+  if (spec.start.model || spec.data->schema.forecast) train.learning_rate.choose(1e-3);
 }
 
 /// Such an optimizer makes one step in an epoch, and gets as many as are cheap. Validation ends

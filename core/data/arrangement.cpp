@@ -103,7 +103,7 @@ Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Time
   Arrangement arrangement{std::move(parts)};
   reserve_huge_pages(arrangement.places, table.rows());
   arrangement.places.resize(table.rows());
-  const bool is_sequential = settings.needs.is_sequential;
+  const bool is_sequential = settings.needs.is_sequential && timeline != nullptr;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     Part& part = arrangement.parts[row];
     if (!(is_sequential ? table.steps.usable[row] : table.is_scored(row))) part = Part::none;

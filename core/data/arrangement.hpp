@@ -32,7 +32,7 @@ struct Arrangement {
   std::vector<std::uint32_t> rows_of(Part part) const;
 };
 
-/// Leaves out the rows that are of no use. `timeline` may be null unless the job is sequential.
+/// Leaves out the rows that are of no use. Without a `timeline` there are no sequences.
 Arrangement arrange_rows(const Table& table, std::vector<Part> parts, const Timeline* timeline,
                          const DataSettings& settings, Diagnostics& diagnostics);
 

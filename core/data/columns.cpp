@@ -50,6 +50,19 @@ std::optional<std::size_t> ColumnFinder::find(const std::string& name) const {
   return first->second;
 }
 
+std::optional<NamedColumn> ColumnFinder::find_calendar(const std::string& name,
+                                                       DateOrder date_order) const {
+  const auto source = calendar_source(name);
+  const auto position = source && !find(name) ? find(source->first) : std::nullopt;
+  if (!position) return std::nullopt;
+  return NamedColumn{.name = name,
+                     .position = *position,
+                     .is_text = true,
+                     .is_declared_text = true,
+                     .calendar = source->second,
+                     .date_order = date_order};
+}
+
 std::string ColumnFinder::explain_absence(const std::string& name) const {
   std::vector<std::string> names;
   for (const FileColumn& column : reader_.columns()) names.push_back(column.name);
@@ -70,7 +83,11 @@ std::string ColumnFinder::name_of(std::size_t column) const {
 
 void ColumnFinder::check_renames(const std::vector<std::string>& used) const {
   for (const auto& [ours, theirs] : renames_) {
-    if (std::ranges::find(used, ours) != used.end()) continue;
+    const auto takes_it = [&](const std::string& name) {
+      const auto source = calendar_source(name);
+      return name == ours || (source && source->first == ours);
+    };
+    if (std::ranges::any_of(used, takes_it)) continue;
     throw InputError("{}: column {} is to stand for {}, which isn't in use; {}",
                      reader_.origin().file, in_quotes(theirs), in_quotes(ours),
                      suggest_name(ours, used));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/reader.hpp"
+#include "data/roles.hpp"
 
 namespace nnrun {
 
@@ -19,6 +20,8 @@ class ColumnFinder {
                std::span<const std::string> wanted = {});
 
   std::optional<std::size_t> find(const std::string& name) const;
+  /// For a name such as "t.hour" that no column has: that part of the column "t".
+  std::optional<NamedColumn> find_calendar(const std::string& name, DateOrder date_order) const;
   /// Why `find` failed, with the nearest name.
   std::string explain_absence(const std::string& name) const;
   /// The job's name for a column; empty where a rename has given that name to another.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@
 #include "data/settings.hpp"
 
 namespace nnrun {
+
+struct ForecastOrigins;
 
 /// The training, validation or test rows: in the order of their files, or for a sequential job
 /// sequence after sequence, each in the order of time.
@@ -42,6 +45,8 @@ struct Split {
   /// `Dataset::unseen_labels` follow the schema's.
   std::vector<std::int32_t> classes;
   Matrix weights;  ///< rows x 1, in the losses; empty where all count alike
+  /// Of a forecast, whose rows are windows: where each was cut. `own_rows` are then the table's.
+  std::shared_ptr<const ForecastOrigins> origins;
 };
 
 /// Neighbouring columns of a network's inputs or outputs.
@@ -70,6 +75,7 @@ struct Dataset {
       fold_of_row;           ///< For each of those; `folds` or more if it always trains
   std::string split_digest;  ///< The SHA-256 of which row went where
   bool validation_has_context = false;
+  bool has_unlike_series = false;  ///< Of a forecast: their sizes differ widely
   std::vector<DataFile> files;
   Diagnostics diagnostics;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/forecast/windows.hpp"
 #include "data/huge_pages.hpp"
 
 namespace nnrun {
@@ -63,6 +64,8 @@ Dataset fold_of(const Dataset& whole, std::size_t fold) {
   reserve_huge_pages(training, whole.fold_of_row.size());
   for (std::int32_t row = 0; const std::uint8_t own : whole.fold_of_row)
     (own == fold ? validation : training).push_back(row++);
+  if (const auto& origins = whole.train.origins)
+    training = origins->apart_from(whole.fold_of_row, fold, whole.schema.horizon());
   return {.schema = whole.schema,
           .train = split_of_rows(whole.train, training),
           .validation = split_of_rows(whole.train, validation),

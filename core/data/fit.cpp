@@ -81,6 +81,7 @@ class SchemaFitter {
       if (!clipping.inputs.empty()) column.limits = clipping.inputs[i];
       column.missing_codes = prepared_.input_codes[i];
       column.has_flag = *settings_.missing == MissingRule::flag && !prepared_.image &&
+                        !prepared_.series &&
                         std::min(summary.count, rows - summary.count) >= fewest_rows_for_a_flag;
     }
     if (!constant.empty()) {
@@ -226,6 +227,9 @@ FittedSchema fit_schema(const Table& table, const Preparation& prepared,
   }
   for (const NamedColumn& column : table.roles.time) schema.time_columns.push_back(column.name);
   if (!table.roles.sequence.empty()) schema.sequence_column = table.roles.sequence[0].name;
+  for (const NamedColumn& input : table.inputs.columns()) {
+    if (input.calendar) schema.date_order = input.date_order;
+  }
   if (*settings.resample) {
     schema.resampling = *settings.resample;
     if (settings.group.given()) schema.resampling.group = table.roles.group[0].name;

@@ -7,11 +7,14 @@
 
 namespace nnrun {
 
+struct SeriesSet;
+
 /// What the rules have made of a table.
 struct Preparation {
   Arrangement arrangement;
   Folds folds;
   std::optional<SequenceRule> sequences;
+  std::shared_ptr<SeriesSet> series;                       ///< Of a forecast, without their values
   std::optional<Dims> image;                               ///< Where the inputs are its pixels
   ColumnCodes input_codes, target_codes;                   ///< Those of the training rows
   std::vector<ColumnSummary> whole_inputs, whole_targets;  ///< Of all rows, as they were read

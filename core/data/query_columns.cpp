@@ -13,8 +13,12 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
                            const ColumnFinder& finder, Diagnostics& diagnostics) {
   const std::size_t width = reader.columns().size(), wanted = schema.inputs.size();
   const std::string& file = reader.origin().file;
-  const auto absent = std::ranges::find_if(
-      schema.inputs, [&](const InputColumn& input) { return !finder.find(input.name); });
+  const auto part_of_a_time = [&](const InputColumn& input) {
+    return input.is_text() ? finder.find_calendar(input.name, schema.date_order) : std::nullopt;
+  };
+  const auto absent = std::ranges::find_if(schema.inputs, [&](const InputColumn& input) {
+    return !finder.find(input.name) && !part_of_a_time(input);
+  });
   const bool by_position = absent != schema.inputs.end();
   const bool has_targets = width == wanted + schema.targets.size() &&
                            (schema.sequences || reader.columns().back().is_target);
@@ -31,6 +35,10 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
   }
   NamedColumns columns;
   for (const InputColumn& input : schema.inputs) {
+    if (const auto part = by_position ? std::nullopt : part_of_a_time(input)) {
+      columns.push_back(*part);
+      continue;
+    }
     columns.push_back(
         {input.name, by_position ? columns.size() : *finder.find(input.name), input.is_text()});
   }
@@ -68,7 +76,7 @@ void locate_targets(const Schema& schema, const RowReader& reader, const ColumnF
   for (std::size_t i = 0; i < schema.targets.size(); ++i) {
     const std::string& name = schema.targets[i].name;
     const std::size_t position = finder.find(name).value_or(by_position ? inputs + i : width);
-    if (position < width && width > inputs) {
+    if (position < width && (reader.has_header() || width > inputs)) {
       found.targets.push_back({name, position, schema.task == Task::classification, i});
     } else {
       found.absent_targets.push_back(name);
@@ -99,7 +107,7 @@ void ask_about_mixed_records(const QueryColumns& found, const RowReader& reader,
 NamedColumns locate_labels(const std::vector<std::string>& names, const Schema& schema,
                            const RowReader& reader, const ColumnFinder& finder) {
   NamedColumns columns;
-  if (reader.columns().size() == schema.inputs.size()) return columns;
+  if (!reader.has_header() && reader.columns().size() == schema.inputs.size()) return columns;
   for (const std::string& name : names) {
     if (const auto position = finder.find(name)) columns.push_back({name, *position});
   }

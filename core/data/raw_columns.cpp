@@ -5,11 +5,38 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "data/clock.hpp"
+#include "data/times.hpp"
 
 namespace nnrun {
 namespace {
 
 constexpr std::size_t most_categories = 100'000;
+
+/// A number is a Unix time.
+std::string calendar_word(RowReader& reader, const NamedColumn& column, std::size_t position) {
+  const std::string_view cell = trimmed(reader.text(position));
+  if (is_missing_number(cell)) return "";
+  double time = parse_number(cell, '.').value_or(NAN);
+  if (!are_dates({&time, 1}, true)) time = NAN;
+  if (const auto written = std::isnan(time) ? scan_time(cell) : std::nullopt) {
+    time = written->seconds;
+    if (written->date && column.calendar != CalendarPart::hour) {
+      if (column.date_order == DateOrder::automatic) {
+        throw InputError(
+            "{}: the input {} needs the order of day and month in {}; train with data.date_order = "
+            "\"dmy\", \"mdy\" or \"ymd\"",
+            reader.place(), in_quotes(column.name), in_quotes(cell));
+      }
+      time += written->date.seconds(column.date_order).value_or(NAN);
+    }
+  }
+  if (std::isnan(time)) {
+    throw InputError("{}: {} is not a time that gives the input {}", reader.place(),
+                     in_quotes(cell), in_quotes(column.name));
+  }
+  return calendar_category(*column.calendar, calendar_index(*column.calendar, time));
+}
 
 }  // namespace
 
@@ -41,6 +68,10 @@ RawColumns::RawColumns(const NamedColumns& columns)
 
 void RawColumns::locate(const NamedColumns& columns, std::shared_ptr<const BorrowedRows> mapped) {
   std::ranges::transform(columns, positions_.begin(), &NamedColumn::position);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns_[i].calendar = columns[i].calendar;
+    columns_[i].date_order = columns[i].date_order;
+  }
   const auto is_mapped = [&](std::size_t position) { return position < mapped->width(); };
   mapped_ = nullptr;
   if (mapped && text_columns_.empty() && std::ranges::all_of(positions_, is_mapped))
@@ -77,7 +108,11 @@ void RawColumns::decide_kinds(RowReader& reader) {
 }
 
 double RawColumns::number_of_text(RowReader& reader, std::size_t column) {
-  const std::size_t number = dictionaries_[column].number_of(reader.text(positions_[column]));
+  Dictionary& words = dictionaries_[column];
+  const std::size_t number =
+      columns_[column].calendar
+          ? words.number_of(calendar_word(reader, columns_[column], positions_[column]))
+          : words.number_of(reader.text(positions_[column]));
   if (number < most_categories) return static_cast<double>(number);
   if (!columns_[column].is_optional || store_.rows() >= 2 * most_categories) {
     throw InputError(

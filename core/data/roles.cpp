@@ -31,7 +31,8 @@ Roles locate_roles(Roles roles, const RowReader& reader, const Renames& renames,
         file + ": columns are matched to the first training file's by position");
   }
   const auto locate = [&](NamedColumn& column, bool is_required) {
-    const auto position = finder.find(column.name);
+    const auto position =
+        finder.find(column.calendar ? calendar_source(column.name)->first : column.name);
     column.position = position.value_or(column.position);
     const bool is_found = position || roles.file_has_header != reader.has_header();
     if (!is_found && is_required) throw InputError("{}", finder.explain_absence(column.name));

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/calendar.hpp"
 #include "data/reader.hpp"
 #include "data/settings.hpp"
 
@@ -20,12 +21,16 @@ struct NamedColumn {
   bool starts_empty = false;  ///< The first rows don't show its kind
   bool may_be_index = false;  ///< It is the first, and has no name
   bool is_time = false;       ///< As `FileColumn::is_time`
+  /// Where it is set, the file has a time at the position, and this part of it is a category.
+  std::optional<CalendarPart> calendar;
+  DateOrder date_order = DateOrder::automatic;  ///< Of that time
 };
 using NamedColumns = std::vector<NamedColumn>;
 
 /// What each column is for. The first training file decides.
 struct Roles {
   NamedColumns inputs, targets, time, sequence, group, weight;
+  NamedColumns known_ahead;  ///< Those of the inputs whose future a forecast sees
   /// The job's `time`, or else the columns that might be one.
   std::vector<NamedColumns> times;
   /// With those, and with taps or state: the columns that might tell interleaved series apart.

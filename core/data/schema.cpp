@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "data/forecast/rule.hpp"
 
 namespace nnrun {
 namespace {
@@ -15,6 +16,7 @@ using Names = std::vector<std::string>;
 
 const Names task_names = {"regression", "classification"};
 const Names missing_names = {"drop", "error", "mean", "flag"};
+const Names date_order_names = {"auto", "dmy", "mdy", "ymd"};
 const Names layout_names = {"rows", "sequences"};
 
 /// Reads the parts of a schema and refuses those that no training could have written.
@@ -145,11 +147,13 @@ struct SchemaReader {
     read_sequences(root, read);
     if (root.contains("image")) read.image = image(root["image"], read.input_width());
     if (root.contains("resampling")) read.resampling = resampling(root["resampling"]);
+    if (root.contains("date_order"))
+      read.date_order = choice<DateOrder>(root, "date_order", date_order_names);
     std::set<std::string> seen;
     for (const std::string& name : read.column_names()) {
       require(!name.empty() && seen.insert(name).second, "a column's name is empty or repeated");
     }
-    return read;
+    return root.contains("forecast") ? windowed_from_json(read, root["forecast"], file) : read;
   }
 };
 
@@ -198,7 +202,8 @@ bool Schema::fits_format1() const {
     return !target.missing_codes.empty() || target.bounds != Limits{};
   };
   return missing != MissingRule::flag && !finds_codes && missing_text.empty() && !resampling &&
-         std::ranges::all_of(inputs, is_old) && std::ranges::none_of(targets, is_new) &&
+         !forecast && std::ranges::all_of(inputs, is_old) &&
+         std::ranges::none_of(targets, is_new) &&
          (!sequences || *sequences == SequenceRule{sequences->max_gap, sequences->one_prediction});
 }
 
@@ -211,6 +216,11 @@ Names Schema::column_names() const {
 }
 
 json schema_to_json(const Schema& schema) {
+  if (schema.forecast) {
+    json root = schema_to_json(schema.of_files());
+    root["forecast"] = forecast_to_json(*schema.forecast);
+    return root;
+  }
   json root = {{"task", task_names[static_cast<std::size_t>(schema.task)]},
                {"missing", missing_names[static_cast<std::size_t>(schema.missing)]},
                {"time_columns", schema.time_columns},
@@ -250,6 +260,8 @@ json schema_to_json(const Schema& schema) {
     add_unless_empty(own, "group", rule.group);
     add_unless_empty(own, "ignored", rule.ignored);
   }
+  if (schema.date_order != DateOrder::automatic)
+    root["date_order"] = date_order_names[static_cast<std::size_t>(schema.date_order)];
   add_unless_empty(root, "finds_codes", schema.finds_codes);
   add_unless_empty(root, "missing_text", schema.missing_text);
   return root;

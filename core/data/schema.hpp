@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@
 #include "data/settings.hpp"
 
 namespace nnrun {
+
+struct ForecastRule;
 
 /// Between the user's units and the network's, in f64.
 struct Scaling {
@@ -76,7 +79,15 @@ struct Schema {
   ArrayLayout array_layout = ArrayLayout::rows;  ///< How a query of three axes is read
   std::optional<Dims> image;                     ///< Where the inputs are its pixels
   Resampling resampling;                         ///< New data is resampled alike
+  DateOrder date_order = DateOrder::automatic;   ///< Of the dates that inputs are parts of
+  /// Where it is set, the inputs are the cells of a window, and the targets the steps that follow.
+  std::shared_ptr<const ForecastRule> forecast;
 
+  /// The columns that files have, which are its own unless it forecasts.
+  Schema of_files() const;
+  const std::vector<TargetColumn>& file_targets() const;
+  /// The outputs that each of those has.
+  std::size_t horizon() const { return targets.size() / file_targets().size(); }
   bool fills_missing() const {
     return missing == MissingRule::mean || missing == MissingRule::flag;
   }

@@ -18,8 +18,8 @@
 namespace nnrun {
 
 enum class Precision { f32, f64 };
-/// A schema has one of the first two. A simulation is a regression to it.
-enum class Task { regression, classification, simulation };
+/// A schema has one of the first two. A simulation or a forecast is a regression to it.
+enum class Task { regression, classification, simulation, forecast };
 enum class SplitRule { automatic, random, time, sequences };
 enum class MissingRule { drop, error, mean, flag };
 enum class ArrayLayout { rows, sequences, automatic };
@@ -132,6 +132,9 @@ struct DataSettings {
   /// By target, the value above which it counts as on; "" is every target.
   Setting<std::map<std::string, double>> on_above;
   Setting<Task> task;
+  Setting<std::int64_t> horizon, history;  ///< Of a forecast, in steps
+  Setting<std::vector<std::int64_t>> seasons;
+  Setting<ColumnRefs> known_ahead;
   Setting<ClassWeights> class_weight;
   Setting<ScaleRules> scale;
   Setting<MissingRule> missing;

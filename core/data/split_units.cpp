@@ -33,6 +33,13 @@ std::size_t renumber(Numbering& numbers) {
   return count;
 }
 
+/// Series without a time are taken to end together.
+std::vector<double> steps_from_the_end(const Table& table) {
+  std::vector<double> times(table.train_end), later(table.steps.record_count);
+  for (std::size_t row = times.size(); row-- > 0;) times[row] = --later[table.steps.records[row]];
+  return times;
+}
+
 /// The training file's times. A row without one has that of the row above, or at the top of the
 /// first that has one; only then is `filled` used.
 std::span<const double> filled_times(const Table& table, std::vector<double>& filled) {
@@ -253,12 +260,15 @@ bool needs_timeline(const Table& table, const DataSettings& settings) {
 
 SplitPlan plan_split(const Table& table, const Timeline* timeline, const DataSettings& settings,
                      const std::function<std::span<const std::uint32_t>()>& originals) {
+  const bool forecasts = *settings.task == Task::forecast;
+  const bool has_series = !table.roles.sequence.empty() || table.places.origin_of(0).steps > 0;
   std::vector<double> filled;
-  const std::span<const double> times = filled_times(table, filled);
+  std::span<const double> times = filled_times(table, filled);
+  if (forecasts && has_series && times.empty()) times = filled = steps_from_the_end(table);
   Groups groups = groups_of(table, timeline, settings, times);
   const bool has_one_prediction = settings.needs.has_one_prediction;
   const bool must_stay_whole = has_one_prediction || groups.kind == Groups::Kind::groups;
-  const bool has_cases = are_cases(groups, has_one_prediction);
+  const bool has_cases = forecasts ? must_stay_whole : are_cases(groups, has_one_prediction);
   // Files without a time may well be one record, so the last are held out.
   const bool cases_have_order =
       has_cases && (times.empty() ? groups.kind == Groups::Kind::files && !has_one_prediction

@@ -128,7 +128,7 @@ std::string encode_model(const Model& model) {
   if (std::ranges::all_of(model.ensembles, is_old)) file.metadata["format_version"] = "1";
   // A reader of format 2 would pass over a residual connection, and predict without it.
   const auto is_new = [](const Ensemble& it) {
-    return it.network.has_modules() || is_state_space(it.network) ||
+    return it.network.has_modules() || is_state_space(it.network) || it.schema.forecast ||
            it.network.has_branch_outputs() || it.takes_median ||
            static_cast<bool>(it.schema.resampling);
   };

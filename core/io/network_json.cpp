@@ -96,6 +96,13 @@ Embedding embedding_from_json(const json& stored) {
           slices("categories")};
 }
 
+WindowNorm window_from_json(const json& stored) {
+  const auto* name = std::ranges::find(WindowNorm::names, stored.at("norm").get<std::string>());
+  require(name != WindowNorm::names.end(), "a window's norm is unknown");
+  return {static_cast<WindowNorm::Kind>(name - WindowNorm::names.begin()),
+          size_from(stored.at("series")), stored.at("zero").get<double>()};
+}
+
 json layer_to_json(const Layer& layer, const Layer& plain) {
   json entry{{"size", layer.size}};
   if (layer.activation != nullptr) entry["activation"] = layer.activation->name;
@@ -107,6 +114,12 @@ json layer_to_json(const Layer& layer, const Layer& plain) {
   if (layer.time_scale > 0) entry["time_scale"] = layer.time_scale;
   if (layer.feeds_back_error) entry["feeds_back_error"] = true;
   if (layer.is_branch_output) entry["branch_output"] = true;
+  if (const auto& it = layer.window) {
+    entry["window"] = {{"norm", WindowNorm::names.at(static_cast<size_t>(it->kind))},
+                       {"series", it->series},
+                       {"zero", it->zero}};
+  }
+  if (layer.restores_window) entry["restores_window"] = true;
   if (layer.name != plain.name) entry["name"] = layer.name;
   if (layer.from != plain.from) {
     for (const Link& link : layer.from) entry["from"][link.source] = link.delays;
@@ -149,6 +162,8 @@ void read_layer(const json& entry, Layer& layer) {
   if (entry.contains("time_scale")) layer.time_scale = size_from(entry["time_scale"]);
   layer.feeds_back_error = entry.value("feeds_back_error", false);
   layer.is_branch_output = entry.value("branch_output", false);
+  if (entry.contains("window")) layer.window = window_from_json(entry["window"]);
+  layer.restores_window = entry.value("restores_window", false);
   layer.name = entry.value("name", layer.name);
   if (entry.contains("from")) layer.from = links_from(entry["from"]);
   if (entry.contains("first_output")) {

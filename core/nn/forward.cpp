@@ -85,6 +85,10 @@ class ForwardPass {
     const Layer& layer = network_.layers()[index];
     if (layer.embedding)
       return LayerScope(network_, index, weights_, read(layer.from.front()).front()).apply_all();
+    if (layer.window) {
+      return windows_.try_emplace(layer.name, *layer.window, read(layer.from.front()).front())
+          .first->second.values();
+    }
     std::optional<State> own;
     if (layer.cell->is_recurrent) own = graph_.add_state(weights_.element_type(), layer.size);
     std::vector<std::vector<Value>> sources;
@@ -100,6 +104,7 @@ class ForwardPass {
     const Value y = layer.cell->step(gates);
     activated_ = gates.activated();
     if (own) graph_.define(*own, kept_finite(y, layer));
+    if (layer.restores_window) return windows_.at(network_.window_of(layer)->name).restore(y);
     if (time_scale == 0) return gates.finish(y);
     return fma(gates.finish(y), 1 / time_scale, graph_.delayed(pasts_.at(layer.name)));
   }
@@ -135,7 +140,8 @@ class ForwardPass {
   Graph& graph_;
   std::map<InputTaps, size_t> input_taps_;  ///< Their places in the feed
   std::map<std::string, Value> values_;
-  std::optional<Value> activated_;      ///< Of the latest layer
+  std::optional<Value> activated_;  ///< Of the latest layer
+  std::map<std::string, NormalizedWindow> windows_;
   std::map<std::string, State> pasts_;  ///< Of the layers that are read with a delay
 };
 

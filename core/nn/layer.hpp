@@ -10,6 +10,7 @@
 #include "nn/cell.hpp"
 #include "nn/convolution.hpp"
 #include "nn/embedding.hpp"
+#include "nn/window_norm.hpp"
 
 namespace nnrun {
 
@@ -60,11 +61,15 @@ struct Layer {
   bool feeds_back_error = false;
   /// It was the only output of a network with feedback, which is now a branch of a blend.
   bool is_branch_output = false;
+  /// It has no weights, and gives the window that it reads, normalized.
+  std::optional<WindowNorm> window;
+  /// It reads such a layer, and its output goes back to that window's level and scale.
+  bool restores_window = false;
 
   /// Whether those that read its past get the measured outputs, where there are any.
   bool is_measured() const { return first_output || is_branch_output; }
-  /// Otherwise its modules compute all.
-  bool has_gates() const { return !conv && !embedding; }
+  /// Otherwise its modules or its `window` compute all.
+  bool has_gates() const { return !conv && !embedding && !window; }
   /// The values in its output.
   int64_t width() const { return size * grid.area(); }
   /// At how many positions its weights are applied.

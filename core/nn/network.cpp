@@ -17,7 +17,10 @@ Network::Network(std::vector<Input> inputs, std::vector<Layer> layers, Timing ti
       convolutions_(stack_convolutions(inputs_, layers_)) {
   survey_links();
   check_timing();
-  for (const Layer& layer : layers_) check_embedding(layer);
+  for (const Layer& layer : layers_) {
+    check_embedding(layer);
+    check_window(layer);
+  }
   for (size_t layer = 0; layer < layers_.size(); ++layer) {
     const size_t gates = layers_[layer].has_gates() ? layers_[layer].cell->gates.size() : 0;
     for (size_t gate = 0; gate < gates; ++gate) add_gate(layer, gate);
@@ -81,6 +84,26 @@ void Network::check_embedding(const Layer& layer) const {
   if (!fits) throw NetworkError(layer.name, "its embedding doesn't fit its input");
 }
 
+// Likewise.
+void Network::check_window(const Layer& layer) const {
+  if (!layer.window && !layer.restores_window) return;
+  const Layer* window = layer.window ? &layer : window_of(layer);
+  const Input* input = window != nullptr ? find_input(window->from.front().source) : nullptr;
+  const bool fits = input != nullptr && window->from == std::vector<Link>{{input->name}} &&
+                    window->size == input->width && window->window->series > 0 &&
+                    layer.size % window->window->series == 0 && !window->first_output &&
+                    !layer.conv && !layer.embedding && !has_state_;
+  if (!fits) throw NetworkError(layer.name, "its window doesn't fit its input");
+}
+
+const Layer* Network::window_of(const Layer& layer) const {
+  for (const Link& link : layer.from) {
+    const Layer* source = find_layer(link.source);
+    if (source != nullptr && source->window) return source;
+  }
+  return nullptr;
+}
+
 int64_t Network::width_of(const std::string& source) const {
   const Input* input = find_input(source);
   return input != nullptr ? input->width : find_layer(source)->width();
@@ -91,7 +114,7 @@ void Network::add_modules(size_t layer) {
   const std::vector<const Module*> asked = std::exchange(it.modules, {});
   for (const Module& module : all_modules()) {
     const bool is_wanted = module.needs.empty() || std::ranges::count(asked, &module) > 0;
-    if (it.first_output || !is_wanted || !module.fits(*this, it)) continue;
+    if (it.first_output || it.window || !is_wanted || !module.fits(*this, it)) continue;
     it.modules.push_back(&module);
     if (module.parameters == nullptr) continue;
     for (Parameter& parameter : module.parameters(it)) {
@@ -114,6 +137,11 @@ void Network::add_gate(size_t layer, size_t gate) {
     const int64_t width = width_of(source);
     add(it.from.size() == 1 ? "weight" : "weight." + source, weight, width * std::ssize(delays),
         link++);
+    // A forecast's linear part starts from a fit, which large steps or a decay would undo.
+    const Layer* from = find_layer(source);
+    if (!it.restores_window || (from != nullptr && !from->window)) continue;
+    parameters_.back().rate *= 0.1;
+    parameters_.back().decays = false;
   }
   if (it.has_bias) add("bias", bias, 1, 0);
   if (!it.cell->is_recurrent) return;

@@ -73,6 +73,9 @@ class Network {
   const Input* find_input(const std::string& name) const;
   const Layer* find_layer(const std::string& name) const;
 
+  /// The layer with a `window` that this one reads, or null.
+  const Layer* window_of(const Layer& layer) const;
+
   /// Of an input or a layer.
   int64_t width_of(const std::string& source) const;
   int64_t input_width() const { return input_width_; }
@@ -117,6 +120,7 @@ class Network {
   void survey_links();
   void check_timing() const;
   void check_embedding(const Layer& layer) const;
+  void check_window(const Layer& layer) const;
   void add_modules(size_t layer);
   void add_gate(size_t layer, size_t gate);
   void add_parameter(Parameter parameter);

@@ -9,6 +9,8 @@
 #include "base/float_environment.hpp"
 #include "config/data/thresholds.hpp"
 #include "data/categories.hpp"
+#include "run/forecasting.hpp"
+#include "run/report/naive_forecasts.hpp"
 #include "run/report/summary.hpp"
 #include "run/serving.hpp"
 #include "run/stored_run.hpp"
@@ -69,6 +71,8 @@ class ScoredRows {
   void add_findings(Assessment& assessment, Metrics own) const {
     const std::vector<double> constant = constant_prediction(scoring_);
     Metrics trivial = measure_constant(scoring_, constant, class_shares(scoring_));
+    if (!std::isnan(score_named(own.overall, "one_step_rmse")))
+      add_one_step(trivial, measure_naive_step(scoring_, constant));
     assessment.baseline.task = scoring_.schema.task;
     if (!labels_.empty())
       assessment.baseline.label = labels_[static_cast<size_t>(constant.front())];
@@ -186,6 +190,8 @@ Assessment evaluate(const Model& model, std::span<const Source> sources,
                     Observer& observer) {
   const DefaultFloatEnvironment environment;
   const Ensemble& first = model.ensembles.front();
+  if (first.schema.forecast)
+    return evaluate_forecasts(model, sources, settings, downcasts, device, observer);
   check_thresholds(settings, {.task = first.schema.task, .targets = model.targets()});
   if (settings.score_from.given() && !first.schema.sequences)
     settings.score_from.refuse("the network has neither taps nor state");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "data/forecast/rule.hpp"
 #include "ir/catalog.hpp"
 #include "nn/state_space.hpp"
 #include "run/report/network_text.hpp"
@@ -26,7 +27,19 @@ std::string listed(const std::vector<std::string>& names) {
   return fmt::format("{} ... {} ({} in all)", text, names.back(), names.size());
 }
 
+std::string window_text(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const WindowColumn& it : schema.forecast->columns) {
+    names.push_back(it.column.name);
+    if (it.cells() == 1) continue;
+    names.back() += fmt::format(" (the last {}{})", it.past,
+                                it.ahead > 0 ? fmt::format(", and {} ahead", it.ahead) : "");
+  }
+  return listed(names);
+}
+
 std::string inputs_text(const Schema& schema) {
+  if (schema.forecast) return window_text(schema);
   std::vector<std::string> names;
   for (const InputColumn& column : schema.inputs) {
     names.push_back(column.name);
@@ -38,7 +51,9 @@ std::string inputs_text(const Schema& schema) {
 std::string targets_text(const Schema& schema) {
   std::vector<std::string> names;
   names.reserve(schema.targets.size());
-  for (const TargetColumn& column : schema.targets) names.push_back(column.name);
+  for (const TargetColumn& column : schema.file_targets()) names.push_back(column.name);
+  if (schema.forecast)
+    return fmt::format("{} (a forecast of {})", listed(names), counted(schema.horizon(), "step"));
   if (schema.task == Task::regression) return listed(names) + " (regression)";
   return fmt::format("{} (classes: {})", listed(names), listed(schema.labels));
 }
@@ -70,8 +85,8 @@ std::string chain_text(const Plan& plan) {
 
 std::vector<Fact> network_facts(const Plan& plan, bool is_custom) {
   const Network& network = plan.network;
-  const bool lists_layers =
-      is_custom || network.has_modules() || is_state_space(network) || network.has_branch_outputs();
+  const bool lists_layers = is_custom || plan.data().schema.forecast || network.has_modules() ||
+                            is_state_space(network) || network.has_branch_outputs();
   std::vector<Fact> facts{
       {"network",
        fmt::format("{}, {} parameters in {}",
@@ -139,7 +154,7 @@ std::string defaults_text(const Job& job) {
 }
 
 std::string split_text(const Dataset& data) {
-  if (data.folds == 1) {
+  if (data.folds == 1 && !data.schema.forecast) {
     return fmt::format("{} training rows, of which {} validate, and {} test rows",
                        data.train.own_rows, std::ranges::count(data.fold_of_row, 0),
                        data.test.own_rows);

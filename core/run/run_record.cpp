@@ -48,7 +48,7 @@ KeyValues settings_of(const RunPlan& run_plan) {
   });
   if (run_plan.job.is_custom() || settings.contains("data.inputs")) return settings;
   settings["data.inputs"] =
-      form::write_list(run_plan.targets.front().spec.data->schema.inputs,
+      form::write_list(run_plan.targets.front().spec.data->schema.of_files().inputs,
                        [](const InputColumn& it) { return toml_string(it.name); });
   return settings;
 }

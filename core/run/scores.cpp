@@ -6,8 +6,10 @@
 #include <cmath>
 #include <string>
 
+#include "data/forecast/windows.hpp"
 #include "run/held_out_errors.hpp"
 #include "run/report/dead_members.hpp"
+#include "run/report/naive_forecasts.hpp"
 #include "train/outputs.hpp"
 
 namespace nnrun {
@@ -48,6 +50,13 @@ std::vector<Scoring> scorings_of(const Plan& plan, int64_t score_from,
                         [&plan](size_t index) { return label_of(plan, index); }, data.on_above});
   }
   return scorings;
+}
+
+size_t table_row_of(const Dataset& data, size_t test_line) {
+  if (!data.test.origins) return data.test_rows[test_line];
+  const size_t horizon = data.schema.horizon();
+  const ForecastOrigins& origins = *data.test.origins;
+  return origins.set->rows[origins.list[test_line / horizon].step + test_line % horizon + 1];
 }
 
 double largest_sound_output(const Plan& plan, const Split& split) {
@@ -141,8 +150,10 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
   if (summary.baseline.task == Task::classification) {
     summary.baseline.label = label_of(plan_, static_cast<size_t>(constant.front()));
   }
-  TestPredictions test{scorings_.back(), {}, [&data = plan_.data()](size_t row) {
-                         const size_t in_table = data.test_rows[row];
+  const bool forecasts = plan_.data().schema.forecast != nullptr;
+  if (forecasts) summary.baseline.season = best_naive_season(scorings_[plotted_]);
+  TestPredictions test{scorings_.back(), {}, [&data = plan_.data()](size_t line) {
+                         const size_t in_table = table_row_of(data, line);
                          return RowOrigin{data.places.origin_of(in_table).file,
                                           data.places.number_in_file(in_table)};
                        }};
@@ -154,8 +165,9 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
       summary.warnings.push_back(
           fmt::format("the simulation of the {} rows blows up at {}", scoring.name, *place));
     }
-    Metrics baseline = measure_constant(scoring, constant, shares);
-    if (part == validation_part && !out_of_fold_.empty())
+    Metrics baseline = forecasts ? measure_naive(scoring, summary.baseline.season)
+                                 : measure_constant(scoring, constant, shares);
+    if (part == validation_part && !out_of_fold_.empty() && !forecasts)
       scores.metrics.rows = baseline.rows = std::ranges::count(scoring.is_scored, true);
     if (part == plotted_) findings.add_plots(scoring, scores.predictions, scores.metrics, baseline);
     if (!scores.reliability.points().empty() &&
@@ -165,6 +177,7 @@ TestPredictions EnsembleScorer::add_scores(Summary& summary, Findings& findings,
     }
     if (plan_.network.has_feedback() && (part != validation_part || out_of_fold_.empty())) {
       add_one_step(scores.metrics, score(members, part, FeedbackMode::open).metrics);
+      add_one_step(baseline, measure_naive_step(scoring, constant));
     }
     pool_by_split(summary.metrics, std::move(scores.metrics));
     pool_by_split(summary.baseline.metrics, std::move(baseline));

@@ -5,6 +5,7 @@
 #include "nn/initial_weights.hpp"
 #include "nn/modules/embedding.hpp"
 #include "nn/state_space.hpp"
+#include "train/forecast/linear_start.hpp"
 #include "train/model.hpp"
 #include "train/state_space_start.hpp"
 
@@ -56,6 +57,7 @@ std::vector<double> first_weights(const Spec& spec) {
   }
   if (network.layers().front().embedding)
     modules::fit_embedding(network, sample_of(*spec.data), spec.start.frequency, weights);
+  if (spec.start.linear) start_from_linear(network, *spec.start.linear, weights);
   return weights;
 }
 

@@ -22,6 +22,9 @@ struct EnsemblePredictions {
   std::vector<double> spreads;         ///< The members' standard deviation in each
   Jacobian jacobian;                   ///< If it was asked for
   std::optional<Intervals> intervals;  ///< Likewise
+  /// Of a forecast's rows, so many in turn are the steps ahead, and each step has its own
+  /// intervals.
+  size_t horizon = 1;
 
   /// A target in the user's units, or a class's probability.
   double prediction(size_t row, size_t output) const {
@@ -29,7 +32,8 @@ struct EnsemblePredictions {
     return schema.task == Task::regression ? schema.targets[output].prediction(scaled) : scaled;
   }
   Limits interval(size_t row, size_t target) const {
-    return intervals->around(target, prediction(row, target), schema.targets[target].bounds);
+    return intervals->around(target * horizon + row % horizon, prediction(row, target),
+                             schema.targets[target].bounds);
   }
 };
 

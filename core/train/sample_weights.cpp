@@ -38,7 +38,8 @@ std::vector<double> example_sample_weights(const Spec& spec, bool counts_targets
 }
 
 std::vector<double> minibatch_sample_weights(const Spec& spec) {
-  if (spec.data->class_weights.empty()) return example_sample_weights(spec);
+  if (spec.data->class_weights.empty() && !spec.data->schema.forecast)
+    return example_sample_weights(spec);
   const double mean = training_sample_weight(spec) / static_cast<double>(spec.examples());
   return std::vector(spec.examples(), mean);
 }

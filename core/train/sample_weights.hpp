@@ -11,7 +11,7 @@ namespace nnrun {
 /// weight above 0 as 1.
 std::vector<double> example_sample_weights(const Spec& spec, bool counts_targets = false);
 /// What each adds to the divisor of its minibatch. With class weights all add their mean: a batch's
-/// own sum would take back most of a rare row's weight.
+/// own sum would take back most of a rare row's weight. So do a forecast's windows.
 std::vector<double> minibatch_sample_weights(const Spec& spec);
 /// Of them all.
 double training_sample_weight(const Spec& spec, bool counts_targets = false);

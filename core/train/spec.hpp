@@ -74,6 +74,8 @@ struct Spec {
     /// In their place, the weights of one of its members. It has the spec's network.
     std::shared_ptr<const Ensemble> model;
     size_t member = 0;
+    /// Of a forecast: inputs x outputs and then the biases, for the output layer's linear part.
+    std::shared_ptr<const std::vector<double>> linear;
   };
 
   std::shared_ptr<const Dataset> data;

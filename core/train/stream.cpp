@@ -12,6 +12,11 @@ Stream::Stream(const Model& model, const PredictOptions& options, Device device,
       observer_(observer),
       predictor_(std::make_unique<Predictor>(model, options, device_, observer, Arrival::live)) {
   for (auto [own_schema, how] : predictor_->readings()) {
+    if (own_schema.forecast) {
+      throw InputError(
+          "a forecast fills the holes of a whole window, so it can't take a stream or single "
+          "steps; give it the latest rows as a table");
+    }
     if (!how.reach) {
       throw InputError(
           "the model's convolutions have padding = \"same\" along the steps, so they look ahead, "

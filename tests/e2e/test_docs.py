@@ -27,6 +27,7 @@ STAND_INS = {
     r"(devices[ =])0[,\d]+": (r"\g<1>0,0", "needs several devices"),
     r"^nnconform (?!.*--(filter|case|eval)).*": (r"\g<0> --filter index/", "is run in part"),
     r"custom-network/generate.py$": (r"\g<0> --sequences 20 --steps 50", "is run in part"),
+    r"shop-sales/job.toml.*": (r"\g<0> --set train.epochs=1", "is run in part"),
     r"splits\.py.*": (r"\g<0> --splits 1", "is run in part"),
     r"^nnrun (?=examples/(three-devices/power|hysteresis))": (
         "nnrun check ",

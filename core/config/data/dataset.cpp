@@ -13,6 +13,8 @@
 #include "config/data/start_schema.hpp"
 #include "config/data/thresholds.hpp"
 #include "config/data/windows.hpp"
+#include "config/forecast/network.hpp"
+#include "config/forecast/windows.hpp"
 #include "config/system_keys.hpp"
 #include "data/collect.hpp"
 #include "data/input_splits.hpp"
@@ -65,8 +67,8 @@ ArrayLayout query_layout(const Table& table, const Job& job) {
   if (first.layout == ArrayLayout::rows) return ArrayLayout::rows;
   const bool has_steps =
       first.layout == ArrayLayout::sequences || table.places.origin_of(0).steps > 0;
-  return has_steps || (first.x.empty() && job.is_sequential()) ? ArrayLayout::sequences
-                                                               : ArrayLayout::rows;
+  return has_steps || (first.x.empty() && job.data.needs.is_sequential) ? ArrayLayout::sequences
+                                                                        : ArrayLayout::rows;
 }
 
 void outline_splits(const Arrangement& arrangement, const Folds& folds, Dataset& dataset) {
@@ -150,9 +152,12 @@ Dataset PreparedData::encode(Job& job) && {
   Dataset dataset = std::move(dataset_);
   Table table = std::move(table_);
   const Arrangement arrangement = std::move(prepared_.arrangement);
+  SeriesSet* series = prepared_.series.get();
+  if (series != nullptr) take_targets(table, *series);
   std::future<void> targets = std::async(
       [&] { fill_targets(table, arrangement, fitted_, job.data, *job.precision, dataset); });
-  fill_inputs(table, arrangement, *job.precision, dataset);
+  series != nullptr ? take_inputs(table, dataset.schema, *series, dataset.diagnostics)
+                    : fill_inputs(table, arrangement, *job.precision, dataset);
   targets.get();
   settle_bounds(job, dataset);
   check_thresholds(job.data, dataset.schema);
@@ -162,6 +167,11 @@ Dataset PreparedData::encode(Job& job) && {
     dataset.diagnostics.warnings.push_back(fmt::format(
         "no training row has {}, such as {}, so their held-out rows count as mistakes",
         counted(dataset.unseen_labels.size(), "label"), in_quotes(dataset.unseen_labels[0])));
+  }
+  if (series != nullptr) {
+    cut_forecast_windows({prepared_.series, arrangement.parts, fitted_, table.roles.known_ahead},
+                         job, dataset);
+    choose_window_norm(job, dataset);
   }
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");

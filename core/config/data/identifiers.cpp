@@ -78,10 +78,15 @@ void remove_identifiers(Table& table, Job& job, Diagnostics& diagnostics) {
   const NamedColumns& columns = table.inputs.columns();
   std::vector<std::size_t> removed;
   for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].calendar) {
+      // Dates alone have no hour.
+      if (columns[i].is_optional && table.inputs.words(i).size() < 2) removed.push_back(i);
+      continue;
+    }
     const Finding finding = columns[i].is_optional ? judge(table, i) : Finding::input;
     if (finding == Finding::input) continue;
     const std::string name = in_quotes(columns[i].name);
-    if (removed.size() + 1 == columns.size() && job.model.feedback->empty()) {
+    if (removed.size() + 1 == columns.size() && !job.reads_own_past()) {
       if (finding == Finding::identifier && !columns[i].is_text) continue;  // Then it is the x.
       job.data.inputs.refuse(fmt::format("no column is left as an input: {} is {}", name,
                                          finding == Finding::empty ? "empty" : "an identifier"));

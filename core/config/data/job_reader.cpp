@@ -33,6 +33,7 @@ SourceReader reader_for(const Job& job, const SourceReader& read) {
   for (const LayerSettings& layer : job.layers) append_refs(targets, *layer.targets);
   append_refs(request.used, targets);
   append_refs(request.used, *data.inputs);
+  append_refs(request.used, *data.known_ahead);
   for (const auto& entry : data.resample->aggregates) request.used.push_back({entry.first});
   for (const NamedInput& input : job.inputs) append_refs(request.used, *input.columns);
   for (const auto* key : {&data.sample_weight, &data.group, &data.sequence}) {

@@ -10,6 +10,7 @@
 #include "config/data/images.hpp"
 #include "config/data/partition.hpp"
 #include "config/data/time_choice.hpp"
+#include "config/forecast/windows.hpp"
 #include "data/categories.hpp"
 #include "data/missing_cells.hpp"
 #include "data/sequence_targets.hpp"
@@ -114,7 +115,10 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
   if (!parts.empty()) warn_of_format1_leaks(table, parts, job, has_time, diagnostics);
 
   std::optional<Timeline> timeline;
-  if (needs_timeline(table, job.data)) {
+  if (job.is_forecast()) {
+    prepared.series =
+        series_of(table, timeline.emplace(table.steps, table.places), job, diagnostics);
+  } else if (needs_timeline(table, job.data)) {
     const SequenceRule rule =
         settle_gaps(table, timeline.emplace(table.steps, table.places), job, diagnostics);
     if (rule.one_prediction) gather_sequence_targets(table, *timeline, diagnostics);
@@ -137,7 +141,11 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
                  diagnostics);
   }
   report_missing_targets(table, job.data, diagnostics);
-  report_missing_inputs(incomplete_rows(table.inputs, table.steps, table.places), diagnostics);
+  if (prepared.series) {
+    timeline.reset();  // Its windows are cut from the series.
+  } else {
+    report_missing_inputs(incomplete_rows(table.inputs, table.steps, table.places), diagnostics);
+  }
   prepared.arrangement =
       arrange_rows(table, std::move(parts), timeline ? &*timeline : nullptr, job.data, diagnostics);
   return prepared;

@@ -61,6 +61,44 @@ class RoleAssigner {
     return columns;
   }
 
+  /// A time stands for its hour and weekday, and "t.month" for that part. It can have other roles.
+  NamedColumns claim_inputs(const Setting<ColumnRefs>& setting) {
+    NamedColumns columns;
+    const auto add_part = [&](const std::string& name) {
+      const auto part = finder_.find_calendar(name, *job_.data.table.date_order);
+      if (part && std::ranges::count(columns, name, &NamedColumn::name) == 0)
+        columns.push_back(*part);
+      return part.has_value();
+    };
+    for (const ColumnRef& ref : *setting) {
+      if (add_part(ref.name)) continue;
+      const NamedColumn found = resolve(ref, setting);
+      if (!holds_dates(found)) {
+        columns.push_back(claim({ref}, setting).front());
+      } else if (!job_.is_forecast()) {  // That has the calendar anyway.
+        const std::size_t before = columns.size();
+        add_part(calendar_column(found.name, CalendarPart::hour));
+        if (!reader_.columns()[found.position].is_time_of_day)
+          add_part(calendar_column(found.name, CalendarPart::weekday));
+        if (columns.size() == before + 2) columns[before].is_optional = true;
+      }
+    }
+    return columns;
+  }
+
+  /// Unless they are listed as categories.
+  bool holds_dates(const NamedColumn& named) const {
+    const auto is_it = [&](const ColumnRef& ref) {
+      return !names_calendar(ref) && resolve(ref, job_.data.categorical).position == named.position;
+    };
+    return reader_.columns()[named.position].kind == CellKind::date &&
+           std::ranges::none_of(*job_.data.categorical, is_it);
+  }
+
+  bool names_calendar(const ColumnRef& ref) const {
+    return finder_.find_calendar(ref.name, {}).has_value();
+  }
+
   /// The `columns` of each of a custom network's inputs or layers in turn.
   template <typename Group>
   NamedColumns claim(const std::vector<Group>& groups, Setting<ColumnRefs> Group::* columns) {
@@ -200,10 +238,10 @@ Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase&
   // Zeros and ones that a run found to be classes are read as numbers again, for the same labels.
   const bool is_told = data.task.is_set() &&
                        (data.task.given() || data.is_format1 || *data.task != Task::classification);
-  const Task task = job.is_simulation()   ? Task::regression
-                    : is_told             ? *data.task
-                    : has_text || by_loss ? Task::classification
-                                          : Task::regression;
+  const Task task = job.is_simulation() || job.is_forecast() ? Task::regression
+                    : is_told                                ? *data.task
+                    : has_text || by_loss                    ? Task::classification
+                                                             : Task::regression;
   if (task == Task::regression && has_text) {
     data.task.refuse(fmt::format("the target {} holds text", in_quotes(text->name)));
   }
@@ -222,6 +260,7 @@ Task choose_task(const Job& job, const NamedColumns& targets, const SettingBase&
 
 void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Roles& roles) {
   for (const ColumnRef& ref : *data.categorical) {
+    if (assigner.names_calendar(ref)) continue;
     const NamedColumn listed = assigner.resolve(ref, data.categorical);
     bool found = false;
     for (NamedColumns* columns : {&roles.inputs, &roles.targets}) {
@@ -233,6 +272,20 @@ void mark_categorical(const DataSettings& data, const RoleAssigner& assigner, Ro
   }
 }
 
+void find_known_ahead(const DataSettings& data, RoleAssigner& assigner, Roles& roles) {
+  for (const ColumnRef& ref : *data.known_ahead) {
+    const NamedColumn listed = assigner.resolve(ref, data.known_ahead);
+    if (assigner.holds_dates(listed)) continue;  // The calendar always is.
+    const auto namesake = std::ranges::find(roles.inputs, listed.position, &NamedColumn::position);
+    NamedColumn& known =
+        namesake != roles.inputs.end()
+            ? *namesake
+            : roles.inputs.emplace_back(assigner.claim({ref}, data.known_ahead).front());
+    known.is_optional = false;
+    roles.known_ahead.push_back(known);
+  }
+}
+
 void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
   for (NamedColumn& column : roles.time) column.is_optional = !job.data.time.given();
   if (!roles.time.empty()) roles.times = {roles.time};
@@ -241,9 +294,9 @@ void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
   // What is to be read as categories is an input.
   std::erase_if(roles.times, [&](const NamedColumns& time) {
     const auto input = std::ranges::find(roles.inputs, time[0].position, &NamedColumn::position);
-    return input != roles.inputs.end() && input->is_text;
+    return input != roles.inputs.end() && input->is_text && !input->calendar;
   });
-  if (!roles.times.empty() && job.is_sequential())
+  if (!roles.times.empty() && job.data.needs.is_sequential)
     roles.series_keys = assigner.possible_series_keys(roles.targets);
 }
 
@@ -265,7 +318,7 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
   if (data.sample_weight.is_set())
     roles.weight = assigner.claim({*data.sample_weight}, data.sample_weight);
   roles.inputs = job.is_custom() ? assigner.claim(job.inputs, &NamedInput::columns)
-                                 : assigner.claim(*data.inputs, data.inputs);
+                                 : assigner.claim_inputs(data.inputs);
   if (data.group.is_set()) roles.group = {assigner.share(data.group)};
   // A time that was found, and then recorded, may be an ignored column.
   for (const ColumnRef& ref : *data.ignore) {
@@ -282,13 +335,14 @@ Roles assign_roles(const Job& job, const RowReader& reader, const Renames& renam
                             in_quotes(reader.columns().back().name)));
   }
   if (!data.inputs.is_set() && !job.is_custom()) roles.inputs = assigner.default_inputs();
-  if (roles.inputs.empty() && job.model.feedback->empty()) {
+  if (roles.inputs.empty() && !job.reads_own_past()) {
     data.inputs.refuse(
         fmt::format("no column of {} is left as an input; to forecast a series "
-                    "from its own past, set model.feedback",
+                    "from its own past, set data.task = \"forecast\", or model.feedback",
                     reader.origin().file));
   }
 
+  find_known_ahead(data, assigner, roles);
   for (const auto& entry : data.resample->aggregates)
     assigner.resolve({entry.first}, data.resample);
   mark_categorical(data, assigner, roles);
@@ -309,8 +363,8 @@ ReadOptions read_options(const Job& job) {
   const auto add = [&](const Setting<ColumnRefs>& columns) {
     for (const ColumnRef& column : *columns) wanted.names.push_back(column.name);
   };
-  for (const auto* columns :
-       {&data.targets, &data.inputs, &data.ignore, &data.categorical, &data.time})
+  for (const auto* columns : {&data.targets, &data.inputs, &data.ignore, &data.categorical,
+                              &data.time, &data.known_ahead})
     add(*columns);
   for (const NamedInput& input : job.inputs) add(input.columns);
   for (const LayerSettings& layer : job.layers) add(layer.targets);

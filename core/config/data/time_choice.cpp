@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "data/clock.hpp"
 #include "data/column_names.hpp"
+#include "data/forecast/time_grid.hpp"
 #include "data/sampling.hpp"
 
 namespace nnrun {
@@ -93,8 +94,13 @@ void take_time(Table& table, const NamedColumns& columns, std::vector<double> ti
   table.steps.times = std::move(times);
   table.steps.has_dates = !is_number;
   table.roles.time = columns;
+  if (job.is_forecast()) {
+    table.steps.has_dates = convert_dates(table.steps.times, is_number).has_value();
+    return;
+  }
   // Only the lengths of steps change, and only sequences have a use for them.
-  if (!is_number || !job.is_sequential() || !unpack_compact_dates(table.steps.times)) return;
+  if (!is_number || !job.data.needs.is_sequential || !unpack_compact_dates(table.steps.times))
+    return;
   table.steps.has_compact_dates = true;
   diagnostics.repair(
       fmt::format("column {} holds dates such as 20200131", in_quotes(columns[0].name)));
@@ -111,17 +117,20 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
   const std::span training = std::span(times).first(table.train_end);
   const auto input = std::ranges::find(table.inputs.columns(), name, &NamedColumn::name);
   const bool is_input = input != table.inputs.columns().end();
-  const bool is_needed =
-      is_input && table.inputs.columns().size() == 1 && job.model.feedback->empty();
-  if (is_needed || (is_number && !columns[0].is_time && !are_serial_dates(name, training)))
+  const bool is_needed = is_input && table.inputs.columns().size() == 1 && !job.reads_own_past();
+  const bool counts_steps =
+      job.is_forecast() && order_of(training, table.steps, false).is_nearly_monotonic;
+  if (is_needed ||
+      (is_number && !columns[0].is_time && !counts_steps && !are_serial_dates(name, training)))
     return false;
 
   if (!is_number) pass_midnight(times, table.steps);
-  if (job.is_sequential()) blank_repeated_times(times, is_number, table.steps, table.places, own);
-  if (job.is_sequential() && !is_number)
+  if (job.data.needs.is_sequential)
+    blank_repeated_times(times, is_number, table.steps, table.places, own);
+  if (job.data.needs.is_sequential && !is_number)
     blank_repeated_hours(times, table.steps, table.places, own);
   const Order order = order_of(training, table.steps, !is_number);
-  if (job.is_sequential() && !order.is_strict) {
+  if (job.data.needs.is_sequential && !order.is_strict) {
     if (const std::string obstacle = obstacle_in(table, training, order); !obstacle.empty()) {
       ask(fmt::format("{}: the time in column {} {}. With data.time = [], rows follow each other "
                       "as they stand",
@@ -131,7 +140,7 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
     return false;
   }
   if (!order.is_monotonic && !order.is_nearly_monotonic) return false;
-  if (job.data.is_format1 && !(order.falls && job.is_sequential())) return true;
+  if (job.data.is_format1 && !(order.falls && job.data.needs.is_sequential)) return true;
 
   diagnostics.notes.push_back(
       fmt::format("column {} {} {}, so it is the time; data.time says otherwise", in_quotes(name),
@@ -164,9 +173,9 @@ void read_named_time(Table& table, const Job& job, Diagnostics& diagnostics) {
   table.steps.times =
       read_times(std::move(table.times[0]), name, reading, table.places, diagnostics);
   if (!is_number) pass_midnight(table.steps.times, table.steps);
-  if (job.is_sequential() && !reading.is_strict)
+  if (job.data.needs.is_sequential && !reading.is_strict)
     blank_repeated_times(table.steps.times, is_number, table.steps, table.places, diagnostics);
-  if (job.is_sequential() && !is_number)
+  if (job.data.needs.is_sequential && !is_number)
     blank_repeated_hours(table.steps.times, table.steps, table.places, diagnostics);
   const auto is_missing = [](double time) { return std::isnan(time); };
   if (std::ranges::all_of(std::span(table.steps.times).first(table.train_end), is_missing))

@@ -21,8 +21,9 @@ bool is_named_after_one(const std::filesystem::path& file, const auto& columns) 
 bool has_inputs(const RowReader& rows, const Schema& schema) {
   const Renames none;
   const ColumnFinder finder(rows, none);
-  return std::ranges::all_of(
-      schema.inputs, [&](const InputColumn& it) { return finder.find(it.name).has_value(); });
+  return std::ranges::all_of(schema.inputs, [&](const InputColumn& it) {
+    return finder.find(it.name) || finder.find_calendar(it.name, {});
+  });
 }
 
 /// Columns without names: the time, the inputs, and perhaps the targets.

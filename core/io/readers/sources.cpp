@@ -111,6 +111,7 @@ WantedColumns wanted_by(const Schema& schema) {
   WantedColumns wanted{schema.column_names()};
   for (const InputColumn& input : schema.inputs) {
     if (input.is_text()) wanted.text_names.push_back(input.name);
+    if (const auto source = calendar_source(input.name)) wanted.names.push_back(source->first);
   }
   for (const TargetColumn& target : schema.targets) {
     if (schema.task == Task::classification) wanted.text_names.push_back(target.name);
@@ -334,13 +335,32 @@ QueryRows load_query(const Schema& schema, const Source& source, const QueryOpti
   const DefaultFloatEnvironment environment;
   Diagnostics diagnostics;
   QueryRows rows;
-  visit_query(source, schema, options.keep, table, diagnostics,
-              [&](RowReader& reader, const Renames& renames) {
-                rows = read_query(schema, reader, renames, *table.date_order, options, diagnostics);
-                return true;
-              });
+  const auto read = [&](RowReader& reader, const Renames& renames) {
+    rows = read_query(schema, reader, renames, *table.date_order, options, diagnostics);
+    return true;
+  };
+  if (schema.forecast) {
+    rows =
+        windows_of_rows(schema, load_series(schema, {&source, 1}, options.keep, table, diagnostics),
+                        options.precision);
+  } else {
+    visit_query(source, schema, options.keep, table, diagnostics, read);
+  }
   rows.diagnostics = std::move(diagnostics);
   return rows;
+}
+
+ReadSeries load_series(const Schema& schema, std::span<const Source> sources,
+                       const std::vector<std::string>& keep, const TableSettings& table,
+                       Diagnostics& diagnostics) {
+  SeriesReader reader(schema, keep, *table.date_order, diagnostics);
+  const auto add = [&](RowReader& rows, const Renames& renames) {
+    reader.add(rows, renames);
+    return true;
+  };
+  for (const Source& source : sources)
+    visit_query(source, schema.of_files(), keep, table, diagnostics, add);
+  return std::move(reader).finish();
 }
 
 }  // namespace nnrun

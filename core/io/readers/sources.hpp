@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/forecast/series_reader.hpp"
 #include "data/query.hpp"
 #include "data/reader.hpp"
 #include "io/readers/input_file.hpp"
@@ -52,5 +53,10 @@ KeptTable keep_table(std::unique_ptr<InputFile> file, const TableSettings& setti
 /// have no steps. Where they may be classes, one-hot targets become one column of labels.
 std::unique_ptr<RowReader> open_arrays(std::vector<FileArray> arrays, ArrayLayout layout,
                                        bool one_prediction, bool may_be_classes);
+
+/// The series in at least one source, for a model that forecasts.
+ReadSeries load_series(const Schema& schema, std::span<const Source> sources,
+                       const std::vector<std::string>& keep, const TableSettings& table,
+                       Diagnostics& diagnostics);
 
 }  // namespace nnrun

@@ -7,6 +7,7 @@
 
 #include "base/division.hpp"
 #include "data/cells.hpp"
+#include "data/forecast/rule.hpp"
 #include "nnrun/math.h"
 #include "run/importance/leaks.hpp"
 #include "run/report/worst.hpp"
@@ -14,6 +15,23 @@
 
 namespace nnrun {
 namespace {
+
+/// What is shuffled as one: an input, or all cells that a forecast's window has of a column.
+struct ShuffledColumn {
+  std::string name;
+  size_t width;
+};
+
+std::vector<ShuffledColumn> shuffled_columns(const Schema& schema) {
+  std::vector<ShuffledColumn> all;
+  if (!schema.forecast) {
+    for (const InputColumn& it : schema.inputs) all.push_back({it.name, it.stored_width()});
+    return all;
+  }
+  for (const WindowColumn& it : schema.forecast->columns)
+    all.push_back({it.column.name, it.cells() * it.column.stored_width()});
+  return all;
+}
 
 /// The most rows that it takes for a thirtieth of the training's work, or for a moment's.
 size_t affordable_rows(const Ensemble& ensemble, double training_work) {
@@ -27,7 +45,7 @@ size_t affordable_rows(const Ensemble& ensemble, double training_work) {
                              for_a_unit * static_cast<double>(layer_values(network));
   const double of_a_row =
       for_a_row + for_a_value * values + of_a_member * static_cast<double>(ensemble.members.size());
-  const auto passes = static_cast<double>(ensemble.schema.inputs.size() + 1);
+  const auto passes = static_cast<double>(shuffled_columns(ensemble.schema).size() + 1);
   const double work = std::max(training_work / 30, least_work);
   return static_cast<size_t>(std::min({work / of_a_row / passes, most_rows, most_values / values}));
 }
@@ -72,13 +90,13 @@ std::vector<double> shuffled_errors(const Ensemble& ensemble, Query query, const
   std::vector<double> errors{mean_error(query, predictor.predictions_for(query, false))};
   query.inputs = Matrix(original.precision(), query.rows, original.columns());
   for (size_t row = 0; row < query.rows; ++row) query.inputs.copy_row(row, original, row);
-  for (size_t first = 0; const InputColumn& input : ensemble.schema.inputs) {
+  for (size_t first = 0; const ShuffledColumn& input : shuffled_columns(ensemble.schema)) {
     for (size_t row = 0; row < query.rows; ++row)
-      query.inputs.copy_cells(row, original, donors[row], first, input.stored_width());
+      query.inputs.copy_cells(row, original, donors[row], first, input.width);
     errors.push_back(mean_error(query, predictor.predictions_for(query, false)));
     for (size_t row = 0; row < query.rows; ++row)
-      query.inputs.copy_cells(row, original, row, first, input.stored_width());
-    first += input.stored_width();
+      query.inputs.copy_cells(row, original, row, first, input.width);
+    first += input.width;
   }
   return errors;
 }
@@ -88,7 +106,7 @@ std::vector<Importance::Leak> find_leaks(const Ensemble& ensemble, const Dataset
                                          const Split& held_out, std::span<const double> errors) {
   constexpr size_t most_suspects = 8, most_rows = 4096;
   const Schema& schema = ensemble.schema;
-  if (schema.inputs.size() < 2) return {};
+  if (schema.inputs.size() < 2 || schema.forecast) return {};
   const Sample known = sample_of(data.train, schema, ensemble.network, most_rows, 0);
   const Sample asked = sample_of(held_out, schema, ensemble.network, most_rows, 0);
   std::vector<Importance::Leak> leaks;
@@ -130,7 +148,7 @@ void ImportanceMeter::add(std::span<const Examinee> examinees, const Device& dev
   if (!is_complete_) return;
   const auto held_out = data->test.rows > 0 ? &Dataset::test : &Dataset::validation;
   const size_t each = divide_up(size, examinees.size());
-  std::vector<double> errors(schema.inputs.size() + 1);
+  std::vector<double> errors(shuffled_columns(schema).size() + 1);
   size_t rows = 0;
   for (const Examinee& one : examinees) {
     Sample sample = sample_of(*one.data.*held_out, schema, ensemble.network, each,
@@ -151,9 +169,10 @@ void ImportanceMeter::add(std::span<const Examinee> examinees, const Device& dev
   targets_ += targets;
   unshuffled_ += targets * errors.front();
   // A model's ensembles read the same columns.
-  added_.resize(schema.inputs.size());
+  const std::vector<ShuffledColumn> columns = shuffled_columns(schema);
+  added_.resize(columns.size());
   for (size_t input = 0; input < added_.size(); ++input) {
-    added_[input].first = schema.inputs[input].name;
+    added_[input].first = columns[input].name;
     added_[input].second += targets * (errors[input + 1] - errors.front());
   }
   std::ranges::move(find_leaks(ensemble, *data, *data.*held_out, std::span(errors).subspan(1)),

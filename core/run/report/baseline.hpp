@@ -19,7 +19,17 @@ struct Baseline {
 
   const char* rows = "the training";  ///< Those that it knows
 
-  const char* kind() const { return task == Task::regression ? "mean" : "commonest_class"; }
+  /// A forecast's repeats so many steps in place of that. 1 is the last value.
+  size_t season = 0;
+
+  const char* kind() const {
+    if (season > 0) return season == 1 ? "last_value" : "last_season";
+    return task == Task::regression ? "mean" : "commonest_class";
+  }
+  /// "the last value", or "the last 24 steps"
+  std::string repeated() const {
+    return season == 1 ? "the last value" : "the last " + std::to_string(season) + " steps";
+  }
   /// The place among `metrics` of the scored split that training saw least of.
   size_t held_out() const;
   bool is_beaten(const Scores& model, const Scores& own) const;

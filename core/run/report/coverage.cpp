@@ -7,19 +7,23 @@
 namespace nnrun {
 namespace {
 
+/// A forecast's target has an output for each step ahead.
 Coverage coverage_at(double level, const Scoring& scoring, std::span<const double> predictions,
-                     size_t target, const Calibration& calibration) {
-  const TargetColumn& column = scoring.schema.targets[target];
-  const Intervals intervals({&calibration, 1}, level);
+                     size_t target, std::span<const Calibration> calibrations) {
+  const TargetColumn& column = scoring.schema.file_targets()[target];
+  const size_t horizon = scoring.schema.horizon(), first = target * horizon;
+  const Intervals intervals(calibrations.subspan(first, horizon), level);
   Coverage coverage{column.name};
   for (size_t row = 0; row < scoring.split.rows; ++row) {
-    const double measured = scoring.measured(row, target);
-    if (!scoring.is_scored[row] || std::isnan(measured)) continue;
-    const auto [low, high] = intervals.around(
-        0, predictions[row * scoring.schema.targets.size() + target], column.bounds);
-    ++coverage.rows;
-    coverage.covered += low <= measured && measured <= high ? 1 : 0;
-    coverage.mean_width += high - low;
+    for (size_t step = 0; step < horizon && scoring.is_scored[row]; ++step) {
+      const double measured = scoring.measured(row, first + step);
+      if (std::isnan(measured)) continue;
+      const auto [low, high] = intervals.around(
+          step, predictions[row * scoring.schema.targets.size() + first + step], column.bounds);
+      ++coverage.rows;
+      coverage.covered += low <= measured && measured <= high ? 1 : 0;
+      coverage.mean_width += high - low;
+    }
   }
   coverage.mean_width /= coverage.rows;
   return coverage;
@@ -29,10 +33,11 @@ Coverage coverage_at(double level, const Scoring& scoring, std::span<const doubl
 
 void add_coverage(std::vector<Coverage>& all, const Scoring& scoring,
                   std::span<const double> predictions, std::span<const Calibration> calibrations) {
-  for (size_t target = 0; target < calibrations.size(); ++target) {
-    if (calibrations[target].empty()) continue;
+  const size_t horizon = scoring.schema.horizon();
+  for (size_t target = 0; target < calibrations.size() / horizon; ++target) {
+    if (calibrations[target * horizon].empty()) continue;
     const auto at = [&](double level) {
-      return coverage_at(level, scoring, predictions, target, calibrations[target]);
+      return coverage_at(level, scoring, predictions, target, calibrations);
     };
     Coverage coverage = at(Coverage::level);
     if (coverage.rows == 0) continue;

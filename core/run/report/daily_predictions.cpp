@@ -15,6 +15,8 @@ DailyPredictions::DailyPredictions(const Model& model)
     : time_columns_(model.ensembles.front().schema.time_columns) {
   if (model.ensembles.front().schema.task != Task::regression)
     throw InputError("--daily: the model predicts classes, which have no totals");
+  if (model.ensembles.front().schema.forecast)
+    throw InputError("--daily: the model forecasts; for days, train it with data.resample");
   if (time_columns_.empty())
     throw InputError("--daily: the model was trained without a time; data.time names it");
   for (const TargetColumn& target : model.targets()) targets_.push_back(target.name);

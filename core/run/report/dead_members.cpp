@@ -5,7 +5,8 @@
 namespace nnrun {
 
 void DeadMembers::add(size_t member, const OutputBlock& block) {
-  if (scoring_.schema.task != Task::regression) return;
+  // A forecast's members all start from one linear fit.
+  if (scoring_.schema.task != Task::regression || scoring_.schema.forecast) return;
   const size_t width = scoring_.schema.targets.size();
   ranges_[member].resize(width);
   for (size_t row = 0; row < block.values.size() / width; ++row) {

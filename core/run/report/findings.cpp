@@ -1,5 +1,6 @@
 #include "run/report/findings.hpp"
 
+#include "run/report/forecast_fit.hpp"
 #include "run/report/worst.hpp"
 
 namespace nnrun {
@@ -15,11 +16,12 @@ void Findings::add_plots(const Scoring& scoring, std::span<const double> predict
     shares.push_back(main_score(metrics.per_target[target].second) /
                      main_score(baseline.per_target[target].second));
   }
+  const auto own_fit = scoring.schema.forecast ? forecast_fit_of : fit_of;
   std::vector<Fit> earlier = std::exchange(fits, {});
   for (const size_t place : worst_of(shares, most_fits)) {
     error_shares.push_back(shares[place]);
     fits.push_back(place < earlier.size() ? std::move(earlier[place])
-                                          : fit_of(scoring, predictions, place - earlier.size()));
+                                          : own_fit(scoring, predictions, place - earlier.size()));
   }
 }
 

@@ -140,14 +140,14 @@ TimeAxis move_to_times(const Split& split, size_t steps, const auto& row_at,
 
 /// The rows that a plot over time draws. Those before a sequence's first measured value only feed
 /// its taps and state, and may be most of it.
-class Timeline {
+class DrawnRows {
  public:
   struct Piece {
     Sequence rows;
     size_t first_step;
   };
 
-  explicit Timeline(const TargetRows& rows) {
+  explicit DrawnRows(const TargetRows& rows) {
     for (const Sequence& sequence : rows.scoring.split.sequences) {
       size_t first = sequence.first;
       while (first < sequence.end() && std::isnan(rows.actual(first))) ++first;
@@ -171,13 +171,13 @@ class Timeline {
 
 Response response_of(const TargetRows& rows, const Extremes& found) {
   constexpr size_t stretches = 600, most_starts = 60, close_up_steps = 300;
-  const Timeline timeline(rows);
+  const DrawnRows timeline(rows);
   const auto traces_of = [&](size_t count, const auto& row_at) {
     return Traces{
         thinned(count, stretches, [&](size_t step) { return rows.actual(row_at(step)); }),
         thinned(count, stretches, [&](size_t step) { return rows.predicted(row_at(step)); })};
   };
-  const std::vector<Timeline::Piece>& pieces = timeline.pieces();
+  const std::vector<DrawnRows::Piece>& pieces = timeline.pieces();
   const Split& split = rows.scoring.split;
   const auto row_at = [&](size_t step) { return timeline.row_at(step); };
   Response response{.steps = timeline.steps(), .sequences = pieces.size()};

@@ -56,6 +56,7 @@ struct Fit {
   static constexpr size_t grid = 96;
 
   std::string target, split;
+  size_t horizon = 0;      ///< Of a forecast, after which the next one takes over
   int64_t count = 0;       ///< Of the scored rows that can be drawn
   int64_t undrawable = 0;  ///< Of the others
   Interval values;         ///< Actual and predicted

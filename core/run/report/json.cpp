@@ -21,6 +21,12 @@ Json json_of(const Metrics& metrics) {
   Json json = json_of(metrics.overall);
   json["rows"] = metrics.rows;
   for (const auto& [name, scores] : metrics.per_target) json["per_target"][name] = json_of(scores);
+  for (const auto& [name, steps] : metrics.by_horizon) {
+    for (const Scores& scores : steps) {
+      for (const auto& [score, value] : scores)
+        json["per_target"][name]["by_horizon"][score].push_back(value);
+    }
+  }
   for (const auto& [name, classes] : metrics.per_class) {
     // An object would be searched for each of what may be many labels.
     Json& own = json["per_target"][name]["per_class"] = Json::object();
@@ -39,11 +45,10 @@ Json json_of(const std::vector<Importance::Leak>& leaks) {
 Json baseline_json(const Summary& summary) {
   const Baseline& baseline = summary.baseline;
   const Metrics& model = summary.held_out();
-  Metrics own = baseline.metrics[baseline.held_out()];
-  // A constant predicts the same one step ahead.
-  if (own.overall.size() < model.overall.size()) add_one_step(own, Metrics(own));
+  const Metrics& own = baseline.metrics[baseline.held_out()];
   Json json = json_of(own);
   json["kind"] = baseline.kind();
+  if (baseline.season > 1) json["season"] = baseline.season;
   json["split"] = own.split;
   json["beaten"] = baseline.is_beaten(model.overall, own.overall);
   return json;

@@ -91,13 +91,15 @@ Scorer::Scorer(const Scoring& scoring) : scoring_(scoring) {
   const Schema& schema = scoring.schema;
   if (schema.task == Task::classification)
     classes_.emplace(schema.labels.size(), scoring.split.own_rows);
-  for (size_t target = 0; target < schema.targets.size() && !classes_; ++target)
+  for (size_t target = 0; target < schema.file_targets().size() && !classes_; ++target)
     numbers_.emplace_back(scoring.on_above.empty() ? NAN : scoring.on_above[target]);
+  if (schema.forecast) steps_.resize(schema.targets.size());
 }
 
 void Scorer::add(size_t first_row, std::span<const double> predictions,
                  std::span<const double> probabilities) {
   const size_t width = scoring_.schema.targets.size();
+  const size_t horizon = steps_.empty() ? 1 : scoring_.schema.horizon();
   const size_t labels = probabilities.empty() ? 0 : scoring_.schema.labels.size();
   for (size_t row = first_row; !predictions.empty();
        ++row, predictions = predictions.subspan(width)) {
@@ -105,9 +107,11 @@ void Scorer::add(size_t first_row, std::span<const double> predictions,
       const double measured = scoring_.measured(row, target);
       if (std::isnan(measured)) continue;
       overall_.add(predictions[target], measured);
-      classes_ ? classes_->add(static_cast<size_t>(measured), predictions[target],
-                               probabilities.subspan((row - first_row) * labels, labels))
-               : numbers_[target].add(predictions[target], measured);
+      if (!steps_.empty()) steps_[target].add(predictions[target], measured);
+      classes_
+          ? classes_->add(static_cast<size_t>(measured), predictions[target],
+                          probabilities.subspan((row - first_row) * labels, labels))
+          : numbers_[steps_.empty() ? target : target / horizon].add(predictions[target], measured);
     }
   }
 }
@@ -120,7 +124,7 @@ Metrics Scorer::metrics() const {
 
 void Scorer::add_numbers(Metrics& metrics) const {
   for (size_t target = 0; const NumberScorer& own : numbers_) {
-    const std::string& name = scoring_.schema.targets[target++].name;
+    const std::string& name = scoring_.schema.file_targets()[target++].name;
     Scores scores = scores_of(own.sums(), own.r2());
     for (const auto& [score, value] : own.has_on_and_off() ? scores_of(own.on()) : Scores())
       scores.emplace_back(score, own.on().is_empty() ? NAN : value);
@@ -128,6 +132,13 @@ void Scorer::add_numbers(Metrics& metrics) const {
     metrics.has_totals = metrics.has_totals && own.is_never_negative();
     if (std::string text = own.deadness(); !text.empty())
       metrics.dead.emplace_back(name, std::move(text));
+  }
+  for (size_t output = 0; const ErrorSums& step : steps_) {
+    if (output++ % scoring_.schema.horizon() == 0)
+      metrics.by_horizon.emplace_back().first =
+          metrics.per_target[(output - 1) / scoring_.schema.horizon()].first;
+    metrics.by_horizon.back().second.push_back(
+        {{"rmse", std::sqrt(step.squares / step.count)}, {"mae", step.sizes / step.count}});
   }
   metrics.overall = scores_of(overall_, NAN);
   metrics.measured_total = overall_.measured;

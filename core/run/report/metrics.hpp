@@ -35,6 +35,8 @@ struct Metrics {
       true;  ///< No measured value is negative, so the error of the total says something
   /// For each column of labels, the scores of each class.
   std::map<std::string, std::vector<std::pair<std::string, Scores>>> per_class;
+  /// For each target of a forecast, the errors of each step ahead.
+  std::vector<std::pair<std::string, std::vector<Scores>>> by_horizon;
   /// Targets whose predictions ignore the rows, each with its `NumberScorer::deadness`.
   std::vector<std::pair<std::string, std::string>> dead;
 };
@@ -77,6 +79,7 @@ class Scorer {
   const Scoring& scoring_;
   ErrorSums overall_;
   std::vector<NumberScorer> numbers_;
+  std::vector<ErrorSums> steps_;  ///< For each output of a forecast
   std::optional<ClassScorer> classes_;
 };
 

@@ -9,6 +9,11 @@
 namespace nnrun {
 
 std::string kind_text(const Layer& layer) {
+  if (layer.window)
+    return fmt::format("{} norm",
+                       layer.window->kind == WindowNorm::Kind::none
+                           ? "no"
+                           : WindowNorm::names.at(static_cast<size_t>(layer.window->kind)));
   if (layer.time_scale > 0) return "integrator";
   if (layer.activation == nullptr) return std::string(layer.cell->name);
   return fmt::format("{}{}", layer.activation->name, layer.cell->is_recurrent ? " rnn" : "");

@@ -142,10 +142,17 @@ std::vector<Fact> baseline_facts(const Metrics& model, const Baseline& baseline)
     return it.first != "rmse" && it.first != "mae" && it.first != "accuracy" &&
            it.first != "log_loss";
   });
-  facts.push_back(
-      {"baseline",
-       fmt::format("{}, by always predicting {} rows' {}", scores_text(shown, false), baseline.rows,
-                   baseline.task == Task::regression ? "mean" : "commonest class")});
+  const std::string how =
+      baseline.season > 0
+          ? "repeating " + baseline.repeated()
+          : fmt::format("always predicting {} rows' {}", baseline.rows,
+                        baseline.task == Task::regression ? "mean" : "commonest class");
+  facts.push_back({"baseline", fmt::format("{}, by {}", scores_text(shown, false), how)});
+  if (const double one_step = score_named(trivial.overall, "one_step_rmse");
+      !std::isnan(one_step)) {
+    facts.push_back(
+        {"", fmt::format("one_step_rmse {:.5g}, by repeating the last value or season", one_step)});
+  }
   facts.push_back({"", baseline.shortfall(model)});
   return facts;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 
 #include "base/sha256.hpp"
@@ -17,8 +18,19 @@ using Place = std::pair<size_t, size_t>;
 
 struct PlacedRow {
   Place place;
-  size_t row;  ///< In its split
+  size_t line;  ///< In its split
 };
+
+/// The row and the output that a line has for a target.
+std::pair<size_t, size_t> cell_of_line(const Schema& schema, size_t line, size_t target) {
+  const size_t horizon = schema.horizon();
+  return {line / horizon, target * horizon + line % horizon};
+}
+
+double measured_in_line(const Scoring& scoring, size_t line, size_t target) {
+  const auto [row, output] = cell_of_line(scoring.schema, line, target);
+  return scoring.is_scored[row] ? scoring.measured(row, output) : std::nan("");
+}
 
 /// Numbers the files as they first appear.
 class FileNumbers {
@@ -39,13 +51,18 @@ class FileNumbers {
 std::vector<PlacedRow> scored_rows(const TestPredictions& ensemble, FileNumbers& files) {
   std::vector<PlacedRow> rows;
   rows.reserve(ensemble.scoring.split.rows);
-  for (size_t row = 0; row < ensemble.scoring.split.rows; ++row) {
-    if (!ensemble.scoring.counts(row)) continue;
-    const RowOrigin origin = ensemble.origin_of(row);
-    rows.push_back({{files.number_of(origin.file), origin.row}, row});
+  const Scoring& scoring = ensemble.scoring;
+  const auto targets = std::views::iota(size_t{0}, scoring.schema.file_targets().size());
+  for (size_t line = 0; line < scoring.split.rows * scoring.schema.horizon(); ++line) {
+    const auto is_empty = [&](size_t it) {
+      return std::isnan(measured_in_line(scoring, line, it));
+    };
+    if (std::ranges::all_of(targets, is_empty)) continue;
+    const RowOrigin origin = ensemble.origin_of(line);
+    rows.push_back({{files.number_of(origin.file), origin.row}, line});
   }
   std::ranges::sort(rows, std::greater(),
-                    [](const auto& it) { return std::pair(it.place, it.row); });
+                    [](const auto& it) { return std::pair(it.place, it.line); });
   return rows;
 }
 
@@ -53,7 +70,8 @@ std::vector<PlacedRow> scored_rows(const TestPredictions& ensemble, FileNumbers&
 void add_header(CsvText& csv, std::span<const TestPredictions> ensembles, bool names_files) {
   std::vector<std::string> targets;
   for (const TestPredictions& ensemble : ensembles) {
-    for (const TargetColumn& it : ensemble.scoring.schema.targets) targets.push_back(it.name);
+    for (const TargetColumn& it : ensemble.scoring.schema.file_targets())
+      targets.push_back(it.name);
   }
   std::set<std::string> taken(targets.begin(), targets.end());
   const auto add_own = [&](std::string name) {
@@ -62,6 +80,7 @@ void add_header(CsvText& csv, std::span<const TestPredictions> ensembles, bool n
   };
   add_own("row");
   if (names_files) add_own("file");
+  if (ensembles.front().scoring.schema.forecast) add_own("steps_ahead");
   for (const std::string& target : targets) {
     csv.add_text(target);
     add_own(target + "_measured");
@@ -69,8 +88,8 @@ void add_header(CsvText& csv, std::span<const TestPredictions> ensembles, bool n
   csv.end_row();
 }
 
-/// Without a row they are empty.
-void add_cells(CsvText& csv, const TestPredictions& ensemble, std::optional<size_t> row) {
+/// Without a line they are empty.
+void add_cells(CsvText& csv, const TestPredictions& ensemble, std::optional<size_t> line) {
   const Scoring& scoring = ensemble.scoring;
   const bool has_classes = scoring.schema.task == Task::classification;
   const auto add = [&](double value, bool is_empty) {
@@ -79,10 +98,12 @@ void add_cells(CsvText& csv, const TestPredictions& ensemble, std::optional<size
                 : csv.add_number(value);
   };
   const size_t width = scoring.schema.targets.size();
-  for (size_t target = 0; target < width; ++target) {
-    const double predicted = row ? ensemble.values[*row * width + target] : std::nan("");
-    const double measured = row ? scoring.measured(*row, target) : std::nan("");
-    add(predicted, !row || (has_classes && std::isnan(predicted)));
+  if (scoring.schema.forecast) csv.add_text(std::to_string(*line % scoring.schema.horizon() + 1));
+  for (size_t target = 0; target < scoring.schema.file_targets().size(); ++target) {
+    const auto [row, output] = cell_of_line(scoring.schema, line.value_or(0), target);
+    const double predicted = line ? ensemble.values[row * width + output] : std::nan("");
+    const double measured = line ? scoring.measured(row, output) : std::nan("");
+    add(predicted, !line || (has_classes && std::isnan(predicted)));
     add(measured, std::isnan(measured));
   }
 }
@@ -105,10 +126,10 @@ std::string digest_of(std::span<const TestPredictions> ensembles) {
     const Scoring& scoring = ensemble.scoring;
     const std::vector<PlacedRow> rows = scored_rows(ensemble, files);
     has_rows = has_rows || !rows.empty();
-    for (size_t target = 0; target < scoring.schema.targets.size(); ++target) {
+    for (size_t target = 0; target < scoring.schema.file_targets().size(); ++target) {
       std::vector<double> cells;
-      for (const auto& [place, row] : rows) {
-        const double measured = scoring.measured(row, target);
+      for (const auto& [place, line] : rows) {
+        const double measured = measured_in_line(scoring, line, target);
         if (std::isnan(measured)) continue;
         cells.push_back(static_cast<double>(place.second));
         scoring.schema.labels.empty()
@@ -134,7 +155,7 @@ void write_test_predictions(std::span<const TestPredictions> ensembles, bool has
     if (has_several_files) csv.add_text(files.name_of(place->first));
     for (size_t index = 0; std::vector<PlacedRow> & rows : rows_left) {
       const bool has_it = !rows.empty() && rows.back().place == *place;
-      add_cells(csv, ensembles[index++], has_it ? std::optional(rows.back().row) : std::nullopt);
+      add_cells(csv, ensembles[index++], has_it ? std::optional(rows.back().line) : std::nullopt);
       if (has_it) rows.pop_back();
     }
     csv.end_row();

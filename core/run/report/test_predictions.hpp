@@ -20,7 +20,8 @@ struct RowOrigin {
 struct TestPredictions {
   Scoring scoring;
   std::vector<double> values;  ///< The `predictions_of` all rows, if any is scored
-  std::function<RowOrigin(size_t row)> origin_of;
+  /// A line is a row, or for a forecast each step ahead of each row.
+  std::function<RowOrigin(size_t line)> origin_of;
 };
 
 /// The SHA-256 of the scored rows' numbers and measured values, which is the same for runs whose

@@ -79,7 +79,7 @@ std::string candidate_text(const Spec& spec) {
     if (said.insert(text).second) kinds += ", " + text;
   };
   for (const Layer& layer : network.layers()) {
-    if (!layer.embedding) shape += "-" + shape_text(layer);
+    if (!layer.embedding && !layer.window) shape += "-" + shape_text(layer);
     std::ranges::for_each(module_texts(layer), say);
     say(kind_text(layer));
   }

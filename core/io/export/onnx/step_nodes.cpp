@@ -42,6 +42,9 @@ class StepTranslator {
     for (int id = 0; const Node& node : step_.nodes()) {
       names_.push_back(step_.uses(id++) > 0 ? translated(node) : "");
     }
+    for (const Step::Prediction& it : step_.predictions()) {
+      if (!tensors_.are_sequences) names_[it.node] = shaped(it.node, std::nullopt);
+    }
     return std::move(names_);
   }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/facts.hpp"
 #include "run/report/page/chart.hpp"
 #include "run/report/page/markup.hpp"
 #include "run/report/page/parts.hpp"
@@ -153,6 +154,8 @@ std::string response_plots(const Fit& fit, const Response& response, bool has_fe
     caption.remark += fmt::format(" in {} sequences{}", grouped(response.sequences),
                                   response.axis == TimeAxis::steps ? ", end to end" : "");
   }
+  if (fit.horizon > 0)
+    caption.remark += ", with a new forecast after " + counted(fit.horizon, "step");
   caption.remark += has_feedback ? ", with the model running freely on its own outputs." : ".";
   if (response.errors.empty())
     return time_plot(response.whole, time, response.starts, "response", caption);

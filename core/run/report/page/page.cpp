@@ -25,7 +25,7 @@ std::string first_few(const auto& items, size_t most, const auto& markup_of,
 std::vector<std::string_view> target_names(const Subject& subject) {
   std::vector<std::string_view> names;
   for (const Group& group : subject.groups) {
-    for (const TargetColumn& target : group.schema.targets) names.push_back(target.name);
+    for (const TargetColumn& target : group.schema.file_targets()) names.push_back(target.name);
   }
   return names;
 }
@@ -39,11 +39,14 @@ std::string name_list(std::span<const std::string_view> names,
 }
 
 std::string heading(const Subject& subject) {
-  const Schema& schema = subject.groups.front().schema;
+  const Schema& windows = subject.groups.front().schema;
+  const Schema schema = windows.of_files();
   std::vector<std::string_view> inputs;
   inputs.reserve(schema.inputs.size());
   for (const InputColumn& input : schema.inputs) inputs.push_back(input.name);
-  const std::string task = schema.task == Task::regression ? "Regression"
+  const std::string task = windows.forecast
+                               ? "A forecast of " + counted(windows.horizon(), "step") + ","
+                           : schema.task == Task::regression ? "Regression"
                            : subject.groups.size() > 1
                                ? "A class for each,"
                                : fmt::format("One of {} classes,", grouped(schema.labels.size()));
@@ -51,7 +54,9 @@ std::string heading(const Subject& subject) {
          element("h1", name_list(target_names(subject), quoted_name)) +
          element("p",
                  fmt::format("{} from {}", task,
-                             inputs.empty() ? "its own past" : name_list(inputs, quoted_name)),
+                             inputs.empty() ? "its own past"
+                                            : (windows.forecast ? "its own past and " : "") +
+                                                  name_list(inputs, quoted_name)),
                  "lead");
 }
 
@@ -220,7 +225,9 @@ std::string of_finished(const Subject& subject, const Summary& summary, const Fi
   warnings.insert(warnings.end(), summary.warnings.begin(), summary.warnings.end());
   return document(
       subject, tiles(summary) + fingerprint + warning_list(warnings),
-      section("Scores", element("article", score_table(summary.metrics, summary.baseline))) +
+      section("Scores",
+              element("article", score_table(summary.metrics, summary.baseline) +
+                                     horizon_plots(summary.held_out(), summary.baseline))) +
           inputs + section("Training", element("article", training)) +
           section("Predictions", predictions(subject, findings)) +
           (calibration.empty() ? "" : section("Calibration", calibration)));
@@ -233,7 +240,8 @@ std::string of_assessed(const Model& model, const Assessment& assessment,
     subject.groups.push_back({it.schema, it.network, {}, std::ssize(it.members)});
   if (std::string text = assessment.baseline.shortfall(assessment.metrics); !text.empty())
     subject.warnings.push_back(std::move(text));
-  const std::string scores = score_table({&assessment.metrics, 1}, assessment.baseline);
+  const std::string scores = score_table({&assessment.metrics, 1}, assessment.baseline) +
+                             horizon_plots(assessment.metrics, assessment.baseline);
   return document(subject, tiles(assessment),
                   section("Scores", element("article", scores)) +
                       section("Predictions", predictions(subject, assessment.findings)));

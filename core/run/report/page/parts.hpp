@@ -7,6 +7,8 @@ namespace nnrun::page {
 
 /// `baseline` has an entry for each of `splits`.
 std::string score_table(std::span<const Metrics> splits, const Baseline& baseline);
+/// Empty but for a forecast of several steps.
+std::string horizon_plots(const Metrics& metrics, const Baseline& baseline);
 std::string importance_table(const Importance& importance);
 /// `rows` says which are summed.
 std::string daily_plot(const DailyTotals& totals, std::string_view rows);

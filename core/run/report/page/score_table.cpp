@@ -138,6 +138,9 @@ std::string score_table(std::span<const Metrics> splits, const Baseline& baselin
                         groups.size() > 1 ? "for each target one label"
                                           : element("q", quoted_name(baseline.label)),
                         baseline.rows)
+      : baseline.season > 0
+          ? fmt::format("In the targets’ own units, from every origin. The baseline repeats {}.",
+                        baseline.repeated())
           : fmt::format(
                 "In the targets’ own units. The baseline always predicts the mean of {} rows.",
                 baseline.rows);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace nnrun {
+
+/// The times at which a series has its steps.
+struct TimeGrid {
+  enum class Kind { rows, numbers, seconds, months, working_days };
+
+  Kind kind = Kind::rows;
+  double step = 1;             ///< In the kind's unit
+  std::uint32_t weekdays = 0;  ///< A bit for each working day, from Monday
+
+  /// Whether its times are seconds since 1970.
+  bool has_dates() const { return kind > Kind::numbers; }
+  /// The usual time between two steps.
+  double usual_length() const;
+  /// Whole, and 0 for times that fall on one step.
+  double steps_between(double earlier, double later) const;
+  double after(double time, std::size_t steps) const;
+  /// The days, weeks and years that are a whole number of steps, ascending.
+  std::vector<std::size_t> seasons() const;
+};
+
+/// From `times` and the `lengths` between neighbours. None if they keep to no grid.
+std::optional<TimeGrid> grid_of(std::vector<double> lengths, std::span<const double> times,
+                                bool has_dates);
+
+/// How a time column writes dates as numbers, if it does.
+struct TimeNotation {
+  std::size_t digits = 0;  ///< Of numbers such as 20200131
+  double per_second = 1;   ///< Of Unix times
+};
+
+/// Turns times that are dates in any notation into seconds since 1970. Others stay.
+std::optional<TimeNotation> convert_dates(std::span<double> times, bool is_number);
+
+/// The cells of a row at `time`, written as the `known` cells of an earlier row are. Dates come out
+/// as ISO 8601 has them. There is a notation for dates alone.
+std::vector<std::string> time_cells(double time, std::span<const std::string> known,
+                                    const std::optional<TimeNotation>& notation, bool counts_days);
+
+}  // namespace nnrun
