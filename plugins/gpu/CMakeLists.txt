@@ -16,10 +16,10 @@ add_library(nnrun_gpu STATIC
   lower.cpp
   passes/add_scratch.cpp passes/dependences.cpp passes/distribute_loops.cpp passes/fuse.cpp
   passes/fuse_members.cpp passes/join_products.cpp passes/library_gemms.cpp
-  passes/match_shapes.cpp passes/merge_twins.cpp passes/plan_edits.cpp passes/split_k.cpp
-  passes/tile_rows.cpp passes/trim_fills.cpp
-  schedule/cost_model.cpp schedule/launches.cpp schedule/memory.cpp schedule/row_tile_plan.cpp
-  schedule/row_tiling.cpp schedule/scan_tiling.cpp
+  passes/match_shapes.cpp passes/merge_twins.cpp passes/pad_lines.cpp passes/plan_edits.cpp
+  passes/split_k.cpp passes/tile_rows.cpp passes/trim_fills.cpp
+  schedule/cost_model.cpp schedule/launches.cpp schedule/memory.cpp schedule/plan_time.cpp
+  schedule/row_tile_plan.cpp schedule/row_tiling.cpp schedule/scan_tiling.cpp
   schedule/tiling.cpp
   codegen/elements.cpp codegen/emit.cpp codegen/epilogue.cpp codegen/expressions.cpp
   codegen/matrices.cpp codegen/row_tiles.cpp codegen/shared_layout.cpp codegen/sums.cpp

@@ -15,16 +15,21 @@ std::string list_program(const Lowering& it) {
   return it.plan ? sdk::listing(*it.plan) : sdk::listing(it.tree);
 }
 
+std::string list_with_members(const Lowering& it) {
+  return (it.members ? sdk::listing(*it.members) : "") + list_program(it);
+}
+
 struct Pass {
   std::string_view name;
   void (*run)(Lowering&);
-  std::string (*print)(const Lowering&) = list_program;
+  std::string (*print)(const Lowering&) = list_with_members;
 };
 
 constexpr auto pipeline = std::to_array<Pass>({
-    {"parse", [](Lowering& it) { it.tree = sdk::parse(it.program); }},
+    {"parse", [](Lowering& it) { it.tree = sdk::parse(*it.program); }},
     {"distribute-loops", distribute_loops},
     {"fuse-members", fuse_members},
+    {"pad-lines", pad_lines},
     {"tile-rows", tile_rows},
     {"join-products", join_products},
     {"trim-fills", trim_fills},
@@ -33,6 +38,7 @@ constexpr auto pipeline = std::to_array<Pass>({
     {"add-scratch", add_scratch},
     {"library-gemms", separate_library_gemms},
     {"split-k", split_long_sums},
+    {"join-members", join_members, list_program},
     {"launches", schedule_launches, list_launches},
     {"merge-twins", merge_twins, list_launches},
     {"memory", place_buffers, list_memory},
@@ -42,7 +48,7 @@ constexpr auto pipeline = std::to_array<Pass>({
 }  // namespace
 
 Module lower(const nnrun_program& program, const Target& target, const PassObserver& observer) {
-  Lowering lowering{program, target};
+  Lowering lowering{&program, target};
   lowering.target.has_library &= (program.flags & NNRUN_FAST_MATH) != 0;
   for (const Pass& pass : pipeline) {
     pass.run(lowering);

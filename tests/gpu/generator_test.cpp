@@ -103,9 +103,29 @@ TEST(Generator, AWideLayerIsOneLaunchAndLayersShareTwoBuffers) {
 }
 
 TEST(Generator, LayersOfMiddlingWidthShareOneKernel) {
-  Program program = steps_of(200, 5);
+  Program program = steps_of(192, 5);
   EXPECT_EQ(gpu::lower(program.view(), hopper).launches(), 10 * 2);
   expect_phrases(plan_after("launches", program, hopper), {"tiles of "});
+}
+
+TEST(Generator, OddWidthsStreamFromAlignedCopiesAtNoFurtherLaunchInAStep) {
+  for (const int64_t width : {100, 127, 200, 255, 257}) {
+    Program program = steps_of(width, 5);
+    EXPECT_EQ(gpu::lower(program.view(), hopper).launches(), 1 + 10 * 2) << width;
+    EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "by element",
+                        plan_after("launches", program, hopper));
+  }
+}
+
+TEST(Generator, ConformanceReachesPaddedWeights) {
+  for (const conformance::Case& it : conformance::all_cases(conformance::Level::standard, 1)) {
+    if (!it.name.ends_with("f32/1x257-of-11-129-257-131-1")) continue;
+    conformance::Trial trial = it.trial();
+    for (const gpu::Target& target : {hopper, plain})
+      expect_phrases(plan_after("pad-lines", trial.program, target), {"copy 129x257"});
+    return;
+  }
+  FAIL() << "the case is gone";
 }
 
 /// A layer with an activation of several instructions, and an update whose two moments come in
@@ -198,9 +218,9 @@ TEST(Generator, ConformanceReachesEveryWayToRunLayersAndRecurrences) {
       {"scan in 1 parts", "weights in registers", "weights in shared memory", "in rounds"});
   expect_phrases(launches_of_cases("recurrence/", plain), {"scan in 1 parts", "loop i2"});
   expect_phrases(launches_of_cases("layers/", hopper),
-                 {"aligned", "swizzled", "shifted", "by element"});
+                 {"aligned", "swizzled", "by element", "uneven slices"});
   expect_phrases(launches_of_cases("layers/", plain), {"tiles of "});
-  expect_phrases(launches_of_cases("members/", hopper), {"a member's step"});
+  expect_phrases(launches_of_cases("members/", hopper), {"132 x 512 threads: a member's step"});
 }
 
 TEST(Generator, ConformanceReachesJoinedTapsVectorsAndDataflows) {

@@ -13,9 +13,16 @@ struct Stack {
   std::vector<int64_t> widths;
   int64_t block = 256;
   Layout layout = Layout::dense;  ///< Of the weights
+  int64_t steps = 0;              ///< If any, each ends with an update of the weights.
 };
 
-void write_rows(Draft& draft, const Stack& stack, const Extent& member, const Extent& row) {
+struct Update {
+  Shape shape;
+  Operand weights, gradient;
+};
+
+std::vector<Update> write_rows(Draft& draft, const Stack& stack, const Extent& member,
+                               const Extent& row) {
   struct Layer {
     int64_t inputs, units;
     Operand x, weights, delta;
@@ -48,11 +55,31 @@ void write_rows(Draft& draft, const Stack& stack, const Extent& member, const Ex
                    turned);
     program.map(NNRUN_MULTIPLY, {1, it.inputs}, delta, {delta, it.x});
   }
+  std::vector<Update> updates;
   for (const Layer& it : layers) {
-    program.matmul({it.inputs, it.units}, {row.count, 32, true},
-                   draft.output({member, {Axis::m, it.inputs}, {Axis::n, it.units}}),
-                   along(it.x, Axis::m), it.delta);
+    const Operand gradient = draft.output({member, {Axis::m, it.inputs}, {Axis::n, it.units}});
+    program.matmul({it.inputs, it.units}, {row.count, 32, true}, gradient, along(it.x, Axis::m),
+                   it.delta);
+    Operand weights = it.weights;
+    std::swap(weights.stride[NNRUN_AXIS_M], weights.stride[NNRUN_AXIS_K]);
+    updates.push_back({{it.inputs, it.units}, weights, gradient});
   }
+  return updates;
+}
+
+void write_member(Draft& draft, const Stack& stack, const Extent& member) {
+  Program& program = draft.program();
+  std::vector<Update> updates;
+  const auto write_gradients = [&] {
+    program.loop(stack.rows, NNRUN_INDEPENDENT,
+                 [&](Axis row) { updates = write_rows(draft, stack, member, {row, stack.rows}); });
+  };
+  if (stack.steps == 0) return write_gradients();
+  program.loop(stack.steps, 0, [&](Axis) {
+    write_gradients();
+    for (const Update& it : updates)
+      program.map(NNRUN_FMA, it.shape, it.weights, {it.gradient, draft.number(-1e-3), it.weights});
+  });
 }
 
 /// `lines` x `taps` products that continue each other, along a signal that has zeros around it.
@@ -120,6 +147,8 @@ void add_layer_cases(Suite& suite) {
       {Level::standard, 7, 125, {30, 128, 128, 128, 2}, 256, Layout::transposed},
       {Level::standard, 20, 250, {20, 200, 200, 200, 1}},
       {Level::standard, 2, 4100, {5, 66, 40, 8}, 32, Layout::reversed},
+      {Level::standard, 1, 257, {11, 129, 257, 131, 1}, 256, Layout::dense, 3},
+      {Level::standard, 8, 260, {35, 257, 139, 9}, 256, Layout::transposed, 2},
   };
   for (const Type type : {Type::f32, Type::f64}) {
     if (type == Type::f64 && !suite.reaches(Level::standard)) continue;
@@ -131,9 +160,7 @@ void add_layer_cases(Suite& suite) {
           fmt::format("{}x{}-of-{}", stack.members, stack.rows, fmt::join(stack.widths, "-"));
       suite.add(name, [=](Draft& draft) {
         draft.program().loop(stack.members, NNRUN_INDEPENDENT, [&](Axis member) {
-          draft.program().loop(stack.rows, NNRUN_INDEPENDENT, [&](Axis row) {
-            write_rows(draft, stack, {member, stack.members}, {row, stack.rows});
-          });
+          write_member(draft, stack, {member, stack.members});
         });
       });
     }

@@ -157,7 +157,7 @@ class ElementWriter {
             {"LAST", extent - (along_k ? 1 : width)},
             {"ALONG_K", along_k},
             {"WIDTH", width},
-            {"SHARES", side * tile.depth / width / tile.workers()},
+            {"SHARES", divide_up(side * tile.depth / width, tile.workers())},
             {"RAGGED", is_ragged(tile)},
             {"BLOCK", sum_.block},
             {"TERMS", sum_.k},
@@ -241,6 +241,7 @@ class ElementWriter {
         {"COLUMN_TILES", divide_up(group_.extents[tiling_.column_axis], tile.columns)},
         {"LOCATE", locate(batch_axes, group_.extents)},
         {"STEPS", tiling_.steps},
+        {"RESTS", tiling_.busy_share < 1},
         {"UNROLL", target_.unrolls ? tile.depth : 1},
         {"START", chain_start(sum_, continued)},
         {"STAGES", tiling_.stages},
@@ -261,9 +262,9 @@ class ElementWriter {
                         fillings));
     fragment_.uses_tensor_cores = tile.on_tensor_cores;
     fragment_.description =
-        fmt::format("GEMM in {} slices, tile {}x{}x{}, {}x{} a thread, {}", tiling_.slices,
-                    tile.rows, tile.columns, tile.depth, tile.own_rows, tile.own_columns,
-                    tiling_.is_copied() ? "copied" : "fetched");
+        fmt::format("GEMM in {}{} slices, tile {}x{}x{}, {}x{} a thread, {}", tiling_.slices,
+                    tiling_.busy_share < 1 ? " uneven" : "", tile.rows, tile.columns, tile.depth,
+                    tile.own_rows, tile.own_columns, tiling_.is_copied() ? "copied" : "fetched");
     fragment_.code = fill("tiled_gemm.cl", fillings);
   }
 

@@ -66,19 +66,16 @@ class RowTileWriter {
   std::string describe() const {
     std::string text = fmt::format("tiles of {} rows; GEMMs, a thread:", tiling_.rows);
     for (const StreamedGemm& it : tiling_.gemms) {
-      constexpr std::array copies{"aligned", "shifted", "by element"};
-      text += fmt::format(
-          " {}x{}x{} {},", it.own_rows, it.own_columns, it.depth,
-          it.is_swizzled() ? "swizzled" : copies.at(static_cast<size_t>(it.lines.copies)));
+      text += fmt::format(" {}x{}x{} {},", it.own_rows, it.own_columns, it.depth,
+                          it.is_swizzled()      ? "swizzled"
+                          : it.lines.is_aligned ? "aligned"
+                                                : "by element");
     }
     text.pop_back();
     return text;
   }
 
   Fillings describe(const Stream& it) const {
-    const Operand& weights = it.node.in[1];
-    const std::string shift = fmt::format("(({}) & {})", element_number(weights, {"0", "0", "0"}),
-                                          16 / nnrun_type_size(weights.type) - 1);
     Fillings fillings = describe_sum(it.node, 1);
     fillings.insert({{"THREADS", tiling_.threads},
                      {"FIRST", it.first},
@@ -89,9 +86,7 @@ class RowTileWriter {
                      {"TURNS_IN_PASS", it.gemm.stages_in_pass},
                      {"STAGE_LINE", it.gemm.line()},
                      {"ALONG_K", it.gemm.lines.run_along_k},
-                     {"SHIFTED", it.gemm.is_shifted()},
-                     {"SWIZZLE", it.gemm.is_swizzled() ? 7 : 0},
-                     {"SHIFT", it.gemm.is_shifted() ? shift : "0"}});
+                     {"SWIZZLE", it.gemm.is_swizzled() ? 7 : 0}});
     return fillings;
   }
 
@@ -102,14 +97,16 @@ class RowTileWriter {
       if (it.end <= first || it.first >= end) continue;
       const Operand& weights = it.node.in[1];
       const WeightLines& lines = it.gemm.lines;
-      const bool is_wide = lines.copies != WeightLines::Copies::by_element;
       buffers_.insert(weights.buffer);
       Fillings fillings = describe(it);
-      fillings.insert({{"COPIED", is_wide ? "int4" : type_name(weights.type)},
+      // Unrolled for a whole stage of aligned copies, their addresses cost next to nothing.
+      fillings.insert({{"COPIED", lines.is_aligned ? "int4" : type_name(weights.type)},
                        {"ELEMENT", element(weights)},
                        {"STRIDE", lines.stride},
                        {"LINE_STRIDE", lines.line_stride},
-                       {"FETCH_UNROLL", target_.unrolls ? 16 : 1}});
+                       {"FETCH_UNROLL", !target_.unrolls   ? 1
+                                        : lines.is_aligned ? 32
+                                                           : 16}});
       text += fill("row_tile_fetch.cl", fillings);
     }
     return text;
@@ -118,17 +115,14 @@ class RowTileWriter {
   std::string write_gemm(const Stream& it) {
     const int chains = it.gemm.own_rows * it.gemm.own_columns;
     Fillings fillings = describe(it);
-    fillings.insert(
-        {{"OWN_ROWS", it.gemm.own_rows},
-         {"OWN_COLUMNS", it.gemm.own_columns},
-         {"RUN",
-          it.gemm.lines.run_along_k || it.gemm.is_shifted() ? 1 : std::min(it.gemm.own_columns, 4)},
-         {"FIRST_TERM", element(it.node.in[0])},
-         {"A_LINE", it.node.in[0].stride[NNRUN_AXIS_M]},
-         {"RESULT", element(it.node.out)},
-
-         {"UNROLL", target_.unrolls ? std::clamp(64 / chains, 2, 4) : 1},
-         {"FETCH", fetch(it.first + tiling_.stages - 1, it.end + tiling_.stages - 1)}});
+    fillings.insert({{"OWN_ROWS", it.gemm.own_rows},
+                     {"OWN_COLUMNS", it.gemm.own_columns},
+                     {"RUN", it.gemm.lines.run_along_k || it.gemm.own_columns % 2 != 0 ? 1 : 2},
+                     {"FIRST_TERM", element(it.node.in[0])},
+                     {"A_LINE", it.node.in[0].stride[NNRUN_AXIS_M]},
+                     {"RESULT", element(it.node.out)},
+                     {"UNROLL", target_.unrolls ? std::clamp(64 / chains, 2, 4) : 1},
+                     {"FETCH", fetch(it.first + tiling_.stages - 1, it.end + tiling_.stages - 1)}});
     return fill("row_tile_gemm.cl", fillings);
   }
 

@@ -62,15 +62,24 @@ std::string sum_slice(const Node& sum, const SliceSum& slice) {
                    {"BLOCK_UNROLL", blocks * sum.block <= slice.unroll ? blocks : 1},
                    {"RUN", slice.run},
                    {"READ_RUN", slice.read_run}});
-  const auto terms = [&](int64_t count, int64_t unroll) {
+  const auto terms = [&](int64_t count) {
+    if (count == 0) return std::string();
+    // In equal parts, each of which waits for memory once.
+    const int64_t parts = sdk::divide_up(count, slice.unroll);
     Fillings own = fillings;
-    own.insert(
-        {{"COUNT", count}, {"UNROLL", std::max<int64_t>(std::min(unroll, count) / slice.run, 1)}});
+    own.insert({{"COUNT", count}, {"UNROLL", sdk::divide_up(count / slice.run, parts)}});
     return fill("sum_terms.cl", own);
   };
-  fillings.insert({{"WHOLE_BLOCK", terms(std::min(sum.block, sum.k), slice.unroll)},
-                   {"LAST_BLOCK", terms(sum.k % sum.block, std::min<int64_t>(slice.unroll, 4))}});
-  return fill(sum.blocks() == 1 ? "sum_chain.cl" : "sum_blocks.cl", fillings);
+  if (sum.blocks() == 1) {
+    fillings.emplace("CHAIN", terms(sum.k));
+    return fill("sum_chain.cl", fillings);
+  }
+  const int64_t last = sum.k % sum.block, common = last / 4 * 4;
+  fillings.insert({{"COMMON", common},
+                   {"TERMS_OF_ALL", terms(common)},
+                   {"REST_OF_WHOLE", terms(sum.block - common)},
+                   {"REST_OF_LAST", terms(last - common)}});
+  return fill("sum_blocks.cl", fillings);
 }
 
 std::string sum_at_point(const Node& node, int64_t unroll) {

@@ -5,7 +5,12 @@
 namespace nnrun::gpu {
 
 void fuse(Lowering& lowering) {
-  if (lowering.plan) return;
+  // As a sum, it would draw its neighbours into a row kernel.
+  for_each_independent_loop(lowering.tree.nodes, [](sdk::Node& rows, const sdk::Extents&) {
+    for (sdk::Node& node : rows.children) {
+      if (!node.has(NNRUN_ACROSS | is_in_row_tile)) make_product_of_one_term_a_map(node);
+    }
+  });
   const auto is_light = [&](const sdk::Node& node, int64_t rows, bool in_loop) {
     return node.has(is_in_row_tile) || cost::suits_row_kernel(node, rows, in_loop, lowering.target);
   };

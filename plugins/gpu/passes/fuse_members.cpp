@@ -1,19 +1,20 @@
-// Rewrites an ensemble's step so that it needs no barrier but those between its waves.
+// Gives members of an ensemble a work-group each, and rewrites their step so that it needs no
+// barrier but those between its waves.
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "gpu/codegen/members/step.hpp"
 #include "gpu/codegen/rows/values.hpp"
 #include "gpu/passes/passes.hpp"
 #include "gpu/passes/plan_edits.hpp"
 #include "gpu/passes/split_k.hpp"
-#include "gpu/schedule/cost_model.hpp"
+#include "gpu/schedule/plan_time.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-bool is_flat(const Node& node) {
-  return !node.is_loop() && !node.is_matrix() && cost::suits_member_step(node);
-}
+bool is_flat(const Node& node) { return !node.is_loop() && !node.is_matrix(); }
 
 bool is_row_loop(const Node& node) {
   return node.is_loop() && node.has(NNRUN_INDEPENDENT) &&
@@ -21,10 +22,10 @@ bool is_row_loop(const Node& node) {
 }
 
 /// The one loop of a member, if it is one over steps that have rows.
-Node* steps_of(sdk::Tree& tree, const Target& target) {
+Node* steps_of(sdk::Tree& tree) {
   if (tree.nodes.size() != 1) return nullptr;
   Node& members = tree.nodes.front();
-  if (!members.has(NNRUN_INDEPENDENT) || !cost::fills_device(members.count, target) ||
+  if (!members.has(NNRUN_INDEPENDENT) ||
       std::ranges::count_if(members.children, &Node::is_loop) != 1) {
     return nullptr;
   }
@@ -103,20 +104,82 @@ class StepRewriter {
   std::vector<Node> body_;
 };
 
-}  // namespace
+/// The program of `count` members, from `first` on. It has new local buffers, after `buffers`.
+sdk::Tree some_members(const sdk::Tree& all, int64_t first, int64_t count,
+                       std::vector<sdk::Buffer> buffers) {
+  sdk::Tree some{std::move(buffers), all.nodes};
+  Node& members = some.nodes.front();
+  std::map<int, int> locals;
+  for_each_operand_within(members, [&](Operand& it) {
+    if (it.buffer < 0) return;
+    sdk::Buffer buffer = all.buffers[it.buffer];
+    if (buffer.depth == 0) it.offset += first * it.stride[member_axis];
+    if (count == 1) it.stride[member_axis] = 0;
+    if (!buffer.is_local) return;
+    const auto [local, is_new] = locals.emplace(it.buffer, static_cast<int>(some.buffers.size()));
+    if (buffer.depth > 0) buffer.total_count = buffer.total_count / members.count * count;
+    if (is_new) some.buffers.push_back(buffer);
+    it.buffer = local->second;
+  });
+  members.count = count;
+  return some;
+}
 
-void fuse_members(Lowering& lowering) {
-  const Target& target = lowering.target;
-  sdk::Tree tree = lowering.tree;
-  Node* steps = steps_of(tree, target);
-  if (steps == nullptr) return;
-  steps->children = StepRewriter(tree).rewrite(std::move(steps->children));
+/// None if a step doesn't fit in shared memory.
+std::optional<sdk::Plan> plan_members(sdk::Tree tree, const Target& target) {
+  Node& steps = *steps_of(tree);
+  steps.children = StepRewriter(tree).rewrite(std::move(steps.children));
   sdk::Plan plan = sdk::make_plan(std::move(tree),
                                   {.is_light = [](const Node&, int64_t, bool) { return false; }});
   const sdk::Stage& loop = *std::ranges::find_if(plan.stages, &sdk::Stage::is_loop);
-  if (write_member_step(loop, plan, target).shared_bytes > target.most_shared_bytes()) return;
-  lowering.plan = std::move(plan);
-  lowering.is_by_member = true;
+  if (write_member_step(loop, plan, target).shared_bytes > target.most_shared_bytes()) return {};
+  return plan;
+}
+
+/// The lowering in which the first `fused` members have a work-group each.
+std::optional<Lowering> with_fused(Lowering lowering, int64_t fused) {
+  if (fused == 0) return lowering;
+  const sdk::Tree all = std::move(lowering.tree);
+  const int64_t rest = all.nodes.front().count - fused;
+  lowering.members = plan_members(some_members(all, 0, fused, all.buffers), lowering.target);
+  if (!lowering.members) return {};
+  lowering.tree = rest > 0 ? some_members(all, fused, rest, lowering.members->buffers)
+                           : sdk::Tree{lowering.members->buffers};
+  return lowering;
+}
+
+double time_when_planned(Lowering lowering) {
+  for (const auto pass : {pad_lines, tile_rows, fuse}) pass(lowering);
+  return plan_time(lowering);
+}
+
+}  // namespace
+
+void fuse_members(Lowering& lowering) {
+  if (steps_of(lowering.tree) == nullptr) return;
+  const int64_t members = lowering.tree.nodes.front().count;
+  std::optional<Lowering> best = with_fused(lowering, members);
+  if (!best) return;
+  double least = time_when_planned(*best);
+  // A few members in a last round would leave most compute units idle.
+  for (const int64_t fused :
+       std::set{int64_t{0}, members - members % lowering.target.compute_units}) {
+    std::optional<Lowering> other = fused < members ? with_fused(lowering, fused) : std::nullopt;
+    if (!other) continue;
+    double time = time_when_planned(*other);
+    if (time >= least) continue;
+    least = time;
+    best = std::move(other);
+  }
+  lowering = std::move(*best);
+}
+
+void join_members(Lowering& lowering) {
+  if (!lowering.members) return;
+  sdk::Plan& plan = *lowering.plan;
+  const sdk::Plan& members = *lowering.members;
+  plan.stages.insert(plan.stages.begin(), members.stages.begin(), members.stages.end());
+  std::copy(members.is_private.begin(), members.is_private.end(), plan.is_private.begin());
 }
 
 }  // namespace nnrun::gpu

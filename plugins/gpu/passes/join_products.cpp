@@ -56,7 +56,6 @@ bool join_runs(std::vector<Node>& nodes, int64_t rows, const Target& target) {
 }  // namespace
 
 void join_products(Lowering& lowering) {
-  if (lowering.plan) return;
   for_each_independent_loop(lowering.tree.nodes, [&](Node& loop, const sdk::Extents& lockstep) {
     // An image's taps join along its lines first, and then down them.
     while (join_runs(loop.children, sdk::volume(lockstep), lowering.target)) {

@@ -51,7 +51,6 @@ std::optional<LibraryGemm> as_library_gemm(const sdk::Group& group, const Target
 }
 
 void separate_library_gemms(Lowering& lowering) {
-  if (lowering.is_by_member) return;
   sdk::Plan& plan = *lowering.plan;
   edit_groups(plan, [&](sdk::Group& group, std::vector<sdk::Group>& front) {
     const sdk::Group alone{group.kind, group.extents, {group.nodes.front()}};

@@ -28,7 +28,6 @@ void take_shape(Node& map, const Node& source) {
 }  // namespace
 
 void match_shapes(Lowering& lowering) {
-  if (lowering.plan) return;
   for_each_independent_loop(lowering.tree.nodes, [&](Node& loop, const sdk::Extents& lockstep) {
     std::map<int, const Node*> writers;  // The last of each buffer
     std::set<const Node*> in_gemms;

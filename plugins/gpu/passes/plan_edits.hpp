@@ -31,6 +31,13 @@ void for_each_operand(sdk::Node& node, const Visit& visit) {
   for (sdk::Operand* operand : {&node.out, &node.in[0], &node.in[1], &node.in[2]}) visit(*operand);
 }
 
+/// Likewise of all that a loop holds.
+template <typename Visit>
+void for_each_operand_within(sdk::Node& loop, const Visit& visit) {
+  for (sdk::Node& node : loop.children)
+    node.is_loop() ? for_each_operand_within(node, visit) : for_each_operand(node, visit);
+}
+
 /// A new local buffer inside `depth` loops, with `count` elements for each point of those in
 /// `lockstep`.
 sdk::Operand add_local(std::vector<sdk::Buffer>& buffers, uint32_t type, int64_t count, int depth,

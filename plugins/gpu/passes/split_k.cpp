@@ -76,7 +76,6 @@ SplitK split_sum(const Node& sum, const sdk::Extents& lockstep, std::vector<sdk:
 }
 
 void split_long_sums(Lowering& lowering) {
-  if (lowering.is_by_member) return;
   std::map<const sdk::Group*, Target> shares;
   sdk::for_each_wave(lowering.plan->stages, [&](const sdk::Stage& wave) {
     const Target sized = sized_for(wave, lowering.target);

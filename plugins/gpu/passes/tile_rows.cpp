@@ -10,20 +10,7 @@ namespace {
 
 using sdk::Node;
 
-/// Whether a row tile can take the nodes. What they write beyond a row's own buffers, and the
-/// weights that stream, must be of no concern to another.
-bool suit_row_tile(std::span<const Node> nodes, const std::vector<sdk::Buffer>& buffers) {
-  std::set<int> outputs, inputs;
-  for (const Node& node : nodes) {
-    if (node.is_loop() || node.is_matrix() || node.m != 1 || node.has(NNRUN_LOWER)) return false;
-    if (buffers[node.out.buffer].depth < node.depth && !outputs.insert(node.out.buffer).second)
-      return false;
-    if (is_streamed_gemm(node) && buffers[node.in[1].buffer].depth >= node.depth) return false;
-    for (const sdk::Operand& input : node.in) inputs.insert(input.buffer);
-  }
-  return std::ranges::any_of(nodes, is_streamed_gemm) &&
-         std::ranges::none_of(outputs, [&](int buffer) { return inputs.contains(buffer); });
-}
+bool sums_across(const Node& node) { return node.has(NNRUN_ACROSS); }
 
 /// The time of the nodes as `fuse` would take them: in row kernels, and heavy ones as launches.
 double time_without_tiles(std::span<const Node> nodes, const sdk::Extents& lockstep,
@@ -56,10 +43,9 @@ double time_without_tiles(std::span<const Node> nodes, const sdk::Extents& locks
 
 void tile_loop(Node& loop, const sdk::Extents& lockstep, Lowering& lowering) {
   const std::vector<sdk::Buffer>& buffers = lowering.tree.buffers;
-  const auto first_sum =
-      std::ranges::find_if(loop.children, [](const Node& it) { return it.has(NNRUN_ACROSS); });
+  const auto first_sum = std::ranges::find_if(loop.children, sums_across);
   const std::span<Node> nodes(loop.children.begin(), first_sum);
-  if (!suit_row_tile(nodes, buffers)) return;
+  if (!suits_row_tile(loop, buffers)) return;
   const auto suits_library = [&](const Node& it) {
     return it.is_sum() && cost::suits_library(static_cast<double>(sdk::volume(lockstep) * it.n) *
                                               static_cast<double>(it.k));
@@ -82,8 +68,23 @@ void tile_loop(Node& loop, const sdk::Extents& lockstep, Lowering& lowering) {
 
 }  // namespace
 
+// What the nodes write beyond a row's own buffers, and the weights that stream, must be of no
+// concern to another.
+bool suits_row_tile(const Node& loop, const std::vector<sdk::Buffer>& buffers) {
+  const std::span nodes(loop.children.begin(), std::ranges::find_if(loop.children, sums_across));
+  std::set<int> outputs, inputs;
+  for (const Node& node : nodes) {
+    if (node.is_loop() || node.is_matrix() || node.m != 1 || node.has(NNRUN_LOWER)) return false;
+    if (buffers[node.out.buffer].depth < node.depth && !outputs.insert(node.out.buffer).second)
+      return false;
+    if (is_streamed_gemm(node) && buffers[node.in[1].buffer].depth >= node.depth) return false;
+    for (const sdk::Operand& input : node.in) inputs.insert(input.buffer);
+  }
+  return std::ranges::any_of(nodes, is_streamed_gemm) &&
+         std::ranges::none_of(outputs, [&](int buffer) { return inputs.contains(buffer); });
+}
+
 void tile_rows(Lowering& lowering) {
-  if (lowering.plan) return;
   for_each_independent_loop(lowering.tree.nodes, [&](Node& loop, const sdk::Extents& lockstep) {
     tile_loop(loop, lockstep, lowering);
   });

@@ -37,7 +37,6 @@ void add_margin(std::vector<Node>& nodes, Node fill, int64_t first, int64_t end)
 }  // namespace
 
 void trim_fills(Lowering& lowering) {
-  if (lowering.plan) return;
   for_each_independent_loop(lowering.tree.nodes, [&](Node& loop, const sdk::Extents& lockstep) {
     std::vector<Node> nodes;
     for (Node& node : loop.children) {

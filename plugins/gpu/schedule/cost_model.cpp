@@ -7,6 +7,27 @@
 #include "gpu/codegen/expressions.hpp"
 
 namespace nnrun::gpu::cost {
+namespace {
+
+/// For one point, with its share of loads and stores.
+double instructions_of(const Node& node) {
+  if (node.opcode != NNRUN_MAP) return 5;
+  switch (node.function) {
+    case NNRUN_SQRT:
+    case NNRUN_DIVIDE: return 12;
+    case NNRUN_EXP:
+    case NNRUN_LOG:
+    case NNRUN_LOG1P:
+    case NNRUN_TANH:
+    case NNRUN_SIGMOID:
+    case NNRUN_ERFC: return 19;
+    case NNRUN_RANDOM:
+    case NNRUN_SHUFFLE: return 60;
+    default: return 5;
+  }
+}
+
+}  // namespace
 
 Time time_of(const Work& work, int64_t work_groups, int resident, const Target& target) {
   const int64_t on_a_unit = sdk::divide_up(work_groups, target.compute_units);
@@ -52,6 +73,11 @@ double lines_touched(const Operand& term, const sdk::Extents& extents) {
     points /= span;
   }
   return lines;
+}
+
+double chain_latency(int64_t terms) {
+  constexpr int loads_in_flight = 32;
+  return static_cast<double>(sdk::divide_up(terms, loads_in_flight)) * memory_latency;
 }
 
 double traffic_time(double bytes, const Target& target) {
@@ -116,43 +142,60 @@ double maps_time(int64_t points, int64_t maps) {
 }
 
 double streaming_time(int64_t bytes, int64_t work_groups, const Target& target) {
-  constexpr double of_a_unit = 50, of_each_when_all_read = 22;  // Bytes in a cycle
+  constexpr double of_a_unit = 60, of_each_when_all_read = 45;  // Bytes in a cycle
   const double share = std::min(static_cast<double>(work_groups) / target.compute_units, 1.0);
   return static_cast<double>(bytes) / std::min(of_a_unit, of_each_when_all_read / share);
+}
+
+int64_t aligned_line(int64_t count) {
+  const int64_t unit = count > warp ? warp : 4;
+  return sdk::divide_up(count, unit) * unit;
+}
+
+double misalignment_time(int64_t bytes, bool in_quads) {
+  return static_cast<double>(bytes) / (in_quads ? 60 : 10);
 }
 
 double pipeline_time(double work, const Stream& stream, int64_t work_groups, const Target& target) {
   const int64_t bytes = stream.bytes * (stream.is_by_element ? 6 : 1);
   const auto turns = static_cast<double>(stream.turns);
-  const double stores = static_cast<double>(bytes) / (stream.has_padded_lines ? 40 : 100);
-  const double busy = work + stores + turns * 160;
+  const double stores = static_cast<double>(bytes) / (stream.has_padded_lines ? 26 : 190);
   const double fetching =
       streaming_time(bytes, work_groups, target) + (stream.stages > 2 ? 0 : turns * memory_latency);
-  return std::max(busy, fetching) + std::min(busy, fetching) / 4;
+  return std::max(1.2 * work + stores + turns * 120, fetching) + fetching / 100;
 }
 
-double points_time(int64_t points, int threads, int64_t maps, int64_t terms, bool reads_global) {
+Work points_work(const sdk::Group& group, int threads, bool reads_global) {
+  const Node& first = group.nodes.front();
+  const int64_t points = sdk::volume(group.extents), terms = first.is_sum() ? first.k : 0;
   const int64_t rounds = sdk::divide_up(points, threads);
-  const double wait = reads_global ? memory_latency : 100;
-  return 100 + static_cast<double>(sdk::divide_up(rounds, points_in_flight)) * wait +
-         static_cast<double>(rounds * (10 + 5 * maps + terms * (points > 64 ? 16 : 5)));
+  double instructions = 20 + 8 * static_cast<double>(terms);
+  for (const Node& node : group.nodes) instructions += instructions_of(node);
+  const double wait = reads_global ? memory_latency / 2 : 50;
+  return {static_cast<double>(sdk::divide_up(points, warp)) * instructions / 4,
+          120 + static_cast<double>(sdk::divide_up(rounds, points_in_flight)) * wait +
+              static_cast<double>(terms) * 7};
 }
 
 double row_kernel_time(const std::vector<Node>& nodes, int64_t rows, const Target& target) {
   int64_t terms = 0, weight_bytes = 0, threads = warp;
   for (const Node& node : nodes) {
-    threads = std::max(threads, std::min<int64_t>(node.n, target.threads));
+    // A sum's terms were results first.
+    const int64_t width = std::max(node.n, node.is_sum() ? node.k : 0);
+    threads = std::max(threads, std::min<int64_t>(width, target.threads));
     if (!node.is_sum()) continue;
-    terms += node.k + 10;
+    terms += (node.k + 10) * sdk::divide_up(node.m * node.n, std::max<int64_t>(threads, warp));
     weight_bytes += node.k * node.n * static_cast<int64_t>(nnrun_type_size(node.out.type));
   }
   const int64_t on_a_unit = sdk::divide_up(rows, target.compute_units);
   const int64_t rounds = sdk::divide_up(on_a_unit * threads, 512);
   const bool holds_weights =
       weight_bytes <= 4 * threads * spare_registers(static_cast<int>(threads));
-  return 2 * memory_latency + static_cast<double>(rounds * terms * 6) +
-         streaming_time(weight_bytes * sdk::divide_up(on_a_unit, holds_weights ? rounds : 1), rows,
-                        target);
+  // Every warp reads every term, even for one result.
+  const int64_t of_term = std::max(6 * rounds, on_a_unit * sdk::divide_up(threads, warp));
+  return 2 * memory_latency + static_cast<double>(terms * of_term) +
+         2 * streaming_time(weight_bytes * sdk::divide_up(on_a_unit, holds_weights ? rounds : 1),
+                            rows, target);
 }
 
 double exchange_time(int64_t bytes) { return 2 * memory_latency + static_cast<double>(bytes) / 30; }
@@ -165,15 +208,18 @@ bool suits_row_kernel(const Node& node, int64_t rows, bool in_loop, const Target
   if (node.m * node.n > int64_t{most_slots} * target.threads || !node.folds.empty()) return false;
   // Threads for an outer product, or for all steps at once, would idle through the rest of the row.
   if (!in_loop && node.m > 1 && node.m * node.n > 128) return false;
-  // Many wide rows would be fetched one after another.
-  if (node.opcode == NNRUN_GATHER && !in_loop) return node.n <= 128 || rows * node.n < 1 << 19;
-  if (!node.is_sum()) return true;
-  // Each row reads all the weights for itself. That beats a launch while there are few of either,
-  // and beats a launch for each step of a loop for far longer.
-  const int64_t products = node.m * node.n * node.k;
-  if (in_loop) return products <= 1 << 18;
-  if (rows > 2048) return node.k <= 32 && node.n <= 32;
-  return node.k <= 1024 && products <= (rows <= 1024 ? 1 << 14 : 1 << 12);
+  // Many wide rows would be taken one after another.
+  if (!node.is_sum()) return in_loop || node.n <= 128 || rows * node.n < 1 << 19;
+  // Each row reads all the weights for itself, which beats a launch at each step for very long.
+  if (in_loop) return node.m * node.n * node.k <= 1 << 18;
+  // Long chains would run one after another, where a launch has them side by side.
+  if (node.k > 1024) return false;
+  // Set apart, it also cuts the row kernel in two.
+  const auto bytes = static_cast<double>(rows * node.m * (node.k + node.n)) *
+                     static_cast<double>(nnrun_type_size(node.out.type));
+  const double apart = 1.5 * launch + launched_time(node, rows, target) +
+                       traffic_time(bytes, target) + chain_latency(node.block);
+  return row_kernel_time({node}, rows, target) < apart;
 }
 
 bool suits_one_thread_for_all_gates(const Node& loop) {
@@ -191,13 +237,11 @@ bool is_long_chain(const Node& sum) { return sum.block >= 32; }
 
 bool suits_streaming(const Node& product) { return product.n >= 8 && product.k >= 4; }
 
-bool suits_preloading(int64_t count) { return count <= 4096; }
-
-bool fills_device(int64_t members, const Target& target) {
-  return 3 * members >= int64_t{2} * target.compute_units;
+bool suits_cache_lines(const Node& product) {
+  return std::min(product.n, product.k) > 2 * int64_t{warp} && product.n * product.k <= 1 << 18;
 }
 
-bool suits_member_step(const Node& node) { return node.m * node.n <= 1 << 15; }
+bool suits_preloading(int64_t count) { return count <= 4096; }
 
 bool suits_library(double products) { return products >= 1 << 27; }
 

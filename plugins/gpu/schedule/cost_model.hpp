@@ -15,12 +15,21 @@ inline constexpr double launch = 3000;
 struct Time {
   double of_work_group = 0;
   double of_kernel = 0;
+
+  /// A long work-group is held up by those of other groups that come to its unit.
+  double among_others() const { return of_kernel + 0.2 * of_work_group; }
 };
 
 /// A work-group keeps its unit `busy`, and waits for `latency`, in which others may use the unit.
 struct Work {
   double busy = 0;
   double latency = 0;
+
+  /// With no barrier between the two, they wait at the same time.
+  void add_beside(const Work& other) {
+    busy += other.busy;
+    latency = std::max(latency, other.latency);
+  }
 };
 
 /// A unit holds `resident` of the work-groups at once.
@@ -35,6 +44,8 @@ Target share_of(const sdk::Group& group, const sdk::Stage& wave, Target target);
 /// The lines that a warp of neighbouring points touches in one load.
 double lines_touched(const sdk::Operand& term, const sdk::Extents& extents);
 
+/// What a thread waits for memory in a chain that reads its terms from there.
+double chain_latency(int64_t terms);
 /// To move bytes to or from global memory.
 double traffic_time(double bytes, const Target& target);
 /// Of one node for all `rows`, in a launch that it shares with about one other.
@@ -54,6 +65,12 @@ double maps_time(int64_t points, int64_t maps);
 /// For each of `work_groups` to read `bytes` from the L2 cache.
 double streaming_time(int64_t bytes, int64_t work_groups, const Target& target);
 
+/// The length to give lines of `count` elements. Copies of long ones are fast only if each starts
+/// with a cache line and with the first bank of shared memory.
+int64_t aligned_line(int64_t count);
+/// What it costs more to read so many bytes of weights whose lines aren't aligned.
+double misalignment_time(int64_t bytes, bool in_quads);
+
 /// Weights that pass through a ring of `stages` in shared memory.
 struct Stream {
   int64_t bytes, turns;
@@ -63,8 +80,8 @@ struct Stream {
 
 /// For each of `work_groups` to take its stream through, with `work` on it in all.
 double pipeline_time(double work, const Stream& stream, int64_t work_groups, const Target& target);
-/// For a work-group to take `points` through a sum of `terms` and through `maps`, up to a barrier.
-double points_time(int64_t points, int threads, int64_t maps, int64_t terms, bool reads_global);
+/// For a work-group to take all of a group's points through it, a point to a thread.
+Work points_work(const sdk::Group& group, int threads, bool reads_global);
 /// Of a row kernel over nodes that hold no loop.
 double row_kernel_time(const std::vector<sdk::Node>& nodes, int64_t rows, const Target& target);
 /// For work-groups to pass values through the L2 cache, of which each reads `bytes`.
@@ -93,13 +110,10 @@ bool is_long_chain(const sdk::Node& sum);
 inline constexpr int points_in_flight = 8;
 /// Whether a row tile should stream a product's weights, and not take its results one by one.
 bool suits_streaming(const sdk::Node& product);
+/// Whether it gains by a copy of them, though their lines are whole quads already.
+bool suits_cache_lines(const sdk::Node& product);
 /// Whether a row tile should keep so many constant elements in shared memory from its start.
 bool suits_preloading(int64_t count);
-
-/// Whether so many members fill the device, with a work-group each.
-bool fills_device(int64_t members, const Target& target);
-/// Whether one work-group is through a node sooner than a launch over the whole device.
-bool suits_member_step(const sdk::Node& node);
 
 /// Whether a library's GEMM beats one of our own that has its epilogue fused in.
 bool suits_library(double products);

@@ -32,9 +32,11 @@ class LaunchScheduler {
       if (stage.is_loop()) {
         std::vector<int> inner = loops;
         inner.push_back(stage.axis - NNRUN_AXIS_LOOP);
+        const bool is_by_member =
+            lowering_.members &&
+            &stage == &*std::ranges::find_if(plan_.stages, &sdk::Stage::is_loop);
         steps.push_back(
-            {-1,
-             lowering_.is_by_member ? schedule_members(stage, inner) : schedule(stage.body, inner),
+            {-1, is_by_member ? schedule_members(stage, inner) : schedule(stage.body, inner),
              inner.back(), stage.count, stage.ranged});
         continue;
       }

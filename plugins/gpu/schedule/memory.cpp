@@ -20,7 +20,7 @@ void place_buffers(Lowering& lowering) {
   for (const uint64_t bytes : slots.bytes) {
     if (blocks.empty() || blocks.back() >= large) blocks.push_back(0);
     of_slot.push_back(
-        {static_cast<int>(lowering.program.buffer_count + blocks.size()) - 1, blocks.back()});
+        {static_cast<int>(lowering.program->buffer_count + blocks.size()) - 1, blocks.back()});
     blocks.back() += (bytes + alignment - 1) / alignment * alignment;
   }
   for (int buffer = 0; const int slot : slots.of_buffer) {

@@ -22,25 +22,27 @@ double time_of(const StreamedGemm& it, const Node& gemm, const RowTiling& tiling
                const Target& target) {
   const auto size = static_cast<int64_t>(nnrun_type_size(gemm.out.type));
   const int down = tiling.rows / it.own_rows;
-  const int weight_quads = it.own_columns * (down % 2 == 0 && !it.is_shifted() ? 1 : 2);
-  const int narrow_loads = it.is_shifted() ? 2 * it.own_columns : 0;
+  // Along n, each term takes a load for the columns beyond a worker's quads.
+  const int beyond_quads = it.lines.run_along_k ? 0 : it.own_columns % 4;
+  const int weight_quads = it.own_columns * (down % 2 == 0 ? 1 : 2);
   const double chains =
       cost::chains_time(int64_t{down} * it.across, gemm.k, it.own_rows * it.own_columns,
-                        it.own_rows + weight_quads, narrow_loads, size);
-  const cost::Stream stream{.bytes = gemm.k * it.columns() * size,
+                        it.own_rows + weight_quads, beyond_quads > 0 ? 4 - beyond_quads : 0, size);
+  const cost::Stream stream{.bytes = gemm.k * gemm.n * size / it.passes,
                             .turns = it.stages_in_pass,
                             .stages = tiling.stages,
-                            .is_by_element = it.lines.copies == WeightLines::Copies::by_element,
+                            .is_by_element = !it.lines.is_aligned,
                             .has_padded_lines = it.lines.run_along_k && !it.is_swizzled()};
   return static_cast<double>(it.passes) *
          cost::pipeline_time(chains, stream, tiling.work_groups, target);
 }
 
-/// Given a worker's chains, fills in the rest. It fails if no stage has room.
-bool complete(StreamedGemm& it, const Node& gemm, const RowTiling& tiling, const Target& target) {
+/// Given a worker's chains, fills in the rest, with a multiple of `unit` workers side by side. It
+/// fails if no stage has room.
+bool complete(StreamedGemm& it, int unit, const Node& gemm, const RowTiling& tiling,
+              const Target& target) {
   const auto size = static_cast<int64_t>(nnrun_type_size(gemm.out.type));
   const int down = tiling.rows / it.own_rows;
-  const int unit = std::max(2, 4 / it.own_columns);  // Whole quads of columns, and pairs of workers
   const int most_across = (tiling.threads - tiling.fetchers) / down / unit * unit;
   if (most_across == 0) return false;
   it.passes = divide_up(gemm.n, int64_t{most_across} * it.own_columns);
@@ -61,29 +63,28 @@ bool complete(StreamedGemm& it, const Node& gemm, const RowTiling& tiling, const
 std::optional<StreamedGemm> choose_gemm(const Node& gemm, const RowTiling& tiling,
                                         const Target& target) {
   std::optional<StreamedGemm> best;
-  const int most_chains = 256 / static_cast<int>(nnrun_type_size(gemm.out.type));
+  const int most_chains = 288 / static_cast<int>(nnrun_type_size(gemm.out.type));
+  const WeightLines lines(gemm, tiling.plan.buffers[gemm.in[1].buffer]);
   for (int own_rows = 1; own_rows <= 8; ++own_rows) {
-    for (const int own_columns : {1, 2, 4, 8}) {
-      StreamedGemm it{{gemm, tiling.plan.buffers[gemm.in[1].buffer]}, own_rows, own_columns};
-      if (tiling.rows % own_rows != 0 || own_rows * own_columns > most_chains ||
-          !complete(it, gemm, tiling, target)) {
-        continue;
+    for (const int own_columns : {1, 2, 4, 5, 6, 8, 9, 10}) {
+      if (tiling.rows % own_rows != 0 || own_rows * own_columns > most_chains) continue;
+      // Whole quads of columns and pairs of workers, or enough to swizzle.
+      for (const int unit : {own_columns % 2 == 0 ? 2 : 4, 8}) {
+        StreamedGemm it{lines, own_rows, own_columns};
+        if (complete(it, unit, gemm, tiling, target) && (!best || it.time < best->time)) best = it;
       }
-      if (!best || it.time < best->time) best = it;
     }
   }
   return best;
 }
 
-double group_time(const sdk::Group& group, const RowTiling& tiling) {
-  const Node& first = group.nodes.front();
+cost::Work work_of(const sdk::Group& group, const RowTiling& tiling) {
   const bool reads_global = std::ranges::any_of(group.nodes, [&](const Node& node) {
     return std::ranges::any_of(node.in, [&](const Operand& it) {
       return it.buffer >= 0 && it.buffer < tiling.first_shared;
     });
   });
-  return cost::points_time(sdk::volume(group.extents), tiling.threads, std::ssize(group.nodes),
-                           first.is_sum() ? first.k : 0, reads_global);
+  return cost::points_work(group, tiling.threads, reads_global);
 }
 
 /// Gives the ring the shared memory that is left, and finds the time.
@@ -97,11 +98,11 @@ bool schedule(RowTiling& tiling, const Target& target) {
   int64_t largest = 0;
   double time = 0;
   sdk::for_each_wave(tiling.plan.stages, [&](const sdk::Stage& wave) {
-    double longest = 0;
+    cost::Work points;
     for (const sdk::Group& group : wave.groups) {
       const Node& first = group.nodes.front();
       if (!first.has(is_streamed)) {
-        longest = std::max(longest, group_time(group, tiling));
+        points.add_beside(work_of(group, tiling));
       } else if (const std::optional<StreamedGemm> gemm = choose_gemm(first, tiling, target)) {
         tiling.gemms.push_back(*gemm);
         time += gemm->time;
@@ -111,7 +112,7 @@ bool schedule(RowTiling& tiling, const Target& target) {
         fits = false;
       }
     }
-    time += longest;
+    time += points.busy + points.latency;
   });
   tiling.stage_bytes = padded_for_shared(largest);
   tiling.time = static_cast<double>(divide_up(tiling.work_groups, target.compute_units)) * time;
@@ -127,17 +128,13 @@ WeightLines::WeightLines(const Node& gemm, const sdk::Buffer& weights) {
   stride = it.stride[along];
   line_stride = it.stride[run_along_k ? NNRUN_AXIS_N : NNRUN_AXIS_K];
   // A copy may take up to three elements past a line's end, which the buffer must then have.
-  if (loads_in_quads(it, along) && (run_along_k ? gemm.k : gemm.n) % 4 == 0) {
-    copies = Copies::aligned;
-  } else if (stride == 1 && line_stride > 0 && weights.total_count % 4 == 0) {
-    copies = Copies::shifted;
-  }
+  is_aligned = loads_in_quads(it, along) &&
+               ((run_along_k ? gemm.k : gemm.n) % 4 == 0 || weights.total_count % 4 == 0);
 }
 
 int64_t StreamedGemm::line() const {
-  if (is_shifted()) return (lines.run_along_k ? depth : columns()) + 4 + lines.line_stride % 4;
-  if (is_swizzled()) return depth;
-  return lines.run_along_k ? padded_line(depth) : columns();
+  if (!lines.run_along_k) return cost::aligned_line(columns());
+  return is_swizzled() ? depth : padded_line(depth);
 }
 
 std::optional<RowTiling> choose_row_tiling(std::span<const Node> nodes,
@@ -149,7 +146,7 @@ std::optional<RowTiling> choose_row_tiling(std::span<const Node> nodes,
   const int threads = std::clamp(target.unit_threads, target.threads, 3 * fetchers);
   std::optional<RowTiling> best;
   if (fetchers == 0) return best;
-  for (const int rows : {2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128}) {
+  for (const int rows : {2, 4, 6, 8, 10, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128}) {
     if (rows >= 2 * all_rows) break;
     for (const bool is_frugal : {false, true}) {
       RowTiling tiling{plan_row_tile(nodes, buffers, outlives, rows, is_frugal), rows, threads,

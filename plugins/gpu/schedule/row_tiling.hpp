@@ -28,13 +28,11 @@ RowTilePlan plan_row_tile(std::span<const sdk::Node> nodes, const std::vector<sd
 
 /// How a GEMM's weights get from global memory to a stage, line by line.
 struct WeightLines {
-  enum class Copies { aligned, shifted, by_element };
-
   WeightLines(const sdk::Node& gemm, const sdk::Buffer& weights);
 
   bool run_along_k;
   int64_t stride, line_stride;  ///< In global memory
-  Copies copies = Copies::by_element;
+  bool is_aligned;              ///< If not, they are copied element by element.
 };
 
 struct StreamedGemm {
@@ -46,11 +44,9 @@ struct StreamedGemm {
   int64_t passes = 1;
   double time = 0;
 
-  bool is_shifted() const { return lines.copies == WeightLines::Copies::shifted; }
   /// Lines of whole rows of banks need no padding, which slows copies, if their quads are permuted.
   bool is_swizzled() const {
-    return lines.copies == WeightLines::Copies::aligned && lines.run_along_k && depth >= 32 &&
-           across % 8 == 0;
+    return lines.is_aligned && lines.run_along_k && depth >= 32 && across % 8 == 0;
   }
   int columns() const { return across * own_columns; }
   int64_t line() const;

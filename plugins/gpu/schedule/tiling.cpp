@@ -21,7 +21,6 @@ constexpr auto tile_shapes = std::to_array<Tile>({
     {16, 16, 64, 1, 1},       {64, 64, 8, 4, 4},        {128, 32, 8, 4, 4},
 });
 
-constexpr int direct_loads_in_flight = 32;
 constexpr int most_slices = 32;
 constexpr int64_t fewest_terms_in_slice = 16;
 
@@ -67,14 +66,16 @@ Tiling direct_tiling(const sdk::Group& group, const Target& target) {
     tiling.shared_bytes = target.threads * static_cast<int64_t>(nnrun_type_size(sum.out.type));
   }
   const int64_t terms = blocks_in_slice(sum, tiling.slices) * sum.block;
-  const double lines =
-      cost::lines_touched(sum.in[0], group.extents) + cost::lines_touched(sum.in[1], group.extents);
+  double lines = 0;
+  for (const int input : {0, 1})
+    lines +=
+        cost::lines_touched(sum.in[input], group.extents) / (reads_in_quads(sum, input) ? 4 : 1);
+  const int64_t warps =
+      divide_up(std::min<int64_t>(points * tiling.slices, target.threads), cost::warp);
   const cost::Work epilogue =
       cost::epilogue_work(target.threads / tiling.slices, std::ssize(group.nodes), target.threads);
-  const cost::Work work{
-      static_cast<double>(terms) * lines * 2 * target.threads / cost::warp + epilogue.busy,
-      static_cast<double>(divide_up(terms, direct_loads_in_flight)) * cost::memory_latency +
-          epilogue.latency};
+  const cost::Work work{static_cast<double>(terms * warps) * lines * 2 + epilogue.busy,
+                        cost::chain_latency(terms) + epilogue.latency};
   tiling.time = cost::time_of(work, tiling.work_groups, 4, target);
   stage_lines(tiling, group, target);
   return tiling;
@@ -103,9 +104,8 @@ bool add_stages(Tiling& tiling, const Node& sum, bool copies, const Target& targ
 }
 
 /// A copy can't turn an operand, but element by element.
-TileRead read_of(const Tiling& tiling, const sdk::Group& group, int input) {
+TileRead read_of(const Tiling& tiling, const Tile& tile, const sdk::Group& group, int input) {
   const Node& sum = group.nodes.front();
-  const Tile& tile = *tiling.tile;
   const Operand& operand = sum.in[input];
   const int axis = input == 0 ? tiling.row_axis : tiling.column_axis;
   const bool along_k = std::abs(operand.stride[NNRUN_AXIS_K]) < std::abs(operand.stride[axis]);
@@ -129,7 +129,7 @@ void add_registers(Tiling& tiling, const Node& sum, const Target& target) {
       tiling.is_copied() ? 0 : words * (tile.rows + tile.columns) * tile.depth / tile.workers();
   const int without_tree = chains + terms + fetched + for_addresses;
   const auto blocks = static_cast<uint64_t>(blocks_in_slice(sum, tiling.slices));
-  const int with_tree = without_tree + chains * static_cast<int>(std::bit_width(blocks - 1));
+  const int with_tree = without_tree + (chains + 4) * static_cast<int>(std::bit_width(blocks - 1));
   const int needed = with_tree <= 80       ? 80
                      : without_tree <= 136 ? 128
                      : without_tree <= 168 ? 168
@@ -164,15 +164,16 @@ cost::Time time_of(const Tiling& tiling, const sdk::Group& group, const Target& 
   const double reads = read_cost(tiling, 0) + read_cost(tiling, 1);
   const double of_warp = tile.depth * (0.85 * chains / speed + 3.2 * quads + reads) + 10;
   const double step = warps * std::max(of_warp / 4, tile.depth * (2.8 * quads + 0.3 * reads));
+  const double busy_step = step * tiling.busy_share;
   const double step_alone =
-      std::max({step, of_warp, cost::memory_latency / (tiling.stages - 1)}) + 90;
+      std::max({busy_step, of_warp, cost::memory_latency / (tiling.stages - 1)}) + 90;
   const double tree = static_cast<double>(blocks_in_slice(sum, tiling.slices) - 1) * chains *
                       warps * (tiling.holds_tree ? 3 : 6);
   const int64_t points = int64_t{tile.rows} * tile.columns, nodes = std::ssize(group.nodes);
   const double through_shared = 200 + 0.32 * static_cast<double>(points * tiling.slices);
   const auto steps = static_cast<double>(tiling.steps);
-  const cost::Work work{steps * step + tree + through_shared,
-                        2 * cost::memory_latency + steps * (step_alone - step) +
+  const cost::Work work{steps * busy_step + tree * tiling.busy_share + through_shared,
+                        2 * cost::memory_latency + steps * (step_alone - busy_step) +
                             cost::epilogue_work(points, nodes, tiling.threads).latency};
   cost::Time time = cost::time_of(work, tiling.work_groups, tiling.resident, target);
   // Work-groups that start together reach their epilogues together, and then all wait for memory.
@@ -182,25 +183,33 @@ cost::Time time_of(const Tiling& tiling, const sdk::Group& group, const Target& 
   return time;
 }
 
-std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, bool copies, const sdk::Group& group,
-                            const Target& target) {
+/// With `depth` terms in a step. Only copies of whole lines can have another than the tile's.
+std::optional<Tiling> tiled(Tiling tiling, const Tile& tile, int depth, bool copies,
+                            const sdk::Group& group, const Target& target) {
   const Node& sum = group.nodes.front();
   if (tile.on_tensor_cores && !(target.has_f64_tensor_cores && sum.out.type == NNRUN_F64)) {
     return std::nullopt;
   }
   tiling.tile = tile;
+  tiling.tile->depth = depth;
   tiling.threads = target.threads;
   tiling.slices = tiling.threads / tile.workers();
   if (tiling.slices == 0 || (copies && !target.copies_in_background) ||
       !add_stages(tiling, sum, copies, target))
     return std::nullopt;
-  tiling.reads = {read_of(tiling, group, 0), read_of(tiling, group, 1)};
+  tiling.reads = {read_of(tiling, tile, group, 0), read_of(tiling, tile, group, 1)};
+  if (depth != tile.depth &&
+      (!copies || tile.on_tensor_cores || tiling.reads[0].along_k || tiling.reads[1].along_k))
+    return std::nullopt;
 
-  const int64_t steps_in_block = divide_up(sum.block, tile.depth);
+  const int64_t steps_in_block = divide_up(sum.block, depth);
   const int64_t last_block = sum.k - (sum.blocks() - 1) * sum.block;
-  tiling.steps = tiling.slices == 1
-                     ? (sum.blocks() - 1) * steps_in_block + divide_up(last_block, tile.depth)
-                     : blocks_in_slice(sum, tiling.slices) * steps_in_block;
+  const int64_t all_steps = (sum.blocks() - 1) * steps_in_block + divide_up(last_block, depth);
+  tiling.steps = std::min(all_steps, blocks_in_slice(sum, tiling.slices) * steps_in_block);
+  const double busy_share =
+      static_cast<double>(all_steps) / static_cast<double>(tiling.steps * tiling.slices);
+  // Less would not pay for the branches.
+  if (busy_share < 0.9 && tiling.slices < 2 * sum.blocks()) tiling.busy_share = busy_share;
   const int64_t rows = group.extents[tiling.row_axis];
   const int64_t columns = group.extents[tiling.column_axis];
   tiling.tiles = 0;
@@ -233,37 +242,44 @@ Tiling choose_tiling(const sdk::Group& group, const Target& target) {
   if (group.lower && axes.row_axis == NNRUN_AXIS_M && axes.column_axis == NNRUN_AXIS_N)
     axes.lower = true;
   for (const Tile& tile : tile_shapes) {
-    for (const bool copies : {true, false}) {
-      const std::optional<Tiling> candidate = tiled(axes, tile, copies, group, target);
-      if (candidate && candidate->time.of_kernel < best.time.of_kernel) best = *candidate;
-    }
+    const auto consider = [&](int64_t depth, bool copies) {
+      const std::optional<Tiling> candidate =
+          tiled(axes, tile, static_cast<int>(depth), copies, group, target);
+      if (candidate && candidate->time.among_others() < best.time.among_others()) best = *candidate;
+    };
+    for (const bool copies : {true, false}) consider(tile.depth, copies);
+    if (sum.block < tile.depth || sum.block % tile.depth == 0) continue;
+    // Steps that divide a block about evenly need less padding.
+    for (const int64_t steps : {sum.block / tile.depth, divide_up(sum.block, tile.depth)})
+      consider(divide_up(sum.block, steps), true);
   }
   return best;
 }
 
-Target sized_for(const sdk::Stage& wave, const Target& target) {
-  const auto time_with = [&](const Target& sized) {
-    double in_turn = 0, longest = 0;
-    for (const sdk::Group& group : wave.groups) {
-      if (group.kind != sdk::Group::Kind::elements) continue;
-      if (!group.nodes.front().is_sum()) {
-        in_turn += cost::dispatch_time(sdk::volume(group.extents), sized);
-        continue;
-      }
-      const Target share = cost::share_of(group, wave, sized);
-      const Tiling tiling = choose_tiling(group, share);
-      const int64_t units = std::min<int64_t>(share.compute_units, tiling.work_groups);
-      in_turn += tiling.time.of_kernel * static_cast<double>(units) / target.compute_units;
-      longest = std::max(longest, tiling.time.of_work_group);
+double elements_time(const sdk::Stage& wave, const Target& target) {
+  double in_turn = 0, longest = 0;
+  for (const sdk::Group& group : wave.groups) {
+    if (group.kind != sdk::Group::Kind::elements) continue;
+    if (!group.nodes.front().is_sum()) {
+      in_turn += cost::dispatch_time(sdk::volume(group.extents), target);
+      continue;
     }
-    return std::max(in_turn, longest);
-  };
+    const Target share = cost::share_of(group, wave, target);
+    const Tiling tiling = choose_tiling(group, share);
+    const int64_t units = std::min<int64_t>(share.compute_units, tiling.work_groups);
+    in_turn += tiling.time.of_kernel * static_cast<double>(units) / target.compute_units;
+    longest = std::max(longest, tiling.time.of_work_group);
+  }
+  return std::max(in_turn, longest);
+}
+
+Target sized_for(const sdk::Stage& wave, const Target& target) {
   Target best = target, smaller = target;
-  double least = time_with(target);
+  double least = elements_time(wave, target);
   // Small work-groups of a kernel that starts early would crowd onto a few units.
   if (cost::suits_early_start(least / 2)) return target;
   for (smaller.threads /= 2; smaller.threads >= 2 * cost::warp; smaller.threads /= 2) {
-    const double time = time_with(smaller);
+    const double time = elements_time(wave, smaller);
     if (time >= 0.97 * least) continue;
     least = time;
     best = smaller;

@@ -47,7 +47,8 @@ struct Tiling {
   bool holds_tree = false;  ///< With a tile: the blocks' pending results stay in registers.
   int threads = 0;
   int slices = 1;
-  int64_t steps = 0;  ///< With a tile: of `depth` terms, in a slice.
+  int64_t steps = 0;      ///< With a tile: of `depth` terms, in a slice.
+  double busy_share = 1;  ///< With a tile: of all slices' steps, those that have terms
   int64_t work_groups = 1;
   int64_t shared_bytes = 0;
   int resident = 1;
@@ -60,6 +61,9 @@ struct Tiling {
 bool reads_in_quads(const sdk::Node& sum, int input);
 
 Tiling choose_tiling(const sdk::Group& group, const Target& target);
+
+/// Of a wave's groups of elements, in one launch.
+double elements_time(const sdk::Stage& wave, const Target& target);
 
 /// The device with the size of work-group that suits a wave's sums. Its groups share that size, so
 /// that they can share a launch.

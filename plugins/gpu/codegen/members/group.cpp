@@ -52,9 +52,11 @@ class GroupWriter {
         sum_(group.nodes.front()),
         axes_(moving_axes(group.extents)) {}
 
-  std::string write(int& first_thread) {
+  std::string write(MemberWave& wave) {
     int64_t shares = sdk::volume(group_.extents);
     const std::string body = takes_microtiles() ? microtiles(shares) : points();
+    wave.work.add_beside(work(shares));
+    int& first_thread = wave.first_thread;
     const std::string text =
         fill("member_shares.cl",
              {{"THREADS", fragment_.threads},
@@ -74,6 +76,22 @@ class GroupWriter {
            !sum_.has(NNRUN_CONTINUE) && axes_.size() > 1 && sum_.in[0].stride[axes_[0]] == 0 &&
            sum_.in[1].stride[axes_[1]] == 0 &&
            sdk::volume(group_.extents) > int64_t{2} * fragment_.threads;
+  }
+
+  cost::Work work(int64_t shares) const {
+    const bool reads_global = std::ranges::any_of(group_.nodes, [&](const Node& node) {
+      return std::ranges::any_of(node.in, [&](const Operand& it) {
+        return it.buffer >= 0 && !lives_in_a_step(plan_.buffers[it.buffer]);
+      });
+    });
+    if (!takes_microtiles()) return cost::points_work(group_, fragment_.threads, reads_global);
+    sdk::Group epilogue = group_;
+    epilogue.nodes.front().k = 0;
+    cost::Work work = cost::points_work(epilogue, fragment_.threads, reads_global);
+    work.busy +=
+        cost::chains_time(shares, sum_.k, microtile_side * microtile_side, 2 * microtile_side, 0,
+                          static_cast<int64_t>(nnrun_type_size(sum_.out.type)));
+    return work;
   }
 
   std::string points() {
@@ -140,8 +158,8 @@ class GroupWriter {
 }  // namespace
 
 std::string write_member_group(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
-                               Fragment& fragment, int& first_thread) {
-  return GroupWriter(group, plan, target, fragment).write(first_thread);
+                               Fragment& fragment, MemberWave& wave) {
+  return GroupWriter(group, plan, target, fragment).write(wave);
 }
 
 }  // namespace nnrun::gpu

@@ -76,9 +76,10 @@ Fragment write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const 
     // The small groups mostly wait for memory, which the large ones then hide.
     std::ranges::stable_sort(wave.groups, {},
                              [](const sdk::Group& group) { return sdk::volume(group.extents); });
-    int first_thread = 0;
+    MemberWave taken;
     for (const sdk::Group& group : wave.groups)
-      waves += write_member_group(group, step, target, fragment, first_thread);
+      waves += write_member_group(group, step, target, fragment, taken);
+    fragment.duration += taken.work.busy + taken.work.latency;
   }
   fragment.code = fmt::format("const index_t {} = group;\n{}{}", axis_name(member_axis),
                               declare_buffers(step, fragment), waves);

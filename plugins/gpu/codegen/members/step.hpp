@@ -3,6 +3,7 @@
 #include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/fragment.hpp"
 #include "gpu/flags.hpp"
+#include "gpu/schedule/cost_model.hpp"
 
 // An ensemble with members enough to fill the device: a work-group takes one member through a whole
 // step, with all that passes between its instructions in shared memory.
@@ -20,9 +21,14 @@ inline bool lives_in_a_step(const sdk::Buffer& buffer) {
 /// Its shared memory may be more than the target has.
 Fragment write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const Target& target);
 
-/// Takes a work-group through a group of elements, without a barrier. Its first point goes to the
-/// thread `first_thread`, which then moves on to the first that got none.
+/// What a wave's groups have taken so far.
+struct MemberWave {
+  int first_thread = 0;  ///< The first that got no point, and so gets the next
+  cost::Work work;
+};
+
+/// Takes a work-group through a group of elements, without a barrier.
 std::string write_member_group(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
-                               Fragment& fragment, int& first_thread);
+                               Fragment& fragment, MemberWave& wave);
 
 }  // namespace nnrun::gpu

@@ -1,16 +1,14 @@
 // Starts to copy the weights of the turn `fetched` to its stage, if they are this GEMM's. What lies
-// past the weights' edges is left out, and no result that is kept depends on it.
-//
-// If lines are $SHIFTED off the alignment of a copy, each is copied with its neighbours on both sides,
-// to a place in the stage that is off by as much.
+// past the weights' edges is left out, but for the rest of a quad, and no result that is kept depends
+// on it.
 if (fetched >= $FIRST && fetched < $END) {
   enum {
     COPY = sizeof($COPIED) / sizeof($TYPE),
     LINES = $ALONG_K ? $COLUMNS : $DEPTH,
     LENGTH = $ALONG_K ? $DEPTH : $COLUMNS,
-    IN_LINE = LENGTH / COPY + $SHIFTED,
+    IN_LINE = LENGTH / COPY,
     // The fetchers cover this part of the stage at once.
-    WIDE = LEAST(IN_LINE, FETCHERS),
+    WIDE = LEAST(FETCHERS % IN_LINE == 0 ? IN_LINE : LEAST(IN_LINE, 16), FETCHERS),
     HIGH = FETCHERS / WIDE,
     SHARES_IN_LINE = (IN_LINE + WIDE - 1) / WIDE,
     SHARES = (LINES + HIGH - 1) / HIGH * SHARES_IN_LINE
@@ -19,17 +17,15 @@ if (fetched >= $FIRST && fetched < $END) {
   const int own_line = fetcher / WIDE, own_start = fetcher % WIDE * COPY;
   const index_t k = own_turn % $TURNS_IN_PASS * $DEPTH, n = own_turn / $TURNS_IN_PASS * $COLUMNS;
   const GLOBAL $TYPE* const corner = &$ELEMENT;
-  const int shift = $SHIFT;
   const index_t own_offset = (index_t)own_line * $LINE_STRIDE + (index_t)own_start * $STRIDE;
-  SHARED $TYPE* const place = (SHARED $TYPE*)(ring + (unsigned)fetched % STAGES * STAGE) + shift +
-                              own_line * $STAGE_LINE + own_start;
+  SHARED $TYPE* const place =
+      (SHARED $TYPE*)(ring + (unsigned)fetched % STAGES * STAGE) + own_line * $STAGE_LINE + own_start;
 #pragma unroll $FETCH_UNROLL
   for (int share = 0; share < SHARES; ++share) {
     const int down = share / SHARES_IN_LINE * HIGH, line = own_line + down;
-    const int lead = $SHIFTED ? (shift + line * ($STAGE_LINE % COPY)) & (COPY - 1) : 0;
-    const int along = share % SHARES_IN_LINE * WIDE * COPY - lead, start = own_start + along;
+    const int along = share % SHARES_IN_LINE * WIDE * COPY, start = own_start + along;
     const bool exists = (FETCHERS % WIDE == 0 || own_line < HIGH) && (LINES % HIGH == 0 || line < LINES) &&
-                        ((IN_LINE % WIDE == 0 && !$SHIFTED) || start < LENGTH) &&
+                        (IN_LINE % WIDE == 0 || start < LENGTH) &&
                         ($TERMS % $DEPTH == 0 || k + ($ALONG_K ? start : line) < $TERMS) &&
                         ($WIDTH % $COLUMNS == 0 || n + ($ALONG_K ? line : start) < $WIDTH);
     const GLOBAL $TYPE* const source =

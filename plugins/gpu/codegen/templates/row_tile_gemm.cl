@@ -5,6 +5,8 @@
     DEPTH = $DEPTH,
     OWN_ROWS = $OWN_ROWS,
     OWN_COLUMNS = $OWN_COLUMNS,
+    // A worker's first columns lie in quads, and the others in runs of $RUN.
+    IN_QUADS = $ALONG_K ? 0 : OWN_COLUMNS / 4 * 4,
     RUN = $RUN,
     DOWN = ROWS / OWN_ROWS,
     ACROSS = $COLUMNS / OWN_COLUMNS,
@@ -16,9 +18,15 @@
   };
   const int worker = LEAST(thread, DOWN * ACROSS - 1);
   const int square = worker / (SQUARE * SQUARE);
-  const int own_column = (square % (ACROSS / SQUARE) * SQUARE + (worker & (SQUARE - 1))) * RUN;
+  const int across = square % (ACROSS / SQUARE) * SQUARE + (worker & (SQUARE - 1));
   const int own_row = square / (ACROSS / SQUARE) * SQUARE + (worker >> 1 & (SQUARE - 1));
-  const int shift = $SHIFT;
+  const int turn_of_quads = (across & $SWIZZLE) * 4;
+  int columns[OWN_COLUMNS];
+#pragma unroll
+  for (int column = 0; column < OWN_COLUMNS; ++column) {
+    const int run = column < IN_QUADS ? 4 : RUN;
+    columns[column] = (column / run * ACROSS + across) * run + column % run;
+  }
   $TYPE chains[OWN_ROWS * OWN_COLUMNS];
 #pragma unroll
   for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) chains[chain] = 0;
@@ -39,8 +47,7 @@
         const int m = own_row, k = turn_in_pass * DEPTH;
         a_lines = &$FIRST_TERM;
       }
-      const SHARED $TYPE* const b_lines = (SHARED $TYPE*)(ring + (unsigned)turn % STAGES * STAGE) +
-                                          shift + own_column * COLUMN_STEP;
+      const SHARED $TYPE* const b_lines = (SHARED $TYPE*)(ring + (unsigned)turn % STAGES * STAGE);
       const int quads = ($TERMS % DEPTH != 0 && is_last ? $TERMS % DEPTH : DEPTH) / 4 * 4;
 #pragma unroll $UNROLL
       for (int k = 0; k < quads; k += 4) {
@@ -51,14 +58,17 @@
         }
 #pragma unroll
         for (int column = 0; column < OWN_COLUMNS; column += RUN) {
-#if $ALONG_K && !$SHIFTED
-          LOAD4(SHARED, $TYPE, b + 4 * column,
-                b_lines + column * ACROSS * $STAGE_LINE + (k ^ (own_column & $SWIZZLE) * 4));
+#if $ALONG_K
+          LOAD4(SHARED, $TYPE, b + 4 * column, b_lines + columns[column] * $STAGE_LINE + (k ^ turn_of_quads));
 #else
 #pragma unroll
           for (int term = 0; term < 4; ++term) {
-            LOAD$RUN(SHARED, $TYPE, b + term * OWN_COLUMNS + column,
-                     b_lines + k * TERM_STEP + term * TERM_STEP + column * ACROSS * COLUMN_STEP);
+            const SHARED $TYPE* const run = b_lines + columns[column] + k * TERM_STEP + term * TERM_STEP;
+            if (column >= IN_QUADS) {
+              LOAD$RUN(SHARED, $TYPE, b + term * OWN_COLUMNS + column, run);
+            } else if (column % 4 == 0) {
+              LOAD4(SHARED, $TYPE, b + term * OWN_COLUMNS + column, run);
+            }
           }
 #endif
         }
@@ -67,7 +77,7 @@
           const int term = step / (OWN_ROWS * OWN_COLUMNS), chain = step % (OWN_ROWS * OWN_COLUMNS);
           const int column = chain % OWN_COLUMNS;
           chains[chain] = $FMA(a[chain / OWN_COLUMNS * 4 + term],
-                               b[$ALONG_K && !$SHIFTED ? 4 * column + term : term * OWN_COLUMNS + column],
+                               b[$ALONG_K ? 4 * column + term : term * OWN_COLUMNS + column],
                                chains[chain]);
         }
       }
@@ -76,23 +86,30 @@
         for (int k = quads; k < $TERMS % DEPTH; ++k) {
 #pragma unroll
           for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-            const int column = chain % OWN_COLUMNS / RUN * RUN * ACROSS + chain % RUN;
             chains[chain] = $FMA(a_lines[chain / OWN_COLUMNS * DOWN * $A_LINE + k],
-                                 b_lines[k * TERM_STEP + column * COLUMN_STEP],
+                                 b_lines[(k ^ turn_of_quads) * TERM_STEP + columns[chain % OWN_COLUMNS] * COLUMN_STEP],
                                  chains[chain]);
           }
         }
       }
       if (is_last || ($BLOCKS > 1 && (turn_in_pass + 1) % TURNS_IN_BLOCK == 0)) {
         const int k = turn_in_pass / TURNS_IN_BLOCK;
-        const int first_column = (unsigned)(turn - $FIRST) / $TURNS_IN_PASS * $COLUMNS + own_column;
+        const int first_column = (unsigned)(turn - $FIRST) / $TURNS_IN_PASS * $COLUMNS;
 #pragma unroll
         for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) {
-          const int m = own_row + chain / OWN_COLUMNS * DOWN;
-          const int n = first_column + chain % OWN_COLUMNS / RUN * RUN * ACROSS + chain % RUN;
-          if ($WIDTH % $COLUMNS == 0 || n < $WIDTH) $RESULT = chains[chain];
-          chains[chain] = 0;
+          const int column = chain % OWN_COLUMNS;
+          const int m = own_row + chain / OWN_COLUMNS * DOWN, n = first_column + columns[column];
+          // A line of results has room for whole quads.
+          if ($WIDTH % $COLUMNS == 0 || n < $WIDTH) {
+            if (column >= IN_QUADS) {
+              $RESULT = chains[chain];
+            } else if (column % 4 == 0) {
+              STORE4(SHARED, $TYPE, &$RESULT, chains + chain);
+            }
+          }
         }
+#pragma unroll
+        for (int chain = 0; chain < OWN_ROWS * OWN_COLUMNS; ++chain) chains[chain] = 0;
       }
     }
   }

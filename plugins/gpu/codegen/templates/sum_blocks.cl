@@ -5,13 +5,18 @@
 #pragma unroll $BLOCK_UNROLL
   for (int block = 0; block < $BLOCKS; ++block) {
     const index_t wanted = (index_t)($FIRST + block) * $BLOCK;
-    const index_t first = GUARDED(wanted, ($TERMS / $BLOCK - 1) * $BLOCK);
     $SUM = wanted < $TERMS || wanted == 0 ? $START : $NOTHING;
+    // Threads side by side take the terms that a short last block has too at one time.
+    if (wanted < $TERMS) {
+      const index_t first = GUARDED(wanted, ($TERMS - 1) / $BLOCK * $BLOCK);
+      $TERMS_OF_ALL
+    }
     if (wanted + $BLOCK <= $TERMS) {
-      $WHOLE_BLOCK
+      const index_t first = GUARDED(wanted, ($TERMS / $BLOCK - 1) * $BLOCK) + $COMMON;
+      $REST_OF_WHOLE
     } else if ($TERMS % $BLOCK != 0 && wanted < $TERMS) {
-      const index_t first = $TERMS / $BLOCK * $BLOCK;
-      $LAST_BLOCK
+      const index_t first = $TERMS / $BLOCK * $BLOCK + $COMMON;
+      $REST_OF_LAST
     }
     // Like a carry in binary counting: each low 1 of `block` is a finished subtree to its left.
     // The last block takes up all that are pending.

@@ -2,5 +2,5 @@
 {
   const index_t first = 0;
   $SUM = $START;
-  $WHOLE_BLOCK
+  $CHAIN
 }

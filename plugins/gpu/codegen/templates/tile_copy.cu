@@ -30,6 +30,7 @@ const auto $COPY = [&] {
         const int line = share / (IN_LINE / RUN) * LINES, along = share % (IN_LINE / RUN) * RUN;
         const int across = $ALONG_K ? line : along * $WIDTH;
         const int deep = $ALONG_K ? along : line;
+        if (!$ALONG_K && DEPTH % LINES != 0 && first_deep + deep >= DEPTH) break;
         const int inside = has_edge ? LEAST(GREATEST(left - across, 0), $WIDTH) : $WIDTH;
         $TYPE* const place = tile + deep * $LINE + across;
         if (is_cut_short && k + deep >= end) {

@@ -53,11 +53,15 @@ SHARED $TYPE* const tiles = (SHARED $TYPE*)pool + slice * $STAGES * STAGE;
 $TYPE chains[CHAINS];
 $TYPE pending[$LEVELS + !$HOLDS_TREE][CHAINS] __attribute__((aligned(16)));
 const index_t slice_start = (index_t)slice * $BLOCKS * $BLOCK;
+// A slice rests through its steps past the last term.
+const index_t own_terms = GREATEST(LEAST($TERMS - slice_start, (index_t)$BLOCKS * $BLOCK), 0);
+const int own_steps =
+    $RESTS ? own_terms / $BLOCK * STEPS_IN_BLOCK + (own_terms % $BLOCK + DEPTH - 1) / DEPTH : $STEPS;
 int stage = 0;
 #if $COPIES
 $FETCH
 const auto copy_tiles = [&](int step, int stage) {
-  if (step < $STEPS) copy_a(step, stage), copy_b(step, stage);
+  if (step < own_steps) copy_a(step, stage), copy_b(step, stage);
   END_BATCH_OF_COPIES();
 };
 #pragma unroll 1
@@ -118,12 +122,15 @@ for (int block = 0; block < $BLOCKS; ++block) {
 #if $COPIES
     copy_tiles(step + $STAGES - 1, stage == 0 ? $STAGES - 1 : stage - 1);
 #endif
+    const bool works = !$RESTS || step < own_steps;
+    if (works) {
 #if $ON_TENSOR_CORES
-    $PRODUCT
+      $PRODUCT
 #else
 #pragma unroll $UNROLL
-    for (int deep = 1; deep < DEPTH; ++deep) $PRODUCT
+      for (int deep = 1; deep < DEPTH; ++deep) $PRODUCT
 #endif
+    }
     const int move = stage == $STAGES - 1 ? 1 - $STAGES : 1;
     stage += move;
     a_tile += move * STAGE;
@@ -131,19 +138,19 @@ for (int block = 0; block < $BLOCKS; ++block) {
 #if $COPIES
     AWAIT_BATCHES_BUT($STAGES - 2);
 #else
-    if (step + 1 < $STEPS) {
+    if (step + 1 < own_steps) {
       $DEPOSIT
     }
     // In front of the barrier, where no compiler can put it off until the values are needed.
     const int fetch_step = step + 2;
-    if (fetch_step < $STEPS) {
+    if (fetch_step < own_steps) {
       $FETCH
     }
 #endif
     BARRIER();
 #if !$ON_TENSOR_CORES
     // The step's last terms hide the wait for the next step's first.
-    $PRODUCT
+    if (works) $PRODUCT
 #endif
   }
 
