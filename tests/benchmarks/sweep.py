@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times nnrun beside PyTorch and JAX on shapes around the standard ones, to show any cliff."""
+"""Times nnrun beside PyTorch and JAX on shapes around the standard ones."""
 
 from dataclasses import replace
 
@@ -15,10 +15,14 @@ def of_width(width: int) -> Dense:
     return replace(SMALL, sizes=(1, width, width, width, 1))
 
 
+def of_batch(network: Dense, batch: int) -> Dense:
+    return replace(network, batch=batch, rows=max(network.rows, 20 * batch))
+
+
 def shapes() -> dict[str, Workload]:
     found: dict[str, Workload] = {f"width-{width}": of_width(width) for width in WIDTHS}
     for batch in (16, 100, 1024, 4096):
-        found[f"batch-{batch}"] = replace(SMALL, batch=batch, rows=max(SMALL.rows, 20 * batch))
+        found[f"batch-{batch}"] = of_batch(SMALL, batch)
     for batch in (16, 100, 1024):
         found[f"fashion-batch-{batch}"] = replace(FASHION, batch=batch, rows=20_480)
     for cell, widths in CELLS.items():
