@@ -28,7 +28,8 @@ std::string_view text_at(const Column& column, std::size_t row, std::string& roo
 class Digest {
  public:
   void add(std::string_view bytes) {
-    if ((held_ += bytes).size() < 1 << 16) return;
+    held_ += bytes;
+    if (held_.size() < 1 << 16) return;
     hash_.add(held_);
     held_.clear();
   }

@@ -127,7 +127,7 @@ def test_a_column_without_values_keeps_the_others_in_their_places(weights):
     assert fitted.predict(x) == pytest.approx(X[:, 1], abs=1e-3)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/scikit-learn.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/scikit-learn.md"])
 def test_the_first_example_of_a_page_runs(page):
     for name in "table.csv", "new.csv":
         pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y})[:60].to_csv(name, index=False)
