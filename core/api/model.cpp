@@ -46,11 +46,13 @@ LoadedModel::LoadedModel(std::string bytes, std::string_view name, std::string s
     summary_ = std::move(summary);
     report_ = std::move(report);
   }
-  for (const InputColumn& input : model_.ensembles.front().schema.inputs)
+  const Schema& first = model_.ensembles.front().schema;
+  const Schema of_files = first.of_files();
+  for (const InputColumn& input : of_files.inputs)
     inputs_.add(input.name, NNRUN_ROLE_INPUT, input.categories);
   std::set<int64_t> delays;
   for (const Ensemble& ensemble : model_.ensembles) {
-    for (const TargetColumn& target : ensemble.schema.targets)
+    for (const TargetColumn& target : ensemble.schema.file_targets())
       targets_.add(target.name, NNRUN_ROLE_PREDICTION, ensemble.schema.labels);
     for (const auto& [input, run] : ensemble.network.input_taps()) {
       for (int64_t tap = 0; tap < run.count; ++tap) delays.insert(run.oldest - tap);
@@ -60,6 +62,7 @@ LoadedModel::LoadedModel(std::string bytes, std::string_view name, std::string s
   info_ = {fingerprint_.c_str(),  bytes_.data(),  bytes_.size(),  text_or_null(summary_),
            text_or_null(report_), inputs_.data(), inputs_.size(), targets_.data(),
            targets_.size(),       delays_.data(), delays_.size()};
+  info_.horizon = first.forecast ? first.horizon() : 0;
   configure({});
 }
 

@@ -3,6 +3,7 @@
 #include "api/model.hpp"
 #include "base/float_environment.hpp"
 #include "run/evaluation.hpp"
+#include "run/forecasting.hpp"
 #include "run/report/summary.hpp"
 #include "run/serving.hpp"
 
@@ -55,6 +56,25 @@ nnrun_code nnrun_predict(nnrun_model* model, const nnrun_data* data, const nnrun
     const auto lock = loaded.lock();
     loaded.resident(how.downcasts, observer)
         .predict(source, loaded.settings().data.table, how, observer, std::ref(add));
+    return ResultTable::hand_over(std::move(results));
+  });
+}
+
+nnrun_code nnrun_forecast(nnrun_model* model, const nnrun_data* data, const nnrun_options* options,
+                          const nnrun_listener* listener, nnrun_table** table) {
+  return giving(table, [&] {
+    LoadedModel& loaded = *required(model, "model")->loaded;
+    const PredictOptions how = options_of(options, NNRUN_IN_F32);
+    const Source source = source_of(data);
+    ListenerObserver observer(listener);
+    const auto lock = loaded.lock();
+    const DefaultFloatEnvironment environment;
+    const Device device = loaded.resident(how.downcasts, observer).device();
+    Prediction rows =
+        forecast(loaded.model(), {&source, 1}, loaded.settings().data.table, how, device, observer);
+    for (const std::string& cost : rows.costs) observer.note(cost + "\n");
+    auto results = std::make_unique<ResultTable>();
+    results->add(std::move(rows), false, loaded.delays());
     return ResultTable::hand_over(std::move(results));
   });
 }

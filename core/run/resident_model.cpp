@@ -63,7 +63,8 @@ bool suits_kept_programs(const Model& model, const Source& source, const Predict
   constexpr size_t most_rows_asked = 256;
   const Schema& schema = model.ensembles.front().schema;
   return source.memory && source.memory->rows() <= most_rows_asked && !schema.sequences &&
-         !schema.resampling && !options.one_step && !options.downcasts && options.keep.empty() &&
+         !schema.forecast && !schema.resampling && !options.one_step && !options.downcasts &&
+         options.keep.empty() &&
          std::ranges::all_of(model.ensembles, takes_steps, &Ensemble::network);
 }
 

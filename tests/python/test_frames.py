@@ -147,3 +147,37 @@ def test_a_row_and_records_are_read_by_name():
     expected = model.predict(frame).y.to_numpy()
     np.testing.assert_array_equal(model.predict(frame.to_records()), expected)
     assert model.predict(frame.iloc[3]) == model.predict(dict(frame.iloc[3]))["y"] == expected[3]
+
+
+AHEAD = Y | {"data.task": "forecast", "data.horizon": 3}
+
+
+def two_shops():
+    times = pd.date_range("2024-01-01", periods=150, freq="60min")
+    y = 5 + np.sin(np.arange(300) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.1, 300)
+    return pd.DataFrame({"time": [*times, *times], "shop": ["007"] * 150 + ["b"] * 150, "y": y})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_forecast_has_the_frames_own_types(kind, command):
+    two_shops().to_csv("data.csv", index=False)
+    frame, keys = KINDS[kind](two_shops()), AHEAD | {"data.sequence": "shop"}
+    model = fit(frame, keys)
+    assert model.fingerprint == command.train('"data.csv"', BRIEF | keys)["fingerprint"]
+    assert (model.inputs, model.targets, model.horizon) == ([], ["y"], 3)
+    answer = as_pandas(model.forecast(frame, interval=0.8))
+    expected = read(command("forecast", "run", "data.csv", "--interval=0.8"))
+    assert list(answer) == list(expected)
+    np.testing.assert_array_equal(answer.iloc[:, 2:], expected.iloc[:, 2:])
+    assert list(answer.shop) == ["007"] * 3 + ["b"] * 3
+    last = as_pandas(frame).time.iloc[-1]
+    assert list(answer.time) == [last + pd.Timedelta(hours=hours) for hours in (1, 2, 3)] * 2
+
+
+@pytest.mark.parametrize("make", [pd.date_range, pd.period_range])
+def test_a_forecast_goes_on_with_an_index(make):
+    index = make("2000-01", periods=153, freq="MS" if make is pd.date_range else "M")
+    frame = two_shops()[["y"]][:150].set_index(index[:150])
+    model = fit(frame, AHEAD)
+    assert list(model.forecast(frame).index) == list(index[150:])
+    assert model.predict(frame[-40:]).iloc[-1].tolist() == model.forecast(frame[-40:]).y.tolist()

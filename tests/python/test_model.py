@@ -166,3 +166,13 @@ def test_sequences_keep_their_axes():
     x = np.random.default_rng(0).normal(size=(20, 6, 2))
     model = fit({"x": x, "y": x[:, :, :1].cumsum(axis=1)}, {"model.cell": "gru"})
     assert_array_equal(model.predict(x), [model.predict(sequence) for sequence in x])
+
+
+def test_a_forecast_from_an_array(model):
+    y = plant()["y"]
+    ahead = fit({"y": y}, Y | {"data.task": "forecast", "data.horizon": 4})
+    assert ahead.forecast(y).shape == (4,)
+    assert_array_equal(ahead.forecast(y), ahead.forecast({"y": y})["y"])
+    assert_array_equal(ahead.forecast(y[:99]), ahead.predict(y[:99, np.newaxis])[-1])
+    with pytest.raises(nnrun.InputError, match="no forecast"):
+        model.forecast(X)

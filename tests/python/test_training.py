@@ -93,7 +93,10 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.parametrize(
-    "work", [f"nnrun.train({ENDLESS}, quiet=True)", "model.predict([[0, 1]])"], ids=["train", "predict"])
+    "work",
+    [f"nnrun.train({ENDLESS}, quiet=True)", "model.predict([[0, 1]])"],
+    ids=["train", "predict"],
+)
 def test_python_ends_while_a_daemon_thread_works(work):
     script = f"""
 import nnrun, threading, time

@@ -193,11 +193,13 @@ void define_model(nb::module_& module) {
            [](const Model& it) {
              return std::vector(info_of(it).delays, info_of(it).delays + info_of(it).delay_count);
            })
+      .def("horizon", [](const Model& it) { return info_of(it).horizon; })
       .def("weights", weights)
       .def("save", save)
       .def("export", export_to)
       .def("configure", configure)
       .def("predict", ask<nnrun_predict>)
+      .def("forecast", ask<nnrun_forecast>)
       .def("evaluate", evaluate)
       .def("start", start);
 }

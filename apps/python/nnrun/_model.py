@@ -71,6 +71,11 @@ class Model:
         """Those of the taps on the inputs, along a Jacobian's last axis. [0] without taps."""
         return self._model.delays()
 
+    @property
+    def horizon(self) -> int | None:
+        """The steps that a forecast looks ahead. None for any other model."""
+        return self._model.horizon() or None
+
     def predict(
         self,
         data: Any,
@@ -88,6 +93,14 @@ class Model:
         flags = flags_of(precision, probabilities, one_step)
         table = self._model.predict(self._columns.rows(data), flags, level_of(interval), QUIET)
         return self._columns.answer(table, data, flags)
+
+    def forecast(
+        self, data: Any, *, interval: float | None = None, precision: Precision = None
+    ) -> Any:
+        """The `horizon` rows after each series' last measured target, in the form of `predict`."""
+        rows = self._columns.rows(data)
+        table = self._model.forecast(rows, flags_of(precision), level_of(interval), QUIET)
+        return self._columns.answer(table, data, 0, row_by_row=False)
 
     def evaluate(self, data: Any, *, precision: Precision = None) -> dict[str, Any]:
         """Scores the model on rows with their targets, as in `summary["metrics"]["test"]`."""

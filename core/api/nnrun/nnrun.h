@@ -205,6 +205,7 @@ typedef struct nnrun_info {
   size_t target_count;
   const int64_t* delays; /* Of the taps on the inputs, ascending; 0 alone without any */
   size_t delay_count;
+  size_t horizon; /* The steps that a forecast looks ahead; 0 for any other model */
 } nnrun_info;
 
 /* It lasts as long as the model. */
@@ -225,7 +226,7 @@ enum {
   NNRUN_PROBABILITIES = 1, /* Predictions and states */
   NNRUN_JACOBIAN = 2,      /* Likewise */
   NNRUN_ONE_STEP = 4,      /* Likewise */
-  NNRUN_IN_F32 = 8,        /* --precision=f32: those, scores and exports */
+  NNRUN_IN_F32 = 8,        /* --precision=f32: those, forecasts, scores and exports */
   NNRUN_DOUBLE = 16        /* Exports */
 };
 
@@ -254,6 +255,12 @@ void nnrun_free_table(nnrun_table* table);
  * columns as its inputs, in order. */
 nnrun_code nnrun_predict(nnrun_model* model, const nnrun_data* data, const nnrun_options* options,
                          const nnrun_listener* listener, nnrun_table** table);
+
+/* The `horizon` rows that follow each series' last measured target, with their times. It takes an
+ * interval and NNRUN_IN_F32. For such a model, nnrun_predict gives the forecast made at each row,
+ * and its derivatives are by the cells of the model's window. */
+nnrun_code nnrun_forecast(nnrun_model* model, const nnrun_data* data, const nnrun_options* options,
+                          const nnrun_listener* listener, nnrun_table** table);
 
 /* Scores the model on rows that have their targets. `scores` is JSON, shaped as metrics.test is in
  * run.json, and lasts until this thread's next call of this function. */
