@@ -311,6 +311,7 @@ TargetPlan resolve_search(Job job, const std::string& prefix, int64_t searches,
   if (data.folds > 0 || data.validation.rows > 0)
     return SearchResolver(std::move(job), std::move(data), searches).resolve(points, prefix);
 
+  job.search.effort.where.clear();  // One fit is within any budget.
   rule_out_search(
       job, "no rows can be held out to compare candidates on; give model.hidden in its place");
   if (job.is_simulation() && !names_network(job)) {

@@ -229,3 +229,12 @@ def test_trials_csv_is_only_ever_the_runs_own(nnrun):
     Path("mine/trials.csv").write_text("subject,score\n1,2\n")
     search(nnrun, out="mine", **BRIEF)
     assert read("mine/trials.csv") == [{"subject": "1", "score": "2"}]
+
+
+def test_a_table_too_small_to_search_takes_any_effort(nnrun):
+    nnrun.write_table("data.csv", "aby", nnrun.rows[:12])
+    fingerprint = search(nnrun, out="plain")["fingerprint"]
+    assert search(nnrun, search__effort="quick")["fingerprint"] == fingerprint
+    assert nnrun.resume("run")["fingerprint"] == fingerprint
+    done = nnrun("data.csv", "--targets=y", search__folds=3, status=2)
+    assert "no rows can be held out" in done.stderr
