@@ -84,10 +84,11 @@ def time_steps(options: argparse.Namespace) -> None:
         compare(f"a step of {hidden} on {batch} rows (wall clock)", ways, options.turns, "µs")
 
 
-def predictors() -> tuple[Any, Any, Any]:
+def predictors(has_one_thread: bool) -> tuple[Any, Any, Any]:
     """One shape of network, in f32, three times."""
     import onnxruntime
     from sklearn.neural_network import MLPRegressor
+    from threadpoolctl import threadpool_limits
 
     x, y = sample(2000)
     keys = {"model.hidden": HIDDEN, "model.activation": "relu", "train.epochs": 3}
@@ -96,11 +97,16 @@ def predictors() -> tuple[Any, Any, Any]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         peer = MLPRegressor(hidden_layer_sizes=HIDDEN, max_iter=3).fit(x.astype("f4"), y)
-    return model, peer, onnxruntime.InferenceSession("net.onnx")
+    settings = onnxruntime.SessionOptions()
+    if has_one_thread:  # Idle threads spin, which CPU time would count.
+        model.configure({"backend.threads": 1})
+        threadpool_limits(1)
+        settings.intra_op_num_threads = 1
+    return model, peer, onnxruntime.InferenceSession("net.onnx", settings)
 
 
 def time_predictions(options: argparse.Namespace) -> None:
-    model, peer, session = predictors()
+    model, peer, session = predictors(options.clock is time.process_time)
     for rows in [1, 100, 10_000, options.rows]:
         x = sample(rows)[0].astype("f4")
         np.testing.assert_allclose(
@@ -161,7 +167,7 @@ def main() -> None:
         action="store_const",
         const=time.process_time,
         default=time.perf_counter,
-        help="in place of the wall clock, for a busy machine",
+        help="in place of the wall clock, for a busy machine; peers are compared on one thread",
     )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
