@@ -12,8 +12,8 @@ namespace nnrun {
 /// much.
 std::vector<bool> loads_of_the_input(const Dataset& data);
 
-/// The training sequences, and after them `copies` of each in which every load is rotated by a
-/// random number of steps. It has no test rows, and the training rows have no `measured` values.
+/// The training sequences, and after them `copies` of each in which every load is rotated in time,
+/// at random. It has no test rows, and the training rows have no `measured` values.
 Dataset remixed(const Dataset& whole, std::size_t copies, std::uint64_t seed);
 
 }  // namespace nnrun
