@@ -34,7 +34,7 @@ def words_for(nnrun, rows):
 def test_every_load_is_found_and_the_error_is_their_mismatch(nnrun):
     words = words_for(nnrun, house(1200))
     nnrun.write_table("held_out.csv", ["mains", *LOADS], held_out := house(600, seed=6))
-    keys = BRIEF | {"search__folds": 1, "train__epochs": 2, "data__validation": "held_out.csv"}
+    keys = BRIEF | {"search__folds": 1, "train__epochs": 4, "data__validation": "held_out.csv"}
     summary = json.loads(nnrun(*words, "--json", "--out=run", *CPU, **keys).stdout)
     assert "remixed" in summary["trials"][0]["description"]
     assert "remixed" not in summary["trials"][1]["description"]
@@ -46,7 +46,8 @@ def test_every_load_is_found_and_the_error_is_their_mismatch(nnrun):
     for load in range(2):
         pairs = [(a[load], b[load + 1]) for a, b in zip(predicted, held_out, strict=True)]
         pairs = [(float(a), b) for a, b in pairs if "" not in (a, b)]
-        rates.append(sum(map(min, pairs)) / sum(map(max, pairs)))
+        products = sum(a * b for a, b in pairs)
+        rates.append(products / (products + sum((a - b) ** 2 for a, b in pairs)))
     [best] = (it for it in read("run/trials.csv") if it["weight"] == "1")
     assert best["measure"] == "mismatch"
     assert float(best["error"]) == pytest.approx(1 - math.sqrt(math.prod(rates)), rel=1e-4)
