@@ -65,11 +65,14 @@ struct KnotReach {
 
 std::vector<KnotReach> reaches_of(const Calibration& calibration, double level) {
   if (calibration.empty()) return {{0, {HUGE_VAL, HUGE_VAL}}};
+  // The quantiles keep four digits. Where many errors are alike, as those of a load that is off and
+  // predicted nearly so, an interval that is short by the fifth would miss them all.
+  constexpr double slack = 1.001;
   std::vector<KnotReach> all;
   for (const ErrorGroup& group : calibration) {
     const auto [below, above] = ErrorQuantiles(group).reaches(level);
     for (size_t place = 0; const double scale : group.scales)
-      all.push_back({group.knots[place++], {scale * below, scale * above}});
+      all.push_back({group.knots[place++], {slack * scale * below, slack * scale * above}});
   }
   return all;
 }

@@ -78,6 +78,11 @@ TEST_F(CalibrationTest, CoversSmallAndLargePredictionsAlike) {
   EXPECT_NEAR(Intervals(of_load, 0.995).around(0, 0, {}).high, 2000, 200);
 }
 
+TEST_F(CalibrationTest, CoversALoadThatIsOffAndPredictedNearlySo) {
+  const Draw faint = [this] { return HeldOut{std::exp(2 * normal() - 5), 0}; };
+  EXPECT_GT(coverage(faint, 3000, 0.9), 0.89);
+}
+
 TEST_F(CalibrationTest, IntervalsAreNestedAndHoldABiasedPrediction) {
   const Draw biased = [this] { return HeldOut{normal() / 100, 1 + normal()}; };
   EXPECT_NEAR(coverage(biased, 1000, 0.5), 0.5, 0.02);
