@@ -63,7 +63,7 @@ std::vector<Source> query_sources(std::span<const std::string> paths, const Rena
       own = *make_job(std::array{Override{"data.train", path, "DATA"}}).data.train;
     if (!own[0].x.empty())
       throw InputError("DATA: give the array of inputs as a file, and no x or y");
-    if (!is_a_file && path.find_first_of("*?[") != path.npos)
+    if (!is_a_file && own[0].join.empty() && path.find_first_of("*?[") != path.npos)
       own = expand_globs(own, {.key = "DATA"}, {});
     for (Source& source : own) {
       source.columns.insert(columns.begin(), columns.end());

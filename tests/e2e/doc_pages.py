@@ -73,6 +73,7 @@ def write_data(folder):
     table("power.csv", "total,kettle,heater,fridge")
     table("june.csv meter.csv", "Aggregate,Kettle")
     channels = "house/mains house/kettle house/fridge house/channel_10 flat/mains flat/fridge"
+    channels += " house/dishwasher house/washer"
     for name in ["mains", "y", *channels.split()]:
         readings = np.c_[1409520000 + 30 * np.arange(600), draw.uniform(size=600)]
         (folder / name).parent.mkdir(exist_ok=True)
@@ -97,6 +98,10 @@ def write_data(folder):
 def write_files(folder):
     write_data(folder)
     (folder / "job.toml").write_text(JOB)
+    channels = '{ join = ["house/mains.dat", "house/kettle.dat"] }'
+    (folder / "meter.toml").write_text(
+        JOB.replace('"table.csv"', channels).replace('"y"', '"kettle"')
+    )
     (folder / "fitnet.toml").write_text(next(shown_jobs(ROOT / "docs/matlab.md")))
     custom = next(it for it in shown_jobs(ROOT / "docs/networks.md") if "[inputs]" in it)
     (folder / "custom.toml").write_text(

@@ -71,6 +71,20 @@ def test_the_mains_alone_give_the_predictions_of_the_join(nnrun, house, resample
     assert "--join" in nnrun("evaluate", "run", "house/mains.dat", status=2).stderr
 
 
+def test_a_glob_passes_over_the_files_that_are_joined_already(nnrun, house):
+    scores = house('targets = ["kettle", "fridge"]')
+    source = '{ join = ["house/mains.dat", "house/*.dat"], from = "2024-03-02" }'
+    assert evaluate(nnrun, source) == scores
+    train = source.replace('from = "2024-03-02"', 'to = "2024-03-01"')
+    keys = [f"train = {train}", f"test = {source}", 'targets = ["kettle", "fridge"]']
+    assert run(nnrun, *keys, **TAPS)["metrics"]["test"] == scores
+
+
+def test_the_report_shows_unix_times_as_dates(nnrun, house):
+    house('targets = "kettle"')
+    assert "time, from 2024-03-02" in Path("run/report.html").read_text()
+
+
 def raw_rows():
     """With a code, lost readings, a gap of some periods, and a last period that is cut short."""
     rows = [[*row, "ab"[i % 7 % 2]] for i, row in enumerate(readings(803, 900))]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "data/columns.hpp"
@@ -88,9 +89,14 @@ struct ViewedReading {
   Frame joined(const Source& source) const {
     std::optional<Frame> all;
     std::optional<Beat> beat;
+    std::set<std::filesystem::path> seen;
     for (const Source& part : source.join) {
       const bool has_own_rows = all || !part.selection.rows.is_all();
+      const bool is_a_glob = part.file.string().find_first_of("*?[") != std::string::npos;
       const auto add = [&](RowReader& reader, const Renames& renames) {
+        // So that a join can name its mains first, and then all files.
+        const std::filesystem::path file = reader.origin().file;
+        if (!seen.insert(file.lexically_normal()).second && is_a_glob) return true;
         Frame frame =
             read_frame_to_join(reader, renames, all ? &*all : nullptr, request, diagnostics);
         if (request.resampling) beat ? beat->align(frame) : void(beat.emplace(frame));

@@ -135,7 +135,7 @@ TimeAxis move_to_times(const Split& split, size_t steps, const auto& row_at,
   for (std::vector<Point>* trace : traces) {
     for (Point& point : *trace) point.x = times[static_cast<size_t>(point.x) - 1];
   }
-  return split.has_dates ? TimeAxis::dates : TimeAxis::numbers;
+  return split.has_dates || are_dates(times, true) ? TimeAxis::dates : TimeAxis::numbers;
 }
 
 /// The rows that a plot over time draws. Those before a sequence's first measured value only feed
