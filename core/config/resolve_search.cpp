@@ -57,7 +57,8 @@ class CandidateMaker {
   CandidateMaker(const Job& job, Dataset data)
       : job_(job),
         data_(std::move(data)),
-        matches_loads_(has_window(job) && has_rare_loads(data_)) {
+        matches_loads_(has_window(job) && !job.is_forecast() && !job.is_simulation() &&
+                       has_rare_loads(data_)) {
     // A table's one fold is shared by several seeds.
     const bool has_own = data_.folds > (job.is_simulation() ? 0 : 1);
     const auto usual = has_own ? static_cast<int64_t>(data_.folds) : *job.search.folds;
