@@ -80,6 +80,8 @@ void WindowFeatures::take_out_season(std::vector<double>& rest, double slope, si
   add(0, [&](size_t ahead) {
     return (at(all, ahead + season - 1) + at(all, ahead + 1)) / 2 - at(all, ahead);
   });
+  // A second season that comes round only once is all that is left, levels included.
+  if (cycles == 1 && season != rule_.seasons.front()) return;
   // With these a fit can put back into the levels a season that is only noise.
   add_constant(0, all.back());
   add_constant(0, smoothed(all, 0.25));
