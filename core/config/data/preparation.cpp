@@ -140,7 +140,8 @@ Preparation prepare(Table& table, Job& job, Diagnostics& diagnostics) {
     bridge_holes(table.inputs, *timeline, prepared.sequences->max_hole, table.places, table.steps,
                  diagnostics);
   }
-  report_missing_targets(table, job.data, diagnostics);
+  // Rows with what is known ahead rightly have no target yet.
+  if (table.roles.known_ahead.empty()) report_missing_targets(table, job.data, diagnostics);
   if (prepared.series) {
     timeline.reset();  // Its windows are cut from the series.
   } else {

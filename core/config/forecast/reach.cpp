@@ -18,7 +18,8 @@ size_t median_length(std::span<const Sequence> training) {
   for (const Sequence steps : training) total += lengths.emplace_back(steps.length);
   std::ranges::sort(lengths);
   for (const size_t length : lengths) {
-    if (2 * (sum += length) >= total) return length;
+    sum += length;
+    if (2 * sum >= total) return length;
   }
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace nnrun {
 namespace {
@@ -45,7 +46,7 @@ class Decomposition {
       ++counts[phase];
       ++count;
     });
-    const auto phases = static_cast<double>(period) - std::ranges::count(counts, 0.0);
+    const auto phases = static_cast<double>(std::ssize(counts) - std::ranges::count(counts, 0.0));
     if (count < 1.5 * static_cast<double>(period)) return std::vector<double>(period);
     double between = 0, within = 0, neighbours = 0, last = 0;
     for (std::size_t phase = 0; phase < period; ++phase) {

@@ -99,7 +99,8 @@ double TimeGrid::steps_between(double earlier, double later) const {
 
 double TimeGrid::after(double time, std::size_t steps) const {
   if (std::isnan(time)) return time;
-  if (kind == Kind::months) return months_later(time, static_cast<int>(step * steps));
+  if (kind == Kind::months)
+    return months_later(time, static_cast<int>(step * static_cast<double>(steps)));
   if (kind != Kind::working_days) return time + step * static_cast<double>(steps);
   const std::size_t each = std::popcount(weekdays), weeks = steps / each;
   time += week * static_cast<double>(weeks);
