@@ -68,7 +68,9 @@ size_t usual_history(const ForecastRule& rule, size_t length, size_t targets) {
   const size_t wanted = std::max({fewest_steps, 3 * rule.horizon, cycles * shortest, 4 * longest});
   const size_t cheap =
       std::max({many_cells / targets, fewest_steps, std::min(4 * shortest, most_cycle_steps)});
-  const size_t history = std::min({wanted, cheap, length / 2, ForecastRule::most_steps});
+  // One long season already holds several short ones, and more would cost a short series too much.
+  const size_t spare = length / (rule.seasons.size() > 1 ? 8 : 2);
+  const size_t history = std::min({wanted, cheap, spare, ForecastRule::most_steps});
   return std::max(history / longest, size_t{1}) * longest;
 }
 
