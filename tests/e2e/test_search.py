@@ -238,3 +238,11 @@ def test_a_table_too_small_to_search_takes_any_effort(nnrun):
     assert nnrun.resume("run")["fingerprint"] == fingerprint
     done = nnrun("data.csv", "--targets=y", search__folds=3, status=2)
     assert "no rows can be held out" in done.stderr
+
+
+def test_a_blend_is_not_scored_on_the_few_rows_that_chose_it(nnrun):
+    draw = random.Random(4)
+    rows = [[draw.random(), draw.random(), draw.random(), draw.gauss(0, 1)] for _ in range(50)]
+    nnrun.write_table("data.csv", "abcy", rows)
+    metrics = search(nnrun, data__test=0)["metrics"]
+    assert metrics["validation"]["rmse"] > 0.97 * metrics["baseline"]["rmse"]
