@@ -127,8 +127,8 @@ def test_compare_passes_over_what_lies_above_a_diagonal(nnrun, install):
     # reference leaves NaN there and cpu doesn't, in all that comes before the solve.
     Path("job.toml").write_text('data.train = "data.csv"\ndata.targets = ["y"]\nprecision = "f32"')
     install("reciprocal_solve")
-    found = report(nnrun, "compare", "job.toml", "--backends=cpu,reciprocal_solve", status=1)
-    found = found["runs"][1]["difference"]
+    words = "compare", "job.toml", "--backends=cpu,reciprocal_solve"
+    found = report(nnrun, *words, status=1, model__hidden=8)["runs"][1]["difference"]
     assert found["run_in_step"] == 2 and found["instruction"]["text"].startswith("solve")
 
 
