@@ -36,7 +36,7 @@ void pass_midnight(std::span<double> times, const Steps& steps) {
 }
 
 void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
-                          const RowPlaces& places, Diagnostics& diagnostics) {
+                          const RowPlaces& places, Diagnostics& diagnostics, bool has_grid) {
   std::vector<double> latest(steps.record_count, NAN);
   std::vector<std::size_t> repeats;
   for (std::size_t row = 0; row < times.size(); ++row) {
@@ -54,8 +54,10 @@ void blank_repeated_times(std::span<double> times, bool is_number, const Steps& 
     times[row] = NAN;
     tally.add([&] { return places(row); });
   }
-  if (tally)
-    diagnostics.warnings.push_back(tally.describe("row", "kept in place with a repeated time"));
+  if (!tally) return;
+  diagnostics.warnings.push_back(tally.describe(
+      "row", has_grid ? "with a repeated time left out, or put on the next step if that has no row"
+                      : "kept in place with a repeated time"));
 }
 
 void blank_repeated_hours(std::span<double> times, const Steps& steps, const RowPlaces& places,

@@ -25,9 +25,9 @@ void pass_midnight(std::span<double> times, const Steps& steps);
 
 /// Takes the time from rows that repeat one, or that follow the clocks' going back in autumn, so
 /// that they go with the row above. Where over one row in twenty does, nothing changes: those are
-/// several series.
+/// several series. A forecast's grid may have no step to spare for such a row.
 void blank_repeated_times(std::span<double> times, bool is_number, const Steps& steps,
-                          const RowPlaces& places, Diagnostics& diagnostics);
+                          const RowPlaces& places, Diagnostics& diagnostics, bool has_grid = false);
 
 /// Takes the time from the rows of the hour that local clocks repeat, so that they stay in place:
 /// where the steps go on evenly but for one hour, at night, in spring or autumn, once in a year.

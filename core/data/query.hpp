@@ -57,6 +57,7 @@ struct Query {
   std::vector<double> measured;
   std::shared_ptr<const std::vector<std::vector<std::string>>> labels;  ///< As they are written
   std::vector<double> dates;  ///< Seconds since 1970, if they are asked for and the file has them
+  std::vector<bool> lacks_history;  ///< Rows x the files' targets, for the forecasts to leave empty
 
   Stretch stretch(std::size_t index) const {
     return stretches.empty() ? Stretch{index, index + 1} : stretches[index];

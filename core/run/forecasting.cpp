@@ -28,10 +28,11 @@ void predict_at(std::span<const ForecastOrigin> origins, const SeriesSet& set, c
                 const std::function<void(Prediction)>& visit) {
   const auto load = [&](const Schema& schema, const QueryOptions& how) {
     const auto take = [&set, origins, schema, precision = how.precision](Sequence rows) {
-      return Query{
-          .rows = rows.length,
-          .inputs = windows_at(schema, set, origins.subspan(rows.first, rows.length), precision),
-          .is_predicted = std::vector(rows.length, true)};
+      const std::span own = origins.subspan(rows.first, rows.length);
+      return Query{.rows = rows.length,
+                   .inputs = windows_at(schema, set, own, precision),
+                   .is_predicted = std::vector(rows.length, true),
+                   .lacks_history = lacking_histories(*schema.forecast, set, own)};
     };
     return QueryRows{origins.size(), take, true};
   };
@@ -74,6 +75,19 @@ std::vector<ForecastOrigin> last_origins(const ForecastRule& rule, const ReadSer
   return origins;
 }
 
+/// None if the origin has no time.
+std::vector<double> times_ahead(const SeriesSet& set, const ForecastOrigin& origin, size_t steps) {
+  constexpr size_t most = 24;
+  if (set.times.empty() || std::isnan(set.times[origin.step])) return {};
+  std::vector<double> latest;
+  for (size_t step = origin.step - std::min<size_t>(origin.step - origin.first, most);
+       step <= origin.step; ++step) {
+    if (set.rows[step] != SeriesSet::no_row && !std::isnan(set.times[step]))
+      latest.push_back(set.times[step]);
+  }
+  return set.grid.continuation(latest, steps);
+}
+
 /// A row that the data has keeps its cells. Others get the origin's, at a later time.
 std::vector<TextColumn> labels_ahead(const Schema& schema, const ReadSeries& read,
                                      std::span<const ForecastOrigin> origins) {
@@ -87,6 +101,7 @@ std::vector<TextColumn> labels_ahead(const Schema& schema, const ReadSeries& rea
     std::vector<std::string> known;
     known.reserve(columns.size());
     for (const TextColumn& it : read.labels) known.push_back(it.cells[set.rows[origin.step]]);
+    const std::vector<double> later = times_ahead(set, origin, schema.horizon());
     for (size_t ahead = 1; ahead <= schema.horizon(); ++ahead) {
       const size_t step = origin.step + ahead;
       const uint32_t row = step < origin.end ? set.rows[step] : SeriesSet::no_row;
@@ -94,10 +109,10 @@ std::vector<TextColumn> labels_ahead(const Schema& schema, const ReadSeries& rea
       if (row != SeriesSet::no_row) {
         for (size_t index = 0; index < cells.size(); ++index)
           cells[index] = read.labels[index].cells[row];
-      } else if (times > 0 && !std::isnan(set.times[origin.step])) {
-        std::ranges::move(time_cells(set.grid.after(set.times[origin.step], ahead),
-                                     std::span(known).first(times), read.notation, counts_days),
-                          cells.begin());
+      } else if (!later.empty()) {
+        std::ranges::move(
+            time_cells(later[ahead - 1], std::span(known).first(times), read.notation, counts_days),
+            cells.begin());
       }
       for (size_t index = 0; index < cells.size(); ++index)
         columns[index].cells.push_back(std::move(cells[index]));

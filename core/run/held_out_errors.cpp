@@ -4,6 +4,22 @@
 #include <cmath>
 
 namespace nnrun {
+namespace {
+
+/// A forecast weighs each series by the inverse of its variance.
+bool has_unlike_series(const Scoring& scoring) {
+  constexpr double widest_ratio = 16;
+  const Matrix& weights = scoring.split.weights;
+  if (!scoring.schema.forecast || weights.empty()) return false;
+  double least = HUGE_VAL, most = 0;
+  for (size_t row = 0; row < scoring.split.rows; ++row) {
+    least = std::min(least, weights.at(row, 0));
+    most = std::max(most, weights.at(row, 0));
+  }
+  return most > widest_ratio * least;
+}
+
+}  // namespace
 
 HeldOutErrors::HeldOutErrors(const Scoring& scoring)
     : scoring_(scoring), rows_(scoring.schema.targets.size()) {
@@ -31,8 +47,9 @@ void HeldOutErrors::add(size_t first_row, std::span<const double> predictions) {
 std::vector<Calibration> HeldOutErrors::calibrations() && {
   std::vector<Calibration> all;
   all.reserve(rows_.size());
+  const bool mixes_sizes = has_unlike_series(scoring_);
   for (std::vector<search::HeldOut>& rows : rows_)
-    all.push_back(search::calibrate(std::move(rows)));
+    all.push_back(search::calibrate(std::move(rows), mixes_sizes));
   if (std::ranges::all_of(all, &Calibration::empty)) all.clear();
   return all;
 }

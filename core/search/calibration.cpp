@@ -39,6 +39,26 @@ std::vector<HeldOutRows> cut_up(HeldOutRows rows, size_t count) {
   return pieces;
 }
 
+/// Into pieces whose predictions are of one size, as far as a few rows in each allow.
+std::vector<HeldOutRows> bands_of(HeldOutRows rows) {
+  constexpr size_t fewest = 4;
+  constexpr double widest_ratio = 4;
+  std::vector<HeldOutRows> bands;
+  while (!rows.empty()) {
+    const auto belongs = [&](size_t place) {
+      const double first = std::abs(rows[0].prediction), own = std::abs(rows[place].prediction);
+      return std::max(first, own) <= widest_ratio * std::min(first, own) ||
+             rows[place].prediction == rows[place - 1].prediction;
+    };
+    size_t end = fewest;
+    while (end < rows.size() && belongs(end)) ++end;
+    if (end + fewest > rows.size()) end = rows.size();
+    bands.push_back(rows.first(end));
+    rows = rows.subspan(end);
+  }
+  return bands;
+}
+
 ErrorBin bin_of(HeldOutRows rows, size_t group) {
   const double first = rows.front().prediction, count = static_cast<double>(rows.size());
   double distances = 0, errors = 0;
@@ -81,7 +101,7 @@ double scaled_error(std::span<const ErrorBin> bins, size_t place, const HeldOut&
 
 }  // namespace
 
-Calibration calibrate(std::vector<HeldOut> rows) {
+Calibration calibrate(std::vector<HeldOut> rows, bool mixes_sizes) {
   // The errors' shape may change with the prediction too, but takes more rows to tell.
   constexpr size_t rows_in_a_group = 400;
   const auto is_tame = [](double value) { return std::abs(value) < 1e200; };
@@ -92,8 +112,10 @@ Calibration calibrate(std::vector<HeldOut> rows) {
   std::vector<ErrorBin> bins;
   size_t groups = 0;
   for (const HeldOutRows group : cut_up(rows, rows.size() / rows_in_a_group)) {
-    const auto count = static_cast<size_t>(std::sqrt(static_cast<double>(group.size())) / 3);
-    for (const HeldOutRows some : cut_up(group, count)) bins.push_back(bin_of(some, groups));
+    for (const HeldOutRows band : mixes_sizes ? bands_of(group) : std::vector{group}) {
+      const auto count = static_cast<size_t>(std::sqrt(static_cast<double>(band.size())) / 3);
+      for (const HeldOutRows some : cut_up(band, count)) bins.push_back(bin_of(some, groups));
+    }
     ++groups;
   }
   extend_trend(bins);

@@ -15,6 +15,7 @@ struct HeldOut {
 
 /// Split conformal prediction, with errors scaled by their usual size at each prediction. Their
 /// order doesn't matter. Empty if the rows are too few, or an error is too large to compute with.
-Calibration calibrate(std::vector<HeldOut> rows);
+/// With `mixes_sizes`, the rows are of unlike series, and no scale is shared by large and small.
+Calibration calibrate(std::vector<HeldOut> rows, bool mixes_sizes = false);
 
 }  // namespace nnrun::search

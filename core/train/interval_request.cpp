@@ -1,12 +1,34 @@
 #include "train/interval_request.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
 #include "data/cells.hpp"
+#include "data/forecast/rule.hpp"
 #include "data/training_range.hpp"
 
 namespace nnrun {
+namespace {
+
+/// A window's norm is there to follow a level beyond the training rows. Only far beyond them are
+/// the held-out errors no guide.
+Schema with_room_for_trends(const Ensemble& ensemble) {
+  Schema schema = ensemble.schema;
+  const auto normalizes = [](const Layer& it) {
+    return it.window && it.window->kind != WindowNorm::Kind::none;
+  };
+  if (std::ranges::none_of(ensemble.network.layers(), normalizes)) return schema;
+  const size_t cells = schema.forecast->history * schema.forecast->targets.size();
+  for (InputColumn& input : std::span(schema.inputs).first(cells)) {
+    const double room = 2 * (input.high - input.low);
+    input.low -= room;
+    input.high += room;
+  }
+  return schema;
+}
+
+}  // namespace
 
 void require_intervals(const Model& model, double level, bool one_step, Observer& observer) {
   if (!(level > 0 && level < 1))
@@ -18,6 +40,12 @@ void require_intervals(const Model& model, double level, bool one_step, Observer
     if (ensemble.schema.task == Task::classification)
       throw InputError("--interval: the model predicts classes, which have --probabilities");
     if (ensemble.calibrations.empty()) {
+      if (ensemble.schema.forecast) {
+        throw InputError(
+            "--interval: the model has no held-out errors, since fewer than {} of its forecasts "
+            "could be checked in training. Train it again on a longer series",
+            ErrorGroup::fewest_rows);
+      }
       throw InputError(
           "--interval: the model has no held-out errors for {}, since it is of release 0.1 or "
           "imported, had fewer than {} rows in data.validation, or blew up on them. Train it again "
@@ -45,7 +73,10 @@ void require_intervals(const Model& model, double level, bool one_step, Observer
 void add_intervals(const Ensemble& ensemble, double level, Prediction& piece) {
   piece.predictions.back().intervals.emplace(ensemble.calibrations, level);
   piece.is_outside_range.resize(piece.query.rows);
-  mark_rows_outside_range(ensemble.schema, piece.query.inputs, piece.is_outside_range);
+  const auto mark = [&](const Schema& schema) {
+    mark_rows_outside_range(schema, piece.query.inputs, piece.is_outside_range);
+  };
+  ensemble.schema.forecast ? mark(with_room_for_trends(ensemble)) : mark(ensemble.schema);
 }
 
 }  // namespace nnrun

@@ -71,6 +71,18 @@ QueryOptions options_for(const Model& model, const Ensemble& ensemble,
   return how;
 }
 
+/// True if there are any such forecasts.
+bool blank_without_history(const Query& query, EnsemblePredictions& predictions) {
+  if (std::ranges::count(query.lacks_history, true) == 0) return false;
+  const size_t horizon = predictions.schema.horizon();
+  for (std::vector<double>* values : {&predictions.outputs, &predictions.spreads}) {
+    for (size_t cell = 0; cell < values->size(); ++cell) {
+      if (query.lacks_history[cell / horizon]) (*values)[cell] = NAN;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 EnsemblePredictions EnsemblePredictor::predictions_for(Query& query, bool is_last) {
@@ -177,6 +189,12 @@ Prediction Predictor::next(const std::function<Query(size_t)>& take, bool is_las
     if (model_.ensembles.size() > 1 && ensemble.network.has_feedback())
       piece.query.targets = all_targets.column(index);
     predict_with(ensemble, stage, is_last, piece);
+    const bool has_blanks = blank_without_history(piece.query, piece.predictions.back());
+    if (has_blanks && stage.unmeasured++ == 0) {
+      observer_.warn(
+          "a target that has no measured value in the data.history steps up to an origin has "
+          "nothing to be forecast from, so its cells are empty");
+    }
     if (interval_) add_intervals(ensemble, *interval_, piece);
     ++index;
   }

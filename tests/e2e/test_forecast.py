@@ -181,12 +181,25 @@ def month_end(number):
     return str(first - datetime.timedelta(days=1))
 
 
+def last_weekday(number):
+    end = datetime.date.fromisoformat(month_end(number))
+    return str(end - datetime.timedelta(days=max(end.weekday() - 4, 0)))
+
+
 CLOCKS = {
     "hours": lambda step: f"{MONDAY + datetime.timedelta(hours=step):%Y-%m-%d %H:%M}",
     "offset": lambda step: f"{MONDAY + datetime.timedelta(hours=step):%Y-%m-%dT%H:%M:%S}+02:00",
     "working_days": lambda step: day(step // 5 * 7 + step % 5),
     "weeks": lambda step: day(7 * step),
     "month_ends": month_end,
+    "the_28th": lambda step: f"{2017 + (step + 3) // 12}-{(step + 3) % 12 + 1:02}-28",
+    "last_weekdays": last_weekday,
+    "twice_a_month": lambda step: (
+        f"{2020 + step // 24}-{step // 2 % 12 + 1:02}-{1 + step % 2 * 14:02}"
+    ),
+    "three_days_a_week": lambda step: day(step // 3 * 7 + step % 3 * 2),
+    "two_days_a_week": lambda step: day(step // 2 * 7 + step % 2 * 3),
+    "opening_hours": lambda step: f"{day(step // 12 * 7 + step // 3 % 4)} {9 + step % 3:02}:00",
     "quarters": lambda step: f"{2000 + step // 4}-{step % 4 * 3 + 1:02}-01",
     "compact": lambda step: day(step).replace("-", ""),
     "unix": lambda step: str(1700000000 + 600 * step),
@@ -216,6 +229,85 @@ def test_gaps_keep_the_season_in_phase_and_a_later_file_has_its_history(nnrun):
     assert {int(it["row"]) for it in lines} == set(range(1, len(rows) - 169))
     nnrun.write_table("all.csv", ["date", "y"], rows[::-1])
     assert ask(nnrun, "forecast", "data.csv", "test.csv") == ask(nnrun, "forecast", "all.csv")
+
+
+def weekly_rows(days, size=100, growth=0):
+    draw = random.Random(size)
+    return [
+        [day(step), (size + growth * step) * WEEK[step % 7] * draw.gauss(1, 0.01)]
+        for step in range(days)
+    ]
+
+
+def test_files_are_one_series_in_any_order_and_a_revision_is_refused(nnrun):
+    rows = prepare(nnrun, "date,y", weekly_rows(90))
+    nnrun.train("--out=run", "--horizon=2", **SMALL)
+    files = {"a": rows[:60], "b": rows[58:80], "c": rows[80:], "other": weekly_rows(90, 70)}
+    for name, some in (files | {"revised": [[day(79), 1], *rows[80:]]}).items():
+        nnrun.write_table(f"{name}.csv", ["date", "y"], some)
+    whole = ask(nnrun, "forecast", "data.csv")
+    assert ask(nnrun, "forecast", "c.csv", "a.csv", "b.csv") == whole
+    both = ask(nnrun, "forecast", "data.csv", "other.csv")
+    assert both == whole + ask(nnrun, "forecast", "other.csv")
+    refusal = nnrun("forecast", "run", "b.csv", "revised.csv", status=2).stderr
+    assert "b.csv:23 and revised.csv:2" in refusal
+
+
+def test_a_zero_is_a_hole_among_logarithms(nnrun):
+    rows = weekly_rows(140)
+    rows[136][1] = 0
+    prepare(nnrun, "date,y", rows)
+    nnrun.train("--out=run", "--horizon=3", model__window_norm="log", **SMALL)
+    assert "0 or less" in nnrun("forecast", "run", "data.csv").stderr
+    for line in table(Path("run/predictions.csv").read_text()):
+        assert float(line["y"]) == pytest.approx(100 * WEEK[(int(line["row"]) - 1) % 7], rel=0.05)
+    rows[136][1] = ""
+    nnrun.write_table("hole.csv", ["date", "y"], rows)
+    assert ask(nnrun, "forecast", "data.csv") == ask(nnrun, "forecast", "hole.csv")
+
+
+def test_a_target_without_a_history_has_no_forecast(nnrun):
+    rows = prepare_sales(nnrun)
+    nnrun.train("--out=run", "--horizon=2", data__targets="y,echo", **SMALL)
+    nnrun.write_table(
+        "y.csv", ["date", "price", "echo", "y"], [[*it[:2], "", it[3]] for it in rows]
+    )
+    done = nnrun("forecast", "run", "y.csv", "--interval=0.5")
+    assert "no measured value" in done.stderr
+    cells = [(bool(it["y"]), it["echo"], it["echo_low"]) for it in table(done.stdout)]
+    assert cells == [(True, "", "")] * 2
+    last = ask(nnrun, "predict", "y.csv")[-1]
+    assert last["y+2"] and not last["echo+1"]
+
+
+@pytest.mark.parametrize("columns", ["Year", "year,month"])
+def test_years_and_months_are_the_time_with_the_newest_first(nnrun, columns):
+    def at(step):
+        return [1960 + step] if columns == "Year" else [2015 + step // 12, step % 12 + 1]
+
+    prepare(nnrun, f"{columns},y", [[*at(step), 10 + step] for step in reversed(range(47))])
+    nnrun.train("--out=run", "--horizon=2", **SMALL)
+    for step, row in zip((47, 48), ask(nnrun, "forecast", "data.csv"), strict=True):
+        assert [int(row[name]) for name in columns.split(",")] == at(step)
+        assert float(row["y"]) == pytest.approx(10 + step, abs=0.5)
+
+
+def test_a_few_unlike_series_have_intervals_of_their_own_size(nnrun):
+    rows = [[size, *row] for size in (1, 10**3, 10**7) for row in weekly_rows(100, size)]
+    prepare(nnrun, "shop,date,y", rows)
+    nnrun.train("--out=run", "--horizon=2", data__sequence="shop", **BRIEF)
+    ahead = ask(nnrun, "forecast", "data.csv", "--interval=0.9")
+    widths = [(float(it["y_high"]) - float(it["y_low"])) / float(it["y"]) for it in ahead]
+    assert len(widths) == 6 and all(0.01 < it < 0.15 for it in widths)
+
+
+def test_a_trend_stays_in_range_and_evaluate_counts_what_it_scores(nnrun):
+    rows = prepare(nnrun, "date,y", weekly_rows(140, growth=5))
+    nnrun.train("--out=run", **BRIEF)
+    nnrun.write_table("far.csv", ["date", "y"], [[date, 100 * y] for date, y in rows])
+    for file, is_outside in ("data.csv", "0"), ("far.csv", "1"):
+        assert ask(nnrun, "forecast", file, "--interval=0.9")[0]["outside_range"] == is_outside
+    assert json.loads(nnrun("evaluate", "run", "data.csv", "--json").stdout)["rows"] == 140 - 7
 
 
 @pytest.mark.parametrize(

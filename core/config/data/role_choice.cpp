@@ -8,6 +8,7 @@
 #include "data/column_names.hpp"
 #include "data/columns.hpp"
 #include "data/tally.hpp"
+#include "data/unicode.hpp"
 
 namespace nnrun {
 namespace {
@@ -147,10 +148,17 @@ class RoleAssigner {
       if (!all[i].is_time_of_day && is_free(i + 1, CellKind::date) && all[i + 1].is_time_of_day)
         times.back().push_back(optional_column(++i));
     }
+    NamedColumns parts = job_.is_forecast() ? calendar_parts() : NamedColumns();
+    const auto is_taken = [&](const NamedColumn& it) {
+      return !is_free(it.position, CellKind::number);
+    };
+    parts.erase(std::ranges::find_if(parts, is_taken), parts.end());
+    if (parts.size() > 1) times.push_back(parts);
     for (std::size_t i = 0; i < all.size(); ++i) {
       const bool may_be_time = all[i].is_time || (all[i].is_named && names_a_time(all[i].name));
       if (may_be_time && is_free(i, CellKind::number)) times.push_back({optional_column(i)});
     }
+    if (parts.size() == 1) times.push_back(parts);
     std::ranges::stable_partition(times, [](const NamedColumns& it) { return it[0].is_time; });
     times.resize(std::min(times.size(), most));
     return times;
@@ -163,7 +171,9 @@ class RoleAssigner {
     for (const CellKind kind : {CellKind::text, CellKind::number}) {
       for (std::size_t i = 0; i < owners_.size() && keys.size() < most; ++i) {
         const FileColumn& in_file = reader_.columns()[i];
-        if (in_file.kind == kind && !names_part_of_a_time(in_file.name) &&
+        const bool divides_a_year =
+            job_.is_forecast() && is_called(i, {"quarter", "qtr", "month", "week", "season"});
+        if (in_file.kind == kind && !names_part_of_a_time(in_file.name) && !divides_a_year &&
             std::ranges::count(targets, i, &NamedColumn::position) == 0)
           keys.push_back(optional_column(i));
       }
@@ -207,6 +217,27 @@ class RoleAssigner {
             .starts_empty = in_file.kind == CellKind::missing,
             .may_be_index = position == 0 && reader_.has_header() && !in_file.is_named,
             .is_time = in_file.is_time};
+  }
+
+  bool is_called(std::size_t position, std::initializer_list<std::string_view> names) const {
+    return std::ranges::count(names, casefolded(reader_.columns()[position].name)) > 0;
+  }
+
+  /// The year, and as many of the smaller parts of a time as follow from it.
+  NamedColumns calendar_parts() const {
+    NamedColumns parts;
+    const auto take = [&](std::initializer_list<std::string_view> names) {
+      for (std::size_t i = 0; i < owners_.size(); ++i) {
+        if (!is_called(i, names)) continue;
+        parts.push_back(optional_column(i));
+        return true;
+      }
+      return false;
+    };
+    const bool has_day = take({"year", "yr"}) &&
+                         (take({"month", "mo"}) ? take({"day", "dy"}) : take({"doy", "dayofyear"}));
+    if (has_day && take({"hour", "hr"})) take({"minute"});
+    return parts;
   }
 
   NamedColumn optional_column(std::size_t position) const {
@@ -293,8 +324,13 @@ void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
   roles.times = assigner.possible_times();
   // What is to be read as categories is an input.
   std::erase_if(roles.times, [&](const NamedColumns& time) {
-    const auto input = std::ranges::find(roles.inputs, time[0].position, &NamedColumn::position);
-    return input != roles.inputs.end() && input->is_text && !input->calendar;
+    return std::ranges::any_of(time, [&](const NamedColumn& part) {
+      const auto input = std::ranges::find(roles.inputs, part.position, &NamedColumn::position);
+      const bool is_planned =
+          time.size() > 1 &&
+          std::ranges::count(roles.known_ahead, part.position, &NamedColumn::position) > 0;
+      return input != roles.inputs.end() && (input->is_text || is_planned) && !input->calendar;
+    });
   });
   if (!roles.times.empty() && job.data.needs.is_sequential)
     roles.series_keys = assigner.possible_series_keys(roles.targets);

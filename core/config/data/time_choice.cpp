@@ -126,7 +126,7 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
 
   if (!is_number) pass_midnight(times, table.steps);
   if (job.data.needs.is_sequential)
-    blank_repeated_times(times, is_number, table.steps, table.places, own);
+    blank_repeated_times(times, is_number, table.steps, table.places, own, job.is_forecast());
   if (job.data.needs.is_sequential && !is_number)
     blank_repeated_hours(times, table.steps, table.places, own);
   const Order order = order_of(training, table.steps, !is_number);
@@ -147,9 +147,13 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
                   order.is_monotonic ? "only" : "nearly always", order.falls ? "falls" : "rises"));
   std::ranges::copy(own.warnings, std::back_inserter(diagnostics.warnings));
   for (const std::string& repair : own.repairs) diagnostics.repair(repair);
-  if (is_input)
-    table.inputs.remove({static_cast<std::size_t>(input - table.inputs.columns().begin())});
-  for (const NamedColumn& column : columns) job.data.time.value.push_back({column.name});
+  for (const NamedColumn& column : columns) {
+    const NamedColumns& inputs = table.inputs.columns();
+    if (const auto part = std::ranges::find(inputs, column.name, &NamedColumn::name);
+        part != inputs.end())
+      table.inputs.remove({static_cast<std::size_t>(part - inputs.begin())});
+    job.data.time.value.push_back({column.name});
+  }
   take_time(table, columns, std::move(times), is_number, job, diagnostics);
   return true;
 }
@@ -174,7 +178,8 @@ void read_named_time(Table& table, const Job& job, Diagnostics& diagnostics) {
       read_times(std::move(table.times[0]), name, reading, table.places, diagnostics);
   if (!is_number) pass_midnight(table.steps.times, table.steps);
   if (job.data.needs.is_sequential && !reading.is_strict)
-    blank_repeated_times(table.steps.times, is_number, table.steps, table.places, diagnostics);
+    blank_repeated_times(table.steps.times, is_number, table.steps, table.places, diagnostics,
+                         job.is_forecast());
   if (job.data.needs.is_sequential && !is_number)
     blank_repeated_hours(table.steps.times, table.steps, table.places, diagnostics);
   const auto is_missing = [](double time) { return std::isnan(time); };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/recipe.hpp"
-#include "data/forecast/rule.hpp"
+#include "data/forecast/windows.hpp"
 #include "train/forecast/linear_start.hpp"
 
 namespace nnrun {
@@ -22,9 +22,7 @@ bool can_take_logarithms(const ForecastRule& rule) {
          std::ranges::all_of(rule.targets, has_the_same_zero);
 }
 
-}  // namespace
-
-void choose_window_norm(Job& job, const Dataset& data) {
+void choose_by_linear_error(Job& job, const Dataset& data) {
   using enum WindowNorm::Kind;
   const ForecastRule& rule = *data.schema.forecast;
   Setting<WindowNorm::Kind>& key = job.model.window_norm;
@@ -42,6 +40,20 @@ void choose_window_norm(Job& job, const Dataset& data) {
     if (error < least) key.choose(kind);
     least = std::fmin(least, error);
   }
+}
+
+}  // namespace
+
+void choose_window_norm(Job& job, Dataset& data) {
+  choose_by_linear_error(job, data);
+  if (*job.model.window_norm != WindowNorm::Kind::log) return;
+  const auto rule = std::make_shared<ForecastRule>(*data.schema.forecast);
+  rule->takes_logarithms = true;
+  data.schema.forecast = rule;
+  const SeriesSet& set = *data.train.origins->set;
+  warn_of_values_without_logarithm(set, data.places, data.diagnostics);
+  for (Split* split : {&data.validation, &data.test})
+    split->inputs = windows_at(data.schema, set, split->origins->list, *job.precision);
 }
 
 std::vector<Input> forecast_inputs(const Schema& schema) {

@@ -61,6 +61,9 @@ std::shared_ptr<SeriesSet> series_of(const Table& table, const Timeline& timelin
     if (grid->kind == TimeGrid::Kind::rows) job.data.train.refuse("no series has two times");
     require_step(grid->usual_length(), timeline, table.places.files(), table.places,
                  "most training rows");
+  } else if (!job.data.time.given()) {
+    diagnostics.notes.emplace_back(
+        "no column is the time, so the rows are taken as oldest first; data.time says otherwise");
   }
   if (timeline.was_reversed())
     diagnostics.repair("the newest rows come first, so they are taken from the last to the first");
@@ -102,6 +105,8 @@ void cut_forecast_windows(const SplitSeries& series, Job& job, Dataset& dataset)
     }
     const bool trains = part == Part::train;
     origins.thin_to(dataset.schema, trains ? most_training_cells : most_scored_cells);
+    // The first rows are no origin's targets, but they are trained on.
+    if (trains) origins.scored_rows = split->own_rows;
     *split = split_at(dataset.schema, std::move(origins), *job.precision,
                       trains ? series.fitted.target_limits : std::vector<Limits>());
     sizes.weigh(*split);

@@ -9,8 +9,8 @@
 namespace nnrun {
 namespace {
 
-constexpr std::array<std::string_view, 5> grid_names{"rows", "numbers", "seconds", "months",
-                                                     "working_days"};
+constexpr std::array<std::string_view, 6> grid_names{"rows",   "numbers",       "seconds",
+                                                     "months", "times_of_week", "days_of_month"};
 
 /// What is known ahead has the targets' history, so that its effect can be told from their seasons.
 /// Of other numbers the recent past does, and of other text the origin's.
@@ -111,7 +111,8 @@ nlohmann::json forecast_to_json(const ForecastRule& rule) {
                         {"known_ahead", rule.is_known_ahead},
                         {"grid", grid_names.at(static_cast<std::size_t>(rule.grid.kind))},
                         {"step", rule.grid.step},
-                        {"weekdays", rule.grid.weekdays},
+                        {"slots", rule.grid.slots},
+                        {"takes_logarithms", rule.takes_logarithms},
                         {"calendar", nlohmann::json::array()}};
   for (const CalendarPart part : rule.calendar)
     stored["calendar"].push_back(calendar_part_names.at(static_cast<std::size_t>(part)));
@@ -139,8 +140,15 @@ Schema windowed_from_json(Schema files, const nlohmann::json& stored, std::strin
       .grid = {static_cast<TimeGrid::Kind>(place_among(grid_names, stored.at("grid"))),
                stored.at("step").get<double>()},
       .is_known_ahead = stored.at("known_ahead").get<std::vector<bool>>()};
-  if (rule.grid.kind == TimeGrid::Kind::working_days)
-    rule.grid.weekdays = static_cast<std::uint32_t>(count(stored.at("weekdays"), 127));
+  rule.takes_logarithms = stored.at("takes_logarithms").get<bool>();
+  if (TimeGrid& grid = rule.grid; grid.kind >= TimeGrid::Kind::times_of_week) {
+    grid.slots = stored.at("slots").get<std::vector<std::uint32_t>>();
+    require(!grid.slots.empty() &&
+            std::ranges::adjacent_find(grid.slots, std::greater_equal()) == grid.slots.end());
+    require(grid.kind == TimeGrid::Kind::times_of_week
+                ? TimeGrid::divides_a_week(grid.step) && grid.slots.back() * grid.step < 7 * 86400
+                : grid.slots.front() >= 1 && grid.slots.back() <= 31);
+  }
   for (const nlohmann::json& season : stored.at("seasons"))
     rule.seasons.push_back(count(season, rule.history));
   for (const nlohmann::json& part : stored.at("calendar"))

@@ -40,6 +40,8 @@ struct ForecastRule {
   std::vector<bool> is_known_ahead;   ///< For each input
   std::vector<Limits> target_ranges;  ///< Of the training rows
   std::vector<WindowColumn> columns;  ///< In a window's order. `windowed` sets them
+  /// Its network does, so a target that isn't above 0 is a hole in the history.
+  bool takes_logarithms = false;
 
   /// With fewer steps behind it, most of a window would be filled in.
   std::size_t least_history() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/error.hpp"
 #include "base/memory.hpp"
 #include "data/encoder.hpp"
 #include "data/forecast/rule.hpp"
@@ -16,7 +17,8 @@ using Rows = std::vector<std::uint32_t>;
 
 class RecordJoiner {
  public:
-  explicit RecordJoiner(const Table& table) : table_(table), targets_(table.targets.store()) {}
+  RecordJoiner(const Table& table, const TimeGrid& grid)
+      : table_(table), grid_(grid), targets_(table.targets.store()) {}
 
   void add(std::span<const std::uint32_t> all) {
     Rows rows;
@@ -26,54 +28,96 @@ class RecordJoiner {
     const Steps& steps = table_.steps;
     const std::uint32_t name =
         steps.record_names.empty() ? 0 : steps.record_names[steps.records[rows.front()]];
-    const auto earlier = latest_.find(name);
-    if (earlier == latest_.end() || !carry_on(chains[earlier->second], rows)) {
-      latest_[name] = chains.size();
-      chains.push_back(std::move(rows));
+    if (const auto earlier = latest_.find(name); earlier != latest_.end()) {
+      Rows& chain = chains[earlier->second];
+      if (steps.times.empty() ? append(chain, rows) : merge(chain, rows)) return;
     }
+    latest_[name] = chains.size();
+    chains.push_back(std::move(rows));
   }
 
   std::vector<Rows> chains;
+  Tally rivals;  ///< Records that have other values for the times of a namesake
 
  private:
-  /// False unless the record goes on where the chain ends. Its first rows may repeat the chain's,
-  /// and then take their places.
-  bool carry_on(Rows& chain, const Rows& rows) {
+  /// Of the times that two records share.
+  struct Overlap {
+    std::size_t shared = 0, alike = 0;
+    Tally unlike;
+  };
+
+  /// False unless the record goes on in the file where the chain ends.
+  bool append(Rows& chain, const Rows& rows) const {
     const RowPlaces& places = table_.places;
+    const Origin& origin = places.origin_of(rows.front());
+    const bool goes_on =
+        origin.steps == 0 && origin.file == places.origin_of(chain.back()).file &&
+        places.number_in_file(rows.front()) == places.number_in_file(chain.back()) + 1;
+    if (goes_on) chain.insert(chain.end(), rows.begin(), rows.end());
+    return goes_on;
+  }
+
+  /// By time, whichever comes first. False if the record is another series.
+  bool merge(Rows& chain, const Rows& rows) {
     const std::vector<double>& times = table_.steps.times;
-    if (times.empty()) {
-      const Origin& origin = places.origin_of(rows.front());
-      const bool goes_on =
-          origin.steps == 0 && origin.file == places.origin_of(chain.back()).file &&
-          places.number_in_file(rows.front()) == places.number_in_file(chain.back()) + 1;
-      if (goes_on) chain.insert(chain.end(), rows.begin(), rows.end());
-      return goes_on;
+    if (std::isnan(times[chain.front()]) || std::isnan(times[rows.front()])) return false;
+    std::size_t kept = chain.size();
+    while (kept > 0 && !(times[chain[kept - 1]] < times[rows.front()])) --kept;
+    Rows merged;
+    Overlap overlap;
+    std::size_t next = kept;
+    for (const std::uint32_t row : rows) {
+      const double time = times[row];
+      while (next < chain.size() && !std::isnan(time) && !(times[chain[next]] >= time))
+        merged.push_back(chain[next++]);
+      if (next < chain.size() && times[chain[next]] == time) {
+        merged.push_back(fuller_of(chain[next++], row, overlap));
+        continue;
+      }
+      // Where the chain has no hole for it, the record keeps to other times.
+      if (next > 0 && next < chain.size() && !std::isnan(time) &&
+          grid_.steps_between(times[chain[next - 1]], times[chain[next]]) < 2)
+        return keep_apart(rows);
+      merged.push_back(row);
     }
-    const double end = times[chain.back()];
-    if (std::isnan(end) || std::isnan(times[rows.front()])) return false;
-    std::vector<std::pair<Rows::iterator, std::uint32_t>> twins;
-    std::size_t count = 0;
-    for (auto twin = chain.begin(); count < rows.size() && !(times[rows[count]] > end); ++count) {
-      const double time = times[rows[count]];
-      if (std::isnan(time)) continue;
-      twin = std::find_if(twin, chain.end(), [&](std::uint32_t it) { return times[it] >= time; });
-      if (times[*twin] != time || !agree(*twin, rows[count])) return false;
-      twins.emplace_back(twin, rows[count]);
+    if (overlap.unlike) {
+      const bool are_unrelated = overlap.unlike.count() > overlap.alike &&
+                                 2 * overlap.shared > std::min(chain.size(), rows.size());
+      if (are_unrelated || rivals) return keep_apart(rows);
+      throw InputError(
+          "{}. If those are revisions, remove the old rows; if the files hold different series, "
+          "tell them apart in data.sequence",
+          overlap.unlike.describe("time", "with two different values"));
     }
-    for (const auto& [twin, row] : twins) *twin = row;
-    std::ranges::copy(std::span(rows).subspan(count), std::back_inserter(chain));
+    std::ranges::copy(std::span(chain).subspan(next), std::back_inserter(merged));
+    chain.resize(kept);
+    chain.insert(chain.end(), merged.begin(), merged.end());
     return true;
   }
 
-  /// A later file may fill in what an earlier one has left empty.
-  bool agree(std::size_t row, std::size_t other) {
+  bool keep_apart(const Rows& rows) {
+    rivals.add([&] { return table_.places(rows.front()); });
+    return false;
+  }
+
+  /// One file may fill in what another has left empty.
+  std::uint32_t fuller_of(std::uint32_t row, std::uint32_t later, Overlap& overlap) {
     const std::span<const double> read = targets_.read(row);
     const std::vector<double> values(read.begin(), read.end());
-    return std::ranges::equal(values, targets_.read(other),
-                              [](double a, double b) { return a == b || std::isnan(a); });
+    const std::span<const double> others = targets_.read(later);
+    const auto is_within = [](double a, double b) { return a == b || std::isnan(a); };
+    const bool later_has_all = std::ranges::equal(values, others, is_within);
+    ++overlap.shared;
+    if (!later_has_all && !std::ranges::equal(others, values, is_within)) {
+      overlap.unlike.add([&] { return table_.places(row) + " and " + table_.places(later); });
+    } else if (std::ranges::any_of(values, [](double it) { return std::abs(it) > 0; })) {
+      ++overlap.alike;  // Unrelated series have zeros in common.
+    }
+    return later_has_all ? later : row;
   }
 
   const Table& table_;
+  const TimeGrid& grid_;
   RowStore::Cursor targets_;
   std::map<std::uint32_t, std::size_t> latest_;  ///< Each name's chain
 };
@@ -117,7 +161,7 @@ bool SeriesSet::is_measured(std::size_t step) const {
 
 SeriesSet lay_out_series(const Table& table, const Timeline& timeline, const TimeGrid& grid,
                          Diagnostics& diagnostics) {
-  RecordJoiner joiner(table);
+  RecordJoiner joiner(table, grid);
   for (const Sequence record : timeline.stretches()) joiner.add(timeline.rows_of(record));
   SeriesSet set{.grid = grid, .width = table.targets.columns().size()};
   Tally misfits;
@@ -130,6 +174,17 @@ SeriesSet lay_out_series(const Table& table, const Timeline& timeline, const Tim
   if (misfits) {
     diagnostics.warnings.push_back(misfits.describe("row", "left out, between two steps") +
                                    "; data.resample would take them in");
+  }
+  if (joiner.rivals) {
+    diagnostics.notes.push_back(joiner.rivals.describe(
+        "record", "kept as a separate series, with other values for the same span of time"));
+  }
+  if (const auto holes = std::ranges::count(set.rows, SeriesSet::no_row);
+      2 * holes > std::ssize(set.rows)) {
+    diagnostics.warnings.push_back(
+        fmt::format("{} of the {} steps in time have no row, and are filled in as holes; "
+                    "data.resample sets a longer step",
+                    holes, set.rows.size()));
   }
   return set;
 }

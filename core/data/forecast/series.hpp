@@ -29,8 +29,8 @@ struct SeriesSet {
   bool is_measured(std::size_t step) const;
 };
 
-/// All but the values. Records of one name that follow each other in time are one series, so that
-/// a later file has the history of an earlier one.
+/// All but the values. Records of one name are one series, so that a later file has the history of
+/// an earlier one, unless most of their times have other values. A few such times are refused.
 SeriesSet lay_out_series(const Table& table, const Timeline& timeline, const TimeGrid& grid,
                          Diagnostics& diagnostics);
 

@@ -70,7 +70,7 @@ void SeriesReader::settle_times() {
   steps.times = read_times(std::move(table_->times.front()), name,
                            {date_order_, true, rule_->grid.usual_length()}, places, diagnostics_);
   if (!is_number) pass_midnight(steps.times, steps);
-  blank_repeated_times(steps.times, is_number, steps, places, diagnostics_);
+  blank_repeated_times(steps.times, is_number, steps, places, diagnostics_, true);
   if (!is_number) blank_repeated_hours(steps.times, steps, places, diagnostics_);
   if (!rule_->grid.has_dates()) return;
   read_.notation = convert_dates(steps.times, is_number);
@@ -111,6 +111,7 @@ ReadSeries SeriesReader::finish() && {
                  "the model's");
   SeriesSet set = lay_out_series(table, timeline, rule_->grid, diagnostics_);
   take_targets(table, set);
+  if (rule_->takes_logarithms) warn_of_values_without_logarithm(set, table.places, diagnostics_);
   take_inputs(table, files_, set, diagnostics_);
   read_.set = std::make_shared<const SeriesSet>(std::move(set));
   read_.rows = table.rows();
@@ -138,6 +139,7 @@ QueryRows windows_of_rows(const Schema& schema, ReadSeries read, Precision preci
   const auto take = [=](Sequence some) {
     const auto own = std::span(held->second).subspan(some.first, some.length);
     Query query{.rows = own.size(), .inputs = windows_at(schema, *held->first.set, own, precision)};
+    query.lacks_history = lacking_histories(*schema.forecast, *held->first.set, own);
     for (const ForecastOrigin& origin : own) {
       query.output_rows.push_back(query.is_predicted.size());
       query.is_predicted.push_back(origin.end > 0);

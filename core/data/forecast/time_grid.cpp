@@ -5,10 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
+#include <set>
 
-#include "data/calendar.hpp"
 #include "data/clock.hpp"
 #include "data/sampling.hpp"
 #include "data/statistics.hpp"
@@ -27,36 +26,158 @@ double midnight_of(date::year_month_day it) {
   return day * date::sys_days(it).time_since_epoch().count();
 }
 
-/// The end of a month stays one.
-double months_later(double time, int months) {
-  const date::year_month_day from = date_of(time);
-  const date::year_month to = from.year() / from.month() + date::months(months);
-  const date::day last = (to / date::last).day();
-  const bool is_last = from.day() == (from.year() / from.month() / date::last).day();
-  return time - midnight_of(from) + midnight_of(to / (is_last ? last : std::min(from.day(), last)));
+constexpr double first_monday = 4 * day;
+constexpr std::uint32_t last_day = 31;
+
+/// Since the year 0.
+int month_of(double time) {
+  const date::year_month_day it = date_of(time);
+  return 12 * static_cast<int>(it.year()) + static_cast<int>(static_cast<unsigned>(it.month())) - 1;
 }
 
-bool has_day(std::uint32_t weekdays, double time) {
-  return (weekdays >> calendar_index(CalendarPart::weekday, time) & 1) != 0;
-}
+double time_of_day(double time) { return time - day * std::floor(time / day); }
 
-std::uint32_t usual_weekdays(std::span<const double> times) {
-  std::array<std::size_t, 7> counts{};
-  for (const double time : times) {
-    if (!std::isnan(time)) ++counts.at(calendar_index(CalendarPart::weekday, time));
+/// A day that each month has. A shorter month has its last instead.
+struct MonthlyDay {
+  std::uint32_t number;
+  int roll = 0;  ///< The way that it moves off a weekend, unless it would leave the month
+
+  double midnight_in(int months) const {
+    const date::year_month own = date::year(0) / 1 + date::months(months);
+    const date::sys_days usual = own / std::min(date::day(number), (own / date::last).day());
+    for (const int way : {roll, -roll}) {
+      date::sys_days it = usual;
+      while (way != 0 && date::weekday(it).iso_encoding() > 5) it += date::days(way);
+      if (date::year_month_day(it).month() == own.month()) return midnight_of(it);
+    }
+    return midnight_of(usual);
   }
-  std::uint32_t weekdays = 0;
-  for (std::size_t index = 0; index < counts.size(); ++index)
-    weekdays |= 5 * counts[index] >= std::ranges::max(counts) ? 1U << index : 0;
-  return weekdays;
+  bool has(double time) const { return midnight_in(month_of(time)) == time - time_of_day(time); }
+};
+
+/// Of equally good ones the latest, so that the end of a month stays one.
+MonthlyDay usual_day(std::span<const double> times) {
+  MonthlyDay best{last_day};
+  std::ptrdiff_t most = 0;
+  for (const int roll : {0, -1, 1}) {
+    for (MonthlyDay it{last_day, roll}; it.number > 0 && most < std::ssize(times); --it.number) {
+      const auto count = std::ranges::count_if(times, [&](double time) { return it.has(time); });
+      if (count > most) best = it;
+      most = std::max(most, count);
+    }
+  }
+  return best;
+}
+
+/// Since the first Monday. Within a day, a time may come a little early.
+double step_number(double time, double step) {
+  return std::floor((time - first_monday) / step + (step < day ? 0.25 : 0));
+}
+
+/// The latest slot up to a time, counted on through all weeks or months.
+struct SlotPlace {
+  double number;
+  bool is_exact;
+};
+
+SlotPlace slot_of(const TimeGrid& grid, double time) {
+  const auto count = static_cast<double>(grid.slots.size());
+  if (grid.kind == TimeGrid::Kind::days_of_month) {
+    const int months = month_of(time);
+    SlotPlace place{count * months - 1, false};
+    for (const std::uint32_t slot : grid.slots) {
+      place.number += MonthlyDay{slot}.midnight_in(months) <= time ? 1 : 0;
+      place.is_exact |= MonthlyDay{slot}.has(time);
+    }
+    return place;
+  }
+  const double number = step_number(time, grid.step), each = week / grid.step;
+  const double weeks = std::floor(number / each), slot = number - weeks * each;
+  const auto passed = std::ranges::upper_bound(grid.slots, slot) - grid.slots.begin();
+  return {count * weeks + static_cast<double>(passed - 1),
+          passed > 0 && grid.slots[passed - 1] == slot};
+}
+
+/// The steps of the week that have a fair share of the rows.
+std::vector<std::uint32_t> usual_slots(std::span<const double> times, double step) {
+  const double each = week / step;
+  std::vector<std::size_t> counts(static_cast<std::size_t>(each));
+  for (const double time : times) {
+    const double number = step_number(time, step);
+    if (std::abs(number) < 1e15)
+      ++counts[static_cast<std::size_t>(number - each * std::floor(number / each))];
+  }
+  // Opening hours move with the seasons, and none of their rows is to be lost.
+  const std::size_t fewest = step < day ? 1 : (std::ranges::max(counts) + 4) / 5;
+  std::vector<std::uint32_t> slots;
+  for (std::uint32_t slot = 0; slot < counts.size(); ++slot) {
+    if (counts[slot] >= fewest) slots.push_back(slot);
+  }
+  return slots;
+}
+
+/// Where the rows of some three weeks or more leave out a part of each week, and fill the rest.
+std::optional<TimeGrid> weekly_grid(std::span<const double> times, double step) {
+  if (!TimeGrid::divides_a_week(step)) return std::nullopt;
+  std::vector<double> numbers;
+  for (const double time : times) {
+    if (!std::isnan(time)) numbers.push_back(step_number(time, step));
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  TimeGrid grid{TimeGrid::Kind::times_of_week, step, usual_slots(times, step)};
+  const double span = numbers.back() - numbers.front();
+  const double share = static_cast<double>(grid.slots.size()) * step / week;
+  if (span * step < 18 * day || grid.slots.size() < 2 || share > 0.9 ||
+      static_cast<double>(numbers.size()) < 0.7 * share * span)
+    return std::nullopt;
+  return grid;
+}
+
+/// Where nearly all rows fall on the same few days of each month.
+std::optional<TimeGrid> monthly_grid(std::span<const double> times) {
+  std::set<double> days;
+  for (const double time : times) {
+    if (!std::isnan(time)) days.insert(time - time_of_day(time));
+  }
+  std::array<std::ptrdiff_t, last_day + 1> counts{};
+  for (MonthlyDay it{1}; it.number <= last_day; ++it.number)
+    counts.at(it.number) = std::ranges::count_if(days, [&](double time) { return it.has(time); });
+  const std::ptrdiff_t most = std::ranges::max(counts);
+  TimeGrid grid{TimeGrid::Kind::days_of_month};
+  for (std::uint32_t number = 1; number <= last_day; ++number) {
+    if (3 * counts.at(number) < 2 * most) continue;
+    // These are one day in February.
+    if (!grid.slots.empty() && grid.slots.back() >= 28) grid.slots.pop_back();
+    grid.slots.push_back(number);
+  }
+  const auto exact =
+      std::ranges::count_if(days, [&](double time) { return slot_of(grid, time).is_exact; });
+  if (most < 3 || grid.slots.size() < 2 || grid.slots.size() > 4 ||
+      20 * exact < 19 * std::ssize(days))
+    return std::nullopt;
+  return grid;
 }
 
 /// Holes make steps of twice the length and more.
-bool are_multiples(std::span<const double> lengths, double step) {
+bool are_multiples(std::span<const double> lengths, double step, double slack = 0.1) {
   const auto count = std::ranges::count_if(lengths, [&](double length) {
-    return std::abs(length / step - std::max(std::round(length / step), 1.0)) <= 0.1;
+    return std::abs(length / step - std::max(std::round(length / step), 1.0)) <= slack;
   });
   return 10 * count >= 9 * std::ssize(lengths);
+}
+
+/// Steps of unlike lengths that come round with the week or the month.
+std::optional<TimeGrid> calendar_grid(std::span<const double> lengths,
+                                      std::span<const double> times, const Sampling& sampling) {
+  if (sampling.kind == Sampling::Kind::working_days && sampling.step == day)
+    return TimeGrid{TimeGrid::Kind::times_of_week, day, usual_slots(times, day)};
+  if (sampling.step < day)
+    return are_multiples(lengths, sampling.step) ? weekly_grid(times, sampling.step) : std::nullopt;
+  if (sampling.step > 20 * day || are_multiples(lengths, sampling.step, 0.05) ||
+      !are_multiples(lengths, day))
+    return std::nullopt;
+  return sampling.step < week ? weekly_grid(times, day) : monthly_grid(times);
 }
 
 std::string number_text(double value) {
@@ -86,33 +207,68 @@ std::string date_like(double time, std::string_view model) {
 
 }  // namespace
 
-double TimeGrid::usual_length() const { return kind == Kind::months ? step * month : step; }
+bool TimeGrid::divides_a_week(double step) { return step >= 60 && std::fmod(day, step) == 0; }
+
+double TimeGrid::usual_length() const {
+  if (kind == Kind::days_of_month) return month / static_cast<double>(slots.size());
+  if (kind != Kind::times_of_week) return kind == Kind::months ? step * month : step;
+  std::vector<double> lengths{week - step * (slots.back() - slots.front())};
+  for (std::size_t index = 1; index < slots.size(); ++index)
+    lengths.push_back(step * (slots[index] - slots[index - 1]));
+  std::ranges::sort(lengths);
+  return lengths[(lengths.size() - 1) / 2];
+}
 
 double TimeGrid::steps_between(double earlier, double later) const {
-  const double steps = std::round((later - earlier) / usual_length());
-  if (kind != Kind::working_days) return steps;
-  double count = std::floor(steps / 7) * std::popcount(weekdays);
-  for (int left = static_cast<int>(std::fmod(steps, 7)); left > 0; --left)
-    count += has_day(weekdays, earlier + left * day) ? 1 : 0;
-  return has_day(weekdays, later) ? count : 0;
+  if (slots.empty()) return std::round((later - earlier) / usual_length());
+  const SlotPlace place = slot_of(*this, later);
+  return place.is_exact ? place.number - slot_of(*this, earlier).number : 0;
 }
 
 double TimeGrid::after(double time, std::size_t steps) const {
-  if (std::isnan(time)) return time;
-  if (kind == Kind::months)
-    return months_later(time, static_cast<int>(step * static_cast<double>(steps)));
-  if (kind != Kind::working_days) return time + step * static_cast<double>(steps);
-  const std::size_t each = std::popcount(weekdays), weeks = steps / each;
-  time += week * static_cast<double>(weeks);
-  for (steps %= each; steps > 0; steps -= has_day(weekdays, time) ? 1 : 0) time += day;
-  return time;
+  if (std::isnan(time) || steps == 0) return time;
+  if (kind == Kind::months) {
+    const int months = month_of(time) + static_cast<int>(step * static_cast<double>(steps));
+    return usual_day({&time, 1}).midnight_in(months) + time_of_day(time);
+  }
+  if (slots.empty()) return time + step * static_cast<double>(steps);
+  const auto count = static_cast<double>(slots.size());
+  const double number = slot_of(*this, time).number + static_cast<double>(steps);
+  const double rounds = std::floor(number / count);
+  const std::uint32_t slot = slots.at(static_cast<std::size_t>(number - rounds * count));
+  if (kind == Kind::days_of_month)
+    return MonthlyDay{slot}.midnight_in(static_cast<int>(rounds)) + time_of_day(time);
+  return time + rounds * week + (slot - step_number(time, step)) * step;
+}
+
+std::vector<double> TimeGrid::continuation(std::span<const double> latest,
+                                           std::size_t steps) const {
+  const double last = latest.back();
+  std::vector<double> times(steps);
+  if (kind != Kind::months) {
+    for (std::size_t ahead = 0; double& time : times) time = after(last, ++ahead);
+    return times;
+  }
+  const MonthlyDay usual = usual_day(latest);
+  for (int months = month_of(last); double& time : times)
+    time = usual.midnight_in(months += static_cast<int>(step)) + time_of_day(last);
+  return times;
 }
 
 std::vector<std::size_t> TimeGrid::seasons() const {
+  const auto count = static_cast<double>(slots.size());
   std::vector<double> lengths;
   if (kind == Kind::seconds) lengths = {day / step, week / step, step == week ? 52.0 : 0};
   if (kind == Kind::months) lengths = {12 / step};
-  if (kind == Kind::working_days) lengths = {static_cast<double>(std::popcount(weekdays))};
+  if (kind == Kind::days_of_month) lengths = {count, 12 * count};
+  if (kind == Kind::times_of_week) {
+    // The day is a season where all open ones are as long.
+    std::vector<double> days(7);
+    for (const std::uint32_t slot : slots) ++days.at(static_cast<std::size_t>(slot * step / day));
+    std::erase(days, 0);
+    const bool are_alike = days.size() > 1 && std::ranges::min(days) == std::ranges::max(days);
+    lengths = {are_alike ? days.front() : 0, count};
+  }
   std::vector<std::size_t> seasons;
   for (const double length : lengths) {
     if (length >= 2 && length < 1e6 && length == std::floor(length))
@@ -126,8 +282,7 @@ std::optional<TimeGrid> grid_of(std::vector<double> lengths, std::span<const dou
   using enum TimeGrid::Kind;
   if (lengths.empty()) return TimeGrid{};
   const Sampling sampling = sampling_of(lengths, times);
-  if (has_dates && sampling.kind == Sampling::Kind::working_days && sampling.step == day)
-    return TimeGrid{working_days, day, usual_weekdays(times)};
+  if (auto grid = has_dates ? calendar_grid(lengths, times, sampling) : std::nullopt) return grid;
   const double shortest = quantile(lengths, 0.05);
   const bool is_regular = sampling.kind == Sampling::Kind::regular;
   const double step = is_regular ? sampling.step : shortest;
@@ -137,7 +292,9 @@ std::optional<TimeGrid> grid_of(std::vector<double> lengths, std::span<const dou
       (count > 1 || !std::ranges::all_of(lengths, [&](double it) { return it == step; })) &&
       are_multiples(lengths, count * month) && (step != 4 * week || !is_regular))
     return TimeGrid{months, count};
-  if (!is_regular && !are_multiples(lengths, step)) return std::nullopt;
+  // A logger's clock may jitter, and a holiday may move a week's row by a day.
+  const bool may_jitter = is_regular && !(has_dates && step >= day);
+  if (!may_jitter && !are_multiples(lengths, step, is_regular ? 0.2 : 0.1)) return std::nullopt;
   return TimeGrid{has_dates ? seconds : numbers, step};
 }
 
@@ -152,7 +309,7 @@ std::optional<TimeNotation> convert_dates(std::span<double> times, bool is_numbe
       // Months count from the one before the year 0.
       time = digits > 6 || std::isnan(time)
                  ? time * units.at(std::max<std::size_t>(digits, 8) / 2 - 4)
-                 : months_later(0, static_cast<int>(time) - 12 * 1970 - 1);
+                 : MonthlyDay{1}.midnight_in(static_cast<int>(time) - 1);
     }
     return TimeNotation{digits};
   }

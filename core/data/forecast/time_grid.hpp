@@ -10,12 +10,15 @@ namespace nnrun {
 
 /// The times at which a series has its steps.
 struct TimeGrid {
-  enum class Kind { rows, numbers, seconds, months, working_days };
+  enum class Kind { rows, numbers, seconds, months, times_of_week, days_of_month };
 
   Kind kind = Kind::rows;
-  double step = 1;             ///< In the kind's unit
-  std::uint32_t weekdays = 0;  ///< A bit for each working day, from Monday
+  double step = 1;  ///< In the kind's unit, which is seconds for the times of a week
+  /// Ascending: the steps since Monday began that a week has, or a month's days, with 31 its last.
+  std::vector<std::uint32_t> slots;
 
+  /// Whether the times of a week can have this step, in seconds.
+  static bool divides_a_week(double step);
   /// Whether its times are seconds since 1970.
   bool has_dates() const { return kind > Kind::numbers; }
   /// The usual time between two steps.
@@ -23,6 +26,8 @@ struct TimeGrid {
   /// Whole, and 0 for times that fall on one step.
   double steps_between(double earlier, double later) const;
   double after(double time, std::size_t steps) const;
+  /// The times that follow a series' latest ones. Months keep the day that most of those have.
+  std::vector<double> continuation(std::span<const double> latest, std::size_t steps) const;
   /// The days, weeks and years that are a whole number of steps, ascending.
   std::vector<std::size_t> seasons() const;
 };

@@ -7,6 +7,7 @@
 #include "base/memory.hpp"
 #include "data/encoder.hpp"
 #include "data/forecast/holes.hpp"
+#include "data/tally.hpp"
 
 namespace nnrun {
 namespace {
@@ -19,6 +20,21 @@ double scaled_target(const ForecastRule& rule, std::size_t target, double value,
   if (scaled * scaled > largest_in(precision) / ForecastRule::most_steps)
     refuse_too_large("a forecast's history", column.name, value);
   return scaled;
+}
+
+/// Unless nothing would be left: a series that has stopped stays at 0.
+void blank_up_to(double zero, std::span<double> history) {
+  if (std::ranges::any_of(history, [&](double it) { return it > zero; }))
+    std::ranges::replace_if(history, [&](double it) { return it <= zero; }, NAN);
+}
+
+bool has_history(const ForecastRule& rule, const SeriesSet& set, const ForecastOrigin& origin,
+                 std::size_t target) {
+  const std::size_t reach = std::min<std::size_t>(rule.history, origin.step + 1 - origin.first);
+  for (std::size_t back = 0; back < reach; ++back) {
+    if (!std::isnan(set.target(origin.step - back, target))) return true;
+  }
+  return false;
 }
 
 class WindowMaker {
@@ -39,6 +55,8 @@ class WindowMaker {
       }
       if (it.kind == WindowColumn::Kind::input) place += it.column.stored_width();
       if (it.column.is_text()) continue;
+      if (it.kind == WindowColumn::Kind::target && rule_.takes_logarithms)
+        blank_up_to(it.column.scaling.apply(0), std::span(cells_).subspan(first));
       fill_holes(std::span(cells_).subspan(first),
                  rule_.seasons.empty() ? 1 : rule_.seasons.front());
     }
@@ -82,11 +100,10 @@ void ForecastOrigins::add(const ForecastRule& rule, Sequence series, Sequence sc
     while (start < scored.end() && !set->is_measured(start)) ++start;
     start += std::clamp<std::size_t>((scored.end() - start) / 2, 1, rule.least_history()) - 1;
   }
-  for (std::size_t step = scored.first; step < scored.end(); ++step)
-    scored_rows += set->is_measured(step) ? 1 : 0;
   for (std::size_t step = start, next = scored.first; step < scored.end(); ++step) {
     while (next < scored.end() && (next <= step || !set->is_measured(next))) ++next;
     if (next == scored.end() || next > step + rule.horizon || !set->is_measured(step)) continue;
+    ++scored_rows;  // The next measured one
     list.push_back({static_cast<std::uint32_t>(step), static_cast<std::uint32_t>(series.first),
                     static_cast<std::uint32_t>(scored.first),
                     static_cast<std::uint32_t>(scored.end())});
@@ -187,9 +204,13 @@ Split split_at(const Schema& schema, ForecastOrigins origins, Precision precisio
   split.measured.reserve(rows * width);
   std::vector<double> scaled(width);
   for (std::size_t row = 0; row < rows; ++row) {
+    bool is_forecast = true;
     for (std::size_t output = 0; output < width; ++output) {
       const std::size_t target = output / rule.horizon;
-      const double value = origins.measured(row, target, output % rule.horizon + 1);
+      if (output % rule.horizon == 0)
+        is_forecast = has_history(rule, *origins.set, origins.list[row], target);
+      const double value =
+          is_forecast ? origins.measured(row, target, output % rule.horizon + 1) : NAN;
       split.measured.push_back(value);
       split.missing_targets += std::isnan(value) ? 1 : 0;
       scaled[output] = scaled_target(rule, target, value, limits, precision);
@@ -198,6 +219,28 @@ Split split_at(const Schema& schema, ForecastOrigins origins, Precision precisio
   }
   split.origins = std::make_shared<const ForecastOrigins>(std::move(origins));
   return split;
+}
+
+std::vector<bool> lacking_histories(const ForecastRule& rule, const SeriesSet& set,
+                                    std::span<const ForecastOrigin> origins) {
+  std::vector<bool> lacks;
+  for (const ForecastOrigin& origin : origins) {
+    for (std::size_t target = 0; target < set.width; ++target)
+      lacks.push_back(origin.end > 0 && !has_history(rule, set, origin, target));
+  }
+  return lacks;
+}
+
+void warn_of_values_without_logarithm(const SeriesSet& set, const RowPlaces& places,
+                                      Diagnostics& diagnostics) {
+  Tally tally;
+  for (std::size_t cell = 0; cell < set.targets.size(); ++cell) {
+    if (set.targets[cell] <= 0) tally.add([&] { return places(set.rows[cell / set.width]); });
+  }
+  if (!tally) return;
+  diagnostics.warnings.push_back(
+      tally.describe("target", "of 0 or less taken as missing in a forecast's history") +
+      ", since model.window_norm is \"log\"");
 }
 
 const InputColumn* lacking_input(const ForecastRule& rule, const SeriesSet& set, std::size_t step,

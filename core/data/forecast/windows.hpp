@@ -56,6 +56,14 @@ Matrix windows_at(const Schema& schema, const SeriesSet& set,
 Split split_at(const Schema& schema, ForecastOrigins origins, Precision precision,
                std::span<const Limits> limits = {});
 
+/// Origins x targets: whether the window has no measured value of it, so nothing to forecast from.
+std::vector<bool> lacking_histories(const ForecastRule& rule, const SeriesSet& set,
+                                    std::span<const ForecastOrigin> origins);
+
+/// For a rule that `takes_logarithms`.
+void warn_of_values_without_logarithm(const SeriesSet& set, const RowPlaces& places,
+                                      Diagnostics& diagnostics);
+
 /// The first input that is known ahead, but that this step lacks; null if there is none.
 const InputColumn* lacking_input(const ForecastRule& rule, const SeriesSet& set, std::size_t step,
                                  std::size_t end);

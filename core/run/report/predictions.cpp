@@ -57,7 +57,8 @@ void add_interval_columns(const Prediction& piece, std::vector<PredictionColumn>
 
 void add_cell(const PredictionColumn& column, size_t row, CsvText& csv) {
   const double value = column.at(row);
-  if (column.labels.empty()) return csv.add_number(value);
+  const bool is_blank = std::isnan(value) && column.role != Role::derivative;
+  if (column.labels.empty() && !is_blank) return csv.add_number(value);
   csv.add_text(std::isnan(value) ? "" : column.labels[static_cast<size_t>(value)]);
 }
 

@@ -133,8 +133,9 @@ void WindowFeatures::add_smoothed(std::span<const double> past, double trust) {
 void WindowFeatures::add_calendar(CalendarPart part, std::span<const double> ones) {
   constexpr std::array seconds{3600.0, 86400.0, 365.2425 / 12 * 86400};
   const double each = rule_.grid.usual_length() / seconds.at(static_cast<size_t>(part));
-  const bool skips_days =
-      part == CalendarPart::weekday && rule_.grid.kind == TimeGrid::Kind::working_days;
+  const bool skips_days = part == CalendarPart::weekday &&
+                          rule_.grid.kind == TimeGrid::Kind::times_of_week &&
+                          rule_.grid.step == 86400;
   const size_t first = by_feature_.size();
   for (size_t category = 0; category < ones.size(); ++category) add_constant(0, 0);
   if (part == rule_.calendar.front()) loosen(ones.size());
