@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstring>
 #include <deque>
+#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "base/error.hpp"
@@ -211,6 +212,57 @@ class ArrowColumn {
   std::vector<Slot> slots_;
 };
 
+/// The columns in which pandas has stored a frame's index, by the table's metadata.
+nlohmann::json pandas_index(const char* metadata) {
+  if (metadata == nullptr) return nlohmann::json::array();
+  const auto number = [&] {
+    int32_t value = 0;
+    std::memcpy(&value, std::exchange(metadata, metadata + sizeof value), sizeof value);
+    return static_cast<size_t>(value);
+  };
+  const auto text = [&] {
+    const size_t size = number();
+    return std::string_view(std::exchange(metadata, metadata + size), size);
+  };
+  for (size_t left = number(); left > 0; --left) {
+    const std::string_view key = text(), value = text();
+    if (key != "pandas") continue;
+    const auto about = nlohmann::json::parse(value, nullptr, false);
+    if (about.contains("index_columns")) return about.at("index_columns");
+  }
+  return nlohmann::json::array();
+}
+
+struct Field {
+  int64_t position;
+  std::string name;
+  bool is_time;
+
+  bool is_unnamed_index() const { return name.starts_with("__index_level_"); }
+};
+
+/// A pandas index is data only if it has times. Another one may well give the target away.
+std::vector<Field> fields_to_read(const ArrowSchema& schema) {
+  const nlohmann::json index = pandas_index(schema.metadata);
+  std::vector<Field> levels, fields;
+  for (int64_t position = 0; position < schema.n_children; ++position) {
+    const ArrowSchema& own = *schema.children[position];
+    Field field{position, own.name != nullptr ? own.name : "",
+                std::string_view(own.format).starts_with("ts")};
+    const bool is_level =
+        field.is_unnamed_index() ||
+        std::find(index.begin(), index.end(), nlohmann::json(field.name)) != index.end();
+    (is_level ? levels : fields).push_back(std::move(field));
+  }
+  if (std::ranges::none_of(levels, &Field::is_time)) return fields;
+  for (std::ptrdiff_t kept = 0; Field & level : levels) {
+    if (level.is_unnamed_index() && level.is_time) level.name = "time";
+    if (!level.is_unnamed_index() && std::ranges::count(fields, level.name, &Field::name) == 0)
+      fields.insert(fields.begin() + kept++, std::move(level));
+  }
+  return fields;
+}
+
 }  // namespace
 
 void add_arrow_columns(ArrowArrayStream& stream, std::string_view name, TableBuilder& builder) {
@@ -229,9 +281,8 @@ void add_arrow_columns(ArrowArrayStream& stream, std::string_view name, TableBui
     check(stream.get_next(&stream, &batches.emplace_back()));
   } while (batches.back().release != nullptr);
   batches.pop_back();
-  for (int64_t position = 0; position < schema.n_children; ++position) {
+  for (const auto& [position, column, is_time] : fields_to_read(schema)) {
     const ArrowSchema& own = *schema.children[position];
-    const std::string column = own.name != nullptr ? own.name : "";
     auto cells = ArrowColumn(own, position, batches, builder).cells();
     if (!cells) {
       throw InputError(

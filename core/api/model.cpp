@@ -1,5 +1,6 @@
 #include "api/model.hpp"
 
+#include <chrono>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -64,6 +65,18 @@ LoadedModel::LoadedModel(std::string bytes, std::string_view name, std::string s
            targets_.size(),       delays_.data(), delays_.size()};
   info_.horizon = first.forecast ? first.horizon() : 0;
   configure({});
+}
+
+std::unique_lock<std::recursive_timed_mutex> LoadedModel::lock() {
+  std::unique_lock held(mutex_, std::try_to_lock);
+  while (!held && !held.try_lock_for(std::chrono::milliseconds(200))) {
+    if (process_ == getpid()) continue;
+    throw SystemError(
+        "this process was forked while another thread was using the model; load the model again "
+        "here, or start processes without fork");
+  }
+  process_ = getpid();
+  return held;
 }
 
 void LoadedModel::configure(std::vector<Override> keys) {

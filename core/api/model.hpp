@@ -1,5 +1,8 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -23,7 +26,8 @@ class LoadedModel {
   std::span<const int64_t> delays() const { return delays_; }
 
   /// Held during all below, and during any use of the device. A listener may call back in.
-  auto lock() { return std::unique_lock(mutex_); }
+  /// Throws where a fork has left it with a thread that this process lacks.
+  std::unique_lock<std::recursive_timed_mutex> lock();
   void configure(std::vector<Override> keys);
   const Job& settings() const { return *settings_; }
   /// It opens the device when it is first asked for.
@@ -38,7 +42,8 @@ class LoadedModel {
   std::vector<int64_t> delays_;
   nnrun_info info_{};
 
-  std::recursive_mutex mutex_;
+  std::recursive_timed_mutex mutex_;
+  std::atomic<pid_t> process_ = getpid();  ///< The last to take the mutex
   std::optional<Job> settings_;
   std::optional<ResidentModel> resident_;
   bool is_checked_for_f32_ = false;

@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <charconv>
+
 #include "api/call.hpp"
 #include "api/data.hpp"
 #include "api/model.hpp"
 #include "base/float_environment.hpp"
+#include "data/query_columns.hpp"
 #include "run/evaluation.hpp"
 #include "run/forecasting.hpp"
 #include "run/report/summary.hpp"
@@ -18,6 +22,27 @@ constexpr uint32_t prediction_flags =
 bool asks_for_probabilities(const nnrun_options* options, const Model& model) {
   if (has_flag(options, NNRUN_PROBABILITIES)) require_classes(model);
   return has_flag(options, NNRUN_PROBABILITIES);
+}
+
+/// A model's file doesn't say whether x2 and x1 were an array's columns or a table's.
+Source question_for(const LoadedModel& loaded, const nnrun_data* data) {
+  Source source = source_of(data);
+  const Schema& schema = loaded.model().ensembles.front().schema;
+  const size_t count = schema.inputs.size();
+  if (data->x == nullptr || data->x->axes < 2 || data->x->shape[data->x->axes - 1] != count ||
+      !has_array_names(schema))
+    return source;
+  std::vector<size_t> numbers(count);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string& name = schema.inputs[i].name;
+    std::from_chars(name.data() + 1, name.data() + name.size(), numbers[i]);
+    if (name[0] != 'x' || numbers[i] == 0 || numbers[i] > count) return source;
+  }
+  if (std::ranges::is_sorted(numbers)) return source;
+  throw InputError(
+      "{}: its columns may be x1 to x{}, or the model's inputs, which have those names in another "
+      "order; give them by name, as a table",
+      source.memory->name, count);
 }
 
 }  // namespace
@@ -45,7 +70,7 @@ nnrun_code nnrun_predict(nnrun_model* model, const nnrun_data* data, const nnrun
     LoadedModel& loaded = *required(model, "model")->loaded;
     const PredictOptions how = options_of(options, prediction_flags);
     const bool probabilities = asks_for_probabilities(options, loaded.model());
-    const Source source = source_of(data);
+    const Source source = question_for(loaded, data);
     ListenerObserver observer(listener);
     auto results = std::make_unique<ResultTable>();
     const auto add = [&](Prediction piece) {
@@ -65,7 +90,7 @@ nnrun_code nnrun_forecast(nnrun_model* model, const nnrun_data* data, const nnru
   return giving(table, [&] {
     LoadedModel& loaded = *required(model, "model")->loaded;
     const PredictOptions how = options_of(options, NNRUN_IN_F32);
-    const Source source = source_of(data);
+    const Source source = question_for(loaded, data);
     ListenerObserver observer(listener);
     const auto lock = loaded.lock();
     const DefaultFloatEnvironment environment;
@@ -86,7 +111,7 @@ nnrun_code nnrun_evaluate(nnrun_model* model, const nnrun_data* data, const nnru
     LoadedModel& loaded = *required(model, "model")->loaded;
     const PredictOptions how = options_of(options, NNRUN_IN_F32);
     if (how.interval) throw InputError("scores have no use for an interval");
-    const Source source = source_of(data);
+    const Source source = question_for(loaded, data);
     ListenerObserver observer(listener);
     const auto lock = loaded.lock();
     const Device device = loaded.resident(how.downcasts, observer).device();
@@ -114,8 +139,8 @@ nnrun_code nnrun_start(nnrun_model* model, const nnrun_options* options,
 nnrun_code nnrun_feed(nnrun_state* state, const nnrun_data* data, const nnrun_listener* listener,
                       nnrun_table** table) {
   return giving(table, [&] {
-    const Source source = source_of(data);
-    return required(state, "state")->advance(listener, [&] {
+    const Source source = question_for(*required(state, "state")->loaded, data);
+    return state->advance(listener, [&] {
       add_rows(*state->stream, source, state->loaded->settings().data.table, state->observer);
       return state->stream->take();
     });
@@ -143,6 +168,8 @@ nnrun_code nnrun_flush(nnrun_state* state, const nnrun_listener* listener, nnrun
 void nnrun_free_state(nnrun_state* state) {
   if (state == nullptr) return;
   const std::shared_ptr<LoadedModel> loaded = state->loaded;
-  const auto lock = loaded->lock();
-  delete state;
+  guarded([&] {
+    const auto lock = loaded->lock();
+    delete state;
+  });
 }

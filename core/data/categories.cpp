@@ -47,6 +47,15 @@ std::string loose_stem_of(const std::string& word) {
   return number && std::abs(*number) < 0x1p53 ? fmt::format("{}", *number) : stem_of(word, true);
 }
 
+void add_boolean_spellings(std::map<std::string, std::size_t>& by_stem) {
+  constexpr std::pair<const char*, const char*> pairs[] = {
+      {"true", "1"}, {"false", "0"}, {"1", "true"}, {"0", "false"}};
+  for (const auto& [stem, other] : pairs) {
+    if (const auto found = by_stem.find(stem); found != by_stem.end())
+      by_stem.emplace(other, found->second);
+  }
+}
+
 /// NA is North America among AS and EU.
 bool is_na_a_name(Spellings words) {
   const auto is_code = [](const std::string& word) {
@@ -141,7 +150,8 @@ void ask_about_words_among_numbers(const Table& table, const DataSettings& setti
   }
 }
 
-std::vector<std::optional<std::size_t>> match_categories(Spellings words, Spellings sorted) {
+std::vector<std::optional<std::size_t>> match_categories(Spellings words, Spellings sorted,
+                                                         bool is_query) {
   std::vector<std::optional<std::size_t>> ranks(words.size());
   std::map<std::string, std::size_t> by_stem;
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -154,6 +164,7 @@ std::vector<std::optional<std::size_t>> match_categories(Spellings words, Spelli
       for (std::size_t rank = 0; rank < sorted.size(); ++rank) {
         if (sorted[rank] != "NA") by_stem.emplace(loose_stem_of(sorted[rank]), rank);
       }
+      if (is_query) add_boolean_spellings(by_stem);
     }
     const auto alike = by_stem.find(loose_stem_of(words[i]));
     if (alike != by_stem.end()) ranks[i] = alike->second;

@@ -18,8 +18,9 @@ void ask_about_words_among_numbers(const Table& table, const DataSettings& setti
                                    Diagnostics& diagnostics);
 
 /// Each word's index among the `sorted` categories: that of the word itself, else of another
-/// spelling of it.
+/// spelling of it. In a query, 1 and 0 also spell true and false, since an array has no others.
 std::vector<std::optional<std::size_t>> match_categories(std::span<const std::string> words,
-                                                         std::span<const std::string> sorted);
+                                                         std::span<const std::string> sorted,
+                                                         bool is_query = false);
 
 }  // namespace nnrun

@@ -28,10 +28,12 @@ void TargetEncoder::encode(std::size_t row, std::span<const double> values, Matr
   out.set_row(out_row, scaled_);
 }
 
-InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places)
+InputEncoder::InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places,
+                           bool is_query)
     : schema_(schema),
       raw_(raw),
       places_(places),
+      is_query_(is_query),
       scaled_(schema.inputs.size()),
       categories_(schema.inputs.size()),
       unknown_(schema.inputs.size()) {
@@ -54,7 +56,7 @@ bool InputEncoder::learn_new_words() {
   for (std::size_t i = 0; i < categories_.size(); ++i) {
     const auto words = std::span(raw_.words(i)).subspan(categories_[i].size());
     if (words.empty()) continue;
-    std::ranges::copy(match_categories(words, schema_.inputs[i].categories),
+    std::ranges::copy(match_categories(words, schema_.inputs[i].categories, is_query_),
                       std::back_inserter(categories_[i]));
     has_learned = true;
   }

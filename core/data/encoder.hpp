@@ -35,7 +35,9 @@ class TargetEncoder {
 /// Turns raw rows into a network's inputs. Training and prediction share it, so they can't differ.
 class InputEncoder {
  public:
-  InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places);
+  /// `is_query` is that of `match_categories`.
+  InputEncoder(const Schema& schema, const RawColumns& raw, const RowPlaces& places,
+               bool is_query = false);
 
   /// Writes raw row `row` as row `out_row` of `out`. A missing number becomes the training mean.
   void encode(std::size_t row, std::span<const double> values, Matrix& out, std::size_t out_row);
@@ -51,6 +53,7 @@ class InputEncoder {
   const Schema& schema_;
   const RawColumns& raw_;
   const RowPlaces& places_;
+  bool is_query_;
   std::vector<double> offsets_, divisors_, means_, scaled_, expanded_;
   std::vector<std::size_t> clipped_;  ///< The columns that have limits
   std::vector<std::vector<std::optional<std::size_t>>> categories_;

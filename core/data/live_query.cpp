@@ -33,7 +33,7 @@ class LiveQuery::Feeder {
         options_(std::move(options)),
         diagnostics_(diagnostics),
         raw_(columns_in_order(schema_)),
-        encoder_(schema_, raw_, places_),
+        encoder_(schema_, raw_, places_, true),
         queue_(schema_.stored_width(), options_.feeds_back(schema_) ? schema_.targets.size() : 0,
                options_.precision, *options_.reach, rule_.one_prediction),
         scaled_(options_.precision, 1, schema_.stored_width()),
@@ -82,6 +82,14 @@ class LiveQuery::Feeder {
                        counted(schema_.targets.size(), "measured target"), inputs.size(),
                        measured.size());
     }
+    const auto require_finite = [](std::span<const double> values, const auto& columns) {
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (std::isinf(values[i]))
+          throw InputError("the step: {} is infinite", in_quotes(columns[i].name));
+      }
+    };
+    require_finite(inputs, schema_.inputs);
+    require_finite(measured, schema_.targets);
     if (!std::exchange(is_stepped_, true)) begin_source({.file = "the steps", .has_lines = false});
     note_place(rows_ + 1);
     inputs_.assign(inputs.begin(), inputs.end());

@@ -144,7 +144,7 @@ class QueryReader {
 
   /// Scales each row once for nothing, so that all is said before the first is predicted.
   void check_rows() {
-    encoder_.emplace(schema_, inputs_, places_);
+    encoder_.emplace(schema_, inputs_, places_, true);
     Matrix discarded(options_.precision, 1, schema_.stored_width());
     inputs_.store().for_each_row([&](std::size_t row, std::span<const double> values) {
       encoder_->encode(row, values, discarded, 0);

@@ -9,8 +9,19 @@
 namespace nnrun {
 namespace {
 
+/// A table's columns may be called x2 and x1, which says nothing of an array's.
+bool has_chance_names(const Schema& schema, const RowReader& reader, const ColumnFinder& finder) {
+  if (reader.has_header() || reader.origin().has_lines || has_array_names(schema)) return false;
+  std::vector<std::size_t> positions;
+  positions.reserve(schema.inputs.size());
+  for (const InputColumn& input : schema.inputs)
+    positions.push_back(finder.find(input.name).value_or(schema.inputs.size()));
+  return !std::ranges::is_sorted(positions) && std::ranges::max(positions) < positions.size();
+}
+
 NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
-                           const ColumnFinder& finder, Diagnostics& diagnostics) {
+                           const ColumnFinder& finder, const Renames& renames,
+                           Diagnostics& diagnostics) {
   const std::size_t width = reader.columns().size(), wanted = schema.inputs.size();
   const std::string& file = reader.origin().file;
   const auto part_of_a_time = [&](const InputColumn& input) {
@@ -19,12 +30,13 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
   const auto absent = std::ranges::find_if(schema.inputs, [&](const InputColumn& input) {
     return !finder.find(input.name) && !part_of_a_time(input);
   });
-  const bool by_position = absent != schema.inputs.end();
   const bool has_targets = width == wanted + schema.targets.size() &&
                            (schema.sequences || reader.columns().back().is_target);
-  if (by_position && (reader.has_header() || (width != wanted && !has_targets))) {
-    throw InputError("{}", finder.explain_absence(absent->name));
-  }
+  const bool fits = !reader.has_header() && (width == wanted || has_targets);
+  const bool lacks_one = absent != schema.inputs.end();
+  if (lacks_one && !fits) throw InputError("{}", finder.explain_absence(absent->name));
+  const bool by_position =
+      lacks_one || (fits && renames.empty() && has_chance_names(schema, reader, finder));
   if (by_position) {
     diagnostics.warnings.push_back(
         file + ": its columns have no names, so they are taken as the model's inputs in order" +
@@ -137,6 +149,16 @@ void require_image(const Dims& image, const Origin& origin) {
 
 }  // namespace
 
+bool has_array_names(const Schema& schema) {
+  const auto is_an_arrays = [](const auto& column) {
+    const std::string& name = column.name;
+    return name.size() > 1 && (name[0] == 'x' || name[0] == 'y') &&
+           name.find_first_not_of("0123456789", 1) == name.npos;
+  };
+  return std::ranges::all_of(schema.inputs, is_an_arrays) &&
+         std::ranges::all_of(schema.targets, is_an_arrays);
+}
+
 NamedColumns QueryColumns::printed() const {
   NamedColumns all;
   for (const NamedColumns* columns : {&kept, &time, &sequence}) {
@@ -155,7 +177,7 @@ QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
   const std::vector<std::string> names = schema.column_names();
   const ColumnFinder finder(reader, renames, names);
   finder.check_renames(names);
-  QueryColumns found{.inputs = locate_inputs(schema, reader, finder, diagnostics),
+  QueryColumns found{.inputs = locate_inputs(schema, reader, finder, renames, diagnostics),
                      .time = locate_labels(schema.time_columns, schema, reader, finder)};
   if (!schema.sequence_column.empty())
     found.sequence = locate_labels({schema.sequence_column}, schema, reader, finder);

@@ -21,6 +21,9 @@ struct QueryColumns {
   NamedColumns printed() const;
 };
 
+/// Whether its columns are called x1, y1 and so on, as those of a model that was trained on arrays.
+bool has_array_names(const Schema& schema);
+
 /// Refuses a file that lacks an input or the sequence column, or that leaves open which is meant.
 QueryColumns locate_query_columns(const Schema& schema, const RowReader& reader,
                                   const Renames& renames, const QueryOptions& options,

@@ -94,7 +94,7 @@ class ScoredRows {
     classes_.clear();
     if (scoring_.schema.task != Task::classification) return;
     const std::vector<std::string>& words = (*words_)[first_target_];
-    for (size_t i = 0; const auto known : match_categories(words, scoring_.schema.labels)) {
+    for (size_t i = 0; const auto known : match_categories(words, scoring_.schema.labels, true)) {
       const std::string& word = words[i++];
       if (known || word.empty() || word == "NA") {
         classes_.push_back(known ? static_cast<double>(*known) : NAN);

@@ -7,6 +7,10 @@
 namespace nnrun {
 namespace {
 
+bool is_in_memory(const Source& source) {
+  return source.memory || std::ranges::any_of(source.join, is_in_memory);
+}
+
 bool has_several_test_files(const DataSettings& keys, std::span<const DataFile> all) {
   const auto& sources = keys.test->sources.empty() ? *keys.train : keys.test->sources;
   const auto files = std::ranges::count(
@@ -111,7 +115,18 @@ void Recorder::note_divergence(std::string_view cause) {
 std::string Recorder::resume_command() const {
   std::error_code absent;
   if (folder_ == nullptr || !exists(*folder_ / run_file::job, absent)) return "";
-  return "nnrun resume " + folder_->path().string();
+  const DataSettings& data = run_plan_.job.data;
+  std::string lent;
+  const auto list = [&](std::string_view key, std::span<const Source> sources) {
+    if (std::ranges::any_of(sources, is_in_memory))
+      lent += fmt::format("{}\"data.{}\": DATA", lent.empty() ? "" : ", ", key);
+  };
+  list("train", *data.train);
+  list("validation", data.validation->sources);
+  list("test", data.test->sources);
+  if (lent.empty()) return "nnrun resume " + folder_->path().string();
+  return fmt::format("nnrun.resume({}, {{{}}}), or nnrun_resume in C",
+                     in_quotes(folder_->path().string()), lent);
 }
 
 /// Once the checkpoint and the history are written.

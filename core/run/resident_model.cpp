@@ -77,7 +77,7 @@ class ResidentModel::Kept {
 
   Prediction predict(const Source& source, const TableSettings& table) {
     if (queue_plain_rows(source))
-      return predictor_.next([&](size_t reading) { return queries_[reading].take(); }, false);
+      return predictor_.next([&](size_t reading) { return std::move(taken_[reading]); }, false);
     const QueryLoader load = query_loader(source, table);
     Remarks remarks(observer_);
     const auto take = [&](size_t reading) {
@@ -103,6 +103,8 @@ class ResidentModel::Kept {
     while (rows_->next()) {
       for (LiveQuery& query : queries_) query.add_row();
     }
+    taken_.clear();
+    for (LiveQuery& query : queries_) taken_.push_back(query.take());  // It may warn too.
     return is_following_ = diagnostics_.notes.empty() && diagnostics_.warnings.empty();
   }
 
@@ -120,6 +122,7 @@ class ResidentModel::Kept {
   std::optional<MatrixRows> rows_;
   Diagnostics diagnostics_;
   std::vector<LiveQuery> queries_;  ///< For each of the predictor's readings
+  std::vector<Query> taken_;        ///< The rows that each of those gave
   bool is_following_ = false;       ///< Those follow `rows_`, and hold no row
 };
 

@@ -81,6 +81,25 @@ def test_frames_and_arrays_stand_in_for_each_other():
         assert np.array_equal(plain.predict(frame), plain.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore:.*feature names")
+def test_an_array_has_the_columns_of_fit_whatever_their_names():
+    frame = pd.DataFrame(X, columns=["x", "y", "z"])
+    assert nnrun.Regressor(hidden=[]).fit(frame, X[:, 0]).predict(X) == pytest.approx(
+        X[:, 0], abs=1e-3
+    )
+    fitted = nnrun.Regressor(hidden=[], job={"data.inputs": ["x3", "x1", "x2"]}).fit(X, X[:, 0])
+    assert fitted.predict(X) == pytest.approx(X[:, 0], abs=1e-3)
+
+
+def test_predictions_use_the_backend_of_the_parameters():
+    fitted = nnrun.Regressor(hidden=[], backend="cpu", threads=1).fit(X, Y)
+    expected = fitted.predict(X)
+    with pytest.raises(nnrun.Error, match="absent"):
+        fitted.set_params(backend="absent").predict(X)
+    loaded = pickle.loads(pickle.dumps(fitted))
+    assert np.array_equal(loaded.set_params(backend=None).predict(X), expected)
+
+
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1), (-1, 2)])
 def test_an_ensemble_predicts_in_the_shape_of_its_targets(shape):
     y = X[:, : max(shape[-1], 1)].reshape(shape)

@@ -52,9 +52,17 @@ def numbers_of(array: Array) -> Array:
     return array.copy() if any(step % array.itemsize for step in array.strides) else array
 
 
+def checked_text(text: str, name: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{name}: {text!a} has a lone surrogate, so it is no UTF-8") from None
+    return text
+
+
 def _text_of(value: object, name: str) -> str:
     if isinstance(value, str):
-        return value
+        return checked_text(value, name)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, complex):

@@ -113,14 +113,32 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             if it.metadata and getattr(self, it.name) is not None:
                 keys[it.metadata["key"]] = getattr(self, it.name)
         self.model_: Model = train(keys, self.job, quiet=not self.verbose)
+        self._configured: dict[str, Any] = {}
+        self._configure()
+
+    def _configure(self) -> None:
+        """The model follows the parameters, which `set_params` may change after `fit`."""
+        job = self.job or {}
+        threads = _threads_of_this_worker() if self.threads is None else self.threads
+        keys = {}
+        for name, own in ("name", self.backend), ("threads", threads):
+            given = job.get(f"backend.{name}", (job.get("backend") or {}).get(name))
+            keys[f"backend.{name}"] = own if given is None else given
+        if keys != self._configured:
+            self.model_.configure(keys)
+            self._configured.update(keys)
 
     def _predict(self, x: Any, probabilities: bool = False) -> NDArray[np.float64]:
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
         rows = x if names is not None and _has_names(x) else self._numbers(x)
         validate_data(self, x, reset=False, skip_check_array=True)
-        if names is not None and not _has_names(x):
+        if names is None:
+            in_order = [f"x{number + 1}" for number in range(rows.shape[1])]
+            names = None if self.model_.inputs == in_order else in_order
+        if names is not None and isinstance(rows, np.ndarray):
             rows = dict(zip(names, rows.T, strict=True))
+        self._configure()
         return np.asarray(self.model_.predict({"x": rows}, probabilities=probabilities))
 
 

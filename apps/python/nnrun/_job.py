@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _rows
+from ._columns import checked_text
 from ._errors import InputError
 
 _SOURCE_KEYS = ("data.train", "data.validation", "data.test")
@@ -47,6 +48,7 @@ class Job:
             return repr(float(value))
         if isinstance(value, str | os.PathLike | datetime.date | np.datetime64):
             text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+            checked_text(text, f"the job: {key}")
             # TOML's strings are JSON's, but for this one character.
             return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
         if isinstance(value, Mapping):

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from . import _core
 from ._audience import QUIET
 from ._columns import Array
+from ._errors import InputError
 from ._job import Job
 from ._question import Columns, Precision, flags_of, level_of
 from ._state import State
@@ -133,6 +134,9 @@ class Model:
 
     def configure(self, settings: Mapping[str, Any]) -> None:
         """Keys for later predictions, in place of earlier ones: {"backend.name": "cuda"}."""
+        for key in "backend", "data":
+            if not isinstance(settings.get(key, {}), Mapping):
+                raise InputError(f'{key}: expected a dict, or a dotted key such as "backend.name"')
         dotted = {
             f"{key}.{name}" if name else key: member
             for key, value in settings.items()

@@ -37,10 +37,12 @@ class State:
         return self._columns.answer(table, data, self._flags, row_by_row=False)
 
     def step(self, u: Any, measured: Any = None) -> Array:
-        """Takes one step: the inputs in order or by name, and the targets if they are known."""
+        """Takes one step: the inputs, and the targets if they are known, in order or by name."""
         columns = self._columns
         if is_a(u, "pandas", "Series") and all(name in u.index for name in columns.inputs):
             u = u.to_dict()
+        if measured is not None:
+            measured = self._in_order(measured)
         if isinstance(u, Mapping) or _rows.is_frame(u):
             table = self._feed(u, measured)
         elif columns.has_categories:
@@ -55,6 +57,17 @@ class State:
     def flush(self) -> Array:
         """Ends the sequences, and gives the predictions that were held back."""
         return _answers.as_array(self._state.flush(QUIET), self._columns.labels, self._flags)
+
+    def _in_order(self, measured: Any) -> Any:
+        """Of targets by name, one that is left out is not known."""
+        targets = self._columns.targets
+        if is_a(measured, "pandas", "Series") and all(name in measured.index for name in targets):
+            return [measured[name] for name in targets]
+        if not isinstance(measured, Mapping):
+            return measured
+        if others := [name for name in measured if name not in targets]:
+            raise InputError(f"measured: {others[0]!r} is none of the targets, {targets}")
+        return [measured.get(name, np.nan) for name in targets]
 
     def _feed(self, x: Any, measured: Any) -> _core.Table:
         inputs, targets = self._columns.inputs, self._columns.targets

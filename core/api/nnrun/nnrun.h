@@ -252,7 +252,8 @@ typedef struct nnrun_table {
 void nnrun_free_table(nnrun_table* table);
 
 /* A table's columns are found by name. A model that wasn't trained on arrays takes an array's
- * columns as its inputs, in order. */
+ * columns as its inputs, in order. One that was also takes the training array's columns, and
+ * refuses an array that could be either in different orders. */
 nnrun_code nnrun_predict(nnrun_model* model, const nnrun_data* data, const nnrun_options* options,
                          const nnrun_listener* listener, nnrun_table** table);
 

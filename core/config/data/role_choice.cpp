@@ -33,9 +33,10 @@ class RoleAssigner {
       }
     }
     if (number > owners_.size()) {
-      const std::string counts =
-          fmt::format("there is no column {}; {} has {}", number, reader_.origin().file,
-                      counted(owners_.size(), "column"));
+      std::string counts = fmt::format("there is no column {}; {} has {}", number,
+                                       reader_.origin().file, counted(owners_.size(), "column"));
+      if (finder_.find(std::to_string(number)))
+        counts += fmt::format(". Give a column's name as a text: \"{}\"", number);
       setting.refuse(ref.name.empty() ? counts : finder_.explain_absence(ref.name));
     }
     const std::string name = finder_.name_of(number - 1);

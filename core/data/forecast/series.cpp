@@ -201,13 +201,13 @@ void take_targets(const Table& table, SeriesSet& set) {
   });
 }
 
-void take_inputs(const Table& table, const Schema& files, SeriesSet& set,
-                 Diagnostics& diagnostics) {
+void take_inputs(const Table& table, const Schema& files, SeriesSet& set, Diagnostics& diagnostics,
+                 bool is_query) {
   const std::size_t width = files.stored_width();
   if (width == 0) return;
   require_memory(table.rows() * width * sizeof(double));
   set.inputs = Matrix(Precision::f64, table.rows(), width);
-  InputEncoder encoder(files, table.inputs, table.places);
+  InputEncoder encoder(files, table.inputs, table.places, is_query);
   std::vector<double> cells(width);
   table.inputs.store().for_each_row([&](std::size_t row, std::span<const double> values) {
     encoder.encode(row, values, set.inputs, row);

@@ -35,6 +35,7 @@ SeriesSet lay_out_series(const Table& table, const Timeline& timeline, const Tim
                          Diagnostics& diagnostics);
 
 void take_targets(const Table& table, SeriesSet& set);
-void take_inputs(const Table& table, const Schema& files, SeriesSet& set, Diagnostics& diagnostics);
+void take_inputs(const Table& table, const Schema& files, SeriesSet& set, Diagnostics& diagnostics,
+                 bool is_query = false);
 
 }  // namespace nnrun

@@ -112,7 +112,7 @@ ReadSeries SeriesReader::finish() && {
   SeriesSet set = lay_out_series(table, timeline, rule_->grid, diagnostics_);
   take_targets(table, set);
   if (rule_->takes_logarithms) warn_of_values_without_logarithm(set, table.places, diagnostics_);
-  take_inputs(table, files_, set, diagnostics_);
+  take_inputs(table, files_, set, diagnostics_, true);
   read_.set = std::make_shared<const SeriesSet>(std::move(set));
   read_.rows = table.rows();
   read_.places = std::move(table.places);

@@ -13,6 +13,12 @@ std::vector<std::string> matching_files(const fs::path& path, const SettingBase&
                                         bool is_bytewise) {
   std::vector<std::string> files = paths_matching(path);
   if (files.empty()) {
+    const std::string name = path.filename().string();
+    if (name.starts_with('<') && name.ends_with('>')) {
+      setting.refuse(fmt::format(
+          "{} was in a program's memory, so give it again: nnrun.resume(FOLDER, {{\"{}\": DATA}})",
+          name, setting.key));
+    }
     const bool is_glob = path.string().find_first_of("*?[") != std::string::npos;
     setting.refuse(
         fmt::format("{} {}", is_glob ? "no file matches" : "there is no file", path.string()));

@@ -291,7 +291,10 @@ std::unique_ptr<RowReader> open_whole_query(const Source& source, const Schema& 
   if (source.memory->arrays.empty())
     return open_memory(*source.memory, {DataSettings{.table = table}});
   const bool one_prediction = schema.sequences && schema.sequences->one_prediction;
-  return open_arrays(arrays_in_memory(source, diagnostics), schema.array_layout, one_prediction,
+  // Fewer axes are the steps of one sequence.
+  const ArrayLayout layout =
+      source.memory->arrays[0].shape.size() < 3 ? ArrayLayout::rows : schema.array_layout;
+  return open_arrays(arrays_in_memory(source, diagnostics), layout, one_prediction,
                      schema.task == Task::classification && schema.targets.size() == 1);
 }
 
