@@ -84,7 +84,7 @@ void add_member_cases(Suite& suite) {
   add(Type::f32, {100, 101, 32, 5, 22});
   // One more than a large GPU has compute units, and some more.
   add(Type::f32, {133, 128, 32, 3, 32});
-  add(Type::f32, {141, 128, 32, 3, 39});
+  if (suite.reaches(Level::thorough)) add(Type::f32, {141, 128, 32, 3, 39});
   add(Type::f64, {90, 128, 32, 4, 41});
 }
 
