@@ -70,12 +70,12 @@ LoadedModel::LoadedModel(std::string bytes, std::string_view name, std::string s
 std::unique_lock<std::recursive_timed_mutex> LoadedModel::lock() {
   std::unique_lock held(mutex_, std::try_to_lock);
   while (!held && !held.try_lock_for(std::chrono::milliseconds(200))) {
-    if (process_ == getpid()) continue;
+    if (process_ == process_id()) continue;
     throw SystemError(
         "this process was forked while another thread was using the model; load the model again "
         "here, or start processes without fork");
   }
-  process_ = getpid();
+  process_ = process_id();
   return held;
 }
 

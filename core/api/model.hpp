@@ -1,13 +1,12 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "api/results.hpp"
+#include "base/host.hpp"
 #include "config/job.hpp"
 #include "io/safetensors.hpp"
 #include "run/resident_model.hpp"
@@ -43,7 +42,7 @@ class LoadedModel {
   nnrun_info info_{};
 
   std::recursive_timed_mutex mutex_;
-  std::atomic<pid_t> process_ = getpid();  ///< The last to take the mutex
+  std::atomic<int64_t> process_ = process_id();  ///< The last to take the mutex
   std::optional<Job> settings_;
   std::optional<ResidentModel> resident_;
   bool is_checked_for_f32_ = false;

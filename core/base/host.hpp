@@ -9,6 +9,7 @@
 namespace nnrun {
 
 std::string host_name();
+int64_t process_id();
 
 /// The cores that this process may run on.
 int64_t allowed_cores();

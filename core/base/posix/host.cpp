@@ -14,6 +14,8 @@ std::string host_name() {
   return machine.nodename;
 }
 
+int64_t process_id() { return getpid(); }
+
 int64_t allowed_cores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
