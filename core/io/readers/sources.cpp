@@ -163,6 +163,7 @@ std::string variable_for_model(const Archive& archive, const Schema& schema,
 std::vector<FileArray> arrays_in_memory(const Source& source, Diagnostics& diagnostics) {
   const MemoryTable& table = *source.memory;
   std::vector<FileArray> arrays;
+  arrays.reserve(table.arrays.size());
   for (const MemoryArray& array : table.arrays) {
     arrays.push_back(array.labels.empty()
                          ? FileArray(table, array)

@@ -147,7 +147,7 @@ void ImportanceMeter::add(std::span<const Examinee> examinees, const Device& dev
   is_complete_ = is_complete_ && size >= fewest_rows && !schema.image && !schema.inputs.empty();
   if (!is_complete_) return;
   const auto held_out = data->test.rows > 0 ? &Dataset::test : &Dataset::validation;
-  const size_t each = divide_up(size, examinees.size());
+  const size_t each = divide_up(static_cast<int64_t>(size), std::ssize(examinees));
   std::vector<double> errors(shuffled_columns(schema).size() + 1);
   size_t rows = 0;
   for (const Examinee& one : examinees) {
