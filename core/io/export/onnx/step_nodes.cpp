@@ -15,7 +15,6 @@ const char* operator_of(uint32_t function) {
     case NNRUN_EXP: return "Exp";
     case NNRUN_LOG: return "Log";
     case NNRUN_TANH: return "Tanh";
-    case NNRUN_SIGMOID: return "Sigmoid";
     case NNRUN_ADD: return "Add";
     case NNRUN_SUBTRACT: return "Sub";
     case NNRUN_MULTIPLY: return "Mul";
@@ -138,6 +137,7 @@ class StepTranslator {
     switch (node.function) {
       case NNRUN_FMA: return graph_.add("Add", {graph_.add("Mul", {in[0], in[1]}), in[2]});
       case NNRUN_LOG1P: return graph_.add("Log", {graph_.add("Add", {in[0], number(1)})});
+      case NNRUN_SIGMOID: return sigmoid_of(in[0]);
       case NNRUN_ERFC: return graph_.add("Sub", {number(1), erf_of(in[0])});
       case NNRUN_LESS: return graph_.cast(graph_.add("Less", in), node.type);
       case NNRUN_EQUAL: return graph_.cast(graph_.add("Equal", in), node.type);
@@ -145,6 +145,13 @@ class StepTranslator {
         return graph_.add("Where", {graph_.add("Equal", {in[0], number(0)}), in[2], in[1]});
       default: refuse_node(node, "ONNX");
     }
+  }
+
+  /// ONNX Runtime 1.24 fuses x * Sigmoid(x) into an operator that it has only in f32.
+  std::string sigmoid_of(const std::string& x) {
+    if (ensemble_.type == Type::f32) return graph_.add("Sigmoid", {x});
+    const std::string odds_against = graph_.add("Exp", {graph_.add("Neg", {x})});
+    return graph_.add("Div", {number(1), graph_.add("Add", {odds_against, number(1)})});
   }
 
   /// ONNX Runtime has it only in f32.
