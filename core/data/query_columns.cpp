@@ -19,6 +19,14 @@ bool has_chance_names(const Schema& schema, const RowReader& reader, const Colum
   return !std::ranges::is_sorted(positions) && std::ranges::max(positions) < positions.size();
 }
 
+/// If so, the array is as wide as that of training, and the model left the other columns out then.
+bool uses_last_input(const Schema& schema, const RowReader& reader, const ColumnFinder& finder) {
+  const auto inputs = std::ranges::count(reader.columns(), false, &FileColumn::is_target);
+  return std::ranges::any_of(schema.inputs, [&](const InputColumn& it) {
+    return finder.find(it.name) == static_cast<std::size_t>(inputs) - 1;
+  });
+}
+
 NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
                            const ColumnFinder& finder, const Renames& renames,
                            Diagnostics& diagnostics) {
@@ -37,11 +45,15 @@ NamedColumns locate_inputs(const Schema& schema, const RowReader& reader,
   if (lacks_one && !fits) throw InputError("{}", finder.explain_absence(absent->name));
   const bool by_position =
       lacks_one || (fits && renames.empty() && has_chance_names(schema, reader, finder));
-  if (by_position) {
+  // A text file could have had a header. An array has no other way to give the inputs.
+  const bool is_array = !reader.origin().has_lines;
+  const bool is_plain = is_array && (width == wanted || reader.columns().back().is_target);
+  if (by_position && !is_plain) {
     diagnostics.warnings.push_back(
         file + ": its columns have no names, so they are taken as the model's inputs in order" +
         (has_targets ? ", then its targets" : ""));
-  } else if (!reader.has_header() && width != wanted && width != wanted + schema.targets.size()) {
+  } else if (!reader.has_header() && width != wanted && width != wanted + schema.targets.size() &&
+             !(is_array && uses_last_input(schema, reader, finder))) {
     diagnostics.warnings.push_back(fmt::format(
         "{}: it has {} unnamed columns, and the model uses {} of them", file, width, wanted));
   }

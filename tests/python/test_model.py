@@ -13,7 +13,6 @@ import pytest
 from numpy.testing import assert_array_equal
 from samples import fit, matrix, plant, printed_columns, table, write_csv
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*its columns have no names")
 Y = {"data.targets": "y"}
 X = matrix(table(), "a", "b")
 

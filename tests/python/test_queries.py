@@ -13,7 +13,6 @@ from numpy.testing import assert_array_equal
 from samples import fit, matrix, table
 
 pd = pytest.importorskip("pandas")
-pytestmark = pytest.mark.filterwarnings("ignore:.*its columns have no names")
 Y = {"data.targets": "y"}
 FEEDBACK = {**Y, "model.delays": "0:2", "model.feedback": "1:2"}
 FRAME = pd.DataFrame(table())
@@ -56,6 +55,26 @@ def test_a_model_of_arrays_takes_the_training_columns_or_its_inputs():
     wide = np.column_stack([TARGET**2, X])
     model = fit({"x": wide, "y": TARGET}, {"data.ignore": ["x1"]})
     assert_array_equal(model.predict(wide), model.predict(X))
+
+
+@pytest.mark.filterwarnings("error::nnrun.DataWarning")
+@pytest.mark.parametrize("times", [1, 3])
+def test_an_array_of_the_inputs_or_of_training_draws_no_warning(times):
+    x, y = np.tile(X, (times, 1)), np.tile(TARGET, times)
+    for model in fit(FRAME, Y), fit(FRAME, FEEDBACK), fit({"x": X, "y": TARGET}):
+        assert len(model.predict({"x": x, "y": y})) == len(x)
+        assert model.evaluate({"x": x, "y": y})["rows"] > 0
+    assert fit(FRAME, Y).predict(x).shape == y.shape
+    wide = np.column_stack([x[:, ::-1] ** 2, x])
+    model = fit({"x": wide, "y": y}, {"data.ignore": ["x1", "x2"]})
+    assert_array_equal(model.predict(wide), model.predict(x))
+
+
+def test_an_array_with_columns_to_spare_draws_a_warning():
+    with pytest.warns(nnrun.DataWarning, match="4 unnamed columns"):
+        fit({"x": X, "y": TARGET}).predict(np.tile(X, 2))
+    with pytest.warns(nnrun.DataWarning, match="then its targets"):
+        fit(FRAME, FEEDBACK).predict(np.column_stack([X, TARGET]))
 
 
 def test_an_unknown_category_is_told_in_its_own_call():
