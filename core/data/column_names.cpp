@@ -82,8 +82,10 @@ bool names_a_time(std::string_view name) {
          has_word(name, {"time", "t", "ts", "ds", "day", "stamp", "epoch", "unixtime", "zeit"});
 }
 
-bool names_a_day_of_the_year(std::string_view name) {
-  return has_word(name, {"day", "doy", "jday", "yday", "julian", "dayofyear"});
+YearPart part_after_year(std::string_view name) {
+  if (has_word(name, {"day", "doy", "jday", "yday", "julian", "dayofyear"})) return YearPart::day;
+  if (has_word(name, {"week", "wk", "weekofyear", "isoweek"})) return YearPart::week;
+  return has_word(name, {"quarter", "qtr"}) ? YearPart::quarter : YearPart::month;
 }
 
 bool names_part_of_a_time(std::string_view name) {

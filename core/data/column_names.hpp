@@ -24,7 +24,8 @@ bool names_a_time(std::string_view name);
 /// Those, and "hour" or "period".
 bool names_part_of_a_time(std::string_view name);
 
-/// Asked of the column that follows a year, where the month would stand.
-bool names_a_day_of_the_year(std::string_view name);
+/// What the column that follows a year counts.
+enum class YearPart { month, day, week, quarter };
+YearPart part_after_year(std::string_view name);
 
 }  // namespace nnrun

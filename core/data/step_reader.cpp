@@ -39,7 +39,7 @@ std::string_view StepReader::joined(const NamedColumns& time, const auto& cell) 
     std::vector<std::string> parts;
     parts.reserve(time.size());
     for (const NamedColumn& part : time) parts.emplace_back(cell(part.position));
-    return joined_ = time_from_parts(parts, names_a_day_of_the_year(time[1].name));
+    return joined_ = time_from_parts(parts, part_after_year(time[1].name));
   }
   (joined_ = cell(time[0].position)) += ' ';
   return joined_ += cell(time[1].position);

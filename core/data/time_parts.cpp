@@ -19,8 +19,8 @@ class Parts {
  public:
   explicit Parts(std::span<const std::string> cells) : cells_(cells) {}
 
-  std::optional<std::string> time(bool counts_days) {
-    const std::optional<std::string> day = at_text() ? take() : calendar_day(counts_days);
+  std::optional<std::string> time(YearPart part) {
+    const std::optional<std::string> day = at_text() ? take() : calendar_day(part);
     const std::optional<std::string> clock = at_text() ? take() : time_of_day();
     if (!day || !clock || !is_valid_ || !cells_.empty()) return std::nullopt;
     return *day + ' ' + *clock;
@@ -30,33 +30,45 @@ class Parts {
   bool at_text() const { return !cells_.empty() && kind_of(cells_[0]) == CellKind::date; }
   std::string take() { return std::exchange(cells_, cells_.subspan(1))[0]; }
 
-  double number(double low, double high) {
+  /// It may have a letter in front, as "Q1" has.
+  double number(double low, double high, std::string_view letters = "") {
     if (cells_.empty()) return low;
-    const std::string cell = take();
+    std::string cell = take();
+    if (cell.find_first_of(letters) == 0) cell.erase(0, 1);
     const double value = parse_number(cell, '.').value_or(parse_number(cell, ',').value_or(NAN));
     is_valid_ &= value >= low && value <= high;
     return is_valid_ ? value : low;
   }
 
-  int whole(int low, int high) {
-    const double value = number(low, high);
+  int whole(int low, int high, std::string_view letters = "") {
+    const double value = number(low, high, letters);
     is_valid_ &= value == std::floor(value);
     return static_cast<int>(value);
   }
 
-  std::optional<std::string> calendar_day(bool counts_days) {
+  std::optional<std::string> calendar_day(YearPart part) {
     int year = whole(0, 9999'12'31), month = 1, day = 1;
-    if (year > 9999) {
+    const bool is_whole_date = year > 9999;
+    if (is_whole_date) {
       std::tie(year, month, day) = std::tuple(year / 10'000, year / 100 % 100, year % 100);
-    } else if (!counts_days) {
+    } else if (part == YearPart::month) {
       month = whole(1, 12);
       day = whole(1, 31);
+    } else if (part == YearPart::quarter) {
+      month = 3 * whole(1, 4, "Qq") - 2;
     }
     if (year < 100) year += year < 69 ? 2000 : 1900;
+    if (part == YearPart::week && !is_whole_date) return day_in_week_of(year);
     const date::year_month_day named = date::year(year) / month / day;
     if (!named.ok()) return std::nullopt;
-    const int later = counts_days ? whole(1, named.year().is_leap() ? 366 : 365) - 1 : 0;
+    const int later = part == YearPart::day ? whole(1, named.year().is_leap() ? 366 : 365) - 1 : 0;
     return date_text(seconds_in_a_day * (date::sys_days(named).time_since_epoch().count() + later));
+  }
+
+  std::optional<std::string> day_in_week_of(int year) {
+    const double monday = IsoWeek{year, whole(1, 53, "Ww")}.monday();
+    if (IsoWeek::of(monday).year != year) return std::nullopt;
+    return date_text(monday + seconds_in_a_day * (whole(1, 7) - 1));
   }
 
   std::optional<std::string> time_of_day() {
@@ -93,9 +105,21 @@ std::string clock_text(double seconds) {
   return text.erase(text.find_last_not_of('0') + 1);
 }
 
-std::string time_from_parts(std::span<const std::string> cells, bool counts_days) {
+IsoWeek IsoWeek::of(double seconds) {
+  const date::sys_days day(date::days(static_cast<int>(std::floor(seconds / seconds_in_a_day))));
+  const date::sys_days thursday = day - (date::weekday(day) - date::Monday) + date::days(3);
+  const date::year year = date::year_month_day(thursday).year();
+  return {static_cast<int>(year), (thursday - date::sys_days(year / 1 / 1)).count() / 7 + 1};
+}
+
+double IsoWeek::monday() const {
+  const date::sys_days thursday = date::year(year) / 1 / date::Thursday[1];
+  return seconds_in_a_day * (thursday.time_since_epoch().count() - 3 + 7 * (week - 1));
+}
+
+std::string time_from_parts(std::span<const std::string> cells, YearPart part) {
   if (std::ranges::any_of(cells, is_missing_number)) return "";
-  std::optional<std::string> time = Parts(cells).time(counts_days);
+  std::optional<std::string> time = Parts(cells).time(part);
   return time ? std::move(*time) : fmt::format("{}", fmt::join(cells, " "));
 }
 

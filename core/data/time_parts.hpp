@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "data/column_names.hpp"
+
 // Times that come as numbers, written as `scan_time` reads them.
 namespace nnrun {
 
@@ -14,9 +16,18 @@ std::string date_text(double seconds);
 /// "14:30:00.25", to the nanosecond, for seconds from 0 to a day.
 std::string clock_text(double seconds);
 
-/// The time of cells that hold a date, or a year, a month and a day, or with `counts_days` a year
-/// and a day in it; and then a time of day, or an hour, a minute and a second. The smaller parts
-/// may be absent. "" if a cell is missing; the cells side by side if they are no time.
-std::string time_from_parts(std::span<const std::string> cells, bool counts_days);
+/// As ISO 8601 counts them: a week starts on Monday, and belongs to the year of its Thursday.
+struct IsoWeek {
+  int year, week;
+
+  static IsoWeek of(double seconds);
+  /// In seconds since 1970. A week beyond the year's last is one of the next.
+  double monday() const;
+};
+
+/// The time of cells that hold a date, or a year and its `part`, after a month or a week with a day
+/// of that; and then a time of day, or an hour, a minute and a second. The smaller parts may be
+/// absent. "" if a cell is missing; the cells side by side if they are no time.
+std::string time_from_parts(std::span<const std::string> cells, YearPart part);
 
 }  // namespace nnrun

@@ -93,7 +93,7 @@ std::vector<TextColumn> labels_ahead(const Schema& schema, const ReadSeries& rea
                                      std::span<const ForecastOrigin> origins) {
   const SeriesSet& set = *read.set;
   const size_t times = set.times.empty() ? 0 : schema.time_columns.size();
-  const bool counts_days = times > 1 && names_a_day_of_the_year(schema.time_columns[1]);
+  const YearPart part = part_after_year(times > 1 ? schema.time_columns[1] : "");
   std::vector<TextColumn> columns;
   columns.reserve(read.labels.size());
   for (const TextColumn& column : read.labels) columns.push_back({column.name});
@@ -111,7 +111,7 @@ std::vector<TextColumn> labels_ahead(const Schema& schema, const ReadSeries& rea
           cells[index] = read.labels[index].cells[row];
       } else if (!later.empty()) {
         std::ranges::move(
-            time_cells(later[ahead - 1], std::span(known).first(times), read.notation, counts_days),
+            time_cells(later[ahead - 1], std::span(known).first(times), read.notation, part),
             cells.begin());
       }
       for (size_t index = 0; index < cells.size(); ++index)

@@ -266,6 +266,85 @@ def test_a_zero_is_a_hole_among_logarithms(nnrun):
     assert ask(nnrun, "forecast", "data.csv") == ask(nnrun, "forecast", "hole.csv")
 
 
+@pytest.mark.parametrize("lost", [[60], [60, 61], [130], [139]], ids=str)
+def test_a_dropout_is_a_hole_among_logarithms(nnrun, lost):
+    rows = weekly_rows(140)
+    for step in lost:
+        rows[step][1] = 1e-9
+    prepare(nnrun, "date,y", rows)
+    nnrun.train("--out=run", "--horizon=3", model__window_norm="log", **SMALL)
+    for line in table(Path("run/predictions.csv").read_text()):
+        assert float(line["y"]) == pytest.approx(100 * WEEK[(int(line["row"]) - 1) % 7], rel=0.04)
+    done = nnrun("forecast", "run", "data.csv")
+    assert f"data.csv:{lost[0] + 2}" in done.stderr
+    ahead = [float(it["y"]) for it in table(done.stdout)]
+    assert ahead == pytest.approx([100 * it for it in WEEK[:3]], rel=0.04)
+
+
+def test_usual_lows_and_a_new_level_are_no_dropouts(nnrun):
+    rows = [
+        [date, y / 20 if WEEK[n % 7] == 0.4 else y] for n, (date, y) in enumerate(weekly_rows(140))
+    ]
+    prepare(nnrun, "date,y", rows)
+    nnrun.train("--out=run", "--horizon=7", model__window_norm="log", **SMALL)
+    done = nnrun("forecast", "run", "data.csv")
+    assert "missing" not in done.stderr
+    assert float(table(done.stdout)[-1]["y"]) == pytest.approx(2, rel=0.05)
+    rows = prepare(nnrun, "date,y", weekly_rows(140))
+    nnrun.train("--out=run", "--overwrite", model__window_norm="log", **SMALL)
+    prepare(nnrun, "date,y", rows[:137] + [[date, y / 30] for date, y in rows[137:]])
+    assert "missing" not in nnrun("forecast", "run", "data.csv").stderr
+
+
+def test_a_clipped_value_makes_no_season(nnrun):
+    rows = weekly_rows(300)
+    rows[120][1] = 1e9
+    prepare(nnrun, "date,y", rows)
+    summary = nnrun.train(**SMALL)
+    assert summary["record"]["data.seasons"] == "[7]" and summary["metrics"]["test"]["rmse"] < 2
+
+
+@pytest.mark.parametrize(("has_dates", "longest"), [(True, 15), (False, 40)])
+def test_a_panel_of_short_series_beats_the_last_season(nnrun, has_dates, longest):
+    draw, rows = random.Random(0), []
+    for series in range(2000):
+        size, week = 10 ** draw.uniform(-1, 6), [draw.lognormvariate(0, 0.3) for _ in WEEK]
+        for step in range(draw.randrange(longest * 2 // 3), longest):
+            y = size * week[step % 7] * draw.gauss(1, 0.04)
+            rows.append([series, *[day(step)] * has_dates, y])
+    prepare(nnrun, "id,date,y" if has_dates else "id,y", rows)
+    summary = nnrun.train("--horizon=2", data__sequence="id", **SMALL)
+    assert summary["record"]["data.seasons"] == "[7]"
+    test, baseline = (summary["metrics"][it] for it in ("test", "baseline"))
+    assert baseline["kind"] == "last_season" and test["rmse"] < baseline["rmse"]
+
+
+def test_mostly_absent_rows_are_asked_about_but_a_pause_is_not(nnrun):
+    rows = weekly_rows(400)
+    prepare(nnrun, "date,y", [row for step, row in enumerate(rows) if step % 9 < 4])
+    refusal = nnrun("job.toml", status=2).stderr
+    assert "data.missing" in refusal and "data.resample" in refusal
+    assert nnrun.train("--out=run", data__missing="flag", **SMALL)["metrics"]["test"]["rmse"] < 3
+    assert "no row" not in nnrun("forecast", "run", "data.csv").stderr
+    prepare(nnrun, "date,y", rows[:70] + rows[320:])
+    assert nnrun.train(**SMALL)["metrics"]["test"]["rmse"] < 3
+
+
+def test_predictions_csv_has_no_forecast_without_a_history(nnrun):
+    rows = [
+        [date, y, 2 * y if step < 50 or step >= 130 else ""]
+        for step, (date, y) in enumerate(weekly_rows(140))
+    ]
+    prepare(nnrun, "date,y,z", rows)
+    nnrun.train("--out=run", "--horizon=2", data__targets="y,z", data__history=14, **SMALL)
+    lines = table(Path("run/predictions.csv").read_text())
+    assert len(lines) == 41
+    for line in lines:
+        step = int(line["row"]) - 1
+        assert line["y"] and bool(line["z"]) == (step - int(line["steps_ahead"]) >= 130)
+        assert line["z_measured"] == str(rows[step][2])
+
+
 def test_a_target_without_a_history_has_no_forecast(nnrun):
     rows = prepare_sales(nnrun)
     nnrun.train("--out=run", "--horizon=2", data__targets="y,echo", **SMALL)
@@ -290,6 +369,45 @@ def test_years_and_months_are_the_time_with_the_newest_first(nnrun, columns):
     for step, row in zip((47, 48), ask(nnrun, "forecast", "data.csv"), strict=True):
         assert [int(row[name]) for name in columns.split(",")] == at(step)
         assert float(row["y"]) == pytest.approx(10 + step, abs=0.5)
+
+
+def iso_week(step):
+    return list((datetime.date(2018, 1, 1) + datetime.timedelta(weeks=step)).isocalendar()[:2])
+
+
+PARTS = {
+    "iso_weeks": ("year,week", iso_week, 154),
+    "after_week_53": ("year,week", iso_week, 206),
+    "52_weeks": ("Year,Week", lambda step: [2014 + step // 52, step % 52 + 1], 362),
+    "lettered_weeks": ("year,week", lambda n: [iso_week(n)[0], f"W{iso_week(n)[1]:02}"], 154),
+    "quarters": ("year,quarter", lambda step: [2000 + step // 4, step % 4 + 1], 47),
+    "lettered_quarters": ("year,qtr", lambda step: [2000 + step // 4, f"Q{step % 4 + 1}"], 47),
+}
+
+
+@pytest.mark.parametrize("parts", PARTS)
+def test_a_year_and_a_week_or_a_quarter_are_the_time(nnrun, parts):
+    columns, at, count = PARTS[parts]
+    steps = [step for step in reversed(range(count)) if step != 20]
+    prepare(nnrun, f"{columns},y", [[*at(step), 10 + step] for step in steps])
+    summary = nnrun.train("--out=run", "--horizon=4", **SMALL)
+    assert ("52" if "eek" in columns else "4") in summary["record"]["data.seasons"]
+    for step, row in zip(range(count, count + 4), ask(nnrun, "forecast", "data.csv"), strict=True):
+        assert [row[name] for name in columns.split(",")] == list(map(str, at(step)))
+        assert float(row["y"]) == pytest.approx(10 + step, abs=0.5)
+
+
+def test_the_time_is_the_part_of_a_year_that_tells_rows_apart(nnrun):
+    mondays = [datetime.date(2018, 1, 1) + datetime.timedelta(weeks=step) for step in range(50)]
+    months = [[2015 + step // 12, step % 12 // 3 + 1, step % 12 + 1, step] for step in range(50)]
+    for header, rows in (
+        ("year,month,week,y", [[2018, it.month, n + 1, n] for n, it in enumerate(mondays)]),
+        ("year,quarter,month,y", months),
+    ):
+        prepare(nnrun, header, rows)
+        assert json.loads(nnrun.train(**SMALL)["record"]["data.time"]) == header.split(",")[::2]
+    prepare(nnrun, "year,week,y", [[2017 + step // 53, step % 53 + 1, step] for step in range(99)])
+    assert "data.csv:54" in nnrun("job.toml", status=2).stderr
 
 
 def test_a_few_unlike_series_have_intervals_of_their_own_size(nnrun):

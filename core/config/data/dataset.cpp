@@ -171,7 +171,7 @@ Dataset PreparedData::encode(Job& job) && {
   if (series != nullptr) {
     cut_forecast_windows({prepared_.series, arrangement.parts, fitted_, table.roles.known_ahead},
                          job, dataset);
-    choose_window_norm(job, dataset);
+    choose_window_norm(job, fitted_.target_limits, dataset);
   }
   if (job.is_sequential()) {
     if (dataset.test.rows == 0) job.data.score_from.rule_out("there are no test rows to score");

@@ -149,12 +149,20 @@ class RoleAssigner {
       if (!all[i].is_time_of_day && is_free(i + 1, CellKind::date) && all[i + 1].is_time_of_day)
         times.back().push_back(optional_column(++i));
     }
-    NamedColumns parts = job_.is_forecast() ? calendar_parts() : NamedColumns();
+    NamedColumns parts;
     const auto is_taken = [&](const NamedColumn& it) {
-      return !is_free(it.position, CellKind::number);
+      const YearPart part = part_after_year(it.name);
+      const bool may_have_a_letter = part == YearPart::week || part == YearPart::quarter;
+      return !is_free(it.position, CellKind::number) &&
+             !(may_have_a_letter && is_free(it.position, CellKind::text));
     };
-    parts.erase(std::ranges::find_if(parts, is_taken), parts.end());
-    if (parts.size() > 1) times.push_back(parts);
+    for (const YearPart part :
+         {YearPart::month, YearPart::day, YearPart::week, YearPart::quarter}) {
+      NamedColumns own = job_.is_forecast() ? calendar_parts(part) : NamedColumns();
+      own.erase(std::ranges::find_if(own, is_taken), own.end());
+      if (own.size() > 1) times.push_back(own);
+      if (own.size() > parts.size()) parts = own;
+    }
     for (std::size_t i = 0; i < all.size(); ++i) {
       const bool may_be_time = all[i].is_time || (all[i].is_named && names_a_time(all[i].name));
       if (may_be_time && is_free(i, CellKind::number)) times.push_back({optional_column(i)});
@@ -224,8 +232,8 @@ class RoleAssigner {
     return std::ranges::count(names, casefolded(reader_.columns()[position].name)) > 0;
   }
 
-  /// The year, and as many of the smaller parts of a time as follow from it.
-  NamedColumns calendar_parts() const {
+  /// The year, and as many of the smaller parts of a time as follow from it by way of `part`.
+  NamedColumns calendar_parts(YearPart part) const {
     NamedColumns parts;
     const auto take = [&](std::initializer_list<std::string_view> names) {
       for (std::size_t i = 0; i < owners_.size(); ++i) {
@@ -235,8 +243,12 @@ class RoleAssigner {
       }
       return false;
     };
-    const bool has_day = take({"year", "yr"}) &&
-                         (take({"month", "mo"}) ? take({"day", "dy"}) : take({"doy", "dayofyear"}));
+    if (!take({"year", "yr"})) return parts;
+    if (part == YearPart::quarter) take({"quarter", "qtr"});
+    if (part == YearPart::week) take({"week", "wk", "weekofyear", "week_of_year"});
+    const bool has_day = part == YearPart::month
+                             ? take({"month", "mo"}) && take({"day", "dy"})
+                             : part == YearPart::day && take({"doy", "dayofyear"});
     if (has_day && take({"hour", "hr"})) take({"minute"});
     return parts;
   }
@@ -330,7 +342,8 @@ void assign_times(const Job& job, const RoleAssigner& assigner, Roles& roles) {
       const bool is_planned =
           time.size() > 1 &&
           std::ranges::count(roles.known_ahead, part.position, &NamedColumn::position) > 0;
-      return input != roles.inputs.end() && (input->is_text || is_planned) && !input->calendar;
+      if (input == roles.inputs.end() || input->calendar) return false;
+      return is_planned || (part.is_text ? input->is_declared_text : input->is_text);
     });
   });
   if (!roles.times.empty() && job.data.needs.is_sequential)

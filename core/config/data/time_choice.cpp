@@ -111,6 +111,8 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
   const NamedColumns& columns = table.roles.times[candidate];
   const std::string& name = columns[0].name;
   const bool is_number = table.times[candidate].is_number;
+  const std::size_t first_fault = table.times[candidate].first_fault;
+  const std::string fault = table.times[candidate].fault;
   Diagnostics own;
   std::vector<double> times = read_times(std::move(table.times[candidate]), name,
                                          {*job.data.table.date_order, false}, table.places, own);
@@ -140,6 +142,13 @@ bool try_time(Table& table, std::size_t candidate, Job& job, Diagnostics& diagno
     return false;
   }
   if (!order.is_monotonic && !order.is_nearly_monotonic) return false;
+  if (first_fault != SIZE_MAX && columns.size() > 1 &&
+      part_after_year(columns[1].name) == YearPart::week) {
+    ask(fmt::format("{}: {} is no year and week of ISO 8601; give dates, or set data.time = [] for "
+                    "rows that follow each other as they stand",
+                    table.places(first_fault), in_quotes(fault)),
+        job.data, diagnostics);
+  }
   if (job.data.is_format1 && !(order.falls && job.data.needs.is_sequential)) return true;
 
   diagnostics.notes.push_back(

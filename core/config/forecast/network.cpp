@@ -1,6 +1,7 @@
 #include "config/forecast/network.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "config/recipe.hpp"
 #include "data/forecast/windows.hpp"
@@ -22,9 +23,22 @@ bool can_take_logarithms(const ForecastRule& rule) {
          std::ranges::all_of(rule.targets, has_the_same_zero);
 }
 
-void choose_by_linear_error(Job& job, const Dataset& data) {
+/// Cuts the windows again, with dropouts as holes or without.
+void take_logarithms(bool takes, std::span<const Limits> limits, Dataset& data) {
+  if (takes == data.schema.forecast->takes_logarithms) return;
+  const auto rule = std::make_shared<ForecastRule>(*data.schema.forecast);
+  rule->takes_logarithms = takes;
+  data.schema.forecast = rule;
+  for (Split* split : {&data.train, &data.validation, &data.test}) {
+    const Precision precision = std::exchange(split->inputs, {}).precision();
+    split->inputs = windows_at(data.schema, *split->origins->set, split->origins->list, precision,
+                               split == &data.train ? limits : std::span<const Limits>());
+  }
+}
+
+void choose_by_linear_error(Job& job, std::span<const Limits> limits, Dataset& data) {
   using enum WindowNorm::Kind;
-  const ForecastRule& rule = *data.schema.forecast;
+  const ForecastRule rule = *data.schema.forecast;
   Setting<WindowNorm::Kind>& key = job.model.window_norm;
   if (key.given() && *key == log && !can_take_logarithms(rule))
     key.refuse("\"log\" needs targets that are above 0 in every training row");
@@ -36,6 +50,7 @@ void choose_by_linear_error(Job& job, const Dataset& data) {
   if (can_take_logarithms(rule)) kinds.emplace_back(log, 1.02);
   double least = HUGE_VAL;
   for (const auto& [kind, handicap] : kinds) {
+    take_logarithms(kind == log, limits, data);
     const double error = handicap * linear_forecast_error(data, norm_of(kind, rule));
     if (error < least) key.choose(kind);
     least = std::fmin(least, error);
@@ -44,16 +59,13 @@ void choose_by_linear_error(Job& job, const Dataset& data) {
 
 }  // namespace
 
-void choose_window_norm(Job& job, Dataset& data) {
-  choose_by_linear_error(job, data);
-  if (*job.model.window_norm != WindowNorm::Kind::log) return;
-  const auto rule = std::make_shared<ForecastRule>(*data.schema.forecast);
-  rule->takes_logarithms = true;
-  data.schema.forecast = rule;
-  const SeriesSet& set = *data.train.origins->set;
-  warn_of_values_without_logarithm(set, data.places, data.diagnostics);
-  for (Split* split : {&data.validation, &data.test})
-    split->inputs = windows_at(data.schema, set, split->origins->list, *job.precision);
+void choose_window_norm(Job& job, std::span<const Limits> limits, Dataset& data) {
+  choose_by_linear_error(job, limits, data);
+  const bool is_log = *job.model.window_norm == WindowNorm::Kind::log;
+  take_logarithms(is_log, limits, data);
+  if (is_log)
+    warn_of_dropouts(*data.schema.forecast, *data.train.origins->set, data.places,
+                     data.diagnostics);
 }
 
 std::vector<Input> forecast_inputs(const Schema& schema) {

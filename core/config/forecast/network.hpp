@@ -5,8 +5,8 @@
 namespace nnrun {
 
 /// Unless it is given: the one under which the linear model does best on rows that it hasn't seen.
-/// The held-out windows are then made to suit it.
-void choose_window_norm(Job& job, Dataset& data);
+/// The windows are then made to suit it, with the training targets clipped to `limits`.
+void choose_window_norm(Job& job, std::span<const Limits> limits, Dataset& data);
 
 /// The targets' history, and all other cells of a window if there are any.
 std::vector<Input> forecast_inputs(const Schema& schema);

@@ -22,16 +22,16 @@ struct SeriesMoments {
 }  // namespace
 
 SeriesSizes::SeriesSizes(const SeriesSet& set, std::span<const Sequence> training,
-                         std::span<const TargetColumn> targets) {
+                         std::span<const TargetColumn> targets, std::span<const Limits> limits) {
   // The sizes' squares, and the weights, must stay within f32.
   constexpr double widest_ratio = 64, least_variance = 1e-18;
   std::map<size_t, std::vector<SeriesMoments>> all;
   for (const Sequence steps : training) {
     const auto series = std::ranges::upper_bound(set.series, steps.first, {}, &Sequence::first) - 1;
     std::vector<SeriesMoments>& own = all.try_emplace(series->first, set.width).first->second;
-    for (size_t step = steps.first; step < steps.end(); ++step) {
-      for (size_t target = 0; target < set.width; ++target)
-        own[target].add(set.target(step, target) / targets[target].scaling.divisor);
+    for (size_t target = 0; target < set.width; ++target) {
+      for (const double value : set.values(steps, target, limits))
+        own[target].add(value / targets[target].scaling.divisor);
     }
   }
   double smallest = HUGE_VAL, largest = 0, inverses = 0;

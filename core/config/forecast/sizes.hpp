@@ -12,7 +12,7 @@ namespace nnrun {
 class SeriesSizes {
  public:
   SeriesSizes(const SeriesSet& set, std::span<const Sequence> training,
-              std::span<const TargetColumn> targets);
+              std::span<const TargetColumn> targets, std::span<const Limits> limits);
 
   /// Whether one scale can't suit them all.
   bool differ() const { return differ_; }

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "config/forecast/reach.hpp"
 #include "config/forecast/sizes.hpp"
+#include "data/column_names.hpp"
+#include "data/forecast/dropouts.hpp"
 #include "data/forecast/windows.hpp"
 #include "data/sampling.hpp"
 
@@ -33,6 +36,35 @@ std::vector<SeriesPiece> pieces_of(const SplitSeries& all) {
   return pieces;
 }
 
+/// So that no series loses its usual lows.
+double least_dropout_share(const SeriesSet& set, std::span<const Sequence> training) {
+  double least = dropout_share_of({});
+  for (const Sequence steps : training) {
+    for (size_t target = 0; target < set.width; ++target)
+      least = std::min(least, dropout_share_of(set.values(steps, target)));
+  }
+  return least;
+}
+
+/// Where most rows are absent, they may as well be zeros, or the step may be a longer one. A pause
+/// that no window reaches across says nothing of that.
+void ask_about_absent_rows(const SeriesSet& set, size_t history, const DataSettings& data) {
+  size_t rows = 0, absent = 0, run = 0;
+  for (const uint32_t row : set.rows) {
+    if (row == SeriesSet::no_row) {
+      ++run;
+      continue;
+    }
+    ++rows;
+    if (const size_t length = std::exchange(run, 0); length < history) absent += length;
+  }
+  if (absent <= rows || (data.missing.is_set() && *data.missing == MissingRule::flag)) return;
+  data.train.refuse(fmt::format(
+      "{} of the {} steps in time have no row. If their values are unknown, set data.missing = "
+      "\"flag\"; if they are 0, add those rows; for a longer step, set data.resample",
+      absent, absent + rows));
+}
+
 void require_origins(const Dataset& dataset, const Job& job, std::span<const size_t> rows) {
   const DataSettings& data = job.data;
   if (dataset.train.rows == 0)
@@ -59,6 +91,9 @@ std::shared_ptr<SeriesSet> series_of(const Table& table, const Timeline& timelin
           "that follow each other as they stand");
     }
     if (grid->kind == TimeGrid::Kind::rows) job.data.train.refuse("no series has two times");
+    if (const NamedColumns& time = table.roles.time;
+        time.size() > 1 && part_after_year(time[1].name) == YearPart::week)
+      grid = with_weeks_of_year(*grid, timeline.times().first(table.train_end));
     require_step(grid->usual_length(), timeline, table.places.files(), table.places,
                  "most training rows");
   } else if (!job.data.time.given()) {
@@ -78,7 +113,10 @@ void cut_forecast_windows(const SplitSeries& series, Job& job, Dataset& dataset)
     if (piece.part == Part::train) training.push_back(piece.steps);
   }
   Schema files = dataset.schema;
-  ForecastRule rule = choose_reach(*series.set, training, files, job.data);
+  const std::vector<Limits>& limits = series.fitted.target_limits;
+  ForecastRule rule = choose_reach(*series.set, training, limits, job.data);
+  ask_about_absent_rows(*series.set, rule.history, job.data);
+  rule.dropout_share = least_dropout_share(*series.set, training);
   rule.target_ranges = series.fitted.target_extremes;
   for (const InputColumn& input : files.inputs) {
     rule.is_known_ahead.push_back(
@@ -89,7 +127,7 @@ void cut_forecast_windows(const SplitSeries& series, Job& job, Dataset& dataset)
         "the windows would need over 2^25 weights. Shorten data.history or data.horizon, or put "
         "many series in one column, and name them in data.sequence");
   }
-  const SeriesSizes sizes(*series.set, training, files.targets);
+  const SeriesSizes sizes(*series.set, training, files.targets, limits);
   if (sizes.differ() ||
       (job.model.window_norm.given() && *job.model.window_norm == WindowNorm::Kind::log))
     sizes.scale_about_zero(files.targets);
@@ -108,7 +146,7 @@ void cut_forecast_windows(const SplitSeries& series, Job& job, Dataset& dataset)
     // The first rows are no origin's targets, but they are trained on.
     if (trains) origins.scored_rows = split->own_rows;
     *split = split_at(dataset.schema, std::move(origins), *job.precision,
-                      trains ? series.fitted.target_limits : std::vector<Limits>());
+                      trains ? limits : std::vector<Limits>());
     sizes.weigh(*split);
   }
   require_origins(dataset, job, rows);

@@ -9,8 +9,8 @@
 namespace nnrun {
 namespace {
 
-constexpr std::array<std::string_view, 6> grid_names{"rows",   "numbers",       "seconds",
-                                                     "months", "times_of_week", "days_of_month"};
+constexpr std::array<std::string_view, 7> grid_names{
+    "rows", "numbers", "seconds", "months", "weeks_of_year", "times_of_week", "days_of_month"};
 
 /// What is known ahead has the targets' history, so that its effect can be told from their seasons.
 /// Of other numbers the recent past does, and of other text the origin's.
@@ -114,6 +114,7 @@ nlohmann::json forecast_to_json(const ForecastRule& rule) {
                         {"slots", rule.grid.slots},
                         {"takes_logarithms", rule.takes_logarithms},
                         {"calendar", nlohmann::json::array()}};
+  if (rule.takes_logarithms) stored["dropout_share"] = rule.dropout_share;
   for (const CalendarPart part : rule.calendar)
     stored["calendar"].push_back(calendar_part_names.at(static_cast<std::size_t>(part)));
   for (const auto [low, high] : rule.target_ranges) stored["ranges"].push_back({low, high});
@@ -141,6 +142,8 @@ Schema windowed_from_json(Schema files, const nlohmann::json& stored, std::strin
                stored.at("step").get<double>()},
       .is_known_ahead = stored.at("known_ahead").get<std::vector<bool>>()};
   rule.takes_logarithms = stored.at("takes_logarithms").get<bool>();
+  rule.dropout_share = stored.value("dropout_share", 0.0);
+  require(rule.dropout_share >= 0 && rule.dropout_share < 1);
   if (TimeGrid& grid = rule.grid; grid.kind >= TimeGrid::Kind::times_of_week) {
     grid.slots = stored.at("slots").get<std::vector<std::uint32_t>>();
     require(!grid.slots.empty() &&

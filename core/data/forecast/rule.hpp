@@ -40,8 +40,9 @@ struct ForecastRule {
   std::vector<bool> is_known_ahead;   ///< For each input
   std::vector<Limits> target_ranges;  ///< Of the training rows
   std::vector<WindowColumn> columns;  ///< In a window's order. `windowed` sets them
-  /// Its network does, so a target that isn't above 0 is a hole in the history.
+  /// Its network does, so a target's dropouts are holes in the history.
   bool takes_logarithms = false;
+  double dropout_share = 0;  ///< For `blank_dropouts`
 
   /// With fewer steps behind it, most of a window would be filled in.
   std::size_t least_history() const {

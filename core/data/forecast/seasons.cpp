@@ -24,14 +24,16 @@ class Decomposition {
     double neighbours = 0;  ///< The products of successive remainders
 
     /// By how many deviations the F statistic exceeds chance. A smooth remainder, such as a random
-    /// walk's, has fewer degrees of freedom.
-    double significance() const {
+    /// walk's, has fewer degrees of freedom. Thousands of short series count as a few, since they
+    /// would make the least bias of the detrending significant.
+    double significance(std::size_t period) const {
       if (within_freedom < 4 || between_freedom < 1) return 0;
       const double noise = std::max(within / within_freedom, 1e-6 * between / between_freedom);
       const double smoothness = within > 0 ? std::clamp(neighbours / within, 0.0, 0.9) : 0;
       const double share = (1 - smoothness * smoothness) / (1 + smoothness * smoothness);
-      const double spread =
-          2 / std::max(share * between_freedom, 1.0) + 2 / (share * within_freedom);
+      const double freedom =
+          std::min(between_freedom, std::max(4 * static_cast<double>(period), 128.0));
+      const double spread = 2 / std::max(share * freedom, 1.0) + 2 / (share * within_freedom);
       return noise > 0 ? (between / between_freedom / noise - 1) / std::sqrt(spread) : 0;
     }
   };
@@ -101,7 +103,7 @@ std::vector<std::size_t> find_seasons(std::vector<std::vector<double>> series,
       for (const Decomposition& part : parts) part.add_to(variance, period);
       // A multiple of a period must do clearly better, since it has all that the period has.
       const double margin = best > 0 && period % best == 0 ? 1.5 : 1;
-      if (const double own = variance.significance(); own > margin * highest) {
+      if (const double own = variance.significance(period); own > margin * highest) {
         highest = own;
         best = period;
       }

@@ -154,6 +154,15 @@ void add_timed_steps(const Rows& chain, const Table& table, const TimeGrid& grid
 
 }  // namespace
 
+std::vector<double> SeriesSet::values(Sequence steps, std::size_t column,
+                                      std::span<const Limits> limits) const {
+  const Limits own = limits.empty() ? Limits{} : limits[column];
+  std::vector<double> all(steps.length);
+  for (std::size_t step = steps.first; double& value : all)
+    value = own.clip(target(step++, column));
+  return all;
+}
+
 bool SeriesSet::is_measured(std::size_t step) const {
   return !std::ranges::all_of(std::span(targets).subspan(step * width, width),
                               [](double it) { return std::isnan(it); });
@@ -178,13 +187,6 @@ SeriesSet lay_out_series(const Table& table, const Timeline& timeline, const Tim
   if (joiner.rivals) {
     diagnostics.notes.push_back(joiner.rivals.describe(
         "record", "kept as a separate series, with other values for the same span of time"));
-  }
-  if (const auto holes = std::ranges::count(set.rows, SeriesSet::no_row);
-      2 * holes > std::ssize(set.rows)) {
-    diagnostics.warnings.push_back(
-        fmt::format("{} of the {} steps in time have no row, and are filled in as holes; "
-                    "data.resample sets a longer step",
-                    holes, set.rows.size()));
   }
   return set;
 }

@@ -25,6 +25,9 @@ struct SeriesSet {
   double target(std::size_t step, std::size_t column) const {
     return targets[step * width + column];
   }
+  /// Of one target, clipped to its entry in `limits` if there are any.
+  std::vector<double> values(Sequence steps, std::size_t column,
+                             std::span<const Limits> limits = {}) const;
   /// Whether it has any target.
   bool is_measured(std::size_t step) const;
 };

@@ -111,7 +111,7 @@ ReadSeries SeriesReader::finish() && {
                  "the model's");
   SeriesSet set = lay_out_series(table, timeline, rule_->grid, diagnostics_);
   take_targets(table, set);
-  if (rule_->takes_logarithms) warn_of_values_without_logarithm(set, table.places, diagnostics_);
+  if (rule_->takes_logarithms) warn_of_dropouts(*rule_, set, table.places, diagnostics_);
   take_inputs(table, files_, set, diagnostics_, true);
   read_.set = std::make_shared<const SeriesSet>(std::move(set));
   read_.rows = table.rows();

@@ -35,6 +35,14 @@ int month_of(double time) {
   return 12 * static_cast<int>(it.year()) + static_cast<int>(static_cast<unsigned>(it.month())) - 1;
 }
 
+constexpr int usual_weeks = 52;
+
+/// Since the year 0, in years of 52.
+int week_of(double time) {
+  const IsoWeek it = IsoWeek::of(time);
+  return usual_weeks * it.year + std::min(it.week, usual_weeks) - 1;
+}
+
 double time_of_day(double time) { return time - day * std::floor(time / day); }
 
 /// A day that each month has. A shorter month has its last instead.
@@ -184,6 +192,12 @@ std::string number_text(double value) {
   return value == std::floor(value) ? fmt::format("{:.0f}", value) : fmt::format("{:.12g}", value);
 }
 
+/// With the letter that a `model` such as "Q1" or "W05" has, and then as many digits.
+std::string count_like(int count, std::string_view model) {
+  if (model.find_first_of("QqWw") != 0) return std::to_string(count);
+  return fmt::format("{}{:0{}}", model[0], count, model.size() - 1);
+}
+
 /// "2024-03-05 14:30:00", and any fraction.
 std::string full_text(double time) {
   const std::string text = date_text(time);
@@ -220,6 +234,7 @@ double TimeGrid::usual_length() const {
 }
 
 double TimeGrid::steps_between(double earlier, double later) const {
+  if (kind == Kind::weeks_of_year) return week_of(later) - week_of(earlier);
   if (slots.empty()) return std::round((later - earlier) / usual_length());
   const SlotPlace place = slot_of(*this, later);
   return place.is_exact ? place.number - slot_of(*this, earlier).number : 0;
@@ -230,6 +245,11 @@ double TimeGrid::after(double time, std::size_t steps) const {
   if (kind == Kind::months) {
     const int months = month_of(time) + static_cast<int>(step * static_cast<double>(steps));
     return usual_day({&time, 1}).midnight_in(months) + time_of_day(time);
+  }
+  if (kind == Kind::weeks_of_year) {
+    const int weeks = week_of(time) + static_cast<int>(steps);
+    return IsoWeek{weeks / usual_weeks, weeks % usual_weeks + 1}.monday() +
+           (time - IsoWeek::of(time).monday());
   }
   if (slots.empty()) return time + step * static_cast<double>(steps);
   const auto count = static_cast<double>(slots.size());
@@ -259,6 +279,7 @@ std::vector<std::size_t> TimeGrid::seasons() const {
   const auto count = static_cast<double>(slots.size());
   std::vector<double> lengths;
   if (kind == Kind::seconds) lengths = {day / step, week / step, step == week ? 52.0 : 0};
+  if (kind == Kind::weeks_of_year) lengths = {usual_weeks};
   if (kind == Kind::months) lengths = {12 / step};
   if (kind == Kind::days_of_month) lengths = {count, 12 * count};
   if (kind == Kind::times_of_week) {
@@ -298,6 +319,20 @@ std::optional<TimeGrid> grid_of(std::vector<double> lengths, std::span<const dou
   return TimeGrid{has_dates ? seconds : numbers, step};
 }
 
+TimeGrid with_weeks_of_year(TimeGrid grid, std::span<const double> times) {
+  if (grid.kind != TimeGrid::Kind::seconds || grid.step != week) return grid;
+  double first = HUGE_VAL, last = -HUGE_VAL;
+  for (const double time : times) {
+    if (std::isnan(time)) continue;
+    if (IsoWeek::of(time).week > usual_weeks) return grid;
+    first = std::min(first, time);
+    last = std::max(last, time);
+  }
+  if (grid.steps_between(first, last) > week_of(last) - week_of(first))
+    grid.kind = TimeGrid::Kind::weeks_of_year;
+  return grid;
+}
+
 std::optional<TimeNotation> convert_dates(std::span<double> times, bool is_number) {
   if (are_dates(times, is_number)) return TimeNotation{};
   const auto known = std::ranges::find_if_not(times, [](double it) { return std::isnan(it); });
@@ -321,7 +356,7 @@ std::optional<TimeNotation> convert_dates(std::span<double> times, bool is_numbe
 }
 
 std::vector<std::string> time_cells(double time, std::span<const std::string> known,
-                                    const std::optional<TimeNotation>& notation, bool counts_days) {
+                                    const std::optional<TimeNotation>& notation, YearPart part) {
   const auto is_text = [](const std::string& cell) { return kind_of(cell) == CellKind::date; };
   if (!notation) {
     return std::vector(known.size(),
@@ -342,7 +377,13 @@ std::vector<std::string> time_cells(double time, std::span<const std::string> kn
   std::vector<std::string> cells{field(0, 4), field(4, 2), field(6, 2)};
   if (is_text(known[0]) || known[0].size() == 8) {
     cells = {is_text(known[0]) ? text.substr(0, 10) : digits.substr(0, 8)};
-  } else if (counts_days) {
+  } else if (part == YearPart::week) {
+    const IsoWeek own = IsoWeek::of(time);
+    cells = {std::to_string(own.year), count_like(own.week, known[1]),
+             number_text(std::floor((time - own.monday()) / day) + 1)};
+  } else if (part == YearPart::quarter) {
+    cells = {field(0, 4), count_like(month_of(time) % 12 / 3 + 1, known[1])};
+  } else if (part == YearPart::day) {
     const double new_year = midnight_of(date_of(time).year() / 1 / 1);
     cells = {field(0, 4), number_text(std::floor((time - new_year) / day) + 1)};
   }

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "data/column_names.hpp"
+
 namespace nnrun {
 
 /// The times at which a series has its steps.
 struct TimeGrid {
-  enum class Kind { rows, numbers, seconds, months, times_of_week, days_of_month };
+  /// Years have 52 `weeks_of_year`, and no 53rd.
+  enum class Kind { rows, numbers, seconds, months, weeks_of_year, times_of_week, days_of_month };
 
   Kind kind = Kind::rows;
   double step = 1;  ///< In the kind's unit, which is seconds for the times of a week
@@ -36,6 +39,9 @@ struct TimeGrid {
 std::optional<TimeGrid> grid_of(std::vector<double> lengths, std::span<const double> times,
                                 bool has_dates);
 
+/// For weeks that are given by their number: some data never has a 53rd, and that is no hole.
+TimeGrid with_weeks_of_year(TimeGrid grid, std::span<const double> times);
+
 /// How a time column writes dates as numbers, if it does.
 struct TimeNotation {
   std::size_t digits = 0;  ///< Of numbers such as 20200131
@@ -48,6 +54,6 @@ std::optional<TimeNotation> convert_dates(std::span<double> times, bool is_numbe
 /// The cells of a row at `time`, written as the `known` cells of an earlier row are. Dates come out
 /// as ISO 8601 has them. There is a notation for dates alone.
 std::vector<std::string> time_cells(double time, std::span<const std::string> known,
-                                    const std::optional<TimeNotation>& notation, bool counts_days);
+                                    const std::optional<TimeNotation>& notation, YearPart part);
 
 }  // namespace nnrun

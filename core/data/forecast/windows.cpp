@@ -6,6 +6,7 @@
 
 #include "base/memory.hpp"
 #include "data/encoder.hpp"
+#include "data/forecast/dropouts.hpp"
 #include "data/forecast/holes.hpp"
 #include "data/tally.hpp"
 
@@ -20,21 +21,6 @@ double scaled_target(const ForecastRule& rule, std::size_t target, double value,
   if (scaled * scaled > largest_in(precision) / ForecastRule::most_steps)
     refuse_too_large("a forecast's history", column.name, value);
   return scaled;
-}
-
-/// Unless nothing would be left: a series that has stopped stays at 0.
-void blank_up_to(double zero, std::span<double> history) {
-  if (std::ranges::any_of(history, [&](double it) { return it > zero; }))
-    std::ranges::replace_if(history, [&](double it) { return it <= zero; }, NAN);
-}
-
-bool has_history(const ForecastRule& rule, const SeriesSet& set, const ForecastOrigin& origin,
-                 std::size_t target) {
-  const std::size_t reach = std::min<std::size_t>(rule.history, origin.step + 1 - origin.first);
-  for (std::size_t back = 0; back < reach; ++back) {
-    if (!std::isnan(set.target(origin.step - back, target))) return true;
-  }
-  return false;
 }
 
 class WindowMaker {
@@ -56,7 +42,8 @@ class WindowMaker {
       if (it.kind == WindowColumn::Kind::input) place += it.column.stored_width();
       if (it.column.is_text()) continue;
       if (it.kind == WindowColumn::Kind::target && rule_.takes_logarithms)
-        blank_up_to(it.column.scaling.apply(0), std::span(cells_).subspan(first));
+        blank_dropouts(std::span(cells_).subspan(first), rule_.dropout_share,
+                       it.column.scaling.apply(0));
       fill_holes(std::span(cells_).subspan(first),
                  rule_.seasons.empty() ? 1 : rule_.seasons.front());
     }
@@ -90,6 +77,15 @@ class WindowMaker {
 };
 
 }  // namespace
+
+bool has_history(const ForecastRule& rule, const SeriesSet& set, const ForecastOrigin& origin,
+                 std::size_t target) {
+  const std::size_t reach = std::min<std::size_t>(rule.history, origin.step + 1 - origin.first);
+  for (std::size_t back = 0; back < reach; ++back) {
+    if (!std::isnan(set.target(origin.step - back, target))) return true;
+  }
+  return false;
+}
 
 void ForecastOrigins::add(const ForecastRule& rule, Sequence series, Sequence scored) {
   std::size_t start = scored.first;
@@ -231,16 +227,24 @@ std::vector<bool> lacking_histories(const ForecastRule& rule, const SeriesSet& s
   return lacks;
 }
 
-void warn_of_values_without_logarithm(const SeriesSet& set, const RowPlaces& places,
-                                      Diagnostics& diagnostics) {
+void warn_of_dropouts(const ForecastRule& rule, const SeriesSet& set, const RowPlaces& places,
+                      Diagnostics& diagnostics) {
   Tally tally;
-  for (std::size_t cell = 0; cell < set.targets.size(); ++cell) {
-    if (set.targets[cell] <= 0) tally.add([&] { return places(set.rows[cell / set.width]); });
+  for (const Sequence series : set.series) {
+    for (std::size_t target = 0; target < set.width; ++target) {
+      std::vector<double> kept = set.values(series, target);
+      blank_dropouts(kept, rule.dropout_share);
+      for (std::size_t step = series.first; step < series.end(); ++step) {
+        if (std::isnan(kept[step - series.first]) && !std::isnan(set.target(step, target)))
+          tally.add([&] { return places(set.rows[step]); });
+      }
+    }
   }
   if (!tally) return;
-  diagnostics.warnings.push_back(
-      tally.describe("target", "of 0 or less taken as missing in a forecast's history") +
-      ", since model.window_norm is \"log\"");
+  diagnostics.warnings.push_back(tally.describe("target",
+                                                "of 0 or less, or far below the values around, "
+                                                "taken as missing in a forecast's history") +
+                                 ", since model.window_norm is \"log\"");
 }
 
 const InputColumn* lacking_input(const ForecastRule& rule, const SeriesSet& set, std::size_t step,

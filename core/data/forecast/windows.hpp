@@ -56,13 +56,16 @@ Matrix windows_at(const Schema& schema, const SeriesSet& set,
 Split split_at(const Schema& schema, ForecastOrigins origins, Precision precision,
                std::span<const Limits> limits = {});
 
-/// Origins x targets: whether the window has no measured value of it, so nothing to forecast from.
+/// Whether the window has a measured value of the target, and so something to forecast it from.
+bool has_history(const ForecastRule& rule, const SeriesSet& set, const ForecastOrigin& origin,
+                 std::size_t target);
+/// Origins x targets: those without.
 std::vector<bool> lacking_histories(const ForecastRule& rule, const SeriesSet& set,
                                     std::span<const ForecastOrigin> origins);
 
 /// For a rule that `takes_logarithms`.
-void warn_of_values_without_logarithm(const SeriesSet& set, const RowPlaces& places,
-                                      Diagnostics& diagnostics);
+void warn_of_dropouts(const ForecastRule& rule, const SeriesSet& set, const RowPlaces& places,
+                      Diagnostics& diagnostics);
 
 /// The first input that is known ahead, but that this step lacks; null if there is none.
 const InputColumn* lacking_input(const ForecastRule& rule, const SeriesSet& set, std::size_t step,

@@ -1,5 +1,7 @@
 #include "run/report/forecast_fit.hpp"
 
+#include <cmath>
+
 #include "data/forecast/windows.hpp"
 
 namespace nnrun {
@@ -20,9 +22,11 @@ Fit forecast_fit_of(const Scoring& scoring, std::span<const double> predictions,
     if (!scoring.is_scored[row] || (goes_on && origin.step < last->step + horizon)) continue;
     if (!goes_on || origin.step > last->step + horizon) steps.sequences.push_back({steps.rows, 0});
     last = &origin;
+    const bool is_forecast = has_history(*scoring.schema.forecast, set, origin, target);
     for (size_t ahead = 1; ahead <= horizon && origin.step + ahead < origin.end; ++ahead) {
-      values.push_back(predictions[row * width + target * horizon + ahead - 1]);
-      steps.measured.push_back(origins.measured(row, target, ahead));
+      const double value = predictions[row * width + target * horizon + ahead - 1];
+      values.push_back(is_forecast ? value : NAN);
+      steps.measured.push_back(is_forecast ? origins.measured(row, target, ahead) : NAN);
       if (!set.times.empty()) steps.times.push_back(set.times[origin.step + ahead]);
       ++steps.sequences.back().length;
       ++steps.rows;

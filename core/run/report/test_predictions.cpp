@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/sha256.hpp"
+#include "data/forecast/windows.hpp"
 #include "run/report/csv_text.hpp"
 
 namespace nnrun {
@@ -102,8 +103,14 @@ void add_cells(CsvText& csv, const TestPredictions& ensemble, std::optional<size
   for (size_t target = 0; target < scoring.schema.file_targets().size(); ++target) {
     const auto [row, output] = cell_of_line(scoring.schema, line.value_or(0), target);
     const double predicted = line ? ensemble.values[row * width + output] : std::nan("");
-    const double measured = line ? scoring.measured(row, output) : std::nan("");
-    add(predicted, !line || (has_classes && std::isnan(predicted)));
+    double measured = line ? scoring.measured(row, output) : std::nan("");
+    bool is_predicted = line.has_value();
+    if (const ForecastRule* rule = scoring.schema.forecast.get()) {
+      const ForecastOrigins& origins = *scoring.split.origins;
+      is_predicted = has_history(*rule, *origins.set, origins.list[row], target);
+      measured = origins.measured(row, target, output % rule->horizon + 1);
+    }
+    add(predicted, !is_predicted || (has_classes && std::isnan(predicted)));
     add(measured, std::isnan(measured));
   }
 }

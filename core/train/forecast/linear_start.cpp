@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "data/forecast/dropouts.hpp"
 #include "dynamics/linear_algebra.hpp"
 #include "nnrun/math.h"
 #include "train/forecast/features.hpp"
@@ -217,6 +218,7 @@ class TargetFit {
  private:
   struct Sample {
     size_t row, stretch;
+    const Matrix& stored;           ///< The row alone
     std::span<const double> cells;  ///< Normalized
     HostNorm norm;
     double weight;
@@ -224,6 +226,18 @@ class TargetFit {
 
   double measured(size_t row, size_t step) const {
     return split_.targets.at(row, target_ * rule_.horizon + step);
+  }
+
+  /// A dropout's logarithm would pull the fit far more than its error counts.
+  std::vector<double> fitted_targets(const Sample& it) const {
+    constexpr size_t neighbours = 4;
+    const size_t past = std::min(rule_.history, neighbours), end = (target_ + 1) * rule_.history;
+    std::vector<double> values;
+    for (size_t cell = end - past; cell < end; ++cell) values.push_back(it.stored.at(0, cell));
+    for (size_t step = 0; step < rule_.horizon; ++step) values.push_back(measured(it.row, step));
+    if (rule_.takes_logarithms) blank_dropouts(values, rule_.dropout_share, norm_.zero);
+    values.erase(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(past));
+    return values;
   }
 
   void for_each_window(const auto& visit) const {
@@ -239,7 +253,7 @@ class TargetFit {
       if (row * 0x9E3779B97F4A7C15 > share) continue;  // An even sample, by the golden ratio
       split_.inputs.gather_rows(std::array{static_cast<int32_t>(row)}, stored);
       for (size_t cell = 0; cell < width; ++cell) window[cell] = stored.at(0, cell);
-      visit(Sample{row, row * stretches / split_.rows, window, normalize(window, norm_),
+      visit(Sample{row, row * stretches / split_.rows, stored, window, normalize(window, norm_),
                    split_.weights.empty() ? 1 : split_.weights.at(row, 0)});
     }
   }
@@ -249,10 +263,11 @@ class TargetFit {
     for_each_window([&](const Sample& it) {
       const double weight = it.norm.scale() * it.norm.scale() * it.weight;
       const std::span<const double> features = features_.of(it.cells);
+      const std::vector<double> targets = fitted_targets(it);
       for (size_t step = 0; step < rule_.horizon; ++step) {
-        if (std::isnan(measured(it.row, step))) continue;
+        if (std::isnan(targets[step])) continue;
         groups[group_of_step_[step]][it.stretch].add(features.subspan(step * size, size),
-                                                     it.norm.apply(measured(it.row, step)), weight);
+                                                     it.norm.apply(targets[step]), weight);
       }
     });
   }

@@ -96,11 +96,13 @@ TEST_F(Instruments, AShortHeaderIsAlignedOrAskedAbout) {
 TEST_F(Instruments, ATimeInPartsGivesItsInstant) {
   check([] {
     const auto instant = static_cast<std::time_t>(below(3'000'000'000));
-    const std::string format =
-        one_of({"%Y %m %d %H %M %S", "%y %m %d %T", "%Y %j %H %M %S", "%F %H %M %S", "%Y%m%d %T"});
+    const std::string format = one_of({"%Y %m %d %H %M %S", "%y %m %d %T", "%Y %j %H %M %S",
+                                       "%F %H %M %S", "%Y%m%d %T", "%G %V %u %T"});
     std::istringstream words(written(instant, format));
     const Strings cells(std::istream_iterator<std::string>(words), {});
-    const std::string text = time_from_parts(cells, format[4] == 'j');
+    const std::string text = time_from_parts(cells, format[4] == 'j'   ? YearPart::day
+                                                    : format[4] == 'V' ? YearPart::week
+                                                                       : YearPart::month);
     RC_ASSERT(parse_time(text, {}).value_or(-1) == static_cast<double>(instant));
     RC_ASSERT(parse_time(date_text(static_cast<double>(instant) + 0.25), {}).value_or(-1) ==
               static_cast<double>(instant) + 0.25);
