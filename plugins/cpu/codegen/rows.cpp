@@ -29,16 +29,6 @@ struct RowCuts {
   }
 };
 
-/// Narrow values need more rows to repay a call, and a few of them still fit the L1 cache.
-int64_t most_rows_in_tile(const sdk::Group& group) {
-  int64_t widest = 1;
-  sdk::for_each_leaf(group.nodes, [&](const Node& node) {
-    const auto bytes = static_cast<int64_t>(nnrun_type_size(node.out.type));
-    if (!node.has(NNRUN_ACROSS)) widest = std::max(widest, node.m * node.n * bytes);
-  });
-  return 32 * std::clamp<int64_t>(256 / widest, 1, 4);
-}
-
 RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, double cycles) {
   // A single row takes an axis along which nothing steps.
   RowCuts cuts{.axis = slab_axis, .rows = 1};
@@ -46,9 +36,8 @@ RowCuts cut_rows(const sdk::Group& group, const Context& context, int64_t unit, 
     if (group.extents[axis] > 1) cuts = {.axis = axis, .rows = group.extents[axis]};
   }
   const bool is_row_major = context.lowering.is_row_major(group);
-  const int64_t most = is_row_major
-                           ? row_major_tile(group.nodes, row_loop_of(group, context.lowering.plan))
-                           : most_rows_in_tile(group);
+  const RowLoop loop = row_loop_of(group, context.lowering.plan);
+  const int64_t most = (is_row_major ? row_major_tile : tile_in_lanes)(group.nodes, loop);
   if (const auto sum = std::ranges::find_if(group.nodes, is_across); sum != group.nodes.end()) {
     cuts.share = context.lowering.rows_in_share.at(sum->index);
     const int64_t blocks = std::max<int64_t>(std::min(most, cuts.share) / sum->block, 1);

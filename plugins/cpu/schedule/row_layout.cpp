@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "cpu/passes/rewriting.hpp"
+
 namespace nnrun::cpu {
 namespace {
 
 using sdk::Node;
 
+constexpr double elements_in_l1 = 8 << 10, elements_in_l2 = 128 << 10;
+constexpr double cycles_to_transpose = 8;  ///< For each vector
+
 double real(int64_t count) { return static_cast<double>(count); }
 
 double cycles_in_lanes(const Node& node, const RowLoop& loop, int64_t rows, int64_t width) {
-  constexpr double elements_in_l1 = 8 << 10, elements_in_l2 = 128 << 10;
   double each = cycles_per_vector(node);
   if (node.opcode == NNRUN_MATMUL) {
     // Without shared weights, each multiplication waits for a load.
@@ -21,7 +25,7 @@ double cycles_in_lanes(const Node& node, const RowLoop& loop, int64_t rows, int6
   // What outlasts the group is row-major anyway, and is transposed on its way out.
   const bool stays = loop.is_private != nullptr ? (*loop.is_private)[node.out.buffer]
                                                 : loop.buffers[node.out.buffer].depth > loop.depth;
-  if (!stays && node.m * node.n > 1) each += 8;
+  if (!stays && node.m * node.n > 1) each += cycles_to_transpose;
   return real(node.m) * real(node.n) * real(sdk::divide_up(rows, width)) * each;
 }
 
@@ -69,6 +73,9 @@ double cycles_of_rows(const std::vector<Node>& body, const RowLoop& loop, int64_
     cycles += call * real(sdk::divide_up(rows, width)) +
               (is_row_major || node.has(NNRUN_ACROSS) ? cycles_row_major(node, rows, width)
                                                       : cycles_in_lanes(node, loop, rows, width));
+    // A sum across the rows wants its terms row-major.
+    if (!is_row_major && node.has(NNRUN_ACROSS) && node.m == 1)
+      cycles += cycles_to_transpose * real(node.n) * real(sdk::divide_up(rows, width));
   }
   return cycles;
 }
@@ -85,8 +92,21 @@ bool prefers_row_major(const std::vector<Node>& body, const RowLoop& loop, int64
          cycles_of_rows(body, loop, rows, false, target);
 }
 
+int64_t tile_in_lanes(const std::vector<Node>& body, const RowLoop& loop) {
+  int64_t widest = 1;
+  double weights = 0;
+  sdk::for_each_leaf(body, [&](const Node& node) {
+    const auto bytes = static_cast<int64_t>(nnrun_type_size(node.out.type));
+    if (!node.has(NNRUN_ACROSS)) widest = std::max(widest, node.m * node.n * bytes);
+    weights = std::max(weights, loop.weights_of(node));
+  });
+  // Each tile takes up the weights' gradients anew, which costs most when they have left the cache.
+  if (weights > elements_in_l1 && std::ranges::any_of(body, is_across)) return 128;
+  // Narrow values need more rows to repay a call, and a few of them still fit the L1 cache.
+  return 32 * std::clamp<int64_t>(256 / widest, 1, 4);
+}
+
 int64_t row_major_tile(const std::vector<Node>& body, const RowLoop& loop) {
-  constexpr double elements_in_l2 = 128 << 10;
   // A product with a matrix for each row has rows enough of its own.
   double weights = 0, of_matrices = 0;
   sdk::for_each_leaf(body, [&](const Node& node) {
@@ -94,6 +114,8 @@ int64_t row_major_tile(const std::vector<Node>& body, const RowLoop& loop) {
         loop.weights_of(node) * real(std::min(node.m, node.n));
   });
   if (of_matrices > 4 * weights) return 1;
+  // Without histories, more rows make longer chains in the sums across them.
+  if (std::ranges::none_of(body, &Node::is_loop) && of_matrices == 0) return 64;
   // Few rows keep their histories in cache, but each tile reads all weights at each step.
   return weights > elements_in_l2 ? 32 : (weights > elements_in_l2 / 4 ? 16 : 8);
 }

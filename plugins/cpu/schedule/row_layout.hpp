@@ -38,7 +38,8 @@ double cycles_of_rows(const std::vector<sdk::Node>& body, const RowLoop& loop, i
 bool prefers_row_major(const std::vector<sdk::Node>& body, const RowLoop& loop, int64_t threads,
                        const Target& target);
 
-/// The most rows that a row-major body takes at a time.
+// The most rows that a body takes at a time, in either layout.
+int64_t tile_in_lanes(const std::vector<sdk::Node>& body, const RowLoop& loop);
 int64_t row_major_tile(const std::vector<sdk::Node>& body, const RowLoop& loop);
 
 }  // namespace nnrun::cpu
