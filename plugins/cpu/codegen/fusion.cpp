@@ -44,7 +44,7 @@ bool Fusion::add_map(uint32_t function, const View& out, std::span<const View> i
   if (!admits(accesses)) return false;
   std::array inputs{none, none, none};
   for (size_t input = 0; input < in.size(); ++input) inputs[input] = read(accesses[input]);
-  write(accesses.back(), kernel_.apply(function, inputs[0], inputs[1], inputs[2]));
+  write(accesses.back(), kernel_.apply(function, in[0].type, inputs[0], inputs[1], inputs[2]));
   return true;
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
-
 #include <cstdio>
+#include <limits>
+#include <numeric>
+
 #include "cpu/passes/split_k.hpp"
 
 namespace nnrun::cpu {
@@ -25,6 +26,25 @@ void join_rows(TileShape& shape) {
   };
   if (!follow(shape.out) || !std::ranges::all_of(shape.in, follow)) return;
   shape.lanes *= std::exchange(shape.rows, 1);
+}
+
+/// An iota that is the same for every tile is a copy from a table, and so it can be fused.
+std::optional<View> table_of_iota(const Tile& tile, const View& pattern) {
+  static const std::vector<int32_t> counting = [] {
+    std::vector<int32_t> numbers(1 << 14);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+  }();
+  const auto [row, lane] = pattern.tile;
+  const uint64_t end = counting.size();
+  if (pattern.stride != Indices{} || pattern.origin >= end || uint64_t(row) >= end ||
+      uint64_t(lane) > 1 || pattern.origin + row * (tile.rows - 1) + lane * tile.lanes >= end) {
+    return std::nullopt;
+  }
+  return View{.type = NNRUN_I32,
+              .element_bytes = sizeof(int32_t),
+              .origin = reinterpret_cast<uintptr_t>(&counting[pattern.origin]),
+              .tile = pattern.tile};
 }
 
 }  // namespace
@@ -88,6 +108,7 @@ void Writer::add(Step step) {
 }
 
 void Writer::fuse(uint32_t type, const Tile& tile, const std::function<bool(Fusion&)>& add) {
+  if (type == NNRUN_I32) type = NNRUN_F32;  // They share their vectors.
   const Tile open = open_tile();
   const bool fits = open.rows == tile.rows && open.lanes == tile.lanes;
   if (fits && fusion_ && fusion_->kernel().type == type && add(*fusion_)) return;
@@ -127,7 +148,8 @@ void Writer::loop(int axis, int64_t first, int64_t end, int64_t stride,
 void Writer::elementwise(const sdk::Node& node, const Tile& tile, Views views) {
   TileShape shape = shape_of(tile, views);
   if (node.opcode == NNRUN_IOTA) {
-    call(target_.iota, shape, views);
+    const std::optional<View> table = table_of_iota(tile, views.in[0]);
+    table&& compiler_ != nullptr ? copy(tile, views.out, *table) : call(target_.iota, shape, views);
   } else if (node.opcode == NNRUN_GATHER) {
     shape.table_size = node.k;
     shape.table_stride = views.in[0].take(NNRUN_AXIS_K);
@@ -142,7 +164,7 @@ void Writer::elementwise(const sdk::Node& node, const Tile& tile, Views views) {
 void Writer::map(uint32_t function, const Tile& tile, Views views) {
   const View out = views.out;
   const std::span in = std::span(views.in).first(std::ranges::count_if(views.in, &View::is_used));
-  const bool is_fused = fuses(out.type) && function != NNRUN_CONVERT;
+  const bool is_fused = fuses(function, in[0].type, out.type);
   const auto suits = [&](const View& view, bool is_result) {
     if (is_fused) return Fusion::can_access({view}, tile.lanes, is_result);
     return tile.suits(view) || (!is_result && view.tile.lane == 0 && in.size() > 1);
@@ -174,8 +196,9 @@ bool Writer::can_multiply(const Tile& tile, const View& out, const Product& prod
   const auto& [numbers, vectors, block, start] = product;
   // Each block has code of its own.
   constexpr int64_t most_blocks = 1024;
-  return fuses(out.type) && numbers.terms > 0 && numbers.terms / block <= most_blocks &&
-         jit::is_addressable(numbers) && Fusion::can_access(vectors, tile.lanes, true) &&
+  return fuses(NNRUN_FMA, out.type, out.type) && numbers.terms > 0 &&
+         numbers.terms / block <= most_blocks && jit::is_addressable(numbers) &&
+         Fusion::can_access(vectors, tile.lanes, true) &&
          Fusion::can_access({out}, tile.lanes, true) &&
          (!start.is_used() || Fusion::can_access({start}, tile.lanes, false));
 }
@@ -202,7 +225,7 @@ void Writer::multiply(const Tile& tile, const View& out, const Product& product)
 }
 
 void Writer::copy(const Tile& tile, const View& out, const View& in) {
-  if (fuses(out.type) && Fusion::can_access({out}, tile.lanes, true) &&
+  if (fuses(NNRUN_COPY, in.type, out.type) && Fusion::can_access({out}, tile.lanes, true) &&
       Fusion::can_access({in}, tile.lanes, false)) {
     return fuse(out.type, tile, [&](Fusion& it) { return it.add_map(NNRUN_COPY, out, {&in, 1}); });
   }

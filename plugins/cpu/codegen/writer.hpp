@@ -47,7 +47,7 @@ SumKind kind_of_sum(const sdk::Node& node, bool both_vary);
 Step sum_at_once(SumKernel kernel, const SumShape& shape, int64_t k, const View& out, const View& a,
                  const View& b);
 
-/// Writes a tile's steps. Maps, copies and small products of reals wait in a `Fusion` until
+/// Writes a tile's steps. Maps, copies and small products wait in a `Fusion` until
 /// something else follows, and then become one generated kernel. An operand that doesn't suit a
 /// kernel goes through a temporary.
 class Writer {
@@ -86,7 +86,9 @@ class Writer {
 
  private:
   void map(uint32_t function, const Tile& tile, Views views);
-  bool fuses(uint32_t type) const { return compiler_ != nullptr && type != NNRUN_I32; }
+  bool fuses(uint32_t function, uint32_t in_type, uint32_t out_type) const {
+    return compiler_ != nullptr && jit::Kernel::can_apply(function, in_type, out_type);
+  }
   /// `add` offers work to a fusion. A new one takes any.
   void fuse(uint32_t type, const Tile& tile, const std::function<bool(Fusion&)>& add);
   void flush();

@@ -14,6 +14,8 @@ struct Condition {
   int a, b;
 };
 
+bool compares(Op op) { return op == Op::if_less || op == Op::if_equal || op == Op::if_word_less; }
+
 /// Binds the shared math functions to a kernel, so that calling one appends its operations.
 template <typename Real, typename Bits>
 struct Tracer {
@@ -30,10 +32,8 @@ struct Tracer {
   /// The ABI's select. Where its test is a comparison's 1 or 0, it makes that comparison itself.
   int select(int test, int yes, int no) {
     const Value source = kernel.values[test];
-    if ((source.op == Op::if_less || source.op == Op::if_equal) && source.in[2] == real(1) &&
-        source.in[3] == real(0)) {
+    if (compares(source.op) && source.in[2] == real(1) && source.in[3] == real(0))
       return select({source.op, source.in[0], source.in[1]}, yes, no);
-    }
     return select({Op::if_equal, test, real(0)}, no, yes);
   }
 };
@@ -62,6 +62,12 @@ struct Tracer {
 #define NNM_BITS_OR(a, b) op(Op::bits_or, a, b)
 #define NNM_SHIFT_LEFT(a, count) shifted(Op::shift_left, a, count)
 #define NNM_SHIFT_RIGHT(a, count) shifted(Op::shift_right, a, count)
+#define NNM_WORD int
+#define NNM_WORD_SPLAT bits
+#define NNM_WORD_ADD NNM_BITS_ADD
+#define NNM_WORD_XOR(a, b) op(Op::bits_xor, a, b)
+#define NNM_WORD_MUL(a, b) op(Op::wide_multiply, a, b)
+#define NNM_WORD_MUL_HIGH(a, b) op(Op::high_half, NNM_WORD_MUL(a, b))
 
 struct Tracer32 : Tracer<float, uint32_t> {
 #define NNM_WIDTH 32
@@ -75,6 +81,38 @@ struct Tracer64 : Tracer<double, uint64_t> {
 #include "nnrun/math_real-inl.h"
 #undef NNM_WIDTH
 };
+
+struct WordTracer : Tracer<float, uint32_t> {
+#include "nnrun/math_philox-inl.h"
+
+  /// In wide words, one multiplication gives both halves of a product.
+  int random(int key, int a, int b) {
+    const auto half = [&](Op widen) {
+      const std::array wide{op(widen, key), op(widen, a), op(widen, b)};
+      return philox(wide[0], wide[1], wide[2]);
+    };
+    const int first = half(Op::widen_first);
+    return op(Op::narrow, first, half(Op::widen_second));
+  }
+
+  /// A comparison gives its 1 or 0 as a real itself.
+  int to_real(int word) {
+    const Value source = kernel.values[word];
+    if (compares(source.op) && source.in[2] == bits(1) && source.in[3] == bits(0))
+      return select({source.op, source.in[0], source.in[1]}, real(1), real(0));
+    return op(Op::word_to_real, word);
+  }
+};
+
+int trace_words(WordTracer it, uint32_t function, int a, int b, int c) {
+  switch (function) {
+    case NNRUN_COPY: return a;
+    case NNRUN_CONVERT: return it.to_real(a);
+    case NNRUN_LESS: return it.select({Op::if_word_less, a, b}, it.bits(1), it.bits(0));
+    case NNRUN_RANDOM: return it.random(a, b, c);
+    default: throw std::logic_error("an unknown function of integers was fused");
+  }
+}
 
 int trace(auto it, uint32_t function, int a, int b, int c) {
   switch (function) {
@@ -98,7 +136,7 @@ int trace(auto it, uint32_t function, int a, int b, int c) {
     case NNRUN_EQUAL: return it.select({Op::if_equal, a, b}, it.real(1), it.real(0));
     case NNRUN_FMA: return it.op(Op::fma, a, b, c);
     case NNRUN_SELECT: return it.select(a, b, c);
-    default: throw std::logic_error("a function that isn't of reals alone was fused");
+    default: throw std::logic_error("an unknown function of reals was fused");
   }
 }
 
@@ -127,7 +165,14 @@ int Kernel::add(const Value& value) {
   return static_cast<int>(values.size()) - 1;
 }
 
-int Kernel::apply(uint32_t function, int a, int b, int c) {
+bool Kernel::can_apply(uint32_t function, uint32_t in_type, uint32_t out_type) {
+  if (function == NNRUN_CONVERT) return in_type == NNRUN_I32 && out_type == NNRUN_F32;
+  return out_type != NNRUN_I32 || function == NNRUN_COPY || function == NNRUN_LESS ||
+         function == NNRUN_RANDOM;
+}
+
+int Kernel::apply(uint32_t function, uint32_t in_type, int a, int b, int c) {
+  if (in_type == NNRUN_I32) return trace_words({{*this}}, function, a, b, c);
   return type == NNRUN_F32 ? trace(Tracer32{{*this}}, function, a, b, c)
                            : trace(Tracer64{{*this}}, function, a, b, c);
 }

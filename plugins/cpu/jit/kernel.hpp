@@ -10,7 +10,7 @@
 #include "cpu/runtime/step.hpp"
 
 // A fused kernel before it is machine code: what one point of a tile computes, in single
-// assignment. Its numbers are all reals of one type.
+// assignment. Its numbers all have one width: they are f64, or else f32 and i32.
 namespace nnrun::cpu::jit {
 
 enum class Op : uint8_t {
@@ -28,13 +28,21 @@ enum class Op : uint8_t {
   max,
   if_less,   ///< in[0] < in[1] ? in[2] : in[3]
   if_equal,  ///< Likewise.
+  if_word_less,
   bits_add,
   bits_subtract,
   bits_and,
   bits_or,
   bits_xor,
   shift_left,
-  shift_right
+  shift_right,
+  word_to_real,
+  // A wide word is the low half of 64 bits. These keep to each group of four words.
+  widen_first,    ///< Words 0 and 1.
+  widen_second,   ///< Words 2 and 3.
+  wide_multiply,  ///< Unsigned, and with the high half.
+  high_half,
+  narrow  ///< Two pairs of wide words as four words.
 };
 
 inline constexpr int none = -1;
@@ -73,8 +81,10 @@ struct Kernel {
 
   /// Returns an earlier value where one computes the same.
   int add(const Value& value);
-  /// A function of nnrun/abi.h from reals to reals, in the operations above.
-  int apply(uint32_t function, int a, int b = none, int c = none);
+  /// Whether `apply` knows a function of nnrun/abi.h from and to these types.
+  static bool can_apply(uint32_t function, uint32_t in_type, uint32_t out_type);
+  /// The function, in the operations above.
+  int apply(uint32_t function, uint32_t in_type, int a, int b = none, int c = none);
   /// Drops the values that no store depends on.
   void prune();
   /// One line: its tile, and what it does for each point.

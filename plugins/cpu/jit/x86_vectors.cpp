@@ -71,9 +71,15 @@ void X86Vectors::operate(const Value& value, int to, const std::array<int, 4>& i
     case Op::bits_subtract: return d ? vpsubq(out, a, b) : vpsubd(out, a, b);
     case Op::bits_and: return vandps(out, a, b);
     case Op::bits_or: return vorps(out, a, b);
-    case Op::bits_xor: return vxorps(out, a, b);
+    case Op::bits_xor: return is_wide_ ? vpxord(out, a, b) : vpxor(out, a, b);
     case Op::shift_left: return d ? vpsllq(out, a, count) : vpslld(out, a, count);
     case Op::shift_right: return d ? vpsrlq(out, a, count) : vpsrld(out, a, count);
+    case Op::word_to_real: return vcvtdq2ps(out, a);
+    case Op::widen_first: return vpunpckldq(out, a, a);
+    case Op::widen_second: return vpunpckhdq(out, a, a);
+    case Op::wide_multiply: return vpmuludq(out, a, b);
+    case Op::high_half: return vpshufd(out, a, 0b11'11'01'01);
+    case Op::narrow: return vshufps(out, a, b, 0b10'00'10'00);
     default: return select(value.op, to, in);
   }
 }
@@ -84,10 +90,18 @@ void X86Vectors::select(Op op, int to, const std::array<int, 4>& in) {
   const Xbyak::Xmm out = vector(to), a = vector(in[0]), b = vector(in[1]);
   const Xbyak::Xmm yes = vector(in[2]), no = vector(in[3]);
   if (is_wide_) {
-    is_double_ ? vcmppd(k2, a, b, test) : vcmpps(k2, a, b, test);
+    if (op == Op::if_word_less) {
+      vpcmpgtd(k2, b, a);
+    } else {
+      is_double_ ? vcmppd(k2, a, b, test) : vcmpps(k2, a, b, test);
+    }
     is_double_ ? vblendmpd(out | k2, no, yes) : vblendmps(out | k2, no, yes);
   } else {
-    is_double_ ? vcmppd(ymm15, a, b, test) : vcmpps(ymm15, a, b, test);
+    if (op == Op::if_word_less) {
+      vpcmpgtd(ymm15, b, a);
+    } else {
+      is_double_ ? vcmppd(ymm15, a, b, test) : vcmpps(ymm15, a, b, test);
+    }
     vblendvps(out, no, yes, ymm15);
   }
 }

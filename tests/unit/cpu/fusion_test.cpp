@@ -1,4 +1,6 @@
 // The generated kernels: their bits, and what they take in.
+#include <algorithm>
+
 #include "ir/catalog.hpp"
 #include "unit/cpu/reference_bits.hpp"
 
@@ -72,6 +74,45 @@ TEST(Fusion, MakesOneKernelOfAnUpdateInAnyOrder) {
     EXPECT_EQ(printed("kernels", draft.trial),
               "kernel 1x1000: products 0, loads 5, stores 3, operations 6\n");
   }
+}
+
+/// Numbers that are kept or dropped at random. The draws are results too, if `shows_draws`.
+Trial dropped_at_random(Type type, Shape shape, const Operand& counting, bool shows_draws) {
+  Draft draft("dropout", type);
+  Program& program = draft.program();
+  const Extents all = extents_of(shape);
+  const auto words = [&](const Extents& extents) {
+    return draft.bound(Type::i32, extents, Fill::any_bits, Layout::dense);
+  };
+  const Operand unit = draft.local(Type::i32, all), is_less = draft.local(Type::i32, all);
+  const Operand draw = shows_draws ? words(all) : draft.local(Type::i32, all);
+  const Operand mask = draft.local(type, all);
+  program.iota(shape, unit, counting);
+  program.map(NNRUN_RANDOM, shape, draw, {words({}), words({{Axis::m, shape.m}}), unit});
+  program.map(NNRUN_LESS, shape, is_less, {draw, words({})});
+  program.map(NNRUN_CONVERT, shape, mask, {is_less});
+  program.map(NNRUN_SELECT, shape, draft.output(all), {mask, draft.number(0), draft.input(all)});
+  if (shows_draws) program.map(NNRUN_CONVERT, shape, draft.output(all), {draw});
+  return draft.trial;
+}
+
+TEST(Fusion, GivesTheBitsOfRandomMasks) {
+  const Operand by_unit = Operand().along(Axis::n);
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const Shape shape : {Shape{1, 1}, Shape{1, 37}, Shape{9, 64}, Shape{40, 3}}) {
+      for (const Operand& counting : {by_unit, by_unit.along(Axis::m, 100), by_unit.at(16'350),
+                                      by_unit.at(-2), Operand().along(Axis::n, 3)}) {
+        expect_reference_bits(dropped_at_random(type, shape, counting, false));
+        expect_reference_bits(dropped_at_random(type, shape, counting, true));
+      }
+    }
+  }
+}
+
+TEST(Fusion, MakesOneKernelOfARandomMask) {
+  if (!generates_kernels()) GTEST_SKIP() << "this target has no generated kernels";
+  const Trial trial = dropped_at_random(Type::f32, {1, 64}, Operand().along(Axis::n), false);
+  EXPECT_EQ(std::ranges::count(printed("kernels", trial), '\n'), 1);
 }
 
 TEST(Fusion, TakesAnyActivationIntoItsProduct) {
