@@ -140,3 +140,9 @@ def test_a_dead_output_is_reported(nnrun):
     assert "of the 24 members is constant" in nnrun("job.toml", *CPU, **keys).stderr
     assert "never on" in nnrun("job.toml", *CPU, data__on_above=1999, train__epochs=1).stderr
     assert "dead" not in nnrun("job.toml", *CPU, data__on_above=500, train__epochs=40).stderr
+
+
+def test_a_wild_target_makes_no_output_dead(nnrun):
+    rows = [[it % 17, 1e9 if it == 40 else it % 17 - 8] for it in range(200)]
+    nnrun.write_table("wild.csv", ["a", "y"], rows)
+    assert "dead" not in nnrun("job.toml", *CPU, data__train="wild.csv").stderr

@@ -32,12 +32,14 @@ std::string NumberScorer::deadness() const {
   if (count < fewest_rows || !std::isfinite(sums_.squares) || deviations_ == 0) return "";
   const double usual = predicted_.at_low >= predicted_.at_high ? predicted_.low : predicted_.high;
   if (predicted_.low == predicted_.high) return fmt::format("is always {:.4g}", usual);
-  const bool is_flat = predicted_.high - predicted_.low < 1e-3 * std::sqrt(deviations_ / count);
+  // One far outlier among the targets is no fault of the output's.
+  const double farthest = std::max(measured_.high - mean_, mean_ - measured_.low);
+  const bool is_flat = farthest * farthest < deviations_ / 3 &&
+                       predicted_.high - predicted_.low < 1e-3 * std::sqrt(deviations_ / count);
   if (is_flat || 100 * (count - predicted_.at_one_end()) < count - measured_.at_one_end())
     return fmt::format("is all but always {:.4g}", usual);
   if (on_.predicted == 0 && on_.actual > 0)
     return fmt::format("is never on, above {:.6g}", on_above_);
-  // One far outlier among the targets is no fault of the output's.
   const bool has_many_peaks = is_never_negative() && measured_.high < sums_.measured / 3;
   if (has_many_peaks && predicted_.high < measured_.high / 10 &&
       sums_.errors < -0.9 * sums_.measured)
