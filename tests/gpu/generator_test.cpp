@@ -288,6 +288,7 @@ TEST(Generator, ConformanceReachesEveryTileOnHopper) {
                                          tile.depth, tile.own_rows, tile.own_columns);
     EXPECT_TRUE(text.find(name) != std::string::npos) << name;
   }
+  expect_phrases(text, {"shared tree"});
 }
 
 TEST(Generator, OnlyALargeMatrixTimesAVectorIsStaged) {

@@ -251,6 +251,8 @@ class ElementWriter {
         {"TOGETHER", together},
         {"LANES", lanes.count},
         {"HOLDS_TREE", tiling_.holds_tree},
+        {"SHARES_TREE", tiling_.shared_tree.has_value()},
+        {"TREE_OFFSET", tiling_.shared_tree.value_or(0)},
         {"PREFETCHES", target_.unrolls},
         {"HINTS", write_epilogue(group_, plan_, fragment_.buffers).hints},
         {"FINISH_PLACES", finish_places(tile, together, lanes)},
@@ -265,6 +267,7 @@ class ElementWriter {
         fmt::format("GEMM in {}{} slices, tile {}x{}x{}, {}x{} a thread, {}", tiling_.slices,
                     tiling_.busy_share < 1 ? " uneven" : "", tile.rows, tile.columns, tile.depth,
                     tile.own_rows, tile.own_columns, tiling_.is_copied() ? "copied" : "fetched");
+    if (tiling_.shared_tree) fragment_.description += ", shared tree";
     fragment_.code = fill("tiled_gemm.cl", fillings);
   }
 

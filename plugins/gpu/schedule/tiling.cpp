@@ -142,6 +142,23 @@ void add_registers(Tiling& tiling, const Node& sum, const Target& target) {
   tiling.holds_tree = with_tree <= std::min(of_a_unit / tiling.resident / tiling.threads, most);
 }
 
+/// A tree that registers can't hold is written through to the L2 cache, unless it fits in the
+/// shared memory that the resident work-groups leave over. Keeping only its lowest levels there
+/// doesn't pay for the L1 cache that they displace.
+void add_shared_tree(Tiling& tiling, const Node& sum, const Target& target) {
+  constexpr int64_t drivers_own = 1024;
+  const auto blocks = static_cast<uint64_t>(blocks_in_slice(sum, tiling.slices));
+  // More shared memory would keep a short kernel from starting early.
+  if (tiling.holds_tree || blocks < 2 || cost::suits_early_start(tiling.time.of_work_group)) return;
+  const int64_t bytes = static_cast<int64_t>(nnrun_type_size(sum.out.type)) * tiling.threads *
+                        tiling.tile->own_rows * tiling.tile->own_columns *
+                        static_cast<int64_t>(std::bit_width(blocks - 1));
+  const int64_t of_each = tiling.shared_bytes + bytes + drivers_own;
+  if (tiling.resident * of_each > target.unit_shared_bytes + drivers_own) return;
+  tiling.shared_tree = tiling.shared_bytes;
+  tiling.shared_bytes += bytes;
+}
+
 /// For one term, as so many fma.
 double read_cost(const Tiling& tiling, int input) {
   const TileRead& read = tiling.reads.at(input);
@@ -253,6 +270,7 @@ Tiling choose_tiling(const sdk::Group& group, const Target& target) {
     for (const int64_t steps : {sum.block / tile.depth, divide_up(sum.block, tile.depth)})
       consider(divide_up(sum.block, steps), true);
   }
+  if (best.tile) add_shared_tree(best, sum, target);
   return best;
 }
 

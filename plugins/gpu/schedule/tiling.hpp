@@ -45,6 +45,8 @@ struct Tiling {
   /// background.
   int stages = 2;
   bool holds_tree = false;  ///< With a tile: the blocks' pending results stay in registers.
+  /// Otherwise, if they are in shared memory, the byte at which they start.
+  std::optional<int64_t> shared_tree;
   int threads = 0;
   int slices = 1;
   int64_t steps = 0;      ///< With a tile: of `depth` terms, in a slice.

@@ -173,17 +173,26 @@ for (int block = 0; block < $BLOCKS; ++block) {
   // A compiler that tries to hold these too runs short of registers, and then schedules the
   // microkernel badly. It can't without knowing the level.
   int level = KEPT(0);
+#if $SHARES_TREE
+  // Neighbouring threads have neighbouring runs of 16 bytes.
+  enum { RUN = LEAST(16 / sizeof($TYPE), CHAINS) };
+  SHARED $TYPE* const tree = (SHARED $TYPE*)pool + $TREE_OFFSET / sizeof($TYPE) + thread * RUN;
+#define PENDING tree[(level * CHAINS + chain / RUN * RUN) * $THREADS + chain % RUN]
+#else
+#define PENDING pending[level][chain]
+#endif
 #pragma unroll 1
   for (int carry = block; carry & 1 || (carry && block == $BLOCKS - 1); carry >>= 1, ++level) {
     if (carry & 1) {
 #pragma unroll
-      for (int chain = 0; chain < CHAINS; ++chain) chains[chain] = pending[level][chain] + chains[chain];
+      for (int chain = 0; chain < CHAINS; ++chain) chains[chain] = PENDING + chains[chain];
     }
   }
   if (block < $BLOCKS - 1) {
 #pragma unroll
-    for (int chain = 0; chain < CHAINS; ++chain) pending[level][chain] = chains[chain];
+    for (int chain = 0; chain < CHAINS; ++chain) PENDING = chains[chain];
   }
+#undef PENDING
 #endif
 }
 
