@@ -183,7 +183,7 @@ int64_t layer_values(const Network& network) {
 }
 
 // Chunks of rows fit the validation rows, which run every epoch.
-Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
+Evaluation::Evaluation(const Plan& plan, bool sums_losses) : model(network_on_rows(plan)) {
   model.unflattens = false;
   const Dataset& data = *plan.folds.front().data;
   // An ensemble fills a GPU anyway, and the full-batch optimizers keep their memory flat.
@@ -201,7 +201,7 @@ Evaluation::Evaluation(const Plan& plan) : model(network_on_rows(plan)) {
   }
   Plan scored = plan;
   if (plan.validation_loss != nullptr) scored.loss = plan.validation_loss;
-  for (Pass& pass : passes) write_program(pass, model, &scored);
+  for (Pass& pass : passes) write_program(pass, model, sums_losses ? &scored : nullptr);
 }
 
 Evaluation::Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes)
@@ -231,6 +231,11 @@ Evaluator::Evaluator(Evaluation evaluation, Workspace& workspace)
 void Evaluator::set_mode(FeedbackMode mode) const {
   if (!evaluation_.model.network.has_feedback()) return;
   workspace_[is_open_name].memory.write(std::vector<int32_t>{mode == FeedbackMode::open ? 1 : 0});
+}
+
+void Evaluator::run(size_t part) const {
+  for (const Bucket& bucket : evaluation_.parts[part].buckets)
+    executables_[bucket.pass].run(bucket.first_chunk, bucket.end_chunk);
 }
 
 std::vector<std::vector<double>> Evaluator::losses_in(const Bucket& bucket) const {

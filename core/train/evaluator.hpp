@@ -20,8 +20,8 @@ int64_t layer_values(const Network& network);
 
 /// The forward pass over consecutive parts of the rows, a chunk of bounded size at a time.
 struct Evaluation {
-  /// The parts are `splits_of` the plan's data, and the programs sum their losses too.
-  explicit Evaluation(const Plan& plan);
+  /// The parts are `splits_of` the plan's data.
+  explicit Evaluation(const Plan& plan, bool sums_losses = true);
   /// One part, without a loss. The query outlives this. `memory_bytes` are the device's, if known.
   Evaluation(const Ensemble& trained, const Query& query, uint64_t memory_bytes = 0);
 
@@ -88,6 +88,8 @@ class Evaluator {
  public:
   Evaluator(Evaluation evaluation, Workspace& workspace);
 
+  /// Queues all chunks of a part, and reads nothing back.
+  void run(size_t part) const;
   /// For each member, the sum of a part's weighted losses. Devices that share rows share this.
   std::vector<double> losses(size_t part, FeedbackMode mode = FeedbackMode::closed) const;
   /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one

@@ -58,7 +58,7 @@ class Contest:
         if isinstance(workload, Matvec) or job is None:
             return {"seconds": self.bench(backend, "--workload=matvec")["seconds_per_step"]}
         if workload.infers:
-            return {"seconds": self.bench(backend, job)["seconds_per_validation"]}
+            return {"seconds": self.bench(backend, job)["seconds_per_inference"]}
         epochs = epochs_to_time(workload, "cpu" if backend == "cpu" else self.device)
         command = train_command(self.arguments.nnrun, job, backend, epochs)
         runs = [

@@ -219,7 +219,7 @@ def write_convolutional(workload: Convolutional, folder: Path) -> str:
 
 
 def write_job(workload: Network, folder: Path) -> Path:
-    """Random data: zeros would run faster than real numbers do. Validation times inference."""
+    """Random data: zeros would run faster than real numbers do. Inference is of validation rows."""
     folder.mkdir(exist_ok=True)
     if isinstance(workload, Dense):
         own_keys, layout = write_dense(workload, folder), "rows"

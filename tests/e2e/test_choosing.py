@@ -275,6 +275,7 @@ def test_bench_shows_where_a_jobs_time_goes(machine):
     ]
     assert run["steps"] == pytest.approx(5 * result["seconds_per_step"])
     assert run["validation"] == pytest.approx(5 * result["seconds_per_validation"])
+    assert result["seconds_per_inference"] > 0
     Path("job.toml").write_text('data = { train = "data.csv", targets = ["y"] }')
     text = machine("bench", "job.toml", "--backend=cpu", train__optimizer="lm").stdout
     assert "in f64" in text and "... normal equations" in text

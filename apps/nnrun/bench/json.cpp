@@ -42,6 +42,7 @@ Json json_of(const Result& result, bool counts_bytes) {
       result.digests.empty() ? Json() : Json(fmt::format("{:016x}", result.digests[0]));
   if (!result.breakdown) return json;
   json["seconds_per_validation"] = or_null(result.breakdown->seconds_per_validation);
+  json["seconds_per_inference"] = or_null(result.breakdown->seconds_per_inference);
   json["run"] = json["step"] = Json::array();
   for (const Part& part : result.breakdown->run) json["run"].push_back(json_of(part));
   for (const Part& part : result.breakdown->step) json["step"].push_back(json_of(part));

@@ -14,6 +14,7 @@ struct Breakdown {
   std::vector<Part> run;  ///< If all its epochs take place
   std::vector<Part> step;
   std::optional<double> seconds_per_validation;
+  std::optional<double> seconds_per_inference;
 };
 
 struct TrainingTime {
