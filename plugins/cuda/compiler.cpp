@@ -77,7 +77,7 @@ std::string compile_one(const Nvrtc& nvrtc, const std::string& source, int archi
 }  // namespace
 
 gpu::Target target_for(int architecture, int multiprocessors) {
-  return {.dialect = gpu::cuda_dialect,
+  return {.dialect = &gpu::cuda_dialect(),
           .shared_bytes = 48 << 10,
           .unit_threads = 512,
           .unit_shared_bytes = (architecture == 90 || architecture == 100 ? 227

@@ -3,13 +3,13 @@ find_package(fmt REQUIRED)
 
 find_path(NNRUN_MATH_DIR nnrun/math.h REQUIRED NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
           PATHS ${PROJECT_SOURCE_DIR}/core/math ${nnrun-sdk_INCLUDE_DIR})
-file(GLOB templates CONFIGURE_DEPENDS codegen/templates/*)
+file(GLOB preludes CONFIGURE_DEPENDS ir/prelude/*)
 file(GLOB math_files CONFIGURE_DEPENDS ${NNRUN_MATH_DIR}/nnrun/math*.h)
 add_custom_command(
   OUTPUT embedded_files.inc
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${templates};${math_files}" -DOUTPUT=embedded_files.inc
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen/embed.cmake
-  DEPENDS ${templates} ${math_files} codegen/embed.cmake
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${preludes};${math_files}" -DOUTPUT=embedded_files.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/ir/embed.cmake
+  DEPENDS ${preludes} ${math_files} ir/embed.cmake
   VERBATIM)
 
 add_library(nnrun_gpu STATIC
@@ -21,13 +21,18 @@ add_library(nnrun_gpu STATIC
   schedule/cost_model.cpp schedule/launches.cpp schedule/memory.cpp schedule/plan_time.cpp
   schedule/row_tile_plan.cpp schedule/row_tiling.cpp schedule/scan_tiling.cpp
   schedule/tiling.cpp
-  codegen/elements.cpp codegen/emit.cpp codegen/epilogue.cpp codegen/expressions.cpp
-  codegen/matrices.cpp codegen/row_tiles.cpp codegen/shared_layout.cpp codegen/sums.cpp
-  codegen/templates.cpp
+  ir/code.cpp ir/dialect.cpp ir/expr.cpp ir/print.cpp
+  codegen/emit.cpp codegen/epilogue.cpp codegen/expressions.cpp codegen/shared_layout.cpp
+  codegen/sums.cpp
+  codegen/elements/direct_sum.cpp codegen/elements/elements.cpp codegen/elements/microkernel.cpp
+  codegen/elements/tile_loader.cpp codegen/elements/tiled_gemm.cpp
+  codegen/matrices/cholesky.cpp codegen/matrices/dataflow.cpp codegen/matrices/matrices.cpp
+  codegen/matrices/solve.cpp
+  codegen/row_tiles/row_tiles.cpp codegen/row_tiles/streamed_gemm.cpp
   codegen/members/group.cpp codegen/members/step.cpp
   codegen/rows/loops.cpp codegen/rows/memory.cpp codegen/rows/rows.cpp codegen/rows/terms.cpp
   codegen/rows/values.cpp
-  codegen/scans/scans.cpp codegen/scans/values.cpp
+  codegen/scans/exchange.cpp codegen/scans/products.cpp codegen/scans/scans.cpp codegen/scans/values.cpp
   runtime/kernel_cache.cpp runtime/module.cpp
   embedded_files.inc)
 set_target_properties(nnrun_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)

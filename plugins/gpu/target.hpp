@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "gpu/codegen/dialect.hpp"
+#include "gpu/ir/dialect.hpp"
 
 namespace nnrun::gpu {
 
 /// What the generator may assume of a device. None of it can change a result.
 struct Target {
-  Dialect dialect = opencl_dialect;
+  const Dialect* dialect = &opencl_dialect();
   int threads = 256;                ///< The size of a full work-group: a power of two, at most 256.
   int64_t shared_bytes = 32 << 10;  ///< For one work-group.
   /// These two, if larger, are for a work-group that has its compute unit alone.
@@ -30,7 +30,7 @@ struct Target {
   /// Whether a work-group on each compute unit can wait for the others: a cooperative launch.
   bool syncs_work_groups = false;
   bool copies_in_background = false;  ///< From global to shared memory (Ampere on).
-  /// Whether it has dialect_cuda.cu's TENSOR_FMA, and that adds as a chain of fma does.
+  /// Whether it has `Op::tensor_fma`, and that adds as a chain of fma does.
   bool has_f64_tensor_cores = false;
   /// Whether its driver takes a LibraryGemm. Only programs with fast math have any.
   bool has_library = false;

@@ -63,7 +63,7 @@ gpu::Target target_of(cl_device_id id) {
   const bool is_cpu =
       (query<cl_device_type>(id, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
   return {
-      .dialect = gpu::opencl_dialect,
+      .dialect = &gpu::opencl_dialect(),
       .threads = static_cast<int>(std::bit_floor(threads)),
       .shared_bytes = static_cast<int64_t>(std::min<cl_ulong>(shared_bytes, 48 << 10)),
       .compute_units = static_cast<int>(query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)),

@@ -84,4 +84,4 @@ else()
   skipped_gpu_test(oclgrind "Oclgrind or OpenCL was not found")
 endif()
 
-nnrun_add_unit_test(generator SOURCES generator_test.cpp LIBRARIES nnrun_gpu nnrun_conformance)
+nnrun_add_unit_test(generator SOURCES generator_test.cpp ir_test.cpp LIBRARIES nnrun_gpu nnrun_conformance)

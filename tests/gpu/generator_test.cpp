@@ -19,7 +19,8 @@ constexpr Type f32 = Type::f32;
 
 /// A large GPU through OpenCL, and an H100 through CUDA.
 const gpu::Target plain{.shared_bytes = 48 << 10, .compute_units = 132};
-const gpu::Target hopper{.shared_bytes = 48 << 10,
+const gpu::Target hopper{.dialect = &gpu::cuda_dialect(),
+                         .shared_bytes = 48 << 10,
                          .unit_threads = 512,
                          .unit_shared_bytes = 227 << 10,
                          .compute_units = 132,
@@ -297,8 +298,9 @@ TEST(Generator, OnlyALargeMatrixTimesAVectorIsStaged) {
     program.matmul({size, 1}, {size, 256}, program.bound(f32, size).along(Axis::m),
                    program.bound(f32, size * size).along(Axis::m, size).along(Axis::k),
                    program.bound(f32, size).along(Axis::k));
-    const gpu::Module module =
-        gpu::lower(program.view(), {.unit_shared_bytes = 200 << 10, .copies_in_background = true});
+    const gpu::Module module = gpu::lower(program.view(), {.dialect = &gpu::cuda_dialect(),
+                                                           .unit_shared_bytes = 200 << 10,
+                                                           .copies_in_background = true});
     EXPECT_EQ(module.sources.front().find("staged sum") != std::string::npos, size > 64);
   }
 }

@@ -5,17 +5,18 @@
 #include <cstdlib>
 #include <fstream>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "gpu/codegen/expressions.hpp"
-#include "gpu/codegen/templates.hpp"
+#include "gpu/ir/print.hpp"
 #include "gpu/passes/passes.hpp"
 #include "sdk/backend.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-void save_source(const std::string& folder, const std::string& source, Dialect dialect) {
+void save_source(const std::string& folder, const std::string& source, const Dialect& dialect) {
   const std::string file = fmt::format("{}/{:016x}.{}", folder, std::hash<std::string>()(source),
                                        dialect.file_extension);
   if (!(std::ofstream(file) << source << std::flush)) {
@@ -39,7 +40,7 @@ class Emitter {
     deal_out_kernels();
     if (const char* folder = std::getenv("NNRUN_KERNEL_DIR")) {
       save_source(folder, std::accumulate(texts_.begin(), texts_.end(), prelude()),
-                  target_.dialect);
+                  *target_.dialect);
     }
   }
 
@@ -59,10 +60,10 @@ class Emitter {
   }
 
   std::string prelude() const {
-    std::string text(embedded_file(target_.dialect.table));
+    std::string text = embedded_file(target_.dialect->prelude);
     if (!target_.has_f64) text += "#define NNRUN_MATH_NO_F64\n";
     if (!target_.divides_exactly) text += embedded_file("exact_divide.cl");
-    text += with_includes("common.cl");
+    text += embedded_file("common.cl");
     return text + (needs_wide_indices()
                        ? "typedef int64 index_t;\ntypedef nnrun_uint64 unsigned_index_t;\n"
                        : "typedef int index_t;\ntypedef nnrun_uint32 unsigned_index_t;\n");
@@ -78,6 +79,45 @@ class Emitter {
     texts_.emplace_back();
   }
 
+  /// Binds the buffers and the axes of the loops, from parameters.
+  void write_parameters(const Launch& launch, Kernel& kernel, KernelCode& code) const {
+    for (const int buffer : launch.buffers) {
+      const Address& address = addresses_[buffer];
+      const auto place =
+          std::ranges::find(kernel.memories, address.memory) - kernel.memories.begin();
+      if (place == std::ssize(kernel.memories)) {
+        kernel.memories.push_back(address.memory);
+        code.parameters.push_back(Expr::variable("memory", {Scalar::byte, true}));
+      }
+      const Expr pointer = pointer_to(buffer, plan_.buffers[buffer].type);
+      code.body.bind(pointer,
+                     as_pointer(code.parameters[place] + address.offset, pointer.scalar()));
+    }
+    for (const int depth : launch.loops) {
+      code.parameters.push_back(Expr::variable("turn", {Scalar::i32}));
+      code.body.bind(var::axis(NNRUN_AXIS_LOOP + depth), code.parameters.back());
+    }
+  }
+
+  /// Each takes its own run of the `end` work-groups.
+  static Code in_branches(const std::vector<Fragment>& fragments, const Expr& work_group,
+                          int64_t end) {
+    Code later;
+    for (const Fragment& fragment : fragments | std::views::reverse) {
+      Code code;
+      const auto own = [&] {
+        code.comment(fragment.description);
+        code.bind(var::group, (work_group - (end - fragment.work_groups)) & INT32_MAX);
+        code += fragment.code;
+      };
+      code.when(&fragment == &fragments.back() || work_group < end, own,
+                [&] { code += std::move(later); });
+      later = std::move(code);
+      end -= fragment.work_groups;
+    }
+    return later;
+  }
+
   void write_kernel(const Launch& launch) {
     // No name starts with another, since Oclgrind would add up the shared memory of the two.
     Kernel kernel{.name = fmt::format("kernel_{}_", module_.kernels.size()),
@@ -85,37 +125,21 @@ class Emitter {
                   .threads = launch.fragments.front().threads,
                   .is_cooperative = launch.fragments.front().is_cooperative,
                   .loops = launch.loops};
-    std::string parameters;
-    std::string pointers;
-    for (const int buffer : launch.buffers) {
-      const Address& address = addresses_[buffer];
-      if (std::ranges::count(kernel.memories, address.memory) == 0) {
-        kernel.memories.push_back(address.memory);
-        parameters += fmt::format(", GLOBAL char* memory{}", address.memory);
-      }
-      pointers += fmt::format("GLOBAL {0}* const b{1} = (GLOBAL {0}*)(memory{2} + {3});\n",
-                              type_name(plan_.buffers[buffer].type), buffer, address.memory,
-                              address.offset);
-    }
-    for (const int depth : launch.loops) parameters += fmt::format(", int i{}", depth);
-
-    std::string branches;
-    int64_t shared_bytes = 4;
+    kernel.shared_bytes = 4;
     int resident = 0;
     for (const Fragment& fragment : launch.fragments) {
-      if (&fragment != &launch.fragments.front()) branches += "else ";
-      if (&fragment != &launch.fragments.back()) {
-        branches += fmt::format("if (work_group < {}) ", kernel.work_groups + fragment.work_groups);
-      }
-      branches +=
-          fmt::format("{{\n// {}\nconst index_t group = (work_group - {}) & INT_LIMIT;\n{}}}\n",
-                      fragment.description, kernel.work_groups, fragment.code);
       kernel.work_groups += fragment.work_groups;
-      shared_bytes = std::max(shared_bytes, fragment.shared_bytes);
+      kernel.shared_bytes = std::max(kernel.shared_bytes, fragment.shared_bytes);
       if (fragment.resident > 0 && (resident == 0 || fragment.resident < resident))
         resident = fragment.resident;
     }
-    kernel.shared_bytes = shared_bytes;
+    KernelCode code{kernel.name, kernel.threads, std::max(resident, 1), kernel.shared_bytes};
+    // The compiler makes cheaper divisions of numbers that it knows not to be negative.
+    code.body.bind(var::thread, call(Op::thread_id, {}) % kernel.threads);
+    const Expr work_group = code.body.let("work_group", call(Op::group_id, {}));
+    write_parameters(launch, kernel, code);
+    if (target_.overlaps_launches) code.body.run(Op::await_earlier_kernel);
+    code.body += in_branches(launch.fragments, work_group, kernel.work_groups);
     kernel.starts_early =
         target_.overlaps_launches && cost::suits_early_start(launch.fragments.front().duration);
     if (kernel.work_groups > INT32_MAX ||
@@ -123,22 +147,14 @@ class Emitter {
       throw sdk::Failure(NNRUN_UNSUPPORTED, launch.fragments.front().description +
                                                 ": too many work-groups or buffers for one kernel");
     }
-    texts_.push_back(fill("kernel.cl", {{"NAME", kernel.name},
-                                        {"THREADS", kernel.threads},
-                                        {"RESIDENT", std::max(resident, 1)},
-                                        {"PARAMETERS", parameters.erase(0, 2)},
-                                        {"POOL_WORDS", shared_bytes / 4},
-                                        {"WORK_GROUPS", kernel.work_groups},
-                                        {"POINTERS", pointers},
-                                        {"OVERLAPS", target_.overlaps_launches},
-                                        {"FRAGMENTS", branches}}));
+    texts_.push_back(print(code, *target_.dialect));
     module_.kernels.push_back(std::move(kernel));
   }
 
   /// Longest first, each to the source that is shortest so far. A source costs about as much
   /// as some bytes of kernels, and the compiler spends that on one source after another.
   void deal_out_kernels() {
-    constexpr size_t worth_a_source = 4000;
+    constexpr size_t worth_a_source = 2200;
     size_t bytes = 0;
     for (const std::string& text : texts_) bytes += text.size();
     const auto has_room = [&](size_t sources) {
@@ -172,8 +188,8 @@ class Emitter {
 }  // namespace
 
 std::string tensor_probe_source() {
-  return std::string(embedded_file(cuda_dialect.table)) + with_includes("common.cl") +
-         std::string(embedded_file("tensor_probe.cu"));
+  return embedded_file(cuda_dialect().prelude) + embedded_file("common.cl") +
+         embedded_file("tensor_probe.cu");
 }
 
 void emit_kernels(Lowering& lowering) { Emitter(lowering).emit(lowering.launches); }

@@ -1,12 +1,9 @@
 #include "gpu/codegen/epilogue.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 
-#include "gpu/codegen/expressions.hpp"
-#include "gpu/codegen/templates.hpp"
+#include "gpu/codegen/sums.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -17,110 +14,101 @@ bool is_own_to_point(const Operand& operand, const std::vector<int>& axes) {
 
 class EpilogueWriter {
  public:
-  EpilogueWriter(const sdk::Plan& plan, std::set<int>& buffers, std::string suffix,
-                 const Lanes& lanes)
-      : plan_(plan), buffers_(buffers), suffix_(std::move(suffix)), lanes_(lanes) {}
+  EpilogueWriter(const sdk::Group& group, const Lanes& lanes)
+      : group_(group), lanes_(lanes), axes_(moving_axes(group.extents)) {}
 
-  Epilogue fuse(const sdk::Group& group) {
-    axes_ = moving_axes(group.extents);
-    for (const Node& node : group.nodes) {
-      std::array<std::string, 3> inputs;
-      for (int input = 0; input < 3; ++input) {
-        const Operand& operand = node.in[input];
-        if (node.is_term(input)) {
-          buffers_.insert(operand.buffer);
-        } else if (node.is_sum()) {
-          if (operand.buffer >= 0) buffers_.insert(operand.buffer);
-        } else if (operand.buffer != NNRUN_UNUSED) {
-          inputs[input] = read(operand);
-        }
+  Epilogue fuse(const sdk::Plan& plan) && {
+    code_.sum = Expr::variable("sum", {scalar_of(group_.nodes.front().out)});
+    for (const Node& node : group_.nodes) {
+      std::array<Expr, 3> inputs;
+      for (int input = 0; input < 3 && !node.is_sum(); ++input) {
+        if (!node.is_term(input) && node.in[input].buffer != NNRUN_UNUSED)
+          inputs[input] = read(node.in[input]);
       }
-      write(node.out, node.is_sum() ? "sum" : result_of(node, inputs));
+      write(node.out, node.is_sum() ? code_.sum : result_of(node, inputs));
     }
     for (const Held& held : held_) {
-      if (!held.changed || plan_.is_private[held.operand.buffer]) continue;
-      buffers_.insert(held.operand.buffer);
-      code_.stores +=
-          is_vector(held.operand)
-              ? fmt::format("STORE{}, &{}, {});\n", vector_of(held.operand), element(held.operand),
-                            held.name)
-              : lanes_.each(fmt::format("{} = {};\n", element(held.operand), value_of(held)));
+      if (!held.changed || plan.is_private[held.operand.buffer]) continue;
+      const Expr place = element(held.operand);
+      if (is_vector(held.operand)) {
+        code_.stores.run(Op::store_run, {address_of(place), held.registers, lanes_.count});
+      } else {
+        code_.stores += lanes_.each(assignment(place, held.value()));
+      }
     }
-    return code_;
+    return std::move(code_);
   }
 
  private:
   struct Held {
     Operand operand;
-    std::string name;
+    Expr registers;  ///< An array, if it has a value for each lane
     bool changed;
+
+    bool has_lanes() const { return registers->type.is_pointer; }
+    Expr value() const { return has_lanes() ? registers[var::lane] : registers; }
   };
+
+  static Code assignment(const Expr& place, const Expr& value) {
+    Code code;
+    code.set(place, value);
+    return code;
+  }
 
   std::vector<Held>::iterator find(const Operand& operand) {
     return std::ranges::find_if(
         held_, [&](const Held& it) { return sdk::same_view(it.operand, operand); });
   }
 
-  bool has_lanes(const Held& it) const {
-    return lanes_.count > 1 && (it.changed || it.operand.stride[lanes_.axis] != 0);
-  }
-  std::string value_of(const Held& it) const {
-    return has_lanes(it) ? it.name + "[own_lane]" : it.name;
-  }
-
   bool is_vector(const Operand& it) const {
     return lanes_.count > 1 && aligned_run(it, lanes_.axis) >= lanes_.count;
   }
-  /// How a call of LOAD4 or STORE4 goes on.
-  std::string vector_of(const Operand& it) const {
-    return fmt::format("{}({}, {}", lanes_.count,
-                       it.buffer < lanes_.first_shared ? "GLOBAL" : "SHARED", type_name(it.type));
-  }
 
   const Held& declare(const Operand& operand, bool changed) {
-    const Held& it =
-        held_.emplace_back(Held{operand, fmt::format("v{}{}", names_++, suffix_), changed});
-    code_.declarations +=
-        fmt::format("{} {}{};\n", type_name(operand.type), it.name,
-                    has_lanes(it) ? fmt::format("[{}] = {{0}}", lanes_.count) : " = 0");
-    return it;
+    const Scalar scalar = scalar_of(operand);
+    const Expr registers = lanes_.count > 1 && (changed || operand.stride[lanes_.axis] != 0)
+                               ? code_.declarations.array("v", scalar, lanes_.count, 0)
+                               : code_.declarations.variable("v", cast(0, scalar));
+    return held_.emplace_back(Held{operand, registers, changed});
   }
 
-  std::string read(const Operand& operand) {
-    if (operand.buffer == NNRUN_CONSTANT) return literal(operand.type, operand.constant);
-    if (const auto held = find(operand); held != held_.end()) return value_of(*held);
+  Expr read(const Operand& operand) {
+    if (operand.buffer == NNRUN_CONSTANT) return constant_of(operand);
+    if (const auto held = find(operand); held != held_.end()) return held->value();
     const Held& held = declare(operand, false);
-    buffers_.insert(operand.buffer);
-    const std::string place = element(operand);
-    const std::string load = fmt::format("{} = {};\n", value_of(held), place);
-    code_.loads += is_vector(operand)
-                       ? fmt::format("LOAD{}, {}, &{});\n", vector_of(operand), held.name, place)
-                   : has_lanes(held) ? lanes_.each(load)
-                                     : load;
-    if (is_own_to_point(operand, axes_)) code_.hints += fmt::format("PREFETCH(&{});\n", place);
-    return value_of(held);
+    const Expr place = element(operand);
+    if (is_vector(operand)) {
+      code_.loads.run(Op::load_run, {held.registers, address_of(place), lanes_.count});
+    } else {
+      code_.loads += (held.has_lanes() ? lanes_ : Lanes()).each(assignment(held.value(), place));
+    }
+    if (is_own_to_point(operand, axes_)) code_.hints.run(Op::prefetch, {address_of(place)});
+    return held.value();
   }
 
-  void write(const Operand& operand, const std::string& value) {
+  void write(const Operand& operand, const Expr& value) {
     if (const auto stale = find(operand); stale != held_.end()) held_.erase(stale);
-    code_.finish += fmt::format("{} = {};\n", value_of(declare(operand, true)), value);
+    code_.finish.set(declare(operand, true).value(), value);
   }
 
-  const sdk::Plan& plan_;
-  std::set<int>& buffers_;
-  std::string suffix_;
+  const sdk::Group& group_;
   Lanes lanes_;
   std::vector<int> axes_;
   std::vector<Held> held_;
   Epilogue code_;
-  int names_ = 0;
 };
 
 }  // namespace
 
-std::string Lanes::each(const std::string& code) const {
-  if (count == 1) return code;
-  return fill("each_lane.cl", {{"LANES", count}, {"AXIS", axis_name(axis)}, {"WORK", code}});
+Code Lanes::each(const Code& work) const {
+  if (count == 1) return work;
+  Code code;
+  code.unrolled("lane", count, [&](const Expr& lane) {
+    code.bind(var::lane, lane);
+    code.bind(var::axis(axis), var::axis(axis) + lane);
+    code += work;
+  });
+  return code;
 }
 
 int most_lanes(const sdk::Group& group, const sdk::Plan& plan, int axis) {
@@ -139,9 +127,22 @@ int most_lanes(const sdk::Group& group, const sdk::Plan& plan, int axis) {
   return lanes;
 }
 
-Epilogue write_epilogue(const sdk::Group& group, const sdk::Plan& plan, std::set<int>& buffers,
-                        const std::string& suffix, const Lanes& lanes) {
-  return EpilogueWriter(plan, buffers, suffix, lanes).fuse(group);
+Expr is_wanted(const sdk::Group& group) {
+  const Node& first = group.nodes.front();
+  return group.lower && first.m > 1 && first.n > 1 ? var::n <= var::m : true;
+}
+
+Code Epilogue::sum_and_finish(const Node& first, int64_t unroll) const {
+  Code code;
+  if (first.is_sum()) {
+    const Terms terms{element(first.in[0]), element(first.in[1]), element(first.in[2])};
+    code.bind(sum, sum_slice(code, first, terms, unroll));
+  }
+  return std::move(code) + finish;
+}
+
+Epilogue write_epilogue(const sdk::Group& group, const sdk::Plan& plan, const Lanes& lanes) {
+  return EpilogueWriter(group, lanes).fuse(plan);
 }
 
 }  // namespace nnrun::gpu

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <climits>
-#include <set>
-#include <string>
-
+#include "gpu/codegen/expressions.hpp"
 #include "sdk/plan.hpp"
 
 namespace nnrun::gpu {
@@ -12,29 +9,30 @@ namespace nnrun::gpu {
 struct Lanes {
   int count = 1;
   int axis = NNRUN_AXIS_N;
-  int first_shared = INT_MAX;  ///< The buffers from here on lie in shared memory.
 
-  /// `code` at each of them, where the axis stands at the first.
-  std::string each(const std::string& code) const;
+  /// `work` at each of them, where the axis stands at the first. It may use `var::lane`.
+  Code each(const Code& work) const;
 };
 
 /// The most lanes along `axis` in which all that differs from point to point is aligned.
 int most_lanes(const sdk::Group& group, const sdk::Plan& plan, int axis);
 
-/// Kernel text that takes one point through a group of elements, with values in registers. If the
-/// group starts with a sum, that result is the variable `sum`.
+/// Whether the result at the point of the axes is wanted.
+Expr is_wanted(const sdk::Group& group);
+
+/// Takes one point through a group of elements, with values in registers.
 struct Epilogue {
-  /// Declares the registers that `loads` and `finish` set.
-  std::string declarations;
-  /// All reads that can be made before any work.
-  std::string loads;
-  std::string hints;  ///< Prefetches for those reads that no two points share
-  std::string finish;
-  std::string stores;
+  Expr sum;           ///< If the group starts with a sum, this must be bound to its result.
+  Code declarations;  ///< Of the registers that `loads` and `finish` set
+  Code loads;         ///< All reads that can be made before any work
+  Code hints;         ///< Prefetches for those reads that no two points share
+  Code finish;
+  Code stores;
+
+  /// `finish`, after the sum at this point, which is read straight from its buffers.
+  Code sum_and_finish(const Node& first, int64_t unroll) const;
 };
 
-/// Adds the buffers that the group needs in memory to `buffers`. Registers' names end in `suffix`.
-Epilogue write_epilogue(const sdk::Group& group, const sdk::Plan& plan, std::set<int>& buffers,
-                        const std::string& suffix = "", const Lanes& lanes = {});
+Epilogue write_epilogue(const sdk::Group& group, const sdk::Plan& plan, const Lanes& lanes = {});
 
 }  // namespace nnrun::gpu

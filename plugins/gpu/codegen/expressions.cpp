@@ -1,141 +1,132 @@
 #include "gpu/codegen/expressions.hpp"
 
-#include <fmt/format.h>
-
-#include <bit>
+#include <map>
 #include <numeric>
-#include <stdexcept>
+
+#include "gpu/ir/print.hpp"
+#include "gpu/runtime/module.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-std::string coordinate(int axis, const Point& point) {
-  if (axis >= NNRUN_AXIS_LOOP) return axis_name(axis);
+const Expr& coordinate(int axis, const Point& point) {
+  if (axis >= NNRUN_AXIS_LOOP) return var::axis(axis);
   return axis == NNRUN_AXIS_M ? point.m : axis == NNRUN_AXIS_N ? point.n : point.k;
 }
 
-std::string wrapped_element_number(const Operand& pattern, const Point& point) {
-  std::string text = fmt::format("{}u", static_cast<uint32_t>(pattern.offset));
-  for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis) {
-    if (pattern.stride[axis] == 0) continue;
-    text += fmt::format(" + (nnrun_uint32){} * {}u", coordinate(axis, point),
-                        static_cast<uint32_t>(pattern.stride[axis]));
-  }
-  return fmt::format("(int)({})", text);
+Expr wrapped_element_number(const Operand& pattern, const Point& point) {
+  Expr number = as_unsigned(pattern.offset);
+  for (int axis = 0; axis < NNRUN_AXIS_COUNT; ++axis)
+    number = number + as_unsigned(coordinate(axis, point)) * as_unsigned(pattern.stride[axis]);
+  return as_int(number);
 }
 
-/// {0}, {1} and {2} are the inputs, {3} the result's type, and {4} the inputs' precision.
-const char* pattern_of(const Node& node) {
-  const uint32_t from = node.in[0].type;
-  const bool integers = from == NNRUN_I32;
+/// Integers wrap.
+Expr arithmetic(Op op, const Expr& a, const Expr& b) {
+  if (a.scalar() != Scalar::i32) return Expr::binary(op, a, b);
+  return as_int(Expr::binary(op, as_unsigned(a), as_unsigned(b)));
+}
+
+Expr result_of_map(const Node& node, const std::array<Expr, 3>& inputs) {
+  static const std::map<uint32_t, Op> unary{
+      {NNRUN_LOW_BITS, Op::low_bits}, {NNRUN_HIGH_BITS, Op::high_bits},
+      {NNRUN_NEGATE, Op::negate},     {NNRUN_ABS, Op::abs},
+      {NNRUN_SQRT, Op::sqrt},         {NNRUN_EXP, Op::exp},
+      {NNRUN_LOG, Op::log},           {NNRUN_LOG1P, Op::log1p},
+      {NNRUN_TANH, Op::tanh},         {NNRUN_SIGMOID, Op::sigmoid},
+      {NNRUN_ERFC, Op::erfc}};
+  const auto& [a, b, c] = inputs;
+  const Scalar out = scalar_of(node.out);
   switch (node.function) {
-    case NNRUN_COPY: return "{0}";
+    case NNRUN_COPY: return a;
     case NNRUN_CONVERT:
-      return node.out.type == NNRUN_I32 && !integers ? "nnrun_to_i32_{4}({0})" : "({3}){0}";
-    case NNRUN_LOW_BITS: return "nnrun_low_bits_{4}({0})";
-    case NNRUN_HIGH_BITS: return "nnrun_high_bits_{4}({0})";
-    case NNRUN_NEGATE: return "-{0}";
-    case NNRUN_ABS: return "nnrun_abs_{4}({0})";
-    case NNRUN_SQRT: return "square_root_{4}({0})";
-    case NNRUN_EXP: return "nnrun_exp_{4}({0})";
-    case NNRUN_LOG: return "nnrun_log_{4}({0})";
-    case NNRUN_LOG1P: return "nnrun_log1p_{4}({0})";
-    case NNRUN_TANH: return "nnrun_tanh_{4}({0})";
-    case NNRUN_SIGMOID: return "nnrun_sigmoid_{4}({0})";
-    case NNRUN_ERFC: return "nnrun_erfc_{4}({0})";
-    case NNRUN_ADD: return integers ? "WRAPPING_ADD({0}, {1})" : "{0} + {1}";
-    case NNRUN_SUBTRACT:
-      return integers ? "(int)((nnrun_uint32){0} - (nnrun_uint32){1})" : "{0} - {1}";
-    case NNRUN_MULTIPLY:
-      return integers ? "(int)((nnrun_uint32){0} * (nnrun_uint32){1})" : "{0} * {1}";
-    case NNRUN_DIVIDE: return from == NNRUN_F32 ? "NNRUN_DIVIDE_F32({0}, {1})" : "{0} / {1}";
-    case NNRUN_MIN: return "LEAST({0}, {1})";
-    case NNRUN_MAX: return "GREATEST({0}, {1})";
-    case NNRUN_LESS: return "({3})({0} < {1} ? 1 : 0)";
-    case NNRUN_EQUAL: return "({3})({0} == {1} ? 1 : 0)";
-    case NNRUN_FMA: return "nnrun_fma_{4}({0}, {1}, {2})";
-    case NNRUN_SELECT: return "{0} != 0 ? {1} : {2}";
-    case NNRUN_RANDOM: return "nnrun_random({0}, {1}, {2})";
-    case NNRUN_SHUFFLE: return "nnrun_shuffle({0}, {1}, {2})";
-    default: throw std::logic_error("a function has no kernel text");
+      return out == Scalar::i32 && a.scalar() != out ? Expr(Op::to_i32, {out}, {a}) : cast(a, out);
+    case NNRUN_ADD: return arithmetic(Op::add, a, b);
+    case NNRUN_SUBTRACT: return arithmetic(Op::subtract, a, b);
+    case NNRUN_MULTIPLY: return arithmetic(Op::multiply, a, b);
+    case NNRUN_DIVIDE: return quotient_of(a, b);
+    case NNRUN_MIN: return least(a, b);
+    case NNRUN_MAX: return greatest(a, b);
+    case NNRUN_LESS: return cast(select(a < b, 1, 0), out);
+    case NNRUN_EQUAL: return cast(select(a == b, 1, 0), out);
+    case NNRUN_FMA: return fma(a, b, c);
+    case NNRUN_SELECT: return select(a != 0, b, c);
+    case NNRUN_RANDOM: return call(Op::random, {a, b, c});
+    case NNRUN_SHUFFLE: return call(Op::shuffle, {a, b, c});
+    default: return {unary.at(node.function), {out}, {a}};
   }
 }
 
 }  // namespace
 
-std::string type_name(uint32_t type) {
-  return type == NNRUN_F32 ? "float" : type == NNRUN_F64 ? "double" : "int";
+const Expr& var::axis(int number) {
+  static_assert(NNRUN_AXIS_M == 0 && NNRUN_AXIS_N == 1 && NNRUN_AXIS_K == 2);
+  constexpr size_t count = NNRUN_AXIS_LOOP + pass_depth + 1;
+  static const auto names = [] {
+    std::array<std::string, count> all{"m", "n", "k"};
+    for (int depth = 0; depth <= pass_depth; ++depth)
+      all.at(NNRUN_AXIS_LOOP + depth) = "i" + std::to_string(depth);
+    return all;
+  }();
+  static const auto axes = [] {
+    std::array<Expr, count> all;
+    for (size_t at = 0; at < count; ++at) all[at] = Expr::variable(names[at], {Scalar::index});
+    return all;
+  }();
+  return axes.at(number);
 }
 
-std::string axis_name(int axis) {
-  return axis < NNRUN_AXIS_LOOP ? coordinate(axis, {}) : fmt::format("i{}", axis - NNRUN_AXIS_LOOP);
+Scalar scalar_of(uint32_t type) {
+  return type == NNRUN_F32 ? Scalar::f32 : type == NNRUN_F64 ? Scalar::f64 : Scalar::i32;
 }
 
-std::string literal(uint32_t type, double value) {
-  if (type == NNRUN_I32) return fmt::format("((int){})", static_cast<int64_t>(value));
-  if (type == NNRUN_F64) {
-    return fmt::format("nnrun_from_bits_f64({:#x}ul)", std::bit_cast<uint64_t>(value));
-  }
-  return fmt::format("nnrun_from_bits_f32({:#x}u)",
-                     std::bit_cast<uint32_t>(static_cast<float>(value)));
+Expr pointer_to(int buffer, uint32_t type) {
+  return {Op::buffer, {scalar_of(type), true}, {}, buffer};
 }
 
-std::string element_number(const Operand& operand, const Point& point) {
-  std::string number = std::to_string(operand.offset);
+Expr distance_to(const Operand& operand, const Point& point) {
+  Expr distance = 0;
   // Outermost first, so that the compiler can keep the start of the sum out of inner loops.
   for (int turn = 0; turn < NNRUN_AXIS_COUNT; ++turn) {
     const int axis = (NNRUN_AXIS_LOOP + turn) % NNRUN_AXIS_COUNT;
-    if (operand.stride[axis] == 0) continue;
-    number += fmt::format(" + (index_t){} * {}", coordinate(axis, point), operand.stride[axis]);
+    if (operand.stride[axis] != 0)
+      distance = distance + as_index(coordinate(axis, point)) * operand.stride[axis];
   }
-  return number;
+  return distance;
 }
 
-std::string element(const Operand& operand, const Point& point) {
-  return fmt::format("b{}[{}]", operand.buffer, element_number(operand, point));
+Expr element_at(const Operand& operand, const Expr& distance) {
+  return {Op::element,
+          {scalar_of(operand)},
+          {pointer_to(operand.buffer, operand.type), operand.offset, distance}};
 }
 
-std::string jumps_before(const Node& sum, int input, const std::string& k) {
-  std::string text;
-  for (const sdk::Fold& fold : sum.folds) {
-    if (fold.jumps.at(input) == 0) continue;
-    text += fmt::format(" + (index_t)((unsigned_index_t){} / {}) * {}", k, fold.period,
-                        fold.jumps.at(input));
-  }
-  return text;
+Expr with_jumps(Expr distance, const Node& sum, int input, const Expr& term) {
+  for (const sdk::Fold& fold : sum.folds)
+    distance = distance + as_index(as_unsigned_index(term) / fold.period) * fold.jumps.at(input);
+  return distance;
 }
 
-std::string term_element(const Node& sum, int input, const Point& point) {
-  return fmt::format("b{}[{}{}]", sum.in[input].buffer, element_number(sum.in[input], point),
-                     jumps_before(sum, input, point.k));
+Expr term_element(const Node& sum, int input, const Point& point) {
+  return element_at(sum.in[input],
+                    with_jumps(distance_to(sum.in[input], point), sum, input, point.k));
 }
 
-std::string shared_pointer(int buffer, uint32_t type, int64_t offset) {
-  return fmt::format("SHARED {0}* const b{1} = (SHARED {0}*)(pool + {2});\n", type_name(type),
-                     buffer, offset / 4);
-}
+Expr shared_memory(Scalar scalar, int64_t offset) { return as_pointer(pool + offset / 4, scalar); }
 
-std::string result_of(const Node& node, const std::array<std::string, 3>& inputs,
-                      const Point& point) {
+Expr result_of(const Node& node, const std::array<Expr, 3>& inputs, const Point& point) {
   if (node.opcode == NNRUN_IOTA) return wrapped_element_number(node.in[0], point);
-  if (node.opcode == NNRUN_GATHER) {
-    const std::string k = fmt::format("LEAST(GREATEST({}, 0), {})", inputs[1], node.k - 1);
-    return element(node.in[0], {point.m, point.n, k});
-  }
-  return fmt::format(fmt::runtime(pattern_of(node)), inputs[0], inputs[1], inputs[2],
-                     type_name(node.out.type), node.in[0].type == NNRUN_F64 ? "f64" : "f32");
+  if (node.opcode != NNRUN_GATHER) return result_of_map(node, inputs);
+  return element(node.in[0], {point.m, point.n, least(greatest(inputs[1], 0), node.k - 1)});
 }
 
-std::string locate(const std::vector<int>& axes, const sdk::Extents& extents) {
-  std::string text;
+void locate(Code& code, Expr point, const std::vector<int>& axes, const sdk::Extents& extents) {
   for (const int axis : axes) {
-    text += axis == axes.back() ? fmt::format("const index_t {} = point;\n", axis_name(axis))
-                                : fmt::format(
-                                      "const index_t {0} = (unsigned_index_t)point % {1};\n"
-                                      "point = (unsigned_index_t)point / {1};\n",
-                                      axis_name(axis), extents[axis]);
+    if (axis == axes.back()) return code.bind(var::axis(axis), point);
+    if (axis == axes.front()) point = code.let("point", as_index(point));
+    code.bind(var::axis(axis), as_unsigned_index(point) % extents[axis]);
+    point = code.let("point", as_index(as_unsigned_index(point) / extents[axis]));
   }
-  return text;
 }
 
 std::vector<int> moving_axes(const sdk::Extents& extents) {
@@ -145,11 +136,20 @@ std::vector<int> moving_axes(const sdk::Extents& extents) {
   return axes;
 }
 
-std::string further_on(const Node& loop, int ahead, const std::string& code) {
-  return fmt::format(
-      "{{\nconst index_t later = LEAST({0} + {1}, {2});\n{{\nconst index_t {0} = "
-      "later;\n{3}}}\n}}\n",
-      axis_name(loop.axis()), ahead, loop.count - 1, code);
+Code further_on(const Node& loop, int ahead, const Code& work) {
+  const Expr& step = var::axis(loop.axis());
+  Code code;
+  code.when(!work.statements().empty(), [&] {
+    code.bind(step, least(step + ahead, loop.count - 1));
+    code += work;
+  });
+  return code;
+}
+
+std::array<Expr, 2> place_in_squares(Code& code, const Expr& worker, int64_t across, int64_t side) {
+  const Expr square = code.let("square", worker / (side * side));
+  const Expr column = code.let("across", square % (across / side) * side + (worker & (side - 1)));
+  return {code.let("down", square / (across / side) * side + (worker >> 1 & (side - 1))), column};
 }
 
 int aligned_run(const Operand& operand, int axis) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "gpu/ir/code.hpp"
 #include "gpu/runtime/module.hpp"
 #include "gpu/target.hpp"
 #include "sdk/plan.hpp"
@@ -11,10 +12,10 @@ namespace nnrun::gpu {
 
 struct RowTiling;
 
-/// The part of a kernel that runs one group of a plan, in any dialect. It may use the variables
-/// `thread` and `group`, which count from 0, and the shared array `pool`.
+/// The part of a kernel that runs one group of a plan. It may use `var::thread`, `var::group`, the
+/// axes of the loops around its launch, and shared memory.
 struct Fragment {
-  std::string code;
+  Code code;
   std::string description;  ///< How it works, for a reader of the source.
   int64_t work_groups = 1;
   int threads = 1;
@@ -25,7 +26,12 @@ struct Fragment {
   bool is_cooperative = false;  ///< Its work-groups wait for each other.
   bool uses_tensor_cores = false;
   std::optional<LibraryGemm> gemm;  ///< In place of code.
-  std::set<int> buffers;            ///< Those that it needs in global memory.
+
+  /// Those that it needs in global memory.
+  std::set<int> buffers() const {
+    if (!gemm) return code.free_buffers();
+    return {gemm->left.first.buffer, gemm->right.first.buffer, gemm->result.first.buffer};
+  }
 };
 
 /// These work on a group of the kind in their name.

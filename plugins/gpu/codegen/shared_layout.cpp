@@ -20,12 +20,13 @@ SharedLayout lay_out_shared(const sdk::Plan& plan, const std::vector<bool>& is_s
   return layout;
 }
 
-std::string declare_shared(const SharedLayout& layout, const sdk::Plan& plan) {
-  std::string text;
+Code bind_shared(const SharedLayout& layout, const sdk::Plan& plan) {
+  Code code;
   for (const auto& [buffer, offset] : layout.offsets) {
-    text += shared_pointer(buffer, plan.buffers[buffer].type, offset);
+    const uint32_t type = plan.buffers[buffer].type;
+    code.bind(pointer_to(buffer, type), shared_memory(scalar_of(type), offset));
   }
-  return text;
+  return code;
 }
 
 }  // namespace nnrun::gpu

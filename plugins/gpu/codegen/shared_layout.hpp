@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include <string>
 
+#include "gpu/ir/code.hpp"
 #include "sdk/plan.hpp"
 
 namespace nnrun::gpu {
@@ -18,6 +18,6 @@ inline int64_t padded_for_shared(int64_t bytes) { return sdk::divide_up(bytes, 1
 
 /// Buffers that are never alive at once take the same place.
 SharedLayout lay_out_shared(const sdk::Plan& plan, const std::vector<bool>& is_shared);
-std::string declare_shared(const SharedLayout& layout, const sdk::Plan& plan);
+Code bind_shared(const SharedLayout& layout, const sdk::Plan& plan);
 
 }  // namespace nnrun::gpu

@@ -3,43 +3,46 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "gpu/codegen/expressions.hpp"
+#include "gpu/ir/print.hpp"
 #include "gpu/passes/passes.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-/// A buffer, and an offset in it.
-using Start = std::pair<int, int64_t>;
-
-/// A fragment's code with the pointers p0, p1... in place of its starts.
-struct Pattern {
-  std::string code;
-  std::vector<Start> starts;
+/// Where an operand starts, and the variable that stands for that.
+struct Start {
+  Expr buffer;
+  int64_t offset;
+  Expr pointer;
 };
 
-/// Every access is written "b7[12", and then the rest of its index.
-Pattern pattern_of(const std::string& code) {
-  Pattern pattern;
-  for (const char* at = code.c_str(); *at != '\0';) {
-    char* end = nullptr;
-    const bool starts_name = *at == 'b' && std::isdigit(at[1]) != 0 &&
-                             (at == code.c_str() || (std::isalnum(at[-1]) == 0 && at[-1] != '_'));
-    const auto buffer = starts_name ? static_cast<int>(std::strtol(at + 1, &end, 10)) : 0;
-    if (!starts_name || *end != '[') {
-      pattern.code += *at++;
-      continue;
-    }
-    const Start start{buffer, std::strtoll(end + 1, &end, 10)};
-    const auto number = std::ranges::find(pattern.starts, start) - pattern.starts.begin();
-    if (number == std::ssize(pattern.starts)) pattern.starts.push_back(start);
-    pattern.code += fmt::format("p{}[0", number);
-    at = end;
-  }
-  return pattern;
+/// A fragment's code with pointers in place of its starts.
+struct Pattern {
+  std::vector<Start> starts;
+  Code code;
+  std::string text;
+};
+
+Pattern pattern_of(const Code& code, const Dialect& dialect) {
+  std::vector<Start> starts;
+  Code general = code.rewritten([&](const Expr& expr) {
+    if (expr->op != Op::element) return expr;
+    const Expr& buffer = expr->operands[0];
+    const int64_t offset = expr->operands[1]->value;
+    auto start = std::ranges::find_if(starts, [&](const Start& it) {
+      return it.buffer->value == buffer->value && it.offset == offset;
+    });
+    if (start == starts.end())
+      start = starts.insert(start, {buffer, offset, Expr::variable("p", buffer->type)});
+    return start->pointer[expr->operands[2]];
+  });
+  Code declared;
+  for (const Start& start : starts) declared.bind(start.pointer, pointer_to(0, NNRUN_F32));
+  std::string text = print(std::move(declared) + general, dialect);
+  return {std::move(starts), std::move(general), std::move(text)};
 }
 
 struct Twins {
@@ -47,52 +50,44 @@ struct Twins {
   std::vector<Pattern> patterns;
 };
 
-bool can_join(const Twins& twins, const Fragment& fragment, const Pattern& pattern,
-              const sdk::Plan& plan) {
-  const auto type_of = [&](const Start& it) { return plan.buffers[it.first].type; };
-  const Pattern& first = twins.patterns.front();
-  return fragment.work_groups == twins.first.work_groups && pattern.code == first.code &&
-         std::ranges::equal(pattern.starts, first.starts, {}, type_of, type_of);
-}
-
-Fragment merged(const Twins& twins, const sdk::Plan& plan) {
-  Fragment fragment = twins.first;
-  const Pattern& last = twins.patterns.back();
-  if (twins.patterns.size() == 1) return fragment;
-  std::string pointers;
-  for (size_t number = 0; number < last.starts.size(); ++number) {
-    pointers += fmt::format(
-        "GLOBAL {}* const p{} = ", type_name(plan.buffers[last.starts[number].first].type), number);
-    for (int twin = 0; const Pattern& it : twins.patterns) {
-      if (&it != &last) pointers += fmt::format("twin == {} ? ", twin++);
-      pointers += fmt::format("b{} + {}{}", it.starts[number].first, it.starts[number].second,
-                              &it == &last ? ";\n" : " : ");
+Fragment merged(Twins twins) {
+  Fragment& fragment = twins.first;
+  const auto count = std::ssize(twins.patterns);
+  if (count == 1) return std::move(fragment);
+  Code code;
+  const Expr twin = code.let("twin", as_int(var::group / fragment.work_groups));
+  for (size_t number = 0; const Start& own : twins.patterns.front().starts) {
+    Expr chosen;
+    for (int64_t at = count - 1; at >= 0; --at) {
+      const Start& start = twins.patterns[at].starts[number];
+      const Expr first = start.buffer + start.offset;
+      chosen = chosen.exists() ? select(twin == at, first, chosen) : first;
     }
+    code.bind(own.pointer, chosen);
+    ++number;
   }
-  fragment.code = fmt::format(
-      "const int twin = group / {0};\nconst index_t own_group = group % {0};\n{1}"
-      "{{\nconst index_t group = own_group;\n{2}}}\n",
-      fragment.work_groups, pointers, last.code);
-  fragment.work_groups *= std::ssize(twins.patterns);
-  fragment.description += fmt::format(", and {} more like it", twins.patterns.size() - 1);
-  return fragment;
+  code.bind(var::group, var::group % fragment.work_groups);
+  fragment.code = std::move(code) + std::move(twins.patterns.front().code);
+  fragment.work_groups *= count;
+  fragment.description += fmt::format(", and {} more like it", count - 1);
+  return std::move(fragment);
 }
 
 }  // namespace
 
 void merge_twins(Lowering& lowering) {
-  const sdk::Plan& plan = *lowering.plan;
   for (Launch& launch : lowering.launches) {
     if (launch.fragments.size() == 1) continue;
     std::vector<Twins> sets;
     for (Fragment& fragment : std::exchange(launch.fragments, {})) {
-      Pattern pattern = pattern_of(fragment.code);
-      auto twins = std::ranges::find_if(
-          sets, [&](const Twins& it) { return can_join(it, fragment, pattern, plan); });
+      Pattern pattern = pattern_of(fragment.code, *lowering.target.dialect);
+      auto twins = std::ranges::find_if(sets, [&](const Twins& it) {
+        return it.first.work_groups == fragment.work_groups && it.patterns[0].text == pattern.text;
+      });
       if (twins == sets.end()) twins = sets.insert(twins, {std::move(fragment)});
       twins->patterns.push_back(std::move(pattern));
     }
-    for (const Twins& twins : sets) launch.fragments.push_back(merged(twins, plan));
+    for (Twins& twins : sets) launch.fragments.push_back(merged(std::move(twins)));
   }
 }
 

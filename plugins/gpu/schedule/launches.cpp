@@ -58,16 +58,13 @@ class LaunchScheduler {
  private:
   std::vector<Step> schedule_members(const sdk::Stage& loop, const std::vector<int>& loops) {
     const Fragment fragment = write_member_step(loop, plan_, target_);
-    launches_.push_back({{fragment}, fragment.buffers, loops, true});
+    launches_.push_back({{fragment}, fragment.buffers(), loops, true});
     return {{.kernel = static_cast<int>(launches_.size()) - 1}};
   }
 
   Fragment write_fragment(const sdk::Group& group, const Target& share) const {
     if (const std::optional<LibraryGemm> gemm = as_library_gemm(group, target_)) {
-      return {.description = "library GEMM",
-              .gemm = gemm,
-              .buffers = {gemm->left.first.buffer, gemm->right.first.buffer,
-                          gemm->result.first.buffer}};
+      return {.description = "library GEMM", .gemm = gemm};
     }
     if (const sdk::Node& first = group.nodes.front(); first.has(is_in_row_tile)) {
       return write_row_tile(group, lowering_.row_tilings.at(first.index), target_);
@@ -87,9 +84,10 @@ class LaunchScheduler {
     fragment.description = fmt::format("{}: {}", summary_of(group), fragment.description);
     const bool stands_alone = group.kind != sdk::Group::Kind::elements || fragment.gemm ||
                               (fragment.shared_bytes > 0 && !target_.takes_branched_barriers);
+    const std::set<int> own = fragment.buffers();
     const auto has_room = [&](const Launch& launch) {
       std::set<int> buffers = launch.buffers;
-      buffers.insert(fragment.buffers.begin(), fragment.buffers.end());
+      buffers.insert(own.begin(), own.end());
       return !stands_alone && !launch.is_closed &&
              std::ssize(buffers) + NNRUN_MAX_DEPTH <= target_.most_arguments;
     };
@@ -97,7 +95,7 @@ class LaunchScheduler {
         std::find_if(launches_.begin() + static_cast<int64_t>(first), launches_.end(), has_room);
     if (launch == launches_.end())
       launch = launches_.insert(launch, {.loops = loops, .is_closed = stands_alone});
-    launch->buffers.insert(fragment.buffers.begin(), fragment.buffers.end());
+    launch->buffers.insert(own.begin(), own.end());
     // The longest work-groups start first, and the short ones fill the gaps.
     const auto place = std::ranges::upper_bound(launch->fragments, fragment.duration,
                                                 std::greater(), &Fragment::duration);
@@ -115,8 +113,8 @@ std::string list_steps(const std::vector<Step>& steps, const std::vector<Launch>
   std::string text;
   for (const Step& step : steps) {
     if (step.kernel < 0) {
-      text += fmt::format("{}loop {}<{}\n{}", indent, axis_name(NNRUN_AXIS_LOOP + step.depth),
-                          step.count, list_steps(step.body, launches, indent + "  "));
+      text += fmt::format("{}loop i{}<{}\n{}", indent, step.depth, step.count,
+                          list_steps(step.body, launches, indent + "  "));
       continue;
     }
     text += fmt::format("{}kernel {}\n", indent, step.kernel);

@@ -9,7 +9,7 @@
 // Picks how a group that starts with a sum is spread over threads.
 namespace nnrun::gpu {
 
-/// The shape of a work-group's part in tiled_gemm.cl.
+/// The shape of a work-group's part in a tiled GEMM.
 struct Tile {
   int rows, columns, depth;
   int own_rows, own_columns;
@@ -33,13 +33,13 @@ struct TileRead {
 };
 
 struct Tiling {
-  std::optional<Tile> tile;       ///< Without one, it is direct_sum.cl.
+  std::optional<Tile> tile;       ///< Without one, it is a direct sum.
   int row_axis = 0;               ///< With a tile: a steps along it, and b doesn't.
   int column_axis = 0;            ///< And the other way round.
   bool lower = false;             ///< With a tile: those above the diagonal are left out.
   int64_t tiles = 1;              ///< With a tile: in one matrix of results.
   std::array<TileRead, 2> reads;  ///< With a tile: of a and b
-  /// Without a tile: the input, if any, that goes through staged_chain.cu.
+  /// Without a tile: the input, if any, that is staged in shared memory.
   std::optional<int> staged_input;
   /// With a tile or a staged input. Two are filled through registers, and more by copies in the
   /// background.

@@ -1,6 +1,4 @@
 // Lays a member's step out in shared memory, and strings its waves together.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -51,14 +49,12 @@ sdk::Plan shared_plan(const sdk::Stage& loop, const sdk::Plan& plan, int64_t mem
   return step;
 }
 
-/// Gives the step's own buffers their places in shared memory.
-std::string declare_buffers(const sdk::Plan& step, Fragment& fragment) {
+/// Places the step's own buffers in shared memory.
+SharedLayout lay_out_step(const sdk::Plan& step, const Code& waves) {
   std::vector<bool> is_own(step.buffers.size());
-  for (const int buffer : fragment.buffers) is_own[buffer] = lives_in_a_step(step.buffers[buffer]);
-  std::erase_if(fragment.buffers, [&](int buffer) { return is_own[buffer]; });
-  const SharedLayout layout = lay_out_shared(step, is_own);
-  fragment.shared_bytes = layout.bytes;
-  return declare_shared(layout, step);
+  for (const int buffer : waves.free_buffers())
+    is_own[buffer] = lives_in_a_step(step.buffers[buffer]);
+  return lay_out_shared(step, is_own);
 }
 
 }  // namespace
@@ -70,19 +66,21 @@ Fragment write_member_step(const sdk::Stage& loop, const sdk::Plan& plan, const 
                     .work_groups = members,
                     .threads = target.most_threads(),
                     .resident = 1};
-  std::string waves;
+  Code waves;
   for (sdk::Stage& wave : step.stages) {
-    if (!waves.empty()) waves += fmt::format("FULL_BARRIER({});\n", fragment.threads);
+    if (!waves.statements().empty()) waves.run(Op::full_barrier, {fragment.threads});
     // The small groups mostly wait for memory, which the large ones then hide.
     std::ranges::stable_sort(wave.groups, {},
                              [](const sdk::Group& group) { return sdk::volume(group.extents); });
     MemberWave taken;
     for (const sdk::Group& group : wave.groups)
-      waves += write_member_group(group, step, target, fragment, taken);
+      waves += write_member_group(group, step, target, taken);
     fragment.duration += taken.work.busy + taken.work.latency;
   }
-  fragment.code = fmt::format("const index_t {} = group;\n{}{}", axis_name(member_axis),
-                              declare_buffers(step, fragment), waves);
+  const SharedLayout layout = lay_out_step(step, waves);
+  fragment.shared_bytes = layout.bytes;
+  fragment.code.bind(var::axis(member_axis), var::group);
+  fragment.code += bind_shared(layout, step) + std::move(waves);
   return fragment;
 }
 

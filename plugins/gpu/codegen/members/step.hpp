@@ -28,7 +28,7 @@ struct MemberWave {
 };
 
 /// Takes a work-group through a group of elements, without a barrier.
-std::string write_member_group(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
-                               Fragment& fragment, MemberWave& wave);
+Code write_member_group(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
+                        MemberWave& wave);
 
 }  // namespace nnrun::gpu

@@ -1,7 +1,5 @@
 // A row kernel's inner loops. An iteration lasts about as long as one trip to memory, so nothing in
 // it should wait for one: state stays in registers, and inputs are asked for an iteration ahead.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "gpu/codegen/rows/values.hpp"
@@ -15,21 +13,17 @@ constexpr size_t most_views_in_flight = 32;
 
 Slots RowValues::start_carrying(const View& view, const Node& loop) {
   Slots variables = load(view.at_start(loop.axis())).slots;
-  for (std::string& variable : variables) {
-    const std::string first = std::exchange(variable, new_name());
-    code_.body += fmt::format("{} {} = {};\n", type_name(view.operand.type), variable, first);
-  }
+  for (Expr& it : variables) it = code_.body.variable("carried", it);
   return variables;
 }
 
 void RowValues::read_next(const View& view, const Node& loop, const Slots& into) {
   const Operand placed = memory_.placed(view.operand);
-  std::string reads;
-  std::string hints;
-  for (int slot = 0; const std::string& variable : into) {
-    const std::string place = element(placed, point_of(view.m, view.n, slot++));
-    reads += fmt::format("{} = {};\n", variable, place);
-    hints += fmt::format("PREFETCH(&{});\n", place);
+  Code reads, hints;
+  for (int slot = 0; const Expr& variable : into) {
+    const Expr place = element(placed, point_of(view.m, view.n, slot++));
+    reads.set(variable, place);
+    hints.run(Op::prefetch, {address_of(place)});
   }
   code_.body += memory_.before_read(placed.buffer);
   code_.body += further_on(loop, 1, reads);
@@ -55,11 +49,7 @@ void RowValues::enter_loop(const Node& loop) {
 
   for (size_t index = 0; const auto& [view, variables] : in_flight) {
     Held& held = held_.emplace_back(Held{view});
-    for (const std::string& variable : variables) {
-      held.slots.push_back(new_name());
-      code_.body += fmt::format("const {} {} = {};\n", type_name(view.operand.type),
-                                held.slots.back(), variable);
-    }
+    for (const Expr& variable : variables) held.slots.push_back(code_.body.let("v", variable));
     if (index++ < plan.carried.size()) {
       loops_.back().carried.emplace_back(view, variables);
     } else {
@@ -91,7 +81,7 @@ void RowValues::leave_loop() {
     const Held* next = find(view.at_next(loop.axis()));
     if (next == nullptr) read_next(view, loop, variables);
     for (size_t slot = 0; next != nullptr && slot < variables.size(); ++slot) {
-      code_.body += fmt::format("{} = {};\n", variables[slot], next->slots[slot]);
+      code_.body.set(variables[slot], next->slots[slot]);
     }
   }
   code_.body += memory_.settle();
@@ -101,9 +91,11 @@ void RowValues::leave_loop() {
     spare_registers_ = open.registers_outside;
     open.code_before += std::exchange(code_.before_loop, {});
   }
-  code_.body =
-      fmt::format("{0}#pragma unroll 1\nfor (index_t {1} = 0; {1} < {2}; ++{1}) {{\n{3}}}\n",
-                  open.code_before, axis_name(loop.axis()), loop.count, code_.body);
+  Code body = std::exchange(code_.body, std::move(open.code_before));
+  code_.body.loop("step", {.first = as_index(0), .end = loop.count}, [&](const Expr& step) {
+    code_.body.bind(var::axis(loop.axis()), step);
+    code_.body += std::move(body);
+  });
   loops_.pop_back();
 }
 

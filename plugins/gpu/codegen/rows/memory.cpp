@@ -1,7 +1,5 @@
 #include "gpu/codegen/rows/memory.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace nnrun::gpu {
@@ -71,41 +69,37 @@ std::optional<int> RowMemory::take_cache(uint32_t type, int64_t count) {
   return cache;
 }
 
-void RowMemory::note_use(int buffer) {
-  read_.insert(buffer);
-  if (home(buffer) != Home::shared) global_.insert(buffer);
-}
-
-std::string RowMemory::before_read(int buffer) {
+Code RowMemory::before_read(int buffer) {
   note_use(buffer);
-  std::string barrier = unsettled_writes_.contains(buffer) ? settle() : "";
+  Code barrier = unsettled_writes_.contains(buffer) ? settle() : Code();
   unsettled_reads_.insert(buffer);
   return barrier;
 }
 
-std::string RowMemory::before_write(int buffer) {
-  if (home(buffer) == Home::global) global_.insert(buffer);
+Code RowMemory::before_write(int buffer) {
   const bool hazard = unsettled_writes_.contains(buffer) || unsettled_reads_.contains(buffer);
-  std::string barrier = hazard ? settle() : "";
+  Code barrier = hazard ? settle() : Code();
   unsettled_writes_.insert(buffer);
   return barrier;
 }
 
-std::string RowMemory::settle() {
-  if (unsettled_reads_.empty() && unsettled_writes_.empty()) return "";
+Code RowMemory::settle() {
+  Code code;
+  if (!unsettled_reads_.empty() || !unsettled_writes_.empty())
+    code.run(Op::full_barrier, {threads_});
   unsettled_reads_.clear();
   unsettled_writes_.clear();
-  return fmt::format("FULL_BARRIER({});\n", threads_);
+  return code;
 }
 
-std::string RowMemory::declare_shared(int64_t& shared_bytes) const {
-  std::string text;
+Code RowMemory::bind_shared(int64_t& shared_bytes) const {
+  Code code;
   shared_bytes = 0;
   for (const auto& [index, buffer] : shared_) {
-    text += shared_pointer(index, buffer.type, shared_bytes);
+    code.bind(pointer_to(index, buffer.type), shared_memory(scalar_of(buffer.type), shared_bytes));
     shared_bytes += padded_bytes(buffer.type, buffer.count);
   }
-  return text;
+  return code;
 }
 
 }  // namespace nnrun::gpu

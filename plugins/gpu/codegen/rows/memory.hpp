@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <string>
 
 #include "gpu/codegen/expressions.hpp"
 #include "gpu/target.hpp"
@@ -35,17 +34,16 @@ class RowMemory {
   std::optional<int> take_cache(uint32_t type, int64_t count);
 
   /// These note an access, and return the barrier that must come before it, if any.
-  std::string before_read(int buffer);
-  std::string before_write(int buffer);
+  Code before_read(int buffer);
+  Code before_write(int buffer);
   /// A barrier, unless nothing has happened since the last.
-  std::string settle();
+  Code settle();
   /// Notes a read that no write of this kernel can disturb.
-  void note_use(int buffer);
+  void note_use(int buffer) { read_.insert(buffer); }
 
   const std::set<int>& buffers_read() const { return read_; }
-  const std::set<int>& global_buffers() const { return global_; }
-  /// Declares the pointers into shared memory, and sets the size of the pool.
-  std::string declare_shared(int64_t& shared_bytes) const;
+  /// Binds the pointers into shared memory, and sets the size of the pool.
+  Code bind_shared(int64_t& shared_bytes) const;
 
  private:
   struct SharedBuffer {
@@ -58,7 +56,7 @@ class RowMemory {
   int threads_;
   std::set<int> read_back_;
   std::map<int, SharedBuffer> shared_;
-  std::set<int> read_, global_;
+  std::set<int> read_;
   std::set<int> unsettled_reads_, unsettled_writes_;
   int64_t cache_bytes_;
   int caches_ = 0;

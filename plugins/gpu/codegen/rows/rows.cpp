@@ -30,6 +30,8 @@ struct Analysis {
   int64_t spare_shared_bytes = 0;
 };
 
+/// A work-group takes a row through all of a group's instructions, then goes on to another row with
+/// the weights still in its registers.
 class RowWriter {
  public:
   RowWriter(const sdk::Group& group, const sdk::Plan& plan, const Target& target,
@@ -58,18 +60,17 @@ class RowWriter {
 
     Fragment fragment{.description = fmt::format("rows, {} threads each", threads_),
                       .work_groups = teams * others,
-                      .threads = threads_,
-                      .buffers = memory_.global_buffers()};
-    fragment.code =
-        fill("rows.cl", {{"SHARED_BUFFERS", memory_.declare_shared(fragment.shared_bytes)},
-                         {"TEAMS", teams},
-                         {"LOCATE", locate(outer_axes, group_.extents)},
-                         // A lone row has no axis, and a loop outside may have this one.
-                         {"ROW", rows > 1 ? axis_name(axis) : "lone_row"},
-                         {"ROWS", rows},
-                         {"BEFORE_ROWS", code_.before_rows},
-                         {"ROW_START", code_.row_start},
-                         {"BODY", code_.body}});
+                      .threads = threads_};
+    Code& code = fragment.code = memory_.bind_shared(fragment.shared_bytes);
+    locate(code, var::group / teams, outer_axes, group_.extents);
+    code += std::move(code_.before_rows);
+    const auto take_row = [&](const Expr& row) {
+      // A lone row has no axis, and a loop outside may have this one.
+      if (rows > 1) code.bind(var::axis(axis), row);
+      code += std::move(code_.row_start) + std::move(code_.body);
+    };
+    const Expr team = var::group % teams;
+    teams == rows ? take_row(team) : code.loop("row", {team, rows, teams}, take_row);
     return fragment;
   }
 
@@ -98,10 +99,9 @@ class RowWriter {
     if (node.opcode == NNRUN_GATHER) node.in[0] = values_.read_in_place(node.in[0]);
     Slots results;
     for (int slot = 0; slot < values_.slots_of(node.m, node.n); ++slot) {
-      results.push_back(values_.new_name());
-      code_.body += fmt::format("const {} {} = {};\n", type_name(node.out.type), results.back(),
-                                result_of(node, {inputs[0][slot], inputs[1][slot], inputs[2][slot]},
-                                          values_.point_of(node.m, node.n, slot)));
+      results.push_back(
+          code_.body.let("v", result_of(node, {inputs[0][slot], inputs[1][slot], inputs[2][slot]},
+                                        values_.point_of(node.m, node.n, slot))));
     }
     return results;
   }
@@ -114,11 +114,9 @@ class RowWriter {
     values_.begin_sum();
     const int64_t unroll = !target_.unrolls ? 1 : needs_unrolling ? node.k : 32;
     Slots results;
-    for (size_t slot = 0; slot < c.size(); ++slot) {
-      results.push_back(values_.new_name());
-      code_.body += fmt::format("{} {};\n", type_name(node.out.type), results.back());
-      code_.body += sum_slice(node, {results.back(), a[slot], b[slot], c[slot], 1, unroll});
-    }
+    results.reserve(c.size());
+    for (size_t slot = 0; slot < c.size(); ++slot)
+      results.push_back(sum_slice(code_.body, node, {a[slot], b[slot], c[slot]}, unroll));
     return results;
   }
 

@@ -1,11 +1,8 @@
 // How a row kernel brings a sum's terms to the threads that need them.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "gpu/codegen/rows/values.hpp"
-#include "gpu/codegen/templates.hpp"
 
 namespace nnrun::gpu {
 namespace {
@@ -24,22 +21,20 @@ bool is_uniform(const Operand& term) {
 
 }  // namespace
 
-Slots RowValues::read_whole_term(const Node& sum, const Operand& term, std::string& section) {
+Slots RowValues::read_whole_term(const Node& sum, const Operand& term, Code& section) {
   const int slots = is_uniform(term) ? 1 : slots_of(sum.m, sum.n);
   const Operand placed = memory_.placed(term);
   const int width = sum.k % 4 == 0 && loads_in_quads(placed, NNRUN_AXIS_K) ? 4 : 1;
-  const bool shared = memory_.home(term.buffer) == RowMemory::Home::shared;
+  const Range terms{.end = sum.k, .step = width, .unroll = target_.unrolls ? sum.k : 1};
   Slots values;
   for (int slot = 0; slot < slots; ++slot) {
-    const std::string name = new_name();
-    section += fill("row_weights.cl", {{"TYPE", type_name(term.type)},
-                                       {"NAME", name},
-                                       {"TERMS", sum.k},
-                                       {"WIDTH", width},
-                                       {"UNROLL", target_.unrolls ? sum.k : 1},
-                                       {"SPACE", shared ? "SHARED" : "GLOBAL"},
-                                       {"ELEMENT", element(placed, point_of(sum.m, sum.n, slot))}});
-    values.push_back(name + "[k]");
+    const Expr registers = section.array("terms", scalar_of(term), sum.k);
+    section.loop("term", terms, [&](const Expr& at) {
+      section.bind(var::k, at);
+      const Expr first = element(placed, point_of(sum.m, sum.n, slot));
+      section.run(Op::load_run, {registers + at, address_of(first), width});
+    });
+    values.push_back(registers[var::k]);
   }
   values.resize(slots_of(sum.m, sum.n), values.front());
   return values;
@@ -48,8 +43,7 @@ Slots RowValues::read_whole_term(const Node& sum, const Operand& term, std::stri
 std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term) {
   // Outside a loop, a vector is cheaper to stage than to hold whole in every thread.
   if (sum.blocks() > 1 || (is_uniform(term) && loops_.empty())) return std::nullopt;
-  std::string* section =
-      earlier_section(term, (is_uniform(term) ? 1 : slots_of(sum.m, sum.n)) * sum.k);
+  Code* section = earlier_section(term, (is_uniform(term) ? 1 : slots_of(sum.m, sum.n)) * sum.k);
   if (section == nullptr) return std::nullopt;
   return read_whole_term(sum, term, *section);
 }
@@ -64,7 +58,7 @@ std::optional<Slots> RowValues::cache_term(const Node& sum, const Operand& term,
   head.k = 0;
   std::optional<int> cache = memory_.take_cache(term.type, sum.k * slots * threads_);
   if (!cache && sum.blocks() == 1) {
-    head.k = spare_registers_ / slots / static_cast<int64_t>(nnrun_type_size(term.type)) * 4;
+    head.k = spare_registers_ / slots / bytes_of(term) * 4;
     if (head.k < sum.k) cache = memory_.take_cache(term.type, (sum.k - head.k) * slots * threads_);
   }
   if (!cache) return std::nullopt;
@@ -73,33 +67,30 @@ std::optional<Slots> RowValues::cache_term(const Node& sum, const Operand& term,
   needs_unrolling |= !held.empty();
   Slots places;
   for (int slot = 0; slot < slots; ++slot) {
-    const std::string place = fmt::format("b{}[(GREATEST(k - {}, 0) * {} + {}) * {} + thread]",
-                                          *cache, head.k, slots, slot, threads_);
-    code_.before_loop += fill(
-        "row_cache.cl", {{"FIRST", head.k},
-                         {"TERMS", sum.k},
-                         {"PLACE", place},
-                         {"ELEMENT", element(memory_.placed(term), point_of(sum.m, sum.n, slot))}});
+    // Only this thread uses these places.
+    const Expr place = pointer_to(
+        *cache, term.type)[(greatest(var::k - head.k, 0) * slots + slot) * threads_ + var::thread];
+    Code& code = code_.before_loop;
+    code.loop("term", {head.k, sum.k, 1, unroll_at_will}, [&](const Expr& at) {
+      code.bind(var::k, at);
+      code.set(place, element(memory_.placed(term), point_of(sum.m, sum.n, slot)));
+    });
     if (head.k == 0) {
       places.push_back(place);
       continue;
     }
-    const std::string registers = held.at(slot).substr(0, held.at(slot).find('['));
-    places.push_back(
-        fmt::format("(k < {0} ? {1}[GUARDED(k, {0} - 1)] : {2})", head.k, registers, place));
+    const Expr& registers = held.at(slot)->operands.front();
+    places.push_back(select(var::k < head.k, registers[guarded(var::k, head.k - 1)], place));
   }
   return places;
 }
 
-std::string RowValues::read_scalars(Operand term, int64_t count) {
+Expr RowValues::read_scalars(Operand term, int64_t count) {
   const int64_t step = std::exchange(term.stride[NNRUN_AXIS_K], 0);
-  std::string values;
-  for (int64_t k = 0; k < count; ++k, term.offset += step) {
-    values += load(View(term, 1, 1)).slots.front() + ", ";
-  }
-  std::string name = new_name();
-  code_.body += fmt::format("const {} {}[] = {{{}}};\n", type_name(term.type), name, values);
-  return name;
+  const Expr values = code_.body.array("terms", scalar_of(term), count);
+  for (int64_t k = 0; k < count; ++k, term.offset += step)
+    code_.body.set(values[k], load(View(term, 1, 1)).slots.front());
+  return values;
 }
 
 int RowValues::stage(const View& vector) {
@@ -127,7 +118,7 @@ void RowValues::begin_sum() {
 
 Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unrolling) {
   const int slots = slots_of(sum.m, sum.n);
-  if (sum.k == 0) return Slots(slots, "0");
+  if (sum.k == 0) return Slots(slots, 0);
   Operand along_n = term;
   along_n.stride[NNRUN_AXIS_N] = std::exchange(along_n.stride[NNRUN_AXIS_K], 0);
   const View vector(along_n, 1, sum.k);
@@ -143,13 +134,13 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
   }
   if (uniform && !in_registers && sum.k <= most_scalar_terms) {
     needs_unrolling = true;
-    return Slots(slots, read_scalars(term, sum.k) + "[k]");
+    return Slots(slots, read_scalars(term, sum.k)[var::k]);
   }
   // Staging gives every thread what each holds a part of, and makes one wide read of many narrow.
   const bool fits = sum.k <= std::min<int64_t>(memory_.staging_capacity(term.type),
                                                int64_t{cost::most_slots} * threads_);
   if (uniform && fits && (in_registers || memory_.home(term.buffer) != RowMemory::Home::shared)) {
-    return Slots(slots, fmt::format("b{}[k]", stage(vector)));
+    return Slots(slots, pointer_to(stage(vector), term.type)[var::k]);
   }
   if (const std::optional<Slots> cached = cache_term(sum, term, needs_unrolling)) return *cached;
   const Operand placed = read_in_place(term);

@@ -1,7 +1,5 @@
 #include "gpu/codegen/rows/values.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sdk/access.hpp"
@@ -46,15 +44,12 @@ int RowValues::slots_of(int64_t m, int64_t n) const {
 }
 
 Point RowValues::point_of(int64_t m, int64_t n, int slot) const {
-  if (m * n == 1) return {"0", "0"};
+  if (m * n == 1) return {0, 0};
   const int64_t first = int64_t{slot} * threads_;
-  std::string number = fmt::format("(thread + {})", first);
-  if (first + threads_ > m * n) number = fmt::format("LEAST({}, {})", number, m * n - 1);
-  if (m == 1) return {"0", number};
-  return {fmt::format("({} / {})", number, n), fmt::format("({} % {})", number, n)};
+  Expr number = var::thread + first;
+  if (first + threads_ > m * n) number = least(number, m * n - 1);
+  return m == 1 ? Point{0, number} : Point{number / n, number % n};
 }
-
-std::string RowValues::new_name() { return fmt::format("v{}", names_++); }
 
 RowValues::Held* RowValues::find(const View& view) {
   const auto held = std::ranges::find(held_, view, &Held::view);
@@ -69,8 +64,8 @@ bool RowValues::is_steady(const Operand& operand) const {
 }
 
 /// The earliest section in which a read gives the same values, if there are registers to hold them.
-std::string* RowValues::earlier_section(const Operand& operand, int64_t registers) {
-  registers *= static_cast<int64_t>(nnrun_type_size(operand.type)) / 4;
+Code* RowValues::earlier_section(const Operand& operand, int64_t registers) {
+  registers *= bytes_of(operand) / 4;
   if (!is_steady(operand) || registers > spare_registers_) return nullptr;
   spare_registers_ -= registers;
   if (loops_.empty()) {
@@ -85,15 +80,13 @@ std::string* RowValues::earlier_section(const Operand& operand, int64_t register
 RowValues::Held& RowValues::load(const View& view) {
   if (Held* held = find(view)) return *held;
   const int slots = slots_of(view.m, view.n);
-  std::string* section = earlier_section(view.operand, slots);
+  Code* section = earlier_section(view.operand, slots);
   const Operand placed = section ? memory_.placed(view.operand) : read_in_place(view.operand);
   if (!section && !loops_.empty()) loops_.back().loaded.push_back(view);
   Held held{view};
   for (int slot = 0; slot < slots; ++slot) {
-    held.slots.push_back(new_name());
-    (section ? *section : code_.body) +=
-        fmt::format("const {} {} = {};\n", type_name(placed.type), held.slots.back(),
-                    element(placed, point_of(view.m, view.n, slot)));
+    held.slots.push_back((section ? *section : code_.body)
+                             .let("v", element(placed, point_of(view.m, view.n, slot))));
   }
   return held_.emplace_back(held);
 }
@@ -108,8 +101,8 @@ Operand RowValues::read_in_place(const Operand& operand) {
 }
 
 Slots RowValues::read(const Node& node, const Operand& operand) {
-  Slots slots{""};
-  if (operand.buffer == NNRUN_CONSTANT) slots = {literal(operand.type, operand.constant)};
+  Slots slots(1);
+  if (operand.buffer == NNRUN_CONSTANT) slots = {constant_of(operand)};
   if (operand.buffer >= 0) slots = load(View(operand, node.m, node.n)).slots;
   slots.resize(slots_of(node.m, node.n), slots.front());
   return slots;
@@ -119,9 +112,9 @@ void RowValues::store(const Operand& placed, const View& view, const Slots& valu
   code_.body += memory_.before_write(placed.buffer);
   for (int slot = 0; slot < slots_of(view.m, view.n); ++slot) {
     const int64_t remaining = view.m * view.n - int64_t{slot} * threads_;
-    if (remaining < threads_) code_.body += fmt::format("if (thread < {}) ", remaining);
-    code_.body +=
-        fmt::format("{} = {};\n", element(placed, point_of(view.m, view.n, slot)), values[slot]);
+    code_.body.when(remaining >= threads_ || var::thread < remaining, [&] {
+      code_.body.set(element(placed, point_of(view.m, view.n, slot)), values[slot]);
+    });
   }
 }
 

@@ -10,14 +10,14 @@ namespace nnrun::gpu {
 
 /// Element e of a value is in slot e / threads of thread e % threads. A value of one element is in
 /// every thread. Threads past the end repeat the last element.
-using Slots = std::vector<std::string>;
+using Slots = std::vector<Expr>;
 
-/// The text of a row kernel, in the sections that reads can be moved up to.
+/// A row kernel, in the sections that reads can be moved up to.
 struct RowCode {
-  std::string before_rows;
-  std::string row_start;
-  std::string before_loop;  ///< Before the outermost of the open inner loops.
-  std::string body;
+  Code before_rows;
+  Code row_start;
+  Code before_loop;  ///< Before the outermost of the open inner loops.
+  Code body;
 };
 
 /// The views that a loop has in registers as an iteration starts.
@@ -38,11 +38,10 @@ class RowValues {
   /// The point of a thread's element in one slot of an m x n value.
   Point point_of(int64_t m, int64_t n, int slot) const;
   int slots_of(int64_t m, int64_t n) const;
-  std::string new_name();
 
   /// An input of `node` that is no term, with a slot for each of the node's.
   Slots read(const Node& node, const Operand& operand);
-  /// A sum's term at the variable k, for each slot; and whether k must be known when compiling.
+  /// A sum's term at `var::k`, for each slot; and whether k must be known when compiling.
   Slots read_term(const Node& sum, const Operand& term, bool& needs_unrolling);
   /// Call it between a sum's `read_term`s and its code.
   void begin_sum();
@@ -67,7 +66,7 @@ class RowValues {
     std::set<int> written;
     std::vector<Held> held_outside;
     int64_t registers_outside;
-    std::string code_before;
+    Code code_before;
     /// Each carried view with the variables that hold it for the next iteration.
     std::vector<std::pair<View, Slots>> carried;
     /// The views that the body read from memory.
@@ -78,12 +77,12 @@ class RowValues {
   Held& load(const View& view);
   void store(const Operand& placed, const View& view, const Slots& values);
   bool is_steady(const Operand& operand) const;
-  std::string* earlier_section(const Operand& operand, int64_t registers);
+  Code* earlier_section(const Operand& operand, int64_t registers);
   std::optional<Slots> hoist_term(const Node& sum, const Operand& term);
   std::optional<Slots> cache_term(const Node& sum, const Operand& term, bool& needs_unrolling);
-  Slots read_whole_term(const Node& sum, const Operand& term, std::string& section);
+  Slots read_whole_term(const Node& sum, const Operand& term, Code& section);
   int stage(const View& vector);
-  std::string read_scalars(Operand term, int64_t count);
+  Expr read_scalars(Operand term, int64_t count);
   Slots start_carrying(const View& view, const Node& loop);
   void read_next(const View& view, const Node& loop, const Slots& into);
   void plan_loop(const OpenLoop& loop);
@@ -100,7 +99,6 @@ class RowValues {
   std::vector<Held> held_;
   int64_t spare_registers_;
   std::vector<int> open_terms_;  ///< The buffers that the coming sum reads as it runs.
-  int names_ = 0;
 };
 
 std::set<int> buffers_written(const std::vector<Node>& nodes);

@@ -1,87 +1,106 @@
 #include <fmt/format.h>
 
 #include "gpu/codegen/fragment.hpp"
+#include "gpu/codegen/scans/parts.hpp"
 #include "gpu/codegen/scans/values.hpp"
 #include "gpu/codegen/sums.hpp"
 #include "gpu/passes/split_k.hpp"
-#include "gpu/schedule/scan_tiling.hpp"
 
 namespace nnrun::gpu {
 namespace {
 
-/// An expression for what `describe` gives for the product that the variable `product` names.
-template <typename Describe>
-std::string by_product(const ScanTiling& scan, const Describe& describe) {
-  std::string text = "(";
-  for (int number = 0; const Node& product : scan.products.first(scan.products.size() - 1)) {
-    text += fmt::format("product == {} ? {} : ", number++, describe(product));
-  }
-  return fmt::format("{}{})", text, describe(scan.products.back()));
-}
+/// A point's work in a step, around the products.
+struct StepMaps {
+  Code before, after;
+  std::vector<Expr> vectors;  ///< Its element of each
+};
 
-Fillings describe_products(const ScanTiling& scan) {
-  const auto stride = [&](int axis) {
-    return by_product(scan, [&](const Node& it) { return it.in[1].stride[axis]; });
+StepMaps write_step_maps(const ScanThread& thread, ScanValues& values) {
+  const ScanTiling& scan = thread.scan;
+  const auto result = [&](const Expr& chain) {
+    return thread.results[chain * thread.points() + thread.place];
   };
-  const auto first_weight = [](const Node& it) { return "&" + element(it.in[1], {"0", "0", "0"}); };
-  const auto vector_number = [&](const Node& it) {
-    return std::ranges::find(scan.vectors, vector_of(it)) - scan.vectors.begin();
-  };
-  const auto continues = [](const Node& it) { return it.has(NNRUN_CONTINUE); };
-  Fillings fillings = describe_sum(scan.products.front(), 1);
-  fillings.insert({{"PRODUCTS", scan.products.size()},
-                   {"VECTORS", scan.vectors.size()},
-                   {"FIRST_WEIGHT", by_product(scan, first_weight)},
-                   {"UNIT_STRIDE", stride(NNRUN_AXIS_N)},
-                   {"TERM_STRIDE", stride(NNRUN_AXIS_K)},
-                   {"VECTOR", by_product(scan, vector_number)},
-                   {"CONTINUES", by_product(scan, continues)}});
-  return fillings;
-}
-
-Fillings describe_step(const ScanTiling& scan, ScanValues& values) {
+  StepMaps maps;
   values.run_maps(scan.before);
-  std::string starts, vectors;
+  Code starts;
   for (int number = 0; const Node& product : scan.products) {
-    if (product.has(NNRUN_CONTINUE)) {
-      starts +=
-          fmt::format("results[{} * POINTS + place] = {};\n", number, values.read(product.in[2]));
-    }
+    if (product.has(NNRUN_CONTINUE)) starts.set(result(number), values.read(product.in[2]));
     ++number;
   }
-  for (int number = 0; const View& vector : scan.vectors) {
-    vectors += fmt::format(fmt::runtime(scan.parts > 1 ? "send(&{}, {});\n" : "{} = {};\n"),
-                           fmt::format("published[{} * ROWS * PUBLISHED_LINE]", number++),
-                           fmt::format("is_live ? {} : padding", values.read(vector.operand)));
-  }
-  const std::string before = values.reach_products() + starts;
+  for (const View& vector : scan.vectors) maps.vectors.push_back(values.read(vector.operand));
+  maps.before = values.reach_products() + starts;
 
-  std::string sums;
   for (int64_t number = 0; const Node& product : scan.products) {
-    const std::string name = fmt::format("sum{}", number);
-    const std::string block =
-        fmt::format("results[({} + k) * POINTS + place]", number++ * product.blocks());
     const Node tree = join_blocks(product, {});
-    sums += fmt::format("{} {};\n", type_name(product.out.type), name);
-    sums += sum_slice(tree, {.result = name, .a = block, .unroll = tree.k});
-    values.write(product.out, name);
+    const Terms blocks{result(number++ * product.blocks() + var::k)};
+    values.write(product.out, sum_slice(maps.after, tree, blocks, tree.k));
   }
   values.run_maps(scan.after);
-  const std::string after = sums + values.end_step();
-  return {{"BEFORE_PRODUCTS", before},
-          {"PUBLISH", vectors},
-          {"AFTER_PRODUCTS", after},
-          {"DECLARATIONS", values.declarations()},
-          {"BEFORE_STEPS", values.before_loop()},
-          {"BESIDE_PRODUCTS", values.beside_products()}};
+  maps.after += values.end_step();
+  return maps;
+}
+
+ScanThread place_thread(Code& code, const ScanTiling& scan) {
+  ScanThread it{scan};
+  const Expr memory = shared_memory(scalar_of(scan.products.front().out));
+  it.vectors = code.let("vectors", call(Op::kept_shared, {memory}));
+  it.results = code.let("results", it.vectors + std::ssize(scan.vectors) * scan.rows * scan.line());
+  it.team = code.let("team", var::group / scan.parts);
+  it.first_unit = code.let("first_unit", as_int(var::group % scan.parts * scan.units));
+  it.place = code.let("place", least(var::thread, it.points() - 1));
+  it.unit = code.let("unit", it.first_unit + it.place % scan.units);
+  code.bind(var::n, least(it.unit, scan.width - 1));
+  return it;
+}
+
+Code write_scan_code(const sdk::Group& group, const sdk::Plan& plan, const ScanTiling& scan,
+                     const Target& target) {
+  const Node& loop = group.nodes.front();
+  const int row_axis = loop.axis() - 1;
+  const int64_t rows = group.extents[row_axis], row_tiles = sdk::divide_up(rows, scan.rows);
+  std::vector<int> outer_axes = moving_axes(group.extents);
+  std::erase(outer_axes, row_axis);
+
+  Code code;
+  const ScanThread thread = place_thread(code, scan);
+  ScanProducts products(code, thread, target.unrolls);
+  ScanExchange exchange(code, thread, group.scratch);
+  ScanValues values(loop, plan);
+  StepMaps maps = write_step_maps(thread, values);
+  const auto take_tile = [&](const Expr& tile) {
+    const Expr row = code.let("row", tile % row_tiles * scan.rows + thread.place / scan.units);
+    code.bind(var::axis(row_axis), least(row, rows - 1));
+    locate(code, tile / row_tiles, outer_axes, group.extents);
+    const Expr is_live = code.let(
+        "is_live", var::thread < thread.points() && thread.unit < scan.width && row < rows);
+    // Weights past the last term are +0, so these products are -0, which changes no sum.
+    for (Expr& it : maps.vectors) it = select(is_live, it, literal(it.scalar(), -0.0));
+    code += values.declarations();
+    code.when(is_live, values.before_loop());
+    products.load_weights();
+    code.loop("step", {.first = as_index(0), .end = loop.count}, [&](const Expr& step) {
+      code.bind(var::axis(loop.axis()), step);
+      code.when(is_live, maps.before);
+      exchange.publish(maps.vectors);
+      code.run(Op::barrier);
+      exchange.tidy();
+      code.when(is_live, values.beside_products());
+      products.run_step();
+      code.run(Op::barrier);
+      code.when(is_live, maps.after);
+    });
+  };
+  scan.teams == scan.tiles ? take_tile(thread.team)
+                           : code.loop("tile", {thread.team, scan.tiles, scan.teams}, take_tile);
+  return code;
 }
 
 }  // namespace
 
 Fragment write_scan(const sdk::Group& group, const sdk::Plan& plan, const Target& target) {
-  const Node& loop = group.nodes.front();
-  const ScanTiling scan = *choose_scan_tiling(loop, group.extents, target);
-  Fragment fragment{
+  const ScanTiling scan = *choose_scan_tiling(group.nodes.front(), group.extents, target);
+  return {
+      .code = write_scan_code(group, plan, scan, target),
       .description = fmt::format("scan in {} parts, tile {}x{}, {}x{} a thread, weights in {}{}",
                                  scan.parts, scan.rows, scan.units, scan.own_rows, scan.own_units,
                                  scan.holds_weights ? "registers" : "shared memory",
@@ -92,42 +111,6 @@ Fragment write_scan(const sdk::Group& group, const sdk::Plan& plan, const Target
       .resident = 1,
       .duration = scan.time,
       .is_cooperative = scan.parts > 1};
-  for (const Node& product : scan.products) fragment.buffers.insert(product.in[1].buffer);
-  for (const Operand& scratch : group.scratch) fragment.buffers.insert(scratch.buffer);
-  const int row_axis = loop.axis() - 1;
-  std::vector<int> outer_axes = moving_axes(group.extents);
-  std::erase(outer_axes, row_axis);
-
-  ScanValues values(loop, plan, fragment.buffers);
-  Fillings fillings = describe_products(scan);
-  fillings.merge(describe_step(scan, values));
-  fillings.insert({{"THREADS", scan.threads},
-                   {"ROWS", scan.rows},
-                   {"UNITS", scan.units},
-                   {"OWN_ROWS", scan.own_rows},
-                   {"OWN_UNITS", scan.own_units},
-                   {"LINE", scan.line()},
-                   {"PARTS", scan.parts},
-                   {"FIRST_WORKER", scan.first_worker},
-                   {"TEAMS", scan.teams},
-                   {"TILES", scan.tiles},
-                   {"HOLDS_WEIGHTS", scan.holds_weights},
-                   {"UNROLL", !target.unrolls      ? 1
-                              : scan.holds_weights ? scan.padded_width()
-                                                   : 8},
-                   {"ROW", axis_name(row_axis)},
-                   {"ALL_ROWS", group.extents[row_axis]},
-                   {"LOCATE", locate(outer_axes, group.extents)},
-                   {"STEP", axis_name(loop.axis())},
-                   {"STEPS", loop.count}});
-  fillings.emplace("MAILBOXES", scan.parts > 1 ? group.scratch.front().buffer : 0);
-  fillings.emplace("TIDY", scan.parts > 1 ? fill("scan_tidy.cu", fillings) : "");
-  fillings.emplace("WEIGHTS", fill("scan_weights.cl", fillings));
-  fillings.emplace("EXCHANGE",
-                   fill(scan.parts > 1 ? "scan_exchange.cu" : "scan_publish.cl", fillings));
-  fillings.emplace("MICROKERNEL", fill("scan_microkernel.cl", fillings));
-  fragment.code = fill("scan.cl", fillings);
-  return fragment;
 }
 
 }  // namespace nnrun::gpu

@@ -1,10 +1,7 @@
 #include "gpu/codegen/scans/values.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "gpu/codegen/expressions.hpp"
 #include "gpu/schedule/cost_model.hpp"
 
 namespace nnrun::gpu {
@@ -14,57 +11,51 @@ std::vector<ScanValues::Held>::iterator ScanValues::find(const Operand& operand)
                               [&](const Held& it) { return sdk::same_view(it.operand, operand); });
 }
 
-std::string ScanValues::declare(uint32_t type) {
-  std::string name = fmt::format("v{}", names_++);
-  declarations_ += fmt::format("{} {} = 0;\n", type_name(type), name);
-  return name;
+Expr ScanValues::declare(const Operand& operand) {
+  return declarations_.variable("v", cast(0, scalar_of(operand)));
 }
 
 ScanValues::Held ScanValues::load(const Operand& operand) {
-  buffers_.insert(operand.buffer);
   const View view(operand, 1, loop_.children.front().n);
   const Operand next = view.at_next(loop_.axis()).operand;
   const bool is_written = std::ranges::any_of(
       loop_.children, [&](const Node& it) { return it.out.buffer == operand.buffer; });
   const bool is_carried = std::ranges::any_of(
       loop_.children, [&](const Node& it) { return sdk::same_view(it.out, next); });
-  Held held{operand, declare(operand.type)};
-  const std::string read = fmt::format("{} = {};\n", held.name, element(operand));
-  const std::string first = element(view.at_start(loop_.axis()).operand);
+  Held held{operand, declare(operand)};
+  const Expr first = element(view.at_start(loop_.axis()).operand);
   if (is_carried) {
-    carried_.push_back({next, declare(operand.type)});
-    before_loop_ += fmt::format("{} = {};\n", carried_.back().name, first);
-    code_ += fmt::format("{} = {};\n", held.name, carried_.back().name);
+    carried_.push_back({next, declare(operand)});
+    before_loop_.set(carried_.back().variable, first);
+    code_.set(held.variable, carried_.back().variable);
   } else if (is_written) {
-    code_ += read;
+    code_.set(held.variable, element(operand));
   } else {
     held.is_streamed = operand.stride[loop_.axis()] != 0;
-    if (!held.is_streamed || !is_after_products_) {
-      before_loop_ += fmt::format("{} = {};\n", held.name, first);
-    }
+    if (!held.is_streamed || !is_after_products_) before_loop_.set(held.variable, first);
     if (held.is_streamed) {
-      (is_after_products_ ? reads_for_this_step_ : reads_for_next_step_) += read;
-      hints_ += fmt::format("PREFETCH(&{});\n", element(operand));
+      (is_after_products_ ? reads_for_this_step_ : reads_for_next_step_)
+          .set(held.variable, element(operand));
+      hints_.run(Op::prefetch, {address_of(element(operand))});
     }
   }
   return held;
 }
 
-std::string ScanValues::read(const Operand& operand) {
-  if (operand.buffer == NNRUN_UNUSED) return "";
-  if (operand.buffer == NNRUN_CONSTANT) return literal(operand.type, operand.constant);
-  if (const auto held = find(operand); held != held_.end()) return held->name;
-  return held_.emplace_back(load(operand)).name;
+Expr ScanValues::read(const Operand& operand) {
+  if (operand.buffer == NNRUN_UNUSED) return {};
+  if (operand.buffer == NNRUN_CONSTANT) return constant_of(operand);
+  if (const auto held = find(operand); held != held_.end()) return held->variable;
+  return held_.emplace_back(load(operand)).variable;
 }
 
-void ScanValues::write(const Operand& operand, const std::string& value) {
-  const std::string name = declare(operand.type);
-  code_ += fmt::format("{} = {};\n", name, value);
+void ScanValues::write(const Operand& operand, const Expr& value) {
+  const Expr variable = declare(operand);
+  code_.set(variable, value);
   if (const auto stale = find(operand); stale != held_.end()) held_.erase(stale);
-  held_.push_back({operand, name});
-  if (plan_.buffers[operand.buffer].depth > loop_.depth) return;
-  buffers_.insert(operand.buffer);
-  (is_after_products_ ? code_ : stores_) += fmt::format("{} = {};\n", element(operand), name);
+  held_.push_back({operand, variable});
+  if (plan_.buffers[operand.buffer].depth <= loop_.depth)
+    (is_after_products_ ? code_ : stores_).set(element(operand), variable);
 }
 
 void ScanValues::run_maps(std::span<const Node> maps) {
@@ -73,18 +64,18 @@ void ScanValues::run_maps(std::span<const Node> maps) {
   }
 }
 
-std::string ScanValues::reach_products() {
+Code ScanValues::reach_products() {
   is_after_products_ = true;
   std::erase_if(held_, [](const Held& it) { return it.is_streamed; });
   return std::exchange(code_, {});
 }
 
-std::string ScanValues::end_step() {
-  for (const Held& it : carried_) code_ += fmt::format("{} = {};\n", it.name, read(it.operand));
+Code ScanValues::end_step() {
+  for (const Held& it : carried_) code_.set(it.variable, read(it.operand));
   return std::exchange(code_, {});
 }
 
-std::string ScanValues::beside_products() const {
+Code ScanValues::beside_products() const {
   return reads_for_this_step_ + further_on(loop_, 1, reads_for_next_step_) + stores_ +
          further_on(loop_, cost::prefetch_distance, hints_);
 }
