@@ -41,8 +41,11 @@ ChildProcess::ChildProcess(const std::filesystem::path& program,
                            const std::vector<std::string>& arguments, bool takes_requests) try
     : running_(std::make_unique<Running>()) {
   const int input = takes_requests ? running_->requests.pipe().native_source() : STDIN_FILENO;
+  // Boost takes the address of each one's front(), which an empty string lacks.
+  std::vector<std::string> terminated = arguments;
+  for (std::string& argument : terminated) argument.push_back('\0');
   // vfork copies no memory, and runs no fork handler of the process that has loaded us.
-  running_->child = bp::child(bp::exe = program.string(), bp::args = arguments,
+  running_->child = bp::child(bp::exe = program.string(), bp::args = terminated,
                               bp::posix::fd.bind(STDIN_FILENO, input),
                               bp::std_out > running_->replies, bp::posix::use_vfork);
 } catch (const std::system_error& error) {

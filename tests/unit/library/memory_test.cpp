@@ -171,5 +171,12 @@ TEST(ChildProcess, LeavesNoPipeOpenForOtherPrograms) {
   EXPECT_EQ(reply, "echo");
 }
 
+TEST(ChildProcess, PassesAnEmptyArgument) {
+  ChildProcess child("/bin/sh", {"-c", R"(echo "$#:$1:$2")", "sh", "", "last"});
+  std::string reply;
+  child.replies() >> reply;
+  EXPECT_EQ(reply, "2::last");
+}
+
 }  // namespace
 }  // namespace nnrun
