@@ -94,8 +94,9 @@ const Evaluator& EpochLoop::evaluator_for(const Plan& plan) {
   model_batch_.reset();
   scoring_evaluator_.reset();
   scoring_workspace_.reset();
-  return scoring_evaluator_.emplace(Evaluation(plan),
-                                    scoring_workspace_.emplace(load_workspace(plan, device_)));
+  const Plan one = plan.first(1);
+  return scoring_evaluator_.emplace(Evaluation(one),
+                                    scoring_workspace_.emplace(load_workspace(one, device_)));
 }
 
 std::vector<double> EpochLoop::weights_of(size_t member) const {

@@ -50,8 +50,8 @@ class EpochLoop {
   /// Lets `update` change the states of members that train elsewhere. Throws as `run_epoch` does.
   void adopt(const std::function<void(std::span<MemberState>)>& update);
 
-  /// Once all have ended: an evaluator for a plan of one member, valid until the next
-  /// call. The plan's network and data outlive it.
+  /// Once all have ended: an evaluator that runs one of a plan's members at a time, valid until
+  /// the next call. The plan's network and data outlive it.
   const Evaluator& evaluator_for(const Plan& plan);
   /// Gives its memory back.
   void release_evaluator();

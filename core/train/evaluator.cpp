@@ -1,6 +1,7 @@
 #include "train/evaluator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -285,44 +286,61 @@ std::vector<double> Evaluator::losses(size_t part, FeedbackMode mode) const {
   return sums;
 }
 
-std::vector<double> Evaluator::read_outputs(const Part& part, int64_t first, int64_t end,
-                                            int64_t member,
-                                            std::map<size_t, int64_t>& chunks_on_device) const {
-  const auto width = static_cast<size_t>(evaluation_.model.network.output_width());
-  const Rows& all = part.of(member);
-  const size_t first_row = first_row_of(all, first);
-  std::vector<double> outputs((first_row_of(all, end) - first_row) * width);
+void Evaluator::read_places(const Part& part, const Bucket& bucket, int64_t member, int64_t place,
+                            int64_t end_place, size_t first_row, std::span<double> outputs) const {
+  const Network& network = evaluation_.model.network;
+  const Pass& pass = evaluation_.passes[bucket.pass];
+  const auto width = static_cast<size_t>(network.output_width());
+  const auto predictions = static_cast<size_t>(predictions_per_example(network, pass));
+  const auto each = static_cast<int64_t>(predictions * width);
+  const std::span<const Sequence> sequences = part.of(member).sequences;
+  const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
+      (member * pass.chunk_size + place % pass.chunk_size) * each, (end_place - place) * each);
+  for (auto own = values.begin(); own != values.end(); own += each) {
+    const auto example = static_cast<size_t>(bucket.example_at(place++, member));
+    const Sequence rows = sequences.empty() ? Sequence{example, 1} : sequences[example];
+    const size_t given = std::min(predictions, rows.length);
+    std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
+  }
+}
+
+std::vector<std::vector<double>> Evaluator::read_outputs(
+    const Part& part, int64_t first, int64_t end, std::span<const int64_t> members,
+    std::map<size_t, int64_t>& chunks_on_device) const {
+  const auto end_of = [&](int64_t member) { return std::min(end, part.of(member).examples); };
+  std::vector<std::vector<double>> outputs;
+  outputs.reserve(members.size());
+  for (const int64_t member : members) {
+    const Rows& rows = part.of(member);
+    outputs.emplace_back((first_row_of(rows, end_of(member)) - first_row_of(rows, first)) *
+                         evaluation_.model.network.output_width());
+  }
   for (const Bucket& bucket : part.buckets) {
-    const Pass& pass = evaluation_.passes[bucket.pass];
-    const auto predictions =
-        static_cast<size_t>(predictions_per_example(evaluation_.model.network, pass));
-    const auto each = static_cast<int64_t>(predictions * width);
-    const int64_t end_place = bucket.places_before(end, member);
-    for (int64_t place = bucket.places_before(first, member); place < end_place;) {
-      const int64_t chunk = bucket.first_chunk + place / pass.chunk_size;
-      const int64_t in_chunk = place % pass.chunk_size;
-      const int64_t count = std::min(end_place - place, pass.chunk_size - in_chunk);
-      if (std::exchange(chunks_on_device.try_emplace(bucket.pass, -1).first->second, chunk) !=
-          chunk)
-        executables_[bucket.pass].run(chunk, chunk + 1);
-      const std::vector<double> values = workspace_[pass.prefix + outputs_name].read(
-          (member * pass.chunk_size + in_chunk) * each, count * each);
-      for (auto own = values.begin(); own != values.end(); own += each) {
-        const auto example = static_cast<size_t>(bucket.example_at(place++, member));
-        const Sequence rows = all.sequences.empty() ? Sequence{example, 1} : all.sequences[example];
-        const size_t given = std::min(predictions, rows.length);
-        std::copy_n(own, given * width, &outputs[(rows.end() - given - first_row) * width]);
+    const int64_t size = evaluation_.passes[bucket.pass].chunk_size;
+    int64_t& on_device = chunks_on_device.try_emplace(bucket.pass, -1).first->second;
+    // A chunk runs for all members at once, so all read it before the next.
+    for (int64_t chunk = bucket.first_chunk; chunk < bucket.end_chunk; ++chunk) {
+      const int64_t start = (chunk - bucket.first_chunk) * size;
+      for (size_t index = 0; index < members.size(); ++index) {
+        const int64_t member = members[index];
+        const int64_t from = std::max(bucket.places_before(first, member), start);
+        const int64_t to = std::min(bucket.places_before(end_of(member), member), start + size);
+        if (from >= to) continue;
+        if (std::exchange(on_device, chunk) != chunk)
+          executables_[bucket.pass].run(chunk, chunk + 1);
+        read_places(part, bucket, member, from, to, first_row_of(part.of(member), first),
+                    outputs[index]);
       }
     }
   }
   return outputs;
 }
 
-std::vector<double> Evaluator::outputs(size_t part, FeedbackMode mode, int64_t member) const {
+std::vector<std::vector<double>> Evaluator::outputs_of(std::span<const int64_t> members,
+                                                       size_t part, FeedbackMode mode) const {
   set_mode(mode);
   std::map<size_t, int64_t> chunks_on_device;
-  const Part& it = evaluation_.parts[part];
-  return read_outputs(it, 0, it.of(member).examples, member, chunks_on_device);
+  return read_outputs(evaluation_.parts[part], 0, INT64_MAX, members, chunks_on_device);
 }
 
 void Evaluator::for_each_block(std::span<const std::vector<double>> members, bool takes_median,
@@ -352,7 +370,8 @@ void Evaluator::for_each_block(std::span<const std::vector<double>> members, boo
         workspace_[array::weights].write(members[member]);
         chunks_on_device.clear();
       }
-      std::vector<double> outputs = read_outputs(it, first, end, 0, chunks_on_device);
+      std::vector<double> outputs =
+          std::move(read_outputs(it, first, end, std::array<int64_t, 1>{0}, chunks_on_device)[0]);
       visit_member(member, block_of(outputs));
       mean.add(std::move(outputs));
     }

@@ -95,7 +95,12 @@ class Evaluator {
   /// A part's rows x outputs: scaled targets, or the classes' probabilities. A sequence's one
   /// prediction stands in its last row.
   std::vector<double> outputs(size_t part, FeedbackMode mode = FeedbackMode::closed,
-                              int64_t member = 0) const;
+                              int64_t member = 0) const {
+    return std::move(outputs_of({&member, 1}, part, mode).front());
+  }
+  /// The same for several members, at the cost of one.
+  std::vector<std::vector<double>> outputs_of(std::span<const int64_t> members, size_t part,
+                                              FeedbackMode mode) const;
   /// For one block of rows after another, shows the outputs of each of an ensemble's members and
   /// then their mean or median. It replaces the weights. With feedback each member runs on its own
   /// outputs.
@@ -108,11 +113,15 @@ class Evaluator {
   void set_mode(FeedbackMode mode) const;
   /// For each member, the loss of each group of a bucket's places.
   std::vector<std::vector<double>> losses_in(const Evaluation::Bucket& bucket) const;
-  /// For the rows of a part's examples [first, end). `chunks_on_device`, by pass, spare running one
-  /// again.
-  std::vector<double> read_outputs(const Evaluation::Part& part, int64_t first, int64_t end,
-                                   int64_t member,
-                                   std::map<size_t, int64_t>& chunks_on_device) const;
+  /// For each member, the rows of those that it has of a part's examples [first, end).
+  /// `chunks_on_device`, by pass, spare running one again.
+  std::vector<std::vector<double>> read_outputs(const Evaluation::Part& part, int64_t first,
+                                                int64_t end, std::span<const int64_t> members,
+                                                std::map<size_t, int64_t>& chunks_on_device) const;
+  /// Copies places of the chunk that ran last into `outputs`, which begin at `first_row`.
+  void read_places(const Evaluation::Part& part, const Evaluation::Bucket& bucket, int64_t member,
+                   int64_t place, int64_t end_place, size_t first_row,
+                   std::span<double> outputs) const;
 
   Evaluation evaluation_;
   Workspace& workspace_;

@@ -203,15 +203,19 @@ void ModelBatch::retire(const WantsMore& wants_more) {
 }
 
 void ModelBatch::keep_validation_outputs(std::span<Slot* const> ended) {
+  std::vector<int64_t> sound;
   for (const Slot* slot : ended) {
     if (slot->state.is_lost()) continue;
+    sound.push_back(slot->index);
     const bool keeps_last = !plan_.validates && slot->state.divergence.empty();
     workspace_[array::weights].write(
         slot->state.arrays.at(keeps_last ? array::weights : array::best_weights).values,
         slot->index * plan_.network.flat_size());
-    std::vector<double> outputs =
-        evaluator_.outputs(validation_part, FeedbackMode::closed, slot->index);
-    slot->state.arrays[array::validation_outputs] = {
+  }
+  if (sound.empty()) return;
+  for (size_t index = 0; std::vector<double> & outputs :
+                         evaluator_.outputs_of(sound, validation_part, FeedbackMode::closed)) {
+    slots_[sound[index++]].state.arrays[array::validation_outputs] = {
         plan_.type, {std::ssize(outputs)}, std::move(outputs)};
   }
 }

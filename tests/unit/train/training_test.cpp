@@ -3,6 +3,7 @@
 #include <fstream>
 #include <set>
 
+#include "train/epoch_loop.hpp"
 #include "train/evaluator.hpp"
 #include "train/loading.hpp"
 #include "train/minibatch_trainer.hpp"
@@ -14,13 +15,13 @@
 namespace nnrun {
 namespace {
 
-/// 103 training rows in batches of 10, with row weights and dropout.
-Plan small_plan(std::vector<Override> keys = {}) {
+/// Training rows in batches of 10, with row weights and dropout.
+Plan small_plan(std::vector<Override> keys = {}, int rows = 103) {
   const std::string file = testing::TempDir() + "nnrun_rows_" + std::to_string(getpid()) + ".csv";
   {
     std::ofstream table(file);
     table << "a,b,w,y\n";
-    for (int row = 0; row < 103; ++row) {
+    for (int row = 0; row < rows; ++row) {
       table << row * 0.1 << ',' << row % 7 << ',' << 1 + row % 3 << ',' << row % 11 * 0.37 << '\n';
     }
   }
@@ -75,6 +76,30 @@ TEST(Epoch, TheDigestDependsOnEveryBitAndPlace) {
     trainer.run_steps(0, 0);
     EXPECT_TRUE(digests.insert(trainer.results().front().digest).second);
   }
+}
+
+TEST(Evaluator, RunsEachChunkOnceForAllMembers) {
+  Plan plan = with_seeds(small_plan({}, 600), {1, 2, 3, 4, 5});
+  plan.memory_limit = 1e-3;  // Chunks of 256 rows
+  Workspace workspace = load_workspace(plan, reference_device());
+  int runs = 0;
+  workspace.watch([&](const NamedProgram&) { ++runs; });
+  const Evaluator evaluator(Evaluation(plan), workspace);
+  const std::vector<int64_t> members{4, 0, 1, 3};
+  const auto together = evaluator.outputs_of(members, 0, FeedbackMode::closed);
+  EXPECT_EQ(runs, 3);
+  for (size_t index = 0; const int64_t member : members) {
+    const Plan one = with_seeds(plan, {plan.members[member].seed});
+    Workspace own = load_workspace(one, reference_device());
+    EXPECT_EQ(together[index++], Evaluator(Evaluation(one), own).outputs(0)) << member;
+  }
+}
+
+TEST(Evaluator, OfAFinishedEnsembleRunsOneMemberAtATime) {
+  const SessionPlan session(with_seeds(small_plan({{"train.epochs", "1"}}), {1, 2, 3}).members);
+  EpochLoop loop(session, reference_device());
+  while (!loop.has_ended()) loop.run_epoch();
+  EXPECT_EQ(loop.evaluator_for(session.plan_of(0)).losses(0).size(), 1U);
 }
 
 TEST(EpochProgram, SumsAcrossRowsInAtMostOneBlockForEachShard) {
