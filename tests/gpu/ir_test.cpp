@@ -62,6 +62,13 @@ TEST(KernelIr, RebindsAnAxisFromItsOldValueUntilTheScopeEnds) {
             "index_t const after = n;\n");
 }
 
+TEST(KernelIr, ZeroesAnArrayOnlyIfAsked) {
+  Code code;
+  code.array("any", Scalar::f32, 4);
+  code.array("zeros", Scalar::f32, 4, Contents::zeros);
+  EXPECT_EQ(print(code, cuda_dialect()), "float any[4];\nfloat zeros[4] = {0};\n");
+}
+
 TEST(KernelIr, FindsAPointersAddressSpace) {
   const Operand operand{.buffer = 7, .type = NNRUN_F32, .offset = 12};
   Code code;

@@ -66,9 +66,10 @@ class EpilogueWriter {
 
   const Held& declare(const Operand& operand, bool changed) {
     const Scalar scalar = scalar_of(operand);
-    const Expr registers = lanes_.count > 1 && (changed || operand.stride[lanes_.axis] != 0)
-                               ? code_.declarations.array("v", scalar, lanes_.count, 0)
-                               : code_.declarations.variable("v", cast(0, scalar));
+    const Expr registers =
+        lanes_.count > 1 && (changed || operand.stride[lanes_.axis] != 0)
+            ? code_.declarations.array("v", scalar, lanes_.count, Contents::zeros)
+            : code_.declarations.variable("v", cast(0, scalar));
     return held_.emplace_back(Held{operand, registers, changed});
   }
 

@@ -76,8 +76,10 @@ Expr Code::variable(std::string_view name, Scalar scalar) {
   return declare(Statement::Kind::variable, name, {scalar}, {});
 }
 
-Expr Code::array(std::string_view name, Scalar scalar, int64_t count, const Expr& first_value) {
-  return declare(Statement::Kind::array, name, {scalar, true}, first_value, count);
+Expr Code::array(std::string_view name, Scalar scalar, int64_t count, Contents contents) {
+  declare(Statement::Kind::array, name, {scalar, true}, {}, count);
+  statements_.back().is_zeroed = contents == Contents::zeros;
+  return statements_.back().target;
 }
 
 Expr Code::aligned_array(std::string_view name, Scalar scalar, int64_t count) {

@@ -13,7 +13,7 @@ struct Statement {
   enum class Kind {
     let,       ///< `target` is `value` for the rest of the scope.
     variable,  ///< Declares `target`, with a `value` or without.
-    array,     ///< Declares `count` registers, which all have `value` if that exists.
+    array,     ///< Declares `count` registers, which start as zeros if it `is_zeroed`.
     aligned_array,
     assign,
     evaluate,
@@ -29,6 +29,7 @@ struct Statement {
   std::vector<Statement> body;
   std::vector<Statement> otherwise;  ///< Of a loop: the assignments that end each turn
   std::string text;
+  bool is_zeroed = false;
 };
 
 /// How often to unroll a loop, beside a number.
@@ -40,6 +41,9 @@ struct Range {
   Expr step = 1;
   int64_t unroll = 1;
 };
+
+/// What the registers of an array hold at first.
+enum class Contents { undefined, zeros };
 
 /// A list of statements. While a `Body` runs, what it adds to this code goes inside its statement.
 class Code {
@@ -58,7 +62,8 @@ class Code {
   void bind(const Expr& variable, const Expr& value);
   Expr variable(std::string_view name, const Expr& first_value);
   Expr variable(std::string_view name, Scalar scalar);
-  Expr array(std::string_view name, Scalar scalar, int64_t count, const Expr& first_value = {});
+  Expr array(std::string_view name, Scalar scalar, int64_t count,
+             Contents contents = Contents::undefined);
   /// One that vectors can be loaded from, should it end up in memory.
   Expr aligned_array(std::string_view name, Scalar scalar, int64_t count);
 

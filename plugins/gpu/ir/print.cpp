@@ -167,7 +167,8 @@ class Printer {
     text_ += enter(it.target, space);
     if (is_array) text_ += fmt::format("[{}]", it.count);
     if (it.kind == Statement::Kind::aligned_array) text_ += " __attribute__((aligned(16)))";
-    if (it.value.exists()) text_ += is_array ? " = {" + value + "}" : " = " + value;
+    if (it.is_zeroed) text_ += " = {0}";
+    if (it.value.exists()) text_ += " = " + value;
   }
 
   void write_assignment(const Statement& it) {

@@ -139,7 +139,7 @@ class GroupWriter {
     locate(code_, as_unsigned_index(point) / count, {axes_.begin() + 2, axes_.end()},
            group_.extents);
 
-    const Expr chains = code_.array("chains", scalar_of(sum_.out), 16, 0);
+    const Expr chains = code_.array("chains", scalar_of(sum_.out), 16, Contents::zeros);
     // The epilogues' reads are asked for now, and arrive while the sums run.
     const Code finish = write_epilogues(down, across, chains);
     const Range quads{.end = sum_.k, .step = 4, .unroll = target_.unrolls ? 2 : 1};
