@@ -81,6 +81,14 @@ TEST(KernelIr, FindsAPointersAddressSpace) {
   EXPECT_EQ(code.free_buffers(), std::set{7});
 }
 
+TEST(KernelIr, RefusesAnElementOfAnOperandWithoutABuffer) {
+  for (const int buffer : {int{NNRUN_UNUSED}, int{NNRUN_CONSTANT}}) {
+    Code code;
+    code.let("value", element({.buffer = buffer, .type = NNRUN_F32}));
+    EXPECT_THROW(code.free_buffers(), std::logic_error);
+  }
+}
+
 TEST(KernelIr, RefusesAVariableOutOfScopeAndAnotherDialectsOperation) {
   KernelCode kernel{"probe"};
   kernel.body.run(Op::fence);

@@ -1,6 +1,7 @@
 #include "gpu/ir/code.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace nnrun::gpu {
@@ -10,7 +11,10 @@ using Replacement = std::function<Expr(const Expr&)>;
 
 void find_buffers(const Expr& expr, std::set<int>& used) {
   if (!expr.exists()) return;
-  if (expr->op == Op::buffer) used.insert(static_cast<int>(expr->value));
+  if (expr->op == Op::buffer) {
+    if (expr->value < 0) throw std::logic_error("a kernel points to an operand without a buffer");
+    used.insert(static_cast<int>(expr->value));
+  }
   for (const Expr& operand : expr->operands) find_buffers(operand, used);
 }
 

@@ -81,7 +81,8 @@ class Code {
   void loop_while(const Expr& condition, int64_t unroll, const Body& body,
                   const Body& advance = {});
 
-  /// The buffers that it uses, and doesn't bind itself.
+  /// The buffers that it uses, and doesn't bind itself. Throws std::logic_error for a negative one,
+  /// such as a constant's.
   std::set<int> free_buffers() const;
   /// With each expression put through `replacement`, after its operands.
   Code rewritten(const std::function<Expr(const Expr&)>& replacement) const;
