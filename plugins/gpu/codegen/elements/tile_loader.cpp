@@ -94,16 +94,21 @@ void TileLoader::prepare_copies() {
   const Expr first_across = code_.let("first_across", along_k_ ? line : along * width_);
   first_deep_ = code_.let("first_deep", along_k_ ? along : line);
   const Expr& corner = worker_.corner.at(input_);
-  code_.bind(var::axis(axis_), corner + first_across);
+  const Expr own_start = code_.let("own_start", as_index(corner + first_across));
   const Expr distance = as_index(distance_to(operand_, {.k = first_deep_}));
+  Code source;
   own_source_ =
-      code_.let("own_source", address_of(element_at(operand_, 0)) + call(Op::kept, {distance}));
+      source.let("own_source", address_of(element_at(operand_, 0)) + call(Op::kept, {distance}));
+  // A binding of the axis would last for the rest of the GEMM, and hide a missing one there.
+  code_ += source.rewritten([&](const Expr& it) {
+    return it->op == Op::variable && it->value == var::axis(axis_)->value ? own_start : it;
+  });
   const Expr place = worker_.stages + stage_.start.at(input_) +
                      first_deep_ * stage_.line.at(input_) + first_across;
   own_place_ = code_.let("own_place", call(Op::kept_shared, {place}));
   is_at_edge_ = code_.let("is_at_edge",
                           extent_ < side_ || (extent_ % side_ != 0 && corner + side_ > extent_));
-  left_ = code_.let("left", extent_ - var::axis(axis_));
+  left_ = code_.let("left", extent_ - own_start);
 }
 
 /// Places past an edge become 0. Without an `end`, no term is past it.
