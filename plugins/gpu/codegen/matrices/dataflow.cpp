@@ -177,7 +177,8 @@ class CholeskyDataflowWriter {
     });
     // Odd values in the rows that are of no use would send a divide down its slow path.
     const Expr exists = m < task_.node.m;
-    code_.when(!(exists && select(row<side, row> pivot, below_ > 0)), [&] { code_.set(rest, 1); });
+    code_.when(!(exists && select(row < side, pivot < row, below_ > 0)),
+               [&] { code_.set(rest, 1); });
     const Expr root = code_.variable("root", task_.scalar());
     code_.when(!call(Op::try_root_and_quotient, {square, rest, root, quotient}), [&] {
       code_.set(root, task_.root_of(square));

@@ -19,14 +19,19 @@ bool is_uniform(const Operand& term) {
   return term.stride[NNRUN_AXIS_M] == 0 && term.stride[NNRUN_AXIS_N] == 0;
 }
 
+Slots terms_at_k(std::vector<Expr> arrays) {
+  for (Expr& it : arrays) it = it[var::k];
+  return arrays;
+}
+
 }  // namespace
 
-Slots RowValues::read_whole_term(const Node& sum, const Operand& term, Code& section) {
+std::vector<Expr> RowValues::read_whole_term(const Node& sum, const Operand& term, Code& section) {
   const int slots = is_uniform(term) ? 1 : slots_of(sum.m, sum.n);
   const Operand placed = memory_.placed(term);
   const int width = sum.k % 4 == 0 && loads_in_quads(placed, NNRUN_AXIS_K) ? 4 : 1;
   const Range terms{.end = sum.k, .step = width, .unroll = target_.unrolls ? sum.k : 1};
-  Slots values;
+  std::vector<Expr> arrays;
   for (int slot = 0; slot < slots; ++slot) {
     const Expr registers = section.array("terms", scalar_of(term), sum.k);
     section.loop("term", terms, [&](const Expr& at) {
@@ -34,17 +39,17 @@ Slots RowValues::read_whole_term(const Node& sum, const Operand& term, Code& sec
       const Expr first = element(placed, point_of(sum.m, sum.n, slot));
       section.run(Op::load_run, {registers + at, address_of(first), width});
     });
-    values.push_back(registers[var::k]);
+    arrays.push_back(registers);
   }
-  values.resize(slots_of(sum.m, sum.n), values.front());
-  return values;
+  arrays.resize(slots_of(sum.m, sum.n), arrays.front());
+  return arrays;
 }
 
-std::optional<Slots> RowValues::hoist_term(const Node& sum, const Operand& term) {
+std::vector<Expr> RowValues::hoist_term(const Node& sum, const Operand& term) {
   // Outside a loop, a vector is cheaper to stage than to hold whole in every thread.
-  if (sum.blocks() > 1 || (is_uniform(term) && loops_.empty())) return std::nullopt;
+  if (sum.blocks() > 1 || (is_uniform(term) && loops_.empty())) return {};
   Code* section = earlier_section(term, (is_uniform(term) ? 1 : slots_of(sum.m, sum.n)) * sum.k);
-  if (section == nullptr) return std::nullopt;
+  if (section == nullptr) return {};
   return read_whole_term(sum, term, *section);
 }
 
@@ -63,7 +68,7 @@ std::optional<Slots> RowValues::cache_term(const Node& sum, const Operand& term,
   }
   if (!cache) return std::nullopt;
   memory_.before_read(term.buffer);
-  const Slots held = head.k > 0 ? hoist_term(head, term).value_or(Slots{}) : Slots{};
+  const std::vector<Expr> held = head.k > 0 ? hoist_term(head, term) : std::vector<Expr>{};
   needs_unrolling |= !held.empty();
   Slots places;
   for (int slot = 0; slot < slots; ++slot) {
@@ -79,7 +84,7 @@ std::optional<Slots> RowValues::cache_term(const Node& sum, const Operand& term,
       places.push_back(place);
       continue;
     }
-    const Expr& registers = held.at(slot)->operands.front();
+    const Expr& registers = held.at(slot);
     places.push_back(select(var::k < head.k, registers[guarded(var::k, head.k - 1)], place));
   }
   return places;
@@ -127,9 +132,9 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
 
   const bool in_registers = uniform && find(vector) != nullptr;
   if (!in_registers) {
-    if (const std::optional<Slots> hoisted = hoist_term(sum, term)) {
+    if (const std::vector<Expr> hoisted = hoist_term(sum, term); !hoisted.empty()) {
       needs_unrolling = true;
-      return *hoisted;
+      return terms_at_k(hoisted);
     }
   }
   if (uniform && !in_registers && sum.k <= most_scalar_terms) {
@@ -148,7 +153,7 @@ Slots RowValues::read_term(const Node& sum, const Operand& term, bool& needs_unr
   if (sum.blocks() == 1 && sum.k % 4 == 0 && sum.k <= most_terms_in_quads &&
       loads_in_quads(placed, NNRUN_AXIS_K)) {
     needs_unrolling = true;
-    return read_whole_term(sum, term, code_.body);
+    return terms_at_k(read_whole_term(sum, term, code_.body));
   }
   if (written_.contains(term.buffer)) open_terms_.push_back(term.buffer);
   Slots values;

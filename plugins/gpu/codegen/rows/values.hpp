@@ -78,9 +78,11 @@ class RowValues {
   void store(const Operand& placed, const View& view, const Slots& values);
   bool is_steady(const Operand& operand) const;
   Code* earlier_section(const Operand& operand, int64_t registers);
-  std::optional<Slots> hoist_term(const Node& sum, const Operand& term);
+  /// As `read_whole_term`, in an earlier section. Empty if none can take the term.
+  std::vector<Expr> hoist_term(const Node& sum, const Operand& term);
   std::optional<Slots> cache_term(const Node& sum, const Operand& term, bool& needs_unrolling);
-  Slots read_whole_term(const Node& sum, const Operand& term, Code& section);
+  /// For each slot, an array of registers with all its terms.
+  std::vector<Expr> read_whole_term(const Node& sum, const Operand& term, Code& section);
   int stage(const View& vector);
   Expr read_scalars(Operand term, int64_t count);
   Slots start_carrying(const View& view, const Node& loop);
