@@ -13,7 +13,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(nnrun_gpu STATIC
-  lower.cpp
+  layout.cpp lower.cpp
   passes/add_scratch.cpp passes/dependences.cpp passes/distribute_loops.cpp passes/fuse.cpp
   passes/fuse_members.cpp passes/join_products.cpp passes/library_gemms.cpp
   passes/match_shapes.cpp passes/merge_twins.cpp passes/pad_lines.cpp passes/plan_edits.cpp

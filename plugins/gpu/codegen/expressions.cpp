@@ -1,7 +1,6 @@
 #include "gpu/codegen/expressions.hpp"
 
 #include <map>
-#include <numeric>
 
 #include "gpu/ir/print.hpp"
 #include "gpu/runtime/module.hpp"
@@ -129,13 +128,6 @@ void locate(Code& code, Expr point, const std::vector<int>& axes, const sdk::Ext
   }
 }
 
-std::vector<int> moving_axes(const sdk::Extents& extents) {
-  std::vector<int> axes{NNRUN_AXIS_N, NNRUN_AXIS_M};
-  for (int axis = NNRUN_AXIS_COUNT - 1; axis >= NNRUN_AXIS_LOOP; --axis) axes.push_back(axis);
-  std::erase_if(axes, [&](int axis) { return extents[axis] == 1; });
-  return axes;
-}
-
 Code further_on(const Node& loop, int ahead, const Code& work) {
   const Expr& step = var::axis(loop.axis());
   Code code;
@@ -150,25 +142,6 @@ std::array<Expr, 2> place_in_squares(Code& code, const Expr& worker, int64_t acr
   const Expr square = code.let("square", worker / (side * side));
   const Expr column = code.let("across", square % (across / side) * side + (worker & (side - 1)));
   return {code.let("down", square / (across / side) * side + (worker >> 1 & (side - 1))), column};
-}
-
-int aligned_run(const Operand& operand, int axis) {
-  if (operand.type == NNRUN_I32 || operand.stride[axis] != 1) return 1;
-  int64_t run = std::gcd(4, operand.offset);
-  for (int other = 0; other < NNRUN_AXIS_COUNT; ++other) {
-    if (other != axis) run = std::gcd(run, operand.stride[other]);
-  }
-  return static_cast<int>(run);
-}
-
-int aligned_run(const Node& sum, int input, int axis) {
-  int64_t run = aligned_run(sum.in[input], axis);
-  if (axis == NNRUN_AXIS_K) run = std::gcd(run, std::gcd(sum.k, sum.block));
-  for (const sdk::Fold& fold : sum.folds) {
-    if (fold.jumps.at(input) == 0) continue;
-    run = std::gcd(run, std::gcd(fold.jumps.at(input), axis == NNRUN_AXIS_K ? fold.period : 0));
-  }
-  return static_cast<int>(run);
 }
 
 }  // namespace nnrun::gpu

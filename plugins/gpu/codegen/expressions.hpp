@@ -5,13 +5,11 @@
 #include <vector>
 
 #include "gpu/ir/code.hpp"
+#include "gpu/layout.hpp"
 #include "sdk/tree.hpp"
 
 // The IR of a program's operands and instructions.
 namespace nnrun::gpu {
-
-using sdk::Node;
-using sdk::Operand;
 
 /// The variables that one piece of a kernel binds for another.
 namespace var {
@@ -59,8 +57,6 @@ Expr result_of(const Node& node, const std::array<Expr, 3>& inputs, const Point&
 
 /// Binds `axes`, fastest first, to the coordinates of the point with this number.
 void locate(Code& code, Expr point, const std::vector<int>& axes, const sdk::Extents& extents);
-/// The axes whose extent isn't 1, in the order n, m, and the loops from the inside out.
-std::vector<int> moving_axes(const sdk::Extents& extents);
 
 /// `work` with the loop's variable `ahead` iterations on, or at the last one.
 Code further_on(const Node& loop, int ahead, const Code& work);
@@ -68,17 +64,5 @@ Code further_on(const Node& loop, int ahead, const Code& work);
 /// Spreads workers over a grid that is `across` wide, in squares of this side. Shared memory serves
 /// a quad to two threads at once if they lie in one square of four. Gives the row and the column.
 std::array<Expr, 2> place_in_squares(Code& code, const Expr& worker, int64_t across, int64_t side);
-
-/// A line of a matrix in shared memory: whole quads, and an odd number of them, so that
-/// neighbouring lines start in different banks.
-inline int64_t padded_line(int64_t count) {
-  return count == 1 ? 1 : (sdk::divide_up(count, 4) | 1) * 4;
-}
-
-/// How many elements along `axis`, from any multiple of that, are one aligned load: 4, 2 or 1.
-int aligned_run(const Operand& operand, int axis);
-/// Likewise of a sum's a or b, within its blocks and folds.
-int aligned_run(const Node& sum, int input, int axis);
-inline bool loads_in_quads(const Operand& it, int axis) { return aligned_run(it, axis) == 4; }
 
 }  // namespace nnrun::gpu

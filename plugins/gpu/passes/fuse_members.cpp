@@ -6,6 +6,7 @@
 
 #include "gpu/codegen/members/step.hpp"
 #include "gpu/codegen/rows/values.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/passes/passes.hpp"
 #include "gpu/passes/plan_edits.hpp"
 #include "gpu/passes/split_k.hpp"

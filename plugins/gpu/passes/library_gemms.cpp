@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/codegen/expressions.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/passes/passes.hpp"
 #include "gpu/passes/plan_edits.hpp"
 #include "gpu/schedule/cost_model.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "gpu/codegen/expressions.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/passes/passes.hpp"
 #include "gpu/passes/plan_edits.hpp"
 #include "sdk/access.hpp"

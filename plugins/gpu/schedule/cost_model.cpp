@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "gpu/codegen/expressions.hpp"
+#include "gpu/layout.hpp"
 
 namespace nnrun::gpu::cost {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/members/step.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/passes/library_gemms.hpp"
 #include "gpu/passes/passes.hpp"
 #include "gpu/schedule/tiling.hpp"

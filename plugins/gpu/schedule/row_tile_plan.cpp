@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <map>
 
-#include "gpu/codegen/expressions.hpp"
 #include "gpu/flags.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/passes/plan_edits.hpp"
 #include "gpu/passes/split_k.hpp"
 #include "gpu/schedule/row_tiling.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "gpu/codegen/expressions.hpp"
 #include "gpu/flags.hpp"
+#include "gpu/layout.hpp"
 
 namespace nnrun::gpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "gpu/codegen/expressions.hpp"
 #include "gpu/codegen/view.hpp"
+#include "gpu/layout.hpp"
 #include "gpu/schedule/cost_model.hpp"
 
 // A scan is a recurrence over `width` units, for many rows. A step is maps, then products of whole

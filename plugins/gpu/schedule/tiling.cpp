@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "gpu/codegen/sums.hpp"
+#include "gpu/layout.hpp"
 
 namespace nnrun::gpu {
 namespace {
