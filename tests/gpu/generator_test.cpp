@@ -257,6 +257,19 @@ TEST(Generator, EqualWorkOnOtherOperandsIsCompiledOnce) {
 )");
 }
 
+TEST(Generator, ThePlanSaysWhichMemoryEachParameterIs) {
+  Program program = steps_of(32, 5);
+  expect_phrases(plan_after("memory", program, plain), {"at memory #"});
+  const gpu::Module module = gpu::lower(program.view(), plain);
+  const std::vector<int>& memories = module.kernels.front().memories;
+  expect_phrases(
+      plan_after("emit", program, plain),
+      {fmt::format("  memory is #{}\n  memory_1 is #{}\n", memories.at(0), memories.at(1))
+           .c_str()});
+  expect_phrases(module.sources.front(),
+                 {"kernel_0_(__global char* memory, __global char* memory_1"});
+}
+
 TEST(Generator, IndicesWidenForHugeBuffers) {
   for (const int64_t rows : {1, 1 << 12}) {
     Program program;

@@ -200,6 +200,11 @@ std::string list_kernels(const Lowering& lowering) {
     if (kernel.gemm) continue;
     text += fmt::format("{}: source {}, {} bytes of shared memory\n", kernel.name, kernel.source,
                         kernel.shared_bytes);
+    // The source names its parameters by position, as the printer does all namesakes.
+    for (size_t place = 0; place < kernel.memories.size(); ++place) {
+      text += fmt::format("  memory{} is #{}\n", place > 0 ? fmt::format("_{}", place) : "",
+                          kernel.memories[place]);
+    }
   }
   return text;
 }

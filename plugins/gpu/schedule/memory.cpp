@@ -33,7 +33,7 @@ std::string list_memory(const Lowering& lowering) {
   std::string text;
   for (int buffer = 0; const Address& address : lowering.addresses) {
     if (address != Address{buffer}) {
-      text += fmt::format("b{}: {} bytes at memory{} + {}\n", buffer,
+      text += fmt::format("b{}: {} bytes at memory #{} + {}\n", buffer,
                           lowering.plan->buffers[buffer].bytes(), address.memory, address.offset);
     }
     ++buffer;
