@@ -19,6 +19,9 @@ struct Target {
   int64_t spare_bytes = 1 << 28;  ///< Of global memory, for what a pass stores to save time.
   int most_arguments = 128;       ///< Of a kernel.
   int most_sources = 1;           ///< Of a module, for a compiler that works on several at once.
+  /// A program with more elements in a buffer or a group, or terms in a sum, gets 64-bit indices.
+  /// This leaves room for a last work-group's overhang, and for blocks padded to a power of two.
+  int64_t narrow_index_limit = INT32_MAX / 4;
   bool has_f64 = true;
   bool divides_exactly = true;  ///< Whether its f32 divide and sqrt round correctly.
   bool unrolls = true;          ///< Whether unrolling is worth the compile time: not on a CPU.

@@ -32,6 +32,12 @@ if(TARGET nnrun_cuda)
   gpu_test(nvrtc_hopper nnconform $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --exclude abi/)
   gpu_test(nvrtc_turing nnconform $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --level quick --devices 1
            --filter tiles/ --filter loop/ --filter training/)
+  # A kernel of every kind, with 64-bit indices.
+  gpu_test(nvrtc_wide_indices nnconform $<TARGET_FILE:nnrun_nvrtc> --jobs 1 --devices 3
+           --filter layers/f32/2x4100-of-5-66-40-8 --filter recurrence/f32/1x21x9-of-3x301
+           --filter members/3x26x7/ --filter convolution/f32/3x37-of-6-8-by-2x3
+           --filter skinny/f32/2203x1x1000-by-72 --filter large/f64/1031x79x523-by-523-in-place
+           --filter matrix/f32/normal-equations --filter index/i32/)
 else()
   skipped_gpu_test(nvrtc "the CUDA Toolkit was not found")
 endif()
@@ -70,6 +76,10 @@ if(TARGET nnrun_opencl)
   gpu_test(opencl_inexact_divide ${CMAKE_COMMAND} -E env LESSER_DEVICE=divide
            LD_PRELOAD=$<TARGET_FILE:lesser_device> $<TARGET_FILE:nnconform> opencl --jobs 1
            --filter function/ --filter accuracy/)
+  gpu_test(opencl_wide_indices ${CMAKE_COMMAND} -E env LESSER_DEVICE=narrow
+           LD_PRELOAD=$<TARGET_FILE:lesser_device> $<TARGET_FILE:nnconform> opencl --jobs 1
+           --level quick --filter tiles/ --filter recurrence/f32/1x --filter members/3x26x7/
+           --filter convolution/ --filter matrix/f32/normal-equations)
 else()
   skipped_gpu_test(opencl "OpenCL was not found")
 endif()

@@ -280,6 +280,12 @@ TEST(Generator, IndicesWidenForHugeBuffers) {
   }
 }
 
+TEST(Generator, TheTargetSaysWhereIndicesWiden) {
+  Program program = steps_of(32, 1);
+  expect_phrases(gpu::lower(program.view(), {.narrow_index_limit = 0}).sources.front(),
+                 {"typedef int64 index_t"});
+}
+
 TEST(Generator, EachKernelStandsInOneOfSeveralSources) {
   Program program = steps_of(1024, 5);
   const gpu::Module module = gpu::lower(program.view(), {.most_sources = 4});

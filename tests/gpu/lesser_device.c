@@ -3,7 +3,8 @@
  * "platform" puts a platform in front that fails to list its devices, and "answers" makes the
  * device fail to give its name. With "compiler" it has none, with "registers" a kernel takes only
  * 32 threads, and with "piece" an allocation only 256 KiB of its 1 MiB. With "slack", on a device
- * that uses the host's memory, a load that leaves its buffer by 128 bytes crashes. */
+ * that uses the host's memory, a load that leaves its buffer by 128 bytes crashes. With "narrow",
+ * kernels have 64-bit indices, as those of a huge program do. */
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -58,6 +59,20 @@ EXPORT cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t s
   if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && lacks("piece")) *(cl_ulong*)value = 256 << 10;
   if (name == CL_DEVICE_GLOBAL_MEM_SIZE && lacks("piece")) *(cl_ulong*)value = 1 << 20;
   return status;
+}
+
+/* The two typedefs are all that the generator changes for 64-bit indices. */
+EXPORT cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings,
+                                            const size_t* lengths, cl_int* errcode_ret) {
+  FIND_REAL(clCreateProgramWithSource);
+  if (!lacks("narrow")) return real(context, count, strings, lengths, errcode_ret);
+  const char* narrow = "typedef int index_t;\ntypedef nnrun_uint32 unsigned_index_t;\n";
+  const char* wide = "typedef int64 index_t;\ntypedef nnrun_uint64 unsigned_index_t;\n";
+  const char* place = strstr(strings[0], narrow);
+  if (count != 1 || lengths != NULL || place == NULL) abort();
+  const char* parts[] = {strings[0], wide, place + strlen(narrow)};
+  const size_t sizes[] = {(size_t)(place - strings[0]), strlen(parts[1]), strlen(parts[2])};
+  return real(context, 3, parts, sizes, errcode_ret);
 }
 
 enum { most_threads = 32 };

@@ -1,5 +1,6 @@
 // A backend that compiles each program's CUDA kernels with NVRTC, for Hopper, Turing or Pascal,
-// and then runs the program as `reference` does. It needs no GPU.
+// and then runs the program as `reference` does. It needs no GPU. Its last device is Hopper with
+// 64-bit indices in every kernel.
 #include "cuda/compiler.hpp"
 #include "gpu/lower.hpp"
 #include "reference/executable.hpp"
@@ -8,13 +9,22 @@
 namespace nnrun {
 namespace {
 
-constexpr std::array architectures{90, 75, 61};
+struct Card {
+  int architecture;
+  bool has_wide_indices = false;
+};
+
+constexpr auto cards = std::to_array<Card>({{90}, {75}, {61}, {90, true}});
 constexpr int newest_driver = 13;
 
 class Device final : public sdk::Device {
  public:
-  explicit Device(int architecture)
-      : architecture_(architecture), nvrtc_(cuda::choose_nvrtc(architecture, newest_driver)) {}
+  explicit Device(const Card& card)
+      : architecture_(card.architecture),
+        target_(cuda::target_for(architecture_, 132)),
+        nvrtc_(cuda::choose_nvrtc(architecture_, newest_driver)) {
+    if (card.has_wide_indices) target_.narrow_index_limit = 0;
+  }
 
  private:
   std::unique_ptr<sdk::Memory> allocate(uint64_t bytes) override {
@@ -23,7 +33,7 @@ class Device final : public sdk::Device {
 
   std::unique_ptr<sdk::Executable> prepare(const nnrun_program& program,
                                            std::span<sdk::Memory* const> bindings) override {
-    const gpu::Module module = gpu::lower(program, cuda::target_for(architecture_, 132));
+    const gpu::Module module = gpu::lower(program, target_);
     const auto compile = [&](const std::vector<std::string>& sources) {
       return cuda::compile(nvrtc_, sources, architecture_, "", gpu::KernelCache(nullptr));
     };
@@ -37,20 +47,22 @@ class Device final : public sdk::Device {
   }
 
   int architecture_;
+  gpu::Target target_;
   cuda::Nvrtc nvrtc_;
 };
 
 class Backend final : public sdk::Backend {
-  uint32_t count_devices() override { return architectures.size(); }
+  uint32_t count_devices() override { return cards.size(); }
 
   void describe(uint32_t index, nnrun_device_info& info) override {
     info.types = sdk::all_types;
-    sdk::set_text(info.name, "compiler for sm_" + std::to_string(architectures[index]));
+    sdk::set_text(info.name, "compiler for sm_" + std::to_string(cards[index].architecture) +
+                                 (cards[index].has_wide_indices ? ", 64-bit indices" : ""));
   }
 
   std::unique_ptr<sdk::Device> open(uint32_t index,
                                     const nnrun_device_options& /*options*/) override {
-    return std::make_unique<Device>(architectures[index]);
+    return std::make_unique<Device>(cards[index]);
   }
 };
 

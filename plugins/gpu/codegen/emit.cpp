@@ -46,10 +46,9 @@ class Emitter {
 
  private:
   bool needs_wide_indices() const {
-    // With room for a last work-group's overhang, and for a sum's blocks padded to a power of two.
-    constexpr int64_t limit = INT32_MAX / 4;
+    const int64_t limit = target_.narrow_index_limit;
     bool wide = std::ranges::any_of(plan_.buffers,
-                                    [](const sdk::Buffer& it) { return it.total_count > limit; });
+                                    [&](const sdk::Buffer& it) { return it.total_count > limit; });
     sdk::for_each_wave(plan_.stages, [&](const sdk::Stage& wave) {
       for (const sdk::Group& group : wave.groups) {
         wide |= sdk::volume(group.extents) > limit;
