@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string_view>
+#include <tuple>
 
 #include "base/error.hpp"
 
@@ -11,10 +12,12 @@ namespace nnrun {
 
 inline nlohmann::json parse_stored_json(std::string_view text) {
   constexpr int max_depth = 16;
-  return nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
+  // This pass keeps nothing: with a callback, keeping n objects side by side takes n^2 steps.
+  std::ignore = nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
     if (depth > max_depth) throw std::runtime_error("its header nests too deep");
-    return true;
+    return false;
   });
+  return nlohmann::json::parse(text);
 }
 
 inline int64_t whole_number(const nlohmann::json& value) {
