@@ -18,6 +18,7 @@ using sdk::Node;
 /// Beyond these, a product by shared weights is better off as a packed matrix product. A
 /// sequential loop raises the bar, since threads would have to meet in each of its iterations.
 constexpr double most_weights = 160 * 160;
+constexpr double most_weights_row_major = 256 * 256;
 constexpr double most_weights_in_loop = 512 * 512;
 /// A few rows leave most lanes empty. That still pays where the calls of a sequential loop would
 /// cost more than their work.
@@ -93,7 +94,8 @@ class Chooser {
     const double each = product(node.m, node.n, node.is_sum() ? node.k : 1);
     if (rows.count < threads && each > most_weights_in_loop / 4) return false;
     const bool is_in_loop = node.depth > rows.depth + 1;
-    return is_in_loop || std::min(node.m, node.n) > 1 || rows.weights_of(node) <= most_weights;
+    return is_in_loop || std::min(node.m, node.n) > 1 ||
+           rows.weights_of(node) <= most_weights_row_major;
   }
 
   /// Each further thread's partial sums must cross cores, so the time is least near a square root.
