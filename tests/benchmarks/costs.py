@@ -57,7 +57,8 @@ def categories(bench: Bench) -> Iterator[str]:
     for count in [10_000, 50_000]:
         kinds = rng.permutation(100_000) % count
         bench.write_table(numbers(["x", "y"], len(kinds)) | {"kind": kinds})
-        bench.write_job('targets = "y"\ncategorical = "kind"', "[model]\nhidden = [32]")
+        data = 'targets = "y"\ncategorical = "kind"\nvalidation = 0\ntest = 0'
+        bench.write_job(data, "[model]\nhidden = [32]")
         seconds, peak = bench.train()
         yield f"{count:,} categories | {peak:.0f} MB, {seconds:.1f} s"
 
