@@ -80,7 +80,7 @@ class TablePortfolio {
                      {"train.schedule", "cycles"},
                      {"train.fade", "true"},
                      {"train.patience", "0"},
-                     {"train.shards", "1"}};
+                     {"train.shards", rows_ < few_rows ? "1" : "4"}};
     if (optimizer_ == nullptr || optimizer_->name == "adamw") recipe["train.weight_decay"] = "0.2";
     if (has_classes_)
       recipe = recipe | key("train.validation_loss", "brier") | key("model.drop_embedding", true);
@@ -178,7 +178,7 @@ Recipes recipes_for(const Job& job, const Dataset& data, int64_t most_parameters
 
 bool has_small_folds(const Dataset& data) {
   return !data.fold_of_row.empty() && data.train.sequences.empty() &&
-         std::ranges::count(data.fold_of_row, 0) < 300;
+         std::ranges::count(data.fold_of_row, 0) < rows_to_compare_on;
 }
 
 bool may_use_f64(const Dataset& outline) {

@@ -7,6 +7,9 @@
 
 namespace nnrun {
 
+/// On fewer held-out rows, which of two similar models does better is mostly luck.
+inline constexpr int rows_to_compare_on = 300;
+
 using Recipes = std::vector<KeyValues>;
 
 /// The keys of each candidate that suits the job and the size and columns of its data, the most

@@ -28,6 +28,8 @@ namespace {
 
 /// A blend's last layer has a square matrix for each of its branches.
 constexpr int64_t most_outputs_to_blend = 128;
+/// Of a member on a table. One after every epoch would take an eighth of the search's time.
+constexpr int64_t validations = 16;
 
 void check_search_keys(const Job& job) {
   if (*job.ensemble.combine == Combine::best)
@@ -82,10 +84,14 @@ class CandidateMaker {
       candidate.folds.push_back(search::on_rows(first.spec, folds[member % folds.size()]));
       Spec& spec = candidate.folds.back();
       spec.seed += member;
+      if (first.job.train.patience.given()) continue;
+      Spec::Hyperparameters& own = spec.hyperparameters;
+      if (!first.job.is_sequential() && own.schedule.kind->has_end && own.patience == 0)
+        own.validation_stride = std::max<int64_t>(own.schedule.epochs / validations, 1);
       // An early epoch can have the least loss and still leave a rare load off.
-      if (!(has_small_folds(data_) || matches_loads_) || first.job.train.patience.given()) continue;
+      if (!has_small_folds(data_) && !matches_loads_) continue;
       spec.method.watches_validation = false;
-      spec.hyperparameters.patience = 0;
+      own.patience = 0;
     }
     return {std::move(candidate), resolved_values(first.job)};
   }
@@ -184,10 +190,14 @@ class SearchResolver {
   }
 
   void take_recorded_candidates(const std::string& prefix) {
+    Job unrecorded = plan_.job;
+    // It has every candidate's keys, so none gets a copy.
+    const KeyValues record = std::exchange(unrecorded.recorded.values, {});
     for (size_t index = 0;; ++index) {
       const std::string own = candidate_prefix(prefix, index);
-      if (!plan_.job.recorded.values.contains(own + "train.optimizer")) return;
-      Job job = plan_.job;
+      if (!record.contains(own + "train.optimizer")) return;
+      Job job = unrecorded;
+      job.recorded.values.insert(record.lower_bound(own), record.lower_bound(own + '\x7f'));
       take_recorded(job, own);
       add(maker_.make(std::move(job)));
     }

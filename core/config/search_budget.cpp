@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "config/portfolio.hpp"
+
 namespace nnrun {
 namespace {
 
 /// A normal search may take the work of so many fits of its first candidate, and beyond that an
-/// allowance that is a second or two on two cores.
+/// allowance that is some seconds on two cores.
 constexpr double fits = 10, allowance = 5.5e11;
 constexpr double most_for_screening = 0.4;
 constexpr int64_t usual_finalists = 6;
@@ -38,12 +40,22 @@ size_t settle_budget(Job& job, std::span<const search::Candidate> candidates, bo
                static_cast<double>(finalists * (folds - screening)) * first >
            budget;
   };
-  if (finalists == 1 && is_too_dear()) screening = 1;
+  const bool affords_all = !is_too_dear();
+  if (finalists == 1 && !affords_all) screening = 1;
   while (4 * (screening - 1) >= folds && is_too_dear()) --screening;
   while (finalists > 3 && is_too_dear()) --finalists;
   while (screening > 1 && is_too_dear()) --screening;
   // A blend of two gains more than anything else that the work could buy.
   if (is_too_dear() && finalists > 2) finalists = 2;
+  // Two folds in five show which candidates a blend has no use for.
+  const int64_t few_folds = std::max<int64_t>(2 * folds / 5, 1);
+  const search::Candidate& leader = candidates.front();
+  const size_t their_rows = leader.folds.front().data->validation.rows *
+                            std::clamp<size_t>(leader.whole.data->folds, 1, few_folds);
+  if (!job.is_sequential() && their_rows >= rows_to_compare_on) {
+    screening = std::min(screening, few_folds);
+    if (affords_all) finalists = static_cast<int64_t>(count);
+  }
   search.screening_folds.choose(screening);
   search.finalists.choose(finalists);
   return count;

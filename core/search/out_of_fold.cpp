@@ -22,6 +22,10 @@ Predictions times(Predictions scores, double factor) {
   return scores;
 }
 
+// Without a clone, each of exp's fma is a call into the C library.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+[[gnu::target_clones("fma", "default"), gnu::flatten]]
+#endif
 void softmax_in_place(std::span<double> scores) {
   const double largest = std::ranges::max(scores);
   double total = 0;

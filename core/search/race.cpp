@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/division.hpp"
 #include "search/blend.hpp"
 
 namespace nnrun::search {
@@ -34,8 +35,10 @@ double loss_in_screening(const Search& search, const Candidate& candidate,
   double sum = 0;
   for (const MemberState& state : states_of(candidate, search.screening_folds, states)) {
     double lowest = HUGE_VAL;
-    for (const EpochRecord& record : state.history.records() | std::views::take(epochs))
-      lowest = std::min(lowest, record.loss());
+    for (const EpochRecord& record : state.history.records() | std::views::take(epochs)) {
+      if (record.validation_loss || !state.history.is_validated())
+        lowest = std::min(lowest, record.loss());
+    }
     sum += lowest;
   }
   return sum;
@@ -48,7 +51,8 @@ double handicap(const Search& search, const Candidate& candidate) {
   return search.runs_free() ? std::sqrt(std::sqrt(std::sqrt(weights))) : 1;
 }
 
-/// At most `finalists` of them, the best first.
+/// At most `finalists` of them, the best first. Those that a blend has no use for go on only if
+/// they cost next to nothing.
 std::vector<size_t> best_in_screening(const Search& search, std::vector<size_t> sound,
                                       std::span<const MemberState> states) {
   if (search.screening_epochs > 0 || search.runs_free()) {
@@ -67,8 +71,29 @@ std::vector<size_t> best_in_screening(const Search& search, std::vector<size_t> 
     predictions.push_back(times(own, rows.inverse_temperature(own)));
   }
   std::vector<size_t> best = best_team(rows, predictions, search.finalists, search.blends);
+  if (search.blends) {
+    const std::vector<double> shares = blend_weights(rows, predictions);
+    const double little_work = search.candidates.front().folds.front().work() / 10;
+    std::erase_if(best, [&](size_t place) {
+      return shares[place] == 0 &&
+             search.candidates[sound[place]].folds.front().work() > little_work;
+    });
+  }
   for (size_t& place : best) place = sound[place];
   return best;
+}
+
+/// A finalist that overfitted in the second half of its schedule on every screening fold leaves
+/// that half out on the others.
+int64_t epochs_of_finalist(const Search& search, const Candidate& candidate,
+                           std::span<const MemberState> states) {
+  const Spec::Hyperparameters& it = candidate.folds.front().hyperparameters;
+  if (!search.blends || it.validation_stride == 1) return INT64_MAX;
+  const int64_t half = divide_up(it.schedule.epochs, 2);
+  const auto peaked_early = [&](const MemberState& state) { return state.kept_epoch() <= half; };
+  return std::ranges::all_of(states_of(candidate, search.screening_folds, states), peaked_early)
+             ? half
+             : INT64_MAX;
 }
 
 /// The schedule is that of the folds, so it stops where they mostly did best.
@@ -107,7 +132,9 @@ std::vector<size_t> finalists_of(const Search& search, std::span<const MemberSta
     if (is_sound(search, search.candidates[index], states)) sound.push_back(index);
   }
   const bool is_whole = search.screening_folds == search.folds() && search.screening_epochs == 0;
-  if (is_whole || (sound.size() <= search.finalists && !search.work_of_finalists)) return sound;
+  const bool takes_all =
+      sound.size() <= search.finalists && !search.work_of_finalists && !search.blends;
+  if (is_whole || takes_all || sound.empty()) return sound;
   std::vector<size_t> finalists;
   double work = 0;
   for (const size_t index : best_in_screening(search, sound, states)) {
@@ -147,8 +174,10 @@ void add_to_round(const Search& search, std::span<const MemberState> states, Rou
     return;
   }
   const std::vector<size_t> finalists = finalists_of(search, states);
-  for (const size_t index : finalists)
-    has_ended &= admit(search.candidates[index], search.folds(), states, round);
+  for (const size_t index : finalists) {
+    const Candidate& it = search.candidates[index];
+    has_ended &= admit(it, search.folds(), states, round, epochs_of_finalist(search, it, states));
+  }
   if (!has_ended) round.work_to_come += work_of_a_refit;
   if (!has_ended || !search.refits || finalists.empty()) return;
   const Candidate& best = search.candidates[best_of(search, finalists, states)];

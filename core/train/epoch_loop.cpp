@@ -191,12 +191,15 @@ Progress EpochLoop::progress_of(const ModelBatch::Slice& last) const {
                .members = model_batch_->plan().members_per_device};
   const auto count = static_cast<double>(now.training);
   for (const size_t member : last.members) {
-    const EpochRecord& record = states_[member].history.records().back();
+    const History& history = states_[member].history;
     now.epochs = std::max(now.epochs, session_.spec_of(member).hyperparameters.epochs);
     now.target = session_.spec_of(member).target;
-    now.train_loss += record.train_loss / count;
-    if (!record.validation_loss) continue;
-    now.validation_loss = now.validation_loss.value_or(0) + *record.validation_loss / count;
+    now.train_loss += history.records().back().train_loss / count;
+    if (!history.is_validated()) continue;
+    const auto latest =
+        std::find_if(history.records().rbegin(), history.records().rend(),
+                     [](const EpochRecord& it) { return it.validation_loss.has_value(); });
+    now.validation_loss = now.validation_loss.value_or(0) + latest->loss() / count;
   }
   return now;
 }

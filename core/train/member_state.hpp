@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <cstdint>
-#include <optional>
 #include "ir/program.hpp"
 
 namespace nnrun {
@@ -26,13 +26,15 @@ class History {
  public:
   void add(const EpochRecord& record) {
     records_.push_back(record);
+    if (is_validated() && !record.validation_loss) return;
     if (lowest_epoch_ == 0 || record.loss() < records_[lowest_epoch_ - 1].loss())
       lowest_epoch_ = epochs();
   }
 
   const std::vector<EpochRecord>& records() const { return records_; }
   int64_t epochs() const { return std::ssize(records_); }
-  bool is_validated() const { return !records_.empty() && records_.back().validation_loss; }
+  /// Then the first epoch is, and those that aren't can't be the best.
+  bool is_validated() const { return !records_.empty() && records_.front().validation_loss; }
   /// Counted from 1: the first with the lowest validation loss, or without any the last.
   int64_t best_epoch() const { return is_validated() ? lowest_epoch_ : epochs(); }
   /// The first with the lowest `EpochRecord::loss`.

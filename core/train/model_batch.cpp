@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/stopwatch.hpp"
 #include "train/divergence.hpp"
@@ -99,9 +100,13 @@ void ModelBatch::end_epoch(Slice& slice, std::span<const EpochResult> results,
                            const WantsMore& wants_more) {
   const Stopwatch aside;
   std::vector<std::optional<double>> losses(size());
-  if (plan_.validates) {
+  const auto is_due = [&](const Slot& slot) {
+    return slot.phase == Slot::Phase::training &&
+           plan_.members[slot.index].hyperparameters.validates_after(slice.epoch);
+  };
+  if (plan_.validates && std::ranges::any_of(slots_, is_due)) {
     const std::vector<double> sums = evaluator_.losses(validation_part, plan_.feedback_mode);
-    for (const Slot& slot : slots_)
+    for (const Slot& slot : slots_ | std::views::filter(is_due))
       losses[slot.index] = sums[slot.index] / slot.validation_sample_weight;
   }
   std::vector<double> is_best(size());

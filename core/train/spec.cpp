@@ -1,5 +1,7 @@
 #include "train/spec.hpp"
 
+#include <algorithm>
+
 #include "base/division.hpp"
 
 namespace nnrun {
@@ -11,6 +13,13 @@ Spec::Hyperparameters Spec::Hyperparameters::in_epoch(int64_t epoch) const {
   now.dropout *= left;
   now.update.weight_decay *= left;
   return now;
+}
+
+bool Spec::Hyperparameters::validates_after(int64_t epoch) const {
+  if (epoch == 1 || std::max<int64_t>(schedule.epochs - epoch, 0) % validation_stride == 0)
+    return true;
+  return schedule.rate_in(epoch) <
+         std::min(schedule.rate_in(epoch - 1), schedule.rate_in(epoch + 1));
 }
 
 int64_t Spec::Method::age_in(int64_t epoch) const {

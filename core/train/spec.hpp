@@ -30,8 +30,12 @@ struct Spec {
     int64_t epochs = 0;
     int64_t patience = 0;  ///< 0 is endless
     bool fades = false;    ///< Dropout and weight decay do, by `Schedule::fading_in`
+    int64_t validation_stride = 1;
 
     Hyperparameters in_epoch(int64_t epoch) const;
+    /// From 1: the first, every `validation_stride`th up to the schedule's last and all after it,
+    /// and those that end nearest to a dip of the rate.
+    bool validates_after(int64_t epoch) const;
     bool operator==(const Hyperparameters&) const = default;
   };
 

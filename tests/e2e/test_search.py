@@ -85,12 +85,44 @@ def test_folds_keep_a_group_together(nnrun):
 
 
 def test_weak_candidates_are_dropped(nnrun):
-    summary = search(nnrun, search__finalists=2, **BRIEF)
+    summary = search(nnrun, search__finalists=2, search__blend="false", **BRIEF)
     trials = read("run/trials.csv")
     assert sorted(it["folds"] for it in trials) == ["1"] * (len(trials) - 2) + ["3", "3"]
     assert all((it["error"] == "") == (it["folds"] == "1") for it in trials)
     dropped = [it for it in summary["members"] if it["stop"] == "dropped"]
     assert len(dropped) == 2 * (len(trials) - 2) and not any(it["epochs_run"] for it in dropped)
+
+
+def test_a_candidate_that_the_blend_has_no_use_for_goes_on_only_if_it_is_cheap(nnrun):
+    draw = random.Random(9)
+    nnrun.write_table("data.csv", "xy", [[x := draw.random(), x * x] for _ in range(800)])
+    search(nnrun, data__test=0, train__epochs=4)
+    trials = read("run/trials.csv")
+    assert {it["folds"] for it in trials if it["model.hidden"] == "[64, 64, 64]"} == {"4"}
+    assert {it["folds"] for it in trials if it["parameters"] == "2"} == {"10"}
+
+
+@pytest.mark.parametrize("noise, epochs", [(0.3, 48), (0, 96)])
+def test_a_finalist_that_overfits_stops_halfway(nnrun, noise, epochs):
+    draw = random.Random(9)
+    points = [[draw.uniform(-1, 1) for _ in "abc"] for _ in range(640)]
+    rows = [[a, b, c, "pq"[a * b + noise * draw.gauss(0, 1) > 0]] for a, b, c in points]
+    nnrun.write_table("data.csv", "abcy", rows)
+    keys = {"search__folds": 2, "search__finalists": 1, "data__test": 0, "train__epochs": 96}
+    keys |= {"model__embedding": "periodic", "train__optimizer": "adamw", "model__dropout": 0}
+    summary = search(nnrun, **keys)
+    (place,) = (place for place, it in enumerate(summary["trials"]) if it["weight"] > 0)
+    first, second = summary["members"][2 * place : 2 * place + 2]
+    assert (first["epochs_run"], second["epochs_run"]) == (96, epochs)
+    # Every sixth epoch is validated, with the first and those where the rate dips.
+    lines = [it for it in read("run/history.csv") if it["member"] == str(2 * place)]
+    losses = {
+        int(it["epoch"]): float(it["validation_loss"]) for it in lines if it["validation_loss"]
+    }
+    assert sorted(losses) == sorted({1, 19, 45, *range(6, 97, 6)})
+    assert first["best_epoch"] == min(losses, key=losses.get)
+    assert nnrun.resume("run")["fingerprint"] == summary["fingerprint"]
+    nnrun("verify", "run", "--backend=cpu")
 
 
 def test_the_test_rows_targets_change_nothing(nnrun):

@@ -107,8 +107,10 @@ std::vector<Fact> search_facts(const search::Search& search) {
                                  folds_text(search.screening_folds, search.folds(), has_folds));
   if (search.screening_epochs > 0)
     text += fmt::format(" and {} of least squares", counted(search.screening_epochs, "epoch"));
-  if (search.screening_folds < search.folds() || search.screening_epochs > 0)
-    text += fmt::format(", then the best {} with all", std::min(search.finalists, count));
+  if (search.screening_folds < search.folds() || search.screening_epochs > 0) {
+    text += search.finalists < count ? fmt::format(", then the best {} with all", search.finalists)
+                                     : ", then the best with all";
+  }
   if (count > 1) text += search.blends ? "; the model is a blend" : "; the model is the best";
   std::vector<Fact> facts{{"search", text}};
   for (size_t index = 0; index < std::min(count, most_lines); ++index) {

@@ -122,6 +122,15 @@ TEST(Safetensors, NamesAnotherKindOrVersion) {
             "m: not a usable model: it has format version 4, and this nnrun reads 1 to 3");
 }
 
+TEST(Model, IsRefusedWhenItsJsonNestsTooDeep) {
+  for (const char* opening : {"[", R"({"a":)"}) {
+    std::string deep;
+    for (int level = 0; level < 20; ++level) deep += opening;
+    EXPECT_EQ(complaint_about(changed_model([&](TensorFile& it) { it.metadata["schema"] = deep; })),
+              "m: not a usable model: its header nests too deep");
+  }
+}
+
 TEST(Safetensors, StoresEveryNaNAlike) {
   for (const Type type : {Type::f32, Type::f64}) {
     const auto stored = [&](uint64_t bits) {
@@ -156,6 +165,8 @@ TEST(History, TheBestEpochIsTheFirstLowestOrElseTheLast) {
   }
   EXPECT_EQ(validated.best_epoch(), 2);
   EXPECT_EQ(unvalidated.best_epoch(), 4);
+  validated.add({0.5});  // One that was passed over
+  EXPECT_EQ(validated.best_epoch(), 2);
 }
 
 }  // namespace

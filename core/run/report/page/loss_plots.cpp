@@ -95,7 +95,12 @@ class LossPlot {
     for (size_t index = 0; index < std::min(members.size(), most_curves); ++index) {
       const std::vector<EpochRecord>& records = members[index]->history.records();
       const auto loss_at = [&](size_t epoch) { return kind.of(records[epoch]); };
-      chart.line(thinned(records.size(), stretches, loss_at), style);
+      std::vector<Point> points = thinned(records.size(), stretches, loss_at);
+      // Epochs that weren't validated are no gaps.
+      std::erase_if(points, [&](const Point& it) {
+        return std::isnan(it.y) && !records[static_cast<size_t>(it.x) - 1].validation_loss;
+      });
+      chart.line(points, style);
     }
   }
 
