@@ -86,16 +86,24 @@ def many_classes(bench: Bench) -> Iterator[str]:
 
 
 def separate_taps(count: int) -> tuple[list[str], str, str]:
-    return ["x", "y"], '"y"', f"[model]\nhidden = [4]\ndelays = {list(range(0, 2 * count, 2))}"
+    return (
+        ["x", "y"],
+        'targets = "y"',
+        f"[model]\nhidden = [4]\ndelays = {list(range(0, 2 * count, 2))}",
+    )
 
 
 def separate_targets(count: int) -> tuple[list[str], str, str]:
     targets = [f"y{index}" for index in range(count)]
-    return ["x", *targets], str(targets), "[model]\nhidden = [4]\n[ensemble]\nper_target = true"
+    return (
+        ["x", *targets],
+        f"targets = {targets}",
+        "[model]\nhidden = [4]\n[ensemble]\nper_target = true",
+    )
 
 
 def layers(count: int) -> tuple[list[str], str, str]:
-    return ["x", "y"], '"y"', f"[model]\nhidden = {[4] * count}"
+    return ["x", "y"], 'targets = "y"', f"[model]\nhidden = {[4] * count}"
 
 
 def named_inputs(count: int) -> tuple[list[str], str, str]:
@@ -103,7 +111,7 @@ def named_inputs(count: int) -> tuple[list[str], str, str]:
     groups = "\n".join(f'in_{it} = ["{it}"]' for it in columns)
     sources = ", ".join(f"in_{it} = [0]" for it in columns)
     layer = f'[layers.out]\nsize = 1\ntargets = ["y"]\nfrom = {{ {sources} }}'
-    return [*columns, "y"], '"y"', f"[inputs]\n{groups}\n{layer}"
+    return [*columns, "y"], "", f"[inputs]\n{groups}\n{layer}"
 
 
 def ten_times(bench: Bench) -> Iterator[str]:
@@ -115,9 +123,9 @@ def ten_times(bench: Bench) -> Iterator[str]:
     ]:
         seconds = []
         for size in [count, 10 * count]:
-            columns, targets, rest = make(size)
+            columns, data, rest = make(size)
             bench.write_table(numbers(columns, rows))
-            bench.write_job(f"targets = {targets}", rest)
+            bench.write_job(data, rest)
             seconds.append(min(bench.train()[0] for _ in range(3)))
         what = f"{10 * count:,} {make.__name__.replace('_', ' ')}, over {count}"
         yield f"{what} | {seconds[1] / seconds[0]:.1f} times the time, {seconds[1]:.2f} s"
